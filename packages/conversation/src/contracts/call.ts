@@ -1,0 +1,42 @@
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+export type JsonObject = { [key: string]: Json };
+
+/** What is known of a call before anyone speaks. The caller controls `from` and `parameters`. */
+export interface CallInfo {
+  readonly id: string;
+  readonly gateway: string;
+  /** The agent that answered. */
+  readonly agent: string;
+  readonly from: string;
+  readonly to: string;
+  readonly parameters: Readonly<Record<string, string>>;
+  /** Milliseconds since 1970. */
+  readonly startedAt: number;
+}
+
+/** A call as agent functions, tools and hooks see it. */
+export interface Call extends CallInfo {
+  /** The only user data that survives a move to another worker or node. */
+  readonly state: JsonObject;
+}
+
+export type EndReason =
+  | 'caller_hung_up'
+  | 'agent_hung_up'
+  | 'operator_hung_up'
+  | 'transferred'
+  | 'silence_limit'
+  | 'length_limit'
+  | 'drain_deadline'
+  | 'provider_failed'
+  | 'connection_lost'
+  | 'protocol_error'
+  | 'checkpoint_lost'
+  | 'crashed_worker'
+  | 'internal_error';
+
+export interface Ending {
+  readonly reason: EndReason;
+  /** With `transferred`: the number or SIP address that takes the call. */
+  readonly transferTo?: string;
+}

@@ -1,0 +1,42 @@
+import type { Json } from './call.ts';
+import type { Stage } from './providers.ts';
+
+/** Where a turn's milliseconds went. A stage that the turn skipped is absent. */
+export interface TurnTimings {
+  readonly speechEndToTranscriptMs?: number;
+  readonly llmFirstTokenMs?: number;
+  readonly ttsFirstAudioMs?: number;
+  readonly transcriptToAudioMs?: number;
+  readonly speechEndToAudioMs?: number;
+}
+
+/** `amount` counts seconds for STT, characters for TTS and tokens for an LLM. */
+export interface Usage {
+  readonly stage: Stage;
+  readonly provider: string;
+  readonly unit: 'seconds' | 'characters' | 'inputTokens' | 'outputTokens';
+  readonly amount: number;
+}
+
+/** What happened in a call. Call records, metrics and logs are all made from these. */
+export type CallEventBody =
+  | { readonly type: 'caller_said'; readonly text: string }
+  /** Only the words that the caller heard. */
+  | { readonly type: 'agent_said'; readonly text: string; readonly interrupted: boolean }
+  | { readonly type: 'turn'; readonly route: string; readonly timings: TurnTimings }
+  | { readonly type: 'tool_started'; readonly id: string; readonly name: string; readonly arguments: Json }
+  | {
+      readonly type: 'tool_finished';
+      readonly id: string;
+      readonly name: string;
+      readonly outcome: 'ok' | 'error' | 'unknown';
+      readonly result: Json;
+    }
+  | { readonly type: 'usage'; readonly usage: readonly Usage[] }
+  /** The line ran out of audio in the middle of a reply. */
+  | { readonly type: 'underrun'; readonly gapMs: number }
+  | { readonly type: 'error'; readonly source: Stage | 'tool' | 'agent'; readonly message: string }
+  | { readonly type: 'moved'; readonly cause: 'crash' | 'restart' | 'reconnect'; readonly worker: string };
+
+/** `atMs` counts from the start of the call. */
+export type CallEvent = CallEventBody & { readonly atMs: number };

@@ -1,0 +1,145 @@
+import type { AudioFormat } from '@trunkline/audio';
+import type { JsonObject } from './call.ts';
+
+export type Stage = 'stt' | 'llm' | 'tts';
+
+export class ProviderError extends Error {
+  override readonly name = 'ProviderError';
+  /** An unchanged retry would fail too, as with a wrong key. */
+  readonly fatal: boolean;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(message: string, options: { fatal?: boolean; retryAfterMs?: number | undefined; cause?: unknown } = {}) {
+    super(message, { cause: options.cause });
+    this.fatal = options.fatal ?? false;
+    this.retryAfterMs = options.retryAfterMs;
+  }
+}
+
+/** One instance serves every call of a worker. No method calls its listener before it returns. */
+export interface Provider {
+  readonly name: string;
+  /** True when nothing that it is given leaves the operator's machines. */
+  readonly local: boolean;
+  /** Runs before the worker takes calls. A rejection stops the start. */
+  prepare?(): Promise<void>;
+}
+
+export interface SpeechOptions {
+  readonly format: AudioFormat;
+  readonly language: string;
+}
+
+export interface Transcript {
+  /** The words since the last final transcript. May be empty. */
+  readonly text: string;
+  /** These words will not change, and the next transcript starts after them. */
+  readonly final: boolean;
+  /** Nothing more is pending: the service heard the speech end, or this answers `finalize`. */
+  readonly endOfSpeech: boolean;
+  /** How much of the audio written to this stream the transcript accounts for. */
+  readonly audioEndMs?: number;
+}
+
+export interface SttListener {
+  transcript(transcript: Transcript): void;
+  /** The stream is over. */
+  error(error: ProviderError): void;
+}
+
+export interface SttStream {
+  /** Takes ownership of `audio`. What is written before the connection opens is kept. */
+  write(audio: Uint8Array): void;
+  /** The VAD heard speech begin, shortly before the end of the audio written so far. */
+  speechStarted?(): void;
+  /** The VAD heard speech end: transcribe what is pending. A service may leave this unanswered. */
+  finalize(): void;
+  /** The listener hears nothing after this. */
+  close(): void;
+}
+
+export interface SttProvider extends Provider {
+  /** The format to send for a line that carries `line`; the same one where the service takes it. */
+  formatFor(line: AudioFormat): AudioFormat;
+  open(options: SpeechOptions, listener: SttListener): SttStream;
+}
+
+export interface ToolCall {
+  readonly id: string;
+  readonly name: string;
+  /** JSON text as the model wrote it, so possibly malformed. */
+  readonly arguments: string;
+}
+
+export type Message =
+  | { readonly role: 'system' | 'user'; readonly content: string }
+  | { readonly role: 'assistant'; readonly content: string; readonly toolCalls?: readonly ToolCall[] }
+  | { readonly role: 'tool'; readonly toolCallId: string; readonly content: string };
+
+export interface ToolDescription {
+  readonly name: string;
+  readonly description: string;
+  /** A JSON Schema. */
+  readonly parameters: JsonObject;
+}
+
+export interface LlmRequest {
+  readonly messages: readonly Message[];
+  readonly tools: readonly ToolDescription[];
+}
+
+export interface LlmResult {
+  readonly toolCalls: readonly ToolCall[];
+  readonly usage?: { readonly inputTokens: number; readonly outputTokens: number };
+}
+
+export interface LlmProvider extends Provider {
+  /** Streams text to `onText`. Rejects with a `ProviderError`, or with the signal's reason. */
+  complete(request: LlmRequest, onText: (text: string) => void, signal: AbortSignal): Promise<LlmResult>;
+}
+
+/** Times count from the first audio of the utterance. */
+export interface TimedWord {
+  readonly text: string;
+  readonly startMs: number;
+  readonly endMs: number;
+}
+
+export interface UtteranceListener {
+  /** The listener owns `audio`, which may end in the middle of a sample. */
+  audio(audio: Uint8Array): void;
+  /** Only from services that time their words. */
+  words(words: readonly TimedWord[]): void;
+  done(): void;
+  /** The utterance is over. The voice reconnects for the next one. */
+  error(error: ProviderError): void;
+}
+
+export interface Utterance {
+  /** The listener hears nothing after this. */
+  cancel(): void;
+}
+
+/** One call's connection to a TTS service. */
+export interface Voice {
+  /** Speaks one sentence or clause. `continues` says that it follows an earlier one in the same reply. */
+  speak(text: string, listener: UtteranceListener, continues: boolean): Utterance;
+  close(): void;
+}
+
+export interface TtsProvider extends Provider {
+  /** The format to ask for on a line that plays `line`; the same one where the service makes it. */
+  formatFor(line: AudioFormat): AudioFormat;
+  open(options: SpeechOptions): Voice;
+}
+
+/** Turns texts into unit vectors, for the intent classifier. */
+export interface Embedder {
+  embed(texts: readonly string[], language: string, signal?: AbortSignal): Promise<Float32Array[]>;
+}
+
+/** Judges from the sound of a turn whether the speaker has finished. */
+export interface TurnModel {
+  /** `audio` holds up to the last 8 s. Resolves to the probability that the turn is over. */
+  finished(audio: Uint8Array, format: AudioFormat, signal: AbortSignal): Promise<number>;
+}

@@ -1,0 +1,112 @@
+import type { AudioFormat } from '@trunkline/audio';
+import type { Ending, JsonObject } from './call.ts';
+import type { CallEventBody } from './events.ts';
+import type { Message } from './providers.ts';
+
+export interface Clock {
+  /** Monotonic milliseconds. */
+  now(): number;
+  /** Returns a function that cancels the timer. */
+  after(ms: number, action: () => void): () => void;
+}
+
+export interface Caption {
+  readonly speaker: 'caller' | 'agent';
+  readonly text: string;
+  /** Until a caption is final, the speaker's next one replaces it. */
+  readonly final: boolean;
+}
+
+/** The phone line, as a gateway presents it. */
+export interface Line {
+  readonly input: AudioFormat;
+  readonly output: AudioFormat;
+  /** How far ahead of real time audio may be sent. */
+  readonly leadMs: number;
+  readonly canTransfer: boolean;
+  play(audio: Uint8Array): void;
+  /** Drops the audio that the gateway holds. Pending marks may still come back, as if played. */
+  clear(): void;
+  /** Asks for `Session.marked` once the audio sent so far has played. */
+  mark(name: string): void;
+  /** Present where the gateway has a message for digits; elsewhere they are played as tones. */
+  sendDigits?(digits: string): void;
+  /** Present where the caller has a screen. */
+  caption?(caption: Caption): void;
+}
+
+export interface AudioSink {
+  /** Copies `audio`, which may end in the middle of a sample. */
+  write(audio: Uint8Array): void;
+  /** Nothing is delivered after this. */
+  close(): void;
+}
+
+export interface Conversion extends AudioSink {
+  /** Delivers all that was written, the filter's tail included, then calls `done` and closes. */
+  finish(done: () => void): void;
+}
+
+export const VAD_WINDOW_MS = 32;
+
+/** CPU-heavy work, done off the event loop. Results come in order, within a tick or two. */
+export interface AudioWork {
+  /** Reports the probability of speech and the RMS level (0 to 1) of every `VAD_WINDOW_MS`. */
+  detectVoice(format: AudioFormat, onWindow: (probability: number, level: number) => void): AudioSink;
+  /** Where the formats are the same, audio passes through at once, cut to whole samples. */
+  convert(from: AudioFormat, to: AudioFormat, onAudio: (audio: Uint8Array) => void): Conversion;
+}
+
+/** All that a conversation needs to go on in another process. Plain JSON. */
+export interface Snapshot {
+  readonly agent: string;
+  readonly history: readonly Message[];
+  readonly state: JsonObject;
+}
+
+/** What the process that hosts a session gives it. */
+export interface SessionHost {
+  readonly clock: Clock;
+  readonly line: Line;
+  readonly audio: AudioWork;
+  report(event: CallEventBody): void;
+  /** Resolves once the snapshot would outlive this process; false if the call has another owner. */
+  checkpoint(snapshot: Snapshot): Promise<boolean>;
+  /** The session has said its last word and freed all that it held. */
+  hangUp(ending: Ending): void;
+}
+
+/** How much waits in each of a call's queues. */
+export interface QueueDepths {
+  sentences: number;
+  playbackMs: number;
+}
+
+/** A call on its way to another process. */
+export interface Suspended {
+  readonly snapshot: Snapshot;
+  /** The caller's audio that no final transcript covers yet, for the next session to `hear` first. */
+  readonly unheard: Uint8Array;
+}
+
+/** One call's conversation. It works from its construction until `stop`, `suspend` or `hangUp`. */
+export interface Session {
+  /** Nobody speaks and nothing is pending, so a move would go unnoticed. */
+  readonly quiet: boolean;
+  /** The caller's audio, valid only until this returns. */
+  hear(audio: Uint8Array): void;
+  pressed(digit: string): void;
+  marked(name: string): void;
+  /** Called every 20 ms. */
+  tick(now: number): void;
+  /** Speaks a line that did not come from the agent. */
+  say(text: string): void;
+  /** Says the parting line that fits the reason, then hangs up. */
+  close(ending: Ending): void;
+  /** The line is gone: reports what is left, runs the end hook and frees everything. */
+  stop(ending: Ending): void;
+  /** Frees everything, leaving the call to go on elsewhere. */
+  suspend(): Suspended;
+  /** Adds this call's queues to `total`. */
+  addQueueDepths(total: QueueDepths): void;
+}

@@ -1,0 +1,5 @@
+export * from './contracts/agent.ts';
+export * from './contracts/call.ts';
+export * from './contracts/events.ts';
+export * from './contracts/providers.ts';
+export * from './contracts/session.ts';

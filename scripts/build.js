@@ -1,0 +1,25 @@
+// Bundles the private workspaces into dist/. Third-party packages stay imports.
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { build } from 'esbuild';
+
+const root = resolve(import.meta.dirname, '..');
+const outdir = resolve(root, process.env.TRUNKLINE_DIST ?? 'dist');
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+
+const entriesFolder = join(root, 'apps/cli/src/entries');
+const processEntries = readdirSync(entriesFolder).map((file) => [basename(file, '.ts'), join(entriesFolder, file)]);
+
+await build({
+  absWorkingDir: root,
+  entryPoints: { ...Object.fromEntries(processEntries), index: 'packages/sdk/src/index.ts' },
+  outdir,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  sourcemap: 'linked',
+  external: Object.keys({ ...dependencies, ...optionalDependencies }),
+  logLevel: 'warning',
+});
