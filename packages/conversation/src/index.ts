@@ -3,3 +3,5 @@ export * from './contracts/call.ts';
 export * from './contracts/events.ts';
 export * from './contracts/providers.ts';
 export * from './contracts/session.ts';
+export * from './settings.ts';
+export * from './snapshot.ts';

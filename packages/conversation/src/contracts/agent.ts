@@ -1,5 +1,6 @@
+import type { ConversationSettings } from '../settings.ts';
 import type { Call, JsonObject } from './call.ts';
-import type { LlmProvider, SttProvider, ToolDescription, TtsProvider } from './providers.ts';
+import type { LlmProvider, SttProvider, ToolDescription, TtsProvider, TurnModel } from './providers.ts';
 
 export interface ToolContext {
   readonly call: Call;
@@ -15,15 +16,14 @@ export interface Tool extends ToolDescription {
 }
 
 /** An agent with its defaults filled in and its providers built. */
-export interface Agent {
+export interface Agent extends Readonly<ConversationSettings> {
   readonly name: string;
-  readonly language: string;
-  readonly instructions: string;
-  readonly greeting?: string | undefined;
   readonly stt: SttProvider;
   readonly llm: LlmProvider;
   readonly tts: TtsProvider;
   readonly tools: readonly Tool[];
+  /** Asked whether the caller has finished, where the words leave doubt. */
+  readonly turnModel?: TurnModel | undefined;
 }
 
 /** Runs the user's agent function, if there is one: at the start of a call, and again after each move. */

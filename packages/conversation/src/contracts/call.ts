@@ -20,20 +20,23 @@ export interface Call extends CallInfo {
   readonly state: JsonObject;
 }
 
-export type EndReason =
-  | 'caller_hung_up'
-  | 'agent_hung_up'
-  | 'operator_hung_up'
-  | 'transferred'
-  | 'silence_limit'
-  | 'length_limit'
-  | 'drain_deadline'
-  | 'provider_failed'
-  | 'connection_lost'
-  | 'protocol_error'
-  | 'checkpoint_lost'
-  | 'crashed_worker'
-  | 'internal_error';
+export const END_REASONS = [
+  'caller_hung_up',
+  'agent_hung_up',
+  'operator_hung_up',
+  'transferred',
+  'silence_limit',
+  'length_limit',
+  'drain_deadline',
+  'provider_failed',
+  'connection_lost',
+  'protocol_error',
+  'checkpoint_lost',
+  'crashed_worker',
+  'internal_error',
+] as const;
+
+export type EndReason = (typeof END_REASONS)[number];
 
 export interface Ending {
   readonly reason: EndReason;

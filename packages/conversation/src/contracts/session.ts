@@ -57,11 +57,24 @@ export interface AudioWork {
   convert(from: AudioFormat, to: AudioFormat, onAudio: (audio: Uint8Array) => void): Conversion;
 }
 
+/** What the agent still owed the caller when a snapshot was taken. */
+export interface Owed {
+  /** Sentences that were written and not yet heard to their end. */
+  readonly lines: readonly { readonly text: string; readonly interruptible: boolean }[];
+  /** The caller's last turn has no complete answer yet. */
+  readonly answer: boolean;
+  /** The call ends once the lines have played. */
+  readonly ending?: Ending;
+}
+
 /** All that a conversation needs to go on in another process. Plain JSON. */
 export interface Snapshot {
   readonly agent: string;
   readonly history: readonly Message[];
   readonly state: JsonObject;
+  /** How long the conversation has lasted, for its length limit. */
+  readonly elapsedMs?: number;
+  readonly owed?: Owed;
 }
 
 /** What the process that hosts a session gives it. */

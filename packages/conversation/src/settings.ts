@@ -1,0 +1,93 @@
+import { z } from 'zod';
+
+const ms = z.number().int().positive();
+const sentence = z.string().trim().min(1).max(1000);
+
+/** A fixed line of speech: its text, or its text and whether the caller may talk over it. */
+export const lineSchema = z.union([
+  sentence,
+  z.strictObject({
+    text: sentence.describe('What is said'),
+    interruptible: z.boolean().default(true).describe('When false, the line plays to its end whatever the caller says'),
+  }),
+]);
+
+const turnTaking = z.strictObject({
+  patience: z
+    .enum(['low', 'normal', 'high'])
+    .default('normal')
+    .describe('How long the agent waits through a pause. It sets the defaults of the three silences below'),
+  finishedSilenceMs: ms.optional().describe('Silence that ends a turn whose words sound complete'),
+  unsureSilenceMs: ms.optional().describe('Silence that ends a turn whose words leave doubt'),
+  unfinishedSilenceMs: ms.optional().describe('Silence that ends a turn that stops mid-sentence or mid-number'),
+  maxTurnMs: ms.default(30_000).describe('A turn is ended after this long, even if the sound goes on'),
+  speechThreshold: z
+    .number()
+    .min(0.05)
+    .max(0.95)
+    .default(0.5)
+    .describe('The probability from which a sound counts as speech. Raise it for noisy lines'),
+  speculate: z
+    .boolean()
+    .default(true)
+    .describe('Starts the LLM on an interim transcript. Replies come sooner, and some requests are discarded'),
+});
+
+const bargeIn = z.strictObject({
+  enabled: z.boolean().default(true).describe('Whether the caller can interrupt the agent'),
+  minSpeechMs: ms.default(160).describe('The agent pauses once the caller has spoken over it for this long'),
+  backChannels: z
+    .array(sentence)
+    .default([])
+    .describe('Words such as "mm-hm" that do not interrupt, besides those built in for the language'),
+});
+
+const limits = z.strictObject({
+  idlePromptMs: ms.default(10_000).describe('The agent asks whether the caller is there after this much silence'),
+  silenceMs: ms.default(30_000).describe('The agent says goodbye and hangs up after this much silence'),
+  callMs: ms.default(3_600_000).describe('The agent says goodbye and hangs up when the call is this long'),
+  replyMs: ms.default(10_000).describe('How long the LLM or the voice may stall before the agent apologises'),
+  contextCharacters: z
+    .number()
+    .int()
+    .min(1000)
+    .max(100_000)
+    .default(24_000)
+    .describe('The oldest turns leave the history, but not the call record, once it is this long'),
+});
+
+const phrases = z
+  .strictObject({
+    idle: sentence.describe('Asks whether the caller is still there'),
+    retry: sentence.describe('Asks the caller to repeat, after a reply failed'),
+    failure: sentence.describe('Apologises before the call ends on a fault'),
+    failureTransfer: sentence.describe('Apologises before the call is transferred on a fault'),
+    silenceLimit: sentence.describe('Ends a call that stayed silent'),
+    lengthLimit: sentence.describe('Ends a call that reached its length limit'),
+    closing: sentence.describe('Ends a call when its server must stop'),
+  })
+  .partial();
+
+export type Phrases = Required<z.output<typeof phrases>>;
+
+/** The settings of an agent that shape its conversation. */
+export const conversationSettings = z.strictObject({
+  language: z
+    .string()
+    .regex(/^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$/, 'Use a language tag such as en, ko or pt-BR')
+    .default('en')
+    .describe('The language of the call, as a tag such as en, ko or pt-BR'),
+  instructions: z.string().default('').describe('What the LLM is told about its job'),
+  greeting: lineSchema.optional().describe('The first thing said. Without one, the agent waits for the caller'),
+  turnTaking: turnTaking.prefault({}).describe('When the caller counts as finished'),
+  bargeIn: bargeIn.prefault({}).describe('What happens when the caller talks over the agent'),
+  limits: limits.prefault({}).describe('Limits on silence, length and context'),
+  phrases: phrases.prefault({}).describe('Replacements for the built-in phrases of the language'),
+  failureTransferTo: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('The number or SIP address that takes the call when every provider of a stage has failed'),
+});
+
+export type ConversationSettings = z.output<typeof conversationSettings>;
