@@ -1,0 +1,107 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Ending, Json, Line } from '@trunkline/conversation';
+import type { z } from 'zod';
+
+export interface GatewayRequest {
+  /** The public address that the gateway asked for, query included. */
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+}
+
+export interface Webhook extends GatewayRequest {
+  readonly body: string;
+}
+
+export interface CallOffer {
+  readonly from: string;
+  readonly to: string;
+  readonly parameters: Record<string, string>;
+  /** Set where the credentials fix the agent; `?agent=` is then ignored. */
+  readonly agent?: string | undefined;
+}
+
+export type Answer =
+  /** Once the stream closes, a gateway that can reconnect asks `resumeUrl` what to do next. */
+  | { readonly kind: 'stream'; readonly url: string; readonly resumeUrl: string }
+  /** Ask another webhook. */
+  | { readonly kind: 'redirect'; readonly url: string }
+  | { readonly kind: 'dial'; readonly number: string }
+  | { readonly kind: 'hang_up' }
+  | { readonly kind: 'refuse'; readonly why: 'unauthorised' | 'no_such_agent' | 'busy' | 'unavailable' };
+
+export interface WebhookReply {
+  readonly status: number;
+  readonly headers: Record<string, string>;
+  readonly body: string;
+}
+
+/** The half of a gateway that runs in the dispatcher. */
+export interface GatewayControl {
+  /** Known to every node with this config, and to no caller. Stream tokens are sealed with it. */
+  readonly secret: string;
+  /** Whether a closed stream brings the gateway to `resumeUrl`. */
+  readonly reconnects: boolean;
+  /** Undefined unless the webhook is authentic. `resuming` is true when it bears a valid resume token. */
+  readWebhook(webhook: Webhook, resuming: boolean): CallOffer | undefined;
+  /** A check beside the stream token, which the dispatcher has verified. */
+  allowsStream(upgrade: GatewayRequest): boolean;
+  reply(answer: Answer, webhook: Webhook): WebhookReply;
+}
+
+/** A call's WebSocket. */
+export interface Wire {
+  sendText(text: string): void;
+  sendBinary(bytes: Uint8Array): void;
+}
+
+export interface LineEvents {
+  /** The line can play audio from now on. Nothing else but `ended` comes before this. */
+  started(): void;
+  /** `audio` is valid only until this returns. */
+  audio(audio: Uint8Array): void;
+  digit(digit: string): void;
+  mark(name: string): void;
+  /** The gateway said that the call is over, or broke one of this gateway's limits. */
+  ended(ending: Ending): void;
+}
+
+export interface MediaStream extends Line {
+  /** What another worker needs to go on with this socket. Kept in the checkpoint. */
+  readonly state: Json;
+  /** `data` is valid only until this returns. A `MalformedMessage` ends the call. */
+  receive(data: Buffer, binary: boolean): void;
+  /** Called every 20 ms. */
+  tick?(now: number): void;
+  /** The last chance to send before the socket closes; may name the close code. */
+  ending?(ending: Ending): number | undefined;
+}
+
+/** The half of a gateway that runs in a worker. */
+export interface GatewayMedia {
+  /**
+   * Whether a frame of `length` bytes that opens with `head` (up to 16 bytes) is one of this
+   * gateway's. A worker uses it to find its place in a stream whose last reader died mid-frame.
+   */
+  recognises(binary: boolean, length: number, head: Buffer): boolean;
+  /** `state` is null on a new socket. With an adopted one, call `events.started` from the first `receive` at the latest. */
+  connect(wire: Wire, events: LineEvents, state: Json): MediaStream;
+}
+
+export interface NodeContext {
+  readonly publicUrl: string;
+  /** False when only this machine can reach the public port, and no proxy is said to stand in front. */
+  readonly exposed: boolean;
+  /** Stable for this node, for a gateway that is configured with no secret of its own. */
+  readonly nodeSecret: string;
+}
+
+export interface Gateway<Config> {
+  readonly config: z.ZodType<Config>;
+  /** Throws, naming the fix, if the config is unsafe for this node. */
+  control(config: Config, node: NodeContext): GatewayControl;
+  media(config: Config): GatewayMedia;
+}
+
+export class MalformedMessage extends Error {
+  override readonly name = 'MalformedMessage';
+}

@@ -1,0 +1,3 @@
+export * from './catalogue.ts';
+export * from './gateway.ts';
+export { signTwilio } from './twilio/signature.ts';

@@ -1,0 +1,18 @@
+import { z } from 'zod';
+import type { Gateway } from '../gateway.ts';
+import { twilioControl } from './control.ts';
+import { twilioMedia } from './media.ts';
+
+const config = z.strictObject({
+  authToken: z
+    .string()
+    .prefault(() => process.env.TWILIO_AUTH_TOKEN ?? '')
+    .pipe(z.string().min(1, 'is missing. Set it here, or in the variable TWILIO_AUTH_TOKEN'))
+    .describe("The account's auth token, which signs webhooks and streams. Default: TWILIO_AUTH_TOKEN."),
+});
+
+export const twilio = {
+  config,
+  control: ({ authToken }) => twilioControl(authToken),
+  media: () => twilioMedia,
+} satisfies Gateway<z.output<typeof config>>;
