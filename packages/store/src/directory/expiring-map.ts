@@ -1,0 +1,34 @@
+/** A map whose entries lapse. `sweep` frees their memory; reads never see them. */
+export class ExpiringMap<Value> {
+  readonly #entries = new Map<string, { value: Value; expiresAt: number }>();
+
+  get(key: string): Value | undefined {
+    const entry = this.#entries.get(key);
+    return entry && entry.expiresAt > Date.now() ? entry.value : undefined;
+  }
+
+  set(key: string, value: Value, ttlMs: number): void {
+    this.#entries.delete(key);
+    this.#entries.set(key, { value, expiresAt: Date.now() + ttlMs });
+  }
+
+  delete(key: string): void {
+    this.#entries.delete(key);
+  }
+
+  /** Stops at the oldest live entry, so that it costs nothing while little has lapsed. */
+  sweep(): void {
+    const now = Date.now();
+    for (const [key, { expiresAt }] of this.#entries) {
+      if (expiresAt > now) return;
+      this.#entries.delete(key);
+    }
+  }
+
+  *live(): Generator<{ key: string; value: Value; ttlMs: number }> {
+    for (const [key, { value, expiresAt }] of this.#entries) {
+      const ttlMs = expiresAt - Date.now();
+      if (ttlMs > 0) yield { key, value, ttlMs };
+    }
+  }
+}

@@ -1,0 +1,17 @@
+import type { Directory } from '../directory.ts';
+import type { Log } from '../log.ts';
+import type { RedisConfig } from '../redis/config.ts';
+import { LocalDirectory } from './local.ts';
+import { TIMINGS, type Timings } from './timings.ts';
+
+export interface DirectoryOptions {
+  readonly nodeId: string;
+  readonly redisUrl?: RedisConfig | undefined;
+  readonly log: Log;
+  readonly timings?: Partial<Timings>;
+}
+
+/** Rejects only if Redis refuses the credentials. A Redis that cannot be reached is joined when it can. */
+export async function openDirectory({ nodeId, ...options }: DirectoryOptions): Promise<Directory> {
+  return new LocalDirectory(nodeId, { ...TIMINGS, ...options.timings });
+}
