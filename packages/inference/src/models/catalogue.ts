@@ -1,0 +1,195 @@
+export type ModelRole = 'vad' | 'turn' | 'stt' | 'llm' | 'tts' | 'embedding';
+
+export interface ModelFile {
+  /** Its path in the repository. On disk it keeps only the last part. */
+  readonly path: string;
+  readonly bytes: number;
+  readonly sha256: string;
+}
+
+export interface Model {
+  readonly role: ModelRole;
+  readonly licence: string;
+  /** On Hugging Face. */
+  readonly repository: string;
+  readonly revision: string;
+  readonly files: readonly ModelFile[];
+}
+
+export const MODELS = {
+  'silero-vad': {
+    role: 'vad',
+    licence: 'MIT',
+    repository: 'onnx-community/silero-vad',
+    revision: 'e71cae966052b992a7eca6b17738916ce0eca4ec',
+    files: [
+      {
+        path: 'onnx/model.onnx',
+        bytes: 2_243_022,
+        sha256: 'a4a068cd6cf1ea8355b84327595838ca748ec29a25bc91fc82e6c299ccdc5808',
+      },
+    ],
+  },
+  'smart-turn': {
+    role: 'turn',
+    licence: 'BSD-2-Clause',
+    repository: 'pipecat-ai/smart-turn-v3',
+    revision: 'f766f81d3cfdf7737ac64aad813d91bbfd56bf93',
+    files: [
+      {
+        path: 'smart-turn-v3.2-cpu.onnx',
+        bytes: 8_679_182,
+        sha256: '2bb026316b14a660486a75b1733cd3fbab8c2fd0314dc9af7be49f8cca967e4f',
+      },
+    ],
+  },
+  'moonshine-tiny': {
+    role: 'stt',
+    licence: 'MIT',
+    repository: 'onnx-community/moonshine-tiny-ONNX',
+    revision: 'a6da1241cd305dcd64eab1edbd615f2bb9aabb95',
+    files: [
+      {
+        path: 'tokenizer.json',
+        bytes: 3_761_754,
+        sha256: '7b913404bdd039af4756783218af4440bc07fb7d6d8258d677e34f95b3ec416f',
+      },
+      {
+        path: 'tokenizer_config.json',
+        bytes: 135_735,
+        sha256: 'edaee394565d428ea98a663ae7209cdcfeefc5585c42d7a570ff7c986df2cd15',
+      },
+      { path: 'config.json', bytes: 921, sha256: '558e1e02069137c796ace1e50c48d8fe451f04a295929138e6bea885517f0edb' },
+      {
+        path: 'onnx/encoder_model_quantized.onnx',
+        bytes: 7_937_661,
+        sha256: 'c6fc4b7bc5af75c0591fd157a1f3829b533d18e9769a888fd95a62e470dd4f4a',
+      },
+      {
+        path: 'onnx/decoder_model_merged_quantized.onnx',
+        bytes: 20_243_286,
+        sha256: 'eed87831c3a6103534aae7d47a5d485025c659a1323901513961c39fe8a1a367',
+      },
+    ],
+  },
+  'moonshine-base': {
+    role: 'stt',
+    licence: 'MIT',
+    repository: 'onnx-community/moonshine-base-ONNX',
+    revision: 'b1e9b6aae3c3c7298f10c3798393fdf38e8fbbad',
+    files: [
+      {
+        path: 'tokenizer.json',
+        bytes: 3_761_754,
+        sha256: '7b913404bdd039af4756783218af4440bc07fb7d6d8258d677e34f95b3ec416f',
+      },
+      {
+        path: 'tokenizer_config.json',
+        bytes: 135_735,
+        sha256: 'edaee394565d428ea98a663ae7209cdcfeefc5585c42d7a570ff7c986df2cd15',
+      },
+      { path: 'config.json', bytes: 922, sha256: 'fab7241d1e9fc6c2370c4c6dfb5da79bb54d67ed9ab6b507ac51d29d2abe01d1' },
+      {
+        path: 'onnx/encoder_model_quantized.onnx',
+        bytes: 20_513_063,
+        sha256: '1dd9ab0a7f987113d30affcba5a068d11c8f90fa0223caa3e491ade431ad9751',
+      },
+      {
+        path: 'onnx/decoder_model_merged_quantized.onnx',
+        bytes: 42_498_870,
+        sha256: 'cc9f3cd6698a369c6008b41aa60aa3fb3322e7f03c9bdf19d8e6b7200afca4f3',
+      },
+    ],
+  },
+  'smollm2-135m': {
+    role: 'llm',
+    licence: 'Apache-2.0',
+    repository: 'HuggingFaceTB/SmolLM2-135M-Instruct',
+    revision: '12fd25f77366fa6b3b4b768ec3050bf629380bac',
+    files: [
+      {
+        path: 'tokenizer.json',
+        bytes: 2_104_556,
+        sha256: '9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c',
+      },
+      {
+        path: 'tokenizer_config.json',
+        bytes: 3_764,
+        sha256: '4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df',
+      },
+      { path: 'config.json', bytes: 861, sha256: '8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a' },
+      {
+        path: 'model.safetensors',
+        bytes: 269_060_552,
+        sha256: '5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c',
+      },
+    ],
+  },
+  'smollm2-360m': {
+    role: 'llm',
+    licence: 'Apache-2.0',
+    repository: 'HuggingFaceTB/SmolLM2-360M-Instruct',
+    revision: 'a10cc1512eabd3dde888204e902eca88bddb4951',
+    files: [
+      {
+        path: 'tokenizer.json',
+        bytes: 2_104_556,
+        sha256: '9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c',
+      },
+      {
+        path: 'tokenizer_config.json',
+        bytes: 3_764,
+        sha256: '4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df',
+      },
+      { path: 'config.json', bytes: 846, sha256: '224f72354f10d617a359cc82ad15a3c96e866b9b2ffadb81997eeea9e88e22ee' },
+      {
+        path: 'model.safetensors',
+        bytes: 723_674_912,
+        sha256: 'e6bffe7435d7ddc10fd3b9a9efd429dafbacb1cb17015fb5562664e7532bf86e',
+      },
+    ],
+  },
+  'piper-ljspeech': {
+    role: 'tts',
+    licence: 'MIT',
+    repository: 'rhasspy/piper-voices',
+    revision: '787e2bde51f316fdd6727dbe37b765f37c766413',
+    files: [
+      {
+        path: 'en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx',
+        bytes: 63_531_379,
+        sha256: '6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22',
+      },
+      {
+        path: 'en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx.json',
+        bytes: 4_972,
+        sha256: '141d612cc0a95ed7efc1ca936b845c2364967f2e9217c5dbfcf69fc4d6c65860',
+      },
+    ],
+  },
+  minilm: {
+    role: 'embedding',
+    licence: 'Apache-2.0',
+    repository: 'Xenova/all-MiniLM-L6-v2',
+    revision: '751bff37182d3f1213fa05d7196b954e230abad9',
+    files: [
+      {
+        path: 'tokenizer.json',
+        bytes: 711_661,
+        sha256: 'da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0',
+      },
+      {
+        path: 'tokenizer_config.json',
+        bytes: 366,
+        sha256: '9261e7d79b44c8195c1cada2b453e55b00aeb81e907a6664974b4d7776172ab3',
+      },
+      {
+        path: 'onnx/model_quantized.onnx',
+        bytes: 22_972_370,
+        sha256: 'afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1',
+      },
+    ],
+  },
+} as const satisfies Record<string, Model>;
+
+export type ModelName = keyof typeof MODELS;

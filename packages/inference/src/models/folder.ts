@@ -1,0 +1,44 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+import { MODELS, type ModelFile, type ModelName } from './catalogue.ts';
+
+const PARTIAL = '.partial';
+const ABANDONED_AFTER_MS = 10 * 60_000;
+
+export function defaultModelsDir(): string {
+  return resolve(process.env.TRUNKLINE_MODELS_DIR || join(envPaths('trunkline', { suffix: '' }).cache, 'models'));
+}
+
+export function modelPath(dir: string, name: ModelName, file: string): string {
+  return join(dir, name, basename(file));
+}
+
+export function missingFiles(dir: string, name: ModelName): ModelFile[] {
+  return MODELS[name].files.filter((file) => !existsSync(modelPath(dir, name, file.path)));
+}
+
+/** Nobody ever sees half a file at `path`, even when several processes write it at once. */
+export async function writeAtomically(path: string, write: (temporaryPath: string) => Promise<void>): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await removeAbandoned(dirname(path));
+  const temporaryPath = `${path}.${randomUUID()}${PARTIAL}`;
+  try {
+    await write(temporaryPath);
+    await rename(temporaryPath, path);
+  } finally {
+    await rm(temporaryPath, { force: true });
+  }
+}
+
+async function removeAbandoned(folder: string): Promise<void> {
+  for (const file of await readdir(folder)) {
+    if (!file.endsWith(PARTIAL)) continue;
+    const path = join(folder, file);
+    // Its writer may have finished since the folder was read.
+    const status = await stat(path).catch(() => undefined);
+    if (status && Date.now() - status.mtimeMs > ABANDONED_AFTER_MS) await rm(path, { force: true });
+  }
+}
