@@ -1,0 +1,71 @@
+import { z } from 'zod';
+
+export interface Vendor {
+  /** The default address. Its scheme says whether the service speaks HTTP or WebSocket. */
+  readonly url: string;
+  /** Where the key is looked for when the config has none. Absent for a server that needs no key. */
+  readonly keyVariable?: string;
+  /** Other servers speak this protocol too. They may need no key, and must not be sent this vendor's. */
+  readonly imitated?: boolean;
+}
+
+export interface Account {
+  readonly url: string;
+  readonly apiKey?: string | undefined;
+  readonly local?: boolean | undefined;
+}
+
+// A key goes into a header, and an HTTP client quotes the value that it refuses.
+const HEADER_SAFE = /^[\x21-\x7e]+$/;
+
+export function accountSettings(vendor: Vendor) {
+  const scheme = vendor.url.startsWith('ws') ? 'ws' : 'http';
+  return {
+    url: z
+      .url({ protocol: new RegExp(`^${scheme}s?$`), error: `Expected a ${scheme}:// or ${scheme}s:// address` })
+      .default(vendor.url)
+      .describe("Replaces the vendor's address."),
+    apiKey: z
+      .string()
+      .optional()
+      .describe(vendor.keyVariable ? `Default: the ${vendor.keyVariable} variable.` : 'Sent if given.'),
+    local: z
+      .boolean()
+      .optional()
+      .describe('Says that `url` is a machine of yours that passes nothing on, so `localOnly` agents may use it.'),
+  };
+}
+
+/** The key is looked up at each use, so that a parsed config holds no secret that its file did not. */
+export function keyOf(vendor: Vendor, account: Account): string | undefined {
+  if (account.apiKey) return account.apiKey;
+  if (!vendor.keyVariable) return undefined;
+  if (vendor.imitated && !isVendors(vendor, account) && !isLoopback(account.url)) return undefined;
+  return process.env[vendor.keyVariable]?.trim() || undefined;
+}
+
+/** For `superRefine`. */
+export function checkAccount(vendor: Vendor): (account: Account, context: z.RefinementCtx) => void {
+  return (account, context) => {
+    if (!URL.canParse(account.url)) return;
+    const refuse = (key: keyof Account, message: string) => context.addIssue({ code: 'custom', path: [key], message });
+    const key = keyOf(vendor, account);
+    const hosted = isVendors(vendor, account) && !isLoopback(account.url);
+    if (key === undefined && vendor.keyVariable && (hosted || !vendor.imitated)) {
+      refuse('apiKey', `No API key. Set apiKey, or the ${vendor.keyVariable} environment variable.`);
+    }
+    if (key !== undefined && !HEADER_SAFE.test(key)) {
+      const source = account.apiKey ? 'apiKey' : vendor.keyVariable;
+      refuse('apiKey', `${source} holds a space, a line break or a character outside ASCII. Copy the key again.`);
+    }
+    if (account.local && hosted) refuse('local', `${new URL(account.url).host} is a hosted service. Remove local.`);
+  };
+}
+
+export function isVendors(vendor: Vendor, account: Account): boolean {
+  return new URL(account.url).host === new URL(vendor.url).host;
+}
+
+function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}

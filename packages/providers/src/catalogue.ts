@@ -1,0 +1,61 @@
+import type { LlmProvider, Stage, SttProvider, TtsProvider } from '@trunkline/conversation';
+import type { ModelName } from '@trunkline/inference/client';
+import { z } from 'zod';
+import { cartesiaTts } from './cartesia/definition.ts';
+import { deepgramStt } from './deepgram/definition.ts';
+import type { ProviderContext, ProviderDefinition } from './definition.ts';
+import { primaryLanguage } from './language.ts';
+import { openAiChat } from './openai/definition.ts';
+
+const STT = [deepgramStt] as const;
+const LLM = [openAiChat] as const;
+const TTS = [cartesiaTts] as const;
+
+const DEFINITIONS: { [S in Stage]: readonly ProviderDefinition<S>[] } = { stt: STT, llm: LLM, tts: TTS };
+
+function oneOf<const Definitions extends readonly [ProviderDefinition, ...ProviderDefinition[]]>(all: Definitions) {
+  type Schema = Definitions[number]['config'];
+  const names = all.map(({ config }) => config.shape.provider.value).join(', ');
+  return z.discriminatedUnion('provider', all.map(({ config }) => config) as [Schema, ...Schema[]], {
+    error: `Expected an object whose provider is one of: ${names}`,
+  });
+}
+
+export const sttConfig = oneOf(STT);
+export const llmConfig = oneOf(LLM);
+export const ttsConfig = oneOf(TTS);
+
+export interface ConfigOf {
+  stt: z.output<typeof sttConfig>;
+  llm: z.output<typeof llmConfig>;
+  tts: z.output<typeof ttsConfig>;
+}
+
+function definitionOf<S extends Stage>(stage: S, { provider }: { provider: string }): ProviderDefinition<S> {
+  const definition = DEFINITIONS[stage].find(({ config }) => config.shape.provider.value === provider);
+  if (!definition) throw new Error(`No ${stage} provider is named ${provider}`);
+  return definition;
+}
+
+export function createStt(config: ConfigOf['stt'], context: ProviderContext): SttProvider {
+  return definitionOf('stt', config).create(config, context);
+}
+
+export function createLlm(config: ConfigOf['llm'], context: ProviderContext): LlmProvider {
+  return definitionOf('llm', config).create(config, context);
+}
+
+export function createTts(config: ConfigOf['tts'], context: ProviderContext): TtsProvider {
+  return definitionOf('tts', config).create(config, context);
+}
+
+export function modelsNeeded<S extends Stage>(stage: S, config: ConfigOf[S], language: string): readonly ModelName[] {
+  return definitionOf(stage, config).models?.(config, language) ?? [];
+}
+
+/** Says why the provider cannot serve an agent that speaks `language`, if it cannot. */
+export function languageProblem<S extends Stage>(stage: S, config: ConfigOf[S], language: string): string | undefined {
+  const languages = definitionOf(stage, config).languages?.(config);
+  if (!languages || languages.includes(primaryLanguage(language))) return undefined;
+  return `${config.provider}, as configured, lacks the agent's language "${language}". It has: ${languages.join(', ')}. Choose another model or provider.`;
+}

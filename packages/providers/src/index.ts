@@ -1,0 +1,2 @@
+export * from './catalogue.ts';
+export type { ProviderContext, ProviderOf } from './definition.ts';

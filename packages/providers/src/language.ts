@@ -1,0 +1,4 @@
+/** `pt` for `pt-BR`. */
+export function primaryLanguage(tag: string): string {
+  return tag.replace(/[-_].*/, '').toLowerCase();
+}
