@@ -5,16 +5,23 @@ export interface FilterBank {
   readonly down: number;
   /** Inputs that one output depends on, half of them ahead of it. */
   readonly taps: number;
-  /** `up` rows of `taps` weights. Row p serves an output p/up of a sample after input `taps / 2 - 1`. */
+  /** As many as `up`, unless the rates have so little in common that nearby positions must share a row. */
+  readonly rows: number;
+  /** `rows` rows of `taps` weights. Row p serves an output p/rows of a sample after input `taps / 2 - 1`. */
   readonly weights: Float64Array;
 }
 
 /** The share of the lower rate's band that passes unchanged: 3,400 Hz on a telephone line. */
 const PASSBAND = 0.85;
 const STOPBAND_DB = 84;
-const MAX_CACHED_BANKS = 64;
+/** Rounding an output's position to one of this many, per sample of the lower rate, errs by less than -90 dB. */
+const MAX_POSITIONS = 32_768;
+/** The kernels read taps in groups of this many. */
+const TAP_GROUP = 4;
+const MAX_CACHED_WEIGHTS = 4_000_000;
 
 const banks = new Map<string, FilterBank>();
+let cachedWeights = 0;
 
 /** Streams between the same two rates share one bank. */
 export function filterBank(fromRate: number, toRate: number): FilterBank {
@@ -22,25 +29,40 @@ export function filterBank(fromRate: number, toRate: number): FilterBank {
   const up = toRate / divisor;
   const down = fromRate / divisor;
   const key = `${up}/${down}`;
-  const bank = banks.get(key) ?? design(up, down);
-  if (banks.size < MAX_CACHED_BANKS) banks.set(key, bank);
+  const cached = banks.get(key);
+  if (cached) return cached;
+
+  const bank = design(up, down);
+  cachedWeights += bank.weights.length;
+  if (cachedWeights > MAX_CACHED_WEIGHTS) {
+    banks.clear();
+    cachedWeights = bank.weights.length;
+  }
+  banks.set(key, bank);
   return bank;
+}
+
+/** True among 8, 16, 24 and 48 kHz, where even a short chunk uses each row many times. */
+export function isSimpleRatio(up: number, down: number): boolean {
+  return up <= 6 && down <= 6;
 }
 
 /** A Kaiser-windowed sinc whose stop band starts at the lower rate's Nyquist frequency. */
 function design(up: number, down: number): FilterBank {
   const nyquist = Math.min(1, up / down);
   const cutoff = (nyquist * (1 + PASSBAND)) / 2;
-  const halfLength = (STOPBAND_DB - 7.95) / (2.285 * Math.PI * nyquist * (1 - PASSBAND)) / 2;
+  const length = (STOPBAND_DB - 7.95) / (2.285 * Math.PI * nyquist * (1 - PASSBAND));
   const beta = 0.1102 * (STOPBAND_DB - 8.7);
-  const taps = 2 * Math.ceil(halfLength);
+  const group = isSimpleRatio(up, down) ? TAP_GROUP * down : TAP_GROUP;
+  const taps = group * Math.ceil(length / group);
+  const rows = Math.min(up, Math.ceil(MAX_POSITIONS * nyquist));
   const gain = cutoff / besselI0(beta);
 
-  const weights = new Float64Array(up * taps).map((_, index) => {
-    const distance = (index % taps) - (taps / 2 - 1) - Math.floor(index / taps) / up;
+  const weights = new Float64Array(rows * taps).map((_, index) => {
+    const distance = (index % taps) - (taps / 2 - 1) - Math.floor(index / taps) / rows;
     return gain * sinc(cutoff * distance) * besselI0(beta * Math.sqrt(1 - ((2 * distance) / taps) ** 2));
   });
-  return { up, down, taps, weights };
+  return { up, down, taps, rows, weights };
 }
 
 function sinc(x: number): number {

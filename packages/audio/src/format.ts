@@ -8,6 +8,13 @@ export interface AudioFormat {
 
 export const TELEPHONE: AudioFormat = { encoding: 'mulaw', sampleRate: 8000 };
 
+export const MIN_SAMPLE_RATE = 1000;
+export const MAX_SAMPLE_RATE = 384_000;
+
+export function isSampleRate(rate: number): boolean {
+  return Number.isInteger(rate) && rate >= MIN_SAMPLE_RATE && rate <= MAX_SAMPLE_RATE;
+}
+
 export function pcm16(sampleRate: number): AudioFormat {
   return { encoding: 'pcm16', sampleRate };
 }

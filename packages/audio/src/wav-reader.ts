@@ -1,5 +1,5 @@
 import { encode } from './codec.ts';
-import { type AudioFormat, type Encoding, pcm16 } from './format.ts';
+import { type AudioFormat, type Encoding, isSampleRate, pcm16 } from './format.ts';
 import { LAWS } from './g711.ts';
 import { WAV_TAGS } from './wav-writer.ts';
 
@@ -41,8 +41,6 @@ const OTHER_FILE_TYPES: [string, RegExp][] = [
 ];
 
 const CONVERT_IT = 'Convert it with: ffmpeg -i FILE converted.wav';
-const MIN_RATE = 1000;
-const MAX_RATE = 384_000;
 
 /** Mono G.711 and PCM16 come back untouched, as a view of `bytes`. Anything else is mixed to mono PCM16. */
 export function readWav(bytes: Uint8Array): { format: AudioFormat; audio: Uint8Array } {
@@ -103,7 +101,7 @@ function readDescription(chunk: Uint8Array): { type: SampleType; channels: numbe
   const type = SAMPLE_TYPES.find((known) => known.tag === tag && known.bytes === Math.ceil(bits / 8));
   if (!type)
     throw new WavError(`The WAV file's encoding (${tag}, ${bits}-bit) is not PCM, float or G.711. ${CONVERT_IT}`);
-  if (channels === 0 || sampleRate < MIN_RATE || sampleRate > MAX_RATE) {
+  if (channels === 0 || !isSampleRate(sampleRate)) {
     throw new WavError(`The WAV file is damaged: it claims ${channels} channels at ${sampleRate} Hz.`);
   }
   return { type, channels, sampleRate };
