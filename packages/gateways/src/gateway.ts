@@ -20,6 +20,8 @@ export interface CallOffer {
   readonly agent?: string | undefined;
 }
 
+export type Refusal = 'unauthorised' | 'no_such_agent' | 'busy' | 'unavailable';
+
 export type Answer =
   /** Once the stream closes, a gateway that can reconnect asks `resumeUrl` what to do next. */
   | { readonly kind: 'stream'; readonly url: string; readonly resumeUrl: string }
@@ -27,7 +29,7 @@ export type Answer =
   | { readonly kind: 'redirect'; readonly url: string }
   | { readonly kind: 'dial'; readonly number: string }
   | { readonly kind: 'hang_up' }
-  | { readonly kind: 'refuse'; readonly why: 'unauthorised' | 'no_such_agent' | 'busy' | 'unavailable' };
+  | { readonly kind: 'refuse'; readonly why: Refusal };
 
 export interface WebhookReply {
   readonly status: number;
@@ -45,6 +47,8 @@ export interface GatewayControl {
   readWebhook(webhook: Webhook, resuming: boolean): CallOffer | undefined;
   /** A check beside the stream token, which the dispatcher has verified. */
   allowsStream(upgrade: GatewayRequest): boolean;
+  /** For a peer that cannot read a failed upgrade's status: the upgrade is accepted, then closed with this code. */
+  readonly closeCodes?: Readonly<Record<Refusal, number>>;
   reply(answer: Answer, webhook: Webhook): WebhookReply;
 }
 

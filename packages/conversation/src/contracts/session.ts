@@ -24,6 +24,8 @@ export interface Line {
   /** How far ahead of real time audio may be sent. */
   readonly leadMs: number;
   readonly canTransfer: boolean;
+  /** The gateway's own cap on a call's length. The lower of this and the agent's `limits.callMs` holds. */
+  readonly maxCallMs?: number;
   play(audio: Uint8Array): void;
   /** Drops the audio that the gateway holds. Pending marks may still come back, as if played. */
   clear(): void;
