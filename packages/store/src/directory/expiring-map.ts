@@ -1,6 +1,6 @@
 /** A map whose entries lapse. `sweep` frees their memory; reads never see them. */
 export class ExpiringMap<Value> {
-  readonly #entries = new Map<string, { value: Value; expiresAt: number }>();
+  readonly #entries = new Map<string, { value: Value; setAt: number; expiresAt: number }>();
 
   get(key: string): Value | undefined {
     const entry = this.#entries.get(key);
@@ -9,7 +9,7 @@ export class ExpiringMap<Value> {
 
   set(key: string, value: Value, ttlMs: number): void {
     this.#entries.delete(key);
-    this.#entries.set(key, { value, expiresAt: Date.now() + ttlMs });
+    this.#entries.set(key, { value, setAt: Date.now(), expiresAt: Date.now() + ttlMs });
   }
 
   delete(key: string): void {
@@ -25,10 +25,10 @@ export class ExpiringMap<Value> {
     }
   }
 
-  *live(): Generator<{ key: string; value: Value; ttlMs: number }> {
-    for (const [key, { value, expiresAt }] of this.#entries) {
-      const ttlMs = expiresAt - Date.now();
-      if (ttlMs > 0) yield { key, value, ttlMs };
-    }
+  setSince(time: number): { key: string; value: Value; ttlMs: number }[] {
+    const now = Date.now();
+    return [...this.#entries]
+      .filter(([, { setAt, expiresAt }]) => setAt >= time && expiresAt > now)
+      .map(([key, { value, expiresAt }]) => ({ key, value, ttlMs: expiresAt - now }));
   }
 }

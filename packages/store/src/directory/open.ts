@@ -12,6 +12,12 @@ export interface DirectoryOptions {
 }
 
 /** Rejects only if Redis refuses the credentials. A Redis that cannot be reached is joined when it can. */
-export async function openDirectory({ nodeId, ...options }: DirectoryOptions): Promise<Directory> {
-  return new LocalDirectory(nodeId, { ...TIMINGS, ...options.timings });
+export async function openDirectory({ nodeId, redisUrl, log, ...options }: DirectoryOptions): Promise<Directory> {
+  const timings = { ...TIMINGS, ...options.timings };
+  if (!redisUrl) return new LocalDirectory(nodeId, timings);
+  const { RedisLink } = await import('../redis/link.ts');
+  const { SharedDirectory } = await import('./shared.ts');
+  const directory = new SharedDirectory(nodeId, timings, await RedisLink.open(redisUrl, log, timings.deadlineMs));
+  await directory.join();
+  return directory;
 }

@@ -1,0 +1,130 @@
+import type { CallInfo } from '@trunkline/conversation';
+import type { LiveCall, NodeStatus } from '../directory.ts';
+import { KEY_TTL_MS, keys } from '../redis/keys.ts';
+import { LUA_NOW, type RedisLink, type Script } from '../redis/link.ts';
+import type { Owner } from './call-table.ts';
+import type { ProviderSwitch } from './local.ts';
+import type { Timings } from './timings.ts';
+
+const BEAT: Script = {
+  name: 'trunklineBeat',
+  lua: `${LUA_NOW}
+    local leases, statuses, switches = KEYS[1], KEYS[2], KEYS[3]
+    local lease, status, leaseMs, abandonedAfterMs, ttl = unpack(ARGV)
+    local seenAt = tonumber(redis.call('ZSCORE', leases, lease))
+    redis.call('ZADD', leases, now, lease)
+    if status ~= '' then redis.call('HSET', statuses, lease, status) end
+    for name, mine in pairs(cjson.decode(ARGV[6])) do
+      local stored = redis.call('HGET', switches, name)
+      if not stored or cjson.decode(stored)[2].setAt < cjson.decode(mine)[2].setAt then
+        redis.call('HSET', switches, name, mine)
+      end
+    end
+    for _, key in ipairs(KEYS) do redis.call('PEXPIRE', key, ttl) end
+    local live = redis.call('ZRANGEBYSCORE', leases, now - leaseMs, '+inf')
+    local dead = redis.call('ZRANGEBYSCORE', leases, '-inf', now - abandonedAfterMs)
+    return {seenAt and now - seenAt or -1, redis.call('HMGET', statuses, unpack(live)), dead, redis.call('HVALS', switches)}`,
+};
+
+const LIVE: Script = {
+  name: 'trunklineLiveLeases',
+  lua: `${LUA_NOW}
+    return redis.call('ZRANGEBYSCORE', KEYS[1], now - ARGV[1], '+inf')`,
+};
+
+const LIST: Script = {
+  name: 'trunklineListCalls',
+  lua: `
+    if ARGV[2] == 'only' then redis.call('DEL', KEYS[1]) end
+    for i = 3, #ARGV, 2 do redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1]) end
+    redis.call('PEXPIRE', KEYS[1], ARGV[1])`,
+};
+
+/** A lease that still lists calls stays, as a dead one, so that another node finds them. */
+const RETIRE: Script = {
+  name: 'trunklineRetire',
+  lua: `${LUA_NOW}
+    local leases, statuses, calls, lease = KEYS[1], KEYS[2], KEYS[3], ARGV[1]
+    redis.call('HDEL', statuses, lease)
+    if redis.call('EXISTS', calls) == 0 then
+      redis.call('ZREM', leases, lease)
+    else
+      redis.call('ZADD', leases, 'XX', 'LT', now - ARGV[2] - 1, lease)
+    end`,
+};
+
+type BeatReply = [silentMs: number, statuses: (string | null)[], dead: string[], switches: string[]];
+
+export interface Beat {
+  /** Since this lease's previous beat. Undefined if Redis has no memory of one. */
+  readonly silentMs: number | undefined;
+  readonly peers: readonly NodeStatus[];
+  /** Leases that have been silent for so long that their calls are abandoned. */
+  readonly dead: readonly string[];
+  readonly switches: readonly [name: string, ProviderSwitch][];
+}
+
+/** Which dispatchers are alive, and which calls each has. Methods resolve to undefined if Redis is away. */
+export class Registry {
+  readonly #link: RedisLink;
+  readonly #me: Owner;
+  readonly #timings: Timings;
+
+  constructor(link: RedisLink, me: Owner, timings: Timings) {
+    this.#link = link;
+    this.#me = me;
+    this.#timings = timings;
+  }
+
+  /** One command, however many calls there are. */
+  beat(status: NodeStatus | undefined, switches: ReadonlyMap<string, ProviderSwitch>): Promise<Beat | undefined> {
+    const { lease, node } = this.#me;
+    const mine = JSON.stringify(Object.fromEntries([...switches].map((entry) => [entry[0], JSON.stringify(entry)])));
+    const { leaseMs, abandonedAfterMs } = this.#timings;
+    return this.#link.probe(async () => {
+      const [silentMs, statuses, dead, stored] = await this.#link.run<BeatReply>(
+        BEAT,
+        [keys.leases, keys.statuses, keys.switches, keys.callsOf(lease)],
+        [lease, status ? JSON.stringify(status) : '', leaseMs, abandonedAfterMs, KEY_TTL_MS, mine],
+      );
+      // A node whose dispatcher has just been replaced has two leases. The later one comes last.
+      const nodes = statuses.flatMap((text): NodeStatus[] => (text ? [JSON.parse(text)] : []));
+      const peers = [...new Map(nodes.filter(({ id }) => id !== node).map((peer) => [peer.id, peer])).values()];
+      const theirs = stored.map((text) => JSON.parse(text));
+      return { silentMs: silentMs < 0 ? undefined : silentMs, peers, dead, switches: theirs };
+    });
+  }
+
+  /** Adds to this lease's calls, or makes these its only ones. */
+  list(calls: readonly CallInfo[], mode: 'also' | 'only'): Promise<unknown> {
+    return this.#link.attempt(() => {
+      const entries = calls.flatMap((info) => [info.id, JSON.stringify({ ...info, node: this.#me.node })]);
+      return this.#link.run(LIST, [keys.callsOf(this.#me.lease)], [KEY_TTL_MS, mode, ...entries]);
+    });
+  }
+
+  unlist(lease: string, callId: string): Promise<unknown> {
+    return this.#link.attempt((redis) => redis.hdel(keys.callsOf(lease), callId));
+  }
+
+  callsOf(lease: string): Promise<LiveCall[] | undefined> {
+    return this.#link.attempt(async (redis) =>
+      (await redis.hvals(keys.callsOf(lease))).map((text) => JSON.parse(text)),
+    );
+  }
+
+  /** Asks for one node's calls at a time, so that no answer is large. */
+  async liveCalls(): Promise<LiveCall[] | undefined> {
+    const leases = await this.#link.attempt(() =>
+      this.#link.run<string[]>(LIVE, [keys.leases], [this.#timings.leaseMs]),
+    );
+    const calls: LiveCall[][] = [];
+    for (const lease of leases ?? []) calls.push((await this.callsOf(lease)) ?? []);
+    return this.#link.healthy ? calls.flat() : undefined;
+  }
+
+  retire(lease: string): Promise<unknown> {
+    const used = [keys.leases, keys.statuses, keys.callsOf(lease)];
+    return this.#link.attempt(() => this.#link.run(RETIRE, used, [lease, this.#timings.leaseMs]));
+  }
+}

@@ -1,0 +1,248 @@
+import { randomInt } from 'node:crypto';
+import type { CallInfo, Ending } from '@trunkline/conversation';
+import type { CallStatus, Claim, LiveCall, NodeCommand, NodeStatus, OwnedCall, SeatLimit } from '../directory.ts';
+import { keys } from '../redis/keys.ts';
+import type { RedisLink } from '../redis/link.ts';
+import { CallTable, type Owner, type Written } from './call-table.ts';
+import { LocalDirectory } from './local.ts';
+import { type Beat, Registry } from './registry.ts';
+import { SeatTable } from './seat-table.ts';
+import type { Timings } from './timings.ts';
+
+/** A replica that takes over may lack the last writes that its master acknowledged. */
+const REPLICATION_LAG_MS = 30_000;
+const BATCH = 100;
+
+/** This node's own knowledge, copied to Redis, and overruled by Redis whenever Redis answers. */
+export class SharedDirectory extends LocalDirectory {
+  readonly #lease = String(randomInt(1, 2 ** 47));
+  readonly #link: RedisLink;
+  readonly #callTable: CallTable;
+  readonly #seatTable: SeatTable;
+  readonly #registry: Registry;
+  #status: NodeStatus | undefined;
+  #beat: Beat | undefined;
+  /** Redis has all that happened here before this time. */
+  #copiedUntil = 0;
+  #inTouchSince = Date.now();
+  #catchingUp = false;
+  #behind = true;
+
+  constructor(nodeId: string, timings: Timings, link: RedisLink) {
+    super(nodeId, timings);
+    const me = { lease: this.#lease, node: nodeId };
+    this.#link = link;
+    this.#callTable = new CallTable(link, me);
+    this.#seatTable = new SeatTable(link, this.#lease, timings.leaseMs);
+    this.#registry = new Registry(link, me, timings);
+  }
+
+  async join(): Promise<void> {
+    this.#link.on('lost', () => {
+      this.#behind = true;
+    });
+    this.#link.on('connected', () => void this.#sendBeat());
+    await this.#link.subscribe(keys.commands(this.nodeId), (message) => this.#receive(JSON.parse(message)));
+    await this.#sendBeat();
+  }
+
+  override get healthy(): boolean {
+    return this.#link.healthy;
+  }
+
+  override announce(status: NodeStatus): void {
+    super.announce(status);
+    this.#status = status;
+    void this.#sendBeat();
+  }
+
+  override peers(): readonly NodeStatus[] {
+    // Without Redis no call can resume on a peer, so none counts.
+    return (this.healthy && this.#beat?.peers) || [];
+  }
+
+  override async send(node: string, command: NodeCommand): Promise<boolean> {
+    if (node === this.nodeId) return super.send(node, command);
+    const receivers = await this.#link.attempt((redis) => redis.publish(keys.commands(node), JSON.stringify(command)));
+    // Redis Cluster counts only the subscribers of the server that was asked.
+    return Boolean(receivers) || (this.#link.redis.isCluster && this.peers().some(({ id }) => id === node));
+  }
+
+  override async spendToken(id: string, ttlMs: number): Promise<boolean> {
+    return (await super.spendToken(id, ttlMs)) && (await this.#spend(id, ttlMs)) !== null;
+  }
+
+  override async takeSeats(callId: string, limits: readonly SeatLimit[], holdMs?: number): Promise<boolean> {
+    if (limits.length === 0) return true;
+    const fitHere = this.seats.fit(callId, limits);
+    // Granted before Redis answers, so that a call which ends meanwhile gives its seats back.
+    const undo = this.seats.grant(callId, limits, holdMs);
+    const taken = this.healthy ? ((await this.#seatTable.take(callId, limits, holdMs)) ?? fitHere) : fitHere;
+    if (!taken) undo();
+    return taken;
+  }
+
+  override async status(callId: string): Promise<CallStatus> {
+    return (!this.tombstones.get(callId) && (await this.#callTable.status(callId))) || super.status(callId);
+  }
+
+  override async claim(info: CallInfo): Promise<Claim> {
+    return (!this.tombstones.get(info.id) && (await this.#claim(info))) || super.claim(info);
+  }
+
+  override async reclaim(call: OwnedCall): Promise<boolean> {
+    if (!(await super.reclaim(call))) return false;
+    void this.#registry.list([call.info], 'also');
+    return this.#settle(call, await this.#callTable.replace(call));
+  }
+
+  override async save(call: OwnedCall): Promise<boolean> {
+    return (await super.save(call)) && this.#settle(call, await this.#callTable.append(call));
+  }
+
+  override async finish(call: OwnedCall, ending: Ending): Promise<boolean> {
+    if (!(await super.finish(call, ending))) return false;
+    const written = await this.#callTable.end(call.info.id, { epoch: call.epoch, ending }, this.timings.tombstoneMs);
+    if (written?.state === 'fenced') this.tombstones.delete(call.info.id);
+    return this.#settle(call, written);
+  }
+
+  override async liveCalls(): Promise<LiveCall[]> {
+    return (await this.#registry.liveCalls()) ?? super.liveCalls();
+  }
+
+  override async claimAbandoned(): Promise<OwnedCall[]> {
+    // After an outage every node looks dead, until it has had the time to come back.
+    if (!this.healthy || Date.now() - this.#inTouchSince < this.timings.abandonedAfterMs) return [];
+    const claimed = await this.#adopt(
+      this.overdue().map(({ info }) => info),
+      this.#lease,
+    );
+    for (const lease of this.#beat?.dead ?? []) {
+      const calls = (await this.#registry.callsOf(lease)) ?? [];
+      claimed.push(...(await this.#adopt(calls, lease)));
+      await this.#registry.retire(lease);
+    }
+    return claimed;
+  }
+
+  override async setProviderDisabled(name: string, disabled: boolean): Promise<void> {
+    await super.setProviderDisabled(name, disabled);
+    if (this.healthy) await this.#sendBeat();
+  }
+
+  override async close(): Promise<void> {
+    await super.close();
+    await this.#registry.retire(this.#lease);
+    this.#link.close();
+  }
+
+  protected override forget(callId: string): void {
+    super.forget(callId);
+    this.#callTable.forget(callId);
+    void this.#registry.unlist(this.#lease, callId);
+  }
+
+  protected override releaseSeats(callId: string): void {
+    this.#seatTable.release(callId, this.seats.release(callId));
+  }
+
+  #spend(id: string, ttlMs: number): Promise<'OK' | null | undefined> {
+    return this.#link.attempt((redis) => redis.set(keys.token(id), 1, 'PX', Math.max(1, Math.ceil(ttlMs)), 'NX'));
+  }
+
+  /** Resolves to undefined if Redis is away, or if `onlyFrom` no longer owns the call. */
+  async #claim(info: CallInfo, onlyFrom?: string): Promise<Claim | undefined> {
+    const claimed = await this.#callTable.claim(info, this.calls.get(info.id)?.epoch ?? 0, onlyFrom);
+    if (claimed?.state !== 'owned') return claimed?.state === 'ended' ? claimed : undefined;
+    const mine = this.calls.get(info.id);
+    const mineIsNewest = mine !== undefined && mine.epoch >= claimed.oldEpoch;
+    const call = this.own(mineIsNewest ? { ...mine, epoch: claimed.call.epoch } : claimed.call);
+    if (mineIsNewest) void this.#callTable.replace(call);
+    void this.#registry.list([call.info], 'also');
+    if (claimed.previous) this.#evict(claimed.previous, call);
+    return { state: 'owned', call, known: mineIsNewest || claimed.oldEpoch > 0 };
+  }
+
+  async #adopt(calls: readonly CallInfo[], lease: string): Promise<OwnedCall[]> {
+    const adopted: OwnedCall[] = [];
+    await inBatches(calls, async (info) => {
+      const claim = await this.#claim(info, lease);
+      if (claim?.state === 'owned') adopted.push(claim.call);
+      else if (lease !== this.#lease) await this.#registry.unlist(lease, info.id);
+      else if (this.healthy && this.disowned.has(info.id)) this.forget(info.id);
+    });
+    return adopted;
+  }
+
+  /** Acts on Redis's answer to a write. False if the call has another owner. */
+  #settle(call: OwnedCall, written: Written | undefined): boolean {
+    if (written?.state === 'written' && written.previous) this.#evict(written.previous, call);
+    if (written?.state !== 'fenced') return true;
+    if (this.holds(call)) this.forget(call.info.id);
+    return false;
+  }
+
+  #evict({ lease, node }: Owner, { info, epoch }: OwnedCall): void {
+    void this.#registry.unlist(lease, info.id);
+    if (node !== this.nodeId) void this.send(node, { type: 'evict', callId: info.id, epoch });
+  }
+
+  #receive(command: NodeCommand): void {
+    if (command.type === 'evict') {
+      // The call may have come back here since this was sent.
+      if ((this.calls.get(command.callId)?.epoch ?? 0) > command.epoch) return;
+      this.forget(command.callId);
+    }
+    this.deliver(command);
+  }
+
+  async #sendBeat(): Promise<void> {
+    const beat = await this.#registry.beat(this.#status, this.switches);
+    if (!beat) return;
+    this.#beat = beat;
+    for (const [name, theirs] of beat.switches) {
+      if (theirs.setAt >= (this.switches.get(name)?.setAt ?? 0)) this.switches.set(name, theirs);
+    }
+    if (beat.silentMs === undefined) this.#copiedUntil = 0;
+    this.#behind ||= beat.silentMs === undefined || beat.silentMs > this.timings.leaseMs;
+    if (this.#catchingUp) return;
+    const startedAt = Date.now();
+    if (this.#behind) await this.#catchUp();
+    if (this.healthy && !this.#behind) this.#copiedUntil = startedAt;
+  }
+
+  /** Writes back what Redis missed or lost, and learns which calls went to other nodes meanwhile. */
+  async #catchUp(): Promise<void> {
+    this.#catchingUp = true;
+    this.#behind = false;
+    this.#inTouchSince = Date.now();
+    const since = this.#copiedUntil - REPLICATION_LAG_MS;
+    const infos = [...this.calls.values()].map(({ info }) => info);
+    await Promise.all([
+      this.#registry.list(infos, 'only'),
+      ...this.seats.leases().map(({ name, callIds }) => this.#seatTable.restore(name, callIds)),
+    ]);
+    await inBatches(infos, ({ id }) => this.#writeBack(id));
+    await inBatches(this.tokens.setSince(since), ({ key, ttlMs }) => this.#spend(key, ttlMs));
+    await inBatches(this.tombstones.setSince(since).reverse(), async ({ key, value, ttlMs }) => {
+      if ((await this.#callTable.end(key, value, ttlMs))?.state === 'fenced') this.tombstones.delete(key);
+    });
+    this.#catchingUp = false;
+  }
+
+  async #writeBack(callId: string): Promise<void> {
+    const call = this.calls.get(callId);
+    const written = call && (await this.#callTable.replace(call));
+    if (!call || !written) return;
+    if (written.state === 'written') this.#settle(call, written);
+    // An equal epoch at another node fences too, but only a higher one reads as an eviction.
+    else if (this.holds(call)) this.#receive({ type: 'evict', callId, epoch: Math.max(written.epoch, call.epoch + 1) });
+  }
+}
+
+/** Few enough commands at once that each is answered within its deadline. */
+async function inBatches<Item>(items: readonly Item[], work: (item: Item) => Promise<unknown>): Promise<void> {
+  for (let start = 0; start < items.length; start += BATCH)
+    await Promise.all(items.slice(start, start + BATCH).map(work));
+}

@@ -1,0 +1,19 @@
+/** The version of every format stored under it. */
+export const PREFIX = 'trunkline:v1';
+
+/** Keys that one script uses together share this hash slot. Calls, which take most writes, spread over all slots. */
+const SHARED = `${PREFIX}:{shared}`;
+
+export const keys = {
+  call: (callId: string) => `${PREFIX}:call:${callId}`,
+  token: (id: string) => `${PREFIX}:token:${id}`,
+  commands: (nodeId: string) => `${PREFIX}:commands:${nodeId}`,
+  leases: `${SHARED}:leases`,
+  statuses: `${SHARED}:statuses`,
+  switches: `${SHARED}:switches`,
+  callsOf: (lease: string) => `${SHARED}:calls:${lease}`,
+  seats: (name: string) => `${SHARED}:seats:${name}`,
+};
+
+/** How long a key outlasts its last use when nothing deletes it, as when every node dies at once. */
+export const KEY_TTL_MS = 24 * 3_600_000;

@@ -1,0 +1,141 @@
+import { EventEmitter } from 'node:events';
+import { describeError, type Log } from '../log.ts';
+import type { RedisConfig } from './config.ts';
+import { connect, type RedisClient } from './connect.ts';
+
+/** Nothing waits in a queue or is sent twice: a late write could undo a newer one. */
+const FAIL_FAST = { enableOfflineQueue: false, autoResendUnfulfilledCommands: false, maxRetriesPerRequest: 0 };
+/** A connection that owes an answer for this long is replaced, since its peer may have vanished. */
+const SOCKET_TIMEOUT_MS = 5_000;
+const START_WAIT_MS = 3_000;
+const REFUSED_CREDENTIALS = /WRONGPASS|NOAUTH/;
+
+/** Lua that touches only the keys it is given, all of one hash slot. */
+export interface Script {
+  readonly name: string;
+  readonly lua: string;
+}
+
+type Argument = string | number;
+
+/** Lua that sets `now` from the server's clock, which is the one clock that all nodes share. */
+export const LUA_NOW = `
+  local time = redis.call('TIME')
+  local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
+
+/** A connection to Redis that nobody waits on for long, and not at all once it has failed. */
+export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
+  readonly redis: RedisClient;
+  readonly #config: RedisConfig;
+  readonly #log: Log;
+  readonly #deadlineMs: number;
+  readonly #subscribers: RedisClient[] = [];
+  #state: 'starting' | 'up' | 'away' | 'closed' = 'starting';
+
+  private constructor(config: RedisConfig, log: Log, deadlineMs: number) {
+    super();
+    this.#config = config;
+    this.#log = log;
+    this.#deadlineMs = deadlineMs;
+    this.redis = connect(config, { ...FAIL_FAST, socketTimeout: SOCKET_TIMEOUT_MS });
+    this.redis.on('ready', () => this.emit('connected'));
+    this.redis.on('error', (error) => this.#lose(describeError(error)));
+    this.redis.on('close', () => this.#state === 'up' && this.#lose('the connection closed'));
+  }
+
+  /** Waits for the first attempt to connect. Rejects only if Redis refuses the credentials. */
+  static async open(config: RedisConfig, log: Log, deadlineMs: number): Promise<RedisLink> {
+    const link = new RedisLink(config, log, deadlineMs);
+    const failure = await firstAttempt(link.redis);
+    if (failure === undefined) link.#state = 'up';
+    else if (REFUSED_CREDENTIALS.test(failure)) {
+      link.close();
+      throw new Error('Redis refused the credentials. Put the right username and password in redisUrl.');
+    } else link.#lose(failure);
+    return link;
+  }
+
+  get healthy(): boolean {
+    return this.#state === 'up';
+  }
+
+  /** Resolves to undefined if Redis is away, fails or is late. */
+  attempt<Result>(work: (redis: RedisClient) => Promise<Result>): Promise<Result | undefined> {
+    return this.healthy ? this.#within(work) : Promise.resolve(undefined);
+  }
+
+  /** Like `attempt`, but also tried while Redis is thought to be away. Success ends the outage. */
+  async probe<Result>(work: (redis: RedisClient) => Promise<Result>): Promise<Result | undefined> {
+    if (this.redis.status !== 'ready') return undefined;
+    const result = await this.#within(work);
+    if (result !== undefined && this.#state === 'away') {
+      this.#state = 'up';
+      this.#log.info({}, 'Redis is back');
+    }
+    return result;
+  }
+
+  /** For use within `attempt` or `probe`. The caller knows what its script returns. */
+  run<Result>({ name, lua }: Script, keys: readonly string[], args: readonly Argument[]): Promise<Result> {
+    if (!(name in this.redis)) this.redis.defineCommand(name, { lua });
+    return Reflect.get(this.redis, name).call(this.redis, keys.length, keys, args);
+  }
+
+  /** Resolves once it listens, or once the first attempt has failed. Messages sent during an outage are lost. */
+  async subscribe(channel: string, listener: (message: string) => void): Promise<void> {
+    const subscriber = connect(this.#config, FAIL_FAST);
+    this.#subscribers.push(subscriber);
+    // The main connection reports what goes wrong.
+    const ignore = () => {};
+    const subscribe = () => subscriber.subscribe(channel).catch(ignore);
+    subscriber.on('error', ignore).on('ready', subscribe);
+    subscriber.on('message', (_channel: string, message: string) => listener(message));
+    if (this.healthy && (await firstAttempt(subscriber)) === undefined) await this.attempt(subscribe);
+  }
+
+  close(): void {
+    this.#state = 'closed';
+    for (const client of [this.redis, ...this.#subscribers]) client.disconnect();
+  }
+
+  #within<Result>(work: (redis: RedisClient) => Promise<Result>): Promise<Result | undefined> {
+    return new Promise((resolve) => {
+      let settled = false;
+      const settle = (result: Result | undefined, failure?: string) => {
+        if (settled) return;
+        settled = true;
+        clearTimeout(timer);
+        if (failure !== undefined) this.#lose(failure);
+        resolve(result);
+      };
+      // If it was this process that stalled, the answer is in the socket: read it before blaming Redis.
+      const timer = setTimeout(
+        () => setImmediate(settle, undefined, `no answer in ${this.#deadlineMs} ms`),
+        this.#deadlineMs,
+      );
+      work(this.redis).then(settle, (error) => settle(undefined, describeError(error)));
+    });
+  }
+
+  #lose(reason: string): void {
+    if (this.#state === 'away' || this.#state === 'closed') return;
+    this.#state = 'away';
+    this.emit('lost');
+    this.#log.warn({ reason }, 'Redis is away; this node works alone until it returns');
+  }
+}
+
+/** Resolves to why the client did not become ready, if it did not. */
+function firstAttempt(client: RedisClient): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, START_WAIT_MS, `no answer in ${START_WAIT_MS} ms`);
+    const settle = (failure?: string) => {
+      clearTimeout(timer);
+      resolve(failure);
+    };
+    client.once('ready', () => settle());
+    client.once('error', (error: Error & { lastNodeError?: Error }) => settle((error.lastNodeError ?? error).message));
+    // A cluster hides each node's own error behind a general one, which comes later.
+    client.on('node error', (error: Error) => REFUSED_CREDENTIALS.test(error.message) && settle(error.message));
+  });
+}
