@@ -1,0 +1,182 @@
+import type { AudioFormat } from '@trunkline/audio';
+import { frameClock } from './frame-clock.ts';
+import type { Dialer, Ending, Line } from './line.ts';
+import { Playout, type Speech } from './playout.ts';
+import { Utterance } from './utterance.ts';
+import { type Spoken, Voice } from './voice.ts';
+
+export interface Reply extends Readonly<Speech> {
+  /** From the caller's last word, or from dialling if there was none, to the reply's first sound. */
+  readonly responseMs: number;
+  readonly durationMs: number;
+  /** 8 kHz μ-law; silence unless the caller records. */
+  readonly audio: Uint8Array;
+}
+
+export interface CallerOptions {
+  /** Keep the audio that is heard. Default: true. */
+  readonly record?: boolean;
+}
+
+/** What was waited for did not happen: the time ran out, or the call ended. */
+export class NotHeard extends Error {}
+
+const WAIT_MS = 15_000;
+
+/** One person on the telephone, in real time. All times are on the clock of `performance.now()`. */
+export class Caller {
+  readonly dialledMs = performance.now();
+  /** Settles when the media stream first connects, or the call ends without one. */
+  readonly answered: Promise<void>;
+  readonly ended: Promise<Ending>;
+  readonly announcements: string[] = [];
+  readonly warnings: string[] = [];
+  ending: Ending | undefined;
+  connected = false;
+  /** How many times the far end cleared the buffer. */
+  clears = 0;
+  #connections = 0;
+  #endedMs: number | undefined;
+  #leaveClock: (() => void) | undefined;
+  readonly #line: Line;
+  readonly #voice = new Voice();
+  readonly #playout: Playout;
+  readonly #waits = new Set<(nowMs: number) => void>();
+
+  constructor(dialer: Dialer, { record = true }: CallerOptions = {}) {
+    const playout = new Playout({ record });
+    let answer = () => {};
+    let end = (_: Ending) => {};
+    this.#playout = playout;
+    this.answered = new Promise((resolve) => (answer = resolve));
+    this.ended = new Promise((resolve) => (end = resolve));
+    this.#line = dialer({
+      connected: () => {
+        this.connected = true;
+        this.#connections++;
+        this.#leaveClock ??= frameClock.join((nowMs) => this.#tick(nowMs));
+        answer();
+      },
+      disconnected: () => {
+        this.connected = false;
+        playout.clear(performance.now());
+      },
+      play: (audio) => playout.play(audio, performance.now()),
+      mark: (reached) => playout.mark(reached, performance.now()),
+      clear: () => {
+        this.clears++;
+        playout.clear(performance.now());
+      },
+      announced: (text) => this.announcements.push(text),
+      warned: (message) => this.warnings.push(message),
+      ended: (ending) => {
+        this.#end(ending);
+        answer();
+        end(ending);
+      },
+    });
+  }
+
+  get callId(): string | undefined {
+    return this.#line.callId;
+  }
+
+  get reconnects(): number {
+    return Math.max(0, this.#connections - 1);
+  }
+
+  /** When the far end's last sound ends, or ended. */
+  get soundUntilMs(): number {
+    return this.#playout.soundUntilMs;
+  }
+
+  /** All that was heard since dialling, as 8 kHz μ-law. */
+  get heard(): Uint8Array {
+    return this.#playout.recording(this.dialledMs, this.#endedMs ?? performance.now());
+  }
+
+  /** Resolves once it has been said, or the call has ended. Bytes are 8 kHz μ-law unless `format` says otherwise. */
+  say(speech: Utterance | Uint8Array, format?: AudioFormat): Promise<Spoken> {
+    const spoken = this.#voice.say(speech instanceof Utterance ? speech : new Utterance(speech, format));
+    if (this.ending) this.#voice.stop();
+    return spoken;
+  }
+
+  press(digits: string): void {
+    for (const digit of digits) this.#line.press(digit);
+  }
+
+  /** Sends one message as it is: a string as text, bytes as binary. */
+  sendRaw(message: string | Uint8Array): void {
+    this.#line.sendRaw(message);
+  }
+
+  /** Writes to the connection with no framing. */
+  sendBytes(bytes: Uint8Array): void {
+    this.#line.sendBytes(bytes);
+  }
+
+  hangUp(): Promise<Ending> {
+    this.#line.hangUp();
+    return this.ended;
+  }
+
+  /** Waits for a reply to begin. One that begins while the caller speaks does not count. */
+  async waitForSound({ timeoutMs = WAIT_MS } = {}): Promise<Readonly<Speech>> {
+    await this.until(() => this.#playout.speech !== undefined, { timeoutMs, what: 'a reply' });
+    return this.#playout.speech as Speech;
+  }
+
+  /** Waits for a reply to begin, play, and be followed by `quietMs` of quiet or the end of the call. */
+  async waitForReply({ timeoutMs = WAIT_MS, quietMs = 700, maxMs = 300_000 } = {}): Promise<Reply> {
+    const speech = await this.waitForSound({ timeoutMs });
+    const askedMs = this.#voice.lastWordMs ?? this.dialledMs;
+    const isOver = (nowMs: number) => this.ending !== undefined || nowMs >= speech.endMs + quietMs;
+    await this.until(isOver, { timeoutMs: maxMs, what: 'the end of the reply' });
+    const playout = this.#playout;
+    playout.nextSpeech();
+    return {
+      ...speech,
+      responseMs: speech.startMs - askedMs,
+      durationMs: speech.endMs - speech.startMs,
+      get audio() {
+        return playout.recording(speech.startMs, speech.endMs);
+      },
+    };
+  }
+
+  /** Checks `condition` at each frame; throws `NotHeard` if the time runs out or the call ends first. */
+  until(condition: (nowMs: number) => boolean, { timeoutMs = WAIT_MS, what = 'the condition' } = {}): Promise<void> {
+    const deadlineMs = performance.now() + timeoutMs;
+    return new Promise((resolve, reject) => {
+      const check = (nowMs: number) => {
+        if (condition(nowMs)) resolve();
+        else if (this.ending) reject(new NotHeard(`The call ended (${describeEnding(this.ending)}) before ${what}.`));
+        else if (nowMs > deadlineMs) reject(new NotHeard(`Waited ${timeoutMs} ms for ${what}.`));
+        else return;
+        this.#waits.delete(check);
+      };
+      this.#waits.add(check);
+      check(performance.now());
+    });
+  }
+
+  #tick(nowMs: number): void {
+    this.#line.send(this.#voice.nextFrame(nowMs));
+    if (this.#voice.lastWordMs === nowMs) this.#playout.nextSpeech();
+    this.#playout.advance(nowMs);
+    for (const check of this.#waits) check(nowMs);
+  }
+
+  #end(ending: Ending): void {
+    this.ending = ending;
+    this.#endedMs = performance.now();
+    this.#leaveClock?.();
+    this.#voice.stop();
+    for (const check of this.#waits) check(this.#endedMs);
+  }
+}
+
+export function describeEnding({ reason, detail }: Ending): string {
+  return detail ? `${reason}: ${detail}` : reason;
+}

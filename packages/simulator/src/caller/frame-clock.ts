@@ -1,0 +1,47 @@
+import { createHistogram } from 'node:perf_hooks';
+
+export const FRAME_MS = 20;
+
+type Tick = (nowMs: number) => void;
+
+/**
+ * One timer paces every caller in the process. Callers are spread over the 20 milliseconds of a frame, so that their
+ * frames reach a server in a steady stream, as those of independent calls do, and not in one batch.
+ */
+class FrameClock {
+  /** How late each millisecond's callers were served, in microseconds. */
+  readonly lateness = createHistogram();
+  readonly #phases = Array.from({ length: FRAME_MS }, () => new Set<Tick>());
+  #timer: NodeJS.Timeout | undefined;
+  #dueMs = 0;
+
+  /** Calls `tick` every 20 ms until the returned function is called. */
+  join(tick: Tick): () => void {
+    const fewest = Math.min(...this.#phases.map((phase) => phase.size));
+    const emptiest = this.#phases.filter((phase) => phase.size === fewest);
+    const phase = emptiest[Math.floor(Math.random() * emptiest.length)] as Set<Tick>;
+    phase.add(tick);
+    if (!this.#timer) {
+      this.#dueMs = Math.ceil(performance.now());
+      this.#timer = setInterval(() => this.#catchUp(), 1);
+    }
+    return () => {
+      phase.delete(tick);
+      if (this.#phases.some(({ size }) => size > 0)) return;
+      clearInterval(this.#timer);
+      this.#timer = undefined;
+    };
+  }
+
+  #catchUp(): void {
+    for (const untilMs = performance.now(); this.#dueMs <= untilMs; this.#dueMs++) {
+      const phase = this.#phases[this.#dueMs % FRAME_MS];
+      if (!phase?.size) continue;
+      const nowMs = performance.now();
+      this.lateness.record(1 + Math.round((nowMs - this.#dueMs) * 1000));
+      for (const tick of phase) tick(nowMs);
+    }
+  }
+}
+
+export const frameClock = new FrameClock();

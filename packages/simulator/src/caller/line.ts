@@ -1,0 +1,42 @@
+/** 20 ms of 8 kHz μ-law, encoded once however many callers send it. */
+export interface Frame {
+  readonly audio: Uint8Array;
+  readonly base64: string;
+}
+
+export interface Ending {
+  /** `hung_up` is the far end's doing; `failed` means that the gateway could not reach or understand it. */
+  readonly reason: 'caller_hung_up' | 'hung_up' | 'rejected' | 'transferred' | 'failed';
+  /** Why it was rejected, where it was transferred to, or what failed. */
+  readonly detail?: string;
+}
+
+/** What a gateway does to a caller. Audio is 8 kHz μ-law. */
+export interface Handset {
+  connected(): void;
+  /** The media stream is gone, with whatever it had buffered. The call may yet reconnect. */
+  disconnected(): void;
+  play(audio: Uint8Array): void;
+  /** Calls back once the audio queued so far has been played or cleared. */
+  mark(reached: () => void): void;
+  clear(): void;
+  /** The gateway itself spoke this text, or played this URL. */
+  announced(text: string): void;
+  /** The far end broke the gateway's protocol in a way that the gateway logs and ignores. */
+  warned(message: string): void;
+  ended(ending: Ending): void;
+}
+
+/** What a caller does to a gateway. While the line is disconnected, what is sent is lost. */
+export interface Line {
+  /** The far end's id for the call, if it gave one. */
+  readonly callId: string | undefined;
+  send(frame: Frame): void;
+  press(digit: string): void;
+  sendRaw(message: string | Uint8Array): void;
+  sendBytes(bytes: Uint8Array): void;
+  hangUp(): void;
+}
+
+/** Places one call in some gateway's dialect. */
+export type Dialer = (handset: Handset) => Line;
