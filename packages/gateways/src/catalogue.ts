@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { browser } from './browser/index.ts';
 import type { Gateway, GatewayControl, GatewayMedia, NodeContext } from './gateway.ts';
 import { twilio } from './twilio/index.ts';
 
-const gateways = { twilio };
+const gateways = { browser, twilio };
 
 export const gatewaysConfig = z
-  .strictObject({ twilio: twilio.config })
+  .strictObject({ browser: browser.config, twilio: twilio.config })
   .partial()
   .describe('The ways in. A gateway not named here is off.');
 

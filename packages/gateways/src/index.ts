@@ -1,3 +1,4 @@
+export { type BrowserTokenOptions, createBrowserToken } from './browser/token.ts';
 export * from './catalogue.ts';
 export * from './gateway.ts';
 export { signTwilio } from './twilio/signature.ts';

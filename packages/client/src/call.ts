@@ -1,0 +1,144 @@
+import { Connection } from './connection.ts';
+import { CallError } from './errors.ts';
+import { Microphone } from './microphone.ts';
+import { type Caption, DIGIT, type ServerMessage } from './protocol.ts';
+import { Speaker } from './speaker.ts';
+
+export type CallStatus = 'connecting' | 'live' | 'reconnecting' | 'ended';
+
+export interface CallOptions {
+  /** The server's public address. Default: this page's origin. */
+  url?: string | undefined;
+  agent?: string | undefined;
+  /** From `createBrowserToken` on your back end. Not needed where a cookie carries it. */
+  token?: string | (() => Promise<string>) | undefined;
+  /** Only names and values that `gateways.browser.parameters` lists. */
+  parameters?: Record<string, string> | undefined;
+  /** Where you serve `MICROPHONE_WORKLET`, if the page's Content-Security-Policy forbids `blob:` scripts. */
+  workletUrl?: string | undefined;
+  onStatus?(status: CallStatus): void;
+  onCaption?(caption: Caption): void;
+}
+
+export interface CallEnd {
+  /** As in the call's record, such as `agent_hung_up` or `length_limit`, where the server gave one. */
+  reason?: string | undefined;
+  /** Set if the call could not start, or broke off. */
+  error?: CallError | undefined;
+}
+
+/** Starts a call with the microphone and speakers. Call it from a click, which browsers require for sound. */
+export function startCall(options: CallOptions = {}): BrowserCall {
+  return new BrowserCall(options);
+}
+
+export class BrowserCall {
+  /** Never rejects. By the time that it resolves, the microphone is off. */
+  readonly ended: Promise<CallEnd>;
+  readonly #options: CallOptions;
+  readonly #speaker = new Speaker();
+  readonly #microphone = new Microphone({
+    frame: (frame) => this.#connection?.sendAudio(frame),
+    lost: () => this.#end({ error: new CallError('microphone_missing') }),
+  });
+  #connection: Connection | undefined;
+  #status: CallStatus = 'connecting';
+  #reason: string | undefined;
+  #resolveEnded: (end: CallEnd) => void = () => {};
+
+  constructor(options: CallOptions) {
+    this.#options = options;
+    this.ended = new Promise((resolve) => {
+      this.#resolveEnded = resolve;
+    });
+    this.#connect().catch((error) => {
+      this.#end({ error: error instanceof CallError ? error : new CallError('audio_failed', error) });
+    });
+  }
+
+  get status(): CallStatus {
+    return this.#status;
+  }
+
+  get muted(): boolean {
+    return this.#microphone.muted;
+  }
+
+  set muted(muted: boolean) {
+    this.#microphone.muted = muted;
+  }
+
+  /** How loud each side is now, from 0 to 1, for a meter. */
+  get levels(): { caller: number; agent: number } {
+    return { caller: this.#microphone.level, agent: this.#speaker.level };
+  }
+
+  /** Presses one key of the keypad: 0-9, *, # or A-D. */
+  press(digit: string): void {
+    if (!DIGIT.test(digit)) throw new RangeError(`"${digit}" is not a telephone key. Use 0-9, *, # or A-D.`);
+    this.#connection?.send({ type: 'digit', digit });
+  }
+
+  hangUp(): void {
+    this.#end({ reason: 'caller_hung_up' });
+  }
+
+  async #connect(): Promise<void> {
+    const { url = location.origin, agent, parameters, workletUrl } = this.#options;
+    // The permission prompt can take minutes, which neither a token nor a reserved seat would outlast.
+    await this.#microphone.open(workletUrl);
+    const token = await this.#token();
+    if (this.#status === 'ended') return;
+    this.#speaker.wake();
+
+    this.#connection = new Connection(
+      { token, parameters },
+      {
+        connected: () => this.#setStatus('live'),
+        reconnecting: () => {
+          // The resumed call says again what was not heard to its end.
+          this.#speaker.clear();
+          this.#setStatus('reconnecting');
+        },
+        audio: (audio) => this.#speaker.play(audio),
+        message: (message) => this.#obey(message),
+        closed: (error) => this.#speaker.afterPlayback(() => this.#end({ reason: this.#reason, error })),
+      },
+    );
+    const query = agent ? `?${new URLSearchParams({ agent })}` : '';
+    await this.#connection.run(`${url.replace(/\/$/, '')}/browser/answer${query}`);
+  }
+
+  async #token(): Promise<string | undefined> {
+    const { token } = this.#options;
+    try {
+      return typeof token === 'function' && this.#status !== 'ended' ? await token() : (token as string | undefined);
+    } catch (error) {
+      throw new CallError('unauthorised', error);
+    }
+  }
+
+  #obey(message: ServerMessage): void {
+    if (message.type === 'clear') this.#speaker.clear();
+    else if (message.type === 'mark') this.#speaker.afterPlayback(() => this.#connection?.send(message));
+    else if (message.type === 'ended') this.#reason = message.reason;
+    else if (message.type === 'caption') {
+      this.#options.onCaption?.({ speaker: message.speaker, text: message.text, final: message.final });
+    }
+  }
+
+  #end(end: CallEnd): void {
+    if (this.#status === 'ended') return;
+    this.#connection?.hangUp();
+    this.#microphone.close();
+    this.#speaker.close();
+    this.#resolveEnded(end);
+    this.#setStatus('ended');
+  }
+
+  #setStatus(status: CallStatus): void {
+    if (status === this.#status) return;
+    this.#status = status;
+    this.#options.onStatus?.(status);
+  }
+}

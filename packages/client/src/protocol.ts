@@ -1,0 +1,55 @@
+// What a page and the browser gateway say to each other. Audio travels in binary messages, the rest as JSON.
+import { byteLengthOf, pcm16 } from '@trunkline/audio';
+
+export const MICROPHONE_FORMAT = pcm16(16_000);
+export const SPEAKER_FORMAT = pcm16(24_000);
+export const FRAME_MS = 20;
+/** Every binary message from the page has this size, by which a worker finds its place in an adopted socket. */
+export const FRAME_BYTES = byteLengthOf(MICROPHONE_FORMAT, FRAME_MS);
+
+export const DIGIT = /^[\d*#A-D]$/;
+
+/** Each refusal's HTTP status. On a WebSocket, the close code is 4000 more. */
+export const REFUSAL_STATUS = {
+  bad_request: 400,
+  unauthorised: 401,
+  forbidden: 403,
+  no_such_agent: 404,
+  no_audio: 408,
+  busy: 429,
+  unavailable: 503,
+} as const;
+
+export type RefusalCode = keyof typeof REFUSAL_STATUS;
+
+export function closeCodeOf(refusal: RefusalCode): number {
+  return 4000 + REFUSAL_STATUS[refusal];
+}
+
+/** The body of `POST /browser/answer`, and of a POST to the resume URL. */
+export interface CallRequest {
+  token?: string | undefined;
+  parameters?: Record<string, string> | undefined;
+}
+
+export type CallAnswer =
+  | { type: 'stream'; url: string; resumeUrl: string }
+  | { type: 'redirect'; url: string }
+  | { type: 'ended' }
+  /** `detail` is for the page's developer. */
+  | { type: 'refused'; code: RefusalCode; detail: string };
+
+export interface Caption {
+  speaker: 'caller' | 'agent';
+  text: string;
+  /** Until a caption is final, the speaker's next one replaces it. */
+  final: boolean;
+}
+
+export type PageMessage = { type: 'mark'; name: string } | { type: 'digit'; digit: string };
+
+export type ServerMessage =
+  | { type: 'clear' }
+  | { type: 'mark'; name: string }
+  | ({ type: 'caption' } & Caption)
+  | { type: 'ended'; reason: string };

@@ -1,0 +1,86 @@
+import { type CallAnswer, closeCodeOf, REFUSAL_STATUS } from '@trunkline/client/protocol';
+import type { Answer, CallOffer, GatewayControl, NodeContext, Refusal, Webhook } from '../gateway.ts';
+import type { BrowserConfig } from './config.ts';
+import { type Refused, readOffer, refused } from './offer.ts';
+import { isLoopback, SitePolicy } from './site-policy.ts';
+import { SECRET_VARIABLE } from './token.ts';
+
+const DETAILS: Record<Refusal, string> = {
+  unauthorised: 'The resume URL is not valid.',
+  no_such_agent: 'No agent in the config has this name.',
+  busy: 'Every seat is taken.',
+  unavailable: 'The node is starting or draining.',
+};
+
+/** The resume URL stands in for the caller's token, which a long call outlasts. */
+const RESUMED: CallOffer = { from: '', to: '', parameters: {} };
+
+export function browserControl(config: BrowserConfig, node: NodeContext): GatewayControl {
+  if (node.exposed && config.secret === undefined) {
+    throw new Error(
+      `gateways.browser has no secret, so anyone who reaches ${node.publicUrl} could place calls. ` +
+        `Set gateways.browser.secret or ${SECRET_VARIABLE} (openssl rand -hex 32), or remove gateways.browser.`,
+    );
+  }
+  const sites = new SitePolicy(config, node);
+  /** Kept from `readWebhook` for `reply`, which is told only that the request was not authentic. */
+  const refusals = new WeakMap<Webhook, Refused>();
+
+  /** A page opened as localhost, or through a forwarded port, must go on using that address. */
+  function asSeenBy({ headers: { host } }: Webhook, url: string): string {
+    const own = new URL(node.publicUrl).host;
+    return isLoopback(own) && isLoopback(host) ? url.replace(`://${own}/`, `://${host}/`) : url;
+  }
+
+  function translate(answer: Answer, webhook: Webhook): CallAnswer {
+    switch (answer.kind) {
+      case 'stream':
+        return { type: 'stream', url: asSeenBy(webhook, answer.url), resumeUrl: asSeenBy(webhook, answer.resumeUrl) };
+      case 'redirect':
+        return { type: 'redirect', url: answer.url };
+      case 'hang_up':
+        return { type: 'ended' };
+      case 'dial':
+        return refused('busy', 'Every seat is taken, and a browser cannot be put through to the overflow number.');
+      case 'refuse':
+        return refusals.get(webhook) ?? refused(answer.why, DETAILS[answer.why]);
+    }
+  }
+
+  return {
+    secret: config.secret ?? node.nodeSecret,
+    reconnects: true,
+    closeCodes: {
+      unauthorised: closeCodeOf('unauthorised'),
+      no_such_agent: closeCodeOf('no_such_agent'),
+      busy: closeCodeOf('busy'),
+      unavailable: closeCodeOf('unavailable'),
+    },
+    readWebhook(webhook, resuming) {
+      const objection = sites.objection(webhook.headers);
+      const result = objection ? refused('forbidden', objection) : resuming ? RESUMED : readOffer(webhook, config);
+      if (!('code' in result)) return result;
+      refusals.set(webhook, result);
+      return undefined;
+    },
+    allowsStream: ({ headers }) => sites.objection(headers) === undefined,
+    reply(answer, webhook) {
+      const body = translate(answer, webhook);
+      const { origin } = webhook.headers;
+      return {
+        status: body.type === 'refused' ? REFUSAL_STATUS[body.code] : 200,
+        headers: {
+          'content-type': 'application/json',
+          'cache-control': 'no-store',
+          vary: 'origin',
+          ...(origin &&
+            sites.allowsOrigin(webhook.headers) && {
+              'access-control-allow-origin': origin,
+              'access-control-allow-credentials': 'true',
+            }),
+        },
+        body: JSON.stringify(body),
+      };
+    },
+  };
+}

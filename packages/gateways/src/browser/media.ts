@@ -1,0 +1,124 @@
+import {
+  closeCodeOf,
+  DIGIT,
+  FRAME_BYTES,
+  MICROPHONE_FORMAT,
+  type PageMessage,
+  type RefusalCode,
+  type ServerMessage,
+  SPEAKER_FORMAT,
+} from '@trunkline/client/protocol';
+import type { Caption, Ending, EndReason } from '@trunkline/conversation';
+import { z } from 'zod';
+import { type GatewayMedia, type LineEvents, MalformedMessage, type MediaStream, type Wire } from '../gateway.ts';
+import type { BrowserConfig } from './config.ts';
+
+const MAX_TEXT_BYTES = 512;
+
+const pageMessage = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('mark'), name: z.string() }),
+  z.object({ type: z.literal('digit'), digit: z.string().regex(DIGIT) }),
+]) satisfies z.ZodType<PageMessage>;
+
+/** Endings that the page should show as a fault. */
+const FAULTS: Partial<Record<EndReason, RefusalCode>> = {
+  protocol_error: 'bad_request',
+  provider_failed: 'unavailable',
+  checkpoint_lost: 'unavailable',
+  crashed_worker: 'unavailable',
+  internal_error: 'unavailable',
+};
+
+function parse(data: Buffer): PageMessage {
+  if (data.length > MAX_TEXT_BYTES) throw new MalformedMessage(`a text message of over ${MAX_TEXT_BYTES} bytes`);
+  try {
+    return pageMessage.parse(JSON.parse(data.toString()));
+  } catch {
+    throw new MalformedMessage('not a mark or a digit');
+  }
+}
+
+class BrowserStream implements MediaStream {
+  readonly input = MICROPHONE_FORMAT;
+  readonly output = SPEAKER_FORMAT;
+  readonly leadMs = 400;
+  readonly canTransfer = false;
+  readonly state = null;
+  readonly maxCallMs: number;
+  readonly #noAudioMs: number;
+  readonly #wire: Wire;
+  readonly #events: LineEvents;
+  #started = false;
+  /** The first tick since the last audio. */
+  #quietSince: number | undefined;
+  #starved = false;
+
+  constructor(wire: Wire, events: LineEvents, config: BrowserConfig) {
+    this.#wire = wire;
+    this.#events = events;
+    this.maxCallMs = config.maxCallMs;
+    this.#noAudioMs = config.noAudioMs;
+  }
+
+  receive(data: Buffer, binary: boolean): void {
+    if (binary && data.length !== FRAME_BYTES) {
+      throw new MalformedMessage(`an audio message of ${data.length} bytes, where each must have ${FRAME_BYTES}`);
+    }
+    const message = binary ? undefined : parse(data);
+    this.#start();
+    if (message?.type === 'mark') this.#events.mark(message.name);
+    else if (message) this.#events.digit(message.digit);
+    else {
+      this.#quietSince = undefined;
+      this.#events.audio(data);
+    }
+  }
+
+  tick(now: number): void {
+    this.#start();
+    this.#quietSince ??= now;
+    if (now - this.#quietSince < this.#noAudioMs) return;
+    this.#starved = true;
+    this.#events.ended({ reason: 'connection_lost' });
+  }
+
+  play(audio: Uint8Array): void {
+    this.#wire.sendBinary(audio);
+  }
+
+  clear(): void {
+    this.#send({ type: 'clear' });
+  }
+
+  mark(name: string): void {
+    this.#send({ type: 'mark', name });
+  }
+
+  caption(caption: Caption): void {
+    this.#send({ type: 'caption', ...caption });
+  }
+
+  ending({ reason }: Ending): number | undefined {
+    this.#send({ type: 'ended', reason });
+    const fault = this.#starved ? 'no_audio' : FAULTS[reason];
+    return fault && closeCodeOf(fault);
+  }
+
+  #start(): void {
+    if (this.#started) return;
+    this.#started = true;
+    this.#events.started();
+  }
+
+  #send(message: ServerMessage): void {
+    this.#wire.sendText(JSON.stringify(message));
+  }
+}
+
+export function browserMedia(config: BrowserConfig): GatewayMedia {
+  return {
+    recognises: (binary, length, head) =>
+      binary ? length === FRAME_BYTES : head.toString('latin1').startsWith('{"type":"'),
+    connect: (wire, events) => new BrowserStream(wire, events, config),
+  };
+}

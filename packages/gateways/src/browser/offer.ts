@@ -1,0 +1,50 @@
+import type { CallAnswer, CallRequest, RefusalCode } from '@trunkline/client/protocol';
+import { parse as parseCookies } from 'hono/utils/cookie';
+import { z } from 'zod';
+import type { CallOffer, Webhook } from '../gateway.ts';
+import type { BrowserConfig } from './config.ts';
+import { type Claims, readBrowserToken } from './token.ts';
+
+const COOKIE = 'trunkline_token';
+
+export type Refused = Extract<CallAnswer, { type: 'refused' }>;
+
+export const refused = (code: RefusalCode, detail: string): Refused => ({ type: 'refused', code, detail });
+
+const callRequest = z.strictObject({
+  token: z.string().optional(),
+  parameters: z.record(z.string(), z.string()).optional(),
+}) satisfies z.ZodType<CallRequest>;
+
+function readBody(body: string): CallRequest | undefined {
+  try {
+    return callRequest.parse(JSON.parse(body || '{}'));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Who calls, and with what. Nothing that the page chose freely gets through, so agents can put it all in a prompt. */
+export function readOffer({ headers, body }: Webhook, config: BrowserConfig): CallOffer | Refused {
+  const request = readBody(body);
+  if (!request) return refused('bad_request', 'The body must be empty, or JSON with token and parameters (strings).');
+
+  let claims: Partial<Claims> = {};
+  if (config.secret !== undefined) {
+    const token = request.token ?? parseCookies(headers.cookie ?? '', COOKIE)[COOKIE];
+    const read = token ? readBrowserToken(config.secret, token) : `No token came, in the body or the cookie ${COOKIE}.`;
+    if (typeof read === 'string') return refused('unauthorised', read);
+    claims = read;
+  }
+
+  for (const [name, value] of Object.entries(request.parameters ?? {})) {
+    if (Object.hasOwn(config.parameters, name) && config.parameters[name]?.includes(value)) continue;
+    return refused('bad_request', `gateways.browser.parameters does not allow this value of "${name.slice(0, 64)}".`);
+  }
+  return {
+    from: claims.sub ?? 'browser',
+    to: '',
+    agent: claims.agent,
+    parameters: { ...request.parameters, ...claims.parameters },
+  };
+}

@@ -1,0 +1,35 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { NodeContext } from '../gateway.ts';
+import type { BrowserConfig } from './config.ts';
+
+const LOOPBACK_HOST = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
+const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-real-ip'];
+
+/** Decides which pages may call. A visitor's browser, cookies and all, does the bidding of any site that it opens. */
+export class SitePolicy {
+  readonly #origins: Set<string>;
+  readonly #needsNoToken: boolean;
+
+  constructor({ origins, secret }: BrowserConfig, { publicUrl }: NodeContext) {
+    this.#origins = new Set([publicUrl, ...origins].map((url) => new URL(url).origin));
+    this.#needsNoToken = secret === undefined;
+  }
+
+  /** Why the request may not call, if it may not. */
+  objection(headers: IncomingHttpHeaders): string | undefined {
+    // A rebound DNS name passes for its own origin, and a tunnel brings strangers to a loopback port.
+    if (this.#needsNoToken && (!isLoopback(headers.host) || PROXY_HEADERS.some((name) => name in headers))) {
+      return 'Without gateways.browser.secret, only this machine can call, through localhost.';
+    }
+    if (headers.origin === undefined || this.allowsOrigin(headers)) return undefined;
+    return "This page's origin is neither publicUrl nor in gateways.browser.origins.";
+  }
+
+  allowsOrigin({ origin, host }: IncomingHttpHeaders): boolean {
+    return origin !== undefined && (this.#origins.has(origin) || (isLoopback(host) && origin === `http://${host}`));
+  }
+}
+
+export function isLoopback(host = ''): boolean {
+  return LOOPBACK_HOST.test(host);
+}
