@@ -1,0 +1,27 @@
+import { type Json, type Snapshot, snapshotSchema } from '@trunkline/conversation';
+import { z } from 'zod';
+
+export const CHECKPOINT_VERSION = 1;
+
+/** All that a worker needs, beside the connection, to go on with a call. */
+export interface Checkpoint {
+  readonly gateway: Json;
+  readonly snapshot: Snapshot;
+}
+
+const stored = z.object({ version: z.literal(CHECKPOINT_VERSION), gateway: z.json(), snapshot: snapshotSchema });
+
+/** Checkpoints travel as text, so that only workers ever parse one. */
+export function encodeCheckpoint({ gateway, snapshot }: Checkpoint): string {
+  return JSON.stringify({ version: CHECKPOINT_VERSION, gateway, snapshot });
+}
+
+/** Undefined if the text is damaged, or comes from a later release. */
+export function decodeCheckpoint(text: string): Checkpoint | undefined {
+  try {
+    const { gateway, snapshot } = stored.parse(JSON.parse(text));
+    return { gateway, snapshot };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,3 @@
+export * from './checkpoint.ts';
+export * from './messages.ts';
+export * from './socket-handle.ts';

@@ -1,0 +1,95 @@
+import type { CallEvent, CallInfo, Ending } from '@trunkline/conversation';
+
+export type MoveCause = Extract<CallEvent, { type: 'moved' }>['cause'];
+
+export interface CallParcel {
+  readonly info: CallInfo;
+  readonly epoch: number;
+  readonly checkpoint?: string | undefined;
+  readonly events: readonly CallEvent[];
+}
+
+/** What a socket's last reader had taken from it but not used, in base64. */
+export interface Leftovers {
+  /** The start of a message. */
+  readonly unread: string;
+  /** Audio that no transcript covers yet. */
+  readonly unheard: string;
+}
+
+/** Sent with the socket's handle. */
+export interface Adoption {
+  readonly type: 'adopt';
+  readonly call: CallParcel;
+  /** Absent for a new call. */
+  readonly cause?: MoveCause | undefined;
+  /** Absent after a crash, when the socket may stand in the middle of a frame. */
+  readonly leftovers?: Leftovers | undefined;
+  /** The call had begun somewhere, but nothing of it can be found. */
+  readonly lost?: boolean | undefined;
+}
+
+export type CallOrder = { readonly callId: string } & (
+  | { readonly type: 'saved'; readonly sequence: number; readonly owned: boolean }
+  | { readonly type: 'say'; readonly text: string }
+  | { readonly type: 'close'; readonly ending: Ending }
+  /** Suspend at the next quiet moment, or after `withinMs` at the latest, and report `released`. */
+  | { readonly type: 'release'; readonly withinMs: number }
+  /** Let go of the call. With `disconnect`, close its socket so that the gateway reconnects. */
+  | { readonly type: 'drop'; readonly disconnect: boolean }
+  /** The call's end is on record. */
+  | { readonly type: 'recorded' }
+);
+
+export type ToWorker =
+  | Adoption
+  | CallOrder
+  | { readonly type: 'disable_providers'; readonly names: readonly string[] }
+  | { readonly type: 'send_metrics' }
+  | { readonly type: 'exit' };
+
+export interface Vitals {
+  /** How late the tick has run of late. */
+  readonly loopLagMs: number;
+  /** How long audio has waited for the pool of late. */
+  readonly poolBacklogMs: number;
+  readonly memoryBytes: number;
+}
+
+export type CallReport = { readonly callId: string } & (
+  | { readonly type: 'adopted' }
+  /** A report with a checkpoint is answered with `saved`. */
+  | {
+      readonly type: 'progress';
+      readonly events: readonly CallEvent[];
+      readonly checkpoint?: string | undefined;
+      readonly sequence: number;
+    }
+  | { readonly type: 'released'; readonly leftovers: Leftovers }
+  /** The connection broke with no goodbye, so the gateway may come back. */
+  | { readonly type: 'disconnected' }
+  | { readonly type: 'ended'; readonly ending: Ending }
+);
+
+/** How a worker that outlived its dispatcher introduces itself to the next one. */
+export interface Reunion {
+  readonly type: 'reunion';
+  readonly id: string;
+  readonly pid: number;
+  readonly calls: readonly (CallParcel & { readonly released: boolean; readonly ending?: Ending | undefined })[];
+}
+
+export type FromWorker =
+  | CallReport
+  | Reunion
+  | { readonly type: 'ready' }
+  | { readonly type: 'failed'; readonly message: string }
+  | { readonly type: 'heartbeat'; readonly vitals: Vitals }
+  /** prom-client's JSON form. */
+  | { readonly type: 'metrics'; readonly metrics: readonly object[] };
+
+export const TICK_MS = 20;
+export const HEARTBEAT_MS = 200;
+
+/** Where on the admin port such a worker opens its WebSocket. */
+export const REUNION_PATH = '/v1/workers/reunion';

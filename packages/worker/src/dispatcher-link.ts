@@ -1,0 +1,87 @@
+import { type FromWorker, REUNION_PATH, type Reunion, type ToWorker } from '@trunkline/protocol';
+import { WebSocket } from 'ws';
+
+const REUNION_RETRY_MS = 100;
+
+export interface AdminAddress {
+  readonly adminUrl: string;
+  readonly adminToken: string;
+}
+
+export interface LinkOwner {
+  receive(message: ToWorker, handle?: unknown): void;
+  /** The dispatcher is gone. It may be so more than once. */
+  orphaned(): void;
+  /** Replaces every report made since. */
+  reunion(): Reunion;
+  /** Where the latest dispatcher said that it listens. */
+  findDispatcher(): Promise<AdminAddress>;
+}
+
+/** Talks to the parent over IPC and, should it die, to each later dispatcher over its admin port. */
+export class DispatcherLink {
+  readonly #owner: LinkOwner;
+  #outbox: FromWorker[] = [];
+  #successor: WebSocket | undefined;
+
+  constructor(owner: LinkOwner) {
+    this.#owner = owner;
+    process.on('message', (messages: ToWorker[], handle) => {
+      for (const message of messages) owner.receive(message, handle);
+    });
+    process.once('disconnect', () => this.#orphan());
+  }
+
+  get connected(): boolean {
+    return process.connected || this.#successor !== undefined;
+  }
+
+  /** Leaves with the next `flush`, so that a tick's reports cost one write. */
+  send(message: FromWorker): void {
+    if (this.connected) this.#outbox.push(message);
+  }
+
+  flush(): void {
+    if (this.#outbox.length === 0) return;
+    const messages = this.#outbox;
+    this.#outbox = [];
+    // Without a callback, writing to a dead parent throws.
+    if (process.connected) process.send?.(messages, () => {});
+    else this.#successor?.send(JSON.stringify(messages));
+  }
+
+  #orphan(): void {
+    this.#successor = undefined;
+    this.#outbox = [];
+    this.#owner.orphaned();
+    this.#seekSuccessor();
+  }
+
+  #seekSuccessor(): void {
+    setTimeout(() => {
+      this.#owner.findDispatcher().then(
+        (address) => this.#connect(address),
+        () => this.#seekSuccessor(),
+      );
+    }, REUNION_RETRY_MS);
+  }
+
+  #connect({ adminUrl, adminToken }: AdminAddress): void {
+    const socket = new WebSocket(adminUrl + REUNION_PATH, {
+      headers: { authorization: `Bearer ${adminToken}` },
+      handshakeTimeout: 2000,
+      perMessageDeflate: false,
+    });
+    socket.on('open', () => {
+      this.#successor = socket;
+      this.send(this.#owner.reunion());
+      this.flush();
+    });
+    socket.on('message', (data) => {
+      for (const message of JSON.parse(String(data)) as ToWorker[]) this.#owner.receive(message);
+    });
+    // Every error is followed by `close`.
+    socket.on('error', () => {});
+    socket.on('close', () => (this.#successor === socket ? this.#orphan() : this.#seekSuccessor()));
+  }
+}

@@ -1,0 +1,25 @@
+import type { CallEventBody } from '@trunkline/conversation';
+import type { Logger } from 'pino';
+
+/** What callers and agents say, and what tools are given, is logged only if `transcripts` is set. */
+export function logEvent(log: Logger, callId: string, event: CallEventBody, transcripts: boolean): void {
+  switch (event.type) {
+    case 'error':
+      log.warn({ callId, source: event.source }, event.message);
+      break;
+    case 'moved':
+      log.debug({ callId, cause: event.cause }, 'Call adopted');
+      break;
+    case 'turn':
+      log.debug({ callId, route: event.route, ...event.timings }, 'Turn answered');
+      break;
+    case 'tool_finished':
+      log.debug({ callId, tool: event.name, outcome: event.outcome }, 'Tool finished');
+      break;
+    case 'caller_said':
+    case 'agent_said':
+      if (transcripts)
+        log.info({ callId }, `${event.type === 'caller_said' ? 'Caller' : 'Agent'}: ${JSON.stringify(event.text)}`);
+      break;
+  }
+}

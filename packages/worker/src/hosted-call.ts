@@ -1,0 +1,271 @@
+import { durationMs } from '@trunkline/audio';
+import type {
+  AudioWork,
+  CallEventBody,
+  CallInfo,
+  Ending,
+  QueueDepths,
+  Session,
+  SessionHost,
+  Snapshot,
+} from '@trunkline/conversation';
+import { type GatewayMedia, MalformedMessage, type MediaStream } from '@trunkline/gateways';
+import {
+  type Adoption,
+  type CallOrder,
+  type CallReport,
+  decodeCheckpoint,
+  encodeCheckpoint,
+} from '@trunkline/protocol';
+import type { Logger } from 'pino';
+import { InboundLimits } from './inbound-limits.ts';
+import { Journal } from './journal.ts';
+import { CallSocket } from './socket/call-socket.ts';
+import { FrameError } from './socket/frame-reader.ts';
+
+const CloseCode = { normal: 1000, policy: 1008, internalError: 1011, reconnect: 1012 } as const;
+/** How long a hang-up waits for its tombstone, without which the gateway would try to resume. */
+const TOMBSTONE_WAIT_MS = 1000;
+
+export type SessionFactory = (options: { host: SessionHost; call: CallInfo; resume?: Snapshot }) => Session;
+
+/** What a worker gives each of its calls. */
+export interface CallHost {
+  readonly workerId: string;
+  readonly log: Logger;
+  readonly audio: AudioWork;
+  readonly startSession: SessionFactory;
+  observe(event: CallEventBody, callId: string): void;
+  report(report: CallReport): void;
+  forget(call: HostedCall): void;
+}
+
+type Phase =
+  | { readonly name: 'live'; readonly releaseBy?: number }
+  /** Suspended, with the socket kept open until another worker has it. */
+  | { readonly name: 'released' }
+  /** Kept until the dispatcher has recorded it. */
+  | { readonly name: 'ended'; readonly ending: Ending; readonly closeSocket: () => void }
+  | { readonly name: 'gone' };
+
+/** Joins one socket, its gateway's codec and its session, and keeps their faults to this call. */
+export class HostedCall {
+  readonly journal: Journal;
+  readonly #host: CallHost;
+  readonly #socket: CallSocket;
+  readonly #stream: MediaStream;
+  readonly #limits = new InboundLimits(performance.now());
+  #session: Session | undefined;
+  #phase: Phase = { name: 'live' };
+
+  constructor(adoption: Adoption, handle: unknown, media: GatewayMedia, host: CallHost) {
+    const { call, cause, leftovers } = adoption;
+    const checkpoint = call.checkpoint === undefined ? undefined : decodeCheckpoint(call.checkpoint);
+    const lost = adoption.lost || (call.checkpoint !== undefined && !checkpoint);
+    this.#host = host;
+    this.journal = new Journal(call);
+    if (cause) this.#record({ type: 'moved', cause, worker: host.workerId });
+
+    this.#socket = new CallSocket(
+      handle,
+      {
+        activity: () => this.#limits.countMessage(),
+        message: (data, binary) => this.#stream.receive(data, binary),
+        closed: (farewell) => (farewell ? this.#stop({ reason: 'caller_hung_up' }) : this.#disconnect()),
+        failed: (error) => this.#fail(error),
+      },
+      leftovers ? undefined : media.recognises,
+    );
+    this.#stream = media.connect(
+      this.#socket,
+      {
+        started: () => this.#startSession(checkpoint?.snapshot, leftovers?.unheard, lost),
+        audio: (audio) => {
+          this.#limits.countAudio(durationMs(this.#stream.input, audio.length));
+          this.#session?.hear(audio);
+        },
+        digit: (digit) => this.#session?.pressed(digit),
+        mark: (name) => this.#session?.marked(name),
+        ended: (ending) => this.#stop(ending),
+      },
+      cause === 'reconnect' ? null : (checkpoint?.gateway ?? null),
+    );
+    if (leftovers?.unread) this.#socket.feed(Buffer.from(leftovers.unread, 'base64'));
+  }
+
+  get id(): string {
+    return this.journal.info.id;
+  }
+
+  get released(): boolean {
+    return this.#phase.name === 'released';
+  }
+
+  get ending(): Ending | undefined {
+    return this.#phase.name === 'ended' ? this.#phase.ending : undefined;
+  }
+
+  tick(now: number): void {
+    const phase = this.#phase;
+    if (phase.name !== 'live') return;
+    try {
+      this.#limits.tick(now);
+      this.#stream.tick?.(now);
+      this.#session?.tick(now);
+      if (this.#limits.timedOut(this.#session !== undefined)) this.#disconnect();
+      else if (phase.releaseBy !== undefined && this.#session && (this.#session.quiet || now >= phase.releaseBy)) {
+        this.#release();
+      }
+    } catch (error) {
+      this.#fail(error);
+    }
+    this.#sendProgress();
+  }
+
+  obey(order: CallOrder): void {
+    this.#guard(() => {
+      switch (order.type) {
+        case 'saved':
+          return this.journal.acknowledge(order.owned, order.sequence);
+        case 'say':
+          return this.#session?.say(order.text);
+        case 'close':
+          return this.#session ? this.#session.close(order.ending) : this.#stop(order.ending);
+        case 'release':
+          if (this.#phase.name === 'live')
+            this.#phase = { name: 'live', releaseBy: performance.now() + order.withinMs };
+          return;
+        case 'drop':
+          return this.#drop(order.disconnect);
+        case 'recorded':
+          if (this.#phase.name === 'ended') this.#phase.closeSocket();
+          return this.#vanish();
+      }
+    });
+  }
+
+  addQueueDepths(total: QueueDepths): void {
+    this.#session?.addQueueDepths(total);
+  }
+
+  #startSession(resume: Snapshot | undefined, unheard: string | undefined, lost: boolean): void {
+    if (this.#phase.name !== 'live') return;
+    const host: SessionHost = {
+      line: this.#stream,
+      audio: this.#host.audio,
+      clock: {
+        now: () => performance.now(),
+        after: (ms, action) => {
+          const timer = setTimeout(() => this.#guard(action), ms);
+          return () => clearTimeout(timer);
+        },
+      },
+      report: (event) => this.#record(event),
+      checkpoint: (snapshot) => this.#checkpoint(snapshot),
+      hangUp: (ending) => {
+        this.#session = undefined;
+        this.#stop(ending);
+      },
+    };
+    this.#session = this.#host.startSession({ host, call: this.journal.info, ...(resume && { resume }) });
+    if (lost) this.#session.close({ reason: 'checkpoint_lost' });
+    else if (unheard) this.#session.hear(Buffer.from(unheard, 'base64'));
+  }
+
+  #checkpoint(snapshot: Snapshot): Promise<boolean> {
+    return this.journal.checkpoint(encodeCheckpoint({ gateway: this.#stream.state, snapshot }));
+  }
+
+  #record(event: CallEventBody): void {
+    this.journal.add(event);
+    this.#host.observe(event, this.id);
+  }
+
+  #sendProgress(): void {
+    const progress = this.journal.takeProgress();
+    if (progress) this.#host.report(progress);
+  }
+
+  #takeSession(): Session | undefined {
+    const session = this.#session;
+    this.#session = undefined;
+    return session;
+  }
+
+  /** Returns the audio that the session had not finished with. */
+  #suspend(): Uint8Array {
+    const suspended = this.#takeSession()?.suspend();
+    if (suspended) void this.#checkpoint(suspended.snapshot);
+    this.#sendProgress();
+    return suspended?.unheard ?? new Uint8Array();
+  }
+
+  #release(): void {
+    const unheard = Buffer.from(this.#suspend()).toString('base64');
+    this.#phase = { name: 'released' };
+    void this.#socket.release().then((unread) => {
+      if (!this.released) return;
+      if (!unread) return this.#disconnect();
+      this.#host.report({
+        type: 'released',
+        callId: this.id,
+        leftovers: { unread: unread.toString('base64'), unheard },
+      });
+    });
+  }
+
+  #disconnect(): void {
+    if (this.#phase.name !== 'live' && this.#phase.name !== 'released') return;
+    this.#guard(() => this.#suspend());
+    this.#host.report({ type: 'disconnected', callId: this.id });
+    this.#drop(true);
+  }
+
+  #drop(disconnect: boolean): void {
+    if (disconnect) this.#socket.close(CloseCode.reconnect);
+    else this.#socket.abandon();
+    this.#vanish();
+    this.#takeSession()?.suspend();
+  }
+
+  #stop(ending: Ending, closeCode?: number): void {
+    if (this.#phase.name !== 'live') return;
+    const closeSocket = () => {
+      clearTimeout(timer);
+      this.#socket.close(code);
+    };
+    const timer = setTimeout(closeSocket, TOMBSTONE_WAIT_MS);
+    let code = closeCode ?? CloseCode.normal;
+    this.#phase = { name: 'ended', ending, closeSocket };
+    this.#guard(() => this.#takeSession()?.stop(ending));
+    this.#guard(() => {
+      code = this.#stream.ending?.(ending) ?? code;
+    });
+    this.#sendProgress();
+    this.#host.report({ type: 'ended', callId: this.id, ending });
+  }
+
+  #vanish(): void {
+    this.#phase = { name: 'gone' };
+    this.journal.acknowledge(false);
+    this.#host.forget(this);
+  }
+
+  #guard(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): void {
+    if (error instanceof FrameError || error instanceof MalformedMessage) {
+      this.#host.log.warn({ callId: this.id }, `The gateway broke its protocol: ${error.message}`);
+      this.#stop({ reason: 'protocol_error' }, error instanceof FrameError ? error.closeCode : CloseCode.policy);
+    } else {
+      this.#host.log.error({ callId: this.id, err: error }, 'A fault ended the call');
+      this.#stop({ reason: 'internal_error' }, CloseCode.internalError);
+    }
+  }
+}

@@ -1,0 +1,177 @@
+import type { Ending } from '@trunkline/conversation';
+import type { GatewayMedia } from '@trunkline/gateways';
+import { type Adoption, type CallParcel, HEARTBEAT_MS, type Reunion, type ToWorker } from '@trunkline/protocol';
+import type { Logger } from 'pino';
+import type { AudioPool } from './audio/pool.ts';
+import { type AdminAddress, DispatcherLink } from './dispatcher-link.ts';
+import { logEvent } from './event-log.ts';
+import { type CallHost, HostedCall, type SessionFactory } from './hosted-call.ts';
+import type { WorkerMetrics } from './metrics.ts';
+import { startTicker } from './ticker.ts';
+
+/** Each tick's share of the running averages that admission reads: they span about half a second. */
+const SMOOTHING = 0.04;
+/** How long calls that are over wait for a new dispatcher before their records are written here. */
+const ORPHAN_PATIENCE_MS = 3000;
+
+export interface WorkerOptions {
+  readonly id: string;
+  readonly log: Logger;
+  readonly logTranscripts: boolean;
+  readonly gateways: ReadonlyMap<string, GatewayMedia>;
+  readonly pool: AudioPool;
+  readonly metrics: WorkerMetrics;
+  readonly startSession: SessionFactory;
+  disableProviders(names: readonly string[]): void;
+  findDispatcher(): Promise<AdminAddress>;
+  /** Used only when no dispatcher is there to do it. */
+  writeRecord(call: CallParcel, ending: Ending): Promise<void>;
+}
+
+/** Hosts calls until the dispatcher says to exit or, with no dispatcher, until the last one ends. */
+export class Worker {
+  readonly finished: Promise<void>;
+  readonly #options: WorkerOptions;
+  readonly #calls = new Map<string, HostedCall>();
+  readonly #link: DispatcherLink;
+  readonly #callHost: CallHost;
+  #loopLagMs = 0;
+  #poolBacklogMs = 0;
+  #heartbeatAt = 0;
+  #orphanedAt: number | undefined;
+  #finish = () => {};
+
+  constructor(options: WorkerOptions) {
+    const { id, log, pool, metrics, startSession } = options;
+    this.#options = options;
+    this.#link = new DispatcherLink({
+      receive: (message, handle) => this.#receive(message, handle),
+      orphaned: () => this.#orphaned(),
+      reunion: () => this.#reunion(),
+      findDispatcher: options.findDispatcher,
+    });
+    this.#callHost = {
+      workerId: id,
+      log,
+      audio: pool,
+      startSession,
+      observe(event, callId) {
+        metrics.observe(event);
+        logEvent(log, callId, event, options.logTranscripts);
+      },
+      report: (report) => this.#link.send(report),
+      forget: (call) => {
+        if (this.#calls.get(call.id) === call) this.#calls.delete(call.id);
+      },
+    };
+    const stopTicker = startTicker((now, lateMs) => this.#tick(now, lateMs));
+    this.finished = new Promise<void>((resolve) => {
+      this.#finish = resolve;
+    }).finally(stopTicker);
+    this.#link.send({ type: 'ready' });
+    this.#link.flush();
+  }
+
+  #tick(now: number, lateMs: number): void {
+    const { pool, metrics } = this.#options;
+    this.#loopLagMs += (lateMs - this.#loopLagMs) * SMOOTHING;
+    this.#poolBacklogMs += (pool.backlogMs(now) - this.#poolBacklogMs) * SMOOTHING;
+    metrics.observeLoopLag(lateMs);
+    for (const call of this.#calls.values()) call.tick(now);
+    pool.flush();
+    if (!this.#link.connected) this.#tickAlone(now);
+    else if (now >= this.#heartbeatAt) this.#sendHeartbeat(now);
+    this.#link.flush();
+  }
+
+  #sendHeartbeat(now: number): void {
+    this.#heartbeatAt = now + HEARTBEAT_MS;
+    const memoryBytes = process.memoryUsage.rss();
+    this.#link.send({
+      type: 'heartbeat',
+      vitals: { loopLagMs: this.#loopLagMs, poolBacklogMs: this.#poolBacklogMs, memoryBytes },
+    });
+  }
+
+  #receive(message: ToWorker, handle: unknown): void {
+    switch (message.type) {
+      case 'adopt':
+        this.#adopt(message, handle);
+        break;
+      case 'disable_providers':
+        this.#options.disableProviders(message.names);
+        break;
+      case 'send_metrics':
+        void this.#sendMetrics();
+        break;
+      case 'exit':
+        void this.#sendMetrics().then(this.#finish);
+        break;
+      default:
+        this.#calls.get(message.callId)?.obey(message);
+    }
+  }
+
+  /** A process out of descriptors gets the message without its socket. The dispatcher then tries another. */
+  #adopt(adoption: Adoption, handle: unknown): void {
+    const { id: callId, gateway } = adoption.call.info;
+    const media = this.#options.gateways.get(gateway);
+    if (!handle || !media) {
+      this.#options.log.error({ callId }, handle ? `No gateway "${gateway}" here` : 'A call came without its socket');
+      return;
+    }
+    this.#calls.get(callId)?.obey({ type: 'drop', callId, disconnect: false });
+    this.#link.send({ type: 'adopted', callId });
+    this.#calls.set(callId, new HostedCall(adoption, handle, media, this.#callHost));
+  }
+
+  async #sendMetrics(): Promise<void> {
+    const { metrics, pool } = this.#options;
+    const depths = { sentences: 0, playbackMs: 0 };
+    for (const call of this.#calls.values()) call.addQueueDepths(depths);
+    this.#link.send({ type: 'metrics', metrics: await metrics.snapshot(depths, pool.waitingBytes) });
+    this.#link.flush();
+  }
+
+  #orphaned(): void {
+    this.#orphanedAt = performance.now();
+    if (this.#calls.size > 0)
+      this.#options.log.warn({ calls: this.#calls.size }, 'The dispatcher is gone; calls go on');
+  }
+
+  #reunion(): Reunion {
+    const calls = [...this.#calls.values()].map(({ journal, released, ending }) => {
+      journal.takeProgress();
+      return { ...journal.parcel, released, ending };
+    });
+    return { type: 'reunion', id: this.#options.id, pid: process.pid, calls };
+  }
+
+  /** With no dispatcher nobody can move a call or confirm a checkpoint, and tools must not wait for one. */
+  #tickAlone(now: number): void {
+    const patient = now - (this.#orphanedAt ?? now) < ORPHAN_PATIENCE_MS;
+    let anyLive = false;
+    for (const call of this.#calls.values()) {
+      call.journal.acknowledge(true);
+      if (call.released && !patient) call.obey({ type: 'drop', callId: call.id, disconnect: false });
+      anyLive ||= !call.ending;
+    }
+    if (anyLive || (patient && this.#calls.size > 0)) return;
+    const ended = [...this.#calls.values()];
+    this.#calls.clear();
+    this.#recordAndFinish(ended);
+  }
+
+  #recordAndFinish(ended: readonly HostedCall[]): void {
+    const finish = this.#finish;
+    this.#finish = () => {};
+    const writes = ended.map(({ id, journal, ending }) =>
+      this.#options
+        .writeRecord(journal.parcel, ending ?? { reason: 'connection_lost' })
+        .catch((error: unknown) =>
+          this.#options.log.error({ callId: id, err: error }, 'A call record was not written'),
+        ),
+    );
+    void Promise.all(writes).then(finish);
+  }
+}
