@@ -1,0 +1,88 @@
+import { z } from 'zod';
+
+const SECOND = 1_000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+
+const webhook = z.strictObject({
+  name: z
+    .string()
+    .regex(/^[\w-]{1,64}$/, 'use letters, digits, - and _')
+    .default('default')
+    .describe('Names this receiver in the list of failures. A replay goes to the URL that the name has by then.'),
+  url: z
+    .url({ protocol: /^https?$/, abort: true })
+    .refine((url) => !new URL(url).username && !new URL(url).password, 'put credentials in headers, not in the URL')
+    .describe('Gets a POST with the record of each call.'),
+  secret: z
+    .string()
+    .regex(
+      /^whsec_(?:[A-Za-z0-9+/]{4}){8,}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/,
+      'expected whsec_ and at least 24 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)',
+    )
+    .describe('The Standard Webhooks signing secret.'),
+  headers: z
+    .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/, 'use printable ASCII'))
+    .default({})
+    .describe('More request headers, such as Authorization.'),
+  timeoutMs: z
+    .int()
+    .min(1)
+    .max(MINUTE)
+    .default(15 * SECOND)
+    .describe('How long one attempt may take.'),
+  retryDelaysMs: z
+    .array(z.int().min(0))
+    .default([SECOND, 5 * SECOND, 30 * SECOND, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 5 * HOUR, 10 * HOUR])
+    .describe('The wait before each retry. After the last, the delivery is listed as failed.'),
+});
+
+const price = (description: string) => z.number().min(0).optional().describe(description);
+
+const prices = z.strictObject({
+  callPerMinute: price('For a gateway: a minute of a call.'),
+  audioPerMinute: price('A minute of audio.'),
+  perMillionCharacters: price('A million characters spoken.'),
+  perMillionInputTokens: price('A million tokens read.'),
+  perMillionOutputTokens: price('A million tokens written.'),
+});
+
+const summary = z.strictObject({
+  instructions: z
+    .string()
+    .min(1)
+    .default('Summarise this phone call in two or three sentences: what the caller wanted, and how it ended.')
+    .describe("What the agent's LLM is asked to do with the transcript."),
+});
+
+export const recordsConfig = z
+  .strictObject({
+    retentionMs: z
+      .int()
+      .min(SECOND)
+      .default(30 * 24 * HOUR)
+      .describe('How long a record is kept after its call ends.'),
+    summary: z
+      .union([z.boolean().transform((on) => on && summary.parse({})), summary])
+      .default(false)
+      .describe("Has the agent's LLM summarise each call, before its webhooks are sent."),
+    webhooks: z
+      .array(webhook)
+      .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'give each webhook a name of its own')
+      .default([])
+      .describe('Receivers of the record of each call.'),
+    prices: z
+      .record(z.string(), prices)
+      .default({})
+      .describe('By provider or gateway name, all in one currency. With any price, records carry a cost.'),
+    redisEntries: z
+      .int()
+      .min(100)
+      .default(100_000)
+      .describe('How many of the newest records and deliveries Redis holds, for nodes that join or were away.'),
+  })
+  .describe('What is kept and sent after each call.');
+
+export type RecordsConfig = z.infer<typeof recordsConfig>;
+export type WebhookConfig = z.infer<typeof webhook>;
+export type Prices = z.infer<typeof prices>;

@@ -1,0 +1,30 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { CallRecord } from './record.ts';
+
+export { buildRecord, type CallRecord } from './record.ts';
+
+/** Where any process leaves a record for the jobs process: one file each, which appears whole or not at all. */
+export class Outbox {
+  readonly folder: string;
+
+  constructor(dataDir: string) {
+    this.folder = join(dataDir, 'outbox');
+  }
+
+  /** Resolves once the record would survive a power cut. */
+  async put(record: CallRecord): Promise<void> {
+    const file = join(this.folder, `${record.endedAt}-${randomUUID()}`);
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    try {
+      await writeFile(`${file}.part`, JSON.stringify(record), { mode: 0o600, flush: true });
+      await rename(`${file}.part`, `${file}.json`);
+    } catch (error) {
+      await rm(`${file}.part`, { force: true });
+      throw error;
+    }
+    const folder = await open(this.folder);
+    await folder.sync().finally(() => folder.close());
+  }
+}

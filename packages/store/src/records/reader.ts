@@ -1,0 +1,54 @@
+import type { ChildProcess } from 'node:child_process';
+import { RecordQueryError, type RecordReply, type RecordRequest, type RecordService } from './service.ts';
+
+const ANSWER_DEADLINE_MS = 10_000;
+
+/** The dispatcher's way to the records. The jobs process does the work, so that no search blocks this loop. */
+export class Records implements RecordService {
+  readonly get = this.#method('get');
+  readonly list = this.#method('list');
+  readonly delete = this.#method('delete');
+  readonly failedWebhooks = this.#method('failedWebhooks');
+  readonly replay = this.#method('replay');
+  readonly counts = this.#method('counts');
+
+  readonly #waiting = new Map<number, { request: RecordRequest; settle: (reply: RecordReply) => void }>();
+  #jobs: ChildProcess | undefined;
+  #lastId = 0;
+
+  /** Call with each jobs process as soon as it is forked. What the last one left unanswered is asked again. */
+  attach(jobs: ChildProcess): void {
+    jobs.on('message', (message: RecordReply | { type: 'records_ready' }) => {
+      if (message.type === 'records_reply') this.#waiting.get(message.id)?.settle(message);
+      if (message.type !== 'records_ready') return;
+      this.#jobs = jobs;
+      for (const { request } of this.#waiting.values()) this.#send(request);
+    });
+  }
+
+  #method<Name extends keyof RecordService>(method: Name): RecordService[Name] {
+    return ((argument: unknown) => this.#ask(method, argument)) as RecordService[Name];
+  }
+
+  async #ask(method: keyof RecordService, argument: unknown): Promise<unknown> {
+    const request: RecordRequest = { type: 'records_request', id: ++this.#lastId, method, argument };
+    const { result, error } = await new Promise<Partial<RecordReply>>((resolve) => {
+      const settle = (reply: Partial<RecordReply>) => {
+        clearTimeout(timer);
+        this.#waiting.delete(request.id);
+        resolve(reply);
+      };
+      const late = { message: 'The jobs process, which keeps the records, did not answer', badQuery: false };
+      const timer = setTimeout(settle, ANSWER_DEADLINE_MS, { error: late }).unref();
+      this.#waiting.set(request.id, { request, settle });
+      this.#send(request);
+    });
+    if (error) throw error.badQuery ? new RecordQueryError(error.message) : new Error(error.message);
+    return result;
+  }
+
+  #send(request: RecordRequest): void {
+    // A failure means that the process has died, and its successor will be asked.
+    this.#jobs?.send(request, () => {});
+  }
+}
