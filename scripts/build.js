@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { buildBrowser } from './build-browser.js';
 
 const root = resolve(import.meta.dirname, '..');
 const outdir = resolve(root, process.env.TRUNKLINE_DIST ?? 'dist');
@@ -23,3 +24,5 @@ await build({
   external: Object.keys({ ...dependencies, ...optionalDependencies }),
   logLevel: 'warning',
 });
+
+await buildBrowser(root, outdir);

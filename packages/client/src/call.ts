@@ -11,7 +11,7 @@ export interface CallOptions {
   url?: string | undefined;
   agent?: string | undefined;
   /** From `createBrowserToken` on your back end. Not needed where a cookie carries it. */
-  token?: string | (() => Promise<string>) | undefined;
+  token?: string | (() => Promise<string> | string | undefined) | undefined;
   /** Only names and values that `gateways.browser.parameters` lists. */
   parameters?: Record<string, string> | undefined;
   /** Where you serve `MICROPHONE_WORKLET`, if the page's Content-Security-Policy forbids `blob:` scripts. */
@@ -112,7 +112,7 @@ export class BrowserCall {
   async #token(): Promise<string | undefined> {
     const { token } = this.#options;
     try {
-      return typeof token === 'function' && this.#status !== 'ended' ? await token() : (token as string | undefined);
+      return typeof token === 'function' ? await token() : token;
     } catch (error) {
       throw new CallError('unauthorised', error);
     }

@@ -1,0 +1,31 @@
+import type { Caption } from '@trunkline/client';
+import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+
+const NEAR_END_PX = 40;
+
+/** Keeps the newest line in view, unless the reader has scrolled back. */
+export function Transcript({ children, follow = true }: { children: ComponentChildren; follow?: boolean }) {
+  const box = useRef<HTMLDivElement>(null);
+  const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = box.current ?? {};
+  const wasAtEnd = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
+  useLayoutEffect(() => {
+    if (follow && wasAtEnd) box.current?.scrollTo(0, box.current.scrollHeight);
+  });
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it
+    <div class="transcript" role="log" aria-label="Transcript" tabIndex={0} ref={box}>
+      {children}
+    </div>
+  );
+}
+
+export function Bubble({ speaker, text, final, children }: Caption & { children?: ComponentChildren }) {
+  return (
+    <p class={`bubble ${speaker} ${final ? '' : 'interim'}`} aria-busy={!final}>
+      <span class="unseen">{speaker === 'caller' ? 'Caller: ' : 'Agent: '}</span>
+      {text}
+      {children}
+    </p>
+  );
+}

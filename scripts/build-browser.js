@@ -1,0 +1,28 @@
+// Builds what runs in a browser: the client library, and each page with all that it loads.
+import { copyFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { build } from 'esbuild';
+
+const PAGES = ['call'];
+
+export async function buildBrowser(root, outdir) {
+  const shared = { absWorkingDir: root, bundle: true, format: 'esm', target: 'es2022', logLevel: 'warning' };
+
+  async function buildPage(name) {
+    const source = join(root, 'apps/console/src', name);
+    const target = join(outdir, 'public', name);
+    const entryPoints = [join(source, 'main.tsx'), join(source, 'style.css')];
+    await build({ ...shared, entryPoints, outdir: target, minify: true });
+    await copyFile(join(source, 'index.html'), join(target, 'index.html'));
+    await copyFile(join(source, '../shared/icon.svg'), join(target, 'icon.svg'));
+  }
+
+  const library = join(outdir, 'client.js');
+  await Promise.all([
+    build({ ...shared, entryPoints: ['packages/client/src/index.ts'], outfile: library }),
+    ...PAGES.map(buildPage),
+  ]);
+  const { MICROPHONE_WORKLET } = await import(pathToFileURL(library));
+  await writeFile(join(outdir, 'public/call/microphone-worklet.js'), MICROPHONE_WORKLET);
+}
