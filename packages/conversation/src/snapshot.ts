@@ -23,6 +23,10 @@ export const snapshotSchema: z.ZodType<Snapshot> = z.object({
       lines: z.array(z.object({ text: z.string(), interruptible: z.boolean() })),
       answer: z.boolean(),
       ending: ending.optional(),
+      heard: z.string().optional(),
+      words: z.string().optional(),
+      start: z.boolean().optional(),
     })
     .optional(),
+  memory: z.record(z.string(), z.json()).optional(),
 });

@@ -18,6 +18,8 @@ export interface Tool extends ToolDescription {
 /** An agent with its defaults filled in and its providers built. */
 export interface Agent extends Readonly<ConversationSettings> {
   readonly name: string;
+  /** No function of the call made it, so its lines hold no caller's data and calls may share their audio. */
+  readonly fixed?: boolean;
   readonly stt: SttProvider;
   readonly llm: LlmProvider;
   readonly tts: TtsProvider;

@@ -32,6 +32,8 @@ export type CallEventBody =
       readonly outcome: 'ok' | 'error' | 'unknown';
       readonly result: Json;
     }
+  /** A reply was begun on an interim transcript. */
+  | { readonly type: 'speculation'; readonly outcome: 'used' | 'discarded' }
   | { readonly type: 'usage'; readonly usage: readonly Usage[] }
   /** The line ran out of audio in the middle of a reply. */
   | { readonly type: 'underrun'; readonly gapMs: number }

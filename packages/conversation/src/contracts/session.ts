@@ -67,6 +67,12 @@ export interface Owed {
   readonly answer: boolean;
   /** The call ends once the lines have played. */
   readonly ending?: Ending;
+  /** The start of the reply that the lines complete. */
+  readonly heard?: string;
+  /** The caller's words in a turn that is not over. */
+  readonly words?: string;
+  /** The call has not begun: its start hook and greeting are still to come. */
+  readonly start?: boolean;
 }
 
 /** All that a conversation needs to go on in another process. Plain JSON. */
@@ -77,6 +83,8 @@ export interface Snapshot {
   /** How long the conversation has lasted, for its length limit. */
   readonly elapsedMs?: number;
   readonly owed?: Owed;
+  /** What the part that answers keeps for itself, such as which tools were running. */
+  readonly memory?: JsonObject;
 }
 
 /** What the process that hosts a session gives it. */

@@ -1,0 +1,231 @@
+import type { Agent } from '../contracts/agent.ts';
+import type { Ending, JsonObject } from '../contracts/call.ts';
+import type { Message, Transcript } from '../contracts/providers.ts';
+import type { Owed, QueueDepths, SessionHost, Snapshot } from '../contracts/session.ts';
+import type { Ear, EarListener } from '../hearing/ear.ts';
+import type { Meter } from '../meter.ts';
+import { Mouth } from '../speaking/mouth.ts';
+import { Synthesiser } from '../speaking/synthesiser.ts';
+import type { Desk, Thinker } from '../thinking/seam.ts';
+import { createThinker } from '../thinking/thinker.ts';
+import { TurnTaking } from '../turns/turn-taking.ts';
+import { Dialogue } from './dialogue.ts';
+import { History } from './history.ts';
+import type { Parts } from './parts.ts';
+import { agentLine, lastResort, partingLine, sentencesToCache } from './phrases.ts';
+
+/** What a conversation needs of the session around it. */
+export interface Surroundings extends Pick<Desk, 'call' | 'checkpoint'> {
+  readonly host: SessionHost;
+  readonly ear: Ear;
+  readonly meter: Meter;
+  readonly resume: Snapshot | undefined;
+  resolveAgent(name: string): Promise<Agent>;
+  ended(ending: Ending): void;
+}
+
+/** Wires the parts of a call together, once its agent is known, and steps the state machine after each event. */
+export class Conversation implements EarListener {
+  readonly #around: Surroundings;
+  readonly #parts: Parts;
+  readonly #synthesiser: Synthesiser;
+  readonly #turns: TurnTaking;
+  readonly #dialogue: Dialogue;
+  readonly #thinker: Thinker;
+  #changed = false;
+  #failed: 'stt' | 'tts' | undefined;
+  #apologyCached = false;
+  #closed = false;
+
+  constructor(around: Surroundings, agent: Agent) {
+    const { host, ear, meter } = around;
+    const changed = () => {
+      this.#changed = true;
+    };
+    this.#around = around;
+    this.#synthesiser = new Synthesiser(host, meter);
+    const mouth = new Mouth(host, this.#synthesiser, ear.echo, {
+      began: (sentence) => this.#dialogue.reply?.began(sentence),
+      advanced: changed,
+      failed: () => {
+        this.#failed = 'tts';
+      },
+    });
+    this.#parts = { host, mouth, agent, history: new History(around.resume?.history) };
+    this.#turns = new TurnTaking(host, ear, mouth);
+    this.#dialogue = new Dialogue(this.#parts, this.#turns, ear.voice, {
+      answer: (reply) => this.#thinker.answer(reply),
+      changed,
+      replied: () => {
+        ear.meter();
+        meter.report();
+      },
+      ended: (ending) => around.ended(ending),
+    });
+    this.#thinker = createThinker(this.#desk());
+  }
+
+  get agent(): Agent {
+    return this.#parts.agent;
+  }
+
+  get ending(): boolean {
+    return this.#dialogue.state === 'ending';
+  }
+
+  get quiet(): boolean {
+    const now = this.#around.host.clock.now();
+    return this.#dialogue.idle && !this.#thinker.busy && !this.#turns.words.text && !this.#turns.pending(now);
+  }
+
+  /** Greets a new caller, or goes on with what was owed before a move. */
+  open(owed: Owed): void {
+    const { agent } = this;
+    const now = this.#around.host.clock.now();
+    this.#use(agent);
+    if (owed.words) this.#turns.restore(owed.words, now);
+    if (owed.start) this.#thinker.started();
+    this.#dialogue.restore(
+      owed.start && agent.greeting ? { lines: [agentLine(agent, agent.greeting)], answer: false } : owed,
+      now,
+    );
+    this.#changed = true;
+    this.step(now);
+  }
+
+  tick(now: number): void {
+    this.#around.ear.tick(now);
+    this.#synthesiser.tick(now);
+    this.#parts.mouth.tick(now);
+    if (!this.#apologyCached && this.#dialogue.state !== 'thinking' && !this.ending) this.#cacheApology();
+    this.step(now);
+  }
+
+  step(now = this.#around.host.clock.now()): void {
+    if (this.#failed && !this.#closed) this.#giveUp(now);
+    if (!this.#closed) this.#dialogue.step(now);
+    if (!this.#changed || this.#closed) return;
+    this.#changed = false;
+    void this.#around.checkpoint();
+  }
+
+  transcript(transcript: Transcript): void {
+    const { host } = this.#around;
+    const before = this.#turns.words.text;
+    this.#turns.transcript(transcript, this.agent, host.clock.now());
+    const { text } = this.#turns.words;
+    if (text !== before && this.#turns.claimed) host.line.caption?.({ speaker: 'caller', text, final: false });
+    this.step();
+  }
+
+  voiceChanged(): void {
+    this.#turns.voiceChanged(this.#around.host.clock.now());
+    this.step();
+  }
+
+  replaying(): void {
+    this.#turns.words.restart();
+  }
+
+  failed(): void {
+    this.#failed ??= 'stt';
+  }
+
+  pressed(digit: string): void {
+    if (this.ending) return;
+    this.#dialogue.silence.callerActed(this.#around.host.clock.now());
+    this.#thinker.pressed(digit);
+  }
+
+  marked(name: string): void {
+    this.#parts.mouth.marked(name);
+    this.step();
+  }
+
+  say(text: string): void {
+    this.#dialogue.request({ question: '', answer: async (reply) => reply.say({ text, interruptible: false }) });
+  }
+
+  /** Says the parting line for a reason that has one. A goodbye that is already under way is left to finish. */
+  part(ending: Ending): void {
+    const line = partingLine(this.agent, ending);
+    if (!line) this.#around.ended(ending);
+    else if (!this.ending) this.#dialogue.close(ending, line, this.#around.host.clock.now());
+  }
+
+  /** With `moving`, the audio behind the interim words goes along, so the words themselves need not. */
+  describe(moving: boolean): { history: Message[]; owed: Owed; memory: JsonObject } {
+    const { history, agent } = this.#parts;
+    const words = moving ? this.#turns.words.finals : this.#turns.words.text;
+    history.trim(agent.limits.contextCharacters);
+    const owed = { ...this.#dialogue.owed(), ...(words && this.#turns.claimed && { words }) };
+    return { history: history.messages('heard'), owed, memory: this.#thinker.memory() };
+  }
+
+  /** Silences the line, so that what counts as heard stays true while the call moves. */
+  hush(): void {
+    this.#parts.mouth.pause(this.#around.host.clock.now());
+  }
+
+  /** Frees everything. Without an ending, the call goes on elsewhere. */
+  close(ending?: Ending): void {
+    this.#closed = true;
+    if (ending) {
+      this.#dialogue.dropReply(this.#around.host.clock.now());
+      if (this.#turns.claimed) this.#around.host.report({ type: 'caller_said', text: this.#turns.words.text });
+    } else this.#dialogue.abandon();
+    this.#turns.close();
+    this.#synthesiser.close();
+    this.#thinker.close(ending);
+  }
+
+  addQueueDepths(total: QueueDepths): void {
+    this.#parts.mouth.addQueueDepths(total);
+  }
+
+  #use(agent: Agent): void {
+    this.#parts.agent = agent;
+    this.#apologyCached = false;
+    this.#synthesiser.warm(agent);
+    this.#around.ear.use(agent);
+  }
+
+  /** The apology for a dead voice has to be made while the voice lives. */
+  #cacheApology(): void {
+    this.#apologyCached = true;
+    const { line } = lastResort(this.agent, this.#around.host.line.canTransfer);
+    for (const sentence of sentencesToCache(this.agent, line)) this.#synthesiser.cache(sentence);
+  }
+
+  #giveUp(now: number): void {
+    const stage = this.#failed;
+    const ending = this.#dialogue.reply?.ending;
+    this.#failed = undefined;
+    if (!ending) this.#dialogue.giveUp(now);
+    else if (stage === 'tts') this.#around.ended(ending);
+  }
+
+  #desk(): Desk {
+    const parts = this.#parts;
+    const { host, meter, call, resume, checkpoint } = this.#around;
+    return {
+      get agent() {
+        return parts.agent;
+      },
+      call,
+      clock: host.clock,
+      canTransfer: host.line.canTransfer,
+      memory: resume?.memory,
+      report: (event) => host.report(event),
+      use: (usage) => meter.add(usage),
+      checkpoint,
+      switchAgent: async (name) => {
+        const agent = await this.#around.resolveAgent(name);
+        if (this.#closed) return;
+        this.#use(agent);
+        this.#changed = true;
+      },
+      respond: (question, answer) => this.#dialogue.request({ question, answer }),
+    };
+  }
+}

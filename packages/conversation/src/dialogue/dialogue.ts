@@ -1,0 +1,278 @@
+import type { Ending } from '../contracts/call.ts';
+import { ProviderError } from '../contracts/providers.ts';
+import type { Owed } from '../contracts/session.ts';
+import { messageOf } from '../errors.ts';
+import type { VoiceActivity } from '../hearing/voice-activity.ts';
+import { sameWords } from '../text/words.ts';
+import type { Answer, FixedLine } from '../thinking/seam.ts';
+import type { CallerTurn, TurnTaking, Verdict } from '../turns/turn-taking.ts';
+import { Guesses } from './guesses.ts';
+import { LiveReply } from './live-reply.ts';
+import type { Parts } from './parts.ts';
+import { lastResort, phrase } from './phrases.ts';
+import { SilenceWatch } from './silence-watch.ts';
+
+export type State = 'listening' | 'thinking' | 'speaking' | 'interrupted' | 'ending';
+
+/** The last words get this long; then the call ends whether or not they have played. */
+const ENDING_MS = 30_000;
+/** Lines and keyed turns that wait for the floor. One more is refused, with an error event. */
+const MAX_REQUESTS = 8;
+
+export interface DialogueListener {
+  answer: Answer;
+  /** Something happened that a checkpoint should hold. */
+  changed(): void;
+  replied(): void;
+  ended(ending: Ending): void;
+}
+
+/** A reply that no spoken turn led to. With a question, it interrupts. */
+interface Request {
+  readonly question: string;
+  readonly answer: Answer;
+}
+
+/** The state machine. Its parts only record what happens to them; every transition is made here, in `step`. */
+export class Dialogue {
+  state: State = 'listening';
+  reply: LiveReply | undefined;
+  readonly silence: SilenceWatch;
+  readonly #parts: Parts;
+  readonly #turns: TurnTaking;
+  readonly #voice: VoiceActivity;
+  readonly #listener: DialogueListener;
+  readonly #guesses: Guesses;
+  readonly #requests: Request[] = [];
+  #enteredAt: number;
+  #failedReplies = 0;
+  #savedWords = '';
+  /** The reply is to a question, so saying nothing would be a failure. */
+  #mustSpeak = false;
+
+  constructor(parts: Parts, turns: TurnTaking, voice: VoiceActivity, listener: DialogueListener) {
+    this.#parts = parts;
+    this.#turns = turns;
+    this.#voice = voice;
+    this.#listener = listener;
+    this.#guesses = new Guesses(parts, listener.answer);
+    this.#enteredAt = parts.host.clock.now();
+    this.silence = new SilenceWatch(this.#enteredAt);
+  }
+
+  get idle(): boolean {
+    return this.state === 'listening' && this.#requests.length === 0;
+  }
+
+  step(now: number): void {
+    const { reply } = this;
+    if (reply?.ending && this.state !== 'ending') {
+      this.#resume(reply, now);
+      this.#enter('ending', now);
+      this.#listener.changed();
+    }
+    const verdict = this.state === 'ending' ? 'open' : this.#turns.verdict(this.#parts.agent, now);
+    if (!reply) {
+      this.#listen(verdict, now);
+      return;
+    }
+    reply.tick(now);
+    if (this.state === 'ending') this.#end(reply, now);
+    else this.#reply(reply, now);
+    if (!this.reply && this.state === 'listening') this.#listen(verdict, now);
+  }
+
+  request(request: Request): void {
+    if (this.#requests.length < MAX_REQUESTS) this.#requests.push(request);
+    else
+      this.#parts.host.report({
+        type: 'error',
+        source: 'agent',
+        message: `${MAX_REQUESTS} lines wait to be said; one more was refused`,
+      });
+  }
+
+  /** Says what is owed: a greeting, or what was left before a move. */
+  restore({ lines, answer, ending, heard }: Omit<Owed, 'lines'> & { lines: readonly FixedLine[] }, now: number): void {
+    if (lines.length === 0 && !answer && !ending) return;
+    const reply = this.#takeFloor(now, heard);
+    for (const line of lines) reply.say(line);
+    this.#mustSpeak = answer;
+    if (ending) reply.end(ending);
+    if (answer) reply.run(this.#listener.answer);
+    else reply.finishWith();
+  }
+
+  owed(): Owed {
+    const { reply } = this;
+    const answer = reply?.writing === true && this.#mustSpeak && !reply.ending;
+    const heard = reply?.speech.heard ?? '';
+    // An unfinished answer of which nothing was heard is better begun again.
+    const unheard = answer && !heard ? [] : this.#parts.mouth.queue.filter(({ text }) => text);
+    const lines = unheard.map(({ text, script }) => ({ text, interruptible: script.interruptible }));
+    return { lines, answer, ...(heard && { heard }), ...(reply?.ending && { ending: reply.ending }) };
+  }
+
+  /** Breaks off, says the line if there is one, and ends. */
+  close(ending: Ending, line: FixedLine | undefined, now: number): void {
+    this.dropReply(now);
+    const reply = this.#takeFloor(now);
+    reply.end(ending);
+    reply.finishWith(line);
+    this.#enter('ending', now);
+    this.#listener.changed();
+  }
+
+  giveUp(now: number): void {
+    const { line, ending } = lastResort(this.#parts.agent, this.#parts.host.line.canTransfer);
+    this.close(ending, line, now);
+  }
+
+  dropReply(now: number): void {
+    const { reply } = this;
+    this.#guesses.discard();
+    if (!reply) return;
+    this.reply = undefined;
+    reply.abort();
+    reply.speech.end(now, reply.writing);
+    this.silence.agentFinished(now);
+    this.#enter('listening', now);
+    this.#listener.replied();
+  }
+
+  /** Stops thinking, and leaves the record of the reply to the process that goes on with it. */
+  abandon(): void {
+    this.#guesses.discard();
+    this.reply?.abort();
+  }
+
+  #enter(state: State, now: number): void {
+    this.state = state;
+    this.#enteredAt = now;
+  }
+
+  #listen(verdict: Verdict, now: number): void {
+    const { text } = this.#turns.words;
+    this.#guesses.check(text);
+    if (verdict === 'over') this.#answerTurn(this.#turns.take(now), now);
+    else if (verdict === 'likely') {
+      this.#guesses.start(text);
+      // If the process died now, no more audio would bring these words back.
+      if (!this.#savedWords || !sameWords(text, this.#savedWords)) this.#listener.changed();
+      this.#savedWords = text;
+    } else if (this.#requests[0]?.question) this.#serveRequest(now);
+    else if (this.#turns.claimed || this.#turns.pending(now)) return;
+    else if (this.#requests.length > 0) this.#serveRequest(now);
+    else this.#watchSilence(now);
+  }
+
+  #watchSilence(now: number): void {
+    const { agent } = this.#parts;
+    const due = this.silence.due(agent, now);
+    if (due === 'limit') this.close({ reason: 'silence_limit' }, phrase(agent, 'silenceLimit'), now);
+    else if (due === 'prompt') this.#takeFloor(now).finishWith(phrase(agent, 'idle'));
+  }
+
+  #answerTurn(turn: CallerTurn, now: number): void {
+    const guess = this.#guesses.take(turn.text);
+    const reply = guess ?? new LiveReply(this.#parts, turn.text);
+    this.#savedWords = '';
+    this.#begin(reply, now, turn);
+    if (!guess) reply.run(this.#listener.answer);
+  }
+
+  #serveRequest(now: number): void {
+    const { question, answer } = this.#requests.shift() as Request;
+    const reply = new LiveReply(this.#parts, question);
+    this.#begin(reply, now, question ? { text: question, transcribedAt: now } : undefined);
+    reply.run(answer);
+  }
+
+  #takeFloor(now: number, heardBeforeMove?: string): LiveReply {
+    const reply = new LiveReply(this.#parts, '', heardBeforeMove);
+    this.#begin(reply, now);
+    return reply;
+  }
+
+  #begin(reply: LiveReply, now: number, turn?: CallerTurn): void {
+    const { history, host } = this.#parts;
+    this.#guesses.discard();
+    if (turn) {
+      history.addCaller(turn.text);
+      host.report({ type: 'caller_said', text: turn.text });
+      host.line.caption?.({ speaker: 'caller', text: turn.text, final: true });
+      this.silence.callerActed(now);
+      this.#listener.changed();
+    }
+    this.reply = reply;
+    this.#mustSpeak = turn !== undefined;
+    this.#enter('thinking', now);
+    reply.confirm(turn);
+  }
+
+  /** Thinking, speaking and interrupted: a reply is under way. */
+  #reply(reply: LiveReply, now: number): void {
+    const { mouth, agent } = this.#parts;
+    const yields = mouth.interruptible && (agent.bargeIn.enabled || !mouth.audible);
+    if (yields && (this.#turns.claimed || this.#requests[0]?.question)) {
+      this.#turns.words.pin();
+      this.dropReply(now);
+      return;
+    }
+    const failure = this.#failureOf(reply, now);
+    if (failure) this.#apologise(reply, failure.error, now);
+    else if (!reply.writing && mouth.queue.length === 0) {
+      if (this.#mustSpeak) this.#failedReplies = 0;
+      this.dropReply(now);
+    } else if (this.state === 'interrupted') this.#awaitWords(reply, yields, now);
+    else if (yields && this.#voice.speaking && (!mouth.audible || this.#voice.voicedMs >= agent.bargeIn.minSpeechMs)) {
+      reply.paused = true;
+      mouth.pause(now);
+      this.#enter('interrupted', now);
+    } else this.state = mouth.queue[0]?.begun ? 'speaking' : 'thinking';
+  }
+
+  /** The reply is paused until the caller's sound proves to be words, or not to be. */
+  #awaitWords(reply: LiveReply, yields: boolean, now: number): void {
+    const { bargeIn, turnTaking } = this.#parts.agent;
+    if (now - this.#enteredAt > turnTaking.maxTurnMs) this.#voice.ignoreSound();
+    else if (yields && this.#voice.speaking) return;
+    else if (yields && this.#turns.pending(now) && this.#voice.voicedMs >= bargeIn.minSpeechMs) return;
+    this.#resume(reply, now);
+    this.#enter('thinking', now);
+  }
+
+  #resume(reply: LiveReply, now: number): void {
+    reply.paused = false;
+    this.#parts.mouth.resume(now);
+  }
+
+  #failureOf(reply: LiveReply, now: number): { error: unknown } | undefined {
+    const { replyMs } = this.#parts.agent.limits;
+    if (reply.failure) return reply.failure;
+    if (reply.writing)
+      return now - reply.idleFrom > replyMs
+        ? { error: new ProviderError(`No answer within ${replyMs} ms`) }
+        : undefined;
+    return this.#mustSpeak && !reply.speech.started
+      ? { error: new ProviderError('The answer held nothing to say') }
+      : undefined;
+  }
+
+  /** The first failure asks the caller to try again. A second in a row ends the call. */
+  #apologise(reply: LiveReply, error: unknown, now: number): void {
+    const { host, agent } = this.#parts;
+    const fromProvider = error instanceof ProviderError;
+    host.report({ type: 'error', source: fromProvider ? 'llm' : 'agent', message: messageOf(error) });
+    this.#mustSpeak = false;
+    if (++this.#failedReplies > 1 || (fromProvider && error.fatal)) this.giveUp(now);
+    else reply.finishWith(phrase(agent, 'retry'));
+  }
+
+  #end(reply: LiveReply, now: number): void {
+    const { mouth, agent } = this.#parts;
+    const writing = reply.writing && !reply.failure && now - reply.idleFrom <= agent.limits.replyMs;
+    const over = (!writing && mouth.queue.length === 0) || now - this.#enteredAt > ENDING_MS;
+    if (over && reply.ending) this.#listener.ended(reply.ending);
+  }
+}

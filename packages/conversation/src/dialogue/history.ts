@@ -1,0 +1,100 @@
+import type { Message, ToolCall } from '../contracts/providers.ts';
+import { joinText } from '../text/words.ts';
+
+export const OUTCOME_UNKNOWN = JSON.stringify({
+  outcome: 'unknown',
+  note: 'This tool started and its result was lost. It may or may not have taken effect. Do not claim either; check, or tell the caller.',
+});
+
+/** A tool call in the history. It reads as of unknown outcome until `result` is set, so no call is ever unpaired. */
+export interface ToolRecord {
+  readonly call: ToolCall;
+  result?: string;
+}
+
+/** A stretch of the agent's speech, and the tools that it called next. */
+export interface AgentEntry {
+  readonly role: 'assistant';
+  /** All that the agent means to say. It shrinks to `heard` when the reply ends. */
+  written: string;
+  heard: string;
+  tools: readonly ToolRecord[];
+}
+
+type Entry = AgentEntry | { readonly role: 'user' | 'system'; readonly content: string };
+
+function sizeOf(entry: Entry): number {
+  const overhead = 40;
+  if (entry.role !== 'assistant') return overhead + entry.content.length;
+  return entry.tools.reduce(
+    (size, { call, result }) => size + 3 * overhead + call.arguments.length + (result ?? OUTCOME_UNKNOWN).length,
+    overhead + entry.written.length,
+  );
+}
+
+/** Adds a message, joining it to the last one if the same side spoke both. */
+export function appendMessage(messages: Message[], message: Message): void {
+  const last = messages.at(-1);
+  if (last?.role !== message.role || message.role === 'tool') messages.push(message);
+  else messages[messages.length - 1] = { ...message, content: joinText(last.content, message.content) };
+}
+
+/** What the caller said and heard, and every tool result. */
+export class History {
+  readonly #entries: Entry[] = [];
+
+  constructor(messages: readonly Message[] = []) {
+    for (const message of messages) {
+      if (message.role === 'assistant') {
+        const tools = (message.toolCalls ?? []).map((call) => ({ call }));
+        this.#entries.push({ role: 'assistant', written: message.content, heard: message.content, tools });
+      } else if (message.role === 'tool') {
+        const last = this.#entries.at(-1);
+        const records = last?.role === 'assistant' ? last.tools : [];
+        const record = records.find(({ call, result }) => call.id === message.toolCallId && result === undefined);
+        if (record) record.result = message.content;
+      } else this.#entries.push(message);
+    }
+  }
+
+  addCaller(content: string): void {
+    this.#entries.push({ role: 'user', content });
+  }
+
+  addAgent(): AgentEntry {
+    const entry: AgentEntry = { role: 'assistant', written: '', heard: '', tools: [] };
+    this.#entries.push(entry);
+    return entry;
+  }
+
+  messages(speech: 'written' | 'heard'): Message[] {
+    const messages: Message[] = [];
+    for (const entry of this.#entries) {
+      if (entry.role !== 'assistant') appendMessage(messages, entry);
+      else if (entry.tools.length > 0) {
+        appendMessage(messages, {
+          role: 'assistant',
+          content: entry[speech],
+          toolCalls: entry.tools.map(({ call }) => call),
+        });
+        for (const { call, result = OUTCOME_UNKNOWN } of entry.tools)
+          messages.push({ role: 'tool', toolCallId: call.id, content: result });
+      } else if (entry[speech]) appendMessage(messages, { role: 'assistant', content: entry[speech] });
+    }
+    return messages;
+  }
+
+  /** Drops the oldest turns, a quarter of the limit at a time, so that a provider's prompt cache mostly holds. */
+  trim(maxCharacters: number): void {
+    const entries = this.#entries;
+    let size = entries.reduce((total, entry) => total + sizeOf(entry), 0);
+    if (size <= maxCharacters) return;
+    let question = entries.findLastIndex(({ role }) => role === 'user');
+    for (; question > 0 && (size > maxCharacters * 0.75 || entries[0]?.role !== 'user'); question--) {
+      size -= sizeOf(entries.shift() as Entry);
+    }
+    // One turn can outgrow the limit by itself: its question and its latest step stay.
+    while (size > maxCharacters && entries.length > question + 2)
+      size -= sizeOf(entries.splice(question + 1, 1)[0] as Entry);
+  }
+}

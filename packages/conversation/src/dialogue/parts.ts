@@ -1,0 +1,13 @@
+import type { Agent } from '../contracts/agent.ts';
+import type { SessionHost } from '../contracts/session.ts';
+import type { Mouth } from '../speaking/mouth.ts';
+import type { History } from './history.ts';
+
+/** What the replies of one call share. */
+export interface Parts {
+  readonly host: SessionHost;
+  readonly history: History;
+  readonly mouth: Mouth;
+  /** Changes at a hand-off. */
+  agent: Agent;
+}

@@ -1,0 +1,122 @@
+import { dtmfTones } from '@trunkline/audio';
+import type { ToolCall } from '../contracts/providers.ts';
+import { languageOf } from '../languages/index.ts';
+import { type Script, Sentence } from '../speaking/sentence.ts';
+import { Tape } from '../tape.ts';
+import { Chunker, sentencesOf } from '../text/chunker.ts';
+import { joinText } from '../text/words.ts';
+import type { FixedLine } from '../thinking/seam.ts';
+import type { AgentEntry, ToolRecord } from './history.ts';
+import type { Parts } from './parts.ts';
+
+/** Words that have waited this long for their sentence's end are spoken, if the line has nothing else to play. */
+const TRICKLE_MS = 1500;
+
+/** What one reply says: it feeds the mouth, and keeps the history and the captions true to what is heard. */
+export class Speech {
+  heard: string;
+  /** The reply has said or done something that the caller can hear. */
+  started = false;
+  readonly #parts: Parts;
+  readonly #entries: AgentEntry[] = [];
+  #caption: string;
+  #chunker: Chunker | undefined;
+  #flushAt = 0;
+  #continues = false;
+
+  constructor(parts: Parts, heardBeforeMove = '') {
+    this.#parts = parts;
+    this.heard = this.#caption = heardBeforeMove;
+  }
+
+  write(text: string): void {
+    const { agent, host } = this.#parts;
+    this.#chunker ??= new Chunker(languageOf(agent.language), (sentence) => this.#add({ text: sentence }));
+    if (!this.#chunker.waiting) this.#flushAt = host.clock.now() + TRICKLE_MS;
+    this.#chunker.write(text);
+  }
+
+  say(line: FixedLine): void {
+    this.flush();
+    for (const text of sentencesOf(line.text, languageOf(this.#parts.agent.language))) this.#add({ ...line, text });
+    this.#continues = false;
+  }
+
+  playDigits(digits: string): void {
+    const { agent, host, mouth } = this.#parts;
+    const tones = new Sentence({
+      text: '',
+      agent,
+      interruptible: false,
+      cacheable: false,
+      continues: false,
+      heard() {},
+    });
+    tones.audio = new Tape(dtmfTones(digits, host.line.output));
+    tones.synthesis = 'done';
+    mouth.add(tones);
+  }
+
+  recordToolCalls(calls: readonly ToolCall[]): ToolRecord[] {
+    this.flush();
+    const records = calls.map((call) => ({ call }));
+    const entry = this.#entry();
+    entry.tools = [...entry.tools, ...records];
+    return records;
+  }
+
+  /** The text so far is all that its writer has to say. */
+  flush(): void {
+    this.#chunker?.end();
+    this.#chunker = undefined;
+    this.#continues = false;
+  }
+
+  /** Forgets the start of a sentence that will never be completed. */
+  dropUnfinished(): void {
+    this.#chunker = undefined;
+  }
+
+  tick(now: number): void {
+    if (!this.#chunker?.waiting || now < this.#flushAt || this.#parts.mouth.queue.length > 1) return;
+    this.#chunker.flushWords();
+    this.#flushAt = now + TRICKLE_MS;
+  }
+
+  began(sentence: Sentence): void {
+    this.#caption = joinText(this.#caption, sentence.text);
+    if (sentence.text) this.#parts.host.line.caption?.({ speaker: 'agent', text: this.#caption, final: false });
+  }
+
+  /** Silences the rest, and reports what was heard. */
+  end(now: number, unfinished: boolean): void {
+    const { host, mouth } = this.#parts;
+    const interrupted = mouth.cut(now) || unfinished;
+    for (const entry of this.#entries) entry.written = entry.heard;
+    if (this.#caption) host.line.caption?.({ speaker: 'agent', text: this.heard, final: true });
+    if (this.heard) host.report({ type: 'agent_said', text: this.heard, interrupted });
+  }
+
+  /** A filler said while tools run belongs before their results, so that the model's turn comes after them. */
+  #entry(): AgentEntry {
+    const last = this.#entries.at(-1);
+    if (last && (last.tools.length === 0 || last.tools.some(({ result }) => result === undefined))) return last;
+    const entry = this.#parts.history.addAgent();
+    this.#entries.push(entry);
+    return entry;
+  }
+
+  #add({ text, interruptible = true, cacheable = false }: FixedLine): void {
+    const { agent, mouth, host } = this.#parts;
+    const entry = this.#entry();
+    entry.written = joinText(entry.written, text);
+    const heard: Script['heard'] = (words) => {
+      entry.heard = joinText(entry.heard, words);
+      this.heard = joinText(this.heard, words);
+    };
+    const sentence = new Sentence({ text, agent, interruptible, cacheable, continues: this.#continues, heard });
+    this.started = this.#continues = true;
+    this.#flushAt = host.clock.now() + TRICKLE_MS;
+    mouth.add(sentence);
+  }
+}

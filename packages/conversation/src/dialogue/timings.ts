@@ -1,0 +1,24 @@
+import type { TurnTimings } from '../contracts/events.ts';
+import type { Sentence } from '../speaking/sentence.ts';
+import type { CallerTurn } from '../turns/turn-taking.ts';
+
+function between(from: number | undefined, to: number | undefined): number | undefined {
+  return from === undefined || to === undefined ? undefined : Math.max(0, Math.round(to - from));
+}
+
+/** Where the time went, once a reply's first audio has left at `now`. */
+export function timingsOf(
+  turn: CallerTurn,
+  llm: { startedAt: number; firstTokenAt?: number },
+  first: Sentence,
+  now: number,
+): TurnTimings {
+  const timings = {
+    speechEndToTranscriptMs: between(turn.speechEndedAt, turn.transcribedAt),
+    llmFirstTokenMs: between(llm.startedAt, llm.firstTokenAt),
+    ttsFirstAudioMs: between(first.requestedAt, first.firstAudioAt),
+    transcriptToAudioMs: between(turn.transcribedAt, now),
+    speechEndToAudioMs: between(turn.speechEndedAt, now),
+  };
+  return Object.fromEntries(Object.entries(timings).filter(([, ms]) => ms !== undefined));
+}

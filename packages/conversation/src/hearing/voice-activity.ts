@@ -1,0 +1,46 @@
+import { VAD_WINDOW_MS } from '../contracts/session.ts';
+
+/** Speech goes on until its probability falls to this share of the threshold. */
+const RELEASE = 0.7;
+/** One window alone is a click. */
+const ONSET_WINDOWS = 2;
+/** A shorter gap lies within a stretch of speech. */
+const GAP_MS = 200;
+
+/** Turns the VAD's windows into stretches of speech. Positions count the caller's audio; `At` is the clock. */
+export class VoiceActivity {
+  speaking = false;
+  /** How much of the caller's audio has been judged. */
+  positionMs = 0;
+  /** Where the latest stretch began and, so far, ends. */
+  startMs = 0;
+  endMs = Number.NEGATIVE_INFINITY;
+  endedAt = Number.NEGATIVE_INFINITY;
+  /** The speech in the latest stretch, without its gaps. */
+  voicedMs = 0;
+  #run = 0;
+  #ignoring = false;
+
+  /** Returns true when a new stretch of speech begins. */
+  window(probability: number, threshold: number, at: number): boolean {
+    this.positionMs += VAD_WINDOW_MS;
+    const voiced = probability >= (this.#run > 0 ? threshold * RELEASE : threshold);
+    this.#run = voiced ? this.#run + 1 : 0;
+    this.#ignoring &&= voiced;
+    const continues = this.positionMs - this.endMs <= GAP_MS;
+    this.speaking = voiced && !this.#ignoring && (continues || this.#run >= ONSET_WINDOWS);
+    if (!this.speaking) return false;
+
+    if (!continues) this.startMs = this.positionMs - this.#run * VAD_WINDOW_MS;
+    this.voicedMs = continues ? this.voicedMs + VAD_WINDOW_MS : this.#run * VAD_WINDOW_MS;
+    this.endMs = this.positionMs;
+    this.endedAt = at;
+    return !continues;
+  }
+
+  /** Takes the present sound for background, such as hold music, until it stops. */
+  ignoreSound(): void {
+    this.#ignoring = this.speaking;
+    this.speaking = false;
+  }
+}

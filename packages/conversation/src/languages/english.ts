@@ -1,0 +1,47 @@
+import { endingIn, type Language, setOf } from './language.ts';
+
+const DIGIT_WORDS = setOf('zero, oh, one, two, three, four, five, six, seven, eight, nine, double, triple');
+const PHONE_NUMBER = /(?<![\w.,-])(?:\+\d{1,3}[ -]?)?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b|\+\d{8,15}\b/g;
+
+function digitByDigit(number: string): string {
+  const groups = (number.match(/\d+/g) ?? []).map((group) => [...group].join(' '));
+  return `${number.startsWith('+') ? 'plus ' : ''}${groups.join(', ')}`;
+}
+
+export const english: Language = {
+  phrases: {
+    idle: 'Are you still there?',
+    retry: 'Sorry, something went wrong on my side. Could you say that again?',
+    failure: 'I am sorry, we have a technical problem. Please call again later.',
+    failureTransfer: 'I am sorry, we have a technical problem. I will transfer you now.',
+    silenceLimit: 'I cannot hear you, so I will hang up now. Goodbye.',
+    lengthLimit: 'We have reached the time limit for this call. Goodbye.',
+    closing: 'I am sorry, I have to end this call now. Please call again.',
+  },
+  backChannels: [
+    ...setOf(`mm, mmm, hm, hmm, mhm, mhmm, mmhmm, uh huh, uh, um, ah, aha, oh, ok, okay, yeah, yep, yup, yes, right,
+      sure, alright, all right, i see, got it, cool, great, good, nice, wow, true, exactly`),
+  ],
+  shortAnswers: setOf(`yes, yeah, yep, no, nope, sure, ok, okay, correct, right, hello, hi, bye, goodbye, thanks,
+    thank you, yes please, no thanks, no thank you, that's right, that's all, that's it, i think so, stop`),
+  unfinished: new RegExp(
+    endingIn(`a, an, the, my, your, our, their, and, or, but, because, if, than, um, uh, er, erm, hmm, i, i'm, i'd,
+      i'll, i've, we're, we'd, it's, to, of, for, with, at, from, into, name is, number is, address is, i want,
+      i need, i'd like, i would like, let me see, let me think, let's see`),
+  ),
+  digitsIn: (word) => (DIGIT_WORDS.has(word) ? 1 : 0),
+  abbreviations: setOf(`mr, mrs, ms, dr, prof, sr, jr, st, mt, ave, blvd, rd, apt, dept, inc, ltd, co, corp, vs, etc,
+    approx, ext, tel, jan, feb, apr, aug, sep, sept, oct, nov, dec, mon, tue, tues, thu, thurs, fri`),
+  lettersPerSecond: 13,
+  spellOut: (text) =>
+    text
+      .replace(PHONE_NUMBER, digitByDigit)
+      .replace(/(?<=\d) ?[–~] ?(?=\d)/g, ' to ')
+      .replace(/(?<=\d) ?%/g, ' percent')
+      .replace(
+        /(?<=\d) ?°([CF]\b)?/g,
+        (_, scale) => ` degrees${scale ? (scale === 'C' ? ' Celsius' : ' Fahrenheit') : ''}`,
+      )
+      .replace(/#(?=\d)/g, 'number ')
+      .replace(/ ?& ?/g, ' and '),
+};

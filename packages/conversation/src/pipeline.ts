@@ -1,0 +1,195 @@
+import type { Agent, AgentSource } from './contracts/agent.ts';
+import type { Call, CallInfo, Ending } from './contracts/call.ts';
+import type { Owed, QueueDepths, Session, SessionHost, Snapshot, Suspended } from './contracts/session.ts';
+import { CallState } from './dialogue/call-state.ts';
+import { Conversation } from './dialogue/conversation.ts';
+import { messageOf } from './errors.ts';
+import { Ear } from './hearing/ear.ts';
+import { Meter } from './meter.ts';
+
+export interface PipelineOptions {
+  readonly host: SessionHost;
+  readonly call: CallInfo;
+  readonly agents: AgentSource;
+  readonly resume?: Snapshot | undefined;
+}
+
+/** How long an agent function may take. */
+const AGENT_MS = 10_000;
+/** Keys and lines that arrive before the agent does. Later ones are dropped. */
+const MAX_EARLY_INPUTS = 32;
+
+function owedAtStart(resume: Snapshot | undefined): Owed {
+  if (!resume) return { start: true, lines: [], answer: false };
+  const lastRole = resume.history.at(-1)?.role;
+  return resume.owed ?? { lines: [], answer: lastRole === 'user' || lastRole === 'tool' };
+}
+
+/** The life of a staged session: finding its agent, its checkpoints, and its end or move. */
+class Pipeline implements Session {
+  readonly #options: PipelineOptions;
+  readonly #host: SessionHost;
+  readonly #call: Call;
+  readonly #state: CallState;
+  readonly #meter: Meter;
+  readonly #ear: Ear;
+  readonly #startedAt: number;
+  readonly #agentDeadline: number;
+  readonly #early: ((conversation: Conversation) => void)[] = [];
+  #agentName: string;
+  #conversation: Conversation | undefined;
+  #closing: Ending | undefined;
+  #over = false;
+
+  constructor(options: PipelineOptions) {
+    const { host, call, resume } = options;
+    this.#options = options;
+    this.#host = host;
+    this.#state = new CallState(host, resume?.state);
+    this.#call = { ...call, state: this.#state.live };
+    this.#meter = new Meter(host);
+    this.#ear = new Ear(host, this.#meter);
+    this.#agentName = resume?.agent ?? call.agent;
+    this.#startedAt = host.clock.now() - (resume?.elapsedMs ?? 0);
+    this.#agentDeadline = host.clock.now() + AGENT_MS;
+    this.#resolveAgent(this.#agentName)
+      .then((agent) => this.#open(agent))
+      .catch((error) => this.#failToStart(messageOf(error)));
+  }
+
+  get quiet(): boolean {
+    return this.#conversation?.quiet ?? false;
+  }
+
+  hear(audio: Uint8Array): void {
+    if (!this.#over) this.#ear.hear(audio);
+  }
+
+  pressed(digit: string): void {
+    this.#deliver((conversation) => conversation.pressed(digit));
+  }
+
+  say(text: string): void {
+    this.#deliver((conversation) => conversation.say(text));
+  }
+
+  marked(name: string): void {
+    if (!this.#over) this.#conversation?.marked(name);
+  }
+
+  tick(now: number): void {
+    const conversation = this.#conversation;
+    if (this.#over) return;
+    if (!conversation) {
+      if (now > this.#agentDeadline) this.#failToStart(`The agent function did not finish within ${AGENT_MS} ms`);
+      return;
+    }
+    const limitMs = Math.min(conversation.agent.limits.callMs, this.#host.line.maxCallMs ?? Number.POSITIVE_INFINITY);
+    if (now - this.#startedAt >= limitMs && !conversation.ending) conversation.part({ reason: 'length_limit' });
+    conversation.tick(now);
+  }
+
+  close(ending: Ending): void {
+    if (this.#over) return;
+    if (this.#conversation) this.#conversation.part(ending);
+    else if (ending.reason === 'operator_hung_up') this.#hangUp(ending);
+    else this.#closing ??= ending;
+  }
+
+  stop(ending: Ending): void {
+    this.#free(ending);
+  }
+
+  suspend(): Suspended {
+    if (!this.#over) this.#conversation?.hush();
+    const suspended = { snapshot: this.#snapshot(true), unheard: this.#ear.unheard() };
+    this.#free();
+    return suspended;
+  }
+
+  addQueueDepths(total: QueueDepths): void {
+    this.#conversation?.addQueueDepths(total);
+  }
+
+  async #resolveAgent(name: string): Promise<Agent> {
+    return this.#options.agents(name, this.#call);
+  }
+
+  #open(agent: Agent): void {
+    if (this.#over) return;
+    const { resume } = this.#options;
+    const conversation = new Conversation(
+      {
+        host: this.#host,
+        call: this.#call,
+        ear: this.#ear,
+        meter: this.#meter,
+        resume,
+        checkpoint: () => this.#checkpoint(),
+        resolveAgent: async (name) => {
+          const next = await this.#resolveAgent(name);
+          this.#agentName = name;
+          return next;
+        },
+        ended: (ending) => this.#hangUp(ending),
+      },
+      agent,
+    );
+    this.#conversation = conversation;
+    this.#ear.listener = conversation;
+    if (this.#closing) conversation.part(this.#closing);
+    else conversation.open(owedAtStart(resume));
+    for (const input of this.#early.splice(0)) this.#deliver(input);
+  }
+
+  #deliver(input: (conversation: Conversation) => void): void {
+    if (this.#over) return;
+    if (this.#conversation) {
+      input(this.#conversation);
+      this.#conversation.step();
+    } else if (this.#early.length < MAX_EARLY_INPUTS) this.#early.push(input);
+  }
+
+  async #checkpoint(): Promise<boolean> {
+    if (this.#over) return false;
+    const saved = await this.#host.checkpoint(this.#snapshot(false)).catch(() => false);
+    return saved && !this.#over;
+  }
+
+  #snapshot(moving: boolean): Snapshot {
+    const { resume } = this.#options;
+    const ending = this.#closing;
+    const owed = ending ? { lines: [], answer: false, ending } : owedAtStart(resume);
+    return {
+      ...(this.#conversation?.describe(moving) ?? { history: [], ...resume, owed }),
+      agent: this.#agentName,
+      state: this.#state.copy(),
+      elapsedMs: Math.round(this.#host.clock.now() - this.#startedAt),
+    };
+  }
+
+  #failToStart(message: string): void {
+    if (this.#over) return;
+    this.#host.report({ type: 'error', source: 'agent', message });
+    this.#hangUp(this.#closing ?? { reason: 'internal_error' });
+  }
+
+  #hangUp(ending: Ending): void {
+    if (this.#over) return;
+    this.#free(ending);
+    this.#host.hangUp(ending);
+  }
+
+  #free(ending?: Ending): void {
+    if (this.#over) return;
+    this.#over = true;
+    this.#ear.close();
+    this.#conversation?.close(ending);
+    this.#meter.report();
+  }
+}
+
+/** Starts a call on the staged pipeline: VAD, STT, an LLM and TTS. */
+export function startPipeline(options: PipelineOptions): Session {
+  return new Pipeline(options);
+}

@@ -1,0 +1,196 @@
+import { byteLengthOf, durationMs } from '@trunkline/audio';
+import type { ProviderError } from '../contracts/providers.ts';
+import type { QueueDepths, SessionHost } from '../contracts/session.ts';
+import type { EchoDetector } from '../hearing/echo.ts';
+import { joinText } from '../text/words.ts';
+import { Playback } from './playback.ts';
+import { Sentence } from './sentence.ts';
+import type { Synthesiser, SynthesisListener } from './synthesiser.ts';
+
+/** The next sentence is made while one plays. More at once would be paid for and often never heard. */
+const MAX_SYNTHESES = 2;
+/** With this much audio waiting, further sentences wait as text. */
+const MAX_WAITING_MS = 6000;
+/** A mark that is this late is taken as lost. */
+const MARK_GRACE_MS = 1000;
+/** With less than this left to say, or of a closing question, the agent has given up the floor. */
+const YIELD_MS = { statement: 400, question: 2000 };
+const RECENT_CHARACTERS = 400;
+
+export interface MouthListener {
+  /** The first audio of a sentence has gone to the line. */
+  began(sentence: Sentence): void;
+  /** A sentence has been heard to its end. */
+  advanced(): void;
+  /** The voice failed twice running, or for good. */
+  failed(): void;
+}
+
+/** Speaks sentences in order, can pause and go on, and tells each how much of it the caller heard. */
+export class Mouth {
+  /** What was said last, to know its echo by. */
+  recentText = '';
+  /** Some audio has gone out since the last `cut`. */
+  audible = false;
+  /** More sentences are on their way. */
+  expectsMore = false;
+  readonly #host: SessionHost;
+  readonly #synthesiser: Synthesiser;
+  readonly #playback: Playback;
+  readonly #listener: MouthListener;
+  readonly #synthesis: SynthesisListener = {
+    progress: (sentence) => {
+      if (sentence.synthesis === 'done') this.#failures = 0;
+      sentence.firstAudioAt ??= this.#host.clock.now();
+      this.#pump(this.#host.clock.now());
+    },
+    failed: (sentence, error) => this.#recover(sentence, error),
+  };
+  #queue: Sentence[] = [];
+  #paused = false;
+  #failures = 0;
+
+  constructor(host: SessionHost, synthesiser: Synthesiser, echo: EchoDetector, listener: MouthListener) {
+    this.#host = host;
+    this.#synthesiser = synthesiser;
+    this.#playback = new Playback(host, echo);
+    this.#listener = listener;
+  }
+
+  /** The sentences that have not been heard to their end. */
+  get queue(): readonly Sentence[] {
+    return this.#queue;
+  }
+
+  /** When the last audio ended, or will. */
+  get silentFrom(): number {
+    return this.#playback.endsAt;
+  }
+
+  get interruptible(): boolean {
+    return this.#queue.every(({ script }) => script.interruptible);
+  }
+
+  /** Whether a "yes" that starts now would be a sign of attention, and not an answer. */
+  holdsFloor(now: number): boolean {
+    if (!this.audible) return false;
+    if (this.expectsMore) return true;
+    const last = this.#queue.at(-1);
+    if (!last) return false;
+    const yieldMs = /[?？؟]$/.test(last.text) ? YIELD_MS.question : YIELD_MS.statement;
+    return (
+      last.synthesis !== 'done' || last.sentBytes === 0 || this.#waitingMs() + this.#playback.aheadMs(now) > yieldMs
+    );
+  }
+
+  add(sentence: Sentence): void {
+    this.#queue.push(sentence);
+    this.#pump(this.#host.clock.now());
+  }
+
+  tick(now: number): void {
+    const first = this.#queue[0];
+    if (!first) return;
+    if (now > first.endsAt + MARK_GRACE_MS) this.#advance(1);
+    else if (this.#playback.hasRoom(now)) this.#pump(now);
+  }
+
+  marked(name: string): void {
+    this.#advance(this.#queue.findIndex(({ mark }) => mark === name) + 1);
+  }
+
+  /** Falls silent at once, keeping the place. */
+  pause(now: number): void {
+    if (this.#paused) return;
+    this.#paused = true;
+    if (!this.#queue[0]?.sentBytes) return;
+    const { output } = this.#host.line;
+    const played = this.#playback.playedMs(this.#queue, now);
+    const finished = this.#queue.filter(({ endsAt }) => endsAt <= now).length;
+    for (const [index, sentence] of this.#queue.entries()) {
+      if (index < finished) continue;
+      const playedMs = played[index] ?? 0;
+      sentence.playedMs = Math.max(sentence.playedMs, playedMs);
+      sentence.sentBytes = Math.min(sentence.sentBytes, byteLengthOf(output, sentence.resumePointMs(playedMs)));
+      sentence.mark = undefined;
+      sentence.endsAt = Number.POSITIVE_INFINITY;
+    }
+    if (finished < this.#queue.length) this.#playback.clear(now);
+    this.#advance(finished);
+  }
+
+  resume(now: number): void {
+    this.#paused = false;
+    this.#pump(now);
+  }
+
+  /** Drops all that is unsaid. Returns whether there was any. */
+  cut(now: number): boolean {
+    this.pause(now);
+    const unsaid = this.#queue;
+    this.#queue = [];
+    this.#paused = this.audible = this.expectsMore = false;
+    this.#synthesiser.cancel(this.#synthesis);
+    for (const sentence of unsaid)
+      sentence.script.heard(sentence.splitAt(sentence.playedMs, this.#host.line.output)[0]);
+    return unsaid.length > 0;
+  }
+
+  addQueueDepths(total: QueueDepths): void {
+    total.sentences += this.#queue.length;
+    total.playbackMs += this.#waitingMs();
+  }
+
+  #waitingMs(): number {
+    let bytes = 0;
+    for (const { audio, sentBytes } of this.#queue) bytes += audio.end - sentBytes;
+    return durationMs(this.#host.line.output, bytes);
+  }
+
+  #pump(now: number): void {
+    let running = 0;
+    for (const sentence of this.#queue) {
+      if (sentence.synthesis === 'waiting') {
+        if (running >= MAX_SYNTHESES || (sentence !== this.#queue[0] && this.#waitingMs() > MAX_WAITING_MS)) break;
+        sentence.requestedAt ??= now;
+        this.#synthesiser.start(sentence, this.#synthesis);
+      }
+      if (sentence.synthesis === 'running') running++;
+    }
+    if (this.#paused || !this.#playback.send(this.#queue, now)) return;
+    this.audible = true;
+    for (const sentence of this.#queue) {
+      if (sentence.begun || sentence.sentBytes === 0) continue;
+      sentence.begun = true;
+      this.recentText = joinText(this.recentText, sentence.text).slice(-RECENT_CHARACTERS);
+      this.#listener.began(sentence);
+    }
+  }
+
+  #advance(count: number): void {
+    if (count === 0) return;
+    for (const sentence of this.#queue.splice(0, count)) sentence.script.heard(sentence.text);
+    this.#listener.advanced();
+  }
+
+  /** Keeps the audio that came, and asks once more for the words that did not. */
+  #recover(sentence: Sentence, error: ProviderError): void {
+    this.#host.report({ type: 'error', source: 'tts', message: error.message });
+    // The sentences behind it fail with the same connection, which is one failure and not several.
+    const first = this.#queue.find(({ synthesis }) => synthesis !== 'done') === sentence;
+    if (error.fatal || (first && ++this.#failures > 1)) {
+      this.#listener.failed();
+      return;
+    }
+    const { output } = this.#host.line;
+    const [said, unsaid] = sentence.splitAt(durationMs(output, sentence.audio.end), output);
+    if (sentence.audio.end === 0) sentence.synthesis = 'waiting';
+    else {
+      sentence.text = said;
+      sentence.synthesis = 'done';
+      const rest = new Sentence({ ...sentence.script, text: unsaid, cacheable: false, continues: true });
+      if (unsaid) this.#queue.splice(this.#queue.indexOf(sentence) + 1, 0, rest);
+    }
+    if (first) this.#pump(this.#host.clock.now());
+  }
+}

@@ -1,0 +1,95 @@
+import { byteLengthOf, bytesPerSample, durationMs } from '@trunkline/audio';
+import type { Line, SessionHost } from '../contracts/session.ts';
+import type { EchoDetector } from '../hearing/echo.ts';
+import type { Sentence } from './sentence.ts';
+
+/** Each write is a system call, so the gateway is topped up only once it has drained to this. */
+const LOW_WATER_MS = 150;
+/** A shorter gap is lost in the gateway's jitter buffer. */
+const UNDERRUN_MS = 10;
+
+/** Paces audio onto the line, and knows by the clock how much of it the gateway has played. */
+export class Playback {
+  /** When the audio sent so far ends. */
+  endsAt = Number.NEGATIVE_INFINITY;
+  readonly #host: SessionHost;
+  readonly #line: Line;
+  readonly #echo: EchoDetector;
+  /** Marks that an earlier worker set may still come back, so names start with the time of birth. */
+  readonly #markPrefix: string;
+  #marks = 0;
+  /** Audio was last sent without a clear since, so a gap now would be heard as a fault. */
+  #flowing = false;
+
+  constructor(host: SessionHost, echo: EchoDetector) {
+    this.#host = host;
+    this.#line = host.line;
+    this.#echo = echo;
+    this.#markPrefix = Math.round(host.clock.now()).toString(36);
+  }
+
+  aheadMs(now: number): number {
+    return Math.max(0, this.endsAt - now);
+  }
+
+  hasRoom(now: number): boolean {
+    return this.endsAt - now <= LOW_WATER_MS;
+  }
+
+  /** Sends what there is room for, and a mark after each sentence. Returns whether any audio went. */
+  send(sentences: readonly Sentence[], now: number): boolean {
+    const { output, leadMs } = this.#line;
+    let room = this.hasRoom(now) ? byteLengthOf(output, Math.max(0, leadMs - this.aheadMs(now))) : 0;
+    let sent = false;
+    for (const sentence of sentences) {
+      if (sentence.mark) continue;
+      const whole = sentence.audio.end - (sentence.audio.end % bytesPerSample(output));
+      const length = Math.min(room, whole - sentence.sentBytes);
+      if (length > 0) {
+        this.#play(sentence, length, now);
+        room -= length;
+        sent = true;
+      }
+      if (sentence.synthesis !== 'done' || sentence.sentBytes < whole) break;
+      sentence.mark = `${this.#markPrefix}.${++this.#marks}`;
+      sentence.endsAt = this.endsAt;
+      this.#line.mark(sentence.mark);
+    }
+    return sent;
+  }
+
+  /** How much of each sentence has played. */
+  playedMs(sentences: readonly Sentence[], now: number): number[] {
+    let unplayedMs = this.aheadMs(now);
+    return sentences
+      .toReversed()
+      .map(({ sentBytes }) => {
+        const sentMs = durationMs(this.#line.output, sentBytes);
+        const playedMs = Math.max(0, sentMs - unplayedMs);
+        unplayedMs = Math.max(0, unplayedMs - sentMs);
+        return playedMs;
+      })
+      .reverse();
+  }
+
+  clear(now: number): void {
+    this.#flowing = false;
+    this.endsAt = Math.min(this.endsAt, now);
+    this.#echo.cleared(now);
+    this.#line.clear();
+  }
+
+  #play(sentence: Sentence, length: number, now: number): void {
+    const gapMs = now - this.endsAt;
+    if (gapMs > UNDERRUN_MS && this.#flowing && (sentence.sentBytes > 0 || sentence.script.continues)) {
+      this.#host.report({ type: 'underrun', gapMs: Math.round(gapMs) });
+    }
+    const audio = sentence.audio.view(sentence.sentBytes, sentence.sentBytes + length);
+    const startsAt = Math.max(now, this.endsAt);
+    sentence.sentBytes += length;
+    this.endsAt = startsAt + durationMs(this.#line.output, length);
+    this.#flowing = true;
+    this.#line.play(audio);
+    this.#echo.played(this.#line.output, audio, startsAt);
+  }
+}

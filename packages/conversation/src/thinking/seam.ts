@@ -1,0 +1,81 @@
+import type { Agent } from '../contracts/agent.ts';
+import type { Call, Ending, JsonObject } from '../contracts/call.ts';
+import type { CallEventBody, Usage } from '../contracts/events.ts';
+import type { Message, ToolCall } from '../contracts/providers.ts';
+import type { Clock } from '../contracts/session.ts';
+import type { ToolRecord } from '../dialogue/history.ts';
+
+export interface FixedLine {
+  readonly text: string;
+  /** True unless given. */
+  readonly interruptible?: boolean;
+  /** The text is the same for every caller, so calls may share its audio. False unless given. */
+  readonly cacheable?: boolean;
+}
+
+/**
+ * One reply, as its author sees it. It may be a guess, begun on an interim transcript. What a guess writes, says or
+ * ends is held back until the turn is confirmed; anything else with an effect must first await `confirmed()`.
+ * Once `signal` has aborted, every method does nothing.
+ */
+export interface Reply {
+  /** The caller's words. Empty when the reply takes up an earlier question after a move. */
+  readonly question: string;
+  /** Aborts when the caller interrupts, the guess is discarded or the call ends. */
+  readonly signal: AbortSignal;
+  /** Names what answered, in the turn's event. */
+  route: string;
+  /** Resolves true once the turn is over and the caller is not speaking; false if the reply is dropped first. */
+  confirmed(): Promise<boolean>;
+  /** The history, the question and what this reply has written so far. No system prompt. */
+  messages(): Message[];
+  /** Streams an LLM's text. */
+  write(text: string): void;
+  say(line: FixedLine): void;
+  /** Puts the calls in the history after what was written. Set each record's `result`, even after an abort. */
+  recordToolCalls(calls: readonly ToolCall[]): ToolRecord[];
+  /** Moves the reply's deadline to at least `ms` from now, plus the usual limit. */
+  allow(ms: number): void;
+  /** Resolves true once all that was written has been heard; false if the reply is dropped first. */
+  played(): Promise<boolean>;
+  /** Presses keys once all that was written has been heard. */
+  sendDigits(digits: string): Promise<boolean>;
+  /** Hangs up or transfers once the reply has played. From here on the caller cannot interrupt. */
+  end(ending: Ending): void;
+}
+
+/** Rejecting with anything but the reply's abort makes the agent apologise. */
+export type Answer = (reply: Reply) => Promise<void>;
+
+/** What the call offers to its thinker. */
+export interface Desk {
+  /** The agent that has the call now. */
+  readonly agent: Agent;
+  readonly call: Call;
+  readonly clock: Clock;
+  readonly canTransfer: boolean;
+  /** What `Thinker.memory` gave before the call moved here. */
+  readonly memory: JsonObject | undefined;
+  report(event: CallEventBody): void;
+  use(usage: Usage): void;
+  /** Resolves false if the call has another owner now, or is over. */
+  checkpoint(): Promise<boolean>;
+  /** Gives the call, with its history and state, to another agent. Rejects if its function throws. */
+  switchAgent(name: string): Promise<void>;
+  /** Takes a turn that was not spoken, such as keys. It interrupts as speech would; `question` enters the history. */
+  respond(question: string, answer: Answer): void;
+}
+
+/** Decides what to answer. It knows nothing of audio. */
+export interface Thinker {
+  /** Work goes on outside any reply, so a move now would lose it. */
+  readonly busy: boolean;
+  /** Once in a call, never after a move. */
+  started(): void;
+  answer: Answer;
+  pressed(digit: string): void;
+  /** Small JSON for the snapshot. */
+  memory(): JsonObject;
+  /** The call is over or, without an ending, is moving to another process. */
+  close(ending?: Ending): void;
+}

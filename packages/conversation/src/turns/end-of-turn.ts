@@ -1,0 +1,63 @@
+import type { Agent } from '../contracts/agent.ts';
+import type { SessionHost } from '../contracts/session.ts';
+import type { Ear } from '../hearing/ear.ts';
+import { languageOf } from '../languages/index.ts';
+import { type Completeness, completenessOf } from './completeness.ts';
+
+const SILENCE_MS = {
+  low: { finished: 120, unsure: 400, unfinished: 1000 },
+  normal: { finished: 200, unsure: 700, unfinished: 1500 },
+  high: { finished: 600, unsure: 1200, unfinished: 2500 },
+} as const;
+
+/** The model is surer when it hears a little of the silence too. */
+const MODEL_AFTER_MS = 190;
+
+/** Says how much silence ends a turn: by its words and, where they leave doubt, by its sound. */
+export class EndOfTurn {
+  readonly #host: SessionHost;
+  readonly #ear: Ear;
+  #text = '';
+  #byWords: Completeness = 'unsure';
+  #bySound: Completeness = 'unsure';
+  #asking: AbortController | undefined;
+
+  constructor(host: SessionHost, ear: Ear) {
+    this.#host = host;
+    this.#ear = ear;
+  }
+
+  judge(text: string, silentMs: number, agent: Agent): Completeness {
+    if (text !== this.#text) {
+      this.#text = text;
+      this.#byWords = completenessOf(text, languageOf(agent.language));
+    }
+    if (this.#byWords !== 'unsure') return this.#byWords;
+    if (!this.#asking && silentMs >= MODEL_AFTER_MS) this.#askModel(agent);
+    return this.#bySound;
+  }
+
+  /** The pause is over, and the model's answer with it. The silence for doubt is thereby its deadline. */
+  reset(): void {
+    this.#asking?.abort();
+    this.#asking = undefined;
+    this.#bySound = 'unsure';
+  }
+
+  async #askModel({ turnModel }: Agent): Promise<void> {
+    const audio = this.#ear.turnAudio();
+    if (!turnModel || !audio) return;
+    this.#asking = new AbortController();
+    const { signal } = this.#asking;
+    try {
+      const probability = await turnModel.finished(audio, this.#host.line.input, signal);
+      if (!signal.aborted) this.#bySound = probability >= 0.5 ? 'finished' : 'unfinished';
+    } catch {
+      // A model that is busy or gone leaves the doubt as it was, and the timer decides.
+    }
+  }
+}
+
+export function silenceNeededMs(completeness: Completeness, { turnTaking }: Agent): number {
+  return turnTaking[`${completeness}SilenceMs`] ?? SILENCE_MS[turnTaking.patience][completeness];
+}

@@ -1,0 +1,151 @@
+import type { Agent } from '../contracts/agent.ts';
+import type { Transcript } from '../contracts/providers.ts';
+import type { SessionHost } from '../contracts/session.ts';
+import type { Ear } from '../hearing/ear.ts';
+import { languageOf } from '../languages/index.ts';
+import type { Mouth } from '../speaking/mouth.ts';
+import { EndOfTurn, silenceNeededMs } from './end-of-turn.ts';
+import { isBackChannel, withoutEcho } from './overlap.ts';
+import { MAX_TURN_CHARACTERS, TurnWords } from './turn-words.ts';
+
+/** How long a final transcript is awaited: from a service that streams words, and from one that does not. */
+const FINAL_WAIT_MS = { streaming: 1000, batch: 3000 };
+/** A sound that brings no new words for this long is background. */
+const WORDLESS_MS = 2500;
+/** Echo can be transcribed this long after the agent fell silent. */
+const ECHO_TAIL_MS = 2000;
+/** A transcript that comes this long after the VAD last heard speech is not of that speech. */
+const ATTEST_MS = 4000;
+
+/** `likely` is worth starting a reply on; only `over` is worth speaking it. */
+export type Verdict = 'open' | 'likely' | 'over';
+
+export interface CallerTurn {
+  readonly text: string;
+  readonly speechEndedAt?: number | undefined;
+  readonly transcribedAt: number;
+}
+
+/** Decides what the caller's sounds amount to: nothing, a sign of attention, or a turn, and when that is over. */
+export class TurnTaking {
+  readonly words = new TurnWords();
+  readonly #ear: Ear;
+  readonly #mouth: Mouth;
+  readonly #endOfTurn: EndOfTurn;
+  #startedAt: number | undefined;
+  #wordsAt = Number.NEGATIVE_INFINITY;
+  #transcribedAt = 0;
+  #takenAt = Number.NEGATIVE_INFINITY;
+  /** The turn began while the agent had more to say. */
+  #overlapped = false;
+  #backChannel = false;
+
+  constructor(host: SessionHost, ear: Ear, mouth: Mouth) {
+    this.#ear = ear;
+    this.#mouth = mouth;
+    this.#endOfTurn = new EndOfTurn(host, ear);
+  }
+
+  /** The caller has said something that needs an answer. */
+  get claimed(): boolean {
+    return this.words.text !== '' && !this.#backChannel;
+  }
+
+  /** The caller is making a sound, or made one whose transcript is still awaited. */
+  pending(now: number): boolean {
+    return this.#ear.voice.speaking || !this.#transcribed(now);
+  }
+
+  voiceChanged(now: number): void {
+    if (!this.#ear.voice.speaking) return;
+    this.#endOfTurn.reset();
+    if (this.#startedAt === undefined) this.#begin(now);
+  }
+
+  transcript({ text, final }: Transcript, agent: Agent, now: number): void {
+    const { words } = this;
+    const before = words.text;
+    words.add(this.#withoutEcho(words.fresh(text, final), now), final);
+    if (final) this.#transcribedAt = now;
+    if (words.text === '') return;
+    if (this.#startedAt === undefined) this.#begin(now);
+    if (words.text !== before) this.#wordsAt = this.#transcribedAt = now;
+    this.#backChannel =
+      this.#overlapped &&
+      isBackChannel(words.text, [...languageOf(agent.language).backChannels, ...agent.bargeIn.backChannels], !final);
+  }
+
+  /** Takes up words that the caller said before a move. */
+  restore(text: string, now: number): void {
+    this.words.add(text, true);
+    this.#startedAt = this.#wordsAt = this.#transcribedAt = now;
+  }
+
+  verdict(agent: Agent, now: number): Verdict {
+    if (this.#startedAt === undefined) return 'open';
+    const { voice } = this.#ear;
+    const tooLong = now - this.#startedAt > agent.turnTaking.maxTurnMs || this.words.text.length >= MAX_TURN_CHARACTERS;
+    if (voice.speaking) {
+      const wordlessMs = Math.min(now - this.#wordsAt, voice.endMs - voice.startMs);
+      if (!tooLong && !(this.#ear.streamsWords && wordlessMs > WORDLESS_MS)) return 'open';
+      voice.ignoreSound();
+    }
+    const transcribed = this.#transcribed(now);
+    if (!this.claimed) {
+      if (transcribed) this.#reset(now);
+      return 'open';
+    }
+    if (tooLong) return 'over';
+    const silentMs = now - (this.#attested(now) ? voice.endedAt : this.#wordsAt);
+    const completeness = this.#endOfTurn.judge(this.words.text, silentMs, agent);
+    if (transcribed && silentMs >= silenceNeededMs(completeness, agent)) return 'over';
+    // An unfinished turn mostly goes on, so a reply to it is not started until its silence is nearly up.
+    const likelyMs = completeness === 'unfinished' ? silenceNeededMs(completeness, agent) - 500 : 0;
+    return silentMs >= likelyMs ? 'likely' : 'open';
+  }
+
+  take(now: number): CallerTurn {
+    const speechEndedAt = this.#attested(now) ? this.#ear.voice.endedAt : undefined;
+    if (this.words.interim) this.#ear.settle();
+    return { text: this.#reset(now), speechEndedAt, transcribedAt: this.#transcribedAt };
+  }
+
+  close(): void {
+    this.#endOfTurn.reset();
+  }
+
+  #begin(now: number): void {
+    this.#startedAt = now;
+    this.#overlapped = this.#mouth.holdsFloor(now);
+    this.#ear.startTurn();
+  }
+
+  #reset(now: number): string {
+    this.#startedAt = undefined;
+    this.#backChannel = false;
+    if (this.words.text !== '') this.#takenAt = now;
+    this.#endOfTurn.reset();
+    return this.words.take();
+  }
+
+  #transcribed(now: number): boolean {
+    const ear = this.#ear;
+    if (ear.settled && !this.words.interim) return true;
+    const waitMs = ear.streamsWords ? FINAL_WAIT_MS.streaming : FINAL_WAIT_MS.batch;
+    return ear.connected && now - Math.max(ear.voice.endedAt, this.#wordsAt, ear.openedAt) > waitMs;
+  }
+
+  /** The VAD, and not only STT, heard the caller speak in this turn. */
+  #attested(now: number): boolean {
+    const { endedAt } = this.#ear.voice;
+    return endedAt > this.#takenAt && now - endedAt < ATTEST_MS;
+  }
+
+  #withoutEcho(text: string, now: number): string {
+    if (text === '' || now - this.#mouth.silentFrom > ECHO_TAIL_MS) return text;
+    const { echoing } = this.#ear.echo;
+    if (this.#attested(now)) return echoing ? withoutEcho(text, this.#mouth.recentText, 2) : text;
+    // Words that the VAD missed, on a line that echoes, are echo however badly they were transcribed.
+    return echoing ? '' : withoutEcho(text, this.#mouth.recentText, now < this.#mouth.silentFrom ? 1 : 3);
+  }
+}
