@@ -2,3 +2,4 @@ export { type BrowserTokenOptions, createBrowserToken } from './browser/token.ts
 export * from './catalogue.ts';
 export * from './gateway.ts';
 export { signTwilio } from './twilio/signature.ts';
+export { escapeXml } from './xml.ts';
