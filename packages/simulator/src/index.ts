@@ -2,4 +2,19 @@ export { Caller, type CallerOptions, describeEnding, NotHeard, type Reply } from
 export type { Dialer, Ending } from './caller/line.ts';
 export { syntheticSpeech } from './caller/synthetic-speech.ts';
 export { Utterance } from './caller/utterance.ts';
+export { type Capacity, faultsOf, findCapacity, type Level } from './load/capacity.ts';
+export { htmlReport } from './load/html-report.ts';
+export { percentiles } from './load/percentiles.ts';
+export { type LoadOptions, type LoadResult, type Progress, runLoad } from './load/run.ts';
+export { ServerMeter, type ServerProcesses } from './load/server-meter.ts';
+export * from './load/standard-call.ts';
+export type { Script } from './load/talker.ts';
+export {
+  describeCapacity,
+  describeLevel,
+  describeLoad,
+  describeProgress,
+  recommendedCallsPerWorker,
+} from './load/text-report.ts';
+export * from './providers/index.ts';
 export { dialTwilio, type TwilioOptions, twilioDialer } from './twilio/twilio-line.ts';

@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type LoadOptions, type LoadResult, type Progress, runLoad } from './run.ts';
+import { STANDARD_TURN_MS } from './standard-call.ts';
+import type { Outcomes } from './tally.ts';
+
+export const MAX_ADDED_RESPONSE_MS = 100;
+export const MAX_GAPPED_SHARE = 0.01;
+
+export interface Level extends LoadResult {
+  /** The limits that it broke; none if the server carried it. */
+  readonly faults: readonly string[];
+}
+
+export interface Capacity {
+  /** The most calls that met the limits. */
+  readonly calls: number;
+  /** Unless it was the server, the true capacity may be higher. `refusals` may be a configured cap. */
+  readonly limitedBy: 'server' | 'refusals' | 'harness' | 'search';
+  /** The median response at one call. */
+  readonly baselineMs: number | undefined;
+  /** In order of size. */
+  readonly levels: readonly Level[];
+}
+
+export interface Search {
+  readonly startAt: number;
+  readonly maxCalls: number;
+  /** Levels rise by this factor until one fails. */
+  readonly growth: number;
+  readonly signal?: AbortSignal | undefined;
+  readonly onLevel?: ((level: Level) => void) | undefined;
+}
+
+/** Runs one level, and may give up on it as soon as `hopeless` says so. */
+export type Measure = (calls: number, hopeless: (progress: Progress) => boolean) => Promise<LoadResult>;
+
+/** The search stops when the lowest failure is within this share of the highest pass. */
+const PRECISION = 0.07;
+const BASELINE_MS = 2.5 * STANDARD_TURN_MS;
+const REST_MS = 1000;
+
+function lossesIn({ dropped, failed, refused, unanswered }: Outcomes): string[] {
+  const losses = Object.entries({ dropped, failed, refused, unanswered });
+  return losses.filter(([, count]) => count > 0).map(([name, count]) => `${count} ${name}`);
+}
+
+/** The limits of capacity: nothing lost, under 1% of replies with a gap, and p95 within 100 ms of one call's. */
+export function faultsOf(result: LoadResult, baselineMs: number): string[] {
+  const { responseMs, gappedReplies, replies, harness } = result;
+  const faults = lossesIn(result);
+  const addedMs = (responseMs?.p95 ?? 0) - baselineMs;
+  if (!responseMs) faults.push('no replies');
+  if (addedMs > MAX_ADDED_RESPONSE_MS) faults.push(`p95 response ${Math.round(addedMs)} ms above one call's`);
+  if (replies > 0 && gappedReplies / replies >= MAX_GAPPED_SHARE) faults.push(`gaps in ${gappedReplies} of ${replies}`);
+  if (harness.bottleneck) faults.push('the harness fell behind');
+  return faults;
+}
+
+function limitOf(failure: Level | undefined): Capacity['limitedBy'] {
+  if (!failure) return 'search';
+  if (failure.harness.bottleneck) return 'harness';
+  return failure.refused > 0 && failure.faults.length === 1 ? 'refusals' : 'server';
+}
+
+/** Measures one call, climbs until a level fails, then halves the interval. */
+export async function searchCapacity(measure: Measure, search: Search): Promise<Capacity> {
+  const { startAt, maxCalls, growth, signal, onLevel } = search;
+  const levels: Level[] = [];
+  let baselineMs: number | undefined;
+  let passed = 0;
+  let failure: Level | undefined;
+  const hopeless = ({ measuredMs, outcomes }: Progress) =>
+    measuredMs >= STANDARD_TURN_MS &&
+    (lossesIn(outcomes).length > 0 || (outcomes.responseMs?.p50 ?? 0) > (baselineMs ?? NaN) + MAX_ADDED_RESPONSE_MS);
+
+  for (let calls = 1; calls > passed && calls < (failure?.calls ?? maxCalls + 1); ) {
+    const result = await measure(calls, hopeless);
+    if (signal?.aborted) return { calls: passed, limitedBy: 'search', baselineMs, levels: inOrder(levels) };
+    baselineMs ??= result.responseMs?.p50;
+    // One call is the yardstick, so its own response, cold start and all, is not judged.
+    const level = { ...result, faults: faultsOf(result, calls === 1 ? Infinity : (baselineMs ?? 0)) };
+    levels.push(level);
+    onLevel?.(level);
+    if (level.faults.length === 0) passed = calls;
+    else failure = level;
+
+    if (!failure) calls = Math.min(maxCalls, Math.max(startAt, Math.ceil(calls * growth)));
+    else if (failure.calls > passed * (1 + PRECISION)) calls = Math.floor((passed + failure.calls) / 2);
+  }
+  return { calls: passed, limitedBy: limitOf(failure), baselineMs, levels: inOrder(levels) };
+}
+
+function inOrder(levels: Level[]): Level[] {
+  return levels.toSorted((a, b) => a.calls - b.calls);
+}
+
+export function findCapacity(load: Omit<LoadOptions, 'calls'>, search: Omit<Search, 'signal'>): Promise<Capacity> {
+  const measure: Measure = async (calls, hopeless) => {
+    const givenUp = new AbortController();
+    const result = await runLoad({
+      ...load,
+      calls,
+      durationMs: calls === 1 ? BASELINE_MS : load.durationMs,
+      signal: AbortSignal.any([givenUp.signal, ...(load.signal ? [load.signal] : [])]),
+      onProgress: (progress) => {
+        load.onProgress?.(progress);
+        if (hopeless(progress)) givenUp.abort();
+      },
+    });
+    await sleep(REST_MS);
+    return result;
+  };
+  return searchCapacity(measure, { ...search, signal: load.signal });
+}

@@ -1,0 +1,54 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { basename } from 'node:path';
+
+export interface ProcessSample {
+  readonly pid: number;
+  readonly name: string;
+  /** Both include the children that it has reaped. */
+  readonly userMs: number;
+  readonly systemMs: number;
+  /** Proportional set size: pages that processes share are divided among them. */
+  readonly memoryBytes: number;
+}
+
+/** Linux reports times in hundredths of a second, whatever the kernel's own tick. */
+const TICK_MS = 10;
+
+/** Empty if the process has gone. */
+function readProc(pid: number, file: string): Promise<string> {
+  return readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
+}
+
+async function readStat(pid: number) {
+  const stat = await readProc(pid, 'stat');
+  // The numbers are those of proc(5). Field 2, the name, may hold spaces and brackets.
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const field = (number: number) => Number(fields[number - 3]);
+  return {
+    pid,
+    parent: field(4),
+    userMs: (field(14) + field(16)) * TICK_MS,
+    systemMs: (field(15) + field(17)) * TICK_MS,
+  };
+}
+
+function nameOf(commandLine: string): string {
+  const words = commandLine.trim().split(/[\0 ]/);
+  return basename(words.slice(1).find((word) => /^[^-].*\.(js|ts|py)$/.test(word)) ?? words[0] ?? '');
+}
+
+/** The given processes and all their descendants, but for this one. Empty where there is no /proc. */
+export async function sampleProcessTree(roots: readonly number[]): Promise<ProcessSample[]> {
+  const entries = await readdir('/proc').catch(() => []);
+  const pids = entries.map(Number).filter((pid) => pid > 0 && pid !== process.pid);
+  const stats = await Promise.all(pids.map(readStat));
+  const tree = new Set(stats.filter(({ pid, parent }) => roots.includes(pid) && parent >= 0));
+  for (const { pid } of tree) for (const stat of stats) if (stat.parent === pid) tree.add(stat);
+  return Promise.all(
+    [...tree].map(async ({ pid, userMs, systemMs }) => {
+      const kilobytes = /^Pss:\s+(\d+)/m.exec(await readProc(pid, 'smaps_rollup'))?.[1] ?? 0;
+      const name = nameOf(await readProc(pid, 'cmdline'));
+      return { pid, name, userMs, systemMs, memoryBytes: Number(kilobytes) * 1024 };
+    }),
+  );
+}

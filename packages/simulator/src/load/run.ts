@@ -1,0 +1,110 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Caller } from '../caller/caller.ts';
+import { FRAME_MS, frameClock } from '../caller/frame-clock.ts';
+import type { Dialer } from '../caller/line.ts';
+import type { ServerMeter, ServerUsage } from './server-meter.ts';
+import { STANDARD_TURN_MS } from './standard-call.ts';
+import { GREETING_WAIT_MS, type Script, Talker } from './talker.ts';
+import { type Outcomes, Tally } from './tally.ts';
+
+export interface Progress {
+  readonly phase: 'dialling' | 'measuring' | 'finishing';
+  readonly calls: number;
+  readonly live: number;
+  readonly measuredMs: number;
+  readonly outcomes: Outcomes;
+}
+
+export interface LoadOptions {
+  readonly dialer: Dialer;
+  readonly script: Script;
+  readonly calls: number;
+  /** How long to measure, once every call is up. */
+  readonly durationMs: number;
+  /** Callers dial at random times within this. Default: one standard turn, or more to keep under 100 calls a second. */
+  readonly rampMs?: number | undefined;
+  readonly meter?: ServerMeter | undefined;
+  /** Ends the run early, with what has been measured so far. */
+  readonly signal?: AbortSignal | undefined;
+  readonly onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export interface HarnessHealth {
+  readonly frameLateP99Ms: number;
+  /** The share of the time that its event loop was at work. */
+  readonly busyShare: number;
+  /** If so, the figures say more about the harness than about the server. */
+  readonly bottleneck: boolean;
+}
+
+export interface LoadResult extends Outcomes {
+  readonly calls: number;
+  readonly measuredMs: number;
+  readonly harness: HarnessHealth;
+  readonly server: ServerUsage | undefined;
+}
+
+const POLL_MS = 100;
+const PROGRESS_MS = 1000;
+const MAX_DIALS_PER_SECOND = 100;
+const MAX_BUSY_SHARE = 0.9;
+
+/** Whole turns, so that callers who dial at random times within it are at every stage of a turn alike. */
+function rampMs(calls: number): number {
+  return Math.ceil((calls * 1000) / MAX_DIALS_PER_SECOND / STANDARD_TURN_MS) * STANDARD_TURN_MS;
+}
+
+function watchHarness(): () => HarnessHealth {
+  const before = performance.eventLoopUtilization();
+  frameClock.lateness.reset();
+  return () => {
+    const frameLateP99Ms = frameClock.lateness.percentile(99) / 1000;
+    const busyShare = performance.eventLoopUtilization(before).utilization;
+    return { frameLateP99Ms, busyShare, bottleneck: frameLateP99Ms > FRAME_MS || busyShare > MAX_BUSY_SHARE };
+  };
+}
+
+/** Brings up `calls` callers, measures, lets the measured turns finish under the same load, and hangs up. */
+export async function runLoad(options: LoadOptions): Promise<LoadResult> {
+  const { dialer, script, calls, durationMs, meter, signal, onProgress } = options;
+  const tally = new Tally();
+  const callers: Caller[] = [];
+  const talks: Promise<void>[] = [];
+  const dial = () => {
+    const caller = new Caller(dialer, { record: false });
+    callers.push(caller);
+    talks.push(new Talker(caller, script, tally).run());
+  };
+  const nobodyLeft = () => callers.length > 0 && callers.every(({ ending }) => ending !== undefined);
+  const waitFor = async (done: () => boolean) => {
+    while (!done() && !signal?.aborted && !(nobodyLeft() && callers.length === calls)) await sleep(POLL_MS);
+  };
+  const measuredMs = () => Math.max(0, Math.min(performance.now(), tally.untilMs) - tally.fromMs);
+
+  let phase: Progress['phase'] = 'dialling';
+  const report = () =>
+    onProgress?.({ phase, calls, live: tally.live, measuredMs: measuredMs(), outcomes: tally.outcomes });
+  const reporter = setInterval(report, PROGRESS_MS);
+  const spreadMs = calls > 1 ? (options.rampMs ?? rampMs(calls)) : 0;
+  const dials = Array.from({ length: calls }, (_, index) => setTimeout(dial, index && Math.random() * spreadMs));
+  const upMs = performance.now() + spreadMs + GREETING_WAIT_MS;
+  await waitFor(() => performance.now() >= upMs);
+
+  phase = 'measuring';
+  const serverUsage = await meter?.start();
+  const harnessHealth = watchHarness();
+  const liveAtStart = tally.live;
+  tally.fromMs = performance.now();
+  await waitFor(() => measuredMs() >= durationMs);
+  tally.untilMs = performance.now();
+  const harness = harnessHealth();
+  const meanLive = (liveAtStart + tally.live) / 2;
+  const server = meanLive > 0 ? await serverUsage?.(meanLive) : undefined;
+
+  phase = 'finishing';
+  await waitFor(() => tally.openTurns === 0);
+  clearInterval(reporter);
+  for (const timer of dials) clearTimeout(timer);
+  await Promise.all([...callers.map((caller) => caller.hangUp()), ...talks]);
+  return { calls, measuredMs: measuredMs(), ...tally.outcomes, harness, server };
+}

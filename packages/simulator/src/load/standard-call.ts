@@ -1,0 +1,13 @@
+import type { Utterance } from '../caller/utterance.ts';
+import { PROVIDER_FLOOR_MS } from '../providers/index.ts';
+import { PAUSE_MS, type Script } from './talker.ts';
+
+/** The standard call: 2.6 s of speech, then a 4.8 s reply, over and over. */
+export const STANDARD_SPEECH_MS = 2600;
+export const STANDARD_REPLY_MS = 4800;
+export const STANDARD_TURN_MS = STANDARD_SPEECH_MS + PROVIDER_FLOOR_MS + STANDARD_REPLY_MS + PAUSE_MS;
+
+/** For a bot on the simulated providers, whose replies are of a known length. */
+export function standardScript(speech: readonly Utterance[]): Script {
+  return { speech, bargeInShare: 0, minReplyMs: 0.9 * STANDARD_REPLY_MS, replyTimeoutMs: 5000 };
+}

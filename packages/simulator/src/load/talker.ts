@@ -1,0 +1,110 @@
+import { type Caller, NotHeard, type Reply } from '../caller/caller.ts';
+import type { Utterance } from '../caller/utterance.ts';
+import type { Tally } from './tally.ts';
+
+/** How the callers of a load test behave. */
+export interface Script {
+  /** Each turn says one of these, chosen at random. */
+  readonly speech: readonly Utterance[];
+  /** The share of replies that the caller interrupts. */
+  readonly bargeInShare: number;
+  /** A shorter reply, such as an apology, leaves its turn unanswered. */
+  readonly minReplyMs: number;
+  readonly replyTimeoutMs: number;
+}
+
+export const GREETING_WAIT_MS = 1000;
+/** The caller speaks again after this much quiet. */
+export const PAUSE_MS = 500;
+const GAP_MS = 40;
+const BARGE_IN_AFTER_MS = 1000;
+
+async function ifHeard<Heard>(waiting: Promise<Heard>): Promise<Heard | undefined> {
+  try {
+    return await waiting;
+  } catch (error) {
+    if (error instanceof NotHeard) return undefined;
+    throw error;
+  }
+}
+
+/** One caller of a load test: asks, listens, and asks again until the call ends. */
+export class Talker {
+  readonly #caller: Caller;
+  readonly #script: Script;
+  readonly #tally: Tally;
+  /** What is left to judge of the last turn, once the next question has been said. */
+  #afterQuestion: ((startMs: number) => void) | undefined;
+
+  constructor(caller: Caller, script: Script, tally: Tally) {
+    this.#caller = caller;
+    this.#script = script;
+    this.#tally = tally;
+  }
+
+  async run(): Promise<void> {
+    const caller = this.#caller;
+    const tally = this.#tally;
+    await caller.answered;
+    const answeredAfterMs = performance.now() - caller.dialledMs;
+    if (caller.ending) return tally.notConnected(caller.ending, answeredAfterMs);
+
+    tally.connectMs.push(answeredAfterMs);
+    tally.live++;
+    const greeting = await ifHeard(caller.waitForReply({ timeoutMs: GREETING_WAIT_MS, quietMs: PAUSE_MS }));
+    if (greeting) tally.greetingMs.push(greeting.responseMs);
+    while (!caller.ending) await this.#takeTurn();
+    tally.live--;
+    tally.reconnects += caller.reconnects;
+    tally.ended(caller.ending);
+  }
+
+  async #takeTurn(): Promise<void> {
+    const { speech } = this.#script;
+    const { startMs, endMs } = await this.#caller.say(speech[Math.floor(Math.random() * speech.length)] as Utterance);
+    if (this.#caller.ending) return;
+    this.#afterQuestion?.(startMs);
+    this.#afterQuestion = undefined;
+
+    const measured = this.#tally.measures(endMs);
+    if (measured) this.#tally.openTurns++;
+    const answered = await this.#listen(endMs, measured);
+    if (!answered && !this.#caller.ending) this.#tally.unanswered++;
+    if (measured) this.#tally.openTurns--;
+  }
+
+  async #listen(askedMs: number, measured: boolean): Promise<boolean> {
+    const caller = this.#caller;
+    const tally = this.#tally;
+    const speech = await ifHeard(caller.waitForSound({ timeoutMs: this.#script.replyTimeoutMs }));
+    if (!speech) return false;
+    if (measured) tally.responseMs.push(speech.startMs - askedMs);
+
+    if (Math.random() < this.#script.bargeInShare) {
+      await ifHeard(caller.until((nowMs) => nowMs >= speech.startMs + BARGE_IN_AFTER_MS));
+      if (speech.endMs > performance.now()) {
+        if (!measured) return true;
+        this.#countReply(speech.longestGapMs);
+        this.#afterQuestion = (startMs) => tally.bargeInMs.push(Math.max(0, speech.endMs - startMs));
+        return true;
+      }
+    }
+    const reply = await ifHeard(caller.waitForReply({ quietMs: PAUSE_MS }));
+    if (reply && measured) this.#judge(reply);
+    return reply !== undefined && reply.durationMs >= this.#script.minReplyMs;
+  }
+
+  #judge(reply: Reply): void {
+    this.#countReply(reply.longestGapMs);
+    if (reply.longestGapMs > GAP_MS) return;
+    // Sound during the next question means that what the caller took for the reply's end was a long gap.
+    this.#afterQuestion = () => {
+      if (this.#caller.soundUntilMs > reply.endMs) this.#tally.gappedReplies++;
+    };
+  }
+
+  #countReply(longestGapMs: number): void {
+    this.#tally.replies++;
+    if (longestGapMs > GAP_MS) this.#tally.gappedReplies++;
+  }
+}

@@ -1,0 +1,91 @@
+import { describeEnding } from '../caller/caller.ts';
+import type { Ending } from '../caller/line.ts';
+import { type Percentiles, percentiles } from './percentiles.ts';
+
+/** Calls and `unanswered` count over the whole run; the rest over the turns that were measured. */
+export interface Outcomes {
+  readonly connected: number;
+  /** Turned away, or sent elsewhere, before any stream. */
+  readonly refused: number;
+  /** Never connected, through an error. */
+  readonly failed: number;
+  /** Connected, then ended by the far end. */
+  readonly dropped: number;
+  readonly reconnects: number;
+  /** How the refused, failed and dropped calls ended. */
+  readonly endings: Readonly<Record<string, number>>;
+  readonly replies: number;
+  /** Turns with no reply, or with only part of one. */
+  readonly unanswered: number;
+  /** Replies that ran dry for over 40 ms. */
+  readonly gappedReplies: number;
+  readonly responseMs: Percentiles | undefined;
+  /** From the caller's first word over a reply to the reply's last sound. */
+  readonly bargeInMs: Percentiles | undefined;
+  /** From dialling to the open stream, the greeting's first sound, and the refusal. */
+  readonly connectMs: Percentiles | undefined;
+  readonly greetingMs: Percentiles | undefined;
+  readonly refusalMs: Percentiles | undefined;
+}
+
+/** What all the callers of one run write down. */
+export class Tally {
+  /** A turn is measured if its question ends between these times. */
+  fromMs = Number.POSITIVE_INFINITY;
+  untilMs = Number.POSITIVE_INFINITY;
+  /** Measured turns that are not yet over. */
+  openTurns = 0;
+  live = 0;
+  reconnects = 0;
+  replies = 0;
+  unanswered = 0;
+  gappedReplies = 0;
+  readonly responseMs: number[] = [];
+  readonly bargeInMs: number[] = [];
+  readonly connectMs: number[] = [];
+  readonly greetingMs: number[] = [];
+  readonly #refusalMs: number[] = [];
+  readonly #endings: Record<string, number> = {};
+  #failed = 0;
+  #dropped = 0;
+
+  measures(atMs: number): boolean {
+    return atMs >= this.fromMs && atMs < this.untilMs;
+  }
+
+  notConnected(ending: Ending, afterMs: number): void {
+    if (!this.#countLoss(ending)) return;
+    if (ending.reason === 'failed') this.#failed++;
+    else this.#refusalMs.push(afterMs);
+  }
+
+  ended(ending: Ending): void {
+    if (this.#countLoss(ending)) this.#dropped++;
+  }
+
+  get outcomes(): Outcomes {
+    return {
+      connected: this.connectMs.length,
+      refused: this.#refusalMs.length,
+      failed: this.#failed,
+      dropped: this.#dropped,
+      reconnects: this.reconnects,
+      endings: { ...this.#endings },
+      replies: this.replies,
+      unanswered: this.unanswered,
+      gappedReplies: this.gappedReplies,
+      responseMs: percentiles(this.responseMs),
+      bargeInMs: percentiles(this.bargeInMs),
+      connectMs: percentiles(this.connectMs),
+      greetingMs: percentiles(this.greetingMs),
+      refusalMs: percentiles(this.#refusalMs),
+    };
+  }
+
+  #countLoss(ending: Ending): boolean {
+    if (ending.reason === 'caller_hung_up') return false;
+    const how = describeEnding(ending);
+    this.#endings[how] = (this.#endings[how] ?? 0) + 1;
+    return true;
+  }
+}
