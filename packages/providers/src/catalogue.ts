@@ -5,11 +5,14 @@ import { cartesiaTts } from './cartesia/definition.ts';
 import { deepgramStt } from './deepgram/definition.ts';
 import type { ProviderContext, ProviderDefinition } from './definition.ts';
 import { primaryLanguage } from './language.ts';
+import { localLlm } from './local/llm.ts';
+import { localStt } from './local/stt.ts';
+import { localTts } from './local/tts.ts';
 import { openAiChat } from './openai/definition.ts';
 
-const STT = [deepgramStt] as const;
-const LLM = [openAiChat] as const;
-const TTS = [cartesiaTts] as const;
+const STT = [deepgramStt, localStt] as const;
+const LLM = [openAiChat, localLlm] as const;
+const TTS = [cartesiaTts, localTts] as const;
 
 const DEFINITIONS: { [S in Stage]: readonly ProviderDefinition<S>[] } = { stt: STT, llm: LLM, tts: TTS };
 

@@ -1,2 +1,4 @@
 export * from './catalogue.ts';
 export type { ProviderContext, ProviderOf } from './definition.ts';
+export { embeddingModelFor, localEmbedder } from './local/embedder.ts';
+export { localTurnModel } from './local/turn-model.ts';

@@ -190,6 +190,50 @@ export const MODELS = {
       },
     ],
   },
+  'minilm-multilingual': {
+    role: 'embedding',
+    licence: 'Apache-2.0',
+    repository: 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2',
+    revision: 'e8f8c211226b894fcb81acc59f3b34ba3efd5f42',
+    files: [
+      {
+        path: 'tokenizer.json',
+        bytes: 9_081_518,
+        sha256: '2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8',
+      },
+      {
+        path: 'tokenizer_config.json',
+        bytes: 526,
+        sha256: '5036ea374ffedd706e3bef33e2e0d6953cb868ef8a490e76e32ba0faa37a6b9b',
+      },
+      { path: 'config.json', bytes: 645, sha256: '6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e' },
+      {
+        path: 'model.safetensors',
+        bytes: 470_641_600,
+        sha256: 'eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b',
+      },
+    ],
+  },
 } as const satisfies Record<string, Model>;
 
 export type ModelName = keyof typeof MODELS;
+
+export type ModelOf<Role extends ModelRole> = {
+  [Name in ModelName]: (typeof MODELS)[Name]['role'] extends Role ? Name : never;
+}[ModelName];
+
+export const MODEL_NAMES = Object.keys(MODELS) as ModelName[];
+
+export function modelsOf<Role extends ModelRole>(role: Role): ModelOf<Role>[] {
+  return MODEL_NAMES.filter((name): name is ModelOf<Role> => MODELS[name].role === role);
+}
+
+/** What an English agent on local models uses unless it names others. */
+export const DEFAULT_MODELS = {
+  vad: 'silero-vad',
+  turn: 'smart-turn',
+  stt: 'moonshine-base',
+  llm: 'smollm2-360m',
+  tts: 'piper-ljspeech',
+  embedding: 'minilm',
+} as const satisfies { [Role in ModelRole]: ModelOf<Role> };

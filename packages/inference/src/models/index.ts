@@ -1,3 +1,3 @@
-export { MODELS, type ModelName } from './catalogue.ts';
+export { DEFAULT_MODELS, MODEL_NAMES, MODELS, type ModelName, type ModelOf, modelsOf } from './catalogue.ts';
 export { type DownloadProgress, ensureModels, MissingModelError, totalSize } from './ensure.ts';
 export { defaultModelsDir, missingFiles, modelPath, writeAtomically } from './folder.ts';

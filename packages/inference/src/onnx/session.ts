@@ -1,24 +1,43 @@
-import { InferenceSession } from 'onnxruntime-node';
+import { InferenceSession, Tensor } from 'onnxruntime-node';
 
-/** One thread, which sleeps between runs: by default ONNX Runtime takes every core and spins on them. */
+interface SessionSettings {
+  readonly threads?: number;
+  readonly executionProvider?: string;
+  /** ONNX Runtime's `session.*` settings. */
+  readonly config?: Record<string, string>;
+}
+
+/** Threads are counted out and sleep between runs: by default ONNX Runtime takes every core and spins on them. */
 export function createSession(
   model: string | Uint8Array,
-  options: InferenceSession.SessionOptions = {},
+  { threads = 1, executionProvider = 'cpu', config }: SessionSettings = {},
 ): Promise<InferenceSession> {
-  const settings: InferenceSession.SessionOptions = {
-    intraOpNumThreads: 1,
+  const options: InferenceSession.SessionOptions = {
+    intraOpNumThreads: threads,
     interOpNumThreads: 1,
+    executionProviders: [executionProvider],
     logSeverityLevel: 3,
-    extra: { session: { intra_op: { allow_spinning: '0' } } },
-    ...options,
+    extra: { session: { intra_op: { allow_spinning: '0' }, ...config } },
   };
-  return typeof model === 'string'
-    ? InferenceSession.create(model, settings)
-    : InferenceSession.create(model, settings);
+  return typeof model === 'string' ? InferenceSession.create(model, options) : InferenceSession.create(model, options);
+}
+
+export function output(outputs: InferenceSession.ReturnType, name: string): Tensor {
+  const tensor = outputs[name];
+  if (!tensor) throw new Error(`The model has no output named ${name}`);
+  return tensor;
 }
 
 export function floats(outputs: InferenceSession.ReturnType, name: string): Float32Array {
-  const data = outputs[name]?.data;
-  if (!(data instanceof Float32Array)) throw new Error(`The model has no float32 output named ${name}`);
-  return data;
+  return output(outputs, name).data as Float32Array;
+}
+
+export function int64Tensor(values: readonly number[], dims: readonly number[]): Tensor {
+  return new Tensor(BigInt64Array.from(values, BigInt), dims);
+}
+
+export function argMax(values: Float32Array): number {
+  let best = 0;
+  for (let i = 1; i < values.length; i++) if ((values[i] as number) > (values[best] as number)) best = i;
+  return best;
 }

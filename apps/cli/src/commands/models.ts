@@ -1,0 +1,101 @@
+import { runtimeConfig, TOKEN_VARIABLE } from '@trunkline/inference/client';
+import {
+  DEFAULT_MODELS,
+  defaultModelsDir,
+  MODEL_NAMES,
+  MODELS,
+  type ModelName,
+  missingFiles,
+  totalSize,
+} from '@trunkline/inference/models';
+import { Argument, Command, Option } from 'commander';
+import { z } from 'zod';
+import { fetchModels, megabytes } from '../model-progress.ts';
+
+const DEFAULTS: ModelName[] = Object.values(DEFAULT_MODELS);
+const MIN_TOKEN_LENGTH = 16;
+
+const dirOption = () =>
+  new Option('--dir <folder>', 'the model folder').default(
+    defaultModelsDir(),
+    "TRUNKLINE_MODELS_DIR, or the user's cache",
+  );
+const namesArgument = (description: string) => new Argument('[names...]', description).choices(MODEL_NAMES);
+
+const list = new Command('list')
+  .description('List the local models, and which of them are on disk')
+  .addOption(dirOption())
+  .option('--json', 'print JSON')
+  .addHelpText('after', '\nExample:\n  trunkline models list --json')
+  .action(({ dir, json }: { dir: string; json?: boolean }) => {
+    const models = MODEL_NAMES.map((name) => {
+      const { role, licence, repository, files } = MODELS[name];
+      const downloaded = missingFiles(dir, name).length === 0;
+      return { name, role, default: DEFAULTS.includes(name), bytes: totalSize(files), licence, repository, downloaded };
+    });
+    if (json) return console.log(JSON.stringify({ dir, models }, null, 2));
+    for (const model of models) {
+      const name = `${model.name}${model.default ? ' *' : ''}`.padEnd(21);
+      const size = megabytes(model.bytes).padStart(7);
+      console.log(
+        `${name}${model.role.padEnd(10)}${size}  ${model.licence.padEnd(14)}${model.downloaded ? 'on disk' : 'not downloaded'}`,
+      );
+    }
+    console.log(`\n* the default for its role\nFolder: ${dir}`);
+  });
+
+const download = new Command('download')
+  .description('Download models ahead of their first use')
+  .addArgument(namesArgument('the models; without any, the default of each role'))
+  .addOption(dirOption())
+  .addHelpText('after', '\nExample:\n  trunkline models download silero-vad moonshine-base --dir ./models')
+  .action(async (names: ModelName[], { dir }: { dir: string }) => {
+    const wanted = names.length > 0 ? names : DEFAULTS;
+    await fetchModels(wanted, dir);
+    console.log(`In ${dir}: ${wanted.join(', ')}`);
+  });
+
+const serveOptions = z.object({
+  ...runtimeConfig.shape,
+  dir: z.string(),
+  host: z.string(),
+  port: z.int().min(0).max(65535),
+});
+
+const serve = new Command('serve')
+  .description(`Run the local models for nodes on other machines, which must present the token in ${TOKEN_VARIABLE}`)
+  .addArgument(namesArgument('models to download first; others are downloaded when a node asks for them'))
+  .addOption(dirOption())
+  .option('--host <address>', 'the address to listen on', '127.0.0.1')
+  .option('--port <number>', 'the port to listen on', Number, 7070)
+  .option('--threads <count>', 'cores that one run of a model may use', Number, 1)
+  .option('--execution-provider <name>', "ONNX Runtime's execution provider", 'cpu')
+  .addHelpText(
+    'after',
+    `\nExample:\n  ${TOKEN_VARIABLE}=$(cat token.txt) trunkline models serve --host 10.0.0.5 --threads 4`,
+  )
+  .action(async (names: ModelName[], options: unknown, command: Command) => {
+    const parsed = serveOptions.safeParse(options);
+    if (!parsed.success) return command.error(z.prettifyError(parsed.error));
+    const { dir, host, port, ...runtime } = parsed.data;
+    const token = process.env[TOKEN_VARIABLE] ?? '';
+    if (token.length < MIN_TOKEN_LENGTH) {
+      command.error(
+        `Set ${TOKEN_VARIABLE} to a secret of ${MIN_TOKEN_LENGTH} characters or more, such as \`openssl rand -hex 16\` prints.`,
+      );
+    }
+    await fetchModels(names, dir);
+    const { InferenceServer } = await import('@trunkline/inference/engine');
+    const boundPort = await new InferenceServer({ modelsDir: dir, ...runtime })
+      .listenOnPort(host, port, token)
+      .catch((error) => command.error(`${error.message}. Choose another --host or --port.`));
+    for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => process.exit(0));
+    console.log(`Serving local models at ws://${host.includes(':') ? `[${host}]` : host}:${boundPort}`);
+  });
+
+export const modelsCommand = new Command('models')
+  .description('List, download and serve the local models')
+  .addCommand(list, { isDefault: true })
+  .addCommand(download)
+  .addCommand(serve)
+  .addHelpText('after', '\nExample:\n  trunkline models download');

@@ -1,0 +1,103 @@
+import type { Tokenizer } from '@huggingface/tokenizers';
+import { type InferenceSession, Tensor } from 'onnxruntime-node';
+import type { ChatMessage, ChatUsage } from '../client/messages.ts';
+import type { ModelSource } from '../engine/model-source.ts';
+import { argMax, floats, int64Tensor } from '../onnx/session.ts';
+import type { CacheShape, KvCache } from './kv-cache.ts';
+import { buildLlama, CONTEXT_TOKENS, headSize, type LlamaConfig } from './llama-graph.ts';
+import { PrefixPool } from './prefix-pool.ts';
+import { chatPrompt, MESSAGE_END } from './prompt.ts';
+
+/** Other work waits for no more than this much of a prompt. */
+const TOKENS_PER_STEP = 24;
+const POOL_BYTES = 384 * 2 ** 20;
+/** Makes the reply's own tokens less likely again: small models fall into loops. */
+const REPETITION_PENALTY = 1.15;
+/** Ids below this are control tokens. */
+const FIRST_TEXT_TOKEN = 17;
+const UNFINISHED_CHARACTER = '\uFFFD';
+
+/** SmolLM2, decoded greedily. */
+export class ChatModel {
+  readonly #session: InferenceSession;
+  readonly #tokenizer: Tokenizer;
+  readonly #shape: CacheShape;
+  readonly #pool: PrefixPool;
+
+  private constructor(session: InferenceSession, tokenizer: Tokenizer, config: LlamaConfig) {
+    this.#session = session;
+    this.#tokenizer = tokenizer;
+    this.#shape = {
+      slots: 2 * config.num_hidden_layers,
+      heads: config.num_key_value_heads,
+      headSize: headSize(config),
+    };
+    this.#pool = new PrefixPool(this.#shape, POOL_BYTES);
+  }
+
+  static async load(source: ModelSource): Promise<ChatModel> {
+    const config = await source.json<LlamaConfig>('config.json');
+    const session = await source.builtSession((read) => buildLlama(config, read));
+    return new ChatModel(session, await source.tokenizer({ added_tokens: [] }), config);
+  }
+
+  /** Yields after each run of the model: the reply's new text, or nothing while it reads the prompt. */
+  async *reply(messages: readonly ChatMessage[], maxTokens: number): AsyncGenerator<string | undefined, ChatUsage> {
+    const prompt = chatPrompt(messages, (text) => this.#tokenizer.encode(text).ids, CONTEXT_TOKENS - maxTokens);
+    const cache = this.#pool.open(prompt);
+    const cachedTokens = cache.tokens.length;
+    try {
+      while (prompt.length - cache.tokens.length > TOKENS_PER_STEP) {
+        await this.#read(cache, prompt.slice(cache.tokens.length, cache.tokens.length + TOKENS_PER_STEP));
+        yield;
+      }
+      const reply: number[] = [];
+      let unread = prompt.slice(cache.tokens.length);
+      let unsent: number[] = [];
+      while (reply.length < maxTokens) {
+        const token = choose(await this.#read(cache, unread), reply);
+        if (token === MESSAGE_END) break;
+        reply.push(token);
+        unread = [token];
+        unsent.push(token);
+        const text = this.#tokenizer.decode(unsent, { clean_up_tokenization_spaces: false });
+        const whole = !text.endsWith(UNFINISHED_CHARACTER);
+        if (whole) unsent = [];
+        yield whole ? text : undefined;
+      }
+      return { inputTokens: prompt.length, cachedTokens, outputTokens: reply.length };
+    } finally {
+      this.#pool.keep(cache, prompt.length);
+    }
+  }
+
+  /** Adds `tokens` to the cache, and returns the logits of the one after them. */
+  async #read(cache: KvCache, tokens: readonly number[]): Promise<Float32Array> {
+    const start = cache.tokens.length;
+    const length = start + tokens.length;
+    cache.reserve(tokens.length);
+    const feeds: Record<string, Tensor> = {
+      tokens: int64Tensor(tokens, [1, tokens.length]),
+      positions: int64Tensor(
+        tokens.map((_, i) => start + i),
+        [tokens.length],
+      ),
+      last_position: new Tensor(Int32Array.of(length - 1), [1]),
+      length: new Tensor(Int32Array.of(length), []),
+    };
+    for (let slot = 0; slot < this.#shape.slots; slot++)
+      feeds[`past.${slot}`] = new Tensor(cache.slot(slot), cache.slotDims);
+    const outputs = await this.#session.run(feeds);
+    cache.append(tokens, floats(outputs, 'added'));
+    return floats(outputs, 'logits');
+  }
+}
+
+function choose(logits: Float32Array, reply: readonly number[]): number {
+  for (const token of new Set(reply)) {
+    const logit = logits[token] as number;
+    logits[token] = logit > 0 ? logit / REPETITION_PENALTY : logit * REPETITION_PENALTY;
+  }
+  const token = argMax(logits);
+  return token < FIRST_TEXT_TOKEN ? MESSAGE_END : token;
+}

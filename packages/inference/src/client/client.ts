@@ -1,0 +1,97 @@
+import type { AudioFormat } from '@trunkline/audio';
+import { ProviderError } from '@trunkline/conversation';
+import type { ModelName, ModelOf } from '../models/catalogue.ts';
+import { Connection } from './connection.ts';
+import { type ChatUsage, MAX_TEXT_LENGTH, type RequestOf } from './messages.ts';
+import type { InferenceAddress } from './settings.ts';
+
+export type ChatRequest = Omit<RequestOf<'chat'>, 'type'>;
+export type SpeakRequest = Omit<RequestOf<'speak'>, 'type' | 'format'> & { readonly format: AudioFormat };
+
+interface RequestOptions {
+  readonly payload?: Uint8Array;
+  readonly onPart?: (payload: Buffer) => void;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/**
+ * Runs local models in the inference process. It connects on first use, and again after a break.
+ * Every method rejects with a `ProviderError`, or with its signal's reason.
+ */
+export class InferenceClient {
+  readonly #address: InferenceAddress;
+  #connection: Connection | undefined;
+
+  constructor(address: InferenceAddress) {
+    this.#address = address;
+  }
+
+  /** Loads and warms a model ahead of its first use. */
+  load(model: ModelName): Promise<void> {
+    return this.#request({ type: 'load', model });
+  }
+
+  /** How many calls that use `models` in every turn can run without stutter. Infinite when none of them is heavy. */
+  async capacity(models: readonly ModelName[]): Promise<number> {
+    return (await this.#request<number | undefined>({ type: 'capacity', models })) ?? Number.POSITIVE_INFINITY;
+  }
+
+  transcribe(model: ModelOf<'stt'>, audio: Uint8Array, format: AudioFormat, signal?: AbortSignal): Promise<string> {
+    return this.#request({ type: 'transcribe', model, format }, { payload: audio, signal });
+  }
+
+  chat(request: ChatRequest, onText: (text: string) => void, signal?: AbortSignal): Promise<ChatUsage> {
+    return this.#request({ type: 'chat', ...request }, { onPart: (text) => onText(text.toString()), signal });
+  }
+
+  speak(request: SpeakRequest, onAudio: (audio: Uint8Array) => void, signal?: AbortSignal): Promise<void> {
+    return this.#request({ type: 'speak', ...request }, { onPart: (audio) => onAudio(new Uint8Array(audio)), signal });
+  }
+
+  /** The models read only the start of a long text. */
+  async embed(model: ModelOf<'embedding'>, texts: readonly string[], signal?: AbortSignal): Promise<Float32Array[]> {
+    const vectors: Float32Array[] = [];
+    await this.#request(
+      { type: 'embed', model, texts: texts.map((text) => text.slice(0, MAX_TEXT_LENGTH)) },
+      { onPart: (vector) => vectors.push(new Float32Array(new Uint8Array(vector).buffer)), signal },
+    );
+    return vectors;
+  }
+
+  /** The probability that the turn which `audio` ends with is over. */
+  turnFinished(audio: Uint8Array, format: AudioFormat, signal?: AbortSignal): Promise<number> {
+    return this.#request({ type: 'turn', model: 'smart-turn', format }, { payload: audio, signal });
+  }
+
+  close(): void {
+    this.#connection?.close(new ProviderError('The connection to the inference process was closed'));
+  }
+
+  async #request<Result>(request: object, { payload, onPart, signal }: RequestOptions = {}): Promise<Result> {
+    signal?.throwIfAborted();
+    if (!this.#connection || this.#connection.closed) this.#connection = new Connection(this.#address);
+    const connection = this.#connection;
+    let abort = () => {};
+    try {
+      return (await new Promise((resolve, reject) => {
+        const fail = (reason: unknown) => {
+          cancel();
+          reject(reason);
+        };
+        // A listener that throws ends its own request, and no other on the connection.
+        const deliver = (part: Buffer) => {
+          try {
+            onPart?.(part);
+          } catch (error) {
+            fail(error);
+          }
+        };
+        const cancel = connection.send(request, payload, { onPart: deliver, resolve, reject });
+        abort = () => fail(signal?.reason);
+        signal?.addEventListener('abort', abort);
+      })) as Result;
+    } finally {
+      signal?.removeEventListener('abort', abort);
+    }
+  }
+}

@@ -1,0 +1,145 @@
+import { connect, type Socket } from 'node:net';
+import { ProviderError } from '@trunkline/conversation';
+import { WebSocket } from 'ws';
+import { MAX_MESSAGE_BYTES, PROTOCOL, packMessage, type Reply, unpackMessage } from './messages.ts';
+import { type InferenceAddress, TOKEN_VARIABLE } from './settings.ts';
+
+/** Long enough for a crashed inference process to be replaced. */
+const CONNECT_FOR_MS = 2000;
+const RETRY_MS = 100;
+const PING_MS = 5000;
+/** Loading a model blocks the other side for seconds. */
+const SILENCE_LIMIT_MS = 60_000;
+
+export interface Exchange {
+  onPart(payload: Buffer): void;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** One connection and the requests that wait on it. It keeps the process alive only while there are any. */
+export class Connection {
+  readonly #address: InferenceAddress;
+  readonly #exchanges = new Map<number, Exchange>();
+  readonly #unsent = new Map<number, Buffer>();
+  readonly #giveUpAt = performance.now() + CONNECT_FOR_MS;
+  #webSocket: WebSocket;
+  #socket: Socket | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #heardAt = 0;
+  #nextId = 0;
+  #closed = false;
+
+  constructor(address: InferenceAddress) {
+    this.#address = address;
+    this.#webSocket = this.#dial();
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  /** Returns a function that cancels the request. */
+  send(request: object, payload: Uint8Array | undefined, exchange: Exchange): () => void {
+    const id = this.#nextId++;
+    const message = packMessage({ id, request }, payload);
+    if (message.length > MAX_MESSAGE_BYTES) {
+      throw new ProviderError(`A request to a local model may hold at most ${MAX_MESSAGE_BYTES} bytes`);
+    }
+    this.#exchanges.set(id, exchange);
+    this.#socket?.ref();
+    if (this.#webSocket.readyState === WebSocket.OPEN) this.#webSocket.send(message);
+    else this.#unsent.set(id, message);
+    return () => {
+      if (this.#forget(id) && !this.#unsent.delete(id)) this.#webSocket.send(packMessage({ id }));
+    };
+  }
+
+  close(error: ProviderError): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    clearTimeout(this.#timer);
+    this.#webSocket.terminate();
+    for (const exchange of this.#exchanges.values()) exchange.reject(error);
+    this.#exchanges.clear();
+  }
+
+  #dial(): WebSocket {
+    const webSocket = openWebSocket(this.#address);
+    let problem = 'it closed the connection';
+    webSocket.on('error', (error) => {
+      problem = error.message;
+    });
+    webSocket.on('unexpected-response', (_, { statusCode }) => this.close(refusal(statusCode)));
+    webSocket.on('upgrade', ({ socket }) => {
+      this.#socket = socket;
+    });
+    webSocket.on('open', () => this.#opened());
+    webSocket.on('pong', () => {
+      this.#heardAt = performance.now();
+    });
+    webSocket.on('message', (message: Buffer) => this.#receive(message));
+    webSocket.on('close', () => {
+      if (this.#closed) return;
+      if (this.#socket || performance.now() > this.#giveUpAt) {
+        this.close(new ProviderError(`The inference process is out of reach: ${problem}`));
+      } else {
+        this.#timer = setTimeout(() => {
+          this.#webSocket = this.#dial();
+        }, RETRY_MS);
+      }
+    });
+    return webSocket;
+  }
+
+  #opened(): void {
+    for (const message of this.#unsent.values()) this.#webSocket.send(message);
+    this.#unsent.clear();
+    if (this.#exchanges.size === 0) this.#socket?.unref();
+    this.#heardAt = performance.now();
+    this.#timer = setInterval(() => {
+      if (performance.now() - this.#heardAt < SILENCE_LIMIT_MS) this.#webSocket.ping();
+      else this.close(new ProviderError('The inference process stopped answering'));
+    }, PING_MS).unref();
+  }
+
+  #receive(message: Buffer): void {
+    try {
+      const { header, payload } = unpackMessage(message);
+      const { id, reply } = header as { id: number; reply: Reply };
+      if (reply.type === 'part') this.#exchanges.get(id)?.onPart(payload);
+      else if (reply.type === 'done') this.#forget(id)?.resolve(reply.result);
+      else this.#forget(id)?.reject(new ProviderError(reply.message, { fatal: reply.fatal }));
+    } catch (cause) {
+      this.close(new ProviderError('The inference process sent a malformed message', { cause }));
+    }
+  }
+
+  #forget(id: number): Exchange | undefined {
+    const exchange = this.#exchanges.get(id);
+    this.#exchanges.delete(id);
+    if (this.#exchanges.size === 0) this.#socket?.unref();
+    return exchange;
+  }
+}
+
+function openWebSocket(address: InferenceAddress): WebSocket {
+  const options = { perMessageDeflate: false, handshakeTimeout: SILENCE_LIMIT_MS };
+  if (typeof address === 'string') {
+    return new WebSocket('ws://localhost', PROTOCOL, { ...options, createConnection: () => connect(address) });
+  }
+  const authorization = `Bearer ${address.token ?? process.env[TOKEN_VARIABLE] ?? ''}`;
+  return new WebSocket(address.url, PROTOCOL, { ...options, headers: { authorization } });
+}
+
+const REFUSALS: Record<number, string> = {
+  401: `The inference server refused the token. Set inference.token or ${TOKEN_VARIABLE} to the one that it was started with.`,
+  426: 'The inference server speaks another version of the protocol. Run the same Trunkline on both machines.',
+};
+
+function refusal(status = 0): ProviderError {
+  const known = REFUSALS[status];
+  return new ProviderError(known ?? `The inference server's address answered ${status}`, {
+    fatal: known !== undefined,
+  });
+}

@@ -1,0 +1,4 @@
+export type { ModelName } from '../models/catalogue.ts';
+export { InferenceClient } from './client.ts';
+export type { ChatMessage } from './messages.ts';
+export * from './settings.ts';

@@ -1,0 +1,1 @@
+export { InferenceServer } from './server.ts';

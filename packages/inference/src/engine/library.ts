@@ -1,0 +1,60 @@
+import { ProviderError } from '@trunkline/conversation';
+import { ChatModel } from '../chat/chat-model.ts';
+import { SentenceEncoder } from '../embedding/sentence-encoder.ts';
+import type { ModelName } from '../models/catalogue.ts';
+import { ensureModels, MissingModelError } from '../models/ensure.ts';
+import { Moonshine } from '../speech/moonshine.ts';
+import { Piper } from '../speech/piper.ts';
+import { SmartTurn } from '../turn/smart-turn.ts';
+import { ModelSource, type RuntimeSettings } from './model-source.ts';
+
+const LOADERS = {
+  'smart-turn': SmartTurn.load,
+  'moonshine-tiny': Moonshine.load,
+  'moonshine-base': Moonshine.load,
+  'smollm2-135m': ChatModel.load,
+  'smollm2-360m': ChatModel.load,
+  'piper-ljspeech': Piper.load,
+  minilm: SentenceEncoder.load,
+  'minilm-multilingual': SentenceEncoder.build,
+};
+
+/** The VAD runs in the workers. */
+export type EngineModelName = Exclude<ModelName, 'silero-vad'>;
+export type Loaded<Name extends EngineModelName = EngineModelName> = Awaited<ReturnType<(typeof LOADERS)[Name]>>;
+
+/** Loads each model once, when it is first asked for. */
+export class Library {
+  readonly #settings: RuntimeSettings;
+  readonly #models = new Map<EngineModelName, Promise<Loaded>>();
+
+  constructor(settings: RuntimeSettings) {
+    this.#settings = settings;
+  }
+
+  get<Name extends EngineModelName>(name: Name): Promise<Loaded<Name>> {
+    const model = this.#models.get(name) ?? this.#load(name);
+    this.#models.set(name, model);
+    return model as Promise<Loaded<Name>>;
+  }
+
+  async #load(name: EngineModelName): Promise<Loaded> {
+    const source = new ModelSource(name, this.#settings);
+    try {
+      await ensureModels([name], { dir: this.#settings.modelsDir });
+      return await LOADERS[name](source);
+    } catch (cause) {
+      this.#models.delete(name);
+      throw new ProviderError(this.#explain(name, cause as Error, source), { fatal: true, cause });
+    }
+  }
+
+  #explain(name: EngineModelName, error: Error, source: ModelSource): string {
+    if (error instanceof MissingModelError || error instanceof ProviderError) return error.message;
+    const fix =
+      this.#settings.executionProvider === 'cpu'
+        ? `Delete ${source.path('')} to have it fetched again.`
+        : `Check that ONNX Runtime has the ${this.#settings.executionProvider} execution provider here, or use cpu.`;
+    return `The model ${name} did not load: ${error.message.trim().replace(/\.$/, '')}. ${fix}`;
+  }
+}

@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { Tokenizer } from '@huggingface/tokenizers';
+import type { InferenceSession } from 'onnxruntime-node';
+import type { ModelName } from '../models/catalogue.ts';
+import { modelPath, writeAtomically } from '../models/folder.ts';
+import { type WeightReader, withSafetensors } from '../onnx/safetensors.ts';
+import { createSession } from '../onnx/session.ts';
+
+/** Raise the number whenever a graph builder changes. */
+const BUILT_FILE = 'built-1.onnx';
+
+export interface RuntimeSettings {
+  readonly modelsDir: string;
+  readonly threads: number;
+  readonly executionProvider: string;
+}
+
+/** One model's files, and how to run them. */
+export class ModelSource {
+  readonly #name: ModelName;
+  readonly #settings: RuntimeSettings;
+
+  constructor(name: ModelName, settings: RuntimeSettings) {
+    this.#name = name;
+    this.#settings = settings;
+  }
+
+  path(file: string): string {
+    return modelPath(this.#settings.modelsDir, this.#name, file);
+  }
+
+  async json<T>(file: string): Promise<T> {
+    return JSON.parse(await readFile(this.path(file), 'utf8'));
+  }
+
+  /** `overrides` replace parts of the tokenizer's definition. */
+  async tokenizer(overrides: object = {}): Promise<Tokenizer> {
+    const definition = { ...(await this.json<object>('tokenizer.json')), ...overrides };
+    return new Tokenizer(definition, await this.json<object>('tokenizer_config.json'));
+  }
+
+  session(model: string | Uint8Array, config: Record<string, string> = {}): Promise<InferenceSession> {
+    const { threads, executionProvider } = this.#settings;
+    return createSession(model, { threads, executionProvider, config });
+  }
+
+  /** For a model published only as weights: its graph is built once, and kept beside them. */
+  async builtSession(build: (read: WeightReader) => Promise<Uint8Array>): Promise<InferenceSession> {
+    const path = this.path(BUILT_FILE);
+    if (existsSync(path)) return this.session(path);
+    const model = await withSafetensors(this.path('model.safetensors'), build);
+    // A read-only folder only means building again at each start.
+    await writeAtomically(path, (temporaryPath) => writeFile(temporaryPath, model, { flush: true })).catch(() => {});
+    return this.session(model);
+  }
+}

@@ -1,0 +1,82 @@
+import { setImmediate } from 'node:timers/promises';
+
+/** Work in short steps. After each it yields the time, on `performance.now()`, by which the next should run. */
+export type Steps<Result> = AsyncGenerator<number, Result>;
+
+interface Job {
+  dueAt: number;
+  readonly steps: Steps<unknown>;
+  readonly signal: AbortSignal | undefined;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Runs one step at a time, always the one due first. So a transcript or a first sentence goes between two tokens of
+ * someone else's reply, and the rest of that reply still comes before its listener runs out of audio.
+ */
+export class Scheduler {
+  readonly #jobs = new Set<Job>();
+  #running = false;
+
+  run<Result>(dueAt: number, steps: Steps<Result>, signal?: AbortSignal): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#jobs.add({ dueAt, steps, signal, resolve, reject });
+      if (!this.#running) void this.#work();
+    });
+  }
+
+  async #work(): Promise<void> {
+    this.#running = true;
+    while (this.#jobs.size > 0) {
+      // A step blocks the thread. This reads the requests and cancellations that came meanwhile.
+      await setImmediate();
+      await this.#step([...this.#jobs].reduce((first, job) => (urgency(job) < urgency(first) ? job : first)));
+    }
+    this.#running = false;
+  }
+
+  async #step(job: Job): Promise<void> {
+    try {
+      if (job.signal?.aborted) {
+        await job.steps.return(undefined);
+        throw job.signal.reason;
+      }
+      const { done, value } = await job.steps.next();
+      if (!done) {
+        job.dueAt = value;
+        return;
+      }
+      job.resolve(value);
+    } catch (error) {
+      job.reject(error);
+    }
+    this.#jobs.delete(job);
+  }
+}
+
+/** A cancelled job goes first, to free its memory and its place. */
+function urgency(job: Job): number {
+  return job.signal?.aborted ? Number.NEGATIVE_INFINITY : job.dueAt;
+}
+
+/** Schedules a model's run: `onStep` takes what each step made, and says when the next is due. */
+export async function* paced<Part, Result>(
+  run: AsyncGenerator<Part, Result>,
+  onStep: (part: Part) => number,
+): Steps<Result> {
+  try {
+    for (;;) {
+      const { done, value } = await run.next();
+      if (done) return value;
+      yield onStep(value);
+    }
+  } finally {
+    await run.return(undefined as never);
+  }
+}
+
+// biome-ignore lint/correctness/useYield: there is no second step to yield for
+export async function* oneStep<Result>(run: () => Promise<Result>): Steps<Result> {
+  return await run();
+}

@@ -1,0 +1,102 @@
+import { type AudioFormat, byteLengthOf, decode, durationMs } from '@trunkline/audio';
+import type { ProviderError, SttListener, SttStream } from '@trunkline/conversation';
+
+/** The VAD reports speech a little after its first sound. */
+const PRE_ROLL_MS = 500;
+/** Longer speech is transcribed in parts, each cut at the quietest moment near its end. */
+const MAX_PART_MS = 15_000;
+const CUT_SEARCH_MS = 3000;
+const CUT_GAP_MS = 100;
+
+export type Transcribe = (audio: Uint8Array, signal: AbortSignal) => Promise<string>;
+
+/** Collects each utterance that the VAD marks, for a model that transcribes only whole ones. */
+export class UtteranceStream implements SttStream {
+  readonly #format: AudioFormat;
+  readonly #transcribe: Transcribe;
+  readonly #listener: SttListener;
+  readonly #closed = new AbortController();
+  readonly #preRollBytes: number;
+  readonly #maxPartBytes: number;
+  #chunks: Uint8Array[] = [];
+  #heldBytes = 0;
+  #writtenBytes = 0;
+  #speaking = false;
+  /** Keeps the transcripts in order. */
+  #delivered = Promise.resolve();
+
+  constructor(format: AudioFormat, transcribe: Transcribe, listener: SttListener) {
+    this.#format = format;
+    this.#transcribe = transcribe;
+    this.#listener = listener;
+    this.#preRollBytes = byteLengthOf(format, PRE_ROLL_MS);
+    this.#maxPartBytes = byteLengthOf(format, MAX_PART_MS);
+  }
+
+  write(audio: Uint8Array): void {
+    this.#chunks.push(audio);
+    this.#heldBytes += audio.length;
+    this.#writtenBytes += audio.length;
+    if (this.#speaking) {
+      while (this.#heldBytes >= this.#maxPartBytes) this.#cutPart();
+      return;
+    }
+    while (this.#heldBytes - (this.#chunks[0] as Uint8Array).length >= this.#preRollBytes) {
+      this.#heldBytes -= (this.#chunks.shift() as Uint8Array).length;
+    }
+  }
+
+  speechStarted(): void {
+    this.#speaking = true;
+  }
+
+  finalize(): void {
+    this.#submit(this.#speaking ? this.#take() : new Uint8Array(0), true);
+    this.#speaking = false;
+  }
+
+  close(): void {
+    this.#closed.abort();
+  }
+
+  #take(): Uint8Array {
+    const audio = Buffer.concat(this.#chunks);
+    this.#chunks = [];
+    this.#heldBytes = 0;
+    return audio;
+  }
+
+  #cutPart(): void {
+    const audio = this.#take();
+    const cut = quietestPoint(this.#format, audio.subarray(0, this.#maxPartBytes));
+    this.#chunks = [audio.subarray(cut)];
+    this.#heldBytes = audio.length - cut;
+    this.#submit(audio.subarray(0, cut), false);
+  }
+
+  #submit(audio: Uint8Array, endOfSpeech: boolean): void {
+    const { signal } = this.#closed;
+    const audioEndMs = durationMs(this.#format, this.#writtenBytes - (endOfSpeech ? 0 : this.#heldBytes));
+    this.#delivered = this.#delivered.then(async () => {
+      let text: string;
+      try {
+        text = audio.length > 0 ? await this.#transcribe(audio, signal) : '';
+      } catch (error) {
+        if (signal.aborted) return;
+        this.close();
+        return this.#listener.error(error as ProviderError);
+      }
+      if (!signal.aborted) this.#listener.transcript({ text, final: true, endOfSpeech, audioEndMs });
+    });
+  }
+}
+
+function quietestPoint(format: AudioFormat, audio: Uint8Array): number {
+  const step = byteLengthOf(format, CUT_GAP_MS / 2);
+  let quietest = { point: audio.length, energy: Number.POSITIVE_INFINITY };
+  for (let point = audio.length - byteLengthOf(format, CUT_SEARCH_MS); point < audio.length; point += step) {
+    const energy = decode(format, audio.subarray(point - step, point + step)).reduce((sum, x) => sum + x * x, 0);
+    if (energy < quietest.energy) quietest = { point, energy };
+  }
+  return quietest.point;
+}
