@@ -18,11 +18,17 @@ export interface Usage {
   readonly amount: number;
 }
 
+/** When a line was spoken: it began `startedAgoMs` before its event, and lasted `durationMs`. */
+export interface SpeechSpan {
+  readonly startedAgoMs: number;
+  readonly durationMs: number;
+}
+
 /** What happened in a call. Call records, metrics and logs are all made from these. */
 export type CallEventBody =
-  | { readonly type: 'caller_said'; readonly text: string }
+  | { readonly type: 'caller_said'; readonly text: string; readonly speech?: SpeechSpan }
   /** Only the words that the caller heard. */
-  | { readonly type: 'agent_said'; readonly text: string; readonly interrupted: boolean }
+  | { readonly type: 'agent_said'; readonly text: string; readonly interrupted: boolean; readonly speech?: SpeechSpan }
   | { readonly type: 'turn'; readonly route: string; readonly timings: TurnTimings }
   | { readonly type: 'tool_started'; readonly id: string; readonly name: string; readonly arguments: Json }
   | {
