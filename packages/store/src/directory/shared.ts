@@ -2,15 +2,13 @@ import { randomInt } from 'node:crypto';
 import type { CallInfo, Ending } from '@trunkline/conversation';
 import type { CallStatus, Claim, LiveCall, NodeCommand, NodeStatus, OwnedCall, SeatLimit } from '../directory.ts';
 import { keys } from '../redis/keys.ts';
-import type { RedisLink } from '../redis/link.ts';
+import { REPLICATION_LAG_MS, type RedisLink } from '../redis/link.ts';
 import { CallTable, type Owner, type Written } from './call-table.ts';
 import { LocalDirectory } from './local.ts';
 import { type Beat, Registry } from './registry.ts';
 import { SeatTable } from './seat-table.ts';
 import type { Timings } from './timings.ts';
 
-/** A replica that takes over may lack the last writes that its master acknowledged. */
-const REPLICATION_LAG_MS = 30_000;
 const BATCH = 100;
 
 /** This node's own knowledge, copied to Redis, and overruled by Redis whenever Redis answers. */

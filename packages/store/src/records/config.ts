@@ -32,7 +32,12 @@ const webhook = z.strictObject({
     .default(15 * SECOND)
     .describe('How long one attempt may take.'),
   retryDelaysMs: z
-    .array(z.int().min(0))
+    .array(
+      z
+        .int()
+        .min(0)
+        .max(7 * 24 * HOUR),
+    )
     .default([SECOND, 5 * SECOND, 30 * SECOND, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 5 * HOUR, 10 * HOUR])
     .describe('The wait before each retry. After the last, the delivery is listed as failed.'),
 });

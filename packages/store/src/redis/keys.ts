@@ -1,5 +1,5 @@
 /** The version of every format stored under it. */
-export const PREFIX = 'trunkline:v1';
+const PREFIX = 'trunkline:v1';
 
 /** Keys that one script uses together share this hash slot. Calls, which take most writes, spread over all slots. */
 const SHARED = `${PREFIX}:{shared}`;
@@ -12,6 +12,8 @@ export const keys = {
   statuses: `${SHARED}:statuses`,
   switches: `${SHARED}:switches`,
   callsOf: (lease: string) => `${SHARED}:calls:${lease}`,
+  records: (part: string) => `${PREFIX}:{records}:${part}`,
+  queue: `${PREFIX}:{jobs}`,
   seats: (name: string) => `${SHARED}:seats:${name}`,
 };
 

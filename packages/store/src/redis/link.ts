@@ -10,6 +10,9 @@ const SOCKET_TIMEOUT_MS = 5_000;
 const START_WAIT_MS = 3_000;
 const REFUSED_CREDENTIALS = /WRONGPASS|NOAUTH/;
 
+/** A replica that takes over may lack the last writes that its master acknowledged. */
+export const REPLICATION_LAG_MS = 30_000;
+
 /** Lua that touches only the keys it is given, all of one hash slot. */
 export interface Script {
   readonly name: string;

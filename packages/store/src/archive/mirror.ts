@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import type { RecordsConfig } from '../records/config.ts';
+import { keys } from '../redis/keys.ts';
+import { LUA_NOW, REPLICATION_LAG_MS, type RedisLink, type Script } from '../redis/link.ts';
+import type { Archive } from './archive.ts';
+import type { Entry } from './entry.ts';
+
+const BATCH = 100;
+
+// `entries` maps keys to entries. `changes` orders the keys by their last write, and is what nodes
+// follow. `ages` orders them by the end of their call, for trimming; deletions are left out of it,
+// so that no amount of traffic pushes one out. `generation` changes when Redis loses its data.
+const KEYS = ['entries', 'changes', 'ages', 'generation'].map(keys.records);
+
+const EXCHANGE: Script = {
+  name: 'trunklineExchangeEntries',
+  lua: `${LUA_NOW}
+    local entries, changes, ages, generation = unpack(KEYS)
+    local seen, position, fresh, retentionMs, maxEntries = unpack(ARGV, 1, 5)
+    redis.call('SET', generation, fresh, 'NX')
+    local current = redis.call('GET', generation)
+    if current ~= seen then position = '0' end
+
+    local last = tonumber(redis.call('ZRANGE', changes, -1, -1, 'WITHSCORES')[2]) or 0
+    last = math.max(last, now * 1000, tonumber(position))
+    for i = 6, #ARGV, 4 do
+      local key, version, endedAt, entry = unpack(ARGV, i, i + 3)
+      local stored = redis.call('HGET', entries, key)
+      if not stored or tonumber(string.match(stored, '%d+')) < tonumber(version) then
+        last = last + 1
+        redis.call('HSET', entries, key, entry)
+        redis.call('ZADD', changes, last, key)
+        if endedAt == '' then redis.call('ZREM', ages, key) else redis.call('ZADD', ages, endedAt, key) end
+      end
+    end
+
+    local function drop(...)
+      for _, key in ipairs(redis.call('ZRANGEBYSCORE', ...)) do
+        redis.call('HDEL', entries, key)
+        redis.call('ZREM', changes, key)
+        redis.call('ZREM', ages, key)
+      end
+    end
+    local excess = math.min(redis.call('ZCARD', ages) - maxEntries, ${BATCH * 10})
+    if excess > 0 then drop(ages, '-inf', '+inf', 'LIMIT', 0, excess) end
+    drop(ages, '-inf', now - retentionMs, 'LIMIT', 0, ${BATCH * 10})
+    drop(changes, '-inf', (now - retentionMs) * 1000, 'LIMIT', 0, ${BATCH * 10})
+    for _, key in ipairs(KEYS) do redis.call('PEXPIRE', key, retentionMs + 60000) end
+
+    local news = {}
+    local changed = redis.call('ZRANGEBYSCORE', changes, '(' .. position, '+inf', 'WITHSCORES', 'LIMIT', 0, ${BATCH})
+    for i = 1, #changed, 2 do
+      news[#news + 1] = redis.call('HGET', entries, changed[i])
+      position = changed[i + 1]
+    end
+    return {current, position, news}`,
+};
+
+/** Keeps the archive and Redis in step, which keeps all nodes' archives in step. */
+export class Mirror {
+  readonly #archive: Archive;
+  readonly #link: RedisLink;
+  readonly #config: RecordsConfig;
+  #lastExchangeAt = Date.now();
+
+  constructor(archive: Archive, link: RedisLink, config: RecordsConfig) {
+    this.#archive = archive;
+    this.#link = link;
+    this.#config = config;
+  }
+
+  /** Sends what is new here and fetches what is new there. False if Redis is away. Run one at a time. */
+  async exchange(): Promise<boolean> {
+    const { retentionMs, redisEntries } = this.#config;
+    while (this.#link.healthy) {
+      const before = this.#archive.bookmark;
+      const outgoing = this.#archive.toShare(BATCH);
+      const settings = [before?.generation ?? '', before?.position ?? '0', randomUUID(), retentionMs, redisEntries];
+      const reply = await this.#link.attempt(() =>
+        this.#link.run<[string, string, string[]]>(EXCHANGE, KEYS, [...settings, ...outgoing.flatMap(encode)]),
+      );
+      if (!reply) break;
+      this.#lastExchangeAt = Date.now();
+      const [generation, position, incoming] = reply;
+      const replaced = generation !== before?.generation;
+      if (outgoing.length > 0) this.#archive.markShared(outgoing);
+      if (replaced) this.#sendAgain(0);
+      if (replaced || incoming.length > 0) this.#archive.learn(incoming.map(decode), { generation, position });
+      if (!replaced && outgoing.length < BATCH && incoming.length < BATCH) return true;
+    }
+    return false;
+  }
+
+  /** Ends an outage, if Redis answers. */
+  async probe(): Promise<void> {
+    if (this.#link.healthy || !(await this.#link.probe((redis) => redis.ping()))) return;
+    this.#sendAgain(this.#lastExchangeAt - REPLICATION_LAG_MS);
+  }
+
+  /** Whether the call went on under a later owner, as when this node was frozen. */
+  async superseded({ id, epoch }: { id: string; epoch: number }): Promise<boolean> {
+    return Number(await this.#link.attempt((redis) => redis.hget(keys.call(id), 'epoch'))) > epoch;
+  }
+
+  #sendAgain(since: number): void {
+    this.#archive.shareAgain(since, this.#config.redisEntries);
+    this.#archive.jobs.requeueDueBefore(Number.MAX_SAFE_INTEGER);
+  }
+}
+
+/** The version comes first, where the script finds it without parsing the rest. */
+function encode({ key, callId, version, endedAt, body }: Entry): (string | number)[] {
+  return [key, version, body ? endedAt : '', JSON.stringify([version, key, callId, endedAt, body?.toString('base64')])];
+}
+
+function decode(text: string): Entry {
+  const [version, key, callId, endedAt, body] = JSON.parse(text);
+  return { key, callId, version, endedAt, body: body && Buffer.from(body, 'base64') };
+}

@@ -1,0 +1,61 @@
+import { Queue, Worker } from 'bullmq';
+import type { RedisConfig } from '../redis/config.ts';
+import { connect } from '../redis/connect.ts';
+import { keys } from '../redis/keys.ts';
+import type { RedisLink } from '../redis/link.ts';
+import { CONCURRENT_JOBS, type Job, type JobQueue, type Ticket, ticketName } from './job.ts';
+
+const NAME = 'after-call';
+/** A dead node's job goes to another node after one to two of these. */
+const LOCK_MS = 15_000;
+
+/** The queue that a cluster shares: each attempt runs on one node, whichever is free. */
+export class BullQueue implements JobQueue {
+  readonly #link: RedisLink;
+  readonly #queue: Queue<Ticket>;
+  readonly #worker: Worker<Ticket>;
+
+  constructor(config: RedisConfig, link: RedisLink, handle: (ticket: Ticket) => Promise<void>) {
+    // The version check runs once, and would leave the queue broken for good if Redis left during it.
+    const options = { prefix: keys.queue, skipVersionCheck: true };
+    this.#link = link;
+    this.#queue = new Queue(NAME, {
+      ...options,
+      connection: link.redis,
+      streams: { events: { maxLen: 100 } },
+      // The archive keeps the outcome, and each retry is a ticket of its own.
+      defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+    });
+    const connection = connect(config, { maxRetriesPerRequest: null });
+    this.#worker = new Worker<Ticket>(NAME, ({ data }) => handle(data), {
+      ...options,
+      connection,
+      concurrency: CONCURRENT_JOBS,
+      lockDuration: LOCK_MS,
+      stalledInterval: LOCK_MS,
+      runRetryDelay: 1_000,
+    });
+    // The link reports an outage once; these would at every attempt to reconnect.
+    const ignore = () => {};
+    connection.on('error', ignore);
+    this.#queue.on('error', ignore);
+    this.#worker.on('error', ignore);
+  }
+
+  async add(jobs: readonly Job[]): Promise<boolean> {
+    const tickets = jobs.map(({ id, step, webhook, at }) => ({
+      name: webhook ? 'webhook' : 'summary',
+      data: { id, step },
+      opts: { jobId: ticketName({ id, step }), delay: Math.max(0, at - Date.now()) },
+    }));
+    return (await this.#link.attempt(() => this.#queue.addBulk(tickets))) !== undefined;
+  }
+
+  async remove(jobs: readonly Job[]): Promise<void> {
+    await this.#link.attempt(() => Promise.all(jobs.map((job) => this.#queue.remove(ticketName(job)))));
+  }
+
+  close(): Promise<void> {
+    return this.#worker.close(!this.#link.healthy);
+  }
+}
