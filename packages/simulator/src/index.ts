@@ -1,8 +1,8 @@
-export { Caller, type CallerOptions, describeEnding, NotHeard, type Reply } from './caller/caller.ts';
+export { Caller, type CallerOptions, describeEnding, ifHeard, NotHeard, type Reply } from './caller/caller.ts';
 export type { Dialer, Ending } from './caller/line.ts';
 export { syntheticSpeech } from './caller/synthetic-speech.ts';
 export { Utterance } from './caller/utterance.ts';
-export { type Capacity, faultsOf, findCapacity, type Level } from './load/capacity.ts';
+export { type Capacity, faultsOf, findCapacity, type Level, lossesIn } from './load/capacity.ts';
 export { htmlReport } from './load/html-report.ts';
 export { percentiles } from './load/percentiles.ts';
 export { type LoadOptions, type LoadResult, type Progress, runLoad } from './load/run.ts';

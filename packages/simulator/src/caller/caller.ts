@@ -21,6 +21,15 @@ export interface CallerOptions {
 /** What was waited for did not happen: the time ran out, or the call ended. */
 export class NotHeard extends Error {}
 
+export async function ifHeard<Heard>(waiting: Promise<Heard>): Promise<Heard | undefined> {
+  try {
+    return await waiting;
+  } catch (error) {
+    if (error instanceof NotHeard) return undefined;
+    throw error;
+  }
+}
+
 const WAIT_MS = 15_000;
 
 /** One person on the telephone, in real time. All times are on the clock of `performance.now()`. */

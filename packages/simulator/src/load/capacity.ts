@@ -39,7 +39,7 @@ const PRECISION = 0.07;
 const BASELINE_MS = 2.5 * STANDARD_TURN_MS;
 const REST_MS = 1000;
 
-function lossesIn({ dropped, failed, refused, unanswered }: Outcomes): string[] {
+export function lossesIn({ dropped, failed, refused, unanswered }: Outcomes): string[] {
   const losses = Object.entries({ dropped, failed, refused, unanswered });
   return losses.filter(([, count]) => count > 0).map(([name, count]) => `${count} ${name}`);
 }

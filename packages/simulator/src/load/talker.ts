@@ -1,4 +1,4 @@
-import { type Caller, NotHeard, type Reply } from '../caller/caller.ts';
+import { type Caller, ifHeard, type Reply } from '../caller/caller.ts';
 import type { Utterance } from '../caller/utterance.ts';
 import type { Tally } from './tally.ts';
 
@@ -18,15 +18,6 @@ export const GREETING_WAIT_MS = 1000;
 export const PAUSE_MS = 500;
 const GAP_MS = 40;
 const BARGE_IN_AFTER_MS = 1000;
-
-async function ifHeard<Heard>(waiting: Promise<Heard>): Promise<Heard | undefined> {
-  try {
-    return await waiting;
-  } catch (error) {
-    if (error instanceof NotHeard) return undefined;
-    throw error;
-  }
-}
 
 /** One caller of a load test: asks, listens, and asks again until the call ends. */
 export class Talker {

@@ -1,0 +1,23 @@
+import { constants } from 'node:fs';
+import { access, readFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { Utterance } from '@trunkline/simulator';
+import { messageOf } from '../errors.ts';
+
+export async function readSpeech(file: string): Promise<Utterance> {
+  try {
+    return Utterance.fromWav(await readFile(file));
+  } catch (cause) {
+    throw new Error(`Cannot read ${file}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Fails before the calls are placed, not after. */
+export async function checkOutput(file: string, inputs: readonly string[]): Promise<void> {
+  if (inputs.some((input) => resolve(input) === resolve(file))) {
+    throw new Error(`${file} is also an input, which would be lost. Name another file.`);
+  }
+  await access(dirname(file), constants.W_OK).catch((cause: unknown) => {
+    throw new Error(`Cannot write ${file}: its folder is missing or read-only.`, { cause });
+  });
+}

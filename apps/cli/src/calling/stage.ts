@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type SimulatedProviders, startSimulatedProviders } from '@trunkline/simulator';
+import { stringify } from 'yaml';
+import { distPath } from '../child.ts';
+import type { TargetOptions } from './options.ts';
+import { startOwnServer } from './own-server.ts';
+import { findTarget, serverTarget, type Target } from './target.ts';
+
+export interface StageOptions extends TargetOptions {
+  readonly simulate?: boolean;
+  readonly workers?: number;
+  readonly providers?: number;
+}
+
+/** What a load test calls, and what it has started for that. */
+export interface Stage extends Target {
+  close(): Promise<void>;
+}
+
+const SERVER_WAIT_MS = 600_000;
+
+function agentsOn(providers: SimulatedProviders) {
+  return { default: { instructions: 'You take table bookings.', ...providers.agent } };
+}
+
+async function simulateAll(workers: number | undefined): Promise<Stage> {
+  const providers = await startSimulatedProviders();
+  const server = await startOwnServer([process.execPath, distPath('cli.js')], { workers, agents: agentsOn(providers) });
+  return { ...serverTarget(server.runtime), close: () => server.stop().then(providers.close) };
+}
+
+/** Any answer from a bot will do, but a Trunkline server says when it is ready. */
+async function isUp({ name, server }: Target): Promise<boolean> {
+  const response = await fetch(server ? `${server.adminUrl}/readyz` : new URL('/', name.replace(/^ws/, 'http')));
+  return !server || response.ok;
+}
+
+async function simulateProviders(port: number, url: string | undefined, options: TargetOptions): Promise<Stage> {
+  const providers = await startSimulatedProviders({ port }).catch((cause: unknown) => {
+    throw new Error(`Cannot listen on port ${port}. Give --providers a free one.`, { cause });
+  });
+  const config = stringify({ gateways: { twilio: { authToken: 'simulated' } }, agents: agentsOn(providers) });
+  console.error(`The simulated providers are up. Point the bot at them; for Trunkline, the config is:\n\n${config}`);
+  let announced = false;
+  for (const deadlineMs = performance.now() + SERVER_WAIT_MS; performance.now() < deadlineMs; await sleep(250)) {
+    const target = await findTarget(url, options).catch((error: Error) => {
+      if (!announced) console.error(`${error.message}\nWaiting for it.`);
+      announced = true;
+    });
+    if (target && (await isUp(target).catch(() => false))) return { ...target, close: providers.close };
+    if (!announced) console.error(`Waiting for ${target?.name}`);
+    announced = true;
+  }
+  throw new Error('No server came up in ten minutes.');
+}
+
+export async function setStage(url: string | undefined, options: StageOptions): Promise<Stage> {
+  if (options.simulate && url !== undefined) throw new Error('--simulate starts its own server, so it takes no URL.');
+  if (options.simulate) return simulateAll(options.workers);
+  if (options.workers !== undefined) throw new Error('--workers is for the server that --simulate starts.');
+  if (options.providers !== undefined) return simulateProviders(options.providers, url, options);
+  return { ...(await findTarget(url, options)), close: async () => {} };
+}

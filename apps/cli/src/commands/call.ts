@@ -1,0 +1,22 @@
+import { Command } from 'commander';
+import { wholeNumber, withTargetOptions } from '../calling/options.ts';
+import type { CallOptions } from '../calling/place-call.ts';
+
+export const callCommand = withTargetOptions(new Command('call'))
+  .description('Place one simulated call from audio files, and print its transcript and response times.')
+  .requiredOption('--in <files...>', 'what the caller says: one WAV file for each turn')
+  .option('--out <file>', 'save what the agent said, as WAV')
+  .option('--timeout <seconds>', 'how long to wait for each reply', wholeNumber(1, 600), 30)
+  .option('--json', 'print JSON')
+  .addHelpText(
+    'after',
+    `
+Exits with 1 if a turn gets no reply.
+
+Example:
+  trunkline call --in question.wav --out answer.wav`,
+  )
+  .action(async (url: string | undefined, options: CallOptions) => {
+    const { placeCall } = await import('../calling/place-call.ts');
+    if (!(await placeCall(url, options))) process.exitCode = 1;
+  });

@@ -1,0 +1,18 @@
+import { Command } from 'commander';
+import packageJson from '../../../package.json' with { type: 'json' };
+import { callCommand } from './commands/call.ts';
+import { drainCommand } from './commands/drain.ts';
+import { loadCommand } from './commands/load.ts';
+import { modelsCommand } from './commands/models.ts';
+import { restartCommand } from './commands/restart.ts';
+import { serveCommand } from './commands/serve.ts';
+import { statusCommand } from './commands/status.ts';
+
+const commands = [serveCommand, callCommand, loadCommand, statusCommand, restartCommand, drainCommand, modelsCommand];
+
+export const program = new Command('trunkline')
+  .description('Runs AI phone agents.')
+  .version(packageJson.version)
+  .showHelpAfterError('Add --help for usage.');
+
+for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
