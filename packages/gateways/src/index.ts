@@ -1,3 +1,4 @@
+export { isLoopback } from './browser/site-policy.ts';
 export { type BrowserTokenOptions, createBrowserToken } from './browser/token.ts';
 export * from './catalogue.ts';
 export * from './gateway.ts';

@@ -21,7 +21,7 @@ import type { Logger } from 'pino';
 import { InboundLimits } from './inbound-limits.ts';
 import { Journal } from './journal.ts';
 import { CallSocket } from './socket/call-socket.ts';
-import { FrameError } from './socket/frame-reader.ts';
+import { FrameError, LostStream } from './socket/frame-reader.ts';
 
 const CloseCode = { normal: 1000, policy: 1008, internalError: 1011, reconnect: 1012 } as const;
 /** How long a hang-up waits for its tombstone, without which the gateway would try to resume. */
@@ -72,7 +72,7 @@ export class HostedCall {
         activity: () => this.#limits.countMessage(),
         message: (data, binary) => this.#stream.receive(data, binary),
         closed: (farewell) => (farewell ? this.#stop({ reason: 'caller_hung_up' }) : this.#disconnect()),
-        failed: (error) => this.#fail(error),
+        failed: (error) => (error instanceof LostStream ? this.#disconnect() : this.#fail(error)),
       },
       leftovers ? undefined : media.recognises,
     );

@@ -19,6 +19,10 @@ export class FrameError extends Error {
   }
 }
 
+export class LostStream extends Error {
+  override readonly name = 'LostStream';
+}
+
 /** `payload` is valid only until this returns. */
 export type MessageHandler = (opcode: number, payload: Buffer) => void;
 export type Recogniser = (binary: boolean, length: number, head: Buffer) => boolean;
@@ -150,7 +154,7 @@ export class FrameReader {
       }
     }
     this.#skippedBytes += at;
-    if (this.#skippedBytes > 2 * MAX_MESSAGE_BYTES) throw new FrameError('no frame could be found after a crash');
+    if (this.#skippedBytes > 2 * MAX_MESSAGE_BYTES) throw new LostStream('no frame could be found after a crash');
     return at;
   }
 }

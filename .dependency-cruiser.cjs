@@ -1,0 +1,48 @@
+// Imports point down this list, never up. Workspaces on one line may not import each other.
+const LAYERS = [
+  ['apps/cli'],
+  ['apps/console'],
+  ['packages/simulator'],
+  ['packages/sdk'],
+  ['packages/dispatcher', 'packages/worker'],
+  ['packages/store'],
+  ['packages/protocol'],
+  ['packages/gateways'],
+  ['packages/sip'],
+  ['packages/providers'],
+  ['packages/inference'],
+  ['packages/client', 'packages/conversation'],
+  ['packages/audio'],
+];
+
+const direction = LAYERS.flatMap((layer, depth) =>
+  layer.map((workspace) => ({
+    name: 'imports-point-down',
+    severity: 'error',
+    from: { path: `^${workspace}/` },
+    to: {
+      path: `^(${LAYERS.slice(0, depth + 1)
+        .flat()
+        .join('|')})/`,
+      pathNot: `^${workspace}/`,
+    },
+  })),
+);
+
+module.exports = {
+  forbidden: [
+    ...direction,
+    {
+      name: 'no-io-in-pure-packages',
+      severity: 'error',
+      from: { path: '^packages/(audio|conversation)/' },
+      to: { dependencyTypes: ['core'], pathNot: '^crypto$' },
+    },
+    { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
+  ],
+  options: {
+    exclude: '^(apps|packages)/[^/]+/test/',
+    doNotFollow: { path: 'node_modules' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,34 @@
+import { type ChildProcess, type ForkOptions, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+
+/** Everything that is bundled lies side by side, wherever Trunkline is installed. */
+export function distPath(name: string): string {
+  return join(import.meta.dirname, name);
+}
+
+/**
+ * Starts an entry, which reads `setup` with `receiveSetup`. It gets a process group of its own, so
+ * that Ctrl-C reaches the dispatcher alone, and no pipe that would break if the dispatcher died.
+ */
+export function forkEntry(entry: string, setup: object, options: ForkOptions = {}): ChildProcess {
+  const child = fork(distPath(`${entry}.js`), {
+    detached: true,
+    stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+    ...options,
+  });
+  child.send(setup, () => {});
+  return child;
+}
+
+export async function receiveSetup<Setup>(): Promise<Setup> {
+  // A service manager may signal every process of the service; only the dispatcher acts on these.
+  for (const signal of ['SIGINT', 'SIGHUP'] as const) process.on(signal, () => {});
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  const [setup] = await once(process, 'message');
+  return setup;
+}
+
+export function tellParent(message: object): Promise<unknown> {
+  return new Promise((resolve) => process.send?.(message, resolve));
+}

@@ -1,0 +1,26 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { NodeView } from '@trunkline/dispatcher';
+import { Command } from 'commander';
+import { askServer, findServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
+
+const POLL_MS = 250;
+
+export const drainCommand = withServerOptions(new Command('drain'))
+  .description('Stop taking calls, move live ones to other nodes or let them finish, and exit.')
+  .option('--no-wait', 'return at once, without waiting for the server to exit')
+  .option('--json', 'print JSON')
+  .addHelpText('after', '\nExample:\n  trunkline drain && sudo reboot')
+  .action(async (options: ServerOptions & { wait: boolean; json?: boolean }) => {
+    const server = await findServer(options);
+    let node: NodeView | undefined = await askServer<NodeView>(server, 'POST', '/drain');
+    let shown: number | undefined;
+    while (node?.draining) {
+      if (node.calls !== shown && !options.json) console.log(`Draining. Calls left: ${node.calls}`);
+      shown = node.calls;
+      if (!options.wait) break;
+      await sleep(POLL_MS);
+      node = await askServer<NodeView>(server, 'GET', '/node').catch(() => undefined);
+    }
+    if (options.json) console.log(JSON.stringify({ drained: options.wait, calls: options.wait ? 0 : shown }));
+    else if (options.wait) console.log('Drained.');
+  });

@@ -1,0 +1,21 @@
+import { Command } from 'commander';
+import type { ServeOptions } from '../server/serve.ts';
+
+export const serveCommand = new Command('serve')
+  .description('Answer calls. With no config file, run the demo agent on local models.')
+  .option('-c, --config <file>', 'default: trunkline.config.{ts,js,yaml,json} in this folder')
+  .option('--port <port>', 'replaces port', Number)
+  .option('--admin-port <port>', 'replaces admin.port', Number)
+  .option('--data-dir <folder>', 'replaces dataDir')
+  .addHelpText(
+    'after',
+    `
+SIGTERM or Ctrl-C drains; a second Ctrl-C stops at once; SIGHUP restarts the workers without dropping a call.
+
+Example:
+  trunkline serve --config agents/trunkline.config.ts`,
+  )
+  .action(async (options: ServeOptions) => {
+    const { runServer } = await import('../server/serve.ts');
+    process.exit(await runServer(options));
+  });

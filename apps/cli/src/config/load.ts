@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Plan } from '@trunkline/sdk/runtime';
+import { forkEntry } from '../child.ts';
+import type { ConfigSource, Snapshot } from './snapshot.ts';
+
+const USUAL_NAMES = ['ts', 'js', 'mts', 'mjs', 'yaml', 'yml', 'json'].map((type) => `trunkline.config.${type}`);
+const LOAD_TIMEOUT_MS = 60_000;
+
+export interface LoadedConfig {
+  readonly snapshot: Snapshot;
+  readonly plan: Plan;
+}
+
+export type LoaderReply = { readonly loaded: LoadedConfig } | { readonly problem: string };
+
+/** Undefined if none is named and this folder has none. */
+export function findConfigFile(named: string | undefined): string | undefined {
+  if (named !== undefined && !existsSync(named)) throw new Error(`There is no config file at ${resolve(named)}.`);
+  const found = named === undefined ? USUAL_NAMES.filter((name) => existsSync(name)) : [named];
+  if (found.length > 1)
+    throw new Error(`This folder has both ${found.join(' and ')}. Remove one, or choose with --config.`);
+  return found[0] && resolve(found[0]);
+}
+
+/** Reads and checks the config in a process of its own, where the user's code can do no harm. */
+export function loadConfig(source: ConfigSource): Promise<LoadedConfig> {
+  const loader = forkEntry('config-loader', source, {
+    detached: false,
+    timeout: LOAD_TIMEOUT_MS,
+    killSignal: 'SIGKILL',
+  });
+  return new Promise((resolve, reject) => {
+    loader.on('message', (reply: LoaderReply) => {
+      if ('loaded' in reply) resolve(reply.loaded);
+      else if ('problem' in reply) reject(new Error(reply.problem));
+    });
+    loader.once('error', reject);
+    loader.once('close', (code) => {
+      const how = code === null ? `did not finish loading within ${LOAD_TIMEOUT_MS / 1000} s` : 'exited while loading';
+      reject(new Error(`${source.file} ${how}.`));
+    });
+  });
+}

@@ -1,0 +1,61 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { configSchema, type ParsedConfig, validate } from '@trunkline/sdk/runtime';
+import { messageOf } from '../errors.ts';
+
+/** What the command line, or the demo, puts in place of the config's own settings. */
+export interface Overrides {
+  readonly port?: number | undefined;
+  readonly adminPort?: number | undefined;
+  readonly dataDir?: string | undefined;
+  readonly gateways?: object | undefined;
+}
+
+export interface ConfigSource {
+  readonly file: string;
+  readonly overrides: Overrides;
+}
+
+/** The config and the user's code as they were at one moment. It lives in the dispatcher's memory. */
+export interface Snapshot extends ConfigSource {
+  /** One ES module. */
+  readonly code: string;
+  /** From the `.env` beside the config. */
+  readonly env: Record<string, string | undefined>;
+}
+
+async function evaluate({ code, file }: Snapshot): Promise<unknown> {
+  const folder = await mkdtemp(join(tmpdir(), 'trunkline-'));
+  try {
+    const module = join(folder, 'config.mjs');
+    await writeFile(module, code);
+    process.setSourceMapsEnabled(true);
+    return (await import(pathToFileURL(module).href)).default;
+  } catch (cause) {
+    const place = /\(?(\/[^\n()]+:\d+):\d+\)?$/m.exec(String(Object(cause).stack))?.[1];
+    throw new Error(`${file} threw while loading: ${messageOf(cause)}${place ? ` (${place})` : ''}`, { cause });
+  } finally {
+    process.setSourceMapsEnabled(false);
+    await rm(folder, { recursive: true });
+  }
+}
+
+/** Runs the user's code, so never in the dispatcher. */
+export async function openSnapshot(snapshot: Snapshot): Promise<ParsedConfig> {
+  const { file, env, overrides } = snapshot;
+  for (const [name, value] of Object.entries(env)) process.env[name] ??= value;
+  const written = await evaluate(snapshot);
+  if (written === undefined)
+    throw new Error(`${file} has no default export. Write "export default defineConfig({ … })".`);
+  if (written === null) throw new Error(`${file} is empty. Describe an agent in it, or delete it to run the demo.`);
+  if (typeof written !== 'object' || Array.isArray(written))
+    throw new Error(`${file} must hold settings by name, such as "agents".`);
+
+  const { adminPort, ...replaced } = overrides;
+  const admin = adminPort === undefined ? {} : { admin: { ...Object(written).admin, port: adminPort } };
+  const config = validate(configSchema, { ...written, ...replaced, ...admin }, file);
+  const beside = (path: string) => resolve(dirname(file), path);
+  return { ...config, dataDir: beside(config.dataDir), modelsDir: config.modelsDir && beside(config.modelsDir) };
+}

@@ -1,0 +1,9 @@
+#!/usr/bin/env node
+import { messageOf } from '../errors.ts';
+import { program } from '../program.ts';
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.stderr.write(`trunkline: ${messageOf(error)}\n`, () => process.exit(1));
+}

@@ -1,0 +1,94 @@
+import { rm } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { listen, Node, serveAdmin, servePublic } from '@trunkline/dispatcher';
+import { isLoopback } from '@trunkline/gateways';
+import { openDirectory } from '@trunkline/store';
+import { buildRecord, Outbox } from '@trunkline/store/outbox';
+import { distPath } from '../child.ts';
+import { findConfigFile, loadConfig } from '../config/load.ts';
+import type { ConfigSource } from '../config/snapshot.ts';
+import { createLog } from '../log.ts';
+import { type Runtime, runtimePath, writePrivateJson } from '../runtime.ts';
+import { Deployment } from './deployment.ts';
+import { ensureSoleServer, loadIdentity } from './identity.ts';
+import { handleSignals } from './signals.ts';
+
+const INTERRUPTED = 130;
+/** A second Ctrl-C waits no longer than this for records to be written. */
+const ABORT_MS = 500;
+
+export interface ServeOptions {
+  readonly config?: string;
+  readonly port?: number;
+  readonly adminPort?: number;
+  readonly dataDir?: string;
+}
+
+async function sourceFor({ config, port, adminPort, dataDir }: ServeOptions): Promise<ConfigSource> {
+  const file = findConfigFile(config);
+  if (file) return { file, overrides: { port, adminPort, dataDir: dataDir && resolve(dataDir) } };
+  const demoDir = resolve(dataDir ?? 'data');
+  const gateways = { browser: {}, twilio: { authToken: (await loadIdentity(demoDir)).demoAuthToken } };
+  return { file: distPath('demo.js'), overrides: { port, adminPort, dataDir: demoDir, gateways } };
+}
+
+function announce(node: Node, { publicUrl, adminUrl, adminToken }: Runtime): void {
+  const { gateways, workers } = node.fleet.generation;
+  for (const name of gateways.keys()) {
+    node.log.info(name === 'browser' ? `Call page: ${publicUrl}/` : `Webhook for ${name}: ${publicUrl}/${name}/answer`);
+  }
+  // A terminal is the operator's own; a log is not.
+  node.log.info(`Admin: ${adminUrl}/${process.stdout.isTTY ? `#token=${adminToken}` : ''}`);
+  node.log.info({ node: node.id, workers }, 'Trunkline is ready');
+}
+
+/** Runs a node until it has drained. Resolves to the exit code. */
+export async function runServer(options: ServeOptions): Promise<number> {
+  const config = await loadConfig(await sourceFor(options));
+  const { settings } = config.plan;
+  const { dataDir, redisUrl, nodeUrl } = settings;
+  const log = await createLog(settings.log.level);
+  const { nodeId, nodeSecret, ...generated } = await loadIdentity(dataDir);
+  await ensureSoleServer(dataDir);
+  const directory = await openDirectory({ nodeId, redisUrl, log });
+
+  const [front, admin] = await Promise.all([listen(settings, ''), listen(settings.admin, 'admin.')]);
+  const publicUrl = settings.publicUrl ?? front.url;
+  const exposed = !(isLoopback(new URL(publicUrl).host) && (settings.host === '::1' || isLoopback(settings.host)));
+  const deployer = new Deployment(config, nodeId, { publicUrl, exposed, nodeSecret }, log);
+  const outbox = new Outbox(dataDir);
+  try {
+    const node = new Node({
+      id: nodeId,
+      publicUrl,
+      nodeUrl,
+      generation: deployer.generationOf(config),
+      deployer,
+      directory,
+      log,
+      writeRecord: (call, ending) => outbox.put(buildRecord(call, ending, { node: nodeId, endedAt: Date.now() })),
+    });
+    const adminToken = settings.admin.token ?? generated.adminToken;
+    servePublic(front.server, node, distPath('public/call'));
+    serveAdmin(admin.server, node, {
+      token: adminToken,
+      consoleDir: distPath('public/console'),
+      records: deployer.records,
+    });
+    const twilioAuthToken = settings.gateways.twilio?.authToken;
+    const runtime: Runtime = { pid: process.pid, publicUrl, adminUrl: admin.url, adminToken, twilioAuthToken };
+    await writePrivateJson(runtimePath(dataDir), runtime);
+
+    const insisted = handleSignals(node);
+    const started = deployer.provision(config).then(() => node.start());
+    const served = started.then(() => announce(node, runtime)).then(() => node.drained);
+    const stopped = Promise.race([served, node.drained]).then(() => node.close());
+    if (await Promise.race([stopped.then(() => true), insisted])) return 0;
+    await Promise.race([node.abort(), sleep(ABORT_MS)]);
+    await deployer.close('SIGKILL');
+    return INTERRUPTED;
+  } finally {
+    await Promise.all([deployer.close(), directory.close(), rm(runtimePath(dataDir), { force: true })]);
+  }
+}

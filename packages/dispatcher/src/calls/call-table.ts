@@ -1,0 +1,169 @@
+import { EventEmitter } from 'node:events';
+import type { CallEvent, Ending } from '@trunkline/conversation';
+import { type CallReport, handleOf } from '@trunkline/protocol';
+import type { Directory, OwnedCall } from '@trunkline/store';
+import type { Logger } from 'pino';
+import type { WorkerProcess } from '../workers/worker-process.ts';
+import type { HeldCall } from './held-call.ts';
+
+const ADOPTION_TIMEOUT_MS = 10_000;
+const RECONNECT_GRACE_MS = 10_000;
+
+interface CallTableEvents {
+  added: [HeldCall];
+  progress: [HeldCall, readonly CallEvent[]];
+  /** Its worker has suspended it, and it waits for the next. */
+  released: [HeldCall];
+  /** With no ending, the call goes on elsewhere. */
+  removed: [HeldCall, Ending | undefined];
+}
+
+export type RecordWriter = (call: OwnedCall, ending: Ending) => Promise<void>;
+
+/** This node's calls, from adoption to their record. */
+export class CallTable extends EventEmitter<CallTableEvents> {
+  readonly #calls = new Map<string, HeldCall>();
+  readonly #directory: Directory;
+  readonly #writeRecord: RecordWriter;
+  readonly #log: Logger;
+
+  constructor(directory: Directory, writeRecord: RecordWriter, log: Logger) {
+    super();
+    this.setMaxListeners(0);
+    this.#directory = directory;
+    this.#writeRecord = writeRecord;
+    this.#log = log;
+  }
+
+  get size(): number {
+    return this.#calls.size;
+  }
+
+  get(id: string): HeldCall | undefined {
+    return this.#calls.get(id);
+  }
+
+  all(): HeldCall[] {
+    return [...this.#calls.values()];
+  }
+
+  heldBy(worker: WorkerProcess): HeldCall[] {
+    return [...worker.callIds].flatMap((id) => this.#calls.get(id) ?? []);
+  }
+
+  /** Replaces the call's earlier connection, if this node still holds one. */
+  add(call: HeldCall): void {
+    const earlier = this.#calls.get(call.id);
+    if (earlier) this.#letGo(earlier);
+    this.#calls.set(call.id, call);
+    this.emit('added', call);
+  }
+
+  give(call: HeldCall, worker: WorkerProcess): void {
+    const handle = call.socket && handleOf(call.socket);
+    if (!handle) {
+      this.disconnect(call);
+      return;
+    }
+    const { info, epoch, checkpoint, events } = call;
+    call.pin(worker);
+    // A worker that is out of descriptors loses sockets without any error.
+    call.enter('adopting', { afterMs: ADOPTION_TIMEOUT_MS, action: () => this.disconnect(call) });
+    worker.send({ type: 'adopt', call: { info, epoch, checkpoint, events }, ...call.handover }, handle);
+  }
+
+  receive(worker: WorkerProcess, report: CallReport): void {
+    const call = this.#calls.get(report.callId);
+    if (call?.worker !== worker || call.phase === 'ending') return;
+    switch (report.type) {
+      case 'adopted':
+        call.enter('live');
+        call.previousWorker?.send({ type: 'drop', callId: call.id, disconnect: false });
+        call.previousWorker = undefined;
+        break;
+      case 'progress':
+        void this.#save(call, worker, report);
+        break;
+      case 'released':
+        call.handover = { cause: 'restart', leftovers: report.leftovers };
+        this.emit('released', call);
+        break;
+      case 'disconnected':
+        this.disconnect(call);
+        break;
+      case 'ended':
+        void this.end(call, report.ending);
+        break;
+    }
+  }
+
+  /** Asks for the parting line; or ends the call at once if no worker has it. */
+  hangUp(call: HeldCall, ending: Ending): void {
+    if (call.worker) call.worker.send({ type: 'close', callId: call.id, ending });
+    else void this.end(call, ending);
+  }
+
+  /** Closes the connection and gives the gateway time to come back, here or at another node. */
+  disconnect(call: HeldCall): void {
+    this.#letGo(call);
+    call.enter('disconnected', {
+      afterMs: RECONNECT_GRACE_MS,
+      action: () => void this.end(call, { reason: 'connection_lost' }),
+    });
+  }
+
+  /** The call has, or is about to have, another owner. */
+  evict(call: HeldCall): void {
+    if (this.#calls.get(call.id) !== call) return;
+    this.#letGo(call);
+    this.#directory.disown(call.id);
+    this.#remove(call, undefined);
+  }
+
+  async end(call: HeldCall, ending: Ending): Promise<void> {
+    if (call.phase === 'ending') return;
+    call.enter('ending');
+    const owned = await this.finish(call, ending);
+    call.worker?.send({ type: 'recorded', callId: call.id });
+    call.pin(undefined);
+    this.#letGo(call);
+    this.#remove(call, owned ? ending : undefined);
+  }
+
+  /** Leaves a tombstone and a record, unless the call has a later owner. */
+  async finish(call: OwnedCall, ending: Ending): Promise<boolean> {
+    if (!(await this.#directory.finish(call, ending))) return false;
+    const callId = call.info.id;
+    this.#log.info({ callId, reason: ending.reason, durationMs: Date.now() - call.info.startedAt }, 'Call ended');
+    await this.#writeRecord(call, ending).catch((error: unknown) => {
+      this.#log.error({ callId, err: error }, 'A call record was not written');
+    });
+    return true;
+  }
+
+  async #save(call: HeldCall, worker: WorkerProcess, report: CallReport & { type: 'progress' }): Promise<void> {
+    call.events.push(...report.events);
+    if (report.events.length > 0) this.emit('progress', call, report.events);
+    if (report.checkpoint === undefined) return;
+    call.checkpoint = report.checkpoint;
+    const owned = await this.#directory.save(call);
+    worker.send({ type: 'saved', callId: call.id, sequence: report.sequence, owned });
+    if (!owned && call.phase !== 'ending') this.evict(call);
+  }
+
+  #letGo(call: HeldCall): void {
+    for (const worker of [call.worker, call.previousWorker]) {
+      worker?.send({ type: 'drop', callId: call.id, disconnect: true });
+    }
+    call.previousWorker = undefined;
+    call.pin(undefined);
+    call.closeSocket();
+    call.enter('ending');
+  }
+
+  #remove(call: HeldCall, ending: Ending | undefined): void {
+    if (this.#calls.get(call.id) !== call) return;
+    this.#calls.delete(call.id);
+    this.emit('removed', call, ending);
+  }
+}

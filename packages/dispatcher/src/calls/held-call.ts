@@ -1,0 +1,73 @@
+import type { Socket } from 'node:net';
+import type { CallEvent, CallInfo } from '@trunkline/conversation';
+import type { Adoption } from '@trunkline/protocol';
+import type { OwnedCall } from '@trunkline/store';
+import type { WorkerProcess } from '../workers/worker-process.ts';
+
+export type Handover = Omit<Adoption, 'type' | 'call'>;
+
+export type CallPhase =
+  /** For a worker to take it. */
+  | 'waiting'
+  | 'adopting'
+  | 'live'
+  /** Its worker is waiting for a quiet moment. */
+  | 'releasing'
+  /** The gateway may yet reconnect. */
+  | 'disconnected'
+  | 'ending';
+
+/** A call as the dispatcher holds it: enough to give it to another worker at any moment. */
+export class HeldCall implements OwnedCall {
+  readonly info: CallInfo;
+  readonly epoch: number;
+  readonly events: CallEvent[];
+  checkpoint: string | undefined;
+  /** Never read here. Absent for an inherited worker's call. */
+  socket: Socket | undefined;
+  phase: CallPhase = 'waiting';
+  worker: WorkerProcess | undefined;
+  /** Keeps its copy of the socket until the next worker confirms its own. */
+  previousWorker: WorkerProcess | undefined;
+  handover: Handover = {};
+  /** It goes on at another node once released. */
+  leavingNode = false;
+  /** How many workers in a row have crashed while holding it, and when the last did. */
+  crashes = { count: 0, lastAt: 0 };
+  #deadline: NodeJS.Timeout | undefined;
+
+  constructor({ info, epoch, checkpoint, events }: OwnedCall, socket?: Socket) {
+    this.info = info;
+    this.epoch = epoch;
+    this.checkpoint = checkpoint;
+    this.events = [...events];
+    this.socket = socket;
+  }
+
+  get id(): string {
+    return this.info.id;
+  }
+
+  get toolRunning(): boolean {
+    const count = (type: CallEvent['type']) => this.events.filter((event) => event.type === type).length;
+    return count('tool_started') > count('tool_finished');
+  }
+
+  /** `deadline` fires unless the call has entered another phase by then. */
+  enter(phase: CallPhase, deadline?: { afterMs: number; action(): void }): void {
+    this.phase = phase;
+    clearTimeout(this.#deadline);
+    this.#deadline = deadline && setTimeout(deadline.action, deadline.afterMs);
+  }
+
+  pin(worker: WorkerProcess | undefined): void {
+    this.worker?.callIds.delete(this.id);
+    this.worker = worker;
+    worker?.callIds.add(this.id);
+  }
+
+  closeSocket(): void {
+    this.socket?.destroy();
+    this.socket = undefined;
+  }
+}

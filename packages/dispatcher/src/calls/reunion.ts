@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Reunion } from '@trunkline/protocol';
+import type { Directory } from '@trunkline/store';
+import type { Generation } from '../generation.ts';
+import type { WorkerProcess } from '../workers/worker-process.ts';
+import type { CallTable } from './call-table.ts';
+import { HeldCall } from './held-call.ts';
+
+/** Time for every other inherited worker to report, in case one had already adopted a released call. */
+const ROLL_CALL_MS = 1000;
+
+interface Node {
+  readonly calls: CallTable;
+  readonly directory: Directory;
+  readonly generation: Generation;
+}
+
+/** Takes up the calls of a worker that outlived the last dispatcher. */
+export function inheritCalls(worker: WorkerProcess, reunion: Reunion, node: Node): void {
+  for (const parcel of reunion.calls) {
+    void (parcel.released ? settleReleased : inheritCall)(worker, parcel, node);
+  }
+}
+
+type Parcel = Reunion['calls'][number];
+
+async function inheritCall(worker: WorkerProcess, parcel: Parcel, node: Node): Promise<HeldCall | undefined> {
+  const { calls, directory, generation } = node;
+  const call = new HeldCall(parcel);
+  if ((calls.get(call.id)?.epoch ?? 0) > call.epoch) {
+    worker.send({ type: 'drop', callId: call.id, disconnect: true });
+    return undefined;
+  }
+  calls.add(call);
+  call.pin(worker);
+  call.enter('live');
+  if (!(await directory.reclaim(call))) {
+    calls.evict(call);
+    return undefined;
+  }
+  await directory.takeSeats(call.id, generation.agents.get(call.info.agent)?.seats ?? []);
+  worker.send({ type: 'saved', callId: call.id, sequence: Number.MAX_SAFE_INTEGER, owned: true });
+  if (parcel.ending) await calls.end(call, parcel.ending);
+  return call;
+}
+
+/** The last dispatcher died while moving this call. If nobody adopted it, its gateway must reconnect. */
+async function settleReleased(worker: WorkerProcess, parcel: Parcel, node: Node): Promise<void> {
+  const callId = parcel.info.id;
+  worker.callIds.add(callId);
+  await sleep(ROLL_CALL_MS);
+  worker.callIds.delete(callId);
+  if (node.calls.get(callId)) {
+    worker.send({ type: 'drop', callId, disconnect: false });
+    return;
+  }
+  const call = await inheritCall(worker, parcel, node);
+  if (call) node.calls.disconnect(call);
+}

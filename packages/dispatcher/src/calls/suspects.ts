@@ -1,0 +1,33 @@
+/** Crashes further apart than this are taken to have different causes. */
+export const SUSPICION_MS = 30_000;
+
+export interface Suspect {
+  crashes: { count: number; lastAt: number };
+  readonly toolRunning: boolean;
+}
+
+export type Verdict<Call> = { readonly guilty: Call } | { readonly isolate: readonly Call[] };
+
+/**
+ * Judges the calls of a worker that crashed. A call that causes crashes has been in every one, so
+ * each repeat halves the calls that share the most, until one crashes a worker on its own.
+ */
+export function judgeCrash<Call extends Suspect>(
+  victims: readonly Call[],
+  quarantined: boolean,
+  now: number,
+): Verdict<Call> {
+  for (const call of victims) {
+    const recent = call.crashes.count > 0 && now - call.crashes.lastAt < SUSPICION_MS;
+    call.crashes = { count: recent ? call.crashes.count + 1 : 1, lastAt: now };
+  }
+  const [only] = victims;
+  if (only && victims.length === 1 && quarantined) return { guilty: only };
+
+  const most = Math.max(2, ...victims.map((call) => call.crashes.count));
+  const suspects = victims.filter((call) => call.crashes.count === most);
+  // The user's code is the likeliest cause, and a running tool is the only sign of it.
+  const likely = suspects.filter((call) => call.toolRunning);
+  const half = Math.ceil(suspects.length / 2);
+  return { isolate: (likely.length > 0 ? likely : suspects).slice(0, half) };
+}

@@ -1,0 +1,96 @@
+import { randomUUID } from 'node:crypto';
+import type { CallInfo } from '@trunkline/conversation';
+import type { Answer, CallOffer, GatewayControl } from '@trunkline/gateways';
+import { SEAT_HOLD_MS } from '../calls/admission.ts';
+import type { Node } from '../node.ts';
+import { sealTicket, streamUrl, type Ticket } from './tickets.ts';
+
+/** A gateway that is back this soon never got its stream going. */
+const QUICK_RETURN_MS = 3000;
+const MAX_QUICK_RETURNS = 8;
+/** Parameters travel in the stream's URL, which gateways and proxies keep short. */
+export const MAX_OFFER_BYTES = 2048;
+
+type Request = Pick<Ticket, 'call' | 'begun' | 'attempt'>;
+
+/** Decides what a gateway's webhook is told. */
+export class Reception {
+  readonly #node: Node;
+
+  constructor(node: Node) {
+    this.#node = node;
+  }
+
+  /** Undefined if there is no such agent. */
+  newCall(gateway: string, offer: CallOffer, requestedAgent: string | undefined): CallInfo | undefined {
+    const { agents } = this.#node.fleet.generation;
+    const called = offer.to.replace(/\D/g, '');
+    const [byNumber] = [...agents].find(([, { numbers }]) => numbers.includes(called)) ?? [];
+    const [sole] = agents.size === 1 ? agents.keys() : [];
+    const agent = offer.agent ?? requestedAgent ?? byNumber ?? sole ?? 'default';
+    if (!agents.has(agent)) return undefined;
+    const { from, to, parameters } = offer;
+    return { id: randomUUID(), gateway, agent, from, to, parameters, startedAt: Date.now() };
+  }
+
+  answer(control: GatewayControl, call: CallInfo): Promise<Answer> {
+    return this.#seat(control, { call, begun: false, attempt: 0 });
+  }
+
+  /** The gateway's stream has closed, or was refused, and it asks what to do next. */
+  async resume(control: GatewayControl, ticket: Ticket): Promise<Answer> {
+    const status = await this.#node.directory.status(ticket.call.id);
+    if (status.state === 'ended') {
+      const number = status.ending.transferTo;
+      return number === undefined ? { kind: 'hang_up' } : { kind: 'dial', number };
+    }
+    const quick = Date.now() - ticket.issuedAt < QUICK_RETURN_MS;
+    const begun = ticket.begun || status.state === 'live' || !quick;
+    const attempt = quick ? ticket.attempt + 1 : 0;
+    if (attempt > MAX_QUICK_RETURNS) return begun ? { kind: 'hang_up' } : this.#overflow('full');
+    return this.#seat(control, { call: ticket.call, begun, attempt });
+  }
+
+  async #seat(control: GatewayControl, request: Request): Promise<Answer> {
+    const { admission, directory, fleet, publicUrl } = this.#node;
+    const { call, begun } = request;
+    const baseUrl = admission.hold(call.id) ? publicUrl : this.#peerWithRoom();
+    // A call under way is never turned away: it goes over the cap, or holds up a drain.
+    if (begun) return this.#stream(control, request, baseUrl ?? publicUrl);
+    if (baseUrl === undefined) return this.#overflow(this.#node.draining ? 'draining' : 'full');
+    if (await directory.takeSeats(call.id, fleet.generation.agents.get(call.agent)?.seats ?? [], SEAT_HOLD_MS)) {
+      return this.#stream(control, request, baseUrl);
+    }
+    admission.release(call.id);
+    return this.#overflow('limit');
+  }
+
+  /** A node with no address of its own is left for the load balancer to find. */
+  #peerWithRoom(): string | undefined {
+    const peers = this.#node.directory.peers().filter((peer) => peer.freeSeats > 0);
+    // Chosen in proportion to their room, so that a burst does not all go to one.
+    let seat = Math.random() * peers.reduce((sum, peer) => sum + peer.freeSeats, 0);
+    for (const peer of peers) {
+      seat -= peer.freeSeats;
+      if (seat < 0) return peer.url ?? this.#node.publicUrl;
+    }
+    return undefined;
+  }
+
+  #stream({ secret }: GatewayControl, request: Request, baseUrl: string): Answer {
+    const ticket: Ticket = { ...request, baseUrl, issuedAt: Date.now() };
+    const { gateway } = request.call;
+    return {
+      kind: 'stream',
+      url: streamUrl(ticket, sealTicket(ticket, secret, 'stream')),
+      resumeUrl: `${this.#node.publicUrl}/${gateway}/resume/${sealTicket(ticket, secret, 'resume')}`,
+    };
+  }
+
+  #overflow(reason: 'full' | 'draining' | 'limit'): Answer {
+    const { overflow } = this.#node.fleet.generation;
+    this.#node.metrics.refused(reason);
+    if (!overflow) return { kind: 'refuse', why: reason === 'draining' ? 'unavailable' : 'busy' };
+    return 'url' in overflow ? { kind: 'redirect', url: overflow.url } : { kind: 'dial', number: overflow.number };
+  }
+}

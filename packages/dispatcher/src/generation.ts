@@ -1,0 +1,30 @@
+import type { ChildProcess } from 'node:child_process';
+import type { GatewayControl } from '@trunkline/gateways';
+import type { SeatLimit } from '@trunkline/store';
+
+export interface AgentEntry {
+  /** The called numbers that this agent answers, as digits only. */
+  readonly numbers: readonly string[];
+  readonly seats: readonly SeatLimit[];
+}
+
+/** An immutable snapshot of the config and the user's code. A restart makes the next one. */
+export interface Generation {
+  readonly id: string;
+  readonly workers: number;
+  readonly maxCallsPerWorker: number;
+  readonly maxWorkerMemoryMb: number;
+  readonly movesPerSecond: number;
+  readonly drainTimeoutMs: number;
+  readonly overflow?: { readonly url: string } | { readonly number: string } | undefined;
+  readonly agents: ReadonlyMap<string, AgentEntry>;
+  readonly gateways: ReadonlyMap<string, GatewayControl>;
+  forkWorker(id: string): ChildProcess;
+}
+
+export interface Deployer {
+  /** Snapshots the config and code as they are now. Rejects with a message for the operator. */
+  prepare(): Promise<Generation>;
+  /** `generation` now serves, and no worker of any other will be started again. */
+  settle(generation: Generation): Promise<void>;
+}

@@ -1,0 +1,5 @@
+export type { NodeView, WorkerView } from './admin/cluster.ts';
+export type { AgentEntry, Deployer, Generation } from './generation.ts';
+export { type Listener, listen } from './listen.ts';
+export { Node, type RestartResult } from './node.ts';
+export { serveAdmin, servePublic } from './serve.ts';

@@ -1,0 +1,38 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+
+const REQUEST_TIMEOUT_MS = 10_000;
+/** Longer than load balancers' usual 60 s, so that none sends a webhook on a connection as it closes. */
+const KEEP_ALIVE_MS = 75_000;
+const BACKLOG = 4096;
+
+const FIXES: Record<string, (setting: string) => string> = {
+  EADDRINUSE: (setting) => `it is in use. Stop the program that has it, or set ${setting}port to another`,
+  EACCES: (setting) => `this user may not. Set ${setting}port to 1024 or more`,
+  EADDRNOTAVAIL: (setting) => `this machine has no such address. Correct ${setting}host`,
+  ENOTFOUND: (setting) => `the name is unknown. Correct ${setting}host`,
+};
+
+export interface Listener {
+  readonly server: Server;
+  /** Where this machine reaches it. */
+  readonly url: string;
+}
+
+/** `setting` is what comes before `host` and `port` in the config, for the error message. */
+export async function listen({ host, port }: { host: string; port: number }, setting: string): Promise<Listener> {
+  const server = createServer({
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    connectionsCheckingInterval: 1000,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+  });
+  try {
+    await once(server.listen({ host, port, backlog: BACKLOG }), 'listening');
+  } catch (cause) {
+    const { code = '', message } = cause as NodeJS.ErrnoException;
+    throw new Error(`Cannot listen on ${host}:${port}: ${FIXES[code]?.(setting) ?? message}.`, { cause });
+  }
+  const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host.includes(':') ? `[${host}]` : host;
+  return { server, url: `http://${reachable}:${(server.address() as AddressInfo).port}` };
+}

@@ -1,0 +1,166 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobCounts, RecordService } from '@trunkline/store';
+import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
+import type { Node } from './node.ts';
+import type { WorkerProcess } from './workers/worker-process.ts';
+
+/** A scrape waits this long for a worker, then uses its last answer. */
+const SCRAPE_WAIT_MS = 250;
+const JOBS_POLL_MS = 5000;
+const REFUSALS = ['full', 'draining', 'limit', 'unauthorised', 'no_such_agent'] as const;
+
+type Snapshot = readonly object[];
+type Samples = [labels: Record<string, string>, value: number][];
+
+/** The dispatcher's own metrics, and the sum of its workers'. */
+export class NodeMetrics {
+  readonly contentType = Registry.PROMETHEUS_CONTENT_TYPE;
+  readonly #registry = new Registry();
+  readonly #refusals = this.#counter('refusals_total', 'Calls that were turned away.', 'reason');
+  readonly #snapshots = new Map<WorkerProcess, Snapshot>();
+  readonly #node: Node;
+  /** Dead workers' counts stay in the sum, so that it never goes down. */
+  #departed: Promise<Snapshot> = Promise.resolve([]);
+  #scrape: { awaited: Set<WorkerProcess>; complete(): void; result: Promise<string> } | undefined;
+
+  constructor(node: Node) {
+    this.#node = node;
+    for (const reason of REFUSALS) this.#refusals.inc({ reason }, 0);
+    this.#countEvents(node);
+    this.#addGauges(node);
+    node.fleet.on('message', (worker, message) => {
+      if (message.type !== 'metrics') return;
+      this.#snapshots.set(worker, message.metrics);
+      if (this.#scrape?.awaited.delete(worker) && this.#scrape.awaited.size === 0) this.#scrape.complete();
+    });
+    node.fleet.on('exit', (worker) => this.#keepCounts(worker));
+  }
+
+  refused(reason: (typeof REFUSALS)[number]): void {
+    this.#refusals.inc({ reason });
+  }
+
+  /** Polled, so that a scrape never waits for the jobs process. */
+  watchJobs(records: RecordService): void {
+    let counts: JobCounts = { pendingJobs: 0, failedWebhooks: 0 };
+    this.#gauge('jobs_pending', 'Summaries and webhooks not yet done.', () => [[{}, counts.pendingJobs]]);
+    this.#gauge('webhooks_failed', 'Webhooks that used up their retries.', () => [[{}, counts.failedWebhooks]]);
+    const poll = async () => {
+      counts = await records.counts().catch(() => counts);
+    };
+    setInterval(poll, JOBS_POLL_MS).unref();
+  }
+
+  /** Scrapes that overlap share one round of the workers. */
+  scrape(): Promise<string> {
+    if (this.#scrape) return this.#scrape.result;
+    const awaited = new Set(this.#node.fleet.inState('ready', 'quarantine', 'retiring', 'inherited'));
+    for (const worker of awaited) worker.send({ type: 'send_metrics' });
+    let complete = () => {};
+    const answered = new Promise<void>((resolve) => (complete = resolve));
+    const result = Promise.race([answered, sleep(SCRAPE_WAIT_MS)]).then(() => {
+      this.#scrape = undefined;
+      return this.#render();
+    });
+    this.#scrape = { awaited, complete, result };
+    return result;
+  }
+
+  async #render(): Promise<string> {
+    const living = [...this.#snapshots.values()];
+    const workers = AggregatorRegistry.aggregate([await this.#departed, ...living]);
+    return `${await this.#registry.metrics()}\n${await workers.metrics()}`;
+  }
+
+  #keepCounts(worker: WorkerProcess): void {
+    const counts = this.#snapshots.get(worker)?.filter((metric) => 'type' in metric && metric.type !== 'gauge');
+    this.#snapshots.delete(worker);
+    if (!counts) return;
+    this.#departed = this.#departed.then((earlier) =>
+      AggregatorRegistry.aggregate([earlier, counts]).getMetricsAsJSON(),
+    );
+  }
+
+  #countEvents({ calls, fleet }: Node): void {
+    const ended = this.#counter('calls_ended_total', 'Calls that ended on this node.', 'reason');
+    const moves = this.#counter('call_moves_total', 'Calls that went on in another worker.', 'cause');
+    const crashes = this.#counter('worker_crashes_total', 'Workers that died or hung.');
+    calls.on('removed', (_call, ending) => ending && ended.inc({ reason: ending.reason }));
+    calls.on('progress', (_call, events) => {
+      for (const event of events) if (event.type === 'moved') moves.inc({ cause: event.cause });
+    });
+    fleet.on('exit', (_worker, crashed) => crashed && crashes.inc());
+  }
+
+  #addGauges(node: Node): void {
+    const perWorker = (read: (worker: WorkerProcess) => number) => (): Samples =>
+      node.workers().map((worker) => [{ worker: worker.id }, read(worker)]);
+    const single = (read: () => number | boolean) => (): Samples => [[{}, Number(read())]];
+    this.#gauge(
+      'calls',
+      'Calls on this node.',
+      single(() => node.calls.size),
+    );
+    this.#gauge(
+      'seats',
+      'Calls that this node may take.',
+      single(() => node.admission.totalSeats),
+    );
+    this.#gauge(
+      'seats_free',
+      'Calls that this node would take now.',
+      single(() => node.admission.freeSeats),
+    );
+    this.#gauge(
+      'draining',
+      'Whether this node is draining.',
+      single(() => node.draining),
+    );
+    this.#gauge(
+      'redis_up',
+      'Zero while a configured Redis is away.',
+      single(() => node.directory.healthy),
+    );
+    this.#gauge(
+      'worker_calls',
+      'Calls on each worker.',
+      perWorker((worker) => worker.callIds.size),
+      'worker',
+    );
+    this.#gauge(
+      'worker_loop_lag_seconds',
+      'Recent mean lateness of the tick.',
+      perWorker((worker) => worker.vitals.loopLagMs / 1000),
+      'worker',
+    );
+    this.#gauge(
+      'worker_pool_backlog_seconds',
+      'Recent mean wait for the audio pool.',
+      perWorker((worker) => worker.vitals.poolBacklogMs / 1000),
+      'worker',
+    );
+    this.#gauge(
+      'worker_memory_bytes',
+      'Resident memory of each worker.',
+      perWorker((worker) => worker.vitals.memoryBytes),
+      'worker',
+    );
+  }
+
+  #counter(name: string, help: string, ...labelNames: string[]): Counter {
+    return new Counter({ name: `trunkline_${name}`, help, labelNames, registers: [this.#registry] });
+  }
+
+  #gauge(name: string, help: string, read: () => Samples, ...labelNames: string[]): void {
+    new Gauge({
+      name: `trunkline_${name}`,
+      help,
+      labelNames,
+      registers: [this.#registry],
+      collect() {
+        this.reset();
+        for (const [labels, value] of read()) this.set(labels, value);
+      },
+    });
+  }
+}

@@ -1,0 +1,206 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Directory, NodeCommand, NodeStatus } from '@trunkline/store';
+import type { Logger } from 'pino';
+import { Admission } from './calls/admission.ts';
+import { CallTable, type RecordWriter } from './calls/call-table.ts';
+import { Mover } from './calls/mover.ts';
+import { Placement } from './calls/placement.ts';
+import type { Deployer, Generation } from './generation.ts';
+import { NodeMetrics } from './metrics.ts';
+import { Fleet } from './workers/fleet.ts';
+import type { WorkerProcess } from './workers/worker-process.ts';
+
+const ANNOUNCE_MS = 1000;
+const SWEEP_MS = 5000;
+const POLL_MS = 50;
+const START_WAIT_MS = 3000;
+/** How long the closing line may take, past the drain's deadline. */
+const CLOSING_LINE_MS = 15_000;
+/** After we end a call, its gateway asks once more what to do, and must find the port open. */
+const LAST_WEBHOOK_MS = 1500;
+
+export interface NodeOptions {
+  readonly id: string;
+  readonly publicUrl: string;
+  readonly nodeUrl?: string | undefined;
+  readonly generation: Generation;
+  readonly deployer: Deployer;
+  readonly directory: Directory;
+  readonly writeRecord: RecordWriter;
+  readonly log: Logger;
+}
+
+export interface RestartResult {
+  readonly generation: string;
+  readonly movedCalls: number;
+  readonly durationMs: number;
+}
+
+/** One machine's part of the cluster: its workers and calls, from start through restarts to the drain. */
+export class Node {
+  readonly id: string;
+  readonly publicUrl: string;
+  readonly log: Logger;
+  readonly directory: Directory;
+  readonly fleet: Fleet;
+  readonly calls: CallTable;
+  readonly admission: Admission;
+  readonly placement: Placement;
+  readonly mover: Mover;
+  readonly metrics: NodeMetrics;
+  /** Resolves when a drain has finished. */
+  readonly drained: Promise<void>;
+  draining = false;
+  restarting = false;
+  readonly #options: NodeOptions;
+  readonly #timers: NodeJS.Timeout[] = [];
+  #restarts: Promise<unknown> = Promise.resolve();
+  #lastHangUpAt = Number.NEGATIVE_INFINITY;
+  #onDrained = () => {};
+  #started = false;
+
+  constructor(options: NodeOptions) {
+    const { directory, log } = options;
+    this.#options = options;
+    this.id = options.id;
+    this.publicUrl = options.publicUrl;
+    this.log = log;
+    this.directory = directory;
+    this.fleet = new Fleet(options.generation, log);
+    this.calls = new CallTable(directory, options.writeRecord, log);
+    this.admission = new Admission(this.fleet, this.calls);
+    this.placement = new Placement(this.fleet, this.calls, log);
+    this.mover = new Mover(this.fleet, this.calls, this.placement, directory, log);
+    this.metrics = new NodeMetrics(this);
+    this.drained = new Promise((resolve) => (this.#onDrained = resolve));
+
+    this.fleet.on('message', (worker, message) => 'callId' in message && this.calls.receive(worker, message));
+    this.fleet.on('available', () => this.shareDisabledProviders());
+    this.calls.on('removed', (_call, ending) => {
+      if (ending?.reason !== 'caller_hung_up') this.#lastHangUpAt = performance.now();
+    });
+    directory.onCommand((command) => this.obey(command));
+  }
+
+  get status(): NodeStatus {
+    const { id, draining, calls, admission } = this;
+    return { id, url: this.#options.nodeUrl, draining, calls: calls.size, freeSeats: admission.freeSeats };
+  }
+
+  /** The workers that hold calls or may be given one. */
+  workers(): WorkerProcess[] {
+    return this.fleet.inState('ready', 'quarantine', 'retiring', 'inherited');
+  }
+
+  async start(): Promise<void> {
+    this.#timers.push(
+      setInterval(() => this.#announce(), ANNOUNCE_MS),
+      setInterval(() => void this.#recordAbandoned(), SWEEP_MS),
+    );
+    this.#announce();
+    await this.fleet.launch(this.fleet.generation);
+    await this.#options.deployer.settle(this.fleet.generation);
+    this.#started = true;
+    this.admission.open = !this.draining;
+    this.#announce();
+  }
+
+  /** Lets a call that arrives just before the first workers are up wait for them. */
+  async untilStarted(): Promise<void> {
+    const deadline = performance.now() + START_WAIT_MS;
+    while (!this.#started && performance.now() < deadline) await sleep(POLL_MS);
+  }
+
+  /** Resolves once the calls have moved. If the new workers do not start, rejects and changes nothing. */
+  restart(): Promise<RestartResult> {
+    const restart = this.#restarts.then(() => this.#restart());
+    this.#restarts = restart.catch((error: Error) => this.log.error(`The restart was refused. ${error.message}`));
+    return restart;
+  }
+
+  drain(): void {
+    if (this.draining) return;
+    this.draining = this.mover.leavingNode = true;
+    this.admission.open = false;
+    this.#announce();
+    this.log.info({ calls: this.calls.size }, 'Draining: no new calls are taken');
+    void this.#finishCalls().then(this.#onDrained);
+  }
+
+  /** False if the call is not on this node. */
+  obey(command: NodeCommand): boolean {
+    const call = this.calls.get(command.callId);
+    if (!call) return false;
+    if (command.type === 'hang_up') this.calls.hangUp(call, { reason: 'operator_hung_up' });
+    else if (command.type === 'say') call.worker?.send(command);
+    else if (command.epoch > call.epoch) this.calls.evict(call);
+    return true;
+  }
+
+  shareDisabledProviders(): void {
+    const names = this.directory.disabledProviders();
+    for (const worker of this.workers()) worker.send({ type: 'disable_providers', names });
+  }
+
+  async close(): Promise<void> {
+    for (const timer of this.#timers) clearInterval(timer);
+    this.mover.close();
+    await this.fleet.close();
+  }
+
+  /** Ends every call now. Those that no other node can resume still get their records. */
+  async abort(): Promise<void> {
+    this.fleet.kill();
+    const resumable = this.directory.peers().length > 0;
+    if (!resumable)
+      await Promise.all(this.calls.all().map((call) => this.calls.end(call, { reason: 'operator_hung_up' })));
+  }
+
+  #announce(): void {
+    this.directory.announce(this.status);
+    this.shareDisabledProviders();
+  }
+
+  async #recordAbandoned(): Promise<void> {
+    for (const call of await this.directory.claimAbandoned())
+      await this.calls.finish(call, { reason: 'connection_lost' });
+  }
+
+  async #restart(): Promise<RestartResult> {
+    if (!this.admission.open) throw new Error(`This node is ${this.draining ? 'draining' : 'still starting'}.`);
+    const startedAt = performance.now();
+    const { deployer } = this.#options;
+    this.restarting = true;
+    try {
+      try {
+        await this.fleet.launch(await deployer.prepare());
+      } finally {
+        await deployer.settle(this.fleet.generation);
+      }
+      const movedCalls = this.mover.pending.length;
+      while (this.mover.pending.length > 0) await sleep(POLL_MS);
+      const result = {
+        generation: this.fleet.generation.id,
+        movedCalls,
+        durationMs: Math.round(performance.now() - startedAt),
+      };
+      this.log.info(result, 'Restarted');
+      return result;
+    } finally {
+      this.restarting = false;
+    }
+  }
+
+  async #finishCalls(): Promise<void> {
+    await this.#untilIdle(this.fleet.generation.drainTimeoutMs);
+    for (const call of this.calls.all()) this.calls.hangUp(call, { reason: 'drain_deadline' });
+    await this.#untilIdle(CLOSING_LINE_MS);
+    await Promise.all(this.calls.all().map((call) => this.calls.end(call, { reason: 'drain_deadline' })));
+  }
+
+  async #untilIdle(timeoutMs: number): Promise<void> {
+    const deadline = performance.now() + timeoutMs;
+    const idle = () => this.admission.idle && performance.now() - this.#lastHangUpAt > LAST_WEBHOOK_MS;
+    while (!idle() && performance.now() < deadline) await sleep(POLL_MS);
+  }
+}

@@ -1,0 +1,46 @@
+import type { Server } from 'node:http';
+import type { Socket } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { REUNION_PATH, type Reunion } from '@trunkline/protocol';
+import { type AdminOptions, adminRoutes } from './admin/api.ts';
+import { bearsToken } from './admin/auth.ts';
+import { inheritCalls } from './calls/reunion.ts';
+import { receiveStream } from './entrance/streams.ts';
+import { refuseUpgrade } from './entrance/upgrade.ts';
+import { publicRoutes } from './entrance/webhooks.ts';
+import type { Node } from './node.ts';
+
+export function servePublic(server: Server, node: Node, callPageDir: string): void {
+  server.on('request', getRequestListener(publicRoutes(node, callPageDir).fetch));
+  server.on('upgrade', (request, socket: Socket, head) => {
+    receiveStream(node, request, socket, head).catch((error: unknown) => {
+      node.log.error({ err: error }, 'A stream could not be admitted');
+      socket.destroy();
+    });
+  });
+}
+
+export function serveAdmin(server: Server, node: Node, options: AdminOptions): void {
+  node.metrics.watchJobs(options.records);
+  server.on('request', getRequestListener(adminRoutes(node, options).fetch));
+  server.on('upgrade', async (request, socket: Socket, head) => {
+    socket.on('error', () => socket.destroy());
+    if (request.url !== REUNION_PATH || !bearsToken(request.headers.authorization, options.token)) {
+      refuseUpgrade(socket, 401);
+      return;
+    }
+    const { WebSocketServer } = await import('ws');
+    new WebSocketServer({ noServer: true }).handleUpgrade(request, socket, head, (link) => {
+      link.on('error', () => link.terminate());
+      link.once('message', (data) => {
+        const [reunion] = JSON.parse(String(data)) as [Reunion];
+        node.log.info(
+          { worker: reunion.id, calls: reunion.calls.length },
+          'Took over a worker from the last dispatcher',
+        );
+        const { calls, directory, fleet } = node;
+        inheritCalls(fleet.inherit(reunion, link), reunion, { calls, directory, generation: fleet.generation });
+      });
+    });
+  });
+}

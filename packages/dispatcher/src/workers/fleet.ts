@@ -1,0 +1,221 @@
+import { randomBytes } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import type { FromWorker, Reunion } from '@trunkline/protocol';
+import type { Logger } from 'pino';
+import type { WebSocket } from 'ws';
+import type { Generation } from '../generation.ts';
+import { HANG_CHECK_MS, HangDetector, sampleMainThread } from './hang-detector.ts';
+import { type WorkerEvents, WorkerProcess, type WorkerState } from './worker-process.ts';
+
+const START_TIMEOUT_MS = 120_000;
+const EXIT_TIMEOUT_MS = 15_000;
+const FIRST_BACKOFF_MS = 100;
+const MAX_BACKOFF_MS = 10_000;
+/** A worker that dies sooner after starting than this counts as having failed to start. */
+const SETTLED_AFTER_MS = 1000;
+/** After a crash a second spare stands by for this long, in case suspects need a worker of their own. */
+const WARY_FOR_MS = 30_000;
+
+interface Supervision {
+  /** Set from the moment that the worker is up. */
+  hang?: HangDetector;
+  readyAt?: number;
+  deadline?: NodeJS.Timeout;
+  failure?: string;
+  /** Set while `launch` waits for this worker, which until then is no part of the serving fleet. */
+  launch?: { resolve(): void; reject(error: Error): void } | undefined;
+}
+
+interface FleetEvents {
+  message: [WorkerProcess, FromWorker];
+  /** `crashed` is false if it had been told to exit. */
+  exit: [worker: WorkerProcess, crashed: boolean];
+  /** A worker has become ready or spare. */
+  available: [];
+}
+
+/** Keeps the serving generation's workers and a spare running. Knows nothing of calls. */
+export class Fleet extends EventEmitter<FleetEvents> {
+  generation: Generation;
+  readonly #workers = new Map<WorkerProcess, Supervision>();
+  readonly #log: Logger;
+  readonly #idPrefix = randomBytes(2).toString('hex');
+  readonly #checks = setInterval(() => this.#check(), HANG_CHECK_MS);
+  readonly #events: WorkerEvents = {
+    message: (worker, message) => this.#onMessage(worker, message),
+    exit: (worker, how) => this.#onExit(worker, how),
+  };
+  #forked = 0;
+  #replenishing = false;
+  #backoffMs = 0;
+  #forkAt = 0;
+  #waryUntil = 0;
+
+  constructor(generation: Generation, log: Logger) {
+    super();
+    this.generation = generation;
+    this.#log = log;
+  }
+
+  inState(...states: WorkerState[]): WorkerProcess[] {
+    return this.all().filter((worker) => states.includes(worker.state));
+  }
+
+  all(): WorkerProcess[] {
+    return [...this.#workers.keys()];
+  }
+
+  /** Starts a generation's workers and makes it the serving one; or, if any fails, leaves all as it was. */
+  async launch(generation: Generation): Promise<void> {
+    const workers = Array.from({ length: generation.workers }, () => this.#fork(generation));
+    try {
+      await Promise.all(
+        workers.map(
+          ([, supervision]) => new Promise<void>((resolve, reject) => (supervision.launch = { resolve, reject })),
+        ),
+      );
+      if (workers.some(([worker]) => !this.#workers.has(worker)))
+        throw new Error('A new worker died just after starting.');
+    } catch (error) {
+      for (const [worker] of workers) this.dismiss(worker);
+      throw error;
+    }
+    this.generation = generation;
+    for (const worker of this.all().filter((worker) => worker.generation !== generation)) {
+      if (worker.state === 'starting' || worker.state === 'spare') this.dismiss(worker);
+      else if (worker.state === 'ready' || worker.state === 'quarantine') worker.state = 'retiring';
+    }
+    for (const [worker, supervision] of workers) {
+      supervision.launch = undefined;
+      worker.state = 'ready';
+    }
+    this.#replenishing = true;
+    this.#backoffMs = this.#forkAt = 0;
+    this.emit('available');
+  }
+
+  inherit({ id, pid }: Reunion, socket: WebSocket): WorkerProcess {
+    const worker = WorkerProcess.inherit(id, pid, socket, this.#events);
+    this.#workers.set(worker, { hang: new HangDetector(() => sampleMainThread(pid)) });
+    return worker;
+  }
+
+  /** Takes a worker out of service and fills its place. */
+  retire(worker: WorkerProcess): void {
+    worker.state = 'retiring';
+    this.#replenish();
+  }
+
+  /** Tells a worker with no calls to exit. */
+  dismiss(worker: WorkerProcess): void {
+    const supervision = this.#workers.get(worker);
+    if (!supervision || worker.state === 'exiting') return;
+    worker.state = 'exiting';
+    if (supervision.hang) worker.send({ type: 'exit' });
+    else worker.kill();
+    clearTimeout(supervision.deadline);
+    supervision.deadline = setTimeout(() => worker.kill(), EXIT_TIMEOUT_MS);
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#checks);
+    this.#replenishing = false;
+    for (const worker of this.all()) this.dismiss(worker);
+    while (this.#workers.size > 0) await new Promise((resolve) => this.once('exit', resolve));
+  }
+
+  kill(): void {
+    this.#replenishing = false;
+    for (const worker of this.all()) {
+      worker.state = 'exiting';
+      worker.kill();
+    }
+  }
+
+  #fork(generation: Generation): [WorkerProcess, Supervision] {
+    const worker = WorkerProcess.fork(`${this.#idPrefix}-${++this.#forked}`, generation, this.#events);
+    const supervision: Supervision = {
+      deadline: setTimeout(() => {
+        supervision.failure = `A worker did not start within ${START_TIMEOUT_MS / 1000} s.`;
+        worker.kill();
+      }, START_TIMEOUT_MS),
+    };
+    this.#workers.set(worker, supervision);
+    return [worker, supervision];
+  }
+
+  #onMessage(worker: WorkerProcess, message: FromWorker): void {
+    const supervision = this.#workers.get(worker);
+    if (!supervision) return;
+    supervision.hang?.heard();
+    if (message.type === 'heartbeat') worker.vitals = message.vitals;
+    else if (message.type === 'failed') supervision.failure = message.message;
+    else if (message.type === 'ready') this.#onReady(worker, supervision);
+    else this.emit('message', worker, message);
+  }
+
+  #onReady(worker: WorkerProcess, supervision: Supervision): void {
+    if (worker.state !== 'starting') return;
+    clearTimeout(supervision.deadline);
+    supervision.hang = new HangDetector(() => sampleMainThread(worker.pid));
+    supervision.readyAt = performance.now();
+    if (supervision.launch) {
+      supervision.launch.resolve();
+      return;
+    }
+    worker.state = 'spare';
+    this.#replenish();
+    this.emit('available');
+  }
+
+  #onExit(worker: WorkerProcess, how: string): void {
+    const supervision = this.#workers.get(worker);
+    if (!supervision) return;
+    this.#workers.delete(worker);
+    clearTimeout(supervision.deadline);
+    const crashed = worker.state !== 'exiting';
+    supervision.launch?.reject(new Error(supervision.failure ?? `A worker stopped while starting (${how}).`));
+    if (crashed && !supervision.launch) {
+      const { id, pid, callIds } = worker;
+      this.#log.error({ worker: id, pid, calls: callIds.size }, supervision.failure ?? `A worker died (${how})`);
+      this.#noteCrash(supervision.readyAt);
+    }
+    this.#replenish();
+    this.emit('exit', worker, crashed);
+  }
+
+  #noteCrash(readyAt: number | undefined): void {
+    const now = performance.now();
+    const settled = readyAt !== undefined && now - readyAt > SETTLED_AFTER_MS;
+    this.#backoffMs = settled ? 0 : Math.min(MAX_BACKOFF_MS, Math.max(FIRST_BACKOFF_MS, 2 * this.#backoffMs));
+    // Even after a first crash, calls get to move before a starting process takes their CPU.
+    this.#forkAt = now + Math.max(this.#backoffMs, this.inState('spare').length > 0 ? 500 : 0);
+    this.#waryUntil = now + WARY_FOR_MS;
+  }
+
+  #check(): void {
+    for (const [worker, supervision] of this.#workers) {
+      if (worker.state === 'exiting' || !supervision.hang?.isHung()) continue;
+      supervision.failure = "A worker's event loop was blocked, so it was killed";
+      worker.kill();
+    }
+    this.#replenish();
+  }
+
+  #replenish(): void {
+    if (!this.#replenishing) return;
+    const now = performance.now();
+    const spares = this.inState('spare');
+    let vacancies = this.generation.workers - this.inState('ready').length;
+    for (const spare of spares.splice(0, Math.max(0, vacancies))) {
+      spare.state = 'ready';
+      vacancies--;
+    }
+    const sparesWanted = now < this.#waryUntil ? 2 : 1;
+    for (const surplus of spares.splice(sparesWanted)) this.dismiss(surplus);
+    const starting = this.inState('starting').filter((worker) => worker.generation === this.generation).length;
+    // Spares start one at a time, so that they take little from the workers beside them.
+    const wanted = vacancies > 0 ? vacancies : Math.min(1, sparesWanted - spares.length);
+    if (starting < wanted && now >= this.#forkAt) this.#fork(this.generation);
+  }
+}

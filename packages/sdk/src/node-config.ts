@@ -1,0 +1,93 @@
+import { gatewaysConfig } from '@trunkline/gateways';
+import { recordsConfig, redisConfig } from '@trunkline/store';
+import { z } from 'zod';
+
+const port = z.int().min(0).max(65_535);
+const count = z.int().positive();
+const webUrl = z.url({ protocol: /^https?$/, error: 'expected a URL that starts with http:// or https://' });
+const baseUrl = webUrl
+  .refine((url) => !/[?#]/.test(url), 'expected a URL without ? or #')
+  .transform((url) => new URL(url).href.replace(/\/+$/, ''));
+
+/** All but the agents: plain data, which the dispatcher can hold without running the user's code. */
+export const nodeSettings = z.strictObject({
+  host: z.string().min(1).default('127.0.0.1').describe('The address that gateways connect to.'),
+  port: port.default(8080).describe('The port that gateways connect to.'),
+  publicUrl: baseUrl.optional().describe('The address as gateways know it. Default: http://host:port.'),
+  nodeUrl: baseUrl.optional().describe("This very node's public address, which lets a full node send calls here."),
+  redisUrl: redisConfig.optional(),
+  dataDir: z
+    .string()
+    .min(1)
+    .default('./data')
+    .describe('Holds generated credentials and call records. Relative to the config file.'),
+  modelsDir: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Holds local models. Default: TRUNKLINE_MODELS_DIR, or the user's cache folder."),
+  engine: z.literal('ws').default('ws').describe("What serves gateways' sockets."),
+  admin: z
+    .strictObject({
+      host: z.string().min(1).default('127.0.0.1').describe('The address of the admin API and metrics.'),
+      port: port.default(9090).describe('Their port.'),
+      token: z
+        .string()
+        .min(1)
+        .optional()
+        .describe('The bearer token for /v1. Default: generated, and kept in dataDir.'),
+    })
+    .prefault({})
+    .describe('The admin API.'),
+  workers: count.max(1024).optional().describe('Worker processes. Default: the usable cores.'),
+  maxCallsPerWorker: count
+    .default(200)
+    .describe('New calls stop here, or sooner if the loop lags. Moved calls may exceed it.'),
+  maxWorkerMemoryMb: count
+    .min(256)
+    .default(2048)
+    .describe('A worker past this much resident memory is replaced, and its calls moved.'),
+  movesPerSecond: z
+    .number()
+    .positive()
+    .default(50)
+    .describe('How fast a restart or drain moves calls, each of which reconnects to its providers.'),
+  drainTimeoutMs: z
+    .int()
+    .min(0)
+    .default(3_600_000)
+    .describe('Calls still here this long into a drain hear a closing line.'),
+  overflow: z
+    .union([
+      z.strictObject({ url: webUrl.describe('Another webhook.') }),
+      z.strictObject({ number: z.string().min(1).describe('A phone number or SIP address.') }),
+    ])
+    .optional()
+    .describe('Where calls go when the cluster is full. Default: a busy signal.'),
+  limits: z
+    .strictObject({
+      agents: z.record(z.string(), count).default({}).describe('The most calls at once, by agent.'),
+      providers: z
+        .record(z.string(), count)
+        .default({})
+        .describe("The most calls at once, by provider. A call counts against its agent's first choices."),
+    })
+    .prefault({})
+    .describe('Cluster-wide limits.'),
+  log: z
+    .strictObject({
+      level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info').describe('The least that is logged.'),
+      transcripts: z.boolean().default(false).describe('Logs what callers and agents say.'),
+    })
+    .prefault({})
+    .describe('Logging.'),
+  records: recordsConfig.prefault({}),
+  gateways: gatewaysConfig
+    .refine(
+      (gateways) => Object.values(gateways).some(Boolean),
+      'no call could come in. Name a gateway, such as "browser: {}"',
+    )
+    .prefault({}),
+});
+
+export type NodeSettings = z.output<typeof nodeSettings>;

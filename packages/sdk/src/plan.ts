@@ -1,0 +1,71 @@
+import type { ModelName } from '@trunkline/inference/models';
+import { modelsNeeded } from '@trunkline/providers';
+import type { SeatLimit } from '@trunkline/store';
+import { catalogueChoices, isFromCatalogue, type ParsedAgent, STAGES } from './agent-config.ts';
+import type { ParsedConfig } from './config.ts';
+import type { NodeSettings } from './node-config.ts';
+
+/** What a dispatcher needs to know of a config. Plain JSON. */
+export interface Plan {
+  readonly settings: NodeSettings;
+  readonly agents: Record<string, { readonly numbers: string[]; readonly seats: SeatLimit[] }>;
+  readonly models: ModelName[];
+  /** An agent function may choose local models at any time. */
+  readonly needsInference: boolean;
+}
+
+function firstChoices(agent: ParsedAgent): Set<string> {
+  const choices = STAGES.flatMap((stage) => agent[stage][0] ?? []);
+  return new Set(choices.map((choice) => (isFromCatalogue(choice) ? choice.provider : choice.name)));
+}
+
+function seatsOf(name: string, agent: ParsedAgent | undefined, { limits }: NodeSettings): SeatLimit[] {
+  const used = agent ? firstChoices(agent) : new Set();
+  return [
+    ...Object.entries(limits.agents).flatMap(([limited, max]) =>
+      limited === name ? { name: `agent:${name}`, max } : [],
+    ),
+    ...Object.entries(limits.providers).flatMap(([provider, max]) =>
+      used.has(provider) ? { name: `provider:${provider}`, max } : [],
+    ),
+  ];
+}
+
+/** A limit that names nothing would silently not apply, and a number can go to one agent only. */
+function checkReferences({ settings, agents }: Plan): void {
+  const applied = new Set(Object.values(agents).flatMap(({ seats }) => seats.map((seat) => seat.name)));
+  for (const name of Object.keys(settings.limits.agents)) {
+    if (!applied.has(`agent:${name}`)) throw new Error(`limits.agents.${name}: no agent has that name.`);
+  }
+  for (const name of Object.keys(settings.limits.providers)) {
+    if (!applied.has(`provider:${name}`)) throw new Error(`limits.providers.${name}: that is no agent's first choice.`);
+  }
+  const owners = new Map<string, string>();
+  for (const [name, { numbers }] of Object.entries(agents)) {
+    for (const number of new Set(numbers)) {
+      if (owners.has(number))
+        throw new Error(`agents.${name}.numbers: ${number} is also agent ${owners.get(number)}'s.`);
+      owners.set(number, name);
+    }
+  }
+}
+
+export function planFor({ agents: configs, ...settings }: ParsedConfig): Plan {
+  const agents: Plan['agents'] = {};
+  const models = new Set<ModelName>();
+  for (const [name, config] of Object.entries(configs)) {
+    const agent = typeof config === 'function' ? undefined : config;
+    const numbers = agent?.numbers.map((number) => number.replace(/\D/g, '')) ?? [];
+    agents[name] = { numbers, seats: seatsOf(name, agent, settings) };
+    if (!agent) continue;
+    for (const stage of STAGES) {
+      for (const choice of catalogueChoices(agent, stage)) {
+        for (const model of modelsNeeded(stage, choice, agent.language)) models.add(model);
+      }
+    }
+  }
+  const needsInference = models.size > 0 || Object.values(configs).some((config) => typeof config === 'function');
+  const plan: Plan = { settings, agents, models: ['silero-vad', ...models], needsInference };
+  checkReferences(plan);
+  return plan;
+}

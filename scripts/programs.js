@@ -1,0 +1,32 @@
+// The programs and data that tests use, and the suites (patterns of their paths) that cannot run without each.
+import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { succeeds } from './run.js';
+
+const NEEDS = [
+  { command: 'sox', debian: 'sox', suites: ['packages/audio/test/.*sox'] },
+  { command: 'redis-server', debian: 'redis-server', suites: ['packages/store/', 'test/cluster'] },
+  { command: 'openssl', debian: 'openssl', suites: ['packages/store/', 'test/cluster'] },
+  { command: 'chromium', debian: 'chromium', suites: ['test/browser', 'test/console'] },
+  {
+    path: '/usr/share/asterisk/sounds/en_US_f_Allison/hello-world.wav',
+    debian: 'asterisk-core-sounds-en asterisk-core-sounds-en-wav',
+    suites: ['packages/inference/', 'test/browser', 'test/local'],
+  },
+];
+
+function isPresent({ command, path }) {
+  return path ? existsSync(path) : spawnSync('sh', ['-c', 'command -v "$0"', command]).status === 0;
+}
+
+/** Installs what is missing where this user may, and returns what is missing still. */
+export function installPrograms() {
+  const missing = NEEDS.filter((need) => !isPresent(need));
+  if (missing.length > 0 && process.getuid?.() === 0 && isPresent({ command: 'apt-get' })) {
+    const packages = missing.flatMap(({ debian }) => debian.split(' '));
+    const env = { DEBIAN_FRONTEND: 'noninteractive' };
+    succeeds('apt-get', ['update', '-qq'], env);
+    succeeds('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], env);
+  }
+  return missing.filter((need) => !isPresent(need));
+}

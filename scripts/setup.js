@@ -1,0 +1,12 @@
+// Makes a fresh clone ready to run: packages, the build, and the models that no hub download provides.
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, run } from './run.js';
+
+const modifiedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+if (modifiedAt('node_modules/.package-lock.json') < modifiedAt('package-lock.json')) {
+  run('npm', ['ci', '--ignore-scripts']);
+}
+run('npx', ['turbo', 'run', 'build', '--output-logs=errors-only'], { TURBO_TELEMETRY_DISABLED: '1' });
+run(process.execPath, ['scripts/setup-models.js']);
