@@ -33,7 +33,7 @@ export class Roster {
     this.#configs = configs;
     this.#context = context;
     for (const [name, config] of Object.entries(configs)) {
-      if (typeof config !== 'function') this.#fixed.set(name, this.#build(name, config));
+      if (typeof config !== 'function') this.#fixed.set(name, { ...this.#build(name, config), fixed: true });
     }
   }
 

@@ -119,7 +119,14 @@ export class Deployment implements Deployer {
     return child;
   }
 
-  #setup(id: string, { snapshot }: LoadedConfig): ProcessSetup {
-    return { id, snapshot, nodeId: this.#nodeId, modelsDir: this.#modelsDir, inferenceSocket: this.#inferenceSocket };
+  #setup(id: string, { snapshot, plan: { settings } }: LoadedConfig): ProcessSetup {
+    return {
+      id,
+      snapshot,
+      settings,
+      nodeId: this.#nodeId,
+      modelsDir: this.#modelsDir,
+      inferenceSocket: this.#inferenceSocket,
+    };
   }
 }

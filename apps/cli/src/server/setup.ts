@@ -1,3 +1,4 @@
+import type { NodeSettings } from '@trunkline/sdk/runtime';
 import type { Snapshot } from '../config/snapshot.ts';
 
 /** The first message to each process that runs the user's code. */
@@ -6,6 +7,7 @@ export interface ProcessSetup {
   readonly id: string;
   readonly nodeId: string;
   readonly snapshot: Snapshot;
+  readonly settings: NodeSettings;
   readonly modelsDir: string;
   readonly inferenceSocket: string;
 }
