@@ -2,16 +2,16 @@
 import { recordsConfig } from '../src/index.ts';
 import { runJobs } from '../src/jobs/run.ts';
 
-const { records, ...options } = JSON.parse(process.argv[2]);
+const stop = new Promise((resolve) => process.on('SIGTERM', resolve).on('disconnect', resolve));
+const { dataDir, redisUrl, ...settings } = JSON.parse(process.argv[2]);
+const records = recordsConfig.parse(settings.records);
 const write = (fields, message) => console.log(JSON.stringify({ ...fields, message }));
+const log = { info: write, warn: write, error: write };
 
-await runJobs({
-  ...options,
-  records: recordsConfig.parse(records),
-  log: { info: write, warn: write, error: write },
-  async summarise({ transcript }) {
-    if (transcript[0].text.includes('unsummarisable')) throw new Error('the model is down');
-    return `The caller said: ${transcript[0].text}`;
-  },
-});
+async function summarise({ transcript }) {
+  if (transcript[0].text.includes('unsummarisable')) throw new Error('the model is down');
+  return `The caller said: ${transcript[0].text}`;
+}
+
+await runJobs({ dataDir, redisUrl, records, log, summarise: records.summary ? summarise : undefined }, stop);
 process.exit(0);

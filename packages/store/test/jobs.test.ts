@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startRedis, type TestRedis } from '../../../test/support/redis.ts';
@@ -149,13 +148,6 @@ describe('one node', () => {
     expect((await node.records.list({})).items).toHaveLength(1);
     expect(readdirSync(node.outbox.folder)).toEqual(['0.json.unreadable', '1.json.unreadable']);
     await expect(node.records.list({ cursor: 'x' })).rejects.toThrow(RecordQueryError);
-  });
-
-  test('the process exits when its parent is gone', async () => {
-    const node = new JobsNode({});
-    await node.records.counts();
-    node.child.disconnect();
-    expect(await once(node.child, 'exit')).toEqual([0, null]);
   });
 });
 

@@ -5,9 +5,8 @@ import type { RecordsConfig } from '../records/config.ts';
 import { costOf } from '../records/cost.ts';
 import type { CallRecord } from '../records/record.ts';
 import { type Job, newJob, type Ticket } from './job.ts';
+import type { Summarise } from './summariser.ts';
 import { type Failure, sendWebhook } from './webhook.ts';
-
-export type Summarise = (record: CallRecord, signal: AbortSignal) => Promise<string>;
 
 const SUMMARY_TIMEOUT_MS = 60_000;
 /** Few and short, since the call's webhooks wait. */
@@ -23,7 +22,7 @@ export class Handler {
   constructor(archive: Archive, config: RecordsConfig, summarise: Summarise | undefined, log: Log) {
     this.#archive = archive;
     this.#config = config;
-    this.#summarise = config.summary ? summarise : undefined;
+    this.#summarise = summarise;
     this.#log = log;
   }
 

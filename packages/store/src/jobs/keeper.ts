@@ -7,10 +7,11 @@ import type { CallRecord } from '../records/record.ts';
 import type { PageQuery, RecordQuery, RecordService } from '../records/service.ts';
 import type { RedisConfig } from '../redis/config.ts';
 import { DirectQueue } from './direct-queue.ts';
-import { Handler, type Summarise } from './handler.ts';
+import { Handler } from './handler.ts';
 import { Intake } from './intake.ts';
 import type { JobQueue, Ticket } from './job.ts';
 import { oneAtATime } from './one-at-a-time.ts';
+import type { Summarise } from './summariser.ts';
 
 const BATCH = 100;
 const TICK_MS = 1_000;

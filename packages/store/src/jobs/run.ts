@@ -3,20 +3,13 @@ import { describeError } from '../log.ts';
 import { RecordQueryError, type RecordReply, type RecordRequest, type RecordService } from '../records/service.ts';
 import { type JobsOptions, Keeper } from './keeper.ts';
 
-export type { Summarise } from './handler.ts';
+export { summariser } from './summariser.ts';
 
 const JOBS_WAIT_MS = 5_000;
 const STOP_DEADLINE_MS = 8_000;
 
-/** Is the jobs process. Resolves when the process should exit: after SIGTERM, or the death of its parent. */
-export async function runJobs(options: JobsOptions): Promise<void> {
-  const told = new Promise((resolve) => {
-    process.on('SIGTERM', resolve).on('disconnect', resolve);
-    if (!process.connected) resolve(undefined);
-  });
-  // A terminal sends these to the dispatcher too, which stops this process after the last call.
-  for (const signal of ['SIGINT', 'SIGHUP']) process.on(signal, () => {});
-
+/** Does the work of the jobs process, and answers its parent. Resolves soon after `stop`; the process must then exit. */
+export async function runJobs(options: JobsOptions, stop: Promise<unknown>): Promise<void> {
   const keeper = new Keeper(options);
   await keeper.start();
   process.on('message', (message: RecordRequest) => {
@@ -24,7 +17,7 @@ export async function runJobs(options: JobsOptions): Promise<void> {
   });
   tellParent({ type: 'records_ready' });
 
-  await told;
+  await stop;
   await Promise.race([keeper.stop(JOBS_WAIT_MS), sleep(STOP_DEADLINE_MS)]);
 }
 
@@ -38,6 +31,6 @@ async function answer(service: RecordService, { id, method, argument }: RecordRe
 }
 
 function tellParent(message: RecordReply | { type: 'records_ready' }): void {
-  // A failure means that the parent has died, which `disconnect` reports.
+  // A failure means that the parent has died.
   process.send?.(message, undefined, undefined, () => {});
 }
