@@ -2,7 +2,7 @@ import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import { floats } from '../onnx/session.ts';
 import { STATE_SIZE, type VadRate, type VadStream, windowShape } from './stream.ts';
 
-const MAX_ROWS = 64;
+const MAX_ROWS = 128;
 
 /** `index` is the stream's place in the list that was run; `level` is the window's RMS, from 0 to 1. */
 export type WindowListener = (index: number, probability: number, level: number) => void;

@@ -1,7 +1,11 @@
+import { readFile } from 'node:fs/promises';
 import { modelPath } from '../models/folder.ts';
+import { readOnnx } from '../onnx/format.ts';
 import { createSession } from '../onnx/session.ts';
 import { WindowBatch, type WindowListener } from './batch.ts';
+import { buildFlatVad } from './flat-graph.ts';
 import { type VadRate, VadStream } from './stream.ts';
+import { findWeights } from './weights.ts';
 
 /** Silero's voice activity detector, run for many calls at once. */
 export class SileroVad {
@@ -14,8 +18,13 @@ export class SileroVad {
   }
 
   static async load(modelsDir: string): Promise<SileroVad> {
-    const session = await createSession(modelPath(modelsDir, 'silero-vad', 'model.onnx'));
-    return new SileroVad(new WindowBatch(session, 8000), new WindowBatch(session, 16000));
+    const published = await readFile(modelPath(modelsDir, 'silero-vad', 'model.onnx'));
+    const { graph } = readOnnx(published);
+    const batchAt = async (rate: VadRate) => {
+      const weights = findWeights(graph, rate);
+      return new WindowBatch(await createSession(weights ? buildFlatVad(weights, rate) : published), rate);
+    };
+    return new SileroVad(await batchAt(8000), await batchAt(16000));
   }
 
   createStream(rate: VadRate): VadStream {

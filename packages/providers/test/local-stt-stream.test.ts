@@ -1,0 +1,70 @@
+import { setImmediate } from 'node:timers/promises';
+import { expect, test } from '@jest/globals';
+import { silence, TELEPHONE } from '@trunkline/audio';
+import { ProviderError } from '@trunkline/conversation';
+import { UtteranceStream } from '../src/local/stt-stream.ts';
+
+const loud = (ms) => new Uint8Array(ms * 8).fill(0x10);
+const quiet = (ms) => silence(TELEPHONE, ms);
+
+function open(transcribe = async (audio) => `${audio.length / 8} ms`) {
+  const heard = [];
+  const record = (event) => heard.push(event);
+  const stream = new UtteranceStream(TELEPHONE, transcribe, { transcript: record, error: record });
+  const write = (audio) => {
+    for (let start = 0; start < audio.length; start += 160) stream.write(audio.slice(start, start + 160));
+  };
+  return { stream, heard, write };
+}
+
+test('transcribes the speech and the half second before it, and no audio twice', async () => {
+  const { stream, heard, write } = open();
+  for (const pauseMs of [60_000, 100]) {
+    write(quiet(pauseMs));
+    stream.speechStarted();
+    write(loud(1000));
+    stream.finalize();
+  }
+  expect(heard).toEqual([]);
+  await setImmediate();
+  expect(heard).toEqual([
+    { text: '1500 ms', final: true, endOfSpeech: true, audioEndMs: 61_000 },
+    { text: '1100 ms', final: true, endOfSpeech: true, audioEndMs: 62_100 },
+  ]);
+});
+
+test('answers a finalize without speech in its turn, without running the model', async () => {
+  const { stream, heard, write } = open();
+  stream.speechStarted();
+  write(loud(200));
+  stream.finalize();
+  write(quiet(200));
+  stream.finalize();
+  await setImmediate();
+  expect(heard.map(({ text }) => text)).toEqual(['200 ms', '']);
+});
+
+test('cuts long speech in a pause, and loses none of it', async () => {
+  const { stream, heard, write } = open();
+  stream.speechStarted();
+  write(Buffer.concat([loud(13_000), quiet(100), loud(4000)]));
+  stream.finalize();
+  await setImmediate();
+  expect(heard).toEqual([
+    { text: '13050 ms', final: true, endOfSpeech: false, audioEndMs: 13_050 },
+    { text: '4050 ms', final: true, endOfSpeech: true, audioEndMs: 17_100 },
+  ]);
+});
+
+test('says nothing after an error, or after it is closed', async () => {
+  const error = new ProviderError('busy');
+  const [failed, closed] = [open(() => Promise.reject(error)), open()];
+  for (const { stream, write } of [failed, closed, failed, closed]) {
+    stream.speechStarted();
+    write(loud(100));
+    stream.finalize();
+  }
+  closed.stream.close();
+  await setImmediate();
+  expect([failed.heard, closed.heard]).toEqual([[error], []]);
+});
