@@ -5,8 +5,18 @@ import { succeeds } from './run.js';
 
 const NEEDS = [
   { command: 'sox', debian: 'sox', suites: ['packages/audio/test/.*sox'] },
-  { command: 'redis-server', debian: 'redis-server', suites: ['packages/store/', 'test/cluster'] },
-  { command: 'openssl', debian: 'openssl', suites: ['packages/store/', 'test/cluster'] },
+  {
+    command: 'redis-server',
+    debian: 'redis-server',
+    suites: ['packages/store/', 'test/infra-proxy', 'test/records', 'test/cluster'],
+  },
+  {
+    command: 'openssl',
+    debian: 'openssl',
+    suites: ['packages/store/', 'test/infra-proxy', 'test/records', 'test/cluster'],
+  },
+  { path: '/usr/sbin/haproxy', debian: 'haproxy', suites: ['test/infra-proxy'] },
+  { command: 'promtool', debian: 'prometheus', suites: ['test/infra-monitoring'] },
   { command: 'chromium', debian: 'chromium', suites: ['test/browser', 'test/console'] },
   {
     path: '/usr/share/asterisk/sounds/en_US_f_Allison/hello-world.wav',

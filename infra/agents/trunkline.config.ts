@@ -1,0 +1,20 @@
+import { defineConfig } from 'trunkline';
+
+// Keys come from TWILIO_AUTH_TOKEN, DEEPGRAM_API_KEY, OPENAI_API_KEY and CARTESIA_API_KEY.
+export default defineConfig({
+  host: '0.0.0.0',
+  publicUrl: process.env.PUBLIC_URL,
+  redisUrl: process.env.REDIS_URL,
+  // Probes and Prometheus come from other containers. Never publish this port.
+  admin: { host: '0.0.0.0', token: process.env.TRUNKLINE_ADMIN_TOKEN },
+  gateways: { twilio: {} },
+  agents: {
+    default: {
+      instructions: 'You take table bookings for a restaurant. Keep each answer short.',
+      greeting: 'Hello, how can I help?',
+      stt: { provider: 'deepgram' },
+      llm: { provider: 'openai', model: 'gpt-4.1-mini' },
+      tts: { provider: 'cartesia', voice: process.env.CARTESIA_VOICE ?? '' },
+    },
+  },
+});

@@ -1,0 +1,80 @@
+groups:
+  - name: trunkline
+    rules:
+      - alert: TrunklineNodeDown
+        expr: up{job="trunkline"} == 0
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} does not answer. Its calls have resumed elsewhere if the cluster had room."
+
+      - alert: TrunklineCallsRefused
+        expr: sum by (reason) (increase(trunkline_refusals_total{reason=~"full|draining|limit"}[5m])) > 0
+        labels: { severity: page }
+        annotations:
+          summary: "Callers are being turned away ({{ $labels.reason }}). Add a node, or raise the limit."
+
+      - alert: TrunklineCallsFailing
+        expr: >-
+          sum(increase(trunkline_calls_ended_total{reason=~"provider_failed|checkpoint_lost|crashed_worker|internal_error"}[10m]))
+          > 2 + 0.01 * sum(increase(trunkline_calls_ended_total[10m]))
+        labels: { severity: page }
+        annotations:
+          summary: Over 1% of calls end in a fault. Their records say which.
+
+      - alert: TrunklineSeatsLow
+        expr: sum(trunkline_seats_free) / sum(trunkline_seats) < 0.15
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Under 15% of seats are free. Add a node.
+
+      - alert: TrunklineSlowReplies
+        expr: >-
+          histogram_quantile(0.95, sum by (le) (rate(trunkline_stage_seconds_bucket{stage="speech_end_to_first_audio"}[5m])))
+          > 2
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: One reply in twenty takes over 2 s. The dashboard shows in which stage.
+
+      - alert: TrunklineLoopLag
+        expr: histogram_quantile(0.99, sum by (instance, le) (rate(trunkline_loop_lag_seconds_bucket[5m]))) > 0.05
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "Workers on {{ $labels.instance }} run late. Lower maxCallsPerWorker, or look for agent code that blocks."
+
+      - alert: TrunklineAudioGaps
+        expr: >-
+          sum(rate(trunkline_underruns_total[10m]))
+          > 0.01 * sum(rate(trunkline_stage_seconds_count{stage="speech_end_to_first_audio"}[10m]))
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Over 1% of replies have a gap. Either TTS is slow or the workers are overloaded.
+
+      - alert: TrunklineWorkersCrashing
+        expr: increase(trunkline_worker_crashes_total[15m]) > 2
+        labels: { severity: warning }
+        annotations:
+          summary: "Workers on {{ $labels.instance }} keep dying or hanging. The log says why."
+
+      - alert: TrunklineRedisAway
+        expr: trunkline_redis_up == 0
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} has lost Redis. Calls go on but cannot change node, and webhooks wait."
+
+      - alert: TrunklineJobsWaiting
+        expr: max(min_over_time(trunkline_jobs_pending[15m])) > 100
+        labels: { severity: warning }
+        annotations:
+          summary: Webhooks or summaries are piling up. A receiver may be down.
+
+      - alert: TrunklineWebhooksFailed
+        expr: max(trunkline_webhooks_failed) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Webhooks have used up their retries. Mend the receiver, then POST /v1/webhooks/replay.
