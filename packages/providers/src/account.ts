@@ -7,9 +7,13 @@ export interface Vendor {
   readonly keyVariable?: string;
   /** Other servers speak this protocol too. They may need no key, and must not be sent this vendor's. */
   readonly imitated?: boolean;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** The headers that carry a key. */
+  authorise(key: string): Record<string, string>;
 }
 
 export interface Account {
+  readonly name?: string | undefined;
   readonly url: string;
   readonly apiKey?: string | undefined;
   readonly local?: boolean | undefined;
@@ -18,11 +22,17 @@ export interface Account {
 // A key goes into a header, and an HTTP client quotes the value that it refuses.
 const HEADER_SAFE = /^[\x21-\x7e]+$/;
 
-export function accountSettings(vendor: Vendor) {
+function accountSettings(vendor: Vendor) {
   const scheme = vendor.url.startsWith('ws') ? 'ws' : 'http';
   return {
+    name: z
+      .string()
+      .regex(/^[\w.-]{1,40}$/, 'Use up to 40 letters, digits, dots, dashes and underscores')
+      .optional()
+      .describe('Its name in metrics, costs and the off switch. Default: the value of `provider`.'),
     url: z
       .url({ protocol: new RegExp(`^${scheme}s?$`), error: `Expected a ${scheme}:// or ${scheme}s:// address` })
+      .refine((url) => !url.includes('#'), 'An address of a service has no # part')
       .default(vendor.url)
       .describe("Replaces the vendor's address."),
     apiKey: z
@@ -44,28 +54,35 @@ export function keyOf(vendor: Vendor, account: Account): string | undefined {
   return process.env[vendor.keyVariable]?.trim() || undefined;
 }
 
-/** For `superRefine`. */
-export function checkAccount(vendor: Vendor): (account: Account, context: z.RefinementCtx) => void {
-  return (account, context) => {
-    if (!URL.canParse(account.url)) return;
-    const refuse = (key: keyof Account, message: string) => context.addIssue({ code: 'custom', path: [key], message });
-    const key = keyOf(vendor, account);
-    const hosted = isVendors(vendor, account) && !isLoopback(account.url);
-    if (key === undefined && vendor.keyVariable && (hosted || !vendor.imitated)) {
-      refuse('apiKey', `No API key. Set apiKey, or the ${vendor.keyVariable} environment variable.`);
-    }
-    if (key !== undefined && !HEADER_SAFE.test(key)) {
-      const source = account.apiKey ? 'apiKey' : vendor.keyVariable;
-      refuse('apiKey', `${source} holds a space, a line break or a character outside ASCII. Copy the key again.`);
-    }
-    if (account.local && hosted) refuse('local', `${new URL(account.url).host} is a hosted service. Remove local.`);
-  };
+function checkAccount(vendor: Vendor, account: Account, context: Pick<z.RefinementCtx, 'addIssue'>): void {
+  if (!URL.canParse(account.url)) return;
+  const refuse = (key: keyof Account, message: string) => context.addIssue({ code: 'custom', path: [key], message });
+  const key = keyOf(vendor, account);
+  const hosted = isVendors(vendor, account) && !isLoopback(account.url);
+  if (key === undefined && vendor.keyVariable && (hosted || !vendor.imitated)) {
+    refuse('apiKey', `No API key. Set apiKey, or the ${vendor.keyVariable} environment variable.`);
+  }
+  if (key !== undefined && !HEADER_SAFE.test(key)) {
+    const source = account.apiKey ? 'apiKey' : vendor.keyVariable;
+    refuse('apiKey', `${source} holds a space, a line break or a character outside ASCII. Copy the key again.`);
+  }
+  if (account.local && hosted) refuse('local', `${new URL(account.url).host} is a hosted service. Remove local.`);
 }
 
-export function isVendors(vendor: Vendor, account: Account): boolean {
+function isVendors(vendor: Vendor, account: Account): boolean {
   return new URL(account.url).host === new URL(vendor.url).host;
 }
 
 function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}
+
+/** The config of a hosted provider: its own settings beside those of every account. */
+export function hostedConfig<Name extends string, Settings extends z.ZodRawShape>(
+  provider: Name,
+  vendor: Vendor,
+  settings: Settings,
+) {
+  const account = z.strictObject({ provider: z.literal(provider), ...accountSettings(vendor) });
+  return account.extend(settings).superRefine((config, context) => checkAccount(vendor, config as Account, context));
 }

@@ -1,18 +1,25 @@
 import type { LlmProvider, Stage, SttProvider, TtsProvider } from '@trunkline/conversation';
 import type { ModelName } from '@trunkline/inference/client';
 import { z } from 'zod';
-import { cartesiaTts } from './cartesia/definition.ts';
-import { deepgramStt } from './deepgram/definition.ts';
+import { anthropicMessages } from './anthropic/messages.ts';
+import { assemblyAiStt } from './assemblyai/stt.ts';
+import { cartesiaTts } from './cartesia/tts.ts';
+import { deepgramAura } from './deepgram/aura.ts';
+import { deepgramFlux } from './deepgram/flux.ts';
+import { deepgramListen } from './deepgram/listen.ts';
 import type { ProviderContext, ProviderDefinition } from './definition.ts';
+import { elevenLabsTts } from './elevenlabs/tts.ts';
 import { primaryLanguage } from './language.ts';
 import { localLlm } from './local/llm.ts';
 import { localStt } from './local/stt.ts';
 import { localTts } from './local/tts.ts';
-import { openAiChat } from './openai/definition.ts';
+import { geminiChat, groqChat, ollamaChat, openAiChat } from './openai/chat.ts';
+import { openAiSpeech } from './openai/speech.ts';
+import { openAiTranscription } from './openai/transcription.ts';
 
-const STT = [deepgramStt, localStt] as const;
-const LLM = [openAiChat, localLlm] as const;
-const TTS = [cartesiaTts, localTts] as const;
+const STT = [deepgramListen, deepgramFlux, assemblyAiStt, openAiTranscription, localStt] as const;
+const LLM = [openAiChat, anthropicMessages, groqChat, geminiChat, ollamaChat, localLlm] as const;
+const TTS = [cartesiaTts, elevenLabsTts, deepgramAura, openAiSpeech, localTts] as const;
 
 const DEFINITIONS: { [S in Stage]: readonly ProviderDefinition<S>[] } = { stt: STT, llm: LLM, tts: TTS };
 

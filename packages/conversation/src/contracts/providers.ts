@@ -25,6 +25,23 @@ export interface Provider {
   prepare?(): Promise<void>;
 }
 
+/** One provider took over from another that failed. */
+export interface Failover {
+  readonly stage: Stage;
+  readonly from: string;
+  readonly to: string;
+  readonly reason: string;
+}
+
+export interface FailoverListener {
+  failedOver?(failover: Failover): void;
+}
+
+/** Where several providers stand behind one, `servedBy` names the one that does the work. */
+export interface Served {
+  readonly servedBy?: string | undefined;
+}
+
 export interface SpeechOptions {
   readonly format: AudioFormat;
   readonly language: string;
@@ -41,13 +58,13 @@ export interface Transcript {
   readonly audioEndMs?: number;
 }
 
-export interface SttListener {
+export interface SttListener extends FailoverListener {
   transcript(transcript: Transcript): void;
   /** The stream is over. */
   error(error: ProviderError): void;
 }
 
-export interface SttStream {
+export interface SttStream extends Served {
   /** Takes ownership of `audio`. What is written before the connection opens is kept. */
   write(audio: Uint8Array): void;
   /** The VAD heard speech begin, shortly before the end of the audio written so far. */
@@ -59,6 +76,8 @@ export interface SttStream {
 }
 
 export interface SttProvider extends Provider {
+  /** Even noise gets a transcript, if an empty one, so a silent service has failed. */
+  readonly alwaysAnswers?: boolean;
   /** The format to send for a line that carries `line`; the same one where the service takes it. */
   formatFor(line: AudioFormat): AudioFormat;
   open(options: SpeechOptions, listener: SttListener): SttStream;
@@ -83,18 +102,23 @@ export interface ToolDescription {
   readonly parameters: JsonObject;
 }
 
-export interface LlmRequest {
+export interface LlmRequest extends FailoverListener {
   readonly messages: readonly Message[];
   readonly tools: readonly ToolDescription[];
 }
 
-export interface LlmResult {
+export interface LlmResult extends Served {
   readonly toolCalls: readonly ToolCall[];
   readonly usage?: { readonly inputTokens: number; readonly outputTokens: number };
 }
 
 export interface LlmProvider extends Provider {
-  /** Streams text to `onText`. Rejects with a `ProviderError`, or with the signal's reason. */
+  /** A request is likely to follow in a second or two. */
+  warm?(): void;
+  /**
+   * Streams text to `onText`; empty text shows progress on a tool call.
+   * Rejects with a `ProviderError`, or with the signal's reason.
+   */
   complete(request: LlmRequest, onText: (text: string) => void, signal: AbortSignal): Promise<LlmResult>;
 }
 
@@ -105,7 +129,7 @@ export interface TimedWord {
   readonly endMs: number;
 }
 
-export interface UtteranceListener {
+export interface UtteranceListener extends FailoverListener {
   /** The listener owns `audio`, which may end in the middle of a sample. */
   audio(audio: Uint8Array): void;
   /** Only from services that time their words. */
@@ -115,7 +139,7 @@ export interface UtteranceListener {
   error(error: ProviderError): void;
 }
 
-export interface Utterance {
+export interface Utterance extends Served {
   /** The listener hears nothing after this. */
   cancel(): void;
 }

@@ -1,0 +1,95 @@
+import { hostedConfig, type Vendor } from '../account.ts';
+import { defineProvider } from '../definition.ts';
+import { chatSettings, requiredModel } from '../settings.ts';
+import { Endpoint } from '../wire/endpoint.ts';
+import { connectionWarmer, requestEvents } from '../wire/http.ts';
+import { anthropicHistory } from './history.ts';
+
+interface Usage {
+  input_tokens?: number | null;
+  output_tokens?: number;
+}
+
+type StreamEvent =
+  | { type: 'message_start'; message: { usage?: Usage } }
+  | { type: 'content_block_start'; index: number; content_block: { type: string; id: string; name: string } }
+  | { type: 'content_block_delta'; index: number; delta: { text?: string; partial_json?: string } }
+  | { type: 'message_delta'; usage?: Usage }
+  | { type: 'message_stop' }
+  | { type: 'error'; error: { type: string; message: string } };
+
+const VENDOR: Vendor = {
+  url: 'https://api.anthropic.com/v1',
+  keyVariable: 'ANTHROPIC_API_KEY',
+  headers: { 'anthropic-version': '2023-06-01' },
+  authorise: (key) => ({ 'x-api-key': key }),
+};
+const PASSING = ['overloaded_error', 'rate_limit_error', 'api_error', 'timeout_error'];
+
+export const anthropicMessages = defineProvider({
+  stage: 'llm',
+  config: hostedConfig('anthropic', VENDOR, {
+    model: requiredModel,
+    ...chatSettings,
+    temperature: chatSettings.temperature.refine((value = 0) => value <= 1, 'Anthropic takes 0 to 1'),
+    maxTokens: chatSettings.maxTokens.default(1024),
+  }),
+  create(config) {
+    const endpoint = new Endpoint(VENDOR, config);
+    const url = endpoint.url('/messages');
+    const settings = {
+      model: config.model,
+      max_tokens: config.maxTokens,
+      temperature: config.temperature,
+      ...config.extraBody,
+      stream: true,
+    };
+    return {
+      name: endpoint.name,
+      local: endpoint.local,
+      warm: connectionWarmer(endpoint),
+      async complete(request, onText, signal) {
+        const tools = request.tools.map(({ name, description, parameters }) => ({
+          name,
+          description,
+          input_schema: { type: 'object', ...parameters },
+        }));
+        const body = {
+          ...settings,
+          ...anthropicHistory(request.messages),
+          tools: tools.length > 0 ? tools : undefined,
+        };
+        const calls = new Map<number, { id: string; name: string; arguments: string }>();
+        const usage = { inputTokens: 0, outputTokens: 0 };
+        let stopped = false;
+        // Counts are totals so far, not increments.
+        const count = ({ input_tokens: input, output_tokens: output }: Usage = {}) => {
+          usage.inputTokens = input ?? usage.inputTokens;
+          usage.outputTokens = output ?? usage.outputTokens;
+        };
+        await requestEvents(endpoint, url, body, signal, (data) => {
+          const event: StreamEvent = JSON.parse(data);
+          if (event.type === 'content_block_delta') {
+            const call = calls.get(event.index);
+            if (call) call.arguments += event.delta.partial_json ?? '';
+            if (call || event.delta.text) onText(event.delta.text ?? '');
+          } else if (event.type === 'content_block_start' && event.content_block.type === 'tool_use') {
+            calls.set(event.index, { id: event.content_block.id, name: event.content_block.name, arguments: '' });
+          } else if (event.type === 'message_start') count(event.message.usage);
+          else if (event.type === 'message_delta') count(event.usage);
+          else if (event.type === 'message_stop') stopped = true;
+          else if (event.type === 'error') {
+            throw endpoint.error(`${event.error.type} ${event.error.message}`, {
+              fatal: !PASSING.includes(event.error.type),
+            });
+          }
+        });
+        if (!stopped) throw endpoint.error('ended its answer early');
+        return {
+          toolCalls: [...calls.values()].map((call) => ({ ...call, arguments: call.arguments || '{}' })),
+          usage,
+        };
+      },
+    };
+  },
+});

@@ -1,0 +1,116 @@
+import { ByteQueue, byteLengthOf, durationMs, silence } from '@trunkline/audio';
+import type { SpeechOptions, SttListener, SttStream } from '@trunkline/conversation';
+import { z } from 'zod';
+import { hostedConfig, type Vendor } from '../account.ts';
+import { defineProvider } from '../definition.ts';
+import { primaryLanguage } from '../language.ts';
+import { keyterms } from '../settings.ts';
+import { Endpoint } from '../wire/endpoint.ts';
+import { closestFormat } from '../wire/formats.ts';
+import { ServiceSocket } from '../wire/service-socket.ts';
+
+type AssemblyMessage =
+  | {
+      type: 'Turn';
+      turn_order: number;
+      end_of_turn: boolean;
+      transcript: string;
+      words: { text: string; end: number }[];
+    }
+  | { type: 'Error'; error_code: number; error: string }
+  | { type: 'Begin' };
+
+const VENDOR: Vendor = {
+  url: 'wss://streaming.assemblyai.com/v3/ws',
+  keyVariable: 'ASSEMBLYAI_API_KEY',
+  authorise: (key) => ({ authorization: key }),
+};
+const ENGLISH = 'universal-streaming-english';
+const MULTILINGUAL = 'universal-streaming-multilingual';
+const LANGUAGES = ['en', 'es', 'fr', 'de', 'it', 'pt'];
+/** A message outside these bounds closes the stream. */
+const MIN_MESSAGE_MS = 50;
+const MAX_MESSAGE_MS = 1000;
+const FORCE_ENDPOINT = JSON.stringify({ type: 'ForceEndpoint' });
+
+const DIALECT = {
+  // Billing goes by the life of a session, which this ends.
+  farewell: JSON.stringify({ type: 'Terminate' }),
+  isFatalClose: (code: number, reason: string) => code === 3006 || (code === 1008 && !/concurren/i.test(reason)),
+};
+
+function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, listener: SttListener): SttStream {
+  const unsent = new ByteQueue();
+  const minBytes = byteLengthOf(format, MIN_MESSAGE_MS);
+  const maxBytes = byteLengthOf(format, MAX_MESSAGE_MS);
+  let paddedMs = 0;
+  let endedTurn = -1;
+  const socket = new ServiceSocket<AssemblyMessage>(endpoint, url, DIALECT, {
+    message(message) {
+      if (message.type === 'Error') {
+        throw endpoint.error(`${message.error_code} ${message.error}`, {
+          fatal: DIALECT.isFatalClose(message.error_code, message.error),
+        });
+      }
+      // With format_turns, a turn ends twice.
+      if (message.type !== 'Turn' || message.turn_order <= endedTurn) return;
+      const { end_of_turn: final, words } = message;
+      if (final) endedTurn = message.turn_order;
+      // Until the turn ends, `transcript` leaves out the words that may still change.
+      const text = final || words.length === 0 ? message.transcript : words.map((word) => word.text).join(' ');
+      const last = words.at(-1);
+      listener.transcript({
+        text,
+        final,
+        endOfSpeech: final,
+        ...(last && { audioEndMs: Math.max(0, last.end - paddedMs) }),
+      });
+    },
+    failed: (error) => listener.error(error),
+  });
+  const write = (audio: Uint8Array) => {
+    unsent.push(audio);
+    while (unsent.length >= minBytes) socket.send(unsent.take(maxBytes));
+  };
+  return {
+    write,
+    finalize() {
+      if (unsent.length > 0) {
+        const padding = silence(format, MIN_MESSAGE_MS).subarray(unsent.length);
+        paddedMs += durationMs(format, padding.length);
+        write(padding);
+      }
+      socket.ask(FORCE_ENDPOINT);
+    },
+    close: () => socket.close(),
+  };
+}
+
+export const assemblyAiStt = defineProvider({
+  stage: 'stt',
+  config: hostedConfig('assemblyai', VENDOR, {
+    model: z.string().min(1).optional().describe(`Default: ${ENGLISH} for English, and ${MULTILINGUAL} otherwise.`),
+    keyterms,
+  }),
+  languages: ({ model = MULTILINGUAL }) => ({ [ENGLISH]: ['en'], [MULTILINGUAL]: LANGUAGES })[model],
+  create(config) {
+    const endpoint = new Endpoint(VENDOR, config);
+    return {
+      name: endpoint.name,
+      local: endpoint.local,
+      formatFor: (line) => closestFormat(line, ['mulaw'], [8000, 16_000, 24_000, 48_000]),
+      open(options, listener) {
+        const language = primaryLanguage(options.language);
+        const model = config.model ?? (language === 'en' ? ENGLISH : MULTILINGUAL);
+        const url = endpoint.url('', {
+          speech_model: model,
+          encoding: options.format.encoding === 'mulaw' ? 'pcm_mulaw' : 'pcm_s16le',
+          sample_rate: options.format.sampleRate,
+          language_codes: model.endsWith('-pro') ? JSON.stringify([language]) : undefined,
+          keyterms_prompt: config.keyterms.length > 0 ? JSON.stringify(config.keyterms) : undefined,
+        });
+        return openStream(endpoint, url, options, listener);
+      },
+    };
+  },
+});

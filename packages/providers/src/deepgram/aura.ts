@@ -1,0 +1,75 @@
+import { hostedConfig } from '../account.ts';
+import { defineProvider } from '../definition.ts';
+import { modelSetting } from '../settings.ts';
+import { Endpoint } from '../wire/endpoint.ts';
+import { closestFormat } from '../wire/formats.ts';
+import { SocketVoice, type Speaker, type Speaking } from '../wire/socket-voice.ts';
+import { deepgram, formatQuery, isFatalClose } from './service.ts';
+
+interface AuraMessage {
+  type: string;
+  code?: string;
+  description?: string;
+}
+
+const VENDOR = deepgram('/v1/speak');
+const FLUSHES_A_MINUTE = 20;
+/** The service closes a socket after an hour. */
+const MAX_AGE_MS = 55 * 60_000;
+
+/** Audio carries no label, so utterances are matched to it by their order. */
+function speaker(endpoint: Endpoint, speaking: Speaking): Speaker<AuraMessage> {
+  const openedAt = performance.now();
+  let queue: string[] = [];
+  let flushedAt: number[] = [];
+  let clearsPending = 0;
+  return {
+    speak(id, text) {
+      queue.push(id);
+      flushedAt = [...flushedAt.filter((at) => at > performance.now() - 61_000), performance.now()];
+      return [{ type: 'Speak', text }, { type: 'Flush' }];
+    },
+    cancel() {
+      // Clear stops everything, so it waits until nothing that is queued is still wanted.
+      if (queue.some((id) => speaking.get(id))) return [];
+      queue = [];
+      clearsPending++;
+      return [{ type: 'Clear' }];
+    },
+    binary(audio) {
+      if (clearsPending === 0) speaking.get(queue[0])?.audio(audio);
+    },
+    message({ type, code, description }) {
+      if (type === 'Cleared') clearsPending = Math.max(0, clearsPending - 1);
+      if (type === 'Flushed' && clearsPending === 0) speaking.end(queue.shift())?.done();
+      // A refused flush is only a warning, after which the order above would be wrong.
+      if (type === 'Error' || (type === 'Warning' && /flush/i.test(`${code} ${description}`))) {
+        throw endpoint.error(`${code} ${description}`);
+      }
+    },
+    spent: () => flushedAt.length >= FLUSHES_A_MINUTE || performance.now() - openedAt > MAX_AGE_MS,
+  };
+}
+
+export const deepgramAura = defineProvider({
+  stage: 'tts',
+  config: hostedConfig('aura', VENDOR, {
+    model: modelSetting('aura-2-thalia-en').describe('The voice. Its name ends in its language.'),
+  }),
+  languages: ({ model }) => /-([a-z]{2})$/.exec(model)?.slice(1),
+  create(config) {
+    const endpoint = new Endpoint(VENDOR, config);
+    return {
+      name: endpoint.name,
+      local: endpoint.local,
+      formatFor: (line) => closestFormat(line, ['mulaw', 'alaw'], [8000, 16_000, 24_000, 48_000]),
+      open: ({ format }) =>
+        new SocketVoice(endpoint, {
+          url: endpoint.url('', { model: config.model, ...formatQuery(format) }),
+          farewell: JSON.stringify({ type: 'Close' }),
+          isFatalClose,
+          speaker: (speaking) => speaker(endpoint, speaking),
+        }),
+    };
+  },
+});

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { hostedConfig } from '../account.ts';
+import { defineProvider } from '../definition.ts';
+import { primaryLanguage } from '../language.ts';
+import { keyterms } from '../settings.ts';
+import { Endpoint } from '../wire/endpoint.ts';
+import { closestFormat } from '../wire/formats.ts';
+import { ServiceSocket } from '../wire/service-socket.ts';
+import { CLOSE_STREAM, deepgram, formatQuery, isFatalClose } from './service.ts';
+
+type FluxMessage =
+  | { type: 'TurnInfo'; event: string; transcript: string; audio_window_end: number }
+  | { type: 'Error'; code: string; description: string }
+  | { type: 'Connected' };
+
+const VENDOR = deepgram('/v2/listen');
+/** The protocol has no keep-alive message. A call's audio flows without a break, and pings do the rest. */
+const DIALECT = { farewell: CLOSE_STREAM, isFatalClose };
+const ENGLISH = 'flux-general-en';
+const MULTILINGUAL = 'flux-general-multi';
+const LANGUAGES = ['en', 'es', 'fr', 'de', 'hi', 'ru', 'pt', 'ja', 'it', 'nl'];
+
+export const deepgramFlux = defineProvider({
+  stage: 'stt',
+  config: hostedConfig('flux', VENDOR, {
+    model: z.string().min(1).optional().describe(`Default: ${ENGLISH} for English, and ${MULTILINGUAL} otherwise.`),
+    keyterms,
+    endOfTurnThreshold: z
+      .number()
+      .min(0.5)
+      .max(0.9)
+      .optional()
+      .describe('How sure the model must be that a turn is over.'),
+    endOfTurnTimeoutMs: z.int().min(500).max(60_000).optional().describe('The silence that ends a turn regardless.'),
+  }),
+  languages: ({ model = MULTILINGUAL }) => ({ [ENGLISH]: ['en'], [MULTILINGUAL]: LANGUAGES })[model],
+  create(config) {
+    const endpoint = new Endpoint(VENDOR, config);
+    return {
+      name: endpoint.name,
+      local: endpoint.local,
+      formatFor: (line) => closestFormat(line, ['mulaw', 'alaw'], [8000, 16_000, 24_000, 44_100, 48_000]),
+      open({ format, language }, listener) {
+        const model = config.model ?? (primaryLanguage(language) === 'en' ? ENGLISH : MULTILINGUAL);
+        const url = endpoint.url('', {
+          model,
+          ...formatQuery(format),
+          language_hint: model === MULTILINGUAL ? primaryLanguage(language) : undefined,
+          eot_threshold: config.endOfTurnThreshold,
+          eot_timeout_ms: config.endOfTurnTimeoutMs,
+          keyterm: config.keyterms,
+        });
+        const socket = new ServiceSocket<FluxMessage>(endpoint, url, DIALECT, {
+          message(message) {
+            if (message.type === 'Error') throw endpoint.error(`${message.code} ${message.description}`);
+            if (message.type !== 'TurnInfo') return;
+            const final = message.event === 'EndOfTurn';
+            const audioEndMs = Math.round(message.audio_window_end * 1000);
+            listener.transcript({ text: message.transcript, final, endOfSpeech: final, audioEndMs });
+          },
+          failed: (error) => listener.error(error),
+        });
+        return {
+          write: (audio) => socket.send(audio),
+          // The model is chosen for its own judgement of when a turn is over, so the VAD does not force it.
+          finalize() {},
+          close: () => socket.close(),
+        };
+      },
+    };
+  },
+});

@@ -1,0 +1,89 @@
+import { pcm16 } from '@trunkline/audio';
+import type { SttListener } from '@trunkline/conversation';
+import { z } from 'zod';
+import { hostedConfig } from '../account.ts';
+import { defineProvider } from '../definition.ts';
+import { primaryLanguage } from '../language.ts';
+import { forcedSampleRate, keyterms, modelSetting } from '../settings.ts';
+import { Endpoint } from '../wire/endpoint.ts';
+import { ServiceSocket } from '../wire/service-socket.ts';
+import { CLOSE_STREAM, deepgram, formatQuery, isFatalClose } from './service.ts';
+
+interface Results {
+  type: string;
+  start: number;
+  duration: number;
+  is_final?: boolean;
+  speech_final?: boolean;
+  from_finalize?: boolean;
+  channel: { alternatives: { transcript: string }[] };
+}
+
+const VENDOR = deepgram('/v1/listen');
+const FINALIZE = JSON.stringify({ type: 'Finalize' });
+const DIALECT = {
+  // The service closes a stream that is idle for 10 s.
+  keepAlive: { message: JSON.stringify({ type: 'KeepAlive' }), afterMs: 4000 },
+  farewell: CLOSE_STREAM,
+  isFatalClose,
+};
+/** Models that take a regional tag take these; for any other they need the language alone. */
+const REGIONAL = /^(en-(US|AU|GB|IN|NZ)|es-419|fr-CA|de-CH|nl-BE|pt-(BR|PT)|zh-(CN|TW|HK|Hans|Hant)|ar-[A-Z]{2})$/;
+
+function report(listener: SttListener, results: Results): void {
+  if (results.type !== 'Results') return;
+  const final = results.is_final === true;
+  listener.transcript({
+    text: results.channel.alternatives[0]?.transcript ?? '',
+    final,
+    endOfSpeech: final && (results.speech_final === true || results.from_finalize === true),
+    audioEndMs: Math.round((results.start + results.duration) * 1000),
+  });
+}
+
+export const deepgramListen = defineProvider({
+  stage: 'stt',
+  config: hostedConfig('deepgram', VENDOR, {
+    model: modelSetting('nova-3'),
+    keyterms,
+    sampleRate: forcedSampleRate,
+    endpointingMs: z
+      .int()
+      .min(10)
+      .default(250)
+      .describe('The silence after which the service ends an utterance by itself.'),
+  }),
+  languages: ({ model }) =>
+    /^nova-\d-(medical|phonecall|meeting|finance|voicemail|drivethru)/.test(model) ? ['en'] : undefined,
+  create(config) {
+    const endpoint = new Endpoint(VENDOR, config);
+    return {
+      name: endpoint.name,
+      local: endpoint.local,
+      alwaysAnswers: true,
+      formatFor: (line) => (config.sampleRate ? pcm16(config.sampleRate) : line),
+      open({ format, language }, listener) {
+        const url = endpoint.url('', {
+          model: config.model,
+          language: REGIONAL.test(language) ? language : primaryLanguage(language),
+          ...formatQuery(format),
+          channels: 1,
+          interim_results: true,
+          // smart_format would hold a final result back while it waits for the rest of a number.
+          punctuate: true,
+          endpointing: config.endpointingMs,
+          [config.model.startsWith('nova-3') ? 'keyterm' : 'keywords']: config.keyterms,
+        });
+        const socket = new ServiceSocket<Results>(endpoint, url, DIALECT, {
+          message: (results) => report(listener, results),
+          failed: (error) => listener.error(error),
+        });
+        return {
+          write: (audio) => socket.send(audio),
+          finalize: () => socket.ask(FINALIZE),
+          close: () => socket.close(),
+        };
+      },
+    };
+  },
+});

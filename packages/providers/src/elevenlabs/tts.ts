@@ -1,0 +1,116 @@
+import { type AudioFormat, durationMs } from '@trunkline/audio';
+import { z } from 'zod';
+import { hostedConfig, type Vendor } from '../account.ts';
+import { defineProvider } from '../definition.ts';
+import { primaryLanguage } from '../language.ts';
+import { modelSetting } from '../settings.ts';
+import { Endpoint } from '../wire/endpoint.ts';
+import { closestFormat } from '../wire/formats.ts';
+import { SocketVoice, type Speaker, type Speaking } from '../wire/socket-voice.ts';
+import { type Alignment, WordTimer } from './word-timer.ts';
+
+interface ElevenLabsMessage {
+  contextId?: string;
+  audio?: string | null;
+  /** Not `normalizedAlignment`, which may turn other scripts into Latin letters. */
+  alignment?: Alignment | null;
+  isFinal?: boolean | null;
+  error?: string;
+  message?: string;
+}
+
+const VENDOR: Vendor = {
+  url: 'wss://api.elevenlabs.io/v1/text-to-speech',
+  keyVariable: 'ELEVENLABS_API_KEY',
+  authorise: (key) => ({ 'xi-api-key': key }),
+};
+const PREFIXES = { pcm16: 'pcm', mulaw: 'ulaw', alaw: 'alaw' };
+const MULTILINGUAL = 'ar bg cs da de el en es fi fil fr hi hr id it ja ko ms nl pl pt ro ru sk sv ta tr uk zh'.split(
+  ' ',
+);
+/** Only these models take a `language_code`. */
+const STEERABLE = /^eleven_(flash|turbo)_v2_5$/;
+/** The service gives code 1008 to wrong keys and spent quotas, but also to limits that pass. */
+const PASSING = /concurren|max_active|timeout|busy|rate.limit/i;
+
+function languagesOf(model: string): readonly string[] | undefined {
+  if (STEERABLE.test(model)) return [...MULTILINGUAL, 'hu', 'no', 'vi'];
+  if (/^eleven_(flash|turbo)_v2$/.test(model)) return ['en'];
+  return model === 'eleven_multilingual_v2' ? MULTILINGUAL : undefined;
+}
+
+function speaker(
+  endpoint: Endpoint,
+  format: AudioFormat,
+  speed: number | undefined,
+  speaking: Speaking,
+): Speaker<ElevenLabsMessage> {
+  const contexts = new Map<string | undefined, { timer: WordTimer; spokenMs: number }>();
+  return {
+    speak(id, text) {
+      contexts.set(id, { timer: new WordTimer(), spokenMs: 0 });
+      // Closing at once brings `isFinal`, and keeps the socket under its limit of five open contexts.
+      return [
+        { context_id: id, text: ' ', voice_settings: speed === undefined ? undefined : { speed } },
+        { context_id: id, text: `${text} `, flush: true },
+        { context_id: id, close_context: true },
+      ];
+    },
+    cancel(id) {
+      // Flushed text cannot be stopped, so the rest of its audio is dropped here.
+      contexts.delete(id);
+      return [];
+    },
+    message({ contextId: id, audio, alignment, isFinal, error, message = '' }) {
+      if (error)
+        throw endpoint.error(`${error} ${message}`, { fatal: /api_key|quota|voice|auth|permission/.test(error) });
+      const context = contexts.get(id);
+      if (!context) return;
+      const words = alignment ? context.timer.push(alignment, context.spokenMs) : [];
+      if (isFinal) words.push(...context.timer.flush());
+      if (audio) {
+        const bytes = Buffer.from(audio, 'base64');
+        context.spokenMs += durationMs(format, bytes.length);
+        speaking.get(id)?.audio(bytes);
+      }
+      if (words.length > 0) speaking.get(id)?.words(words);
+      if (!isFinal) return;
+      contexts.delete(id);
+      speaking.end(id)?.done();
+    },
+  };
+}
+
+export const elevenLabsTts = defineProvider({
+  stage: 'tts',
+  config: hostedConfig('elevenlabs', VENDOR, {
+    model: modelSetting('eleven_flash_v2_5'),
+    voice: z.string({ error: "Give the id of a voice from ElevenLabs' library" }).min(1).describe("The voice's id."),
+    speed: z.number().min(0.7).max(1.2).optional().describe('1 is the natural pace.'),
+  }),
+  languages: ({ model }) => languagesOf(model),
+  create(config) {
+    const endpoint = new Endpoint(VENDOR, config);
+    return {
+      name: endpoint.name,
+      local: endpoint.local,
+      // Higher PCM rates need the dearer plans.
+      formatFor: (line) => closestFormat(line, ['mulaw', 'alaw'], [8000, 16_000, 22_050, 24_000]),
+      open: ({ format, language }) =>
+        new SocketVoice(endpoint, {
+          url: endpoint.url(`/${encodeURIComponent(config.voice)}/multi-stream-input`, {
+            model_id: config.model,
+            output_format: `${PREFIXES[format.encoding]}_${format.sampleRate}`,
+            language_code: STEERABLE.test(config.model) ? primaryLanguage(language) : undefined,
+            auto_mode: true,
+            sync_alignment: true,
+            // The longest allowed. A socket that times out is replaced at once.
+            inactivity_timeout: 180,
+          }),
+          farewell: JSON.stringify({ close_socket: true }),
+          isFatalClose: (code, reason) => code === 1008 && !PASSING.test(reason),
+          speaker: (speaking) => speaker(endpoint, format, config.speed, speaking),
+        }),
+    };
+  },
+});

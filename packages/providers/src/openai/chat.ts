@@ -1,0 +1,104 @@
+import type { LlmProvider, Message, ToolCall } from '@trunkline/conversation';
+import { LRUCache } from 'lru-cache';
+import type { z } from 'zod';
+import { hostedConfig, type Vendor } from '../account.ts';
+import { defineProvider } from '../definition.ts';
+import { chatSettings, requiredModel } from '../settings.ts';
+import { argumentsOf } from '../tool-arguments.ts';
+import { Endpoint } from '../wire/endpoint.ts';
+import { connectionWarmer, requestEvents } from '../wire/http.ts';
+import { Completion } from './completion.ts';
+import { bearer, OPENAI } from './vendor.ts';
+
+const SETTINGS = { model: requiredModel, ...chatSettings };
+
+type ChatConfig = z.output<ReturnType<typeof hostedConfig<string, typeof SETTINGS>>>;
+
+interface Quirks {
+  /** Fields that every request gets, unless `extraBody` says otherwise. */
+  readonly body?: object;
+  /** Each tool call must be sent back with the signature that it came with. */
+  readonly signsCalls?: boolean;
+}
+
+/** Gemini's documented stand-in, for a call that another model or another worker made. */
+const NO_SIGNATURE = 'skip_thought_signature_validator';
+
+function createChat(vendor: Vendor, config: ChatConfig, quirks: Quirks = {}): LlmProvider {
+  const endpoint = new Endpoint(vendor, config);
+  const url = endpoint.url('/chat/completions');
+  const signatures = quirks.signsCalls ? new LRUCache<string, string>({ max: 2000 }) : undefined;
+  const settings = {
+    model: config.model,
+    temperature: config.temperature,
+    // OpenAI's newer models refuse the old name, and some of its imitators ignore the new one.
+    [/(^|\.)openai\.(azure\.)?com$/.test(url.hostname) ? 'max_completion_tokens' : 'max_tokens']: config.maxTokens,
+    stream_options: { include_usage: true },
+    ...quirks.body,
+    ...config.extraBody,
+    stream: true,
+  };
+  const wireCall = (call: ToolCall) => ({
+    id: call.id,
+    type: 'function',
+    // Servers that render a chat template refuse a history with malformed arguments.
+    function: { name: call.name, arguments: JSON.stringify(argumentsOf(call)) },
+    extra_content: signatures && { google: { thought_signature: signatures.get(call.id) ?? NO_SIGNATURE } },
+  });
+  const wireMessage = (message: Message) => {
+    const { role, content } = message;
+    if (message.role === 'tool') return { role, content, tool_call_id: message.toolCallId };
+    if (message.role !== 'assistant' || !message.toolCalls?.length) return { role, content };
+    return { role, content: content || null, tool_calls: message.toolCalls.map(wireCall) };
+  };
+  return {
+    name: endpoint.name,
+    local: endpoint.local,
+    warm: connectionWarmer(endpoint),
+    async complete({ messages, tools }, onText, signal) {
+      const functions = tools.map(({ name, description, parameters }) => ({
+        type: 'function',
+        function: { name, description, parameters },
+      }));
+      const body = {
+        ...settings,
+        messages: messages.map(wireMessage),
+        tools: tools.length > 0 ? functions : undefined,
+      };
+      const completion = new Completion(endpoint, onText);
+      await requestEvents(endpoint, url, body, signal, (data) => completion.read(data));
+      const result = completion.result();
+      for (const { id, signature } of completion.calls) signatures?.set(id, signature);
+      return result;
+    },
+  };
+}
+
+function chatProvider<Name extends string>(name: Name, vendor: Vendor, quirks?: Quirks) {
+  return defineProvider({
+    stage: 'llm',
+    config: hostedConfig(name, vendor, SETTINGS),
+    create: (config) => createChat(vendor, config, quirks),
+  });
+}
+
+export const openAiChat = chatProvider('openai', OPENAI);
+
+export const groqChat = chatProvider('groq', {
+  url: 'https://api.groq.com/openai/v1',
+  keyVariable: 'GROQ_API_KEY',
+  authorise: bearer,
+});
+
+export const geminiChat = chatProvider(
+  'gemini',
+  { url: 'https://generativelanguage.googleapis.com/v1beta/openai', keyVariable: 'GEMINI_API_KEY', authorise: bearer },
+  { signsCalls: true },
+);
+
+// Ollama's models think by default, for longer than a caller waits.
+export const ollamaChat = chatProvider(
+  'ollama',
+  { url: 'http://127.0.0.1:11434/v1', authorise: bearer },
+  { body: { reasoning_effort: 'none' } },
+);

@@ -1,0 +1,68 @@
+import { pcm16 } from '@trunkline/audio';
+import { z } from 'zod';
+import { hostedConfig } from '../account.ts';
+import { defineProvider } from '../definition.ts';
+import { modelSetting, sampleRate } from '../settings.ts';
+import { Endpoint } from '../wire/endpoint.ts';
+import { connectionWarmer, request } from '../wire/http.ts';
+import { OPENAI } from './vendor.ts';
+
+const NOT_PCM = /json|text\/|mpeg|mp3|wav|ogg|flac|aac|opus/;
+
+export const openAiSpeech = defineProvider({
+  stage: 'tts',
+  config: hostedConfig('openai', OPENAI, {
+    model: modelSetting('gpt-4o-mini-tts'),
+    voice: z.string().min(1).default('alloy').describe("The voice's name."),
+    speed: z.number().min(0.25).max(4).optional().describe('1 is the natural pace.'),
+    instructions: z.string().optional().describe('How to speak, for models that take it.'),
+    sampleRate: sampleRate.default(24_000).describe("The rate of the server's PCM, which does not state it."),
+  }),
+  create(config) {
+    const endpoint = new Endpoint(OPENAI, config);
+    const url = endpoint.url('/audio/speech');
+    const warm = connectionWarmer(endpoint);
+    const { model, voice, speed, instructions } = config;
+    const notPcm = (what: string) =>
+      endpoint.error(`answered with ${what}, not the raw PCM that was asked for`, { fatal: true });
+    return {
+      name: endpoint.name,
+      local: endpoint.local,
+      formatFor: () => pcm16(config.sampleRate),
+      open() {
+        const speaking = new Set<AbortController>();
+        warm();
+        return {
+          speak(input, listener) {
+            const utterance = new AbortController();
+            const { signal } = utterance;
+            let first = true;
+            speaking.add(utterance);
+            request(endpoint, {
+              url,
+              body: JSON.stringify({ model, voice, speed, instructions, input, response_format: 'pcm' }),
+              signal,
+              onHeaders(type) {
+                if (NOT_PCM.test(type)) throw notPcm(type);
+              },
+              onData(audio) {
+                if (first && audio.toString('latin1', 0, 4) === 'RIFF') throw notPcm('a WAV file');
+                first = false;
+                listener.audio(audio);
+              },
+            })
+              .finally(() => speaking.delete(utterance))
+              .then(
+                () => signal.aborted || listener.done(),
+                (error) => signal.aborted || listener.error(error),
+              );
+            return { cancel: () => utterance.abort() };
+          },
+          close() {
+            for (const utterance of speaking) utterance.abort();
+          },
+        };
+      },
+    };
+  },
+});

@@ -1,0 +1,78 @@
+import { ProviderError } from '@trunkline/conversation';
+import { type Account, keyOf, type Vendor } from '../account.ts';
+
+const MAX_DETAIL = 200;
+
+export type Query = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
+
+/** Where a service is, how to sign in to it, and how to word its failures without giving the key away. */
+export class Endpoint {
+  readonly name: string;
+  readonly local: boolean;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly #url: string;
+  readonly #secrets: readonly string[];
+
+  constructor(vendor: Vendor, account: Account & { provider: string }) {
+    const key = keyOf(vendor, account);
+    const { password, searchParams } = new URL(account.url);
+    this.name = account.name ?? account.provider;
+    this.local = account.local ?? false;
+    this.headers = { ...vendor.headers, ...(key && vendor.authorise(key)) };
+    this.#url = account.url;
+    const tokens = [...searchParams].filter(([name]) => /key|token|secret|sig/i.test(name)).map(([, value]) => value);
+    this.#secrets = [key ?? '', password, ...tokens].filter((secret) => secret !== '');
+  }
+
+  /** A parameter that the configured address already has is left as it is. */
+  url(path = '', query: Query = {}): URL {
+    const url = new URL(this.#url);
+    if (path) url.pathname = url.pathname.replace(/\/$/, '') + path;
+    for (const [name, value] of Object.entries(query)) {
+      if (value === undefined || url.searchParams.has(name)) continue;
+      for (const one of [value].flat()) url.searchParams.append(name, String(one));
+    }
+    return url;
+  }
+
+  /** `detail` may come from the service, which may quote the key. */
+  error(detail: string, options?: { fatal?: boolean; retryAfterMs?: number | undefined }): ProviderError {
+    const safe = this.#secrets.reduce((text, secret) => text.replaceAll(secret, '…'), detail);
+    return new ProviderError(`${this.name}: ${safe.replace(/\s+/g, ' ').trim().slice(0, MAX_DETAIL)}`, options);
+  }
+
+  unreachable(error: Error & { code?: string }): ProviderError {
+    return this.error(`the connection to ${new URL(this.#url).host} failed (${error.message || error.code})`);
+  }
+
+  /** For whatever was thrown while a message was handled. A JSON error is not passed on, as it quotes the message. */
+  unreadable(error: unknown): ProviderError {
+    if (error instanceof ProviderError) return error;
+    return this.error(
+      error instanceof SyntaxError
+        ? 'sent a message that is not JSON'
+        : `sent a message that could not be handled (${error})`,
+    );
+  }
+
+  /** For the status of a response, of a refused handshake, or of one message on a socket. */
+  refusal(status: number, body: string, retryAfter?: unknown): ProviderError {
+    // A service may quote part of a wrong key, which no replacement would catch.
+    if (status === 401) return this.error('the API key was refused (HTTP 401). Check apiKey.', { fatal: true });
+    const passing = status === 408 || status === 409 || status === 429 || status >= 500;
+    return this.error(`HTTP ${status} ${explanation(body)}`, {
+      fatal: !passing || body.includes('insufficient_quota'),
+      retryAfterMs: retryAfterMs(retryAfter),
+    });
+  }
+}
+
+function explanation(body: string): string {
+  return /"(?:message|err_msg|error|detail)"\s*:\s*"((?:[^"\\]|\\.)*)"/.exec(body)?.[1] ?? body;
+}
+
+function retryAfterMs(header: unknown): number | undefined {
+  if (typeof header !== 'string') return undefined;
+  const ms = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+}

@@ -1,0 +1,11 @@
+import { type AudioFormat, type Encoding, pcm16 } from '@trunkline/audio';
+
+/** The line's own format where a service has it, or else PCM at the lowest rate that loses nothing. */
+export function closestFormat(
+  line: AudioFormat,
+  laws: readonly Encoding[],
+  pcmRates: readonly [number, ...number[]],
+): AudioFormat {
+  if (line.sampleRate === 8000 && laws.includes(line.encoding)) return line;
+  return pcm16(pcmRates.find((rate) => rate >= line.sampleRate) ?? Math.max(...pcmRates));
+}
