@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import { durationMs } from '@trunkline/audio';
+import { Recogniser } from './recogniser.ts';
+import { oneOf, type SocketService, sampleRateOf } from './service.ts';
+
+export const assemblyAi: SocketService<{ type: string }> = {
+  stage: 'stt',
+  path: /^\/v3\/ws$/,
+  keyOf: ({ authorization }) => authorization,
+  accept(peer) {
+    const query = peer.url.searchParams;
+    const format = {
+      encoding: oneOf('encoding', query.get('encoding') ?? 'pcm_s16le', {
+        pcm_s16le: 'pcm16',
+        pcm_mulaw: 'mulaw',
+      } as const),
+      sampleRate: sampleRateOf(query.get('sample_rate')),
+    };
+    const recogniser = new Recogniser(peer, format, 300, ({ kind, text, words, index }) => {
+      if (!text) return;
+      const final = kind === 'final';
+      const turn = {
+        type: 'Turn',
+        turn_order: index,
+        turn_is_formatted: false,
+        end_of_turn: final,
+        // The last word is left out until it is final.
+        transcript: final
+          ? text
+          : words
+              .slice(0, -1)
+              .map((word) => word.text)
+              .join(' '),
+        end_of_turn_confidence: final ? 0.9 : 0.1,
+        words: words.map((word, i) => ({
+          text: word.text,
+          start: word.startMs,
+          end: word.endMs,
+          confidence: 0.99,
+          word_is_final: final || i < words.length - 1,
+        })),
+      };
+      peer.send(turn);
+      if (final && query.get('format_turns') === 'true') peer.send({ ...turn, turn_is_formatted: true });
+    });
+    return {
+      opened: () =>
+        peer.send({ type: 'Begin', id: randomUUID(), expires_at: Math.floor(Date.now() / 1000) + 3 * 3600 }),
+      audio(audio) {
+        const ms = durationMs(format, audio.length);
+        if (ms < 50 || ms > 1000) peer.close(3007, `Input duration violation: ${ms} ms`);
+        else recogniser.hear(audio);
+      },
+      message({ type }) {
+        if (type === 'ForceEndpoint') recogniser.finalize();
+        else if (type === 'Terminate') {
+          const seconds = Math.round(recogniser.heardMs / 1000);
+          peer.send({ type: 'Termination', audio_duration_seconds: seconds, session_duration_seconds: seconds });
+          peer.close(1000);
+        } else if (type !== 'KeepAlive' && type !== 'UpdateConfiguration') peer.close(3006, 'Invalid message type');
+      },
+      closed: () => recogniser.close(),
+    };
+  },
+};

@@ -1,0 +1,123 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import type { AddressInfo, Socket } from 'node:net';
+import type { Stage } from '@trunkline/conversation';
+import { anthropic } from './anthropic.ts';
+import { assemblyAi } from './assemblyai.ts';
+import { cartesia } from './cartesia.ts';
+import { deepgramAura, deepgramFlux, deepgramListen } from './deepgram.ts';
+import { elevenLabs } from './elevenlabs.ts';
+import { openAiChat, openAiSpeech, openAiTranscription } from './openai.ts';
+import type { Counters, Fault, SocketService } from './service.ts';
+import { type HostOptions, StageHost } from './stage-host.ts';
+import { TimerWheel } from './timer-wheel.ts';
+
+export { type ChatRequest, type HeardUtterance, PROVIDER_FLOOR_MS, type ScriptedReply } from './script.ts';
+export type { Counters, Fault } from './service.ts';
+
+const SOCKET_SERVICES: readonly SocketService[] = [
+  deepgramListen,
+  cartesia,
+  deepgramFlux,
+  deepgramAura,
+  assemblyAi,
+  elevenLabs,
+];
+const HTTP_SERVICES = [openAiChat, openAiTranscription, openAiSpeech, anthropic];
+
+export interface SimulatedProvidersOptions extends HostOptions {
+  /** On 127.0.0.1. The default is any free port. */
+  readonly port?: number;
+  /** Serves https and wss. The certificate must name 127.0.0.1. */
+  readonly tls?: { readonly key: string | Buffer; readonly cert: string | Buffer };
+}
+
+export interface SimulatedProviders {
+  readonly port: number;
+  /** The standard call's `stt`, `llm` and `tts`, to spread into an agent's config. */
+  readonly agent: Configs['agent'];
+  /** A config for every simulated provider, by stage and name. */
+  readonly configs: Configs['configs'];
+  readonly counters: Readonly<Record<Stage, Readonly<Counters>>>;
+  /** Applies to every service of the stage, until it is set to `undefined`. */
+  setFault(stage: Stage, fault: Fault | undefined): void;
+  close(): Promise<void>;
+}
+
+type Configs = ReturnType<typeof configsFor>;
+
+function configsFor(port: number, apiKey: string, secure: boolean) {
+  const origin = `${secure ? 's' : ''}://127.0.0.1:${port}`;
+  const ws = (path: string) => ({ apiKey, url: `ws${origin}${path}` });
+  const http = { apiKey, url: `http${origin}/v1` };
+  const chat = { ...http, model: 'simulated' };
+  const configs = {
+    stt: {
+      deepgram: { provider: 'deepgram', ...ws('/v1/listen') },
+      flux: { provider: 'flux', ...ws('/v2/listen') },
+      assemblyai: { provider: 'assemblyai', ...ws('/v3/ws') },
+      openai: { provider: 'openai', ...http },
+    },
+    llm: {
+      openai: { provider: 'openai', ...chat },
+      anthropic: { provider: 'anthropic', ...chat },
+      groq: { provider: 'groq', ...chat },
+      gemini: { provider: 'gemini', ...chat },
+      ollama: { provider: 'ollama', ...chat },
+    },
+    tts: {
+      cartesia: { provider: 'cartesia', ...ws('/tts/websocket'), voice: 'simulated' },
+      elevenlabs: { provider: 'elevenlabs', ...ws('/v1/text-to-speech'), voice: 'simulated' },
+      aura: { provider: 'aura', ...ws('/v1/speak') },
+      openai: { provider: 'openai', ...http },
+    },
+  } as const;
+  return { configs, agent: { stt: configs.stt.deepgram, llm: configs.llm.openai, tts: configs.tts.cartesia } };
+}
+
+/** Serves the hosted providers' wire protocols on one loopback port, each at the vendor's own path. */
+export async function startSimulatedProviders(options: SimulatedProvidersOptions = {}): Promise<SimulatedProviders> {
+  const server = options.tls ? createTlsServer(options.tls) : createServer();
+  server.keepAliveTimeout = 60_000;
+  await once(server.listen({ port: options.port ?? 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
+  const { port } = server.address() as AddressInfo;
+  const wheel = new TimerWheel();
+  const hosts = {
+    stt: new StageHost(options, wheel),
+    llm: new StageHost(options, wheel),
+    tts: new StageHost(options, wheel),
+  };
+  const sockets = new Set<Socket>();
+  const urlOf = (path = '/') => new URL(`http://127.0.0.1/${path.replace(/^\/+/, '')}`);
+
+  server.on('connection', (socket: Socket) => {
+    sockets.add(socket);
+    socket.on('close', () => sockets.delete(socket));
+  });
+  server.on('request', (request, response) => {
+    const url = urlOf(request.url);
+    const service = HTTP_SERVICES.find(({ path }) => path.test(url.pathname));
+    if (service) hosts[service.stage].request(service, url, request, response);
+    else response.writeHead(404).end();
+  });
+  server.on('upgrade', (request, socket, head) => {
+    const url = urlOf(request.url);
+    const service = SOCKET_SERVICES.find(({ path }) => path.test(url.pathname));
+    if (service) hosts[service.stage].upgrade(service, url, request, socket, head);
+    else socket.on('error', () => socket.destroy()).end('HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n');
+  });
+
+  return {
+    port,
+    ...configsFor(port, options.apiKey ?? 'simulated-key', options.tls !== undefined),
+    counters: { stt: hosts.stt.counters, llm: hosts.llm.counters, tts: hosts.tts.counters },
+    setFault: (stage, fault) => hosts[stage].setFault(fault),
+    async close() {
+      wheel.stop();
+      const closed = new Promise((resolve) => server.close(resolve));
+      for (const socket of sockets) socket.destroy();
+      await closed;
+    },
+  };
+}

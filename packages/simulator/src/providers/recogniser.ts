@@ -1,0 +1,138 @@
+import type { AudioFormat } from '@trunkline/audio';
+import { type Speech, STANDARD, transcriptOf } from './script.ts';
+import type { Peer } from './service.ts';
+import { SpeechFinder } from './speech-finder.ts';
+
+/** A result follows the end of speech by `afterMs`, once `quietMs` of silence has shown that it was the end. */
+const PAUSE = { afterMs: 100, quietMs: 40 };
+const FINAL = { afterMs: STANDARD.finalTranscriptMs, quietMs: 160 };
+const WORD_MS = 260;
+/** Audio that came in a burst is still not transcribed in no time. */
+const MAX_BACKDATING_MS = 100;
+
+export interface Recognition {
+  readonly kind: 'silence' | 'interim' | 'final';
+  readonly text: string;
+  readonly words: readonly { text: string; startMs: number; endMs: number }[];
+  /** The stretch of audio since the last final result. */
+  readonly fromMs: number;
+  readonly toMs: number;
+  /** Counts the utterances of the connection. */
+  readonly index: number;
+  /** The client asked for this result. */
+  readonly forced: boolean;
+}
+
+/** The ear of every streaming STT service. It finds speech by its energy, and takes the words from the script. */
+export class Recogniser {
+  readonly #peer: Peer;
+  readonly #everyMs: number;
+  readonly #report: (recognition: Recognition) => void;
+  readonly #finder: SpeechFinder;
+  /** Positions in the audio. */
+  #speech: { startMs: number; endMs: number } | undefined;
+  #settledMs = 0;
+  #reportedMs = 0;
+  /** When the last loud audio was spoken, by the clock. */
+  #endedAt = 0;
+  #index = 0;
+  #forced = false;
+  #pauseReported = false;
+  #waiting = false;
+
+  /** There is a result for every `everyMs` of audio, silent or not. */
+  constructor(peer: Peer, format: AudioFormat, everyMs: number, report: (recognition: Recognition) => void) {
+    this.#peer = peer;
+    this.#everyMs = everyMs;
+    this.#report = report;
+    this.#finder = new SpeechFinder(format, (startMs, endMs) => this.#loud(startMs, endMs));
+  }
+
+  get heardMs(): number {
+    return this.#finder.heardMs;
+  }
+
+  hear(audio: Uint8Array): void {
+    const before = this.heardMs;
+    this.#finder.push(audio);
+    if (this.#speech && this.#speech.endMs > before) {
+      this.#endedAt = performance.now() - Math.min(this.heardMs - this.#speech.endMs, MAX_BACKDATING_MS);
+    }
+    this.#reportEnd();
+    if (this.heardMs - this.#reportedMs >= this.#everyMs) this.#emit(this.#speech ? 'interim' : 'silence');
+  }
+
+  /** Saves the wait for silence, but not the time that transcribing takes. */
+  finalize(): void {
+    this.#forced = true;
+    if (this.#speech) this.#reportEnd();
+    else this.#emit('silence');
+  }
+
+  close(): void {
+    if (!this.#speech) return;
+    const speech = this.#describe();
+    this.#peer.script.onUtterance?.({ ...speech, text: transcriptOf(this.#peer.script, speech), complete: false });
+    this.#speech = undefined;
+  }
+
+  #loud(startMs: number, endMs: number): void {
+    if (this.#speech && startMs - this.#speech.endMs >= FINAL.afterMs) this.#emit('final', startMs);
+    if (!this.#speech) this.#reportedMs = startMs;
+    this.#speech ??= { startMs, endMs };
+    this.#speech.endMs = endMs;
+    this.#forced = false;
+    this.#pauseReported = false;
+  }
+
+  #reportEnd(): void {
+    if (!this.#speech || this.#waiting) return;
+    const { afterMs, quietMs } = this.#pauseReported ? FINAL : PAUSE;
+    if (!this.#forced && this.heardMs - this.#speech.endMs < quietMs) return;
+    if (performance.now() < this.#endedAt + afterMs) {
+      this.#waiting = true;
+      this.#peer.at(this.#endedAt + afterMs, () => {
+        this.#waiting = false;
+        this.#reportEnd();
+      });
+      return;
+    }
+    const kind = this.#pauseReported ? 'final' : 'interim';
+    this.#pauseReported = true;
+    this.#emit(kind);
+    this.#reportEnd();
+  }
+
+  #describe(): Speech {
+    const speechMs = this.#speech ? this.#speech.endMs - this.#speech.startMs : 0;
+    return { connection: this.#peer.serial, index: this.#index, speechMs };
+  }
+
+  #emit(kind: Recognition['kind'], toMs = this.heardMs): void {
+    const speech = this.#describe();
+    const texts = kind === 'silence' ? [] : this.#wordsOf(speech, kind);
+    const firstMs = this.#speech?.startMs ?? 0;
+    const wordMs = Math.floor(speech.speechMs / texts.length);
+    const words = texts.map((text, i) => ({ text, startMs: firstMs + i * wordMs, endMs: firstMs + (i + 1) * wordMs }));
+    const text = texts.join(' ');
+    const forced = this.#forced && kind !== 'interim';
+    this.#report({ kind, text, words, fromMs: this.#settledMs, toMs, index: this.#index, forced });
+    this.#reportedMs = toMs;
+    if (kind === 'interim') return;
+    this.#settledMs = toMs;
+    this.#forced = false;
+    if (kind === 'silence') return;
+    this.#speech = undefined;
+    this.#index++;
+    this.#peer.counters.requests++;
+    this.#peer.script.onUtterance?.({ ...speech, text, complete: true });
+  }
+
+  #wordsOf(speech: Speech, kind: 'interim' | 'final'): string[] {
+    const { script } = this.#peer;
+    const words = transcriptOf(script, speech).match(/\S+/g) ?? [];
+    if (kind === 'final' || words.length === 0) return [...words];
+    if (!this.#pauseReported) return words.slice(0, Math.min(Math.floor(speech.speechMs / WORD_MS), words.length - 1));
+    return script.wrongInterim ? [...words.slice(0, -1), 'tomorrow.'] : [...words];
+  }
+}

@@ -1,0 +1,88 @@
+import type { JsonObject } from '@trunkline/conversation';
+
+/** The standard call's providers. */
+export const STANDARD = {
+  finalTranscriptMs: 250,
+  firstTokenMs: 200,
+  tokenMs: 15,
+  firstAudioMs: 100,
+  speechMsPerCharacter: 60,
+} as const;
+
+/** From speech end to first audio, with each stage waiting for the one before. The first sentence has six tokens. */
+export const PROVIDER_FLOOR_MS =
+  STANDARD.finalTranscriptMs + STANDARD.firstTokenMs + 5 * STANDARD.tokenMs + STANDARD.firstAudioMs;
+
+export interface Speech {
+  /** Counts the STT connections of the simulation, from 0. */
+  readonly connection: number;
+  /** Counts the utterances of the connection, from 0. */
+  readonly index: number;
+  /** From the first loud audio to the last. */
+  readonly speechMs: number;
+}
+
+export interface HeardUtterance extends Speech {
+  readonly text: string;
+  /** False when the connection closed before the final transcript was sent. */
+  readonly complete: boolean;
+}
+
+/** A chat request as it came over the wire, in the vendor's own shape. */
+export interface ChatRequest {
+  readonly model: string;
+  readonly messages: readonly (JsonObject & { role: string })[];
+  readonly tools?: readonly JsonObject[];
+  readonly [setting: string]: unknown;
+}
+
+export interface ScriptedReply {
+  readonly text?: string;
+  /** A string of arguments is sent as it is, so it may be malformed. */
+  readonly toolCalls?: readonly { readonly name: string; readonly arguments: JsonObject | string }[];
+}
+
+/** What the services hear and say. The default is the standard call. */
+export interface Script {
+  /** Asked again for every interim result, so it must not count its own calls. */
+  transcript?(speech: Speech): string;
+  /** The interim result that follows speech has a wrong last word. */
+  readonly wrongInterim?: boolean;
+  reply?(request: ChatRequest): string | ScriptedReply;
+  onUtterance?(utterance: HeardUtterance): void;
+  onChat?(request: ChatRequest): void;
+  onSpeak?(text: string): void;
+}
+
+export function transcriptOf(script: Script, speech: Speech): string {
+  return script.transcript?.(speech) ?? 'I would like to book a table for four.';
+}
+
+let replies = 0;
+
+export function replyTo(script: Script, request: ChatRequest): Required<ScriptedReply> {
+  script.onChat?.(request);
+  const reply = script.reply?.(request) ?? standardReply(replies++);
+  return typeof reply === 'string' ? { text: reply, toolCalls: [] } : { text: '', toolCalls: [], ...reply };
+}
+
+/** 80 characters, or 4.8 s. Every sentence holds a name of its own, so no cache can help. */
+function standardReply(serial: number): string {
+  const name = [1, 80, 6400].reduce((start, place) => {
+    const digit = Math.floor(serial / place) % 80;
+    return `${start}${'bdfghjklmnprstvz'[digit % 16]}${'aeiou'[digit % 5]}`;
+  }, '');
+  const guest = name.charAt(0).toUpperCase() + name.slice(1);
+  return `I have a table for ${guest}. ${guest} is booked at seven. Will that suit ${guest} today?`;
+}
+
+/** A token is a word with the space before it. */
+export function tokensOf(text: string): string[] {
+  return text.match(/\s*\S+|\s+/g) ?? [];
+}
+
+/** The arguments of a tool call come in two pieces, so that a client has to join them. */
+export function argumentPieces(value: JsonObject | string): string[] {
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  return [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
+}

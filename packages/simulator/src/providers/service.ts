@@ -1,0 +1,92 @@
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import type { Stage } from '@trunkline/conversation';
+import type { Script } from './script.ts';
+
+export type Fault =
+  /** Every connection is reset. */
+  | { readonly kind: 'dead' }
+  /** Handshakes and pings are answered, and nothing else. */
+  | { readonly kind: 'hung' }
+  /** The network swallows everything, and closes nothing. */
+  | { readonly kind: 'half-open' }
+  /** New handshakes and requests are refused. Open connections go on. */
+  | { readonly kind: 'status'; readonly status: number; readonly retryAfterSeconds?: number; readonly body?: string }
+  /** Open sockets are closed, and so are new ones straight after the handshake. An HTTP response is cut off. */
+  | { readonly kind: 'close'; readonly code: number; readonly reason?: string };
+
+export interface Counters {
+  /** Open sockets, and HTTP requests in progress. */
+  open: number;
+  /** Every connection that was tried, refused ones included. */
+  connections: number;
+  /** Utterances transcribed, chat requests, or texts to speak. */
+  requests: number;
+  /** Requests that the client gave up before their end. */
+  aborted: number;
+  refused: number;
+}
+
+/** One client of one service: a socket, or an HTTP request. */
+export interface Peer {
+  readonly url: URL;
+  readonly script: Script;
+  readonly counters: Counters;
+  /** Counts the clients that the stage has served, from 0. */
+  readonly serial: number;
+  /** Skips the action if the client has gone, or a fault has silenced the service. */
+  at(dueMs: number, action: () => void): void;
+}
+
+export interface SocketPeer extends Peer {
+  /** A string is sent as it is, bytes as a binary message, and anything else as JSON. */
+  send(message: object | string): void;
+  close(code?: number, reason?: string): void;
+}
+
+export interface HttpPeer extends Peer {
+  readonly headers: IncomingHttpHeaders;
+  readonly body: Buffer;
+  readonly response: ServerResponse;
+}
+
+/** Thrown by a service. It becomes status 400, or on an open socket close code 1008. */
+export class BadRequest extends Error {}
+
+interface Service {
+  readonly stage: Stage;
+  readonly path: RegExp;
+  keyOf(headers: IncomingHttpHeaders, url: URL): unknown;
+}
+
+export interface SocketSession<Message> {
+  opened?(): void;
+  message(message: Message): void;
+  audio?(audio: Buffer): void;
+  closed(): void;
+}
+
+export interface SocketService<Message = unknown> extends Service {
+  /** Runs before the handshake is answered. */
+  accept(peer: SocketPeer, headers: IncomingHttpHeaders): SocketSession<Message>;
+}
+
+export interface HttpService extends Service {
+  answer(peer: HttpPeer): void | Promise<void>;
+}
+
+export function keyAfter(scheme: string): (headers: IncomingHttpHeaders) => string | undefined {
+  return ({ authorization }) =>
+    authorization?.startsWith(`${scheme} `) ? authorization.slice(scheme.length + 1) : undefined;
+}
+
+export function oneOf<Value>(setting: string, name: unknown, values: Readonly<Record<string, Value>>): Value {
+  const value = typeof name === 'string' && Object.hasOwn(values, name) ? values[name] : undefined;
+  if (value === undefined) throw new BadRequest(`${setting} must be one of ${Object.keys(values).join(', ')}`);
+  return value;
+}
+
+export function sampleRateOf(value: unknown, allowed?: readonly number[]): number {
+  const rate = Number(value);
+  if (allowed ? allowed.includes(rate) : rate >= 8000 && rate <= 96_000) return rate;
+  throw new BadRequest(`Unsupported sample rate ${value}`);
+}

@@ -1,0 +1,191 @@
+import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { type WebSocket, WebSocketServer } from 'ws';
+import type { Script } from './script.ts';
+import { BadRequest, type Counters, type Fault, type HttpService, type Peer, type SocketService } from './service.ts';
+import type { TimerWheel } from './timer-wheel.ts';
+
+export interface HostOptions extends Script {
+  /** Any other key is refused with status 401. By default every key is accepted, and so is none. */
+  readonly apiKey?: string;
+  /** Added to each new connection, as TCP and TLS would add it. */
+  readonly handshakeDelayMs?: number;
+  /** For each stage. More are refused with status 429. */
+  readonly maxConnections?: number;
+}
+
+interface Refusal {
+  readonly status: number;
+  readonly retryAfterSeconds?: number;
+  readonly body?: string;
+}
+
+const upgrader = new WebSocketServer({ noServer: true, clientTracking: false, perMessageDeflate: false });
+
+/** What the services of one stage share: key checks, limits, counters and faults. */
+export class StageHost {
+  readonly counters: Counters = { open: 0, connections: 0, requests: 0, aborted: 0, refused: 0 };
+  readonly #options: HostOptions;
+  readonly #wheel: TimerWheel;
+  readonly #sockets = new Set<WebSocket>();
+  readonly #responses = new Set<ServerResponse>();
+  readonly #known = new WeakSet<Duplex>();
+  #fault: Fault | undefined;
+  #silent = false;
+  #served = 0;
+
+  constructor(options: HostOptions, wheel: TimerWheel) {
+    this.#options = options;
+    this.#wheel = wheel;
+  }
+
+  setFault(fault: Fault | undefined): void {
+    this.#fault = fault;
+    this.#silent = fault?.kind === 'hung' || fault?.kind === 'half-open';
+    for (const socket of this.#sockets) this.#afflict(socket);
+    if (this.#resets()) for (const response of this.#responses) response.destroy();
+  }
+
+  upgrade(service: SocketService, url: URL, request: IncomingMessage, raw: Duplex, head: Buffer): void {
+    raw.on('error', () => raw.destroy());
+    this.#afterHandshake(raw, () => {
+      if (this.#fault?.kind === 'dead') raw.destroy();
+      else if (this.#fault?.kind === 'half-open') raw.resume().once('end', () => raw.destroy());
+      else {
+        const refusal = this.#refusal(service, request, url) ?? this.#accept(service, url, request, raw, head);
+        if (!refusal) return;
+        const { headers, body } = this.#refuse(refusal);
+        const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+        raw.end(`HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}\r\n${lines.join('')}\r\n${body}`);
+      }
+    });
+  }
+
+  request(service: HttpService, url: URL, request: IncomingMessage, response: ServerResponse): void {
+    const chunks: Buffer[] = [];
+    const refuse = (refusal: Refusal) => {
+      const { headers, body } = this.#refuse(refusal);
+      response.writeHead(refusal.status, headers).end(body);
+    };
+    const answer = async () => {
+      if (this.#resets()) return void response.destroy();
+      const refusal = this.#refusal(service, request, url);
+      if (refusal) return refuse(refusal);
+      this.counters.requests++;
+      this.counters.open++;
+      this.#responses.add(response);
+      response.once('close', () => {
+        this.counters.open--;
+        this.#responses.delete(response);
+        if (!response.writableEnded) this.counters.aborted++;
+      });
+      if (this.#silent) return;
+      const peer = this.#peer(url, () => this.#responses.has(response));
+      try {
+        await service.answer({ ...peer, headers: request.headers, body: Buffer.concat(chunks), response });
+      } catch (error) {
+        refuse(refusalFor(error));
+      }
+    };
+    request.on('data', (chunk) => chunks.push(chunk)).on('end', () => this.#afterHandshake(request.socket, answer));
+  }
+
+  #accept(service: SocketService, url: URL, request: IncomingMessage, raw: Duplex, head: Buffer): Refusal | undefined {
+    let socket: WebSocket | undefined;
+    const send = (message: object | string) => {
+      if (this.#silent) return;
+      socket?.send(typeof message === 'string' || message instanceof Uint8Array ? message : JSON.stringify(message));
+    };
+    const peer = this.#peer(url, () => socket !== undefined && socket.readyState === socket.OPEN);
+    try {
+      const session = service.accept(
+        { ...peer, send, close: (code, why) => socket?.close(code, why) },
+        request.headers,
+      );
+      upgrader.handleUpgrade(request, raw, head, (opened) => {
+        socket = opened;
+        this.counters.open++;
+        this.#sockets.add(opened);
+        opened.on('error', () => opened.terminate());
+        opened.on('close', () => {
+          this.counters.open--;
+          this.#sockets.delete(opened);
+          session.closed();
+        });
+        opened.on('message', (data: Buffer, binary) => {
+          if (this.#silent || opened.readyState !== opened.OPEN) return;
+          try {
+            if (binary) session.audio?.(data);
+            else session.message(JSON.parse(data.toString()));
+          } catch (error) {
+            opened.close(1008, String(error).slice(0, 100));
+          }
+        });
+        this.#afflict(opened);
+        session.opened?.();
+      });
+    } catch (error) {
+      return refusalFor(error);
+    }
+    return undefined;
+  }
+
+  #peer(url: URL, present: () => boolean): Peer {
+    const at: Peer['at'] = (dueMs, action) =>
+      this.#wheel.at(dueMs, () => {
+        if (!this.#silent && present()) action();
+      });
+    return { url, script: this.#options, counters: this.counters, serial: this.#served++, at };
+  }
+
+  #afterHandshake(raw: Duplex, action: () => void): void {
+    const fresh = !this.#known.has(raw);
+    this.#known.add(raw);
+    if (fresh) this.counters.connections++;
+    const delayMs = fresh ? this.#options.handshakeDelayMs : 0;
+    if (delayMs) this.#wheel.at(performance.now() + delayMs, () => raw.destroyed || action());
+    else action();
+  }
+
+  #resets(): boolean {
+    return this.#fault?.kind === 'dead' || this.#fault?.kind === 'close';
+  }
+
+  #afflict(socket: WebSocket): void {
+    if (this.#fault?.kind === 'half-open') socket.pause();
+    else socket.resume();
+    if (this.#fault?.kind === 'dead') socket.terminate();
+    if (this.#fault?.kind === 'close') socket.close(this.#fault.code, this.#fault.reason);
+  }
+
+  #refusal(service: SocketService | HttpService, request: IncomingMessage, url: URL): Refusal | undefined {
+    const { apiKey, maxConnections = Number.POSITIVE_INFINITY } = this.#options;
+    if (this.#fault?.kind === 'status') return this.#fault;
+    const given = service.keyOf(request.headers, url);
+    // Some real services quote the key too.
+    if (apiKey !== undefined && given !== apiKey)
+      return { status: 401, body: errorBody(`Incorrect API key: ${given}`) };
+    return this.counters.open >= maxConnections ? { status: 429 } : undefined;
+  }
+
+  #refuse({ status, retryAfterSeconds, body = errorBody(STATUS_CODES[status]) }: Refusal) {
+    this.counters.refused++;
+    const headers = {
+      'content-type': 'application/json',
+      'content-length': Buffer.byteLength(body),
+      ...(retryAfterSeconds === undefined ? {} : { 'retry-after': String(retryAfterSeconds) }),
+    };
+    return { headers, body };
+  }
+}
+
+function errorBody(message: string | undefined): string {
+  return JSON.stringify({ error: { message } });
+}
+
+function refusalFor(error: unknown): Refusal {
+  return {
+    status: error instanceof BadRequest || error instanceof SyntaxError ? 400 : 500,
+    body: errorBody(String(error)),
+  };
+}
