@@ -21,3 +21,20 @@ export function bookingTool(call, ms) {
   call.agent.tools = [{ name: 'book', description: 'Books', parameters: { type: 'object' }, timeoutMs: 5000, run }];
   return runs;
 }
+
+export const callerSaid = (call) => call.eventsOf('caller_said').map(({ text }) => text);
+
+/** From the end of the caller's speech to the first audio of the reply. */
+export async function responseMs(call, text, interim = text) {
+  await call.say(text, { interim });
+  const [endedAt, writes] = [call.clock.now(), call.line.played.length];
+  await call.untilQuiet();
+  return call.line.played[writes].at - endedAt;
+}
+
+/** Asks for a reply, and returns once `ms` of it have played. */
+export async function intoReply(call, ms) {
+  await call.say('Tell me everything.');
+  await call.until(() => call.line.playing);
+  await call.wait(ms);
+}

@@ -78,8 +78,10 @@ export class Dialogue {
     }
     reply.tick(now);
     if (this.state === 'ending') this.#end(reply, now);
-    else this.#reply(reply, now);
-    if (!this.reply && this.state === 'listening') this.#listen(verdict, now);
+    else {
+      this.#reply(reply, now);
+      if (!this.reply) this.#listen(verdict, now);
+    }
   }
 
   request(request: Request): void {
@@ -105,7 +107,7 @@ export class Dialogue {
 
   owed(): Owed {
     const { reply } = this;
-    const answer = reply?.writing === true && this.#mustSpeak && !reply.ending;
+    const answer = reply !== undefined && this.#mustSpeak && !reply.ending && (reply.writing || !reply.speech.started);
     const heard = reply?.speech.heard ?? '';
     // An unfinished answer of which nothing was heard is better begun again.
     const unheard = answer && !heard ? [] : this.#parts.mouth.queue.filter(({ text }) => text);

@@ -24,6 +24,7 @@ const STALL_MS = 500;
 const FINALIZE_MS = 190;
 /** How far a transcript may fall short of the VAD's end of speech and still account for it. */
 const SLACK_MS = 250;
+const INTERIM_SLACK_MS = 130;
 /** The turn model hears this much of a turn. */
 const TURN_AUDIO_MS = 8000;
 
@@ -54,6 +55,7 @@ export class Ear {
   #windowAt = 0;
   /** Where the speech that no final transcript covers begins. */
   #unansweredMs: number | undefined;
+  #transcribedMs = 0;
   /** How far final transcripts reach. */
   #coveredMs = 0;
   /** How far the last one that ended an utterance reaches. */
@@ -78,6 +80,11 @@ export class Ear {
   /** Final transcripts account for all the speech so far. */
   get settled(): boolean {
     return this.#unansweredMs === undefined;
+  }
+
+  /** The latest transcript, final or not, reaches the end of the speech so far. */
+  get upToDate(): boolean {
+    return this.settled || this.#transcribedMs >= this.voice.endMs - INTERIM_SLACK_MS;
   }
 
   get connected(): boolean {
@@ -187,7 +194,7 @@ export class Ear {
     // Results trail the audio by a tick or two; further behind, they are of replayed audio.
     const at = this.#windowAt - Math.min(Math.max(0, this.#heardMs - voice.positionMs - VAD_WINDOW_MS), VAD_LEAD_MS);
     const caller = this.echo.explains(level, at) ? 0 : probability;
-    const began = voice.window(caller, this.#agent.turnTaking.speechThreshold, at);
+    const began = voice.window(caller, level, this.#agent.turnTaking.speechThreshold, at);
     if (voice.speaking === wasSpeaking) return;
 
     this.#send();
@@ -201,6 +208,7 @@ export class Ear {
 
   #onTranscript(transcript: Transcript, endMs: number | undefined): void {
     const { voice } = this;
+    this.#transcribedMs = endMs ?? this.#heardMs - SLACK_MS / 2;
     if (!transcript.final) this.streamsWords ||= transcript.text !== '';
     else if (endMs !== undefined || transcript.endOfSpeech) {
       // A service that does not say how far it got may be answering for the stretch before this one.

@@ -9,7 +9,7 @@ const SLOTS = 128;
 const MEMORY = 0.995;
 const MIN_CORRELATION = 0.72;
 /** What is louder than this is the caller, however well it follows the agent. */
-const MAX_GAIN = 0.75;
+const MAX_GAIN = 0.6;
 /** What is fainter than this is the line's noise. */
 const MIN_GAIN = 0.01;
 /** A window this much louder than the expected echo holds the caller's voice. */
@@ -38,6 +38,7 @@ export class EchoDetector {
   readonly #products = new Float64Array(DELAYS);
   readonly #playedEnergy = new Float64Array(DELAYS);
   #heardEnergy = 0;
+  #kept: { products: Float64Array; playedEnergy: Float64Array; heardEnergy: number } | undefined;
   #lastSlot = Number.NEGATIVE_INFINITY;
   #delay = 0;
   #gain = 0;
@@ -60,11 +61,30 @@ export class EchoDetector {
     for (let i = 0; i < SLOTS; i++) if ((this.#slots[i] as number) > this.#lastSlot) this.#slots[i] = -1;
   }
 
+  /** A sound has begun that may be the caller's. */
+  suspectCaller(): void {
+    this.#kept = {
+      products: this.#products.slice(),
+      playedEnergy: this.#playedEnergy.slice(),
+      heardEnergy: this.#heardEnergy,
+    };
+  }
+
+  /** It was. A caller who keeps answering after the same delay would otherwise be learnt as an echo. */
+  forgetCaller(): void {
+    if (!this.#kept) return;
+    this.#products.set(this.#kept.products);
+    this.#playedEnergy.set(this.#kept.playedEnergy);
+    this.#heardEnergy = this.#kept.heardEnergy;
+    this.#kept = undefined;
+  }
+
   /** Whether the agent's voice explains a window of the caller's audio that ended at `at`. */
   explains(level: number, at: number): boolean {
     const slot = Math.floor(at / VAD_WINDOW_MS);
-    if (slot - this.#lastSlot > DELAYS) return false;
-    // A known echo is not unlearnt because the caller talks over it, unless it has grown that loud itself.
+    // Until an echo is known, a sound that follows the agent's last word is an answer.
+    if (slot - this.#lastSlot > (this.echoing ? DELAYS : 0)) return false;
+    // A known echo is not unlearnt because the caller talks over it.
     const expected = this.#gain * this.#peakAround(slot - this.#delay);
     this.#learn(this.echoing ? Math.min(level, expected * MARGIN) : level, slot);
     return this.echoing && level <= this.#gain * this.#peakAround(slot - this.#delay) * MARGIN;

@@ -2,6 +2,8 @@ import { VAD_WINDOW_MS } from '../contracts/session.ts';
 
 /** Speech goes on until its probability falls to this share of the threshold. */
 const RELEASE = 0.7;
+/** The model's opinion lingers for a window after the sound has gone: one this far below the peak must be surer. */
+const FADED = { level: 0.03, threshold: 0.75 };
 /** One window alone is a click. */
 const ONSET_WINDOWS = 2;
 /** A shorter gap lies within a stretch of speech. */
@@ -19,12 +21,15 @@ export class VoiceActivity {
   /** The speech in the latest stretch, without its gaps. */
   voicedMs = 0;
   #run = 0;
+  #peakLevel = 0;
   #ignoring = false;
 
   /** Returns true when a new stretch of speech begins. */
-  window(probability: number, threshold: number, at: number): boolean {
+  window(probability: number, level: number, threshold: number, at: number): boolean {
     this.positionMs += VAD_WINDOW_MS;
-    const voiced = probability >= (this.#run > 0 ? threshold * RELEASE : threshold);
+    const faded = level < this.#peakLevel * FADED.level;
+    const voiced = probability >= (this.#run === 0 ? threshold : faded ? FADED.threshold : threshold * RELEASE);
+    this.#peakLevel = voiced ? Math.max(this.#peakLevel, level) : 0;
     this.#run = voiced ? this.#run + 1 : 0;
     this.#ignoring &&= voiced;
     const continues = this.positionMs - this.endMs <= GAP_MS;

@@ -1,4 +1,5 @@
 import { type AudioFormat, ByteQueue, byteLengthOf, Converter, decode, encode, sameFormat } from '@trunkline/audio';
+import { LRUCache } from 'lru-cache';
 import { type AudioWork, VAD_WINDOW_MS } from '../contracts/session.ts';
 
 /** The fake VAD takes anything louder than this for speech. */
@@ -11,11 +12,16 @@ function levelOf(format: AudioFormat, audio: Uint8Array): number {
   return Math.sqrt(sum / Math.max(1, samples.length));
 }
 
-/** A square wave that stands for a voice. */
+const hums = new LRUCache<string, Uint8Array>({ max: 64 });
+
+/** A square wave that stands for a voice. The result is shared, so do not change it. */
 export function hum(format: AudioFormat, ms: number, level: number): Uint8Array {
-  const samples = new Float32Array(Math.round((ms * format.sampleRate) / 1000));
-  for (let i = 0; i < samples.length; i++) samples[i] = Math.floor((i * 500) / format.sampleRate) % 2 ? level : -level;
-  return encode(format, samples);
+  const key = `${format.encoding} ${format.sampleRate} ${ms} ${level}`;
+  const length = Math.round((ms * format.sampleRate) / 1000);
+  const sample = (_: unknown, i: number) => (Math.floor((i * 500) / format.sampleRate) % 2 ? level : -level);
+  const audio = hums.get(key) ?? encode(format, Float32Array.from({ length }, sample));
+  hums.set(key, audio);
+  return audio;
 }
 
 /** Does at once, and by loudness alone, what a worker does in its pool. */
@@ -32,7 +38,7 @@ export const fakeAudioWork: AudioWork = {
     };
     return {
       write(audio) {
-        queue.push(Uint8Array.from(audio));
+        queue.push(new Uint8Array(audio));
         queueMicrotask(judge);
       },
       close() {
@@ -47,7 +53,7 @@ export const fakeAudioWork: AudioWork = {
     const later = (action: () => void) => (sameFormat(from, to) ? action() : queueMicrotask(() => open && action()));
     return {
       write(audio) {
-        const converted = converter.push(Uint8Array.from(audio));
+        const converted = converter.push(new Uint8Array(audio));
         later(() => onAudio(converted));
       },
       finish(done) {

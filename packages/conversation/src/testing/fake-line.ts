@@ -35,7 +35,7 @@ export class FakeLine implements Line {
 
   play(audio: Uint8Array): void {
     const at = Math.max(this.endsAt, this.#clock.now());
-    this.played.push({ at, audio: Uint8Array.from(audio) });
+    this.played.push({ at, audio: new Uint8Array(audio) });
     this.endsAt = at + durationMs(this.output, audio.length);
   }
 

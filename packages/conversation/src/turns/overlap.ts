@@ -24,3 +24,10 @@ export function withoutEcho(text: string, agentText: string, minWords: number): 
   }
   return longest >= minWords ? splitAfterWords(text, longest)[1] : text;
 }
+
+/** Whether a transcript is too unlike what the agent said to be even a misheard echo of it. */
+export function standsOut(text: string, agentText: string): boolean {
+  const heard = wordsOf(text);
+  const said = new Set(wordsOf(agentText));
+  return heard.length >= 2 && heard.filter((word) => said.has(word)).length < heard.length / 3;
+}

@@ -5,7 +5,7 @@ import type { Ear } from '../hearing/ear.ts';
 import { languageOf } from '../languages/index.ts';
 import type { Mouth } from '../speaking/mouth.ts';
 import { EndOfTurn, silenceNeededMs } from './end-of-turn.ts';
-import { isBackChannel, withoutEcho } from './overlap.ts';
+import { isBackChannel, standsOut, withoutEcho } from './overlap.ts';
 import { MAX_TURN_CHARACTERS, TurnWords } from './turn-words.ts';
 
 /** How long a final transcript is awaited: from a service that streams words, and from one that does not. */
@@ -16,6 +16,8 @@ const WORDLESS_MS = 2500;
 const ECHO_TAIL_MS = 2000;
 /** A transcript that comes this long after the VAD last heard speech is not of that speech. */
 const ATTEST_MS = 4000;
+/** About what an LLM needs for its first sentence. */
+const HEAD_START_MS = 500;
 
 /** `likely` is worth starting a reply on; only `over` is worth speaking it. */
 export type Verdict = 'open' | 'likely' | 'over';
@@ -100,13 +102,14 @@ export class TurnTaking {
     const completeness = this.#endOfTurn.judge(this.words.text, silentMs, agent);
     if (transcribed && silentMs >= silenceNeededMs(completeness, agent)) return 'over';
     // An unfinished turn mostly goes on, so a reply to it is not started until its silence is nearly up.
-    const likelyMs = completeness === 'unfinished' ? silenceNeededMs(completeness, agent) - 500 : 0;
-    return silentMs >= likelyMs ? 'likely' : 'open';
+    const likelyMs = completeness === 'unfinished' ? silenceNeededMs(completeness, agent) - HEAD_START_MS : 0;
+    return this.#ear.upToDate && silentMs >= likelyMs ? 'likely' : 'open';
   }
 
   take(now: number): CallerTurn {
     const speechEndedAt = this.#attested(now) ? this.#ear.voice.endedAt : undefined;
     if (this.words.interim) this.#ear.settle();
+    this.#ear.echo.forgetCaller();
     return { text: this.#reset(now), speechEndedAt, transcribedAt: this.#transcribedAt };
   }
 
@@ -118,6 +121,7 @@ export class TurnTaking {
     this.#startedAt = now;
     this.#overlapped = this.#mouth.holdsFloor(now);
     this.#ear.startTurn();
+    this.#ear.echo.suspectCaller();
   }
 
   #reset(now: number): string {
@@ -145,7 +149,7 @@ export class TurnTaking {
     if (text === '' || now - this.#mouth.silentFrom > ECHO_TAIL_MS) return text;
     const { echoing } = this.#ear.echo;
     if (this.#attested(now)) return echoing ? withoutEcho(text, this.#mouth.recentText, 2) : text;
-    // Words that the VAD missed, on a line that echoes, are echo however badly they were transcribed.
-    return echoing ? '' : withoutEcho(text, this.#mouth.recentText, now < this.#mouth.silentFrom ? 1 : 3);
+    if (echoing) return standsOut(text, this.#mouth.recentText) ? text : '';
+    return withoutEcho(text, this.#mouth.recentText, now < this.#mouth.silentFrom ? 1 : 3);
   }
 }
