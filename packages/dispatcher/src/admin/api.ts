@@ -7,6 +7,7 @@ import { servePage } from '../pages.ts';
 import { bearsToken } from './auth.ts';
 import { callRoutes } from './calls.ts';
 import { clusterRoutes } from './cluster.ts';
+import { eventRoutes } from './events.ts';
 import { recordRoutes } from './records.ts';
 
 const MAX_BODY_BYTES = 64 * 1024;
@@ -37,6 +38,7 @@ export function adminRoutes(node: Node, { token, consoleDir, records }: AdminOpt
   app.route('/v1', clusterRoutes(node));
   app.route('/v1/calls', callRoutes(node, records));
   app.route('/v1', recordRoutes(records));
+  app.route('/v1', eventRoutes(node));
   app.get('*', servePage(consoleDir));
 
   app.notFound((context) => context.json({ error: 'There is no such route.' }, 404));

@@ -1,0 +1,60 @@
+import type { CallEvent, Ending } from '@trunkline/conversation';
+import { Hono } from 'hono';
+import type { HeldCall } from '../calls/held-call.ts';
+import type { Node } from '../node.ts';
+import { describeCall } from './calls.ts';
+
+/** Keeps a proxy from closing a quiet stream. */
+const KEEP_ALIVE_MS = 15_000;
+/** A reader that falls this far behind has its stream ended, so that it never costs the dispatcher more. */
+const MAX_UNREAD_BYTES = 1024 * 1024;
+
+/** Writes this node's events, or one call's, as server-sent events. Returns a function that stops it. */
+function subscribe(node: Node, onlyCall: string | undefined, write: (text: string) => void): () => void {
+  function send(call: HeldCall, name: string, data: object): void {
+    if (onlyCall !== undefined && call.id !== onlyCall) return;
+    write(`event: ${name}\ndata: ${JSON.stringify({ callId: call.id, ...data })}\n\n`);
+  }
+  const added = (call: HeldCall) => send(call, 'call_connected', describeCall(node, call));
+  const progress = (call: HeldCall, events: readonly CallEvent[]) => {
+    for (const event of events) send(call, event.type, event);
+  };
+  const removed = (call: HeldCall, ending: Ending | undefined) =>
+    send(call, ending ? 'call_ended' : 'call_left', ending ?? {});
+
+  node.calls.on('added', added).on('progress', progress).on('removed', removed);
+  const keepAlive = setInterval(write, KEEP_ALIVE_MS, ':\n\n').unref();
+  return () => {
+    node.calls.off('added', added).off('progress', progress).off('removed', removed);
+    clearInterval(keepAlive);
+  };
+}
+
+export function eventRoutes(node: Node): Hono {
+  return new Hono().get('/events', (context) => {
+    const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };
+    // Nobody would read or cancel the body of a HEAD.
+    if (context.req.method === 'HEAD') return context.body(null, 200, headers);
+
+    let unsubscribe = () => {};
+    const stream = new ReadableStream<Uint8Array>(
+      {
+        start(controller) {
+          controller.enqueue(Buffer.from(':\n\n'));
+          let open = true;
+          unsubscribe = subscribe(node, context.req.query('call'), (text) => {
+            if (!open) return;
+            controller.enqueue(Buffer.from(text));
+            open = (controller.desiredSize ?? 0) > 0;
+            if (open) return;
+            unsubscribe();
+            controller.close();
+          });
+        },
+        cancel: () => unsubscribe(),
+      },
+      new ByteLengthQueuingStrategy({ highWaterMark: MAX_UNREAD_BYTES }),
+    );
+    return context.body(stream, 200, headers);
+  });
+}
