@@ -116,7 +116,7 @@ export interface LlmProvider extends Provider {
   /** A request is likely to follow in a second or two. */
   warm?(): void;
   /**
-   * Streams text to `onText`; empty text shows progress on a tool call.
+   * Streams text to `onText`; empty text shows progress that is not speech, as on a tool call.
    * Rejects with a `ProviderError`, or with the signal's reason.
    */
   complete(request: LlmRequest, onText: (text: string) => void, signal: AbortSignal): Promise<LlmResult>;

@@ -72,7 +72,7 @@ export const anthropicMessages = defineProvider({
           if (event.type === 'content_block_delta') {
             const call = calls.get(event.index);
             if (call) call.arguments += event.delta.partial_json ?? '';
-            if (call || event.delta.text) onText(event.delta.text ?? '');
+            onText(event.delta.text ?? '');
           } else if (event.type === 'content_block_start' && event.content_block.type === 'tool_use') {
             calls.set(event.index, { id: event.content_block.id, name: event.content_block.name, arguments: '' });
           } else if (event.type === 'message_start') count(event.message.usage);

@@ -17,7 +17,15 @@ interface CallDelta {
 type StreamError = string | { message?: string; code?: string | number; type?: string };
 
 interface Chunk {
-  choices?: { delta?: { content?: string | null; tool_calls?: CallDelta[] | null }; finish_reason?: string | null }[];
+  choices?: {
+    delta?: {
+      content?: string | null;
+      tool_calls?: CallDelta[] | null;
+      reasoning?: string;
+      reasoning_content?: string;
+    };
+    finish_reason?: string | null;
+  }[];
   usage?: Usage | null;
   error?: StreamError | null;
   x_groq?: { usage?: Usage; error?: StreamError };
@@ -55,10 +63,10 @@ export class Completion {
     this.#usage = chunk.usage ?? chunk.x_groq?.usage ?? this.#usage;
     const choice = chunk.choices?.[0];
     if (choice?.finish_reason) this.#finished = true;
-    const { content, tool_calls: calls } = choice?.delta ?? {};
+    const { content, tool_calls: calls, reasoning, reasoning_content: thought = reasoning } = choice?.delta ?? {};
     for (const call of calls ?? []) this.#extendCall(call);
-    // Reasoning, which comes under other keys, is neither spoken nor counted as an answer.
-    if (content || calls?.length) this.#onText(content ?? '');
+    // Reasoning is not spoken, but shows that the model is at work.
+    if (content || calls?.length || thought) this.#onText(content ?? '');
   }
 
   result(): LlmResult {

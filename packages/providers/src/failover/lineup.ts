@@ -1,0 +1,30 @@
+import type { Failover, Provider, Stage } from '@trunkline/conversation';
+import type { Breaker } from './breaker.ts';
+
+export interface Choice<P extends Provider> {
+  readonly provider: P;
+  /** Unique in its list. */
+  readonly name: string;
+  readonly breaker: Breaker;
+}
+
+/** The providers of one stage of one agent, in order of preference. */
+export interface Lineup<P extends Provider> {
+  readonly stage: Stage;
+  readonly choices: readonly [Choice<P>, ...Choice<P>[]];
+  /** How long a provider may keep a caller waiting before the next is started. */
+  readonly deadlineMs: number;
+  isSwitchedOff(choice: Choice<P>): boolean;
+  failedOver(failover: Failover): void;
+}
+
+/** What a lineup is as a provider, whatever its stage. */
+export function asProvider({ choices }: Lineup<Provider>): Required<Provider> {
+  return {
+    name: choices[0].name,
+    local: choices.every(({ provider }) => provider.local),
+    async prepare() {
+      await Promise.all(choices.map(({ provider }) => provider.prepare?.()));
+    },
+  };
+}

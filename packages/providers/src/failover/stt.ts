@@ -1,0 +1,121 @@
+import { Converter, sameFormat } from '@trunkline/audio';
+import {
+  ProviderError,
+  type SpeechOptions,
+  type SttListener,
+  type SttProvider,
+  type SttStream,
+  type Transcript,
+} from '@trunkline/conversation';
+import type { Attempt } from './attempt.ts';
+import { Contest } from './contest.ts';
+import { asProvider, type Lineup } from './lineup.ts';
+import { Selector } from './selector.ts';
+import { UnansweredAudio } from './unanswered-audio.ts';
+
+/** A provider's stream that takes `format` whatever the provider takes, and leaves the audio to its owner. */
+function openStream(provider: SttProvider, { format, language }: SpeechOptions, listener: SttListener): SttStream {
+  const wanted = provider.formatFor(format);
+  const converter = sameFormat(format, wanted) ? undefined : new Converter(format, wanted);
+  const stream = provider.open({ format: wanted, language }, listener);
+  return {
+    write: (audio) => stream.write(converter ? converter.push(audio) : new Uint8Array(audio)),
+    speechStarted: () => stream.speechStarted?.(),
+    finalize: () => stream.finalize(),
+    close: () => stream.close(),
+  };
+}
+
+/** One call's transcription. Whichever provider takes it over is first given the audio that is still unanswered. */
+class ResumableStream implements SttStream {
+  readonly #options: SpeechOptions;
+  readonly #listener: SttListener;
+  readonly #audio: UnansweredAudio;
+  readonly #contest: Contest<SttProvider>;
+  readonly #streams = new Map<Attempt<SttProvider>, SttStream>();
+
+  constructor(lineup: Lineup<SttProvider>, options: SpeechOptions, listener: SttListener) {
+    this.#options = options;
+    this.#listener = listener;
+    this.#audio = new UnansweredAudio(options.format);
+    this.#contest = new Contest(new Selector(lineup), {
+      begin: (attempt) => this.#begin(attempt),
+      excuse: (provider) => {
+        if (!provider.alwaysAnswers) this.#audio.dismiss();
+        return !provider.alwaysAnswers;
+      },
+      failedOver: (failover) => listener.failedOver?.(failover),
+      // Every retry has been made, and a call cannot go on deaf.
+      failed: ({ message }) => listener.error(new ProviderError(message, { fatal: true })),
+    });
+    this.#contest.start();
+  }
+
+  get servedBy(): string | undefined {
+    return (this.#contest.winner ?? this.#contest.leader?.choice)?.name;
+  }
+
+  write(audio: Uint8Array): void {
+    this.#audio.write(audio);
+    for (const stream of this.#streams.values()) stream.write(audio);
+  }
+
+  speechStarted(): void {
+    if (!this.#audio.holdsSpeech) this.#contest.reconsider();
+    this.#audio.speechStarted();
+    for (const stream of this.#streams.values()) stream.speechStarted?.();
+  }
+
+  finalize(): void {
+    this.#audio.finalize();
+    for (const [attempt, stream] of this.#streams) {
+      stream.finalize();
+      // Speech in short bursts must not put off the deadline for ever.
+      if ((this.#audio.due || attempt.shadow) && !attempt.timer) this.#contest.expect(attempt);
+    }
+  }
+
+  close(): void {
+    this.#contest.end();
+  }
+
+  #begin(attempt: Attempt<SttProvider>): void {
+    const originMs = this.#audio.startMs;
+    const stream = openStream(attempt.choice.provider, this.#options, {
+      transcript: (transcript) => this.#receive(attempt, transcript, originMs),
+      error: (error) => this.#contest.fail(attempt, error),
+    });
+    this.#streams.set(attempt, stream);
+    attempt.stop = () => {
+      this.#streams.delete(attempt);
+      stream.close();
+    };
+    this.#audio.replay(stream);
+    if (this.#audio.due) this.#contest.expect(attempt);
+  }
+
+  #receive(attempt: Attempt<SttProvider>, transcript: Transcript, originMs: number): void {
+    const contest = this.#contest;
+    const { text, final, endOfSpeech } = transcript;
+    contest.relieve(attempt);
+    // Only words show that a silent leader missed something.
+    if (!text && attempt !== contest.leader) {
+      contest.vouch(attempt);
+      return;
+    }
+    if (!contest.claim(attempt)) return;
+    const audioEndMs = transcript.audioEndMs === undefined ? undefined : originMs + transcript.audioEndMs;
+    if (text) this.#audio.noticeSpeech();
+    if (final) this.#audio.settle(audioEndMs, endOfSpeech);
+    if (text && this.#audio.due) contest.expect(attempt);
+    this.#listener.transcript(audioEndMs === undefined ? transcript : { ...transcript, audioEndMs });
+  }
+}
+
+export function sttWithFailover(lineup: Lineup<SttProvider>): SttProvider {
+  return {
+    ...asProvider(lineup),
+    formatFor: (line) => lineup.choices[0].provider.formatFor(line),
+    open: (options, listener) => new ResumableStream(lineup, options, listener),
+  };
+}

@@ -1,0 +1,172 @@
+import { type AudioFormat, Converter, durationMs } from '@trunkline/audio';
+import {
+  ProviderError,
+  type SpeechOptions,
+  type TimedWord,
+  type TtsProvider,
+  type Utterance,
+  type UtteranceListener,
+  type Voice,
+} from '@trunkline/conversation';
+import type { Attempt } from './attempt.ts';
+import { Contest } from './contest.ts';
+import { asProvider, type Choice, type Lineup } from './lineup.ts';
+import { Selector } from './selector.ts';
+import { unspoken } from './spoken-so-far.ts';
+import { VoicePool } from './voice-pool.ts';
+
+interface Speech {
+  readonly selector: Selector<TtsProvider>;
+  readonly pool: VoicePool;
+  readonly format: AudioFormat;
+}
+
+/** One sentence. If its voice fails, the next starts at the first word that was not delivered. */
+class ResumableUtterance implements Utterance {
+  readonly contest: Contest<TtsProvider>;
+  /** The next sentence of the reply, which waits for this one. */
+  next: ResumableUtterance | undefined;
+  ended = false;
+  readonly #speech: Speech;
+  readonly #listener: UtteranceListener;
+  readonly #continues: boolean;
+  #started = false;
+  #deliveredMs = 0;
+  /** What the voice that delivered last was asked to say, and how far it came. */
+  #part: { readonly text: string; readonly fromMs: number; readonly words: TimedWord[] };
+
+  constructor(speech: Speech, text: string, listener: UtteranceListener, continues: boolean) {
+    this.#speech = speech;
+    this.#listener = listener;
+    this.#continues = continues;
+    this.#part = { text, fromMs: 0, words: [] };
+    this.contest = new Contest(speech.selector, {
+      begin: (attempt) => this.#begin(attempt),
+      failedOver: (failover) => listener.failedOver?.(failover),
+      failed: (error) => {
+        this.#end();
+        listener.error(error);
+      },
+    });
+  }
+
+  get servedBy(): string | undefined {
+    return this.contest.winner?.name;
+  }
+
+  start(favourite: Choice<TtsProvider> | undefined): void {
+    this.#started = true;
+    if (this.ended) this.next?.start(favourite);
+    else this.contest.start(favourite);
+  }
+
+  cancel(): void {
+    if (this.ended) return;
+    this.contest.end();
+    this.ended = true;
+    // A barge-in cancels the sentences that wait too, and they should not be requested first.
+    if (this.#started) queueMicrotask(() => this.next?.start(this.contest.winner));
+  }
+
+  #end(): void {
+    this.ended = true;
+    this.next?.start(this.contest.winner);
+  }
+
+  #begin(attempt: Attempt<TtsProvider>): void {
+    const { contest } = this;
+    const { pool, format } = this.#speech;
+    const fromMs = this.#deliveredMs;
+    const text = unspoken(this.#part.text, this.#part.words, fromMs - this.#part.fromMs);
+    const part = { text, fromMs, words: [] as TimedWord[] };
+    const finish = (tail?: Uint8Array) => {
+      if (!contest.finish(attempt)) return;
+      if (tail?.length) this.#listener.audio(tail);
+      if (this.ended) return;
+      this.#end();
+      this.#listener.done();
+    };
+    if (!text) {
+      queueMicrotask(finish);
+      return;
+    }
+    const pooled = pool.take(attempt.choice);
+    // With equal formats this only holds back half a sample, which would garble the next voice's audio.
+    const converter = new Converter(pooled.format, format);
+    let reported = 0;
+    const reportWords = () => {
+      const words = part.words
+        .slice(reported)
+        .map((word) => ({ ...word, startMs: fromMs + word.startMs, endMs: fromMs + word.endMs }));
+      reported = part.words.length;
+      if (words.length > 0 && !this.ended) this.#listener.words(words);
+    };
+    const listener: UtteranceListener = {
+      audio: (bytes) => {
+        if (bytes.length === 0 || !contest.claim(attempt)) return;
+        contest.expect(attempt);
+        this.#part = part;
+        const audio = converter.push(bytes);
+        this.#deliveredMs += durationMs(format, audio.length);
+        if (audio.length > 0) this.#listener.audio(audio);
+        if (reported < part.words.length) reportWords();
+      },
+      words: (words) => {
+        part.words.push(...words);
+        if (this.#part === part && contest.leader === attempt) reportWords();
+      },
+      done: () => {
+        if (attempt.answered) finish(converter.flush());
+        else contest.fail(attempt, new ProviderError(`${attempt.choice.name}: returned no audio`));
+      },
+      error: (error) => contest.fail(attempt, error),
+    };
+    let utterance: Utterance | undefined;
+    attempt.stop = () => {
+      utterance?.cancel();
+      pool.release(attempt.choice, pooled, attempt.blamed);
+    };
+    utterance = pooled.voice.speak(text, listener, this.#continues);
+    contest.expect(attempt);
+  }
+}
+
+/**
+ * Speaks the sentences of a reply one after another, and by one provider while it works, so that the voice does not
+ * change in mid-reply. Synthesis outruns playback, so this costs no time, and takes one of the account's slots.
+ */
+function openVoice(lineup: Lineup<TtsProvider>, options: SpeechOptions): Voice {
+  const speech = { selector: new Selector(lineup), pool: new VoicePool(options), format: options.format };
+  let utterances: ResumableUtterance[] = [];
+  const likely = speech.selector.likely();
+  try {
+    if (likely) speech.pool.release(likely, speech.pool.take(likely), false);
+  } catch {
+    // The first sentence meets the same failure, and fails over.
+  }
+  return {
+    speak(text, listener, continues) {
+      const previous = continues ? utterances.at(-1) : undefined;
+      const utterance = new ResumableUtterance(speech, text, listener, continues);
+      utterances = [...utterances.filter(({ ended, contest }) => !ended || !contest.over), utterance];
+      if (previous && !previous.ended) previous.next = utterance;
+      else utterance.start(previous?.contest.winner);
+      return utterance;
+    },
+    close() {
+      for (const utterance of utterances) {
+        utterance.cancel();
+        utterance.contest.end();
+      }
+      speech.pool.close();
+    },
+  };
+}
+
+export function ttsWithFailover(lineup: Lineup<TtsProvider>): TtsProvider {
+  return {
+    ...asProvider(lineup),
+    formatFor: (line) => lineup.choices[0].provider.formatFor(line),
+    open: (options) => openVoice(lineup, options),
+  };
+}
