@@ -1,6 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { pcm16, silence, writeWav } from '@trunkline/audio';
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
+import { recording } from './recordings.ts';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 
@@ -11,15 +14,20 @@ function findChromium(): string {
   return found;
 }
 
-/** The microphone plays the WAV file `voice` once in each call, or beeps without one. */
-export function launchChromium(voice?: string): Promise<Browser> {
-  return chromium.launch({
-    executablePath: findChromium(),
-    args: [
-      '--use-fake-device-for-media-stream',
-      ...(voice ? [`--use-file-for-fake-audio-capture=${voice}%noloop`] : []),
-    ],
-  });
+/** In each call the microphone plays `script` once: recordings by name, and pauses in ms. Without one, it beeps. */
+export async function launchChromium(script?: (string | number)[]): Promise<Browser> {
+  const executablePath = findChromium();
+  const args = ['--use-fake-device-for-media-stream'];
+  if (!script) return chromium.launch({ executablePath, args });
+
+  const format = pcm16(48_000);
+  const parts = script.map((part) => (typeof part === 'number' ? silence(format, part) : recording(part, format)));
+  const folder = mkdtempSync(join(tmpdir(), 'trunkline-voice-'));
+  const file = join(folder, 'voice.wav');
+  writeFileSync(file, writeWav(format, Buffer.concat(parts)));
+  args.push(`--use-file-for-fake-audio-capture=${file}%noloop`);
+  const browser = await chromium.launch({ executablePath, args });
+  return browser.on('disconnected', () => rmSync(folder, { recursive: true, force: true }));
 }
 
 /** `problems` gathers uncaught errors, breaches of the page's security policy and requests that leave this machine. */
@@ -56,4 +64,17 @@ export function tapSpeakers(page: Page): Promise<unknown> {
       }
       return connect.call(this, target);
     };`);
+}
+
+/** Saves a screenshot only where SCREENSHOTS names a folder. */
+export async function screenshot(page: Page, name: string): Promise<void> {
+  if (process.env.SCREENSHOTS)
+    await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), animations: 'disabled' });
+}
+
+/** Presses Call, and again while the lines are busy: a worker on a loaded machine turns calls away. */
+export async function pressCall(page: Page): Promise<void> {
+  const outcome = page.getByText('Connected', { exact: true }).or(page.getByRole('alert')).first();
+  do await page.getByRole('button', { name: 'Call', exact: true }).press('Enter');
+  while ((await outcome.textContent())?.includes('busy'));
 }

@@ -49,6 +49,8 @@ export interface GatewayControl {
   allowsStream(upgrade: GatewayRequest): boolean;
   /** For a peer that cannot read a failed upgrade's status: the upgrade is accepted, then closed with this code. */
   readonly closeCodes?: Readonly<Record<Refusal, number>>;
+  /** Where the gateway has a page: an address that lets whoever opens it soon call `agent`. */
+  readonly callLink?: (agent: string) => string;
   reply(answer: Answer, webhook: Webhook): WebhookReply;
 }
 

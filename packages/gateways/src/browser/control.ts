@@ -3,7 +3,7 @@ import type { Answer, CallOffer, GatewayControl, NodeContext, Refusal, Webhook }
 import type { BrowserConfig } from './config.ts';
 import { type Refused, readOffer, refused } from './offer.ts';
 import { isLoopback, SitePolicy } from './site-policy.ts';
-import { SECRET_VARIABLE } from './token.ts';
+import { createBrowserToken, SECRET_VARIABLE } from './token.ts';
 
 const DETAILS: Record<Refusal, string> = {
   unauthorised: 'The resume URL is not valid.',
@@ -64,6 +64,11 @@ export function browserControl(config: BrowserConfig, node: NodeContext): Gatewa
       return undefined;
     },
     allowsStream: ({ headers }) => sites.objection(headers) === undefined,
+    callLink(agent) {
+      const { secret } = config;
+      const fragment = secret ? `#token=${createBrowserToken({ secret, agent, caller: 'console' })}` : '';
+      return `${node.publicUrl}/?${new URLSearchParams({ agent })}${fragment}`;
+    },
     reply(answer, webhook) {
       const body = translate(answer, webhook);
       const { origin } = webhook.headers;
