@@ -18,7 +18,8 @@ const checked = succeeds(
     TURBO_TELEMETRY_DISABLED: '1',
   },
 );
-const fetched = succeeds(process.execPath, ['dist/cli.js', 'models', 'download']);
+const download = (...names) => succeeds(process.execPath, ['dist/cli.js', 'models', 'download', ...names]);
+const fetched = download() && download('smollm2-135m', 'minilm-multilingual');
 
 const report = join(root, '.cache/jest.json');
 mkdirSync(join(root, '.cache'), { recursive: true });

@@ -11,7 +11,7 @@ export async function fetchModels(names: readonly ModelName[], dir: string): Pro
 
   function onProgress({ model, receivedBytes, totalBytes }: DownloadProgress): void {
     const share = Math.floor((receivedBytes / totalBytes) * stepsPerModel) / stepsPerModel;
-    const figures = `${Math.round(share * 100)}% of ${megabytes(totalBytes)}`;
+    const figures = `${Math.round(share * 100)}% of ${Math.ceil(totalBytes / 1e6)} MB`;
     const bar = '█'.repeat(share * BAR_WIDTH).padEnd(BAR_WIDTH, '░');
     const line = stderr.isTTY
       ? `\rDownloading ${model.padEnd(20)} ${bar} ${figures}`
@@ -27,8 +27,4 @@ export async function fetchModels(names: readonly ModelName[], dir: string): Pro
   } finally {
     if (midLine) stderr.write('\n');
   }
-}
-
-export function megabytes(bytes: number): string {
-  return `${Math.ceil(bytes / 1e6)} MB`;
 }

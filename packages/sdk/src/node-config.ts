@@ -1,4 +1,5 @@
 import { gatewaysConfig } from '@trunkline/gateways';
+import { inferenceConfig } from '@trunkline/inference/client';
 import { recordsConfig, redisConfig } from '@trunkline/store';
 import { z } from 'zod';
 
@@ -26,6 +27,7 @@ export const nodeSettings = z.strictObject({
     .min(1)
     .optional()
     .describe("Holds local models. Default: TRUNKLINE_MODELS_DIR, or the user's cache folder."),
+  inference: inferenceConfig.prefault({}).describe('Where and how local models run.'),
   engine: z.literal('ws').default('ws').describe("What serves gateways' sockets."),
   admin: z
     .strictObject({

@@ -5,10 +5,17 @@ import { catalogueChoices, isFromCatalogue, type ParsedAgent, STAGES } from './a
 import type { ParsedConfig } from './config.ts';
 import type { NodeSettings } from './node-config.ts';
 
+interface AgentPlan {
+  readonly numbers: string[];
+  readonly seats: SeatLimit[];
+  /** Those of its first choices, which every turn of a call may use. */
+  readonly localModels: ModelName[];
+}
+
 /** What a dispatcher needs to know of a config. Plain JSON. */
 export interface Plan {
   readonly settings: NodeSettings;
-  readonly agents: Record<string, { readonly numbers: string[]; readonly seats: SeatLimit[] }>;
+  readonly agents: Record<string, AgentPlan>;
   readonly models: ModelName[];
   /** An agent function may choose local models at any time. */
   readonly needsInference: boolean;
@@ -17,6 +24,13 @@ export interface Plan {
 function firstChoices(agent: ParsedAgent): Set<string> {
   const choices = STAGES.flatMap((stage) => agent[stage][0] ?? []);
   return new Set(choices.map((choice) => (isFromCatalogue(choice) ? choice.provider : choice.name)));
+}
+
+function firstLocalModels(agent: ParsedAgent): ModelName[] {
+  return STAGES.flatMap((stage) => {
+    const [first] = agent[stage];
+    return first && isFromCatalogue(first) ? modelsNeeded(stage, first, agent.language) : [];
+  });
 }
 
 function seatsOf(name: string, agent: ParsedAgent | undefined, { limits }: NodeSettings): SeatLimit[] {
@@ -56,7 +70,11 @@ export function planFor({ agents: configs, ...settings }: ParsedConfig): Plan {
   for (const [name, config] of Object.entries(configs)) {
     const agent = typeof config === 'function' ? undefined : config;
     const numbers = agent?.numbers.map((number) => number.replace(/\D/g, '')) ?? [];
-    agents[name] = { numbers, seats: seatsOf(name, agent, settings) };
+    agents[name] = {
+      numbers,
+      seats: seatsOf(name, agent, settings),
+      localModels: agent ? firstLocalModels(agent) : [],
+    };
     if (!agent) continue;
     for (const stage of STAGES) {
       for (const choice of catalogueChoices(agent, stage)) {

@@ -10,7 +10,8 @@ import {
 } from '@trunkline/inference/models';
 import { Argument, Command, Option } from 'commander';
 import { z } from 'zod';
-import { fetchModels, megabytes } from '../model-progress.ts';
+import { fetchModels } from '../model-progress.ts';
+import { table } from '../table.ts';
 
 const DEFAULTS: ModelName[] = Object.values(DEFAULT_MODELS);
 const MIN_TOKEN_LENGTH = 16;
@@ -34,24 +35,27 @@ const list = new Command('list')
       return { name, role, default: DEFAULTS.includes(name), bytes: totalSize(files), licence, repository, downloaded };
     });
     if (json) return console.log(JSON.stringify({ dir, models }, null, 2));
-    for (const model of models) {
-      const name = `${model.name}${model.default ? ' *' : ''}`.padEnd(21);
-      const size = megabytes(model.bytes).padStart(7);
-      console.log(
-        `${name}${model.role.padEnd(10)}${size}  ${model.licence.padEnd(14)}${model.downloaded ? 'on disk' : 'not downloaded'}`,
-      );
-    }
+    const rows = models.map((model) => [
+      model.default ? `${model.name} *` : model.name,
+      model.role,
+      Math.ceil(model.bytes / 1e6),
+      model.licence,
+      model.downloaded ? 'yes' : 'no',
+    ]);
+    console.log(table(['MODEL', 'ROLE', 'MB', 'LICENCE', 'ON DISK'], rows));
     console.log(`\n* the default for its role\nFolder: ${dir}`);
   });
 
 const download = new Command('download')
-  .description('Download models ahead of their first use')
+  .description('Download and build models ahead of their first use')
   .addArgument(namesArgument('the models; without any, the default of each role'))
   .addOption(dirOption())
   .addHelpText('after', '\nExample:\n  trunkline models download silero-vad moonshine-base --dir ./models')
   .action(async (names: ModelName[], { dir }: { dir: string }) => {
     const wanted = names.length > 0 ? names : DEFAULTS;
     await fetchModels(wanted, dir);
+    const { buildModels } = await import('@trunkline/inference/engine');
+    await buildModels(wanted, dir, (name) => console.error(`Building ${name}`));
     console.log(`In ${dir}: ${wanted.join(', ')}`);
   });
 

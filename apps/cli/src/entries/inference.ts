@@ -1,8 +1,9 @@
-import { runtimeConfig } from '@trunkline/inference/client';
 import { InferenceServer } from '@trunkline/inference/engine';
+import { receiveSetup, tellParent } from '../child.ts';
+import type { InferenceSetup } from '../server/setup.ts';
 
-const { socketPath, modelsDir, threads, executionProvider } = JSON.parse(process.env.TRUNKLINE_INFERENCE ?? '{}');
-const server = new InferenceServer({ modelsDir, ...runtimeConfig.parse({ threads, executionProvider }) });
+const { socketPath, ...settings } = await receiveSetup<InferenceSetup>();
+const server = new InferenceServer(settings);
 
 // Models run on this thread, so no run is under way while it handles an event.
 function stop(): void {
@@ -17,9 +18,8 @@ async function stopOnceUnused(): Promise<void> {
 }
 
 process.on('SIGTERM', stop);
-for (const signal of ['SIGINT', 'SIGHUP']) process.on(signal, () => {});
 
 await server.listenOnSocket(socketPath);
 if (process.connected === false) await stopOnceUnused();
 process.on('disconnect', stopOnceUnused);
-process.send?.('ready', () => {});
+await tellParent({ type: 'ready' });

@@ -1,19 +1,30 @@
-import { InferenceClient } from '@trunkline/inference/client';
-import { Roster } from '@trunkline/sdk/runtime';
 import { runJobs, summariser } from '@trunkline/store/jobs';
 import { receiveSetup } from '../child.ts';
-import { openSnapshot } from '../config/snapshot.ts';
 import { createLog } from '../log.ts';
 import type { ProcessSetup } from '../server/setup.ts';
 
 // Listens from the start, so that a stop which comes while this loads still empties the outbox.
 const stop = new Promise((resolve) => process.on('SIGTERM', resolve).on('disconnect', resolve));
 
-const { snapshot, inferenceSocket } = await receiveSetup<ProcessSetup>();
-const { dataDir, redisUrl, records, agents, log: logging } = await openSnapshot(snapshot);
-const log = await createLog(logging.level, { process: 'jobs' });
-const findAgent = () => new Roster(agents, { inference: new InferenceClient(inferenceSocket) }).find;
-const summarise = records.summary ? summariser(findAgent(), records.summary.instructions) : undefined;
+const { settings, snapshot, inferenceSocket } = await receiveSetup<ProcessSetup>();
+const { dataDir, redisUrl, records } = settings;
+const log = await createLog(settings.log.level, { process: 'jobs' });
+// Agent code that runs for a summary must not end the deliveries that are under way.
+process.on('uncaughtException', (error) => log.error({ err: error }, 'An error was not caught'));
 
-await runJobs({ dataDir, redisUrl, records, summarise, log }, stop);
-process.exit(0);
+/** Only summaries need the user's code and the providers. */
+async function loadAgents() {
+  const { openSnapshot } = await import('../config/snapshot.ts');
+  const { Roster } = await import('@trunkline/sdk/runtime');
+  const { InferenceClient } = await import('@trunkline/inference/client');
+  return new Roster((await openSnapshot(snapshot)).agents, { inference: new InferenceClient(inferenceSocket) }).find;
+}
+
+try {
+  const summarise = records.summary ? summariser(await loadAgents(), records.summary.instructions) : undefined;
+  await runJobs({ dataDir, redisUrl, records, summarise, log }, stop);
+  process.exit(0);
+} catch (error) {
+  log.error({ err: error }, 'The jobs process failed. Records wait in the outbox');
+  process.exit(1);
+}

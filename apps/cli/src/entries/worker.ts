@@ -1,6 +1,7 @@
 import { startPipeline } from '@trunkline/conversation';
 import { gatewayMedia } from '@trunkline/gateways';
 import { InferenceClient } from '@trunkline/inference/client';
+import { Switchboard } from '@trunkline/providers';
 import { Roster } from '@trunkline/sdk/runtime';
 import { buildRecord, Outbox } from '@trunkline/store/outbox';
 import { AudioPool, Worker, WorkerMetrics } from '@trunkline/worker';
@@ -8,27 +9,30 @@ import { distPath, receiveSetup, tellParent } from '../child.ts';
 import { openSnapshot } from '../config/snapshot.ts';
 import { messageOf } from '../errors.ts';
 import { createLog } from '../log.ts';
+import { reportProviderHealth } from '../provider-health.ts';
 import { readRuntime } from '../runtime.ts';
 import type { ProcessSetup } from '../server/setup.ts';
 
-async function run({ id, nodeId, snapshot, modelsDir, inferenceSocket }: ProcessSetup): Promise<void> {
+async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: ProcessSetup): Promise<void> {
   const config = await openSnapshot(snapshot);
   const log = await createLog(config.log.level, { worker: id });
   // A fault that escapes the user's code, in a timer or a forgotten promise, must not end other calls.
   process.on('uncaughtException', (error) => log.error({ err: error }, 'An error was not caught'));
   const pool = new AudioPool(distPath('audio-thread.js'), modelsDir, log);
   try {
-    const roster = new Roster(config.agents, { inference: new InferenceClient(inferenceSocket) });
+    const metrics = new WorkerMetrics();
+    const switchboard = new Switchboard(config.failover, reportProviderHealth(metrics.registry, log));
+    const roster = new Roster(config.agents, { inference: new InferenceClient(inferenceAddress) }, switchboard);
     await Promise.all([pool.ready(), roster.prepare()]);
     await new Worker({
       id,
       log,
       pool,
       logTranscripts: config.log.transcripts,
-      metrics: new WorkerMetrics(),
+      metrics,
       gateways: gatewayMedia(config.gateways),
       startSession: (options) => startPipeline({ ...options, agents: roster.find }),
-      disableProviders: () => {},
+      disableProviders: (names) => switchboard.switchOff(names),
       findDispatcher: () => readRuntime(config.dataDir),
       writeRecord: (call, ending) =>
         new Outbox(config.dataDir).put(buildRecord(call, ending, { node: nodeId, endedAt: Date.now() })),

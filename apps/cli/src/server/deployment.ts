@@ -1,8 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Deployer, Generation } from '@trunkline/dispatcher';
 import { gatewayControls, type NodeContext } from '@trunkline/gateways';
@@ -12,8 +8,8 @@ import { Records } from '@trunkline/store';
 import type { Logger } from 'pino';
 import { forkEntry } from '../child.ts';
 import { type LoadedConfig, loadConfig } from '../config/load.ts';
-import { fetchModels } from '../model-progress.ts';
 import { usableCores } from './cores.ts';
+import { InferenceHost } from './inference-host.ts';
 import type { ProcessSetup } from './setup.ts';
 import { SideProcess } from './side-process.ts';
 
@@ -25,9 +21,15 @@ const NEEDS_NEW_DISPATCHER = [
   'redisUrl',
   'dataDir',
   'modelsDir',
+  'inference',
   'engine',
   'admin',
 ] satisfies (keyof NodeSettings)[];
+
+/** The limit on local calls may change; where the models run may not. */
+function withoutCallLimit(settings: NodeSettings): NodeSettings {
+  return { ...settings, inference: { ...settings.inference, maxCalls: undefined } };
+}
 
 /** Makes generations out of the user's config, and runs the processes that they need beside workers. */
 export class Deployment implements Deployer {
@@ -37,11 +39,10 @@ export class Deployment implements Deployer {
   readonly #context: NodeContext;
   readonly #log: Logger;
   readonly #modelsDir: string;
-  /** Not in dataDir, since a socket's path may be only about 100 bytes. */
-  readonly #socketFolder = mkdtempSync(join(tmpdir(), 'trunkline-'));
-  readonly #inferenceSocket = join(this.#socketFolder, 'inference.sock');
+  readonly #inference: InferenceHost;
   readonly #configs = new WeakMap<Generation, LoadedConfig>();
-  #inference: SideProcess | undefined;
+  /** What a call on local models takes. Their number is known only once the models have loaded. */
+  readonly #localSeats = new WeakMap<LoadedConfig, { readonly name: string; max: number }>();
   #jobs: SideProcess | undefined;
   #serving: Generation | undefined;
 
@@ -51,15 +52,22 @@ export class Deployment implements Deployer {
     this.#context = context;
     this.#log = log;
     this.#modelsDir = first.plan.settings.modelsDir ?? defaultModelsDir();
+    this.#inference = new InferenceHost(first.plan.settings.inference, this.#modelsDir, nodeId, log);
   }
 
   generationOf(config: LoadedConfig): Generation {
     const { settings, agents } = config.plan;
+    const localSeat = { name: this.#inference.seatName, max: 0 };
+    this.#localSeats.set(config, localSeat);
+    const entries = Object.entries(agents).map(([name, { localModels, ...agent }]) => {
+      const seats = localModels.length > 0 ? [...agent.seats, localSeat] : agent.seats;
+      return [name, { ...agent, seats }] as const;
+    });
     const generation: Generation = {
       ...settings,
       id: randomBytes(3).toString('hex'),
       workers: settings.workers ?? usableCores(),
-      agents: new Map(Object.entries(agents)),
+      agents: new Map(entries),
       gateways: gatewayControls(settings.gateways, this.#context),
       forkWorker: (id) => forkEntry('worker', this.#setup(id, config)),
     };
@@ -67,26 +75,18 @@ export class Deployment implements Deployer {
     return generation;
   }
 
-  /** Fetches the config's models and, if it has use for it, starts the inference process. */
-  async provision({ plan }: LoadedConfig): Promise<void> {
-    await fetchModels(plan.models, this.#modelsDir);
-    if (!plan.needsInference || this.#inference) return;
-    const setup = JSON.stringify({ socketPath: this.#inferenceSocket, modelsDir: this.#modelsDir });
-    this.#inference = new SideProcess(
-      'inference',
-      () => forkEntry('inference', {}, { env: { ...process.env, TRUNKLINE_INFERENCE: setup } }),
-      this.#log,
-    );
-    const child = this.#inference.start();
-    await Promise.race([once(child, 'message'), once(child, 'exit')]);
+  /** Makes the local models of a config ready, after `generationOf`. */
+  async provision(config: LoadedConfig): Promise<void> {
+    const maxCalls = await this.#inference.provide(config.plan);
+    const localSeat = this.#localSeats.get(config);
+    if (localSeat) localSeat.max = maxCalls;
   }
 
   async prepare(): Promise<Generation> {
     const { file, overrides } = this.#first.snapshot;
     const config = await loadConfig({ file, overrides });
-    const changed = NEEDS_NEW_DISPATCHER.filter(
-      (key) => !isDeepStrictEqual(config.plan.settings[key], this.#first.plan.settings[key]),
-    );
+    const [before, after] = [withoutCallLimit(this.#first.plan.settings), withoutCallLimit(config.plan.settings)];
+    const changed = NEEDS_NEW_DISPATCHER.filter((key) => !isDeepStrictEqual(before[key], after[key]));
     if (changed.length > 0) {
       throw new Error(
         `A restart cannot change ${changed.join(' or ')}. Undo that, or drain this node and start it again.`,
@@ -109,8 +109,7 @@ export class Deployment implements Deployer {
   }
 
   async close(signal?: 'SIGKILL'): Promise<void> {
-    await Promise.all([this.#inference?.stop(signal), this.#jobs?.stop(signal)]);
-    rmSync(this.#socketFolder, { recursive: true, force: true });
+    await Promise.all([this.#inference.close(signal), this.#jobs?.stop(signal)]);
   }
 
   #forkJobs(config: LoadedConfig) {
@@ -126,7 +125,7 @@ export class Deployment implements Deployer {
       settings,
       nodeId: this.#nodeId,
       modelsDir: this.#modelsDir,
-      inferenceSocket: this.#inferenceSocket,
+      inferenceAddress: this.#inference.address,
     };
   }
 }

@@ -1,3 +1,5 @@
+import type { InferenceAddress } from '@trunkline/inference/client';
+import type { RuntimeSettings } from '@trunkline/inference/engine';
 import type { NodeSettings } from '@trunkline/sdk/runtime';
 import type { Snapshot } from '../config/snapshot.ts';
 
@@ -9,5 +11,9 @@ export interface ProcessSetup {
   readonly snapshot: Snapshot;
   readonly settings: NodeSettings;
   readonly modelsDir: string;
-  readonly inferenceSocket: string;
+  readonly inferenceAddress: InferenceAddress;
+}
+
+export interface InferenceSetup extends RuntimeSettings {
+  readonly socketPath: string;
 }

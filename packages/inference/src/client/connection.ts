@@ -128,7 +128,7 @@ function openWebSocket(address: InferenceAddress): WebSocket {
   if (typeof address === 'string') {
     return new WebSocket('ws://localhost', PROTOCOL, { ...options, createConnection: () => connect(address) });
   }
-  const authorization = `Bearer ${address.token ?? process.env[TOKEN_VARIABLE] ?? ''}`;
+  const authorization = `Bearer ${address.token ?? ''}`;
   return new WebSocket(address.url, PROTOCOL, { ...options, headers: { authorization } });
 }
 

@@ -58,3 +58,13 @@ export class Library {
     return `The model ${name} did not load: ${error.message.trim().replace(/\.$/, '')}. ${fix}`;
   }
 }
+
+/** Builds now the graphs that the first use of these models would have to. */
+export async function buildModels(names: readonly ModelName[], modelsDir: string, onBuild: (name: ModelName) => void) {
+  const settings = { modelsDir, threads: 1, executionProvider: 'cpu' };
+  for (const name of names) {
+    if (name === 'silero-vad' || !new ModelSource(name, settings).needsBuilding) continue;
+    onBuild(name);
+    await new Library(settings).get(name);
+  }
+}

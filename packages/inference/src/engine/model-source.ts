@@ -7,6 +7,7 @@ import { modelPath, writeAtomically } from '../models/folder.ts';
 import { type WeightReader, withSafetensors } from '../onnx/safetensors.ts';
 import { createSession } from '../onnx/session.ts';
 
+const WEIGHTS_FILE = 'model.safetensors';
 /** Raise the number whenever a graph builder changes. */
 const BUILT_FILE = 'built-1.onnx';
 
@@ -45,11 +46,15 @@ export class ModelSource {
     return createSession(model, { threads, executionProvider, config });
   }
 
+  get needsBuilding(): boolean {
+    return existsSync(this.path(WEIGHTS_FILE)) && !existsSync(this.path(BUILT_FILE));
+  }
+
   /** For a model published only as weights: its graph is built once, and kept beside them. */
   async builtSession(build: (read: WeightReader) => Promise<Uint8Array>): Promise<InferenceSession> {
     const path = this.path(BUILT_FILE);
     if (existsSync(path)) return this.session(path);
-    const model = await withSafetensors(this.path('model.safetensors'), build);
+    const model = await withSafetensors(this.path(WEIGHTS_FILE), build);
     // A read-only folder only means building again at each start.
     await writeAtomically(path, (temporaryPath) => writeFile(temporaryPath, model, { flush: true })).catch(() => {});
     return this.session(model);

@@ -1,0 +1,64 @@
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type InferenceAddress, InferenceClient, type InferenceConfig } from '@trunkline/inference/client';
+import type { Plan } from '@trunkline/sdk/runtime';
+import type { Logger } from 'pino';
+import { forkEntry } from '../child.ts';
+import { fetchModels } from '../model-progress.ts';
+import type { InferenceSetup } from './setup.ts';
+import { SideProcess } from './side-process.ts';
+
+/** Where a node's local models run: in a process that it keeps, or on the server that its config names. */
+export class InferenceHost {
+  readonly address: InferenceAddress;
+  /** Names the seats that calls on these models take. Nodes that share a server share its seats. */
+  readonly seatName: string;
+  readonly #setup: InferenceSetup;
+  readonly #client: InferenceClient;
+  readonly #log: Logger;
+  /** Not in dataDir, since a socket's path may be only about 100 bytes. */
+  readonly #socketFolder = mkdtempSync(join(tmpdir(), 'trunkline-'));
+  #process: SideProcess | undefined;
+
+  constructor(
+    { url, token, threads, executionProvider }: InferenceConfig,
+    modelsDir: string,
+    nodeId: string,
+    log: Logger,
+  ) {
+    this.#setup = { socketPath: join(this.#socketFolder, 'inference.sock'), modelsDir, threads, executionProvider };
+    this.address = url ? { url, token } : this.#setup.socketPath;
+    this.seatName = `inference:${url ? new URL(url).host : nodeId}`;
+    this.#client = new InferenceClient(this.address);
+    this.#log = log;
+  }
+
+  /** Makes the plan's models ready. Resolves to the number of calls that they can hold. */
+  async provide(plan: Plan): Promise<number> {
+    const here = typeof this.address === 'string';
+    await fetchModels(here ? plan.models : ['silero-vad'], this.#setup.modelsDir);
+    if (here && plan.needsInference) await this.#start();
+    const inUse = Object.values(plan.agents).flatMap(({ localModels }) => localModels);
+    if (inUse.length === 0) return Number.POSITIVE_INFINITY;
+    this.#log.info('Loading the local models');
+    const measured = await this.#client.capacity(inUse).finally(() => this.#client.close());
+    const maxCalls = plan.settings.inference.maxCalls ?? measured;
+    this.#log.info({ maxCalls }, `The local models take up to ${maxCalls} calls at once`);
+    return maxCalls;
+  }
+
+  async close(signal?: 'SIGKILL'): Promise<void> {
+    this.#client.close();
+    await this.#process?.stop(signal);
+    rmSync(this.#socketFolder, { recursive: true, force: true });
+  }
+
+  async #start(): Promise<void> {
+    if (this.#process) return;
+    this.#process = new SideProcess('inference', () => forkEntry('inference', this.#setup), this.#log);
+    const child = this.#process.start();
+    await Promise.race([once(child, 'message'), once(child, 'exit')]);
+  }
+}

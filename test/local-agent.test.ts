@@ -1,0 +1,84 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { afterAll, afterEach, beforeAll, describe, expect, jest, test } from '@jest/globals';
+import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
+import { CLI, makeFolder, runCli, startCluster } from './support/cluster.ts';
+import { freePort } from './support/ports.ts';
+
+jest.setTimeout(120_000);
+
+const TOKEN = 'a-token-of-sixteen-or-more';
+let providers, cluster;
+
+beforeAll(async () => {
+  providers = await startSimulatedProviders({ reply: () => 'Certainly.' });
+});
+afterAll(() => providers.close());
+afterEach(() => cluster?.close());
+
+const agents = () => ({
+  default: { ...providers.agent, tts: { provider: 'local' } },
+  hosted: providers.agent,
+});
+
+async function expectSpokenAnswer(caller) {
+  await caller.say(syntheticSpeech(600));
+  expect((await caller.waitForReply({ quietMs: 300 })).durationMs).toBeGreaterThan(200);
+}
+
+test('local models refuse a call past their limit, which spares hosted agents and moves with a restart', async () => {
+  cluster = await startCluster({ agents: agents(), inference: { maxCalls: 1 } });
+  const callers = [await cluster.dial(), await cluster.dial(), await cluster.dial({ agent: 'hosted' })];
+  expect(callers.map(({ ending }) => ending?.reason)).toEqual([undefined, 'rejected', undefined]);
+  await expectSpokenAnswer(callers[0]);
+
+  cluster.rewrite({ agents: agents(), inference: { maxCalls: 2 } });
+  expect((await cluster.cli('restart')).code).toBe(0);
+  expect((await cluster.dial()).ending).toBeUndefined();
+});
+
+describe('models serve', () => {
+  let server, url;
+  beforeAll(async () => {
+    const env = { ...process.env, TRUNKLINE_INFERENCE_TOKEN: TOKEN };
+    server = spawn(process.execPath, [CLI, 'models', 'serve', '--port', '0'], { env });
+    url = /ws:\S+/.exec((await once(server.stdout, 'data')).toString())[0];
+  });
+  afterAll(async () => {
+    server.kill();
+    await once(server, 'exit');
+  });
+
+  test("speaks for a node that has its token, and that takes the server's measure of its capacity", async () => {
+    const files = { '.env': `TRUNKLINE_INFERENCE_TOKEN=${TOKEN}` };
+    cluster = await startCluster({ agents: agents(), inference: { url } }, { files });
+    expect(cluster.logs.find((line) => line.maxCalls).maxCalls).toBeGreaterThanOrEqual(1);
+    await expectSpokenAnswer(await cluster.dial());
+  });
+
+  test('a wrong token stops the start of a node, and names the fix', async () => {
+    const starting = startCluster({ agents: agents(), inference: { url, token: 'wrong' } });
+    await expect(starting).rejects.toThrow(/refused the token. Set inference.token/);
+  });
+
+  test('does not start without a token', async () => {
+    const { code, stderr } = await runCli(['models', 'serve', '--port', '0'], {
+      env: { TRUNKLINE_INFERENCE_TOKEN: '' },
+    });
+    expect([code, stderr]).toEqual([1, expect.stringContaining('Set TRUNKLINE_INFERENCE_TOKEN')]);
+  });
+});
+
+test('models lists what a folder lacks, and says why it cannot download it', async () => {
+  const dir = makeFolder({ 'silero-vad/model.onnx': 'mine' });
+  const env = { TRUNKLINE_MODELS_DIR: dir, HF_ENDPOINT: `http://127.0.0.1:${await freePort()}` };
+  const { models } = JSON.parse((await runCli(['models', '--json'], { env })).stdout);
+  const failed = await runCli(['models', 'download', 'minilm'], { env });
+  rmSync(dir, { recursive: true });
+  expect(models.filter(({ downloaded }) => downloaded).map(({ name }) => name)).toEqual(['silero-vad']);
+  expect([failed.code, failed.stderr]).toEqual([
+    1,
+    expect.stringMatching(/minilm is missing.*ECONNREFUSED.*HF_ENDPOINT/),
+  ]);
+});
