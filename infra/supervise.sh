@@ -16,12 +16,18 @@ forward() {
   [[ -n $dispatcher ]] && kill "-$1" "$dispatcher" 2>/dev/null
 }
 
+# Workers run in this folder, which tells them from those of another node on the machine.
 workers_remain() {
-  grep -qs '/worker[.]js' /proc/[0-9]*/cmdline
+  local file
+  while read -r file; do
+    [[ ${file%cmdline}cwd -ef . ]] && return 0
+  done < <(grep -ls '/worker[.]js' /proc/[0-9]*/cmdline)
+  return 1
 }
 
-say() {
-  printf '{"level":"error","msg":"%s"}\n' "$1"
+# Until it has set its handlers, of which SIGHUP's is the lowest bit, SIGTERM would simply kill it.
+dispatcher_is_starting() {
+  grep -qs '^SigCgt:.*[02468ace]$' "/proc/$dispatcher/status"
 }
 
 trap 'stopping=true; forward TERM' TERM
@@ -35,7 +41,8 @@ while true; do
 
   # One that replaces a draining dispatcher must drain too, once the workers have found it.
   if $stopping; then
-    sleep 5
+    while dispatcher_is_starting; do sleep 0.2; done
+    sleep 2
     forward TERM
   fi
 
@@ -45,12 +52,16 @@ while true; do
   status=$?
   dispatcher=''
 
-  ((status == 0 || status == INTERRUPTED)) && exit "$status"
+  ((status == INTERRUPTED)) && exit "$status"
+  ((status == 0)) && break
 
   # A fault in the config is no crash. It is worth trying again only while there are calls to keep.
   if $stopping || ((status < 128 && SECONDS - started_at < START_UP_SECONDS)); then
     sleep 1
     workers_remain || exit "$status"
   fi
-  say "The dispatcher exited with status $status, and is being started again"
+  printf '{"level":"error","msg":"The dispatcher exited with status %d, and is being started again"}\n' "$status"
 done
+
+# A worker that the last dispatcher never met finishes its calls by itself.
+while workers_remain; do sleep 0.2; done

@@ -22,6 +22,13 @@ groups:
         annotations:
           summary: Over 1% of calls end in a fault. Their records say which.
 
+      - alert: TrunklineProviderDown
+        expr: sum by (stage, provider) (trunkline_provider_down) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.provider }} ({{ $labels.stage }}) keeps failing. The workers' logs say why."
+
       - alert: TrunklineSeatsLow
         expr: sum(trunkline_seats_free) / sum(trunkline_seats) < 0.15
         for: 5m

@@ -6,7 +6,7 @@ import type { ProcessSetup } from '../server/setup.ts';
 // Listens from the start, so that a stop which comes while this loads still empties the outbox.
 const stop = new Promise((resolve) => process.on('SIGTERM', resolve).on('disconnect', resolve));
 
-const { settings, snapshot, inferenceSocket } = await receiveSetup<ProcessSetup>();
+const { settings, snapshot, inferenceAddress } = await receiveSetup<ProcessSetup>();
 const { dataDir, redisUrl, records } = settings;
 const log = await createLog(settings.log.level, { process: 'jobs' });
 // Agent code that runs for a summary must not end the deliveries that are under way.
@@ -17,7 +17,7 @@ async function loadAgents() {
   const { openSnapshot } = await import('../config/snapshot.ts');
   const { Roster } = await import('@trunkline/sdk/runtime');
   const { InferenceClient } = await import('@trunkline/inference/client');
-  return new Roster((await openSnapshot(snapshot)).agents, { inference: new InferenceClient(inferenceSocket) }).find;
+  return new Roster((await openSnapshot(snapshot)).agents, { inference: new InferenceClient(inferenceAddress) }).find;
 }
 
 try {

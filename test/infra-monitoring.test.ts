@@ -1,0 +1,53 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+import { END_REASONS } from '@trunkline/conversation';
+import { parse } from 'yaml';
+import { makeFolder, ROOT, startCluster } from './support/cluster.ts';
+
+const path = (name) => join(ROOT, 'infra', name);
+const read = (name) => readFileSync(path(name), 'utf8');
+const promtool = (args, input?) => execFileSync('promtool', args, { input, encoding: 'utf8' });
+
+const panelQueries = JSON.parse(read('monitoring/dashboard.json')).panels.flatMap(({ targets }) =>
+  targets.map(({ expr }) => expr.replaceAll('$__rate_interval', '1m')),
+);
+const alertQueries = parse(read('monitoring/alerts.yaml')).groups[0].rules.map(({ expr }) => expr);
+const [seatsUsed] = parse(read('monitoring/prometheus-adapter.yaml')).rules.custom;
+const scalingQuery = seatsUsed.metricsQuery
+  .replaceAll('<<.GroupBy>>', 'pod')
+  .replaceAll('<<.LabelMatchers>>', 'pod="a"');
+
+test('the shipped config starts, and has every metric that the alerts, dashboard and autoscaler use', async () => {
+  const env = Object.fromEntries(Object.keys(parseEnv(read('.env.example'))).map((name) => [name, 'placeholder']));
+  // The shipped file listens on every interface; a test must not.
+  const files = {
+    'shipped.ts': read('agents/trunkline.config.ts'),
+    'trunkline.config.ts': `import config from './shipped.ts';
+      export default { ...config, host: '127.0.0.1', workers: 1, redisUrl: undefined, admin: { ...config.admin, host: '127.0.0.1' } };`,
+  };
+  const node = await startCluster(null, { files, env: { ...env, PUBLIC_URL: 'https://voice.example.com' } });
+  const metrics = await (await node.request('GET', '/metrics')).text().finally(() => node.close());
+
+  promtool(['check', 'metrics'], metrics);
+  const offered = [...metrics.matchAll(/^# TYPE (\w+) (\w+)/gm)].flatMap(([, name, type]) =>
+    type === 'histogram' ? [`${name}_bucket`, `${name}_count`] : name,
+  );
+  const used = [...panelQueries, ...alertQueries, scalingQuery].join().match(/trunkline_\w+/g);
+  expect(used.length).toBeGreaterThan(30);
+  expect(used.filter((name) => !offered.includes(name))).toEqual([]);
+  expect(read('kubernetes/nodes.yaml')).toContain(`name: ${seatsUsed.name.as} `);
+  const [, faults] = /calls_ended_total\{reason=~"([^"]+)"/.exec(alertQueries.join());
+  expect(END_REASONS).toEqual(expect.arrayContaining(faults.split('|')));
+}, 60_000);
+
+test('Prometheus accepts its config and every query', () => {
+  const rules = [...panelQueries, scalingQuery].map((expr, i) => ({ record: `query${i}`, expr }));
+  const folder = makeFolder({ 'queries.yaml': JSON.stringify({ groups: [{ name: 'queries', rules }] }) });
+  expect(promtool(['check', 'rules', join(folder, 'queries.yaml')])).toContain(`${rules.length} rules found`);
+  expect(promtool(['check', 'config', path('monitoring/prometheus.yaml')])).toContain(
+    `${alertQueries.length} rules found`,
+  );
+  rmSync(folder, { recursive: true });
+});

@@ -1,0 +1,48 @@
+import { readFileSync } from 'node:fs';
+import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
+import { isRunning, startCluster } from './support/cluster.ts';
+import { startRedis } from './support/redis.ts';
+import { until } from './support/until.ts';
+import { startWebhookReceiver } from './support/webhook-receiver.ts';
+
+const opened = [];
+afterAll(() => Promise.all(opened.map((part) => part.close())));
+
+const jobsProcess = (node) =>
+  node.pids().find((pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('jobs.js'));
+
+test('a call is summarised, priced, sent, found and deleted, though the jobs process is killed', async () => {
+  const providers = await startSimulatedProviders({
+    transcript: () => 'A table for two.',
+    reply: ({ messages }) => (messages[0].content === 'Sum up.' ? `Summary of ${messages[1].content}` : 'Booked.'),
+  });
+  const [redis, receiver] = await Promise.all([startRedis(), startWebhookReceiver()]);
+  opened.push(providers, redis, receiver);
+  const node = await startCluster({
+    redisUrl: redis.url,
+    agents: { default: { instructions: 'Be brief.', ...providers.agent } },
+    records: {
+      summary: { instructions: 'Sum up.' },
+      webhooks: [receiver.config],
+      prices: { deepgram: { audioPerMinute: 1 } },
+    },
+  });
+  opened.push(node);
+
+  const caller = await node.dial();
+  await caller.say(syntheticSpeech(600));
+  await caller.waitForReply();
+  process.kill(jobsProcess(node), 'SIGKILL');
+  await caller.hangUp();
+
+  const { record } = await until(() => receiver.deliveries[0]);
+  expect(record.summary).toMatch(/^Summary of caller: A table for two\.\sagent: Booked\./);
+  expect(record.cost.total).toBeGreaterThan(0);
+  expect((await node.get('/v1/records?search=table')).items).toMatchObject([{ id: caller.callId }]);
+  expect((await node.request('DELETE', `/v1/records/${caller.callId}`)).status).toBe(204);
+  expect((await node.request('GET', `/v1/calls/${caller.callId}`)).status).toBe(404);
+
+  const jobs = jobsProcess(node);
+  node.process.kill('SIGKILL');
+  await until(() => !isRunning(jobs));
+}, 60_000);
