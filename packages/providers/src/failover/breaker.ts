@@ -1,3 +1,5 @@
+import type { ProviderError } from '@trunkline/conversation';
+
 const WINDOW_MS = 30_000;
 const MAX_SAMPLE = 20;
 const MIN_SAMPLE = 5;
@@ -13,11 +15,11 @@ export type Health = 'healthy' | 'doubted' | 'down';
 /** One provider's record over all the calls of a worker. */
 export class Breaker {
   health: Health = 'healthy';
-  readonly #onChange: (health: Health) => void;
+  readonly #onChange: (health: Health, reason?: string) => void;
   #outcomes: { readonly at: number; readonly failed: boolean }[] = [];
   #trialAt = 0;
 
-  constructor(onChange: (health: Health) => void) {
+  constructor(onChange: (health: Health, reason?: string) => void) {
     this.#onChange = onChange;
   }
 
@@ -36,12 +38,12 @@ export class Breaker {
     this.#become('healthy');
   }
 
-  failed(retryAfterMs = 0): void {
+  failed({ message, retryAfterMs = 0 }: ProviderError): void {
     this.#record(true);
     const failures = this.#outcomes.filter(({ failed }) => failed).length;
     const tooOften = this.#outcomes.length >= MIN_SAMPLE && failures >= this.#outcomes.length * MAX_FAILURE_RATE;
     this.#trialAt = performance.now() + Math.min(Math.max(retryAfterMs, TRIAL_EVERY_MS), 60_000);
-    this.#become(tooOften || this.health === 'down' ? 'down' : 'doubted');
+    this.#become(tooOften || this.health === 'down' ? 'down' : 'doubted', message);
   }
 
   #record(failed: boolean): void {
@@ -50,9 +52,9 @@ export class Breaker {
     this.#outcomes.push({ at, failed });
   }
 
-  #become(health: Health): void {
+  #become(health: Health, reason?: string): void {
     if (health === this.health) return;
     this.health = health;
-    this.#onChange(health);
+    this.#onChange(health, reason);
   }
 }

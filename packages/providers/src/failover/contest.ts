@@ -201,7 +201,7 @@ export class Contest<P extends Provider> {
     const { choice } = attempt;
     attempt.blamed = true;
     this.#selector.strikes(choice).add(error, attempt.overdue && !attempt.answered);
-    choice.breaker.failed(error.retryAfterMs);
+    choice.breaker.failed(error);
     this.#errors.set(choice, error);
     if (!attempt.shadow) this.#lost ??= { from: choice, reason: error.message };
     this.#drop(attempt);

@@ -1,4 +1,5 @@
 import type { Failover, Provider, Stage } from '@trunkline/conversation';
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { ProviderOf } from '../definition.ts';
 import { Breaker, type Health } from './breaker.ts';
@@ -21,12 +22,12 @@ export const failoverConfig = z.strictObject({
   ttsMs: deadline(1000, 'audio'),
 });
 
-export type FailoverConfig = z.output<typeof failoverConfig>;
+type FailoverConfig = z.output<typeof failoverConfig>;
 
 export interface SwitchboardListener {
   failedOver?(failover: Failover): void;
   /** Also called once when a provider is first listed. */
-  healthChanged?(stage: Stage, provider: string, health: Health): void;
+  healthChanged?(stage: Stage, provider: string, health: Health, reason?: string): void;
 }
 
 const WRAP: { [S in Stage]: (lineup: Lineup<ProviderOf[S]>) => ProviderOf[S] } = {
@@ -37,11 +38,16 @@ const WRAP: { [S in Stage]: (lineup: Lineup<ProviderOf[S]>) => ProviderOf[S] } =
 
 /** What the calls of a worker know together about providers: their health, and which the operator has switched off. */
 export class Switchboard {
+  readonly #config: FailoverConfig;
   readonly #listener: SwitchboardListener;
   readonly #breakers = new WeakMap<Provider, Breaker>();
+  readonly #ids = new WeakMap<Provider, number>();
+  readonly #wrappers = new LRUCache<string, ProviderOf[Stage]>({ max: 1000 });
+  #lastId = 0;
   #off: ReadonlySet<string> = new Set();
 
-  constructor(listener: SwitchboardListener = {}) {
+  constructor(config: FailoverConfig = failoverConfig.parse({}), listener: SwitchboardListener = {}) {
+    this.#config = config;
     this.#listener = listener;
   }
 
@@ -51,7 +57,21 @@ export class Switchboard {
   }
 
   /** Puts providers, in order of preference, behind one that fails over among them. */
-  withFailover<S extends Stage>(stage: S, providers: readonly ProviderOf[S][], config: FailoverConfig): ProviderOf[S] {
+  withFailover<S extends Stage>(stage: S, providers: readonly ProviderOf[S][]): ProviderOf[S] {
+    // The same list gives the same object, which cached phrases and open voices are keyed by.
+    const key = stage + providers.map((provider) => this.#idOf(provider)).join();
+    const wrapper = (this.#wrappers.get(key) as ProviderOf[S] | undefined) ?? this.#wrap(stage, providers);
+    this.#wrappers.set(key, wrapper);
+    return wrapper;
+  }
+
+  #idOf(provider: Provider): number {
+    const id = this.#ids.get(provider) ?? ++this.#lastId;
+    this.#ids.set(provider, id);
+    return id;
+  }
+
+  #wrap<S extends Stage>(stage: S, providers: readonly ProviderOf[S][]): ProviderOf[S] {
     const [first, ...others] = providers.map((provider, index): Choice<ProviderOf[S]> => {
       const namesakes = providers.slice(0, index).filter(({ name }) => name === provider.name).length;
       const name = namesakes > 0 ? `${provider.name}-${namesakes + 1}` : provider.name;
@@ -61,7 +81,7 @@ export class Switchboard {
     return WRAP[stage]({
       stage,
       choices: [first, ...others],
-      deadlineMs: config[`${stage as Stage}Ms`],
+      deadlineMs: this.#config[`${stage as Stage}Ms`],
       isSwitchedOff: ({ name }) => this.#off.has(name) || this.#off.has(`${stage}:${name}`),
       failedOver: (failover) => this.#listener.failedOver?.(failover),
     });
@@ -70,7 +90,7 @@ export class Switchboard {
   #breakerOf(stage: Stage, name: string, provider: Provider): Breaker {
     let breaker = this.#breakers.get(provider);
     if (!breaker) {
-      const report = (health: Health) => this.#listener.healthChanged?.(stage, name, health);
+      const report = (health: Health, reason?: string) => this.#listener.healthChanged?.(stage, name, health, reason);
       breaker = new Breaker(report);
       this.#breakers.set(provider, breaker);
       report(breaker.health);

@@ -68,6 +68,12 @@ class ResumableUtterance implements Utterance {
     if (this.#started) queueMicrotask(() => this.next?.start(this.contest.winner));
   }
 
+  #done(): void {
+    if (this.ended) return;
+    this.#end();
+    this.#listener.done();
+  }
+
   #end(): void {
     this.ended = true;
     this.next?.start(this.contest.winner);
@@ -79,27 +85,24 @@ class ResumableUtterance implements Utterance {
     const fromMs = this.#deliveredMs;
     const text = unspoken(this.#part.text, this.#part.words, fromMs - this.#part.fromMs);
     const part = { text, fromMs, words: [] as TimedWord[] };
-    const finish = (tail?: Uint8Array) => {
-      if (!contest.finish(attempt)) return;
-      if (tail?.length) this.#listener.audio(tail);
-      if (this.ended) return;
-      this.#end();
-      this.#listener.done();
-    };
     if (!text) {
-      queueMicrotask(finish);
+      queueMicrotask(() => contest.finish(attempt) && this.#done());
       return;
     }
     const pooled = pool.take(attempt.choice);
     // With equal formats this only holds back half a sample, which would garble the next voice's audio.
     const converter = new Converter(pooled.format, format);
     let reported = 0;
-    const reportWords = () => {
-      const words = part.words
-        .slice(reported)
-        .map((word) => ({ ...word, startMs: fromMs + word.startMs, endMs: fromMs + word.endMs }));
-      reported = part.words.length;
-      if (words.length > 0 && !this.ended) this.#listener.words(words);
+    // A word is reported once all its audio is delivered, since the next voice would say any other again.
+    const reportWords = (untilMs: number) => {
+      const from = reported;
+      while ((part.words[reported]?.endMs ?? Number.POSITIVE_INFINITY) <= untilMs) reported++;
+      if (reported === from || this.ended) return;
+      this.#listener.words(
+        part.words
+          .slice(from, reported)
+          .map((word) => ({ ...word, startMs: fromMs + word.startMs, endMs: fromMs + word.endMs })),
+      );
     };
     const listener: UtteranceListener = {
       audio: (bytes) => {
@@ -109,15 +112,19 @@ class ResumableUtterance implements Utterance {
         const audio = converter.push(bytes);
         this.#deliveredMs += durationMs(format, audio.length);
         if (audio.length > 0) this.#listener.audio(audio);
-        if (reported < part.words.length) reportWords();
+        reportWords(this.#deliveredMs - fromMs);
       },
       words: (words) => {
         part.words.push(...words);
-        if (this.#part === part && contest.leader === attempt) reportWords();
+        if (this.#part === part && contest.leader === attempt) reportWords(this.#deliveredMs - fromMs);
       },
       done: () => {
-        if (attempt.answered) finish(converter.flush());
-        else contest.fail(attempt, new ProviderError(`${attempt.choice.name}: returned no audio`));
+        if (!attempt.answered) contest.fail(attempt, new ProviderError(`${attempt.choice.name}: returned no audio`));
+        if (!contest.finish(attempt)) return;
+        const tail = converter.flush();
+        if (tail.length > 0) this.#listener.audio(tail);
+        reportWords(Number.MAX_VALUE);
+        this.#done();
       },
       error: (error) => contest.fail(attempt, error),
     };
