@@ -1,5 +1,5 @@
 export * from './catalogue.ts';
 export type { ProviderContext, ProviderOf } from './definition.ts';
-export { type FailoverConfig, failoverConfig, Switchboard, type SwitchboardListener } from './failover/switchboard.ts';
+export { failoverConfig, Switchboard, type SwitchboardListener } from './failover/switchboard.ts';
 export { embeddingModelFor, localEmbedder } from './local/embedder.ts';
 export { localTurnModel } from './local/turn-model.ts';

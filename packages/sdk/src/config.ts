@@ -1,3 +1,4 @@
+import { failoverConfig } from '@trunkline/providers';
 import { z } from 'zod';
 import { type AgentConfig, type AgentFunction, agentConfig } from './agent-config.ts';
 import { nodeSettings } from './node-config.ts';
@@ -6,6 +7,7 @@ const agentFunction = z.custom<AgentFunction>((value) => typeof value === 'funct
 
 export const configSchema = z.strictObject({
   ...nodeSettings.shape,
+  failover: failoverConfig.prefault({}),
   agents: z
     .record(
       z.string().regex(/^[\w-]{1,64}$/, 'a name has up to 64 letters, digits, _ and -'),
@@ -17,4 +19,6 @@ export const configSchema = z.strictObject({
 
 export type ParsedConfig = z.output<typeof configSchema>;
 
-export type Config = z.input<typeof nodeSettings> & { agents: Record<string, AgentConfig | AgentFunction> };
+export type Config = Omit<z.input<typeof configSchema>, 'agents'> & {
+  agents: Record<string, AgentConfig | AgentFunction>;
+};

@@ -6,6 +6,7 @@ import {
   createTts,
   type ProviderContext,
   type ProviderOf,
+  Switchboard,
 } from '@trunkline/providers';
 import { LRUCache } from 'lru-cache';
 import { agentConfig, isFromCatalogue, type ParsedAgent, type ProviderChoice, STAGES } from './agent-config.ts';
@@ -26,10 +27,12 @@ const CREATE: { [S in Stage]: (config: ConfigOf[S], context: ProviderContext) =>
 export class Roster {
   readonly #configs: ParsedConfig['agents'];
   readonly #context: ProviderContext;
+  readonly #switchboard: Switchboard;
   readonly #fixed = new Map<string, Agent>();
   readonly #providers = new LRUCache<string, ProviderOf[Stage]>({ max: MAX_SHARED_PROVIDERS });
 
-  constructor(configs: ParsedConfig['agents'], context: ProviderContext) {
+  constructor(configs: ParsedConfig['agents'], context: ProviderContext, switchboard = new Switchboard()) {
+    this.#switchboard = switchboard;
     this.#configs = configs;
     this.#context = context;
     for (const [name, config] of Object.entries(configs)) {
@@ -68,7 +71,13 @@ export class Roster {
   }
 
   #provider<S extends Stage>(stage: S, choices: readonly ProviderChoice<S>[]): ProviderOf[S] {
-    const choice = choices[0] as ProviderChoice<S>;
+    return this.#switchboard.withFailover(
+      stage,
+      choices.map((choice) => this.#instance(stage, choice)),
+    );
+  }
+
+  #instance<S extends Stage>(stage: S, choice: ProviderChoice<S>): ProviderOf[S] {
     if (!isFromCatalogue(choice)) return choice;
     const key = stage + JSON.stringify(choice);
     const provider = (this.#providers.get(key) as ProviderOf[S] | undefined) ?? CREATE[stage](choice, this.#context);
