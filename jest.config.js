@@ -4,7 +4,10 @@ const typescript = {
 };
 
 export default {
-  testTimeout: 30_000,
+  testTimeout: 120_000,
+  // Each concurrent system test runs a server of its own.
+  maxConcurrency: 3,
+  maxWorkers: 1,
   projects: [
     { ...typescript, displayName: 'unit', testMatch: ['<rootDir>/{apps,packages}/*/test/**/*.test.ts'] },
     // These run the built command, as users do.

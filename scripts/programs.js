@@ -1,7 +1,13 @@
 // The programs and data that tests use, and the suites (patterns of their paths) that cannot run without each.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { succeeds } from './run.js';
+import { join } from 'node:path';
+import { root, succeeds } from './run.js';
+
+const LTS_PACKAGE = `node-${process.platform === 'darwin' ? 'bin-darwin' : process.platform}-${process.arch}`;
+const LTS_FOLDER = join(root, '.cache/node-lts');
+/** The newest Node that is supported, from its own builds on npm. */
+export const LTS_NODE = join(LTS_FOLDER, 'node_modules', LTS_PACKAGE, 'bin/node');
 
 const NEEDS = [
   { command: 'sox', debian: 'sox', suites: ['packages/audio/test/.*sox'] },
@@ -31,6 +37,7 @@ function isPresent({ command, path }) {
 
 /** Installs what is missing where this user may, and returns what is missing still. */
 export function installPrograms() {
+  if (!existsSync(LTS_NODE)) succeeds('npm', ['install', '--no-save', '--prefix', LTS_FOLDER, `${LTS_PACKAGE}@26`]);
   const missing = NEEDS.filter((need) => !isPresent(need));
   if (missing.length > 0 && process.getuid?.() === 0 && isPresent({ command: 'apt-get' })) {
     const packages = missing.flatMap(({ debian }) => debian.split(' '));

@@ -55,7 +55,8 @@ export class Node {
   readonly #options: NodeOptions;
   readonly #timers: NodeJS.Timeout[] = [];
   #restarts: Promise<unknown> = Promise.resolve();
-  #lastHangUpAt = Number.NEGATIVE_INFINITY;
+  /** Starts now, so that even an immediate drain gives inherited workers time to report. */
+  #lastHangUpAt = performance.now();
   #onDrained = () => {};
   #started = false;
 

@@ -10,8 +10,11 @@ import { refuseUpgrade } from './entrance/upgrade.ts';
 import { publicRoutes } from './entrance/webhooks.ts';
 import type { Node } from './node.ts';
 
+/** Load balancers' checks may send no Host header. */
+const FOR_HEALTH_CHECKS = { hostname: 'localhost' };
+
 export function servePublic(server: Server, node: Node, callPageDir: string): void {
-  server.on('request', getRequestListener(publicRoutes(node, callPageDir).fetch));
+  server.on('request', getRequestListener(publicRoutes(node, callPageDir).fetch, FOR_HEALTH_CHECKS));
   server.on('upgrade', (request, socket: Socket, head) => {
     receiveStream(node, request, socket, head).catch((error: unknown) => {
       node.log.error({ err: error }, 'A stream could not be admitted');
@@ -22,7 +25,7 @@ export function servePublic(server: Server, node: Node, callPageDir: string): vo
 
 export function serveAdmin(server: Server, node: Node, options: AdminOptions): void {
   node.metrics.watchJobs(options.records);
-  server.on('request', getRequestListener(adminRoutes(node, options).fetch));
+  server.on('request', getRequestListener(adminRoutes(node, options).fetch, FOR_HEALTH_CHECKS));
   server.on('upgrade', async (request, socket: Socket, head) => {
     socket.on('error', () => socket.destroy());
     if (request.url !== REUNION_PATH || !bearsToken(request.headers.authorization, options.token)) {

@@ -15,25 +15,20 @@ export class Placement {
   readonly #fleet: Fleet;
   readonly #calls: CallTable;
   readonly #log: Logger;
+  readonly #awaitingQuarantine: (readonly HeldCall[])[] = [];
 
   constructor(fleet: Fleet, calls: CallTable, log: Logger) {
     this.#fleet = fleet;
     this.#calls = calls;
     this.#log = log;
     fleet.on('exit', (worker) => this.#recover(worker));
-    fleet.on('available', () => {
-      for (const call of calls.all()) if (call.phase === 'waiting') this.place(call);
-    });
+    fleet.on('available', () => this.#placeWaiting());
   }
 
   place(call: HeldCall): void {
     const worker = this.#leastLoaded();
-    if (worker) {
-      this.#calls.give(call, worker);
-      return;
-    }
-    call.pin(undefined);
-    call.enter('waiting', { afterMs: WORKER_WAIT_MS, action: () => this.#calls.disconnect(call) });
+    if (worker) this.#calls.give(call, worker);
+    else this.#wait(call);
   }
 
   #leastLoaded(): WorkerProcess | undefined {
@@ -53,20 +48,31 @@ export class Placement {
       void this.#calls.end(verdict.guilty, { reason: 'crashed_worker' });
       return;
     }
-    const quarantine = verdict.isolate.length > 0 ? this.#openQuarantine() : undefined;
+    const isolated = this.#fleet.inState('quarantine').length < MAX_QUARANTINES ? verdict.isolate : [];
+    if (isolated.length > 0) this.#awaitingQuarantine.push(isolated);
     for (const call of victims) {
       call.handover = { cause: 'crash', lost: call.handover.lost };
-      if (quarantine && verdict.isolate.includes(call)) this.#calls.give(call, quarantine);
-      else this.place(call);
+      this.#wait(call);
     }
+    this.#placeWaiting();
   }
 
-  /** With no spare at hand the suspects stay together; the next crash will find one. */
-  #openQuarantine(): WorkerProcess | undefined {
-    const [spare] = this.#fleet.inState('spare');
-    if (!spare || this.#fleet.inState('quarantine').length >= MAX_QUARANTINES) return undefined;
-    spare.state = 'quarantine';
-    setTimeout(() => spare.state === 'quarantine' && this.#fleet.retire(spare), SUSPICION_MS).unref();
-    return spare;
+  #wait(call: HeldCall): void {
+    call.pin(undefined);
+    call.enter('waiting', { afterMs: WORKER_WAIT_MS, action: () => this.#calls.disconnect(call) });
+  }
+
+  /** Suspects wait for a worker of their own, or a call that crashes faster than spares start would never be found. */
+  #placeWaiting(): void {
+    for (const spare of this.#fleet.inState('spare')) {
+      const suspects = this.#awaitingQuarantine.shift();
+      if (!suspects) break;
+      spare.state = 'quarantine';
+      setTimeout(() => spare.state === 'quarantine' && this.#fleet.retire(spare), SUSPICION_MS).unref();
+      for (const call of suspects) if (call.phase === 'waiting') this.#calls.give(call, spare);
+    }
+    if (this.#fleet.inState('ready').length === 0) return;
+    const suspects = new Set(this.#awaitingQuarantine.flat());
+    for (const call of this.#calls.all()) if (call.phase === 'waiting' && !suspects.has(call)) this.place(call);
   }
 }

@@ -177,7 +177,10 @@ export class Fleet extends EventEmitter<FleetEvents> {
     supervision.launch?.reject(new Error(supervision.failure ?? `A worker stopped while starting (${how}).`));
     if (crashed && !supervision.launch) {
       const { id, pid, callIds } = worker;
-      this.#log.error({ worker: id, pid, calls: callIds.size }, supervision.failure ?? `A worker died (${how})`);
+      this.#log.error(
+        { worker: id, workerPid: pid, calls: callIds.size },
+        supervision.failure ?? `A worker died (${how})`,
+      );
       this.#noteCrash(supervision.readyAt);
     }
     this.#replenish();

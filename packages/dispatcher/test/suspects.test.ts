@@ -1,0 +1,44 @@
+import fc from 'fast-check';
+import { judgeCrash, SUSPICION_MS } from '../src/calls/suspects.ts';
+
+const makeCalls = (toolsRunning) =>
+  toolsRunning.map((toolRunning) => ({ toolRunning, crashes: { count: 0, lastAt: 0 } }));
+
+/** Crashes whichever worker holds the culprit until a call is ended. */
+function hunt(calls, culprit) {
+  let worker = { calls, quarantined: false };
+  for (let crashes = 1; crashes < 100; crashes++) {
+    const verdict = judgeCrash(worker.calls, worker.quarantined, crashes * 1000);
+    if (verdict.guilty) return { ended: verdict.guilty, crashes };
+    const quarantined = verdict.isolate.includes(culprit);
+    worker = { quarantined, calls: worker.calls.filter((call) => verdict.isolate.includes(call) === quarantined) };
+  }
+}
+
+test('the call that crashes workers is the one ended, whoever else is running a tool', () => {
+  fc.assert(
+    fc.property(
+      fc.array(fc.boolean(), { minLength: 1, maxLength: 400, size: 'max' }),
+      fc.nat(),
+      (toolsRunning, pick) => {
+        const calls = makeCalls(toolsRunning);
+        const culprit = calls[pick % calls.length];
+        const { ended, crashes } = hunt(calls, culprit);
+        expect(ended).toBe(culprit);
+        expect(crashes).toBeLessThanOrEqual(Math.ceil(Math.log2(calls.length)) + 5);
+      },
+    ),
+    { seed: 1 },
+  );
+});
+
+test('the only call with a tool running is found in three crashes', () => {
+  const calls = makeCalls(Array.from({ length: 200 }, (_, index) => index === 150));
+  expect(hunt(calls, calls[150]).crashes).toBe(3);
+});
+
+test('crashes far apart put nobody under suspicion', () => {
+  const calls = makeCalls([false]);
+  for (let crash = 0; crash < 5; crash++)
+    expect(judgeCrash(calls, false, crash * SUSPICION_MS)).toEqual({ isolate: [] });
+});
