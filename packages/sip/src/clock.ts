@@ -1,0 +1,15 @@
+export interface Clock {
+  /** Monotonic milliseconds. */
+  now(): number;
+  /** Returns a function that cancels the timer. */
+  after(ms: number, action: () => void): () => void;
+}
+
+/** Its timers do not keep the process alive: a transaction lingers for half a minute after its work is done. */
+export const systemClock: Clock = {
+  now: () => performance.now(),
+  after(ms, action) {
+    const timer = setTimeout(action, ms).unref();
+    return () => clearTimeout(timer);
+  },
+};

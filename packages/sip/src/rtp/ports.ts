@@ -1,0 +1,49 @@
+import { randomInt } from 'node:crypto';
+import { createSocket, type Socket } from 'node:dgram';
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
+
+/** RTP deals only in IP addresses, and Node's own look-up would put off every send to a later turn. */
+export function createRtpSocket(ipv6: boolean): Socket {
+  return createSocket({
+    type: ipv6 ? 'udp6' : 'udp4',
+    lookup: (address, _family, found) => found(null, address, ipv6 ? 6 : 4),
+  });
+}
+
+/** Hands out a range's even ports in turn, so that a call's stray packets are long gone before its port is reused. */
+export class RtpPorts {
+  readonly #host: string;
+  readonly #first: number;
+  readonly #count: number;
+  readonly #taken = new Set<number>();
+  #turn: number;
+
+  /** `host` is an IP address. The odd ports are left for the RTCP that peers send there. */
+  constructor(host: string, min: number, max: number) {
+    this.#host = host;
+    this.#first = min + (min % 2);
+    this.#count = Math.floor((max - this.#first) / 2) + 1;
+    this.#turn = randomInt(this.#count);
+  }
+
+  /** Undefined if every port is in use. Closing the socket gives its port back. */
+  async bind(): Promise<Socket | undefined> {
+    for (let tries = 0; tries < this.#count; tries++) {
+      const port = this.#first + 2 * (this.#turn++ % this.#count);
+      if (this.#taken.has(port)) continue;
+      const socket = createRtpSocket(isIPv6(this.#host));
+      const listening = once(socket, 'listening');
+      try {
+        socket.bind(port, this.#host);
+        await listening;
+        this.#taken.add(port);
+        return socket.once('close', () => this.#taken.delete(port));
+      } catch (error) {
+        socket.close();
+        if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+      }
+    }
+    return undefined;
+  }
+}

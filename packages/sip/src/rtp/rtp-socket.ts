@@ -1,0 +1,72 @@
+import type { RemoteInfo, Socket } from 'node:dgram';
+import { isRtp } from './packet.ts';
+
+/** After this many packets in a row from one unannounced source, ours go there too. */
+const FOLLOW_AFTER = 4;
+/** After this many, it is the only source. By then the stream from before a re-INVITE has stopped. */
+const LOCK_AFTER = 250;
+
+export interface RtpPeer {
+  /** As its SDP gave them. */
+  readonly address: string;
+  readonly port: number;
+  /** Where its signalling comes from. Behind NAT, so does its audio. */
+  readonly signalledFrom?: string | undefined;
+}
+
+/**
+ * Symmetric RTP that lets no stranger in: audio is taken only from the peer's own addresses, and
+ * once its source is known the socket is connected, so the kernel turns all others away.
+ */
+export class RtpSocket {
+  readonly #socket: Socket;
+  readonly #deliver: (datagram: Buffer) => void;
+  #peer: RtpPeer | undefined;
+  #target: { readonly address: string; readonly port: number } | undefined;
+  #candidate = { address: '', port: 0, packets: 0 };
+  #connected = false;
+
+  /** `socket` is bound and not connected, and its `lookup` answers at once. */
+  constructor(socket: Socket, deliver: (datagram: Buffer) => void) {
+    this.#socket = socket;
+    this.#deliver = deliver;
+    socket.on('message', (datagram, source) => (this.#connected ? deliver(datagram) : this.#learn(datagram, source)));
+    // A connected socket is told when a packet finds no listener. That is loss like any other.
+    socket.on('error', () => {});
+  }
+
+  aim(peer: RtpPeer): void {
+    if (peer.address === this.#peer?.address && peer.port === this.#peer.port) return;
+    if (this.#connected) this.#socket.disconnect();
+    this.#connected = false;
+    this.#peer = this.#target = peer;
+    this.#candidate = { address: '', port: 0, packets: 0 };
+  }
+
+  send(packet: Uint8Array): void {
+    if (this.#connected) this.#socket.send(packet);
+    else if (this.#target) this.#socket.send(packet, this.#target.port, this.#target.address);
+  }
+
+  #learn(datagram: Buffer, { address, port }: RemoteInfo): void {
+    const peer = this.#peer;
+    if (!peer || port === 0 || !isRtp(datagram)) return;
+    if (address !== peer.address && address !== peer.signalledFrom) return;
+    const same = address === this.#candidate.address && port === this.#candidate.port;
+    this.#candidate = { address, port, packets: same ? this.#candidate.packets + 1 : 1 };
+    if (this.#candidate.packets >= FOLLOW_AFTER) this.#target = this.#candidate;
+    if ((address === peer.address && port === peer.port) || this.#candidate.packets >= LOCK_AFTER) {
+      this.#socket.connect(port, address);
+      this.#connected = this.#isConnected();
+    }
+    this.#deliver(datagram);
+  }
+
+  #isConnected(): boolean {
+    try {
+      return Boolean(this.#socket.remoteAddress());
+    } catch {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,96 @@
+import type { AudioFormat } from '@trunkline/audio';
+import { type Coder, DIGITS, encoderFor, FRAME_TICKS, type MediaTerms } from './codecs.ts';
+import { HEADER_BYTES } from './packet.ts';
+
+/** In frames. A digit takes 200 ms: it sounds, its end is told three times (RFC 4733), and a gap follows. */
+const DIGIT = { sounds: 5, lastPacket: 7, takes: 10 };
+const PAUSE_FRAMES: Record<string, number> = { w: 25, ',': 25, W: 50 };
+const VOLUME_DBM = 10;
+const MARKER = 0x80;
+
+/** Turns 20 ms frames and digits into RTP: one packet for each frame. */
+export class RtpSender {
+  readonly #format: AudioFormat;
+  readonly #send: (packet: Buffer) => void;
+  readonly #packet = Buffer.alloc(HEADER_BYTES + FRAME_TICKS);
+  readonly #eventPacket = this.#packet.subarray(0, HEADER_BYTES + 4);
+  #terms: MediaTerms | undefined;
+  #encode: Coder | undefined;
+  #sequence: number;
+  #timestamp: number;
+  #marker = MARKER;
+  #keys = '';
+  #keyFrames = 0;
+  #keyTimestamp = 0;
+
+  /**
+   * `frame` counts 20 ms steps on any clock. A sender that takes over the stream with the same
+   * `ssrc` and clock goes on from where the last would be now, so the peer sees only a short loss.
+   * `send` may use its packet only until it returns.
+   */
+  constructor(format: AudioFormat, ssrc: number, frame: number, send: (packet: Buffer) => void) {
+    this.#format = format;
+    this.#send = send;
+    this.#sequence = (ssrc + frame) & 0xffff;
+    this.#timestamp = (ssrc + frame * FRAME_TICKS) | 0;
+    this.#packet[0] = 2 << 6;
+    this.#packet.writeInt32BE(ssrc | 0, 8);
+  }
+
+  agree(terms: MediaTerms): void {
+    if (terms.codec !== this.#terms?.codec) this.#encode = encoderFor(terms.codec, this.#format);
+    this.#terms = terms;
+  }
+
+  /** Digits take the place of the next frames. `w` or `,` waits half a second, and `W` a second. */
+  press(keys: string): void {
+    this.#keys += keys;
+  }
+
+  sendFrame(audio: Uint8Array): void {
+    const terms = this.#terms;
+    if (!terms?.sends || !this.#encode) {
+      this.skip(1);
+      return;
+    }
+    if (this.#keys === '' || !this.#sendKey(terms.eventType)) {
+      this.#packet.set(this.#encode(audio), HEADER_BYTES);
+      this.#stamp(this.#packet, this.#marker | terms.payloadType, this.#timestamp);
+      this.#marker = 0;
+    }
+    this.#timestamp = (this.#timestamp + FRAME_TICKS) | 0;
+  }
+
+  /** Lets time pass with nothing sent. */
+  skip(frames: number): void {
+    this.#timestamp = (this.#timestamp + frames * FRAME_TICKS) | 0;
+    this.#marker = MARKER;
+  }
+
+  /** False in a gap or pause, when audio goes as usual. */
+  #sendKey(eventType: number | undefined): boolean {
+    const key = this.#keys.charAt(0);
+    const code = PAUSE_FRAMES[key] ? -1 : DIGITS.indexOf(key.toUpperCase());
+    const frames = ++this.#keyFrames;
+    if (frames === 1) this.#keyTimestamp = this.#timestamp;
+    if (frames >= (PAUSE_FRAMES[key] ?? DIGIT.takes)) {
+      this.#keys = this.#keys.slice(1);
+      this.#keyFrames = 0;
+    }
+    if (code < 0 || eventType === undefined || frames > DIGIT.lastPacket) return false;
+    const packet = this.#eventPacket;
+    packet[HEADER_BYTES] = code;
+    packet[HEADER_BYTES + 1] = (frames >= DIGIT.sounds ? 0x80 : 0) | VOLUME_DBM;
+    packet.writeUInt16BE(Math.min(frames, DIGIT.sounds) * FRAME_TICKS, HEADER_BYTES + 2);
+    this.#stamp(packet, (frames === 1 ? MARKER : 0) | eventType, this.#keyTimestamp);
+    return true;
+  }
+
+  #stamp(packet: Buffer, markerAndType: number, timestamp: number): void {
+    packet[1] = markerAndType;
+    packet.writeUInt16BE(this.#sequence, 2);
+    packet.writeInt32BE(timestamp, 4);
+    this.#sequence = (this.#sequence + 1) & 0xffff;
+    this.#send(packet);
+  }
+}

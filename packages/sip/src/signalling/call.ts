@@ -1,0 +1,252 @@
+import type { Clock } from '../clock.ts';
+import type { MediaTerms } from '../rtp/codecs.ts';
+import { type Content, type Header, headersNamed, isSuccess, type SipResponse } from '../wire/message.ts';
+import { contactOf, type Dialog, type DialogState } from './dialog.ts';
+import { Referral, type ReferralOutcome } from './referral.ts';
+import { answerOffer, type LocalMedia, makeOffer, SDP_TYPE, type SdpState, sdpIn, takeSdp } from './sdp.ts';
+import type { Reply, ServerTransaction } from './server-transactions.ts';
+import {
+  askForTimer,
+  grantedTimer,
+  grantTimer,
+  raisedTimer,
+  type SessionTimer,
+  timerDueMs,
+  timerObjection,
+} from './session-timer.ts';
+import { ALLOWED_METHODS, TIMEOUT_MS } from './stack.ts';
+
+const MAX_INVITE_ATTEMPTS = 4;
+
+export interface CallListener {
+  /** The call was confirmed or renegotiated, so `terms` and `state` may differ. */
+  changed(): void;
+  /** Not called after `hangUp`. `lost`: the peer stopped answering, or agreed to no audio. */
+  ended(cause: 'hung_up' | 'lost'): void;
+  /** The peer asks us to call `target` in its place. Without this, it is declined. */
+  referred?(target: string): void;
+}
+
+/** Plain JSON: all that another process needs to go on with the call. */
+export interface CallState {
+  readonly dialog: DialogState;
+  readonly sdp: SdpState;
+  readonly timer: SessionTimer;
+}
+
+export interface CallParts {
+  readonly clock: Clock;
+  readonly dialog: Dialog;
+  readonly sdp: SdpState;
+  readonly timer: SessionTimer;
+  /** Nothing more will be sent or expected. */
+  forget(): void;
+}
+
+/** The headers and body of an INVITE or its 2xx. */
+export function sessionContent(dialog: Dialog, headers: readonly Header[], body: string): Content {
+  const type: Header[] = body ? [['Content-Type', SDP_TYPE]] : [];
+  return { headers: [dialog.contact(), ['Allow', ALLOWED_METHODS], ['Supported', 'timer'], ...headers, ...type], body };
+}
+
+/** An answered call, whoever placed it. */
+export class SipCall {
+  listener: CallListener | undefined;
+  /** Undefined until the first ACK, which shows that the peer is there and may bring its answer. */
+  terms: MediaTerms | undefined;
+  readonly #parts: CallParts;
+  readonly #dialog: Dialog;
+  readonly #sdp: SdpState;
+  #timer: SessionTimer;
+  #stopTimer = () => {};
+  #remoteSequence = -1;
+  /** The peer's INVITE whose 2xx has no ACK yet. `offered` if that ACK owes us an answer. */
+  #unacknowledged: { readonly invite: ServerTransaction; readonly offered: boolean } | undefined;
+  #acknowledged: Promise<unknown> = Promise.resolve();
+  #ourInvites: Promise<unknown> = Promise.resolve();
+  #inviting = false;
+  #referral: Referral | undefined;
+  #over = false;
+
+  constructor(parts: CallParts) {
+    this.#parts = parts;
+    this.#dialog = parts.dialog;
+    this.#sdp = parts.sdp;
+    this.#timer = parts.timer;
+    this.terms = parts.sdp.terms;
+    this.#startTimer();
+  }
+
+  get state(): CallState {
+    return { dialog: this.#dialog.state, sdp: this.#sdp, timer: this.#timer };
+  }
+
+  get over(): boolean {
+    return this.#over;
+  }
+
+  /** Resolves once the peer knows, or cannot be told. */
+  async hangUp(): Promise<void> {
+    if (this.#over) return;
+    this.#stop();
+    await this.#acknowledged;
+    await this.#dialog.request('BYE');
+    this.#parts.forget();
+  }
+
+  /** Asks the peer to call `target` in our place. The call stays up, whatever the outcome. */
+  async refer(target: string): Promise<ReferralOutcome> {
+    await this.#acknowledged;
+    if (this.#over) return { status: 481, reason: 'The call is over' };
+    this.#referral = new Referral(this.#parts.clock, this.#dialog, target);
+    return this.#referral.outcome;
+  }
+
+  /** Has the peer send its audio elsewhere. False if it will not. */
+  redirectAudio(to: LocalMedia): Promise<boolean> {
+    this.#sdp.local = to;
+    return this.#reinvite();
+  }
+
+  /** Takes the opening INVITE, and each later request of the dialog. */
+  receive(transaction: ServerTransaction): void {
+    const { method, sequence } = transaction.request;
+    const late = sequence < this.#remoteSequence;
+    if (!late) this.#remoteSequence = sequence;
+    if (method === 'BYE') {
+      transaction.respond({ status: 200 });
+      this.#end('hung_up');
+    } else if (late) transaction.respond({ status: 500 });
+    else if (method === 'INVITE' || method === 'UPDATE') this.#renegotiate(transaction);
+    else if (method === 'NOTIFY') transaction.respond({ status: this.#referral ? 200 : 481 });
+    else if (method === 'OPTIONS' || (method === 'INFO' && !transaction.request.body))
+      transaction.respond({ status: 200 });
+    else if (method === 'REFER') Referral.receive(transaction, this.#dialog, this.listener?.referred);
+    else transaction.respond({ status: 405, headers: [['Allow', ALLOWED_METHODS]] });
+    if (method === 'NOTIFY') this.#referral?.notified(transaction.request);
+  }
+
+  #objectionTo({ request }: ServerTransaction, offer: string | undefined): Reply | undefined {
+    if (this.#over) return { status: 481 };
+    if (offer === undefined) return { status: 415, headers: [['Accept', SDP_TYPE]] };
+    const clashes = (this.#inviting || this.#unacknowledged?.offered) && (request.method === 'INVITE' || offer !== '');
+    return clashes ? { status: 491 } : timerObjection(request);
+  }
+
+  #renegotiate(transaction: ServerTransaction): void {
+    const { request } = transaction;
+    const invite = request.method === 'INVITE';
+    const offer = sdpIn(request);
+    const objection = this.#objectionTo(transaction, offer);
+    const body = objection ? undefined : offer ? answerOffer(this.#sdp, offer) : invite ? makeOffer(this.#sdp) : '';
+    if (body === undefined) {
+      transaction.respond(objection ?? { status: 488 });
+      return;
+    }
+    const { timer, headers } = grantTimer(request);
+    this.#timer = timer;
+    this.#dialog.state.target = contactOf(request) ?? this.#dialog.state.target;
+    const opening = !request.to.parameters.has('tag');
+    if (invite) this.#awaitAck(transaction, !offer);
+    const routes = headersNamed(request, 'Record-Route');
+    transaction.respond({ status: 200, ...sessionContent(this.#dialog, [...routes, ...headers], body) });
+    if (!opening && offer !== '') this.#confirm();
+    else if (!invite) this.#startTimer();
+  }
+
+  #awaitAck(invite: ServerTransaction, offered: boolean): void {
+    // A later INVITE shows that the last 2xx arrived, as its ACK would have.
+    this.#unacknowledged?.invite.settle(invite.request);
+    this.#unacknowledged = { invite, offered };
+    this.#acknowledged = new Promise<void>((resolve) => {
+      invite.onSettled = (ack) => {
+        this.#unacknowledged = undefined;
+        resolve();
+        if (ack && (!offered || takeSdp(this.#sdp, sdpIn(ack) ?? ''))) this.#confirm();
+        else this.#end('lost');
+      };
+    });
+  }
+
+  #confirm(): void {
+    if (this.#over) return;
+    this.terms = this.#sdp.terms;
+    this.#startTimer();
+    this.listener?.changed();
+  }
+
+  #startTimer(): void {
+    this.#stopTimer();
+    if (this.#over) return;
+    this.#stopTimer = this.#parts.clock.after(timerDueMs(this.#timer), () => {
+      if (this.#timer.weRefresh) void this.#reinvite();
+      else this.#end('lost');
+    });
+  }
+
+  /** One at a time, as the protocol demands. */
+  #reinvite(): Promise<boolean> {
+    const result = this.#ourInvites.then(() => this.#offerUntilSettled());
+    this.#ourInvites = result;
+    return result;
+  }
+
+  async #offerUntilSettled(): Promise<boolean> {
+    for (let attempt = 0; attempt < MAX_INVITE_ATTEMPTS; attempt++) {
+      while (this.#unacknowledged) await this.#acknowledged;
+      if (this.#over) return false;
+      const response = await this.#offer();
+      if (isSuccess(response)) return !this.#over;
+      const raised = response.status === 422 && raisedTimer(this.#timer, response);
+      if (raised) this.#timer = raised;
+      else if (response.status === 491) {
+        await new Promise<void>((resolve) => this.#parts.clock.after(Math.random() * 4000, resolve));
+      } else {
+        // Any other refusal leaves the call as it was, and shows that the peer is there.
+        if (response.status === 408 || response.status === 481) this.#end('lost');
+        break;
+      }
+    }
+    this.#startTimer();
+    return false;
+  }
+
+  #offer(): Promise<SipResponse> {
+    const content = sessionContent(this.#dialog, askForTimer(this.#timer), makeOffer(this.#sdp, true));
+    let repeatAck: (() => void) | undefined;
+    this.#inviting = true;
+    return new Promise((resolve) => {
+      const cancel = this.#dialog.start('INVITE', content, (response, acknowledge) => {
+        if (repeatAck) return repeatAck();
+        this.#inviting = false;
+        stopWaiting();
+        resolve(response);
+        if (!isSuccess(response)) return;
+        this.#dialog.state.target = contactOf(response) ?? this.#dialog.state.target;
+        repeatAck = acknowledge(this.#dialog);
+        this.#timer = grantedTimer(this.#timer, response);
+        const answer = sdpIn(response);
+        if (!answer || takeSdp(this.#sdp, answer)) this.#confirm();
+        else this.#end('lost');
+      });
+      const stopWaiting = this.#parts.clock.after(TIMEOUT_MS, cancel);
+    });
+  }
+
+  #stop(): void {
+    this.#over = true;
+    this.#stopTimer();
+    this.#referral?.callEnded();
+  }
+
+  #end(cause: 'hung_up' | 'lost'): void {
+    if (this.#over) return;
+    if (cause === 'lost') void this.hangUp();
+    else {
+      this.#stop();
+      this.#unacknowledged?.invite.settle(undefined);
+      this.#parts.forget();
+    }
+    this.listener?.ended(cause);
+  }
+}

@@ -1,0 +1,110 @@
+import {
+  type Content,
+  type Header,
+  header,
+  headersNamed,
+  NO_CONTENT,
+  REASONS,
+  type SipRequest,
+  type SipResponse,
+  serialize,
+} from '../wire/message.ts';
+import type { ReceivedResponse } from '../wire/parser.ts';
+import type { Peer } from '../wire/transport.ts';
+import { randomToken, resend, type Stack, T2_MS, TIMEOUT_MS } from './stack.ts';
+
+export type ResponseHandler = (response: SipResponse) => void;
+
+/** The ACK of a failure, or a CANCEL: both repeat their INVITE's Via, route and sequence number. */
+function companionOf(invite: SipRequest, method: 'ACK' | 'CANCEL', toFrom: Content): SipRequest {
+  const headers: Header[] = [
+    ...['Via', 'Max-Forwards', 'Route', 'From', 'Call-ID'].flatMap((name) => headersNamed(invite, name)),
+    ...headersNamed(toFrom, 'To'),
+    ['CSeq', `${Number.parseInt(header(invite, 'CSeq') ?? '', 10)} ${method}`],
+  ];
+  return { method, uri: invite.uri, headers, body: '' };
+}
+
+/** Sends requests until they are answered (RFC 3261, section 17.1). */
+export class ClientTransactions {
+  readonly stack: Stack;
+  readonly #open = new Map<string, ResponseHandler>();
+
+  constructor(stack: Stack) {
+    this.stack = stack;
+  }
+
+  /**
+   * `onResponse` gets one final response, made up here if none comes: 408 for silence, 503 for a
+   * network error. An INVITE's handler gets every 2xx, since each needs an ACK.
+   * Returns a function that cancels an INVITE; one that rings has no other deadline.
+   */
+  start(request: SipRequest, to: Peer, onResponse: ResponseHandler): () => void {
+    const branch = `z9hG4bK${randomToken()}`;
+    return this.#run(this.#withVia(request, to, branch), branch, to, onResponse);
+  }
+
+  /** For the ACK of a 2xx, which is no transaction. Returns a function that sends it again. */
+  sendAlone(request: SipRequest, to: Peer): () => void {
+    const bytes = serialize(this.#withVia(request, to, `z9hG4bK${randomToken()}`));
+    const send = () => this.stack.transport.send(bytes, to);
+    send();
+    return send;
+  }
+
+  receive(response: ReceivedResponse): void {
+    this.#open.get(`${response.via.parameters.get('branch')} ${response.sequenceMethod}`)?.(response);
+  }
+
+  #withVia(request: SipRequest, { protocol }: Peer, branch: string): SipRequest {
+    const via = `SIP/2.0/${protocol.toUpperCase()} ${this.stack.address};branch=${branch};rport`;
+    return { ...request, headers: [['Via', via], ['Max-Forwards', '70'], ...request.headers] };
+  }
+
+  #run(request: SipRequest, branch: string, to: Peer, onResponse: ResponseHandler): () => void {
+    const { clock, transport } = this.stack;
+    const key = `${branch} ${request.method}`;
+    const invite = request.method === 'INVITE';
+    const bytes = serialize(request);
+    let state: 'calling' | 'proceeding' | 'done' = 'calling';
+    let cancelled = false;
+
+    const finish = (response: SipResponse) => {
+      if (state === 'done') return;
+      state = 'done';
+      stopResending();
+      stopWaiting();
+      if (invite) clock.after(TIMEOUT_MS, () => this.#open.delete(key));
+      else this.#open.delete(key);
+      onResponse(response);
+    };
+    const fail = (status: 408 | 503) => finish({ status, reason: REASONS[status], ...NO_CONTENT });
+    const send = () => transport.send(bytes, to, () => fail(503));
+    const sendCancel = () => {
+      stopWaiting = clock.after(TIMEOUT_MS, () => fail(408));
+      this.#run(companionOf(request, 'CANCEL', request), branch, to, () => {});
+    };
+    const stopResending = to.protocol === 'udp' ? resend(clock, invite ? TIMEOUT_MS : T2_MS, send) : () => {};
+    let stopWaiting = clock.after(TIMEOUT_MS, () => fail(408));
+
+    this.#open.set(key, (response) => {
+      if (response.status >= 200) {
+        if (invite && response.status >= 300) transport.send(serialize(companionOf(request, 'ACK', response)), to);
+        else if (state === 'done') onResponse(response);
+        finish(response);
+      } else if (invite && state === 'calling') {
+        state = 'proceeding';
+        stopResending();
+        stopWaiting();
+        if (cancelled) sendCancel();
+      }
+    });
+    send();
+
+    return () => {
+      // A CANCEL may not overtake its INVITE, so it waits for a sign that the INVITE arrived.
+      if (!cancelled && state === 'proceeding') sendCancel();
+      cancelled = true;
+    };
+  }
+}

@@ -1,0 +1,72 @@
+import { type Header, header, isSuccess, type SipResponse } from '../wire/message.ts';
+import { type CallParts, type SipCall, sessionContent } from './call.ts';
+import type { ClientTransactions } from './client-transactions.ts';
+import { type Destination, Dialog, openingState } from './dialog.ts';
+import { type LocalMedia, makeOffer, newSdpState, sdpIn, takeSdp } from './sdp.ts';
+import { askForTimer, grantedTimer, raisedTimer, type SessionTimer, USUAL_TIMER } from './session-timer.ts';
+
+export interface DialOptions extends Destination {
+  readonly media: LocalMedia;
+  readonly headers?: readonly Header[];
+  /** Cancels the call while it rings, which then fails with 487. */
+  readonly signal: AbortSignal;
+}
+
+export type DialResult =
+  | { readonly call: SipCall; readonly response: SipResponse }
+  | { readonly call?: undefined; readonly response: Pick<SipResponse, 'status' | 'reason' | 'headers'> };
+
+const failure = (status: number, reason: string): DialResult => ({ response: { status, reason, headers: [] } });
+
+/** Sends an opening INVITE. Every 2xx is acknowledged, and all but a wanted first are hung up. */
+export function dial(
+  client: ClientTransactions,
+  options: DialOptions,
+  createCall: (parts: Pick<CallParts, 'dialog' | 'sdp' | 'timer'>) => SipCall,
+): Promise<DialResult> {
+  const { signal, credentials, headers = [] } = options;
+  const opening = new Dialog(client, openingState(options), credentials);
+  const sdp = newSdpState(options.media);
+  const offer = makeOffer(sdp);
+  const acks = new Map<string | undefined, () => void>();
+  const cancelled = failure(487, 'Request Terminated');
+  if (signal.aborted) return Promise.resolve(cancelled);
+
+  return new Promise((resolve) => {
+    let cancel = invite(USUAL_TIMER);
+    let settled = false;
+    const giveUp = () => {
+      cancel();
+      settle(cancelled);
+    };
+    signal.addEventListener('abort', giveUp);
+
+    function settle(result: DialResult): void {
+      settled = true;
+      signal.removeEventListener('abort', giveUp);
+      resolve(result);
+    }
+
+    function invite(timer: SessionTimer): () => void {
+      const content = sessionContent(opening, [...askForTimer(timer), ...headers], offer);
+      return opening.start('INVITE', content, (response, acknowledge) => {
+        if (!isSuccess(response)) {
+          const raised = !settled && response.status === 422 && raisedTimer(timer, response);
+          if (raised) cancel = invite(raised);
+          else settle({ response });
+          return;
+        }
+        const repeatAck = acks.get(header(response, 'To'));
+        if (repeatAck) return repeatAck();
+        const dialog = opening.confirmedBy(response);
+        acks.set(header(response, 'To'), acknowledge(dialog));
+        if (!settled && takeSdp(sdp, sdpIn(response) ?? '')) {
+          settle({ call: createCall({ dialog, sdp, timer: grantedTimer(timer, response) }), response });
+        } else {
+          void dialog.request('BYE');
+          settle(failure(488, 'The answer shares no codec'));
+        }
+      });
+    }
+  });
+}

@@ -1,0 +1,167 @@
+// Offer and answer (RFC 3264) for one audio stream.
+import { randomInt } from 'node:crypto';
+import { isIP } from 'node:net';
+import transform, { type MediaDescription, type SessionDescription } from 'sdp-transform';
+import { CODECS, type CodecName, FRAME_MS, type MediaTerms } from '../rtp/codecs.ts';
+import { parseField } from '../wire/fields.ts';
+import { type Content, header } from '../wire/message.ts';
+
+export const SDP_TYPE = 'application/sdp';
+const USUAL_EVENT_TYPE = 101;
+const MAX_STREAMS = 16;
+/** The lines that we act on, short enough that no pattern in the parser can take long over one. */
+const USEFUL_LINE = /^(?:[mc]=|a=(?:rtpmap:|sendrecv|sendonly|recvonly|inactive))[ -~]{0,250}$/;
+
+/** Where we take audio, and in what. */
+export interface LocalMedia {
+  readonly address: string;
+  readonly port: number;
+  readonly codecs: readonly CodecName[];
+  readonly eventType?: number | undefined;
+}
+
+type Stream = Pick<MediaDescription, 'type' | 'protocol' | 'payloads'>;
+
+/** Plain JSON. */
+export interface SdpState {
+  local: LocalMedia;
+  readonly id: number;
+  version: number;
+  /** What we last sent, at version 0. */
+  sent: string;
+  /** The peer's streams, in order. The one that we took is null, and the rest are refused. */
+  streams: readonly (Stream | null)[];
+  terms?: MediaTerms | undefined;
+}
+
+/** The message's session description: empty if it has no body, undefined if the body is something else. */
+export function sdpIn(message: Content): string | undefined {
+  if (message.body.trim() === '') return '';
+  const { value, parameters } = parseField(header(message, 'Content-Type') ?? '');
+  if (value.toLowerCase() === SDP_TYPE) return message.body;
+  const boundary = parameters.get('boundary');
+  const parts = boundary ? message.body.split(`--${boundary}`) : [];
+  return parts.find((part) => /^content-type: *application\/sdp/im.test(part));
+}
+
+function termsOf(
+  stream: MediaDescription,
+  session: SessionDescription,
+  codecs: readonly CodecName[],
+  current: CodecName | undefined,
+): MediaTerms | undefined {
+  const { type, protocol, port, payloads, rtp } = stream;
+  const address = String((stream.connection ?? session.connection)?.ip);
+  const usable = type === 'audio' && protocol === 'RTP/AVP' && Number.isInteger(port) && port > 0 && port < 65_536;
+  if (!usable || !isIP(address)) return undefined;
+
+  const types = transform.parsePayloads(payloads ?? '').filter((type) => Number.isInteger(type) && type >> 7 === 0);
+  const nameOf = (type: number) => {
+    const mapped = rtp.find(({ payload }) => payload === type);
+    if (!mapped) return codecs.find((codec) => CODECS[codec].payloadType === type);
+    return mapped.rate === 8000 || type === CODECS.G722.payloadType ? String(mapped.codec).toUpperCase() : undefined;
+  };
+  const shared = types.flatMap((payloadType) =>
+    codecs.filter((codec) => codec === nameOf(payloadType)).map((codec) => ({ codec, payloadType })),
+  );
+  const chosen = shared.find(({ codec }) => codec === current) ?? shared[0];
+  const direction = stream.direction ?? session.direction ?? 'sendrecv';
+  return (
+    chosen && {
+      ...chosen,
+      address,
+      port,
+      eventType: types.find((type) => nameOf(type) === 'TELEPHONE-EVENT'),
+      // An empty address is the older way to put a call on hold.
+      sends: (direction === 'sendrecv' || direction === 'recvonly') && address !== '0.0.0.0' && address !== '::',
+      receives: direction === 'sendrecv' || direction === 'sendonly',
+    }
+  );
+}
+
+/** Takes the first audio stream that shares a codec: the current one if it can, else the peer's favourite. */
+export function readSdp(
+  sdp: string,
+  codecs: readonly CodecName[],
+  current?: CodecName,
+): Pick<SdpState, 'streams' | 'terms'> | undefined {
+  const lines = sdp.split(/\r?\n/).map((line) => line.trimEnd());
+  const useful = lines.flatMap((line) => (USEFUL_LINE.test(line) ? line : line.startsWith('m=') ? 'm=' : []));
+  const session = transform.parse(useful.join('\n'));
+  if (session.media.length > MAX_STREAMS || session.media.some(({ type }) => !type)) return undefined;
+  for (const taken of session.media) {
+    const terms = termsOf(taken, session, codecs, current);
+    if (!terms) continue;
+    const streams = session.media.map((stream) =>
+      stream === taken ? null : { type: stream.type, protocol: stream.protocol, payloads: String(stream.payloads) },
+    );
+    return { terms, streams };
+  }
+  return undefined;
+}
+
+export function newSdpState(local: LocalMedia): SdpState {
+  return { local, id: randomInt(2 ** 31), version: 0, sent: '', streams: [null] };
+}
+
+function writeSdp(
+  state: SdpState,
+  formats: readonly Pick<MediaTerms, 'codec' | 'payloadType'>[],
+  eventType: number | undefined,
+  direction: MediaDescription['direction'],
+): string {
+  const { address, port } = state.local;
+  const rtp = [
+    ...formats.map(({ codec, payloadType }) => ({ payload: payloadType, codec, rate: 8000 })),
+    ...(eventType === undefined ? [] : [{ payload: eventType, codec: 'telephone-event', rate: 8000 }]),
+  ];
+  const audio: MediaDescription = {
+    type: 'audio',
+    port,
+    protocol: 'RTP/AVP',
+    payloads: rtp.map(({ payload }) => payload).join(' '),
+    rtp,
+    fmtp: eventType === undefined ? [] : [{ payload: eventType, config: '0-15' }],
+    ptime: FRAME_MS,
+    direction,
+  };
+  const at = (sessionVersion: number) =>
+    transform.write({
+      version: 0,
+      origin: { username: '-', sessionId: state.id, sessionVersion, netType: 'IN', ipVer: isIP(address), address },
+      name: '-',
+      connection: { version: isIP(address), ip: address },
+      timing: { start: 0, stop: 0 },
+      media: state.streams.map((stream) => (stream ? { ...stream, port: 0, rtp: [], fmtp: [] } : audio)),
+    });
+  const sent = at(0);
+  if (sent !== state.sent) state.version++;
+  state.sent = sent;
+  return at(state.version);
+}
+
+/** `narrow` offers only the codec in use, so that a refresh changes nothing. */
+export function makeOffer(state: SdpState, narrow = false): string {
+  const { local, terms } = state;
+  const current = terms && local.codecs.includes(terms.codec) ? [terms] : [];
+  const others = local.codecs
+    .filter((codec) => codec !== terms?.codec)
+    .map((codec) => ({ codec, payloadType: CODECS[codec].payloadType }));
+  const eventType = terms ? terms.eventType : (local.eventType ?? USUAL_EVENT_TYPE);
+  return writeSdp(state, narrow && current.length > 0 ? current : [...current, ...others], eventType, 'sendrecv');
+}
+
+/** False, with nothing changed, if the description shares no audio with us. */
+export function takeSdp(state: SdpState, sdp: string): boolean {
+  const read = readSdp(sdp, state.local.codecs, state.terms?.codec);
+  Object.assign(state, read);
+  return read !== undefined;
+}
+
+/** Undefined if the offer shares no audio with us. */
+export function answerOffer(state: SdpState, offer: string): string | undefined {
+  if (!takeSdp(state, offer) || !state.terms) return undefined;
+  const { sends, receives, eventType } = state.terms;
+  const direction = sends ? (receives ? 'sendrecv' : 'sendonly') : receives ? 'recvonly' : 'inactive';
+  return writeSdp(state, [state.terms], eventType, direction);
+}

@@ -1,0 +1,34 @@
+import { randomBytes } from 'node:crypto';
+import type { Clock } from '../clock.ts';
+import type { Transport } from '../wire/transport.ts';
+
+/** RFC 3261's estimate of a round trip, its longest wait between resends, and how long it tries. */
+const T1_MS = 500;
+export const T2_MS = 4000;
+export const TIMEOUT_MS = 64 * T1_MS;
+
+export const ALLOWED_METHODS = 'INVITE, ACK, CANCEL, BYE, OPTIONS, UPDATE, NOTIFY';
+
+export interface Stack {
+  readonly clock: Clock;
+  readonly transport: Transport;
+  /** `host:port`, as peers reach us. */
+  readonly address: string;
+}
+
+/** For tags, branches and Call-IDs. Whoever can guess a dialog's can end it. */
+export function randomToken(): string {
+  return randomBytes(12).toString('hex');
+}
+
+/** Calls `send` at doubling intervals until the returned function is called. */
+export function resend(clock: Clock, longestWaitMs: number, send: () => void): () => void {
+  let cancel = waitFor(T1_MS);
+  function waitFor(ms: number): () => void {
+    return clock.after(ms, () => {
+      cancel = waitFor(Math.min(2 * ms, longestWaitMs));
+      send();
+    });
+  }
+  return () => cancel();
+}

@@ -1,0 +1,168 @@
+import type { CodecName } from '../rtp/codecs.ts';
+import { type Header, headerItems, type SipResponse } from '../wire/message.ts';
+import type { MalformedSip, Received, ReceivedRequest } from '../wire/parser.ts';
+import type { Peer, Receiver } from '../wire/transport.ts';
+import { type CallParts, type CallState, SipCall } from './call.ts';
+import { ClientTransactions } from './client-transactions.ts';
+import { type DialOptions, type DialResult, dial } from './dialling.ts';
+import { answeringState, contactOf, type Destination, Dialog, dialogKeyOf } from './dialog.ts';
+import type { Credentials } from './digest.ts';
+import { Registration } from './registration.ts';
+import { type LocalMedia, newSdpState, readSdp, SDP_TYPE, sdpIn } from './sdp.ts';
+import { type Reply, type ServerTransaction, ServerTransactions } from './server-transactions.ts';
+import { timerObjection, USUAL_TIMER } from './session-timer.ts';
+import { ALLOWED_METHODS, type Stack } from './stack.ts';
+
+/** Past any request that the last process may have sent since it saved a call's state. */
+const SEQUENCE_LEAP = 1000;
+const ALLOW: Header = ['Allow', ALLOWED_METHODS];
+
+/** A call that rings here. */
+export interface Invitation {
+  readonly request: ReceivedRequest;
+  readonly from: Peer;
+  refuse(reply: Reply): void;
+  /** Undefined if the caller has given up. */
+  accept(media: Omit<LocalMedia, 'codecs'>): SipCall | undefined;
+}
+
+export interface UserAgentOwner {
+  readonly codecs: readonly CodecName[];
+  /** Whether OPTIONS is answered with 200 or with 503. */
+  readonly available: boolean;
+  /** Judges each request from outside a dialog, before anything is kept of it. */
+  objection(request: ReceivedRequest, from: Peer): Reply | undefined;
+  /** A rejection refuses the call with 500. */
+  invited(invitation: Invitation): Promise<void>;
+  fault(error: unknown): void;
+}
+
+function extensionObjection(request: ReceivedRequest): Reply | undefined {
+  const unknown = headerItems(request, 'Require').filter((extension) => extension !== 'timer');
+  return unknown.length > 0 ? { status: 420, headers: [['Unsupported', unknown.join(', ')]] } : undefined;
+}
+
+function inviteObjection(request: ReceivedRequest, codecs: readonly CodecName[]): Reply | undefined {
+  const offer = sdpIn(request);
+  if (!/^(sip|tel):/i.test(request.uri)) return { status: 416 };
+  if (!contactOf(request)) return { status: 400, headers: [warning('an INVITE needs a Contact')] };
+  if (offer === undefined) return { status: 415, headers: [['Accept', SDP_TYPE]] };
+  if (offer && !readSdp(offer, codecs)) {
+    return { status: 488, headers: [warning(`offer RTP/AVP audio in one of ${codecs.join(', ')}`)] };
+  }
+  return timerObjection(request);
+}
+
+/** Some phones will not call before they have registered. Nothing is kept, since nothing here calls them back. */
+function registered(request: ReceivedRequest): Reply {
+  const leaving = headerItems(request, 'Expires').includes('0');
+  const contacts = headerItems(request, 'Contact').filter((contact) => !leaving && !/^\*|;expires=0\b/i.test(contact));
+  const bindings = contacts.map((contact) => (/;expires=/i.test(contact) ? contact : `${contact};expires=3600`));
+  return { status: 200, headers: bindings.map((binding) => ['Contact', binding]) };
+}
+
+function warning(text: string): Header {
+  return ['Warning', `399 trunkline "${text}"`];
+}
+
+/** Takes and places calls. It owns no socket: `stack.transport` sends, and `receive` is fed. */
+export class UserAgent implements Receiver {
+  readonly #stack: Stack;
+  readonly #owner: UserAgentOwner;
+  readonly #client: ClientTransactions;
+  readonly #server: ServerTransactions;
+  readonly #calls = new Map<string, SipCall>();
+
+  constructor(stack: Stack, owner: UserAgentOwner) {
+    this.#stack = stack;
+    this.#owner = owner;
+    this.#client = new ClientTransactions(stack);
+    this.#server = new ServerTransactions(stack);
+  }
+
+  /** Those that are up, or whose BYE is still on its way. */
+  get calls(): ReadonlyMap<string, SipCall> {
+    return this.#calls;
+  }
+
+  dial(options: DialOptions): Promise<DialResult> {
+    return dial(this.#client, options, (parts) => this.#createCall(parts));
+  }
+
+  register(registrar: Destination, report: (response: SipResponse) => void): Registration {
+    return new Registration(this.#client, registrar, report);
+  }
+
+  /** Goes on with a call that another process had, at this address. */
+  restore({ dialog: state, sdp, timer }: CallState, credentials?: Credentials): SipCall {
+    const dialog = new Dialog(this.#client, { ...state, sequence: state.sequence + SEQUENCE_LEAP }, credentials);
+    return this.#createCall({ dialog, sdp, timer });
+  }
+
+  receive(message: Received, from: Peer): void {
+    if ('status' in message) this.#client.receive(message);
+    else if (!this.#server.absorb(message, from)) this.#receiveRequest(message, from);
+  }
+
+  malformed({ request, status, message }: MalformedSip, from: Peer): void {
+    if (request && request.method !== 'ACK') this.#server.reply(request, from, { status, headers: [warning(message)] });
+  }
+
+  fault(error: unknown): void {
+    this.#owner.fault(error);
+  }
+
+  #receiveRequest(request: ReceivedRequest, from: Peer): void {
+    const call = request.method === 'CANCEL' ? undefined : this.#calls.get(dialogKeyOf(request));
+    const reply = (call ? undefined : this.#replyOutsideDialog(request, from)) ?? extensionObjection(request);
+    if (reply) {
+      this.#server.reply(request, from, reply);
+      return;
+    }
+    const transaction = this.#server.open(request, from);
+    if (!transaction) return;
+    if (call) call.receive(transaction);
+    else if (request.method === 'REGISTER') transaction.respond(registered(request));
+    else this.#ring(transaction);
+  }
+
+  /** Undefined for an INVITE or REGISTER that may go on. */
+  #replyOutsideDialog(request: ReceivedRequest, from: Peer): Reply | undefined {
+    const { method, to } = request;
+    const needsDialog = ['BYE', 'CANCEL', 'UPDATE', 'NOTIFY'].includes(method);
+    if (needsDialog || (to.parameters.has('tag') && method !== 'REGISTER')) return { status: 481 };
+    const objection = this.#owner.objection(request, from);
+    if (objection || method === 'INVITE' || method === 'REGISTER') return objection;
+    if (method !== 'OPTIONS') return { status: 405, headers: [ALLOW] };
+    return {
+      status: this.#owner.available ? 200 : 503,
+      headers: [ALLOW, ['Accept', SDP_TYPE], ['Supported', 'timer']],
+    };
+  }
+
+  #ring(transaction: ServerTransaction): void {
+    const { request, from } = transaction;
+    const { codecs } = this.#owner;
+    const objection = inviteObjection(request, codecs);
+    transaction.respond(objection ?? { status: 100 });
+    if (objection) return;
+    const accept = (media: Omit<LocalMedia, 'codecs'>) => {
+      if (transaction.answered) return undefined;
+      const dialog = new Dialog(this.#client, answeringState(transaction));
+      const call = this.#createCall({ dialog, sdp: newSdpState({ ...media, codecs }), timer: USUAL_TIMER });
+      call.receive(transaction);
+      return call;
+    };
+    this.#owner.invited({ request, from, accept, refuse: (reply) => transaction.respond(reply) }).catch((error) => {
+      transaction.respond({ status: 500 });
+      this.fault(error);
+    });
+  }
+
+  #createCall(parts: Pick<CallParts, 'dialog' | 'sdp' | 'timer'>): SipCall {
+    const { key } = parts.dialog;
+    const call = new SipCall({ ...parts, clock: this.#stack.clock, forget: () => this.#calls.delete(key) });
+    this.#calls.set(key, call);
+    return call;
+  }
+}

@@ -1,0 +1,156 @@
+import { createSocket, type Socket as UdpSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { connect, createServer, isIPv6, type Server, type Socket } from 'node:net';
+import { MalformedSip, parseDatagram, type Received, StreamParser } from './parser.ts';
+
+const MAX_CONNECTIONS = 2048;
+const MAX_UNSENT_BYTES = 1 << 20;
+/** For connecting, for a connection's first message, and for the rest of one that has begun. */
+const MESSAGE_TIMEOUT_MS = 10_000;
+/** Longer than any quiet spell in a call, whose session timer sends a message every 15 minutes. */
+const IDLE_TIMEOUT_MS = 3_600_000;
+/** Room for a burst of calls while the process is busy. The kernel may grant less. */
+const RECEIVE_BUFFER_BYTES = 4 << 20;
+
+export interface Peer {
+  readonly protocol: 'udp' | 'tcp';
+  /** An IP address, or a name for the system to resolve. */
+  readonly host: string;
+  readonly port: number;
+}
+
+export interface Transport {
+  /** Over TCP, opens a connection if there is none. */
+  send(bytes: Buffer, to: Peer, failed?: () => void): void;
+  /** Whether a message could leave with no new connection. */
+  reaches(peer: Peer): boolean;
+}
+
+export interface Receiver {
+  receive(message: Received, from: Peer): void;
+  malformed(error: MalformedSip, from: Peer): void;
+  /** Anything else that reading or handling a message threw. */
+  fault(error: unknown): void;
+}
+
+const keyOf = ({ host, port }: Peer) => `${host} ${port}`;
+
+/** UDP and TCP on one port. */
+export class Sockets implements Transport {
+  receiver: Receiver | undefined;
+  readonly host: string;
+  readonly port: number;
+  readonly #udp: UdpSocket;
+  readonly #tcp: Server;
+  readonly #connections = new Map<string, Socket>();
+
+  /** `mayConnect` says which addresses may hold a connection. Rejects with the system's error. */
+  static async listen(host: string, port: number, mayConnect: (address: string) => boolean): Promise<Sockets> {
+    const udp = createSocket(isIPv6(host) ? 'udp6' : 'udp4');
+    const tcp = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 });
+    try {
+      await once(udp.bind(port, host), 'listening');
+      await once(tcp.listen(udp.address().port, udp.address().address), 'listening');
+      return new Sockets(udp, tcp, mayConnect);
+    } catch (error) {
+      udp.close();
+      // A port that the system chose for UDP may be taken for TCP.
+      if (port === 0 && (error as NodeJS.ErrnoException).code === 'EADDRINUSE') {
+        return Sockets.listen(host, port, mayConnect);
+      }
+      throw error;
+    }
+  }
+
+  private constructor(udp: UdpSocket, tcp: Server, mayConnect: (address: string) => boolean) {
+    ({ address: this.host, port: this.port } = udp.address());
+    this.#udp = udp;
+    this.#tcp = tcp;
+    udp.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
+    udp.on('message', (bytes, { address, port }) => {
+      const from: Peer = { protocol: 'udp', host: address, port };
+      if (port > 0) this.#guard(from, () => this.receiver?.receive(parseDatagram(bytes), from));
+    });
+    tcp.maxConnections = MAX_CONNECTIONS;
+    tcp.on('connection', (socket) => {
+      const { remoteAddress: host, remotePort: port = 0 } = socket;
+      if (host && mayConnect(host)) this.#serve(socket, { protocol: 'tcp', host, port });
+      else socket.destroy();
+    });
+    for (const socket of [udp, tcp]) socket.on('error', (error) => this.receiver?.fault(error));
+  }
+
+  send(bytes: Buffer, to: Peer, failed?: () => void): void {
+    if (!this.#tcp.listening) return;
+    const done = (error?: Error | null) => error && failed?.();
+    if (to.protocol === 'udp') {
+      this.#udp.send(bytes, to.port, to.host, done);
+      return;
+    }
+    const socket = this.#connectionTo(to) ?? this.#serve(this.#connect(to), to);
+    socket.write(bytes, done);
+    if (socket.writableLength > MAX_UNSENT_BYTES) socket.destroy();
+  }
+
+  reaches(peer: Peer): boolean {
+    return peer.protocol === 'udp' || this.#connectionTo(peer) !== undefined;
+  }
+
+  /** What has been sent still leaves. */
+  async close(): Promise<void> {
+    this.receiver = undefined;
+    await new Promise(setImmediate);
+    for (const socket of this.#connections.values()) socket.destroy();
+    this.#tcp.close();
+    this.#udp.close();
+  }
+
+  #connectionTo(peer: Peer): Socket | undefined {
+    const socket = this.#connections.get(keyOf(peer));
+    return socket?.writable ? socket : undefined;
+  }
+
+  #connect({ host, port }: Peer): Socket {
+    return connect({ host, port, localAddress: this.host, family: isIPv6(this.host) ? 6 : 4, noDelay: true });
+  }
+
+  #serve(socket: Socket, peer: Peer): Socket {
+    const parser = new StreamParser();
+    const giveUpIn = (ms: number) => setTimeout(() => socket.destroy(), ms);
+    let deadline = giveUpIn(MESSAGE_TIMEOUT_MS);
+    this.#connections.set(keyOf(peer), socket);
+    socket.on('data', (chunk: Buffer) => {
+      // A message that trickles in does not put off its deadline.
+      let progressed = !parser.midMessage;
+      const readable = this.#guard(peer, () => {
+        for (const message of parser.push(chunk)) {
+          progressed = true;
+          if (message === 'ping') this.send(Buffer.from('\r\n'), peer);
+          else this.#guard(peer, () => this.receiver?.receive(message, peer));
+        }
+      });
+      if (!readable) socket.removeAllListeners('data').end();
+      if (!progressed) return;
+      clearTimeout(deadline);
+      deadline = giveUpIn(parser.midMessage || !readable ? MESSAGE_TIMEOUT_MS : IDLE_TIMEOUT_MS);
+    });
+    // Every error is followed by `close`, and told to the writes that it concerns.
+    socket.on('error', () => {});
+    socket.on('close', () => {
+      clearTimeout(deadline);
+      if (this.#connections.get(keyOf(peer)) === socket) this.#connections.delete(keyOf(peer));
+    });
+    return socket;
+  }
+
+  #guard(from: Peer, read: () => void): boolean {
+    try {
+      read();
+      return true;
+    } catch (error) {
+      if (error instanceof MalformedSip) this.receiver?.malformed(error, from);
+      else this.receiver?.fault(error);
+      return false;
+    }
+  }
+}
