@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 
-const PAGES = ['call'];
+const PAGES = ['call', 'console'];
 
 export async function buildBrowser(root, outdir) {
   const shared = { absWorkingDir: root, bundle: true, format: 'esm', target: 'es2022', logLevel: 'warning' };

@@ -66,6 +66,12 @@ export class NodeMetrics {
     return result;
   }
 
+  /** The living workers' metrics, added up. */
+  async ofWorkers() {
+    await this.scrape();
+    return AggregatorRegistry.aggregate([...this.#snapshots.values()]).getMetricsAsJSON();
+  }
+
   async #render(): Promise<string> {
     const living = [...this.#snapshots.values()];
     const workers = AggregatorRegistry.aggregate([await this.#departed, ...living]);

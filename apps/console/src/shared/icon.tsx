@@ -6,6 +6,10 @@ const PATHS = {
   phone: HANDSET,
   microphone: MICROPHONE,
   muted: `${MICROPHONE}M4 3l16 18`,
+  servers: 'M4 4h16v7H4zM4 13h16v7H4zM7.5 7.5h.5M7.5 16.5h.5',
+  pulse: 'M3 12h4l3-7 4 14 3-7h4',
+  clock: 'M12 3.5a8.5 8.5 0 1 0 0 17 8.5 8.5 0 0 0 0-17zM12 7.5V12l3 2',
+  search: 'M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.5 15.5 20 20',
   keypad: [5, 11, 17].flatMap((y) => [5, 11, 17].map((x) => `M${x} ${y}h2v2h-2z`)).join(''),
 };
 

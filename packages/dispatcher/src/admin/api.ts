@@ -4,7 +4,9 @@ import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import type { Node } from '../node.ts';
 import { servePage } from '../pages.ts';
+import { activityRoutes } from './activity.ts';
 import { bearsToken } from './auth.ts';
+import { callLinkRoutes } from './call-links.ts';
 import { callRoutes } from './calls.ts';
 import { clusterRoutes } from './cluster.ts';
 import { eventRoutes } from './events.ts';
@@ -39,6 +41,8 @@ export function adminRoutes(node: Node, { token, consoleDir, records }: AdminOpt
   app.route('/v1/calls', callRoutes(node, records));
   app.route('/v1', recordRoutes(records));
   app.route('/v1', eventRoutes(node));
+  app.route('/v1', activityRoutes(node));
+  app.route('/v1', callLinkRoutes(node));
   app.get('*', servePage(consoleDir));
 
   app.notFound((context) => context.json({ error: 'There is no such route.' }, 404));

@@ -1,17 +1,14 @@
-import type { NodeCommand, RecordService } from '@trunkline/store';
+import { MAX_SEARCH_LENGTH, type NodeCommand, type RecordService } from '@trunkline/store';
 import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
-import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
-import { readBody } from './body.ts';
+import { parseInput, readBody } from './body.ts';
+import { describeCall, listLiveCalls } from './live-calls.ts';
 import { fromRecords } from './records.ts';
 
+const listQuery = z.strictObject({ search: z.string().max(MAX_SEARCH_LENGTH).default('') });
 const speech = z.strictObject({ text: z.string().trim().min(1).max(1000) });
-
-export function describeCall(node: Node, { info, worker, phase }: HeldCall) {
-  return { ...info, node: node.id, worker: worker?.id, state: phase };
-}
 
 function noSuchCall(): HTTPException {
   return new HTTPException(404, { message: 'There is no such call.' });
@@ -30,11 +27,8 @@ async function command(node: Node, order: NodeCommand): Promise<void> {
 export function callRoutes(node: Node, records: RecordService): Hono {
   return new Hono()
     .get('/', async (context) => {
-      const elsewhere = (await node.directory.liveCalls()).filter(
-        (call) => call.node !== node.id && !node.calls.get(call.id),
-      );
-      const here = node.calls.all().map((call) => describeCall(node, call));
-      return context.json([...here, ...elsewhere.map((call) => ({ ...call, state: 'live' }))]);
+      const { search } = parseInput(listQuery, context.req.query());
+      return context.json(await listLiveCalls(node, search));
     })
     .get('/:id', async (context) => {
       const id = context.req.param('id');

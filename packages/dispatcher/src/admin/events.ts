@@ -2,7 +2,7 @@ import type { CallEvent, Ending } from '@trunkline/conversation';
 import { Hono } from 'hono';
 import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
-import { describeCall } from './calls.ts';
+import { describeCall } from './live-calls.ts';
 
 /** Keeps a proxy from closing a quiet stream. */
 const KEEP_ALIVE_MS = 15_000;

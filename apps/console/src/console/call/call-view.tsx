@@ -1,0 +1,94 @@
+import type { CallEvent } from '@trunkline/conversation';
+import type { LiveCallView } from '@trunkline/dispatcher';
+import type { CallRecord } from '@trunkline/store';
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import { stopwatch, useNow } from '../../shared/time.ts';
+import { readEvents, request } from '../api.ts';
+import { callerOf, EndingBadge, StateBadge } from '../calls/call-parts.tsx';
+import { dateAndTime } from '../format.ts';
+import { ConfirmButton, Facts, PageHeader, Problem } from '../parts.tsx';
+import { useAction, useResource } from '../use-api.ts';
+import { Dialogue } from './dialogue.tsx';
+import { momentsOf, turnsOf } from './moments.ts';
+import { Timeline } from './timeline.tsx';
+import { Turns } from './turns.tsx';
+
+/** Events say when to look again; this covers a broken stream, a call on another node and a record that is on its way. */
+const RECHECK_MS = 2000;
+
+type Call = (LiveCallView & { events?: CallEvent[] }) | (CallRecord & { state: 'ended' });
+
+function CallFacts({ call, lengthMs }: { call: Call; lengthMs: number }) {
+  const record = call.state === 'ended' ? call : undefined;
+  return (
+    <div class="card">
+      <Facts
+        facts={[
+          ['Agent', call.agent],
+          ['Gateway', call.gateway],
+          ['To', call.to],
+          ['Started', dateAndTime(call.startedAt)],
+          ['Length', stopwatch(lengthMs)],
+          ['Node', call.node],
+          ['Worker', call.state === 'ended' ? undefined : call.worker],
+          ['Transferred to', record?.transferTo],
+          ['Cost', record?.cost?.total.toFixed(4)],
+          ['Call id', call.id],
+        ]}
+      />
+      {Object.keys(call.parameters).length > 0 && <Facts facts={Object.entries(call.parameters)} />}
+      {record?.summary && <p class="summary">{record.summary}</p>}
+    </div>
+  );
+}
+
+export function CallView({ id }: { id: string }) {
+  const path = `calls/${encodeURIComponent(id)}`;
+  const [over, setOver] = useState(false);
+  const { value: call, error, refresh } = useResource<Call>(path, over ? undefined : RECHECK_MS);
+  const live = call !== undefined && call.state !== 'ended' && error?.status !== 404;
+  const now = useNow(live);
+  const [selected, setSelected] = useState<number>();
+  const hangUp = useAction(() => request(path, { method: 'DELETE' }));
+  const moments = useMemo(() => momentsOf(call?.events ?? []), [call]);
+  const turns = useMemo(() => turnsOf(call?.events ?? []), [call]);
+
+  useEffect(() => setOver(call?.state === 'ended'), [call]);
+  useEffect(() => {
+    if (!live) return;
+    const stream = new AbortController();
+    readEvents(`events?${new URLSearchParams({ call: id })}`, stream.signal, refresh).catch(() => {});
+    return () => stream.abort();
+  }, [live]);
+
+  if (!call) return <Problem error={error} />;
+  const lengthMs = call.state === 'ended' ? call.durationMs : now - call.startedAt;
+  const badge =
+    call.state === 'ended' ? (
+      <EndingBadge reason={call.endReason} />
+    ) : (
+      <StateBadge state={live ? call.state : 'ended'} />
+    );
+  const emptyText = call.events
+    ? 'Nothing has been said.'
+    : `This call is on ${call.node}. Its transcript appears here when it ends.`;
+
+  return (
+    <>
+      <PageHeader title={callerOf(call)} note={badge}>
+        {live && (
+          <ConfirmButton label="Hang up" question="Hang up this call?" dangerous onConfirm={hangUp.run}>
+            The line closes, and the call gets its record.
+          </ConfirmButton>
+        )}
+      </PageHeader>
+      <Problem error={hangUp.error} />
+      <CallFacts call={call} lengthMs={lengthMs} />
+      <Timeline moments={moments} lengthMs={lengthMs} selected={selected} onSelect={setSelected} />
+      <div class="columns">
+        <Dialogue path={path} moments={moments} selected={selected} live={live} emptyText={emptyText} />
+        <Turns turns={turns} />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,94 @@
+import type { CallEvent, Json, TurnTimings } from '@trunkline/conversation';
+import type { Tone } from '../parts.tsx';
+
+type Outcome = Extract<CallEvent, { type: 'tool_finished' }>['outcome'];
+
+/** A stretch of a call, or with no length an instant. */
+export type Moment = { startMs: number; endMs: number } & (
+  | { kind: 'caller' | 'agent'; text: string; interrupted: boolean }
+  | { kind: 'tool'; name: string; arguments: Json; outcome: Outcome | 'running'; result?: Json }
+  | { kind: 'note'; text: string; tone: Tone }
+);
+
+export interface Turn {
+  atMs: number;
+  route: string;
+  totalMs: number;
+  /** In order, adding up to `totalMs`. */
+  parts: { stage: TurnStage; ms: number }[];
+}
+
+export const TURN_STAGES = { stt: 'Transcript', llm: 'First token', tts: 'First audio', other: 'Other' };
+export type TurnStage = keyof typeof TURN_STAGES;
+
+const MOVES = { crash: 'after a crash', restart: 'in a restart', reconnect: 'on reconnecting' };
+
+/** In the order in which they began. */
+export function momentsOf(events: readonly CallEvent[]): Moment[] {
+  const moments: Moment[] = [];
+  const runningTools = new Map<string, Moment>();
+  for (const event of events) {
+    const instant = { startMs: event.atMs, endMs: event.atMs };
+    const note = (text: string, tone: Tone) => moments.push({ ...instant, kind: 'note', text, tone });
+    if ((event.type === 'caller_said' || event.type === 'agent_said') && event.text) {
+      const startMs = Math.max(0, event.atMs - (event.speech?.startedAgoMs ?? 0));
+      const endMs = startMs + (event.speech?.durationMs ?? 0);
+      const byAgent = event.type === 'agent_said';
+      moments.push({
+        startMs,
+        endMs,
+        kind: byAgent ? 'agent' : 'caller',
+        text: event.text,
+        interrupted: byAgent && event.interrupted,
+      });
+    } else if (event.type === 'tool_started') {
+      const tool: Moment = {
+        ...instant,
+        kind: 'tool',
+        name: event.name,
+        arguments: event.arguments,
+        outcome: 'running',
+      };
+      runningTools.set(event.id, tool);
+      moments.push(tool);
+    } else if (event.type === 'tool_finished') {
+      Object.assign(runningTools.get(event.id) ?? {}, {
+        endMs: event.atMs,
+        outcome: event.outcome,
+        result: event.result,
+      });
+    } else if (event.type === 'moved') note(`Moved to ${event.worker} ${MOVES[event.cause]}`, 'plain');
+    else if (event.type === 'underrun') note(`The audio ran out for ${Math.round(event.gapMs)} ms`, 'warn');
+    else if (event.type === 'error') note(`Error in ${event.source}: ${event.message}`, 'bad');
+  }
+  return moments.sort((a, b) => a.startMs - b.startMs);
+}
+
+export function turnsOf(events: readonly CallEvent[]): Turn[] {
+  return events.flatMap((event) => {
+    const totalMs =
+      event.type === 'turn' ? (event.timings.speechEndToAudioMs ?? event.timings.transcriptToAudioMs) : undefined;
+    if (event.type !== 'turn' || totalMs === undefined) return [];
+    return { atMs: event.atMs, route: event.route, totalMs, parts: shareOut(totalMs, event.timings) };
+  });
+}
+
+/** Stages overlap when the model starts on an interim transcript. The model is then charged only for the wait that it added. */
+function shareOut(totalMs: number, timings: TurnTimings): Turn['parts'] {
+  let leftMs = totalMs;
+  const take = (wantedMs = 0) => {
+    const ms = Math.max(0, Math.min(wantedMs, leftMs));
+    leftMs -= ms;
+    return ms;
+  };
+  const stt = take(timings.speechEndToTranscriptMs);
+  const tts = take(timings.ttsFirstAudioMs);
+  const llm = take(timings.llmFirstTokenMs);
+  const parts: Turn['parts'] = [
+    { stage: 'stt', ms: stt },
+    { stage: 'llm', ms: llm },
+    { stage: 'tts', ms: tts },
+    { stage: 'other', ms: leftMs },
+  ];
+  return parts.filter(({ ms }) => ms > 0);
+}

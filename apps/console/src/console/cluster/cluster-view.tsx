@@ -1,0 +1,101 @@
+import type { ActivityView, NodeView, RestartResult } from '@trunkline/dispatcher';
+import { useRef } from 'preact/hooks';
+import { request, requestJson } from '../api.ts';
+import { bytes, count, milliseconds, plural } from '../format.ts';
+import { Badge, Card, ConfirmButton, Facts, PageHeader, Problem } from '../parts.tsx';
+import { useAction, useResource } from '../use-api.ts';
+import { Nodes, Workers } from './machines.tsx';
+import { Providers } from './providers.tsx';
+import { Tiles } from './tiles.tsx';
+
+/** A restart answers only when its last call has moved. */
+const RESTART_TIMEOUT_MS = 600_000;
+
+/** Counts down from the most that it has seen. With nothing yet to count, the bar only shows that work goes on. */
+function Countdown({ left, children }: { left: number; children: string }) {
+  const most = useRef(0);
+  most.current = Math.max(most.current, left);
+  return (
+    <div class="notice" role="status">
+      {children}
+      <progress aria-label="Progress" {...(most.current > 0 && { max: most.current, value: most.current - left })} />
+    </div>
+  );
+}
+
+function NodeState({ node }: { node: NodeView }) {
+  if (node.draining || node.restarting) return <Badge tone="warn">{node.draining ? 'Draining' : 'Restarting'}</Badge>;
+  return <Badge tone={node.ready ? 'good' : 'plain'}>{node.ready ? 'Ready' : 'Starting'}</Badge>;
+}
+
+function Queues({ queues }: { queues: ActivityView['queues'] }) {
+  return (
+    <Card title="Queues" aside={<span class="muted">Over all calls</span>}>
+      <Facts
+        facts={[
+          ['Sentences to speak', count(queues.sentences ?? 0)],
+          ['Audio to play', `${count(Math.round(queues.playback_seconds ?? 0))} s`],
+          ['Waiting for the pool', bytes(queues.pool_bytes ?? 0)],
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function ClusterView({ node, refreshNode }: { node: NodeView; refreshNode(): void }) {
+  const activity = useResource<ActivityView>('activity', 2000).value;
+  const drain = useAction(() => request('drain', { method: 'POST' }).then(refreshNode));
+  const restart = useAction(() =>
+    requestJson<RestartResult>('restart', { method: 'POST', signal: AbortSignal.timeout(RESTART_TIMEOUT_MS) }).finally(
+      refreshNode,
+    ),
+  );
+  const restarting = node.restarting || restart.running;
+
+  return (
+    <>
+      <PageHeader title="Cluster" note={<NodeState node={node} />}>
+        <ConfirmButton
+          label="Restart"
+          question="Restart the workers?"
+          disabled={restarting || !node.ready}
+          onConfirm={restart.run}
+        >
+          New workers start with the config and code as they are now. Live calls move to them and go on.
+        </ConfirmButton>
+        <ConfirmButton
+          label="Drain"
+          question={`Drain ${node.id}?`}
+          dangerous
+          disabled={node.draining}
+          onConfirm={drain.run}
+        >
+          This node takes no new calls, and stops when its last call has left. The console cannot start it again.
+        </ConfirmButton>
+      </PageHeader>
+
+      <Problem error={restart.error ?? drain.error} />
+      {node.draining && <Countdown left={node.calls}>{`Draining: ${plural(node.calls, 'call')} left`}</Countdown>}
+      {restarting && (
+        <Countdown left={node.callsToMove}>
+          {`Restarting: ${node.callsToMove > 0 ? `${plural(node.callsToMove, 'call')} to move` : 'waiting for workers'}`}
+        </Countdown>
+      )}
+      {restart.result && !restarting && !node.draining && (
+        <p class="notice done" role="status">
+          Restarted in {milliseconds(restart.result.durationMs)}, moving {plural(restart.result.movedCalls, 'call')}.
+        </p>
+      )}
+
+      <Tiles node={node} activity={activity} />
+      <Workers node={node} />
+      <div class="columns">
+        <Providers stages={activity?.stages ?? []} disabled={node.disabledProviders} onChange={refreshNode} />
+        <div class="stack">
+          <Nodes node={node} />
+          <Queues queues={activity?.queues ?? {}} />
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+import type { NodeView, WorkerView } from '@trunkline/dispatcher';
+import type { NodeStatus } from '@trunkline/store';
+import { bytes, count, milliseconds, words } from '../format.ts';
+import { Badge, Card, Table, type Tone } from '../parts.tsx';
+import { useResource } from '../use-api.ts';
+import { HIGH_LAG_MS } from './tiles.tsx';
+
+const TONES: Partial<Record<WorkerView['state'], Tone>> = {
+  ready: 'good',
+  retiring: 'warn',
+  inherited: 'warn',
+  quarantine: 'bad',
+};
+
+function Load({ calls, seats }: { calls: number; seats: number }) {
+  return (
+    <span class="load">
+      <span>{count(calls)}</span>
+      <progress value={calls} max={Math.max(seats, 1)} aria-label="Share of seats taken" />
+    </span>
+  );
+}
+
+export function Workers({ node }: { node: NodeView }) {
+  const workers = useResource<WorkerView[]>('workers', 1000).value ?? [];
+  const seats = node.seats / Math.max(1, workers.filter(({ state }) => state === 'ready').length);
+  return (
+    <Card title="Workers" aside={<span class="muted">Generation {node.generation}</span>}>
+      <Table columns={['Worker', 'State', 'Calls', '#Loop lag', '#Pool wait?', '#Memory?', '#Process?']}>
+        {[...workers, ...node.spares].map((worker) => (
+          <tr key={worker.id}>
+            <th scope="row">{worker.id}</th>
+            <td>
+              <Badge tone={TONES[worker.state] ?? 'plain'}>{words(worker.state)}</Badge>
+            </td>
+            <td>
+              <Load calls={worker.calls} seats={seats} />
+            </td>
+            <td class={`number ${worker.loopLagMs >= HIGH_LAG_MS ? 'high' : ''}`}>{milliseconds(worker.loopLagMs)}</td>
+            <td class="number wide">{milliseconds(worker.poolBacklogMs)}</td>
+            <td class="number wide">{bytes(worker.memoryBytes)}</td>
+            <td class="number wide muted">{worker.pid}</td>
+          </tr>
+        ))}
+      </Table>
+    </Card>
+  );
+}
+
+export function Nodes({ node }: { node: NodeView }) {
+  const nodes = useResource<NodeStatus[]>('nodes', 2000).value ?? [];
+  return (
+    <Card title="Nodes" aside={!node.redisUp && <Badge tone="bad">Redis is away</Badge>}>
+      <Table columns={['Node', 'State', 'Calls', '#Free seats?']}>
+        {nodes.map(({ id, draining, calls, freeSeats }) => (
+          <tr key={id}>
+            <th scope="row" class="wraps">
+              {id} {id === node.id && <span class="muted">this one</span>}
+            </th>
+            <td>
+              <Badge tone={draining || freeSeats === 0 ? 'warn' : 'good'}>
+                {draining ? 'Draining' : freeSeats === 0 ? 'Full' : 'Ready'}
+              </Badge>
+            </td>
+            <td>
+              <Load calls={calls} seats={calls + freeSeats} />
+            </td>
+            <td class="number wide">{count(freeSeats)}</td>
+          </tr>
+        ))}
+      </Table>
+    </Card>
+  );
+}

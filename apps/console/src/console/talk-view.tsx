@@ -1,0 +1,26 @@
+import { Icon } from '../shared/icon.tsx';
+import { Card, PageHeader, Problem } from './parts.tsx';
+import { useResource } from './use-api.ts';
+
+/** Well within the life of a link's token. */
+const RENEW_MS = 60_000;
+
+export function TalkView() {
+  const links = useResource<{ agent: string; url: string }[]>('call-links', RENEW_MS);
+  return (
+    <>
+      <PageHeader title="Talk" note={<span class="muted">Call an agent with your microphone, in a new tab</span>} />
+      <Problem error={links.error} />
+      <div class="agents">
+        {links.value?.map(({ agent, url }) => (
+          <Card key={agent} title={agent}>
+            <a class="button primary" href={url} target="_blank" rel="noopener" aria-label={`Call ${agent}`}>
+              <Icon name="phone" />
+              Call
+            </a>
+          </Card>
+        ))}
+      </div>
+    </>
+  );
+}

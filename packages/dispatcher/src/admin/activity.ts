@@ -1,0 +1,106 @@
+import type { CallEvent, Stage, TurnTimings } from '@trunkline/conversation';
+import { Hono } from 'hono';
+import type { MetricValue } from 'prom-client';
+import type { Node } from '../node.ts';
+
+const SAMPLE_MS = 2000;
+const KEPT_SAMPLES = 150;
+
+const STAGE_WAITS: [Stage, keyof TurnTimings][] = [
+  ['stt', 'speechEndToTranscriptMs'],
+  ['llm', 'llmFirstTokenMs'],
+  ['tts', 'ttsFirstAudioMs'],
+];
+
+interface Period {
+  readonly turns: TurnTimings[];
+  readonly errors: Map<string, { count: number; last: string }>;
+  underruns: number;
+}
+
+interface Sample extends Period {
+  readonly at: number;
+  readonly calls: number;
+  readonly loopLagMs: number;
+}
+
+const newPeriod = (): Period => ({ turns: [], errors: new Map(), underruns: 0 });
+
+function quantile(periods: Period[], timing: keyof TurnTimings, share: number): number | undefined {
+  const values = periods.flatMap(({ turns }) => turns.map((turn) => turn[timing])).filter((ms) => ms !== undefined);
+  return Float32Array.from(values).sort()[Math.floor(share * values.length)];
+}
+
+/** The node's last five minutes, so that the console has a past to draw from the moment that it opens. */
+class Activity {
+  readonly #samples: Sample[] = [];
+  #period = newPeriod();
+
+  constructor(node: Node) {
+    node.calls.on('progress', (_call, events) => {
+      for (const event of events) this.#observe(event);
+    });
+    setInterval(() => this.#sample(node), SAMPLE_MS).unref();
+  }
+
+  /** `metric` gives the samples of one of the workers' metrics. */
+  describe(metric: (name: string) => MetricValue<string>[]) {
+    const periods = [...this.#samples, this.#period];
+    return {
+      samples: this.#samples.map((sample) => {
+        const { at, calls, loopLagMs, underruns } = sample;
+        return { at, calls, loopLagMs, underruns, responseMs: quantile([sample], 'speechEndToAudioMs', 0.5) };
+      }),
+      queues: Object.fromEntries(metric('queue_depth').map(({ labels, value }) => [String(labels.queue), value])),
+      response: {
+        p50Ms: quantile(periods, 'speechEndToAudioMs', 0.5),
+        p95Ms: quantile(periods, 'speechEndToAudioMs', 0.95),
+      },
+      stages: STAGE_WAITS.map(([stage, wait]) => {
+        const errors = periods.flatMap((period) => period.errors.get(stage) ?? []);
+        const ofStage = (name: string) => metric(name).filter(({ labels }) => labels.stage === stage);
+        const health = ofStage('provider_down');
+        const names = new Set([...health, ...ofStage('usage_total')].map(({ labels }) => String(labels.provider)));
+        const isDown = (name: string) => health.some(({ labels, value }) => labels.provider === name && value > 0);
+        return {
+          stage,
+          providers: [...names].map((name) => ({ name, down: isDown(name) })),
+          medianMs: quantile(periods, wait, 0.5),
+          errors: errors.reduce((sum, { count }) => sum + count, 0),
+          lastError: errors.at(-1)?.last,
+        };
+      }),
+    };
+  }
+
+  #observe(event: CallEvent): void {
+    const period = this.#period;
+    if (event.type === 'turn') period.turns.push(event.timings);
+    else if (event.type === 'underrun') period.underruns++;
+    else if (event.type === 'error') {
+      period.errors.set(event.source, {
+        count: (period.errors.get(event.source)?.count ?? 0) + 1,
+        last: event.message,
+      });
+    }
+  }
+
+  #sample(node: Node): void {
+    const loopLagMs = Math.max(0, ...node.workers().map(({ vitals }) => vitals.loopLagMs));
+    this.#samples.push({ ...this.#period, at: Date.now(), calls: node.calls.size, loopLagMs });
+    if (this.#samples.length > KEPT_SAMPLES) this.#samples.shift();
+    this.#period = newPeriod();
+  }
+}
+
+export type ActivityView = ReturnType<Activity['describe']>;
+
+export function activityRoutes(node: Node): Hono {
+  const activity = new Activity(node);
+  return new Hono().get('/activity', async (context) => {
+    const metrics = await node.metrics.ofWorkers();
+    return context.json(
+      activity.describe((name) => metrics.find((metric) => metric.name === `trunkline_${name}`)?.values ?? []),
+    );
+  });
+}
