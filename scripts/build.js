@@ -1,5 +1,5 @@
 // Bundles the private workspaces into dist/. Third-party packages stay imports.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { buildBrowser } from './build-browser.js';
@@ -11,6 +11,8 @@ const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root
 const entriesFolder = join(root, 'apps/cli/src/entries');
 const processEntries = readdirSync(entriesFolder).map((file) => [basename(file, '.ts'), join(entriesFolder, file)]);
 
+// Chunks are named by their content, so old ones would pile up.
+rmSync(outdir, { recursive: true, force: true });
 await build({
   absWorkingDir: root,
   entryPoints: { ...Object.fromEntries(processEntries), index: 'packages/sdk/src/index.ts' },
