@@ -18,9 +18,9 @@ export class Meter {
     else this.#totals.push(usage);
   }
 
-  report(): void {
+  report(route?: string): void {
     if (this.#totals.length === 0) return;
-    this.#host.report({ type: 'usage', usage: this.#totals });
+    this.#host.report({ type: 'usage', usage: this.#totals, ...(route && { route }) });
     this.#totals = [];
   }
 }

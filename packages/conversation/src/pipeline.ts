@@ -1,10 +1,13 @@
+import { durationMs, silence } from '@trunkline/audio';
 import type { Agent, AgentSource } from './contracts/agent.ts';
 import type { Call, CallInfo, Ending } from './contracts/call.ts';
+import type { CallEventBody } from './contracts/events.ts';
 import type { Owed, QueueDepths, Session, SessionHost, Snapshot, Suspended } from './contracts/session.ts';
 import { CallState } from './dialogue/call-state.ts';
 import { Conversation } from './dialogue/conversation.ts';
 import { messageOf } from './errors.ts';
 import { Ear } from './hearing/ear.ts';
+import { CallHooks } from './hooks/call-hooks.ts';
 import { Meter } from './meter.ts';
 
 export interface PipelineOptions {
@@ -30,6 +33,7 @@ class Pipeline implements Session {
   readonly #options: PipelineOptions;
   readonly #host: SessionHost;
   readonly #call: Call;
+  readonly #hooks: CallHooks;
   readonly #state: CallState;
   readonly #meter: Meter;
   readonly #ear: Ear;
@@ -42,11 +46,13 @@ class Pipeline implements Session {
   #over = false;
 
   constructor(options: PipelineOptions) {
-    const { host, call, resume } = options;
+    const { call, resume } = options;
+    this.#call = { ...call, state: structuredClone(resume?.state ?? {}) };
+    this.#hooks = new CallHooks((event) => options.host.report(event), this.#call);
+    const host = { ...options.host, report: (event: CallEventBody) => this.#hooks.report(event) };
     this.#options = options;
     this.#host = host;
-    this.#state = new CallState(host, resume?.state);
-    this.#call = { ...call, state: this.#state.live };
+    this.#state = new CallState(host, this.#call.state);
     this.#meter = new Meter(host);
     this.#ear = new Ear(host, this.#meter);
     this.#agentName = resume?.agent ?? call.agent;
@@ -61,8 +67,15 @@ class Pipeline implements Session {
     return this.#conversation?.quiet ?? false;
   }
 
+  get confidential(): boolean {
+    return this.#conversation?.confidential ?? false;
+  }
+
   hear(audio: Uint8Array): void {
-    if (!this.#over) this.#ear.hear(audio);
+    if (this.#over) return;
+    const { input } = this.#host.line;
+    // A secret's tones, or a caller who reads it out, must not reach STT.
+    this.#ear.hear(this.confidential ? silence(input, durationMs(input, audio.length)) : audio);
   }
 
   pressed(digit: string): void {
@@ -124,10 +137,12 @@ class Pipeline implements Session {
         call: this.#call,
         ear: this.#ear,
         meter: this.#meter,
+        hooks: this.#hooks,
         resume,
         checkpoint: () => this.#checkpoint(),
-        resolveAgent: async (name) => {
+        resolveAgent: async (name, admit) => {
           const next = await this.#resolveAgent(name);
+          admit(next);
           this.#agentName = name;
           return next;
         },
@@ -160,12 +175,12 @@ class Pipeline implements Session {
     const { resume } = this.#options;
     const ending = this.#closing;
     const owed = ending ? { lines: [], answer: false, ending } : owedAtStart(resume);
-    return {
+    return this.#hooks.storable({
       ...(this.#conversation?.describe(moving) ?? { history: [], ...resume, owed }),
       agent: this.#agentName,
       state: this.#state.copy(),
       elapsedMs: Math.round(this.#host.clock.now() - this.#startedAt),
-    };
+    });
   }
 
   #failToStart(message: string): void {

@@ -59,6 +59,7 @@ const limits = z.strictObject({
 const phrases = z
   .strictObject({
     idle: sentence.describe('Asks whether the caller is still there'),
+    filler: sentence.describe('Fills the silence while a slow tool runs'),
     retry: sentence.describe('Asks the caller to repeat, after a reply failed'),
     failure: sentence.describe('Apologises before the call ends on a fault'),
     failureTransfer: sentence.describe('Apologises before the call is transferred on a fault'),
@@ -67,6 +68,24 @@ const phrases = z
     closing: sentence.describe('Ends a call when its server must stop'),
   })
   .partial();
+
+const intents = z.strictObject({
+  minConfidence: z
+    .number()
+    .min(0)
+    .max(1)
+    .default(0.55)
+    .describe("How close a turn must be to a route's examples. Raise it if routes take turns that are not theirs"),
+  minLead: z.number().min(0).max(1).default(0.05).describe('How far the best route must be ahead of the next'),
+  timeoutMs: ms.default(100).describe('After this long without the classifier, the default route answers'),
+});
+
+const DESTINATION = 'expected, in quotes, a number ("+14155550100"), a prefix ("+1415*") or a SIP address';
+
+const transfers = z.record(
+  z.string().regex(/^[\w-]{1,64}$/, 'a name has up to 64 letters, digits, _ and -'),
+  z.string(DESTINATION).regex(/^(?:\+?\d{1,15}|\+\d{1,14}\*|sips?:[!-~]*[^\s*])$/, DESTINATION),
+);
 
 export type Phrases = Required<z.output<typeof phrases>>;
 
@@ -83,6 +102,10 @@ export const conversationSettings = z.strictObject({
   bargeIn: bargeIn.prefault({}).describe('What happens when the caller talks over the agent'),
   limits: limits.prefault({}).describe('Limits on silence, length and context'),
   phrases: phrases.prefault({}).describe('Replacements for the built-in phrases of the language'),
+  intents: intents.prefault({}).describe("When a route's examples count as matched"),
+  defaultRoute: z.string().optional().describe("Takes the turns that no other route does. Default: the agent's LLM"),
+  localOnly: z.boolean().default(false).describe("No hosted provider sees this agent's calls, even for a summary"),
+  transfers: transfers.default({}).describe('The only places that routes and tools may transfer a call to, by name'),
   failureTransferTo: z
     .string()
     .min(1)

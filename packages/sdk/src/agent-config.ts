@@ -1,65 +1,84 @@
-import { type Call, conversationSettings, type Stage } from '@trunkline/conversation';
-import { type ConfigOf, languageProblem, llmConfig, type ProviderOf, sttConfig, ttsConfig } from '@trunkline/providers';
+import { type Call, conversationSettings, type Hooks } from '@trunkline/conversation';
+import { llmConfig, sttConfig, ttsConfig } from '@trunkline/providers';
 import { z } from 'zod';
-import type { FunctionTool, HttpTool } from './tool.ts';
-import { toolsConfig } from './tool-config.ts';
+import { placeholderProblems, problemsOf } from './agent-checks.ts';
+import { callback, ONCE_VALID } from './fields.ts';
+import { isFromCatalogue, providers } from './provider-config.ts';
+import { routesConfig } from './route-config.ts';
+import type { FunctionTool } from './tool.ts';
+import { type BuiltInTool, type HttpTool, mcpServersConfig, toolsConfig } from './tool-config.ts';
+import { invalid, validate } from './validate.ts';
 
-export const STAGES = ['stt', 'llm', 'tts'] as const;
-const METHOD_OF = { stt: 'open', llm: 'complete', tts: 'open' } as const;
+const LOCAL = { provider: 'local' } as const;
+const ONE_OR_MORE = 'One provider, or a list in failover order. Default: the local model.';
 
-/** A service from the catalogue, or the user's own object. */
-export type ProviderChoice<S extends Stage> = ConfigOf[S] | ProviderOf[S];
+const hook = <Name extends keyof Hooks>(_: Name) => callback<NonNullable<Hooks[Name]>>().optional();
 
-export function isFromCatalogue<S extends Stage>(choice: ProviderChoice<S>): choice is ConfigOf[S] {
-  return 'provider' in choice;
+const hooksConfig = z.strictObject({
+  onStart: hook('onStart'),
+  onTurn: hook('onTurn'),
+  onStall: hook('onStall'),
+  onFailover: hook('onFailover'),
+  onError: hook('onError'),
+  onEnd: hook('onEnd'),
+  rewriteTranscript: hook('rewriteTranscript'),
+  rewriteReply: hook('rewriteReply'),
+  redact: hook('redact'),
+} satisfies Record<keyof Hooks, z.ZodType>);
+
+const agentSettings = z.strictObject({
+  ...conversationSettings.shape,
+  numbers: z
+    .array(z.string({ error: 'expected a number in quotes, such as "+14155550100"' }).regex(/\d/))
+    .default([])
+    .describe('The called numbers that this agent answers when the webhook names no agent.'),
+  stt: providers('stt', sttConfig).prefault(LOCAL).describe(ONE_OR_MORE),
+  llm: providers('llm', llmConfig).prefault(LOCAL).describe(ONE_OR_MORE),
+  tts: providers('tts', ttsConfig).prefault(LOCAL).describe(ONE_OR_MORE),
+  turnModel: z
+    .boolean()
+    .optional()
+    .describe(
+      'Asks a local audio model whether the caller has finished, in case of doubt. Default: on with local STT.',
+    ),
+  routes: routesConfig,
+  tools: toolsConfig,
+  mcpServers: mcpServersConfig,
+  hooks: hooksConfig.default({}).describe('Your own code around each call.'),
+});
+
+export const agentConfig = agentSettings.superRefine((agent, context) => {
+  for (const problem of [...problemsOf(agent), ...placeholderProblems(agent)])
+    context.addIssue({ code: 'custom', ...problem });
+}, ONCE_VALID);
+
+export type ParsedAgent = z.output<typeof agentSettings>;
+
+export function usesTurnModel({ turnModel, stt: [first] }: ParsedAgent): boolean {
+  return turnModel ?? (first !== undefined && isFromCatalogue(first) && first.provider === 'local');
 }
 
-function providers<S extends Stage, Config extends z.ZodType<ConfigOf[S]>>(stage: S, config: Config) {
-  const own = z.custom<ProviderOf[S]>((value) => typeof Object(value)[METHOD_OF[stage]] === 'function');
-  const one = z.union([config, own]);
-  return z
-    .union([one, z.array(one).min(1)])
-    .prefault({ provider: 'local' } as never)
-    .transform((value) => [value].flat() as ProviderChoice<S>[])
-    .describe('One provider, or a list in failover order. Default: the local model.');
-}
-
-export const agentConfig = z
-  .strictObject({
-    ...conversationSettings.shape,
-    numbers: z
-      .array(z.string({ error: 'expected a number in quotes, such as "+14155550100"' }).regex(/\d/))
-      .default([])
-      .describe('The called numbers that this agent answers when the webhook names no agent.'),
-    stt: providers('stt', sttConfig),
-    llm: providers('llm', llmConfig),
-    tts: providers('tts', ttsConfig),
-    tools: toolsConfig,
-  })
-  .superRefine(
-    (agent, context) => {
-      for (const stage of STAGES) {
-        for (const config of catalogueChoices(agent, stage)) {
-          const message = languageProblem(stage, config, agent.language);
-          if (message) context.addIssue({ code: 'custom', path: [stage], message });
-        }
-      }
-    },
-    { when: ({ issues }) => issues.length === 0 },
-  );
-
-export type ParsedAgent = z.output<typeof agentConfig>;
-
-export function catalogueChoices<S extends Stage>(
-  agent: { [K in Stage]: ProviderChoice<K>[] },
-  stage: S,
-): ConfigOf[S][] {
-  return (agent[stage] as ProviderChoice<S>[]).filter(isFromCatalogue);
-}
-
-export type AgentConfig = Omit<z.input<typeof agentConfig>, 'tools'> & {
-  tools?: Record<string, FunctionTool | HttpTool>;
+export type AgentConfig = Omit<z.input<typeof agentSettings>, 'tools' | 'hooks'> & {
+  tools?: Record<string, FunctionTool | HttpTool | BuiltInTool>;
+  hooks?: Hooks;
 };
 
 /** Returns the agent for this call, or the name of another. It runs again each time that the call moves. */
 export type AgentFunction = (call: Call) => AgentConfig | string | Promise<AgentConfig | string>;
+
+const parsedRoutes = new WeakMap<object, ParsedAgent['routes']>();
+const parsedTools = new WeakMap<object, ParsedAgent['tools']>();
+
+/** Checks what an agent function returned. It runs for every call, so each `routes` and `tools` is read only once. */
+export function parseAgent(config: AgentConfig, source: string): ParsedAgent {
+  const { routes, tools } = Object(config) as AgentConfig;
+  const known = { routes: routes && parsedRoutes.get(routes), tools: tools && parsedTools.get(tools) };
+  const unread = { ...config, ...(known.routes && { routes: {} }), ...(known.tools && { tools: {} }) };
+  const parsed = validate(agentSettings, config && unread, source);
+  const agent = { ...parsed, routes: known.routes ?? parsed.routes, tools: known.tools ?? parsed.tools };
+  if (routes) parsedRoutes.set(routes, agent.routes);
+  if (tools) parsedTools.set(tools, agent.tools);
+  const problems = problemsOf(agent).map(({ path, message }) => `${path.join('.')}: ${message}`);
+  if (problems.length > 0) throw invalid(source, problems);
+  return agent;
+}

@@ -1,6 +1,8 @@
 import { failoverConfig } from '@trunkline/providers';
 import { z } from 'zod';
+import { handOffProblems } from './agent-checks.ts';
 import { type AgentConfig, type AgentFunction, agentConfig } from './agent-config.ts';
+import { name, ONCE_VALID } from './fields.ts';
 import { nodeSettings } from './node-config.ts';
 
 const agentFunction = z.custom<AgentFunction>((value) => typeof value === 'function');
@@ -9,11 +11,14 @@ export const configSchema = z.strictObject({
   ...nodeSettings.shape,
   failover: failoverConfig.prefault({}),
   agents: z
-    .record(
-      z.string().regex(/^[\w-]{1,64}$/, 'a name has up to 64 letters, digits, _ and -'),
-      z.union([agentConfig, agentFunction]),
-    )
+    .record(name, z.union([agentConfig, agentFunction]))
     .refine((agents) => Object.keys(agents).length > 0, 'expected at least one agent')
+    .superRefine((agents, context) => {
+      for (const [agentName, agent] of Object.entries(agents)) {
+        for (const { path, message } of typeof agent === 'function' ? [] : handOffProblems(agent, agents))
+          context.addIssue({ code: 'custom', path: [agentName, ...path], message });
+      }
+    }, ONCE_VALID)
     .describe('Agents by name. A call that names none goes to the one with its called number, or else to "default".'),
 });
 

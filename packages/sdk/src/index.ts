@@ -6,7 +6,10 @@ export type {
   Call,
   CallEvent,
   CallInfo,
+  DigitRequest,
   EndReason,
+  FinishedTurn,
+  Hooks,
   Json,
   JsonObject,
   LlmProvider,
@@ -16,11 +19,14 @@ export type {
   SttProvider,
   ToolContext,
   TtsProvider,
+  Turn,
 } from '@trunkline/conversation';
-export { ProviderError } from '@trunkline/conversation';
+export { ProviderError, quote, ToolError } from '@trunkline/conversation';
 export { createBrowserToken } from '@trunkline/gateways';
 export { z } from 'zod';
-export { type FunctionTool, type HttpTool, tool } from './tool.ts';
+export type { RouteConfig } from './route-config.ts';
+export { type FunctionTool, tool } from './tool.ts';
+export type { BuiltInTool, HttpTool } from './tool-config.ts';
 export type { AgentConfig, AgentFunction, Config };
 
 export function defineConfig(config: Config): Config {

@@ -1,9 +1,11 @@
 import type { ModelName } from '@trunkline/inference/models';
-import { modelsNeeded } from '@trunkline/providers';
+import { embeddingModelFor, modelsNeeded } from '@trunkline/providers';
 import type { SeatLimit } from '@trunkline/store';
-import { catalogueChoices, isFromCatalogue, type ParsedAgent, STAGES } from './agent-config.ts';
+import { slotsOf } from './agent-checks.ts';
+import { type ParsedAgent, usesTurnModel } from './agent-config.ts';
 import type { ParsedConfig } from './config.ts';
 import type { NodeSettings } from './node-config.ts';
+import { isFromCatalogue, nameOf, STAGES } from './provider-config.ts';
 
 interface AgentPlan {
   readonly numbers: string[];
@@ -23,7 +25,7 @@ export interface Plan {
 
 function firstChoices(agent: ParsedAgent): Set<string> {
   const choices = STAGES.flatMap((stage) => agent[stage][0] ?? []);
-  return new Set(choices.map((choice) => (isFromCatalogue(choice) ? choice.provider : choice.name)));
+  return new Set(choices.map(nameOf));
 }
 
 function firstLocalModels(agent: ParsedAgent): ModelName[] {
@@ -76,8 +78,10 @@ export function planFor({ agents: configs, ...settings }: ParsedConfig): Plan {
       localModels: agent ? firstLocalModels(agent) : [],
     };
     if (!agent) continue;
-    for (const stage of STAGES) {
-      for (const choice of catalogueChoices(agent, stage)) {
+    if (usesTurnModel(agent)) models.add('smart-turn');
+    if (Object.values(agent.routes).some(({ examples }) => examples)) models.add(embeddingModelFor(agent.language));
+    for (const { stage, choices } of slotsOf(agent)) {
+      for (const choice of choices.filter(isFromCatalogue)) {
         for (const model of modelsNeeded(stage, choice, agent.language)) models.add(model);
       }
     }

@@ -4,15 +4,18 @@ import {
   createLlm,
   createStt,
   createTts,
+  localEmbedder,
+  localTurnModel,
   type ProviderContext,
   type ProviderOf,
   Switchboard,
 } from '@trunkline/providers';
 import { LRUCache } from 'lru-cache';
-import { agentConfig, isFromCatalogue, type ParsedAgent, type ProviderChoice, STAGES } from './agent-config.ts';
+import { type ParsedAgent, parseAgent, usesTurnModel } from './agent-config.ts';
+import { AgentParts } from './agent-parts.ts';
 import type { ParsedConfig } from './config.ts';
-import { createTools } from './tool-config.ts';
-import { validate } from './validate.ts';
+import { isFromCatalogue, type ProviderChoice } from './provider-config.ts';
+import type { McpHost } from './tools/mcp-server.ts';
 
 const MAX_REFERRALS = 8;
 const MAX_SHARED_PROVIDERS = 1000;
@@ -28,21 +31,36 @@ export class Roster {
   readonly #configs: ParsedConfig['agents'];
   readonly #context: ProviderContext;
   readonly #switchboard: Switchboard;
+  readonly #parts: AgentParts;
   readonly #fixed = new Map<string, Agent>();
   readonly #providers = new LRUCache<string, ProviderOf[Stage]>({ max: MAX_SHARED_PROVIDERS });
 
-  constructor(configs: ParsedConfig['agents'], context: ProviderContext, switchboard = new Switchboard()) {
+  constructor(
+    configs: ParsedConfig['agents'],
+    context: ProviderContext & Partial<McpHost>,
+    switchboard = new Switchboard(),
+  ) {
     this.#switchboard = switchboard;
     this.#configs = configs;
     this.#context = context;
+    const host = { folder: context.folder, warn: context.warn ?? console.warn };
+    this.#parts = new AgentParts(localEmbedder(context.inference), host, (choices) => this.#provider('llm', choices));
     for (const [name, config] of Object.entries(configs)) {
       if (typeof config !== 'function') this.#fixed.set(name, { ...this.#build(name, config), fixed: true });
     }
   }
 
   async prepare(): Promise<void> {
-    const providers = new Set([...this.#fixed.values()].flatMap((agent) => STAGES.map((stage) => agent[stage])));
-    await Promise.all([...providers].map((provider) => provider.prepare?.()));
+    const providers = [...this.#fixed.values()].flatMap(({ stt, llm, tts, turnModel, routes }) => [
+      ...[stt, llm, tts, turnModel],
+      ...(routes?.all.flatMap((route) => route.llm ?? []) ?? []),
+    ]);
+    await Promise.all([...new Set(providers), this.#parts].map((part) => part?.prepare?.()));
+  }
+
+  /** Lets the end hooks and tools of calls that are over finish, within a bound. */
+  close(): Promise<void> {
+    return this.#parts.close();
   }
 
   readonly find: AgentSource = (name, call) => this.#find(name, call, 0);
@@ -56,17 +74,22 @@ export class Roster {
       throw new Error(`Agent functions name each other in a loop, "${name}" among them.`);
     const chosen = await choose(call);
     if (typeof chosen === 'string') return this.#find(chosen, call, referrals + 1);
-    return this.#build(name, validate(agentConfig, chosen, `What the function for agent "${name}" returned`));
+    return this.#build(name, parseAgent(chosen, `What the function for agent "${name}" returned`));
   }
 
-  #build(name: string, { numbers: _numbers, stt, llm, tts, tools, ...settings }: ParsedAgent): Agent {
+  #build(name: string, config: ParsedAgent): Agent {
+    const { numbers: _numbers, mcpServers: _mcpServers, stt, llm, tts, ...settings } = config;
     return {
       ...settings,
       name,
       stt: this.#provider('stt', stt),
       llm: this.#provider('llm', llm),
       tts: this.#provider('tts', tts),
-      tools: createTools(tools),
+      turnModel: usesTurnModel(config) ? localTurnModel(this.#context.inference) : undefined,
+      routes: this.#parts.routes(config),
+      tools: this.#parts.tools(config),
+      moreTools: this.#parts.moreTools(config),
+      hooks: this.#parts.hooks(config),
     };
   }
 

@@ -1,87 +1,115 @@
-import type { JsonObject, Tool, ToolContext } from '@trunkline/conversation';
+import { MAX_DIGITS } from '@trunkline/conversation';
 import { z } from 'zod';
+import { callback, headers, name, ONCE_VALID, sentence, serviceUrl } from './fields.ts';
 import type { FunctionTool } from './tool.ts';
 
-const MAX_RESULT_BYTES = 64 * 1024;
+const description = z.string().min(1).describe('Tells the model what the tool does and when to use it.');
 
-const common = {
-  description: z.string().min(1).describe('Tells the model what the tool does and when to use it.'),
-  timeoutMs: z.int().positive().default(10_000).describe('After this long the model is told that the tool failed.'),
+const waiting = {
+  timeoutMs: z
+    .int()
+    .positive()
+    .max(600_000)
+    .default(10_000)
+    .describe('After this long the model is told that the outcome is unknown.'),
+  filler: z
+    .union([sentence, z.boolean()])
+    .default(true)
+    .describe('Said after a second of silence while the tool runs. Default: phrases.filler.'),
 };
 
+const secretDigits = z
+  .record(
+    name,
+    z.strictObject({
+      prompt: sentence.describe('Asks for the digits.'),
+      length: z.int().min(3).max(MAX_DIGITS).optional().describe('Without it, # or a pause ends the entry.'),
+      timeoutMs: z.int().positive().max(120_000).optional().describe('The wait for the first key. Default: 10 s.'),
+    }),
+  )
+  .default({})
+  .describe('Asked for on the keypad before the tool runs, and given to the tool alone.');
+
+const typeName = z.enum(['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']);
+
+/** Catches the usual slips. Other keywords pass as they are. */
+const jsonSchema: z.ZodType = z.looseObject({
+  type: z.union([typeName, z.array(typeName)]).optional(),
+  required: z.array(z.string(), 'expected a list of names, beside properties').optional(),
+  enum: z.array(z.json()).optional(),
+  get properties() {
+    return z.record(z.string(), z.union([jsonSchema, z.boolean()])).optional();
+  },
+  get items() {
+    return z.union([jsonSchema, z.boolean()]).optional();
+  },
+});
+
 const httpTool = z.strictObject({
-  ...common,
+  description,
   parameters: z
     .record(z.string(), z.json())
+    .superRefine((schema, context) => {
+      if (schema.type !== 'object') context.addIssue({ code: 'custom', path: ['type'], message: 'expected "object"' });
+      else for (const issue of jsonSchema.safeParse(schema).error?.issues ?? []) context.addIssue({ ...issue });
+    }, ONCE_VALID)
     .default({ type: 'object', properties: {} })
     .describe('A JSON Schema of the arguments.'),
-  url: z.url({ protocol: /^https?$/ }).describe('Is sent the arguments as a JSON POST.'),
-  headers: z.record(z.string(), z.string()).default({}).describe('Sent with each request.'),
+  url: serviceUrl.describe('Is sent the arguments as a JSON POST.'),
+  headers,
+  secretDigits,
+  ...waiting,
 });
 
 const functionTool = z.strictObject({
-  ...common,
+  description,
   parameters: z.instanceof(z.ZodObject, { error: 'expected a zod object schema' }).default(z.object({})),
-  run: z.custom<FunctionTool['run']>((run) => typeof run === 'function', 'expected a function'),
+  run: callback<FunctionTool['run']>(),
+  secretDigits,
+  ...waiting,
 });
+
+const builtInTool = z
+  .strictObject({
+    builtIn: z.enum(['hangUp', 'transfer', 'handOff', 'sendDigits', 'collectDigits']).describe('What the tool does.'),
+    description: description.optional(),
+    agent: name.optional().describe('For handOff: the agent that gets the call.'),
+  })
+  .refine(({ builtIn, agent }) => (builtIn === 'handOff') === (agent !== undefined), {
+    path: ['agent'],
+    error: 'handOff needs an agent, and no other built-in tool takes one',
+  });
 
 export const toolsConfig = z
   .record(
-    z.string().regex(/^[\w-]{1,64}$/, 'a name has up to 64 letters, digits, _ and -'),
-    z.union([httpTool, functionTool]),
+    name.refine((text) => text !== 'escalate', 'that name is reserved. Choose another'),
+    z.union([httpTool, functionTool, builtInTool]),
   )
   .default({})
   .describe('What the model may call, by name.');
 
-type HttpToolConfig = z.output<typeof httpTool>;
+const mcpCommon = {
+  tools: z.array(z.string()).min(1).optional().describe("The server's tools that the model may call. Default: all."),
+  ...waiting,
+};
 
-async function post({ url, headers }: HttpToolConfig, input: JsonObject, context: ToolContext): Promise<unknown> {
-  const response = await fetch(url, {
-    method: 'POST',
-    headers: {
-      'content-type': 'application/json',
-      'idempotency-key': context.idempotencyKey,
-      'trunkline-call-id': context.call.id,
-      ...headers,
-    },
-    body: JSON.stringify(input),
-    signal: context.signal,
-  });
-  const chunks: Uint8Array[] = [];
-  let length = 0;
-  for await (const chunk of response.body ?? []) {
-    length += chunk.length;
-    if (length > MAX_RESULT_BYTES) throw new Error(`The answer is over ${MAX_RESULT_BYTES} bytes.`);
-    chunks.push(chunk);
-  }
-  const text = Buffer.concat(chunks).toString();
-  if (!response.ok) throw new Error(`HTTP ${response.status}: ${text.slice(0, 500)}`);
-  return text && response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : text;
-}
+const mcpServer = z.union([
+  z.strictObject({
+    command: z.string().min(1).describe("Starts the server, once for each worker, in the config's folder."),
+    args: z.array(z.string()).default([]).describe("The command's arguments."),
+    env: z.record(z.string(), z.string()).default({}).describe('Its variables, besides PATH, HOME and the like.'),
+    ...mcpCommon,
+  }),
+  z.strictObject({ url: serviceUrl.describe("The server's Streamable HTTP endpoint."), headers, ...mcpCommon }),
+]);
 
-export function createTools(configs: z.output<typeof toolsConfig>): Tool[] {
-  return Object.entries(configs).map(([name, config]) => {
-    const { description, timeoutMs } = config;
-    if ('url' in config) {
-      return {
-        name,
-        description,
-        timeoutMs,
-        parameters: config.parameters,
-        run: (input, context) => post(config, input, context),
-      };
-    }
-    const { $schema: _dialect, ...parameters } = z.toJSONSchema(config.parameters, { io: 'input' });
-    return {
-      name,
-      description,
-      timeoutMs,
-      parameters: parameters as JsonObject,
-      async run(input, context) {
-        const parsed = config.parameters.safeParse(input);
-        if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
-        return config.run(parsed.data, context);
-      },
-    };
-  });
-}
+export const mcpServersConfig = z
+  .record(name.max(24), mcpServer)
+  .default({})
+  .describe('MCP servers by name. The model sees their tools as NAME_TOOL.');
+
+export type HttpTool = z.input<typeof httpTool>;
+export type BuiltInTool = z.input<typeof builtInTool>;
+export type ParsedHttpTool = z.output<typeof httpTool>;
+export type ParsedFunctionTool = z.output<typeof functionTool>;
+export type ParsedMcpServer = z.output<typeof mcpServer>;

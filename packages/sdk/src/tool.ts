@@ -1,27 +1,24 @@
-import type { JsonObject, ToolContext } from '@trunkline/conversation';
+import type { DigitRequest, ToolContext } from '@trunkline/conversation';
 import type { z } from 'zod';
 
-export interface FunctionTool<Parameters extends z.ZodObject = z.ZodObject> {
+export interface FunctionTool<Parameters extends z.ZodObject = z.ZodObject, Secret extends string = string> {
   /** Tells the model what the tool does and when to use it. */
   description: string;
   /** Arguments that do not match go back to the model, and `run` is not called. */
   parameters?: Parameters;
+  /** After this long the model is told that the outcome is unknown. Default: 10 s. */
   timeoutMs?: number;
+  /** Said after a second of silence while the tool runs. False for none. Default: the agent's `phrases.filler`. */
+  filler?: string | boolean;
+  /** Asked for on the keypad before the tool runs. They arrive in `context.secrets`, and nowhere else. */
+  secretDigits?: Record<Secret, DigitRequest & { prompt: string }>;
   /** The model is shown the result as JSON, or the message of what is thrown. */
-  run(input: z.output<Parameters>, context: ToolContext): unknown;
+  run(input: z.output<Parameters>, context: ToolContext<Secret>): unknown;
 }
 
-export interface HttpTool {
-  description: string;
-  /** A JSON Schema. */
-  parameters?: JsonObject;
-  timeoutMs?: number;
-  /** Is sent the arguments as a JSON POST. */
-  url: string;
-  headers?: Record<string, string>;
-}
-
-/** Gives `run` the type of its parameters. */
-export function tool<Parameters extends z.ZodObject>(definition: FunctionTool<Parameters>): FunctionTool<Parameters> {
+/** Gives `run` the types of its parameters and secrets. */
+export function tool<Parameters extends z.ZodObject, Secret extends string = never>(
+  definition: FunctionTool<Parameters, Secret>,
+): FunctionTool<Parameters, Secret> {
   return definition;
 }

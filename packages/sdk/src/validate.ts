@@ -41,7 +41,13 @@ function describe(issue: Issue, parent: readonly PropertyKey[]): string[] {
 export function validate<Schema extends z.ZodType>(schema: Schema, value: unknown, source: string): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const problems = result.error.issues.flatMap((issue) => describe(issue, []));
+  throw invalid(
+    source,
+    result.error.issues.flatMap((issue) => describe(issue, [])),
+  );
+}
+
+export function invalid(source: string, problems: readonly string[]): Error {
   const more = problems.length > MAX_PROBLEMS ? [`and ${problems.length - MAX_PROBLEMS} more`] : [];
-  throw new Error([`${source} is not valid:`, ...problems.slice(0, MAX_PROBLEMS), ...more].join('\n  '));
+  return new Error([`${source} is not valid:`, ...problems.slice(0, MAX_PROBLEMS), ...more].join('\n  '));
 }

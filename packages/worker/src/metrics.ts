@@ -1,4 +1,4 @@
-import type { CallEventBody, QueueDepths, TurnTimings } from '@trunkline/conversation';
+import type { CallEventBody, QueueDepths, TurnTimings, Usage } from '@trunkline/conversation';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 const STAGE_LABELS: Record<keyof TurnTimings, string> = {
@@ -11,6 +11,8 @@ const STAGE_LABELS: Record<keyof TurnTimings, string> = {
 
 const RESPONSE_BUCKETS = [0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10];
 const LAG_BUCKETS = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 1];
+/** An agent may have a thousand routes, and each costs a series for every bucket. Later ones count as `other`. */
+const MAX_ROUTES = 200;
 
 /** One worker's metrics. The dispatcher adds up every worker's. */
 export class WorkerMetrics {
@@ -23,8 +25,13 @@ export class WorkerMetrics {
     RESPONSE_BUCKETS,
     'route',
   );
+  readonly #routeTurns = this.#counter('route_turns_total', 'Answered turns, by route.', 'route');
+  readonly #routeCost = this.#counter('route_cost_total', 'What providers charge, by records.prices.', 'route');
+  readonly #routeNames = new Set(['llm', 'none']);
+  readonly #priceOf: (usage: Usage) => number | undefined;
   readonly #underruns = this.#counter('underruns_total', 'Times that a line ran out of audio in mid-reply.');
   readonly #interruptions = this.#counter('interruptions_total', 'Replies that the caller cut short.');
+  readonly #speculations = this.#counter('speculations_total', 'Replies begun on an interim transcript.', 'outcome');
   readonly #tools = this.#counter('tool_calls_total', 'Finished tool calls.', 'outcome');
   readonly #errors = this.#counter('errors_total', 'Faults inside calls.', 'source');
   readonly #usage = this.#counter('usage_total', 'What providers were asked to do.', 'stage', 'provider', 'unit');
@@ -35,6 +42,10 @@ export class WorkerMetrics {
     registers: [this.registry],
   });
 
+  constructor(priceOf: (usage: Usage) => number | undefined = () => undefined) {
+    this.#priceOf = priceOf;
+  }
+
   observeLoopLag(ms: number): void {
     this.#loopLag.observe(ms / 1000);
   }
@@ -42,10 +53,13 @@ export class WorkerMetrics {
   observe(event: CallEventBody): void {
     switch (event.type) {
       case 'turn':
-        this.#observeTurn(event.route, event.timings);
+        this.#observeTurn(this.#routeLabel(event.route), event.timings);
         break;
       case 'underrun':
         this.#underruns.inc();
+        break;
+      case 'speculation':
+        this.#speculations.inc({ outcome: event.outcome });
         break;
       case 'agent_said':
         if (event.interrupted) this.#interruptions.inc();
@@ -57,7 +71,7 @@ export class WorkerMetrics {
         this.#errors.inc({ source: event.source });
         break;
       case 'usage':
-        for (const { stage, provider, unit, amount } of event.usage) this.#usage.inc({ stage, provider, unit }, amount);
+        for (const usage of event.usage) this.#observeUsage(this.#routeLabel(event.route), usage);
         break;
     }
   }
@@ -69,7 +83,20 @@ export class WorkerMetrics {
     return this.registry.getMetricsAsJSON();
   }
 
+  #routeLabel(route = 'none'): string {
+    if (this.#routeNames.size < MAX_ROUTES) this.#routeNames.add(route);
+    return this.#routeNames.has(route) ? route : 'other';
+  }
+
+  #observeUsage(route: string, usage: Usage): void {
+    const { stage, provider, unit, amount } = usage;
+    const cost = this.#priceOf(usage);
+    this.#usage.inc({ stage, provider, unit }, amount);
+    if (cost !== undefined) this.#routeCost.inc({ route }, cost);
+  }
+
   #observeTurn(route: string, timings: TurnTimings): void {
+    this.#routeTurns.inc({ route });
     for (const [key, stage] of Object.entries(STAGE_LABELS)) {
       const ms = timings[key as keyof TurnTimings];
       if (ms !== undefined) this.#stages.observe({ stage }, ms / 1000);

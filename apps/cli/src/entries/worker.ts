@@ -1,8 +1,10 @@
+import { dirname } from 'node:path';
 import { startPipeline } from '@trunkline/conversation';
 import { gatewayMedia } from '@trunkline/gateways';
 import { InferenceClient } from '@trunkline/inference/client';
 import { Switchboard } from '@trunkline/providers';
 import { Roster } from '@trunkline/sdk/runtime';
+import { priceOf } from '@trunkline/store';
 import { buildRecord, Outbox } from '@trunkline/store/outbox';
 import { AudioPool, Worker, WorkerMetrics } from '@trunkline/worker';
 import { distPath, receiveSetup, tellParent } from '../child.ts';
@@ -20,9 +22,11 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
   process.on('uncaughtException', (error) => log.error({ err: error }, 'An error was not caught'));
   const pool = new AudioPool(distPath('audio-thread.js'), modelsDir, log);
   try {
-    const metrics = new WorkerMetrics();
+    const metrics = new WorkerMetrics((usage) => priceOf(usage, config.records.prices));
     const switchboard = new Switchboard(config.failover, reportProviderHealth(metrics.registry, log));
-    const roster = new Roster(config.agents, { inference: new InferenceClient(inferenceAddress) }, switchboard);
+    const inference = new InferenceClient(inferenceAddress);
+    const warn = (message: string) => log.warn(message);
+    const roster = new Roster(config.agents, { inference, folder: dirname(snapshot.file), warn }, switchboard);
     await Promise.all([pool.ready(), roster.prepare()]);
     await new Worker({
       id,
@@ -37,6 +41,7 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
       writeRecord: (call, ending) =>
         new Outbox(config.dataDir).put(buildRecord(call, ending, { node: nodeId, endedAt: Date.now() })),
     }).finished;
+    await roster.close();
   } finally {
     await pool.close();
   }

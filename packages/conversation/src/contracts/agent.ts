@@ -1,19 +1,9 @@
+import type { RouteTable } from '../routing/route-table.ts';
 import type { ConversationSettings } from '../settings.ts';
-import type { Call, JsonObject } from './call.ts';
-import type { LlmProvider, SttProvider, ToolDescription, TtsProvider, TurnModel } from './providers.ts';
-
-export interface ToolContext {
-  readonly call: Call;
-  /** The same for one tool call wherever it runs, so that a service can refuse a repeat. */
-  readonly idempotencyKey: string;
-  readonly signal: AbortSignal;
-}
-
-export interface Tool extends ToolDescription {
-  readonly timeoutMs: number;
-  /** Validates `input`. The model is shown the result as JSON, or the message of what is thrown. */
-  run(input: JsonObject, context: ToolContext): Promise<unknown>;
-}
+import type { Call } from './call.ts';
+import type { Hooks } from './hooks.ts';
+import type { LlmProvider, SttProvider, TtsProvider, TurnModel } from './providers.ts';
+import type { Tool } from './tools.ts';
 
 /** An agent with its defaults filled in and its providers built. */
 export interface Agent extends Readonly<ConversationSettings> {
@@ -24,6 +14,10 @@ export interface Agent extends Readonly<ConversationSettings> {
   readonly llm: LlmProvider;
   readonly tts: TtsProvider;
   readonly tools: readonly Tool[];
+  /** Tools that have to be asked for, such as an MCP server's. */
+  readonly moreTools?: (() => Promise<readonly Tool[]>) | undefined;
+  readonly routes?: RouteTable | undefined;
+  readonly hooks?: Hooks | undefined;
   /** Asked whether the caller has finished, where the words leave doubt. */
   readonly turnModel?: TurnModel | undefined;
 }

@@ -1,5 +1,5 @@
 import type { Json } from './call.ts';
-import type { Stage } from './providers.ts';
+import type { Failover, Stage } from './providers.ts';
 
 /** Where a turn's milliseconds went. A stage that the turn skipped is absent. */
 export interface TurnTimings {
@@ -40,10 +40,19 @@ export type CallEventBody =
     }
   /** A reply was begun on an interim transcript. */
   | { readonly type: 'speculation'; readonly outcome: 'used' | 'discarded' }
-  | { readonly type: 'usage'; readonly usage: readonly Usage[] }
+  /** `route` is that of the reply which ends this stretch of the call. */
+  | { readonly type: 'usage'; readonly usage: readonly Usage[]; readonly route?: string | undefined }
+  | { readonly type: 'handed_off'; readonly agent: string }
+  /** From here on, no hosted provider may see the call. */
+  | { readonly type: 'local_only' }
+  /** The prompt has played, and the agent waits for digits. */
+  | { readonly type: 'awaiting_keys'; readonly prompt: string }
+  /** The LLM is late with its first word. */
+  | { readonly type: 'stall'; readonly provider: string; readonly waitedMs: number }
   /** The line ran out of audio in the middle of a reply. */
   | { readonly type: 'underrun'; readonly gapMs: number }
   | { readonly type: 'error'; readonly source: Stage | 'tool' | 'agent'; readonly message: string }
+  | ({ readonly type: 'failover' } & Failover)
   | { readonly type: 'moved'; readonly cause: 'crash' | 'restart' | 'reconnect'; readonly worker: string };
 
 /** `atMs` counts from the start of the call. */

@@ -163,7 +163,7 @@ export interface Embedder {
 }
 
 /** Judges from the sound of a turn whether the speaker has finished. */
-export interface TurnModel {
+export interface TurnModel extends Pick<Provider, 'prepare'> {
   /** `audio` holds up to the last 8 s. Resolves to the probability that the turn is over. */
   finished(audio: Uint8Array, format: AudioFormat, signal: AbortSignal): Promise<number>;
 }

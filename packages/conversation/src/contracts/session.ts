@@ -116,6 +116,8 @@ export interface Suspended {
 export interface Session {
   /** Nobody speaks and nothing is pending, so a move would go unnoticed. */
   readonly quiet: boolean;
+  /** The caller is keying in a secret, so the audio, which may hold its tones, must not be recorded. */
+  readonly confidential?: boolean;
   /** The caller's audio, valid only until this returns. */
   hear(audio: Uint8Array): void;
   pressed(digit: string): void;

@@ -6,22 +6,22 @@ export const MAX_STATE_BYTES = 16 * 1024;
 
 /** Keeps the last copy of `call.state` that could be stored, since users' code may put anything in it. */
 export class CallState {
-  readonly live: JsonObject;
+  readonly #live: JsonObject;
   readonly #host: SessionHost;
   #stored: JsonObject;
   #json: string;
   #reported = false;
 
-  constructor(host: SessionHost, initial: JsonObject = {}) {
+  constructor(host: SessionHost, live: JsonObject) {
     this.#host = host;
-    this.#stored = initial;
-    this.#json = JSON.stringify(initial);
-    this.live = JSON.parse(this.#json);
+    this.#live = live;
+    this.#json = JSON.stringify(live);
+    this.#stored = JSON.parse(this.#json);
   }
 
   copy(): JsonObject {
     try {
-      const json = JSON.stringify(this.live);
+      const json = JSON.stringify(this.#live);
       if (json !== this.#json) {
         if (Buffer.byteLength(json) > MAX_STATE_BYTES) throw new Error(`it is over ${MAX_STATE_BYTES} bytes as JSON`);
         this.#stored = JSON.parse(json);

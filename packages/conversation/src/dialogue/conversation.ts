@@ -6,21 +6,22 @@ import type { Ear, EarListener } from '../hearing/ear.ts';
 import type { Meter } from '../meter.ts';
 import { Mouth } from '../speaking/mouth.ts';
 import { Synthesiser } from '../speaking/synthesiser.ts';
+import { fillLine } from '../thinking/prompt.ts';
 import type { Desk, Thinker } from '../thinking/seam.ts';
 import { createThinker } from '../thinking/thinker.ts';
 import { TurnTaking } from '../turns/turn-taking.ts';
 import { Dialogue } from './dialogue.ts';
 import { History } from './history.ts';
 import type { Parts } from './parts.ts';
-import { agentLine, lastResort, partingLine, sentencesToCache } from './phrases.ts';
+import { lastResort, partingLine, sentencesToCache } from './phrases.ts';
 
 /** What a conversation needs of the session around it. */
-export interface Surroundings extends Pick<Desk, 'call' | 'checkpoint'> {
+export interface Surroundings extends Pick<Desk, 'call' | 'checkpoint' | 'hooks'> {
   readonly host: SessionHost;
   readonly ear: Ear;
   readonly meter: Meter;
   readonly resume: Snapshot | undefined;
-  resolveAgent(name: string): Promise<Agent>;
+  resolveAgent(name: string, admit: (agent: Agent) => void): Promise<Agent>;
   ended(ending: Ending): void;
 }
 
@@ -51,14 +52,14 @@ export class Conversation implements EarListener {
         this.#failed = 'tts';
       },
     });
-    this.#parts = { host, mouth, agent, history: new History(around.resume?.history) };
+    this.#parts = { host, mouth, agent, hooks: around.hooks, history: new History(around.resume?.history) };
     this.#turns = new TurnTaking(host, ear, mouth);
     this.#dialogue = new Dialogue(this.#parts, this.#turns, ear.voice, {
       answer: (reply) => this.#thinker.answer(reply),
       changed,
-      replied: () => {
+      replied: (route) => {
         ear.meter();
-        meter.report();
+        meter.report(route);
       },
       ended: (ending) => around.ended(ending),
     });
@@ -71,6 +72,10 @@ export class Conversation implements EarListener {
 
   get ending(): boolean {
     return this.#dialogue.state === 'ending';
+  }
+
+  get confidential(): boolean {
+    return this.#thinker.confidential;
   }
 
   get quiet(): boolean {
@@ -86,7 +91,9 @@ export class Conversation implements EarListener {
     if (owed.words) this.#turns.restore(owed.words, now);
     if (owed.start) this.#thinker.started();
     this.#dialogue.restore(
-      owed.start && agent.greeting ? { lines: [agentLine(agent, agent.greeting)], answer: false } : owed,
+      owed.start && agent.greeting
+        ? { lines: [fillLine(agent, this.#around.call, agent.greeting)], answer: false }
+        : owed,
       now,
     );
     this.#changed = true;
@@ -112,13 +119,18 @@ export class Conversation implements EarListener {
   transcript(transcript: Transcript): void {
     const { host } = this.#around;
     const before = this.#turns.words.text;
-    this.#turns.transcript(transcript, this.agent, host.clock.now());
+    this.#turns.transcript(
+      { ...transcript, text: this.#parts.hooks.transcript(transcript.text) },
+      this.agent,
+      host.clock.now(),
+    );
     const { text } = this.#turns.words;
     if (text !== before && this.#turns.claimed) host.line.caption?.({ speaker: 'caller', text, final: false });
     this.step();
   }
 
-  voiceChanged(): void {
+  voiceChanged(began: boolean): void {
+    if (began) this.agent.llm.warm?.();
     this.#turns.voiceChanged(this.#around.host.clock.now());
     this.step();
   }
@@ -156,10 +168,14 @@ export class Conversation implements EarListener {
   /** With `moving`, the audio behind the interim words goes along, so the words themselves need not. */
   describe(moving: boolean): { history: Message[]; owed: Owed; memory: JsonObject } {
     const { history, agent } = this.#parts;
-    const words = moving ? this.#turns.words.finals : this.#turns.words.text;
+    const { claimed, words: turn } = this.#turns;
+    const words = claimed ? (moving ? turn.finals : turn.text) : '';
     history.trim(agent.limits.contextCharacters);
-    const owed = { ...this.#dialogue.owed(), ...(words && this.#turns.claimed && { words }) };
-    return { history: history.messages('heard'), owed, memory: this.#thinker.memory() };
+    const messages = history.messages('heard');
+    // A question whose reply was stopped by those interim words must not depend on their being heard again.
+    const answer = claimed && !words && messages.at(-1)?.role === 'user';
+    const owed = { ...(this.#dialogue.reply?.owed() ?? { lines: [], answer }), ...(words && { words }) };
+    return { history: messages, owed, memory: this.#thinker.memory() };
   }
 
   /** Silences the line, so that what counts as heard stays true while the call moves. */
@@ -177,6 +193,7 @@ export class Conversation implements EarListener {
     this.#turns.close();
     this.#synthesiser.close();
     this.#thinker.close(ending);
+    if (ending) this.#parts.hooks.end(ending, () => this.#parts.history.messages('heard'));
   }
 
   addQueueDepths(total: QueueDepths): void {
@@ -185,8 +202,10 @@ export class Conversation implements EarListener {
 
   #use(agent: Agent): void {
     this.#parts.agent = agent;
+    this.#parts.hooks.use(agent);
     this.#apologyCached = false;
     this.#synthesiser.warm(agent);
+    agent.llm.warm?.();
     this.#around.ear.use(agent);
   }
 
@@ -216,11 +235,13 @@ export class Conversation implements EarListener {
       clock: host.clock,
       canTransfer: host.line.canTransfer,
       memory: resume?.memory,
+      hooks: parts.hooks,
+      history: () => parts.history.messages('written'),
       report: (event) => host.report(event),
       use: (usage) => meter.add(usage),
       checkpoint,
-      switchAgent: async (name) => {
-        const agent = await this.#around.resolveAgent(name);
+      switchAgent: async (name, admit) => {
+        const agent = await this.#around.resolveAgent(name, admit);
         if (this.#closed) return;
         this.#use(agent);
         this.#changed = true;

@@ -11,6 +11,7 @@ import { LiveReply } from './live-reply.ts';
 import type { Parts } from './parts.ts';
 import { lastResort, phrase } from './phrases.ts';
 import { SilenceWatch } from './silence-watch.ts';
+import { spanOf } from './timings.ts';
 
 export type State = 'listening' | 'thinking' | 'speaking' | 'interrupted' | 'ending';
 
@@ -23,7 +24,7 @@ export interface DialogueListener {
   answer: Answer;
   /** Something happened that a checkpoint should hold. */
   changed(): void;
-  replied(): void;
+  replied(route: string): void;
   ended(ending: Ending): void;
 }
 
@@ -47,8 +48,6 @@ export class Dialogue {
   #enteredAt: number;
   #failedReplies = 0;
   #savedWords = '';
-  /** The reply is to a question, so saying nothing would be a failure. */
-  #mustSpeak = false;
 
   constructor(parts: Parts, turns: TurnTaking, voice: VoiceActivity, listener: DialogueListener) {
     this.#parts = parts;
@@ -99,20 +98,10 @@ export class Dialogue {
     if (lines.length === 0 && !answer && !ending) return;
     const reply = this.#takeFloor(now, heard);
     for (const line of lines) reply.say(line);
-    this.#mustSpeak = answer;
+    reply.answering = answer;
     if (ending) reply.end(ending);
     if (answer) reply.run(this.#listener.answer);
     else reply.finishWith();
-  }
-
-  owed(): Owed {
-    const { reply } = this;
-    const answer = reply !== undefined && this.#mustSpeak && !reply.ending && (reply.writing || !reply.speech.started);
-    const heard = reply?.speech.heard ?? '';
-    // An unfinished answer of which nothing was heard is better begun again.
-    const unheard = answer && !heard ? [] : this.#parts.mouth.queue.filter(({ text }) => text);
-    const lines = unheard.map(({ text, script }) => ({ text, interruptible: script.interruptible }));
-    return { lines, answer, ...(heard && { heard }), ...(reply?.ending && { ending: reply.ending }) };
   }
 
   /** Breaks off, says the line if there is one, and ends. */
@@ -139,7 +128,7 @@ export class Dialogue {
     reply.speech.end(now, reply.writing);
     this.silence.agentFinished(now);
     this.#enter('listening', now);
-    this.#listener.replied();
+    this.#listener.replied(reply.route);
   }
 
   /** Stops thinking, and leaves the record of the reply to the process that goes on with it. */
@@ -201,13 +190,12 @@ export class Dialogue {
     this.#guesses.discard();
     if (turn) {
       history.addCaller(turn.text);
-      host.report({ type: 'caller_said', text: turn.text });
+      host.report({ type: 'caller_said', text: turn.text, ...spanOf(turn.speechStartedAt, turn.speechEndedAt, now) });
       host.line.caption?.({ speaker: 'caller', text: turn.text, final: true });
       this.silence.callerActed(now);
       this.#listener.changed();
     }
     this.reply = reply;
-    this.#mustSpeak = turn !== undefined;
     this.#enter('thinking', now);
     reply.confirm(turn);
   }
@@ -221,10 +209,10 @@ export class Dialogue {
       this.dropReply(now);
       return;
     }
-    const failure = this.#failureOf(reply, now);
+    const failure = reply.failureAt(now);
     if (failure) this.#apologise(reply, failure.error, now);
     else if (!reply.writing && mouth.queue.length === 0) {
-      if (this.#mustSpeak) this.#failedReplies = 0;
+      if (reply.answering) this.#failedReplies = 0;
       this.dropReply(now);
     } else if (this.state === 'interrupted') this.#awaitWords(reply, yields, now);
     else if (yields && this.#voice.speaking && (!mouth.audible || this.#voice.voicedMs >= agent.bargeIn.minSpeechMs)) {
@@ -249,32 +237,18 @@ export class Dialogue {
     this.#parts.mouth.resume(now);
   }
 
-  #failureOf(reply: LiveReply, now: number): { error: unknown } | undefined {
-    const { replyMs } = this.#parts.agent.limits;
-    if (reply.failure) return reply.failure;
-    if (reply.writing)
-      return now - reply.idleFrom > replyMs
-        ? { error: new ProviderError(`No answer within ${replyMs} ms`) }
-        : undefined;
-    return this.#mustSpeak && !reply.speech.started
-      ? { error: new ProviderError('The answer held nothing to say') }
-      : undefined;
-  }
-
-  /** The first failure asks the caller to try again. A second in a row ends the call. */
+  /** An LLM's error comes after every retry and stand-in, so it ends the call. Any other failure gets one more try. */
   #apologise(reply: LiveReply, error: unknown, now: number): void {
     const { host, agent } = this.#parts;
     const fromProvider = error instanceof ProviderError;
-    host.report({ type: 'error', source: fromProvider ? 'llm' : 'agent', message: messageOf(error) });
-    this.#mustSpeak = false;
-    if (++this.#failedReplies > 1 || (fromProvider && error.fatal)) this.giveUp(now);
+    host.report({ type: 'error', source: fromProvider || !reply.failure ? 'llm' : 'agent', message: messageOf(error) });
+    if (++this.#failedReplies > 1 || fromProvider) this.giveUp(now);
     else reply.finishWith(phrase(agent, 'retry'));
   }
 
   #end(reply: LiveReply, now: number): void {
-    const { mouth, agent } = this.#parts;
-    const writing = reply.writing && !reply.failure && now - reply.idleFrom <= agent.limits.replyMs;
-    const over = (!writing && mouth.queue.length === 0) || now - this.#enteredAt > ENDING_MS;
+    const writing = reply.writing && !reply.failureAt(now);
+    const over = (!writing && this.#parts.mouth.queue.length === 0) || now - this.#enteredAt > ENDING_MS;
     if (over && reply.ending) this.#listener.ended(reply.ending);
   }
 }

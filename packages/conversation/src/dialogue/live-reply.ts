@@ -1,5 +1,6 @@
 import type { Ending } from '../contracts/call.ts';
 import type { Message, ToolCall } from '../contracts/providers.ts';
+import type { Owed } from '../contracts/session.ts';
 import type { Sentence } from '../speaking/sentence.ts';
 import type { Answer, FixedLine, Reply } from '../thinking/seam.ts';
 import type { CallerTurn } from '../turns/turn-taking.ts';
@@ -23,7 +24,7 @@ interface Waiter {
 export class LiveReply implements Reply {
   readonly question: string;
   readonly speech: Speech;
-  route = 'llm';
+  route = 'none';
   /** Its author has not finished. */
   writing = true;
   /** What its author rejected with. */
@@ -31,8 +32,8 @@ export class LiveReply implements Reply {
   ending: Ending | undefined;
   /** The caller is speaking, and may be about to take the turn back. */
   paused = false;
-  /** Its author has had nothing to play, and no tool to wait for, since this time. */
-  idleFrom: number;
+  /** It is to a question, so saying nothing would be a failure. */
+  answering = false;
   readonly #parts: Parts;
   readonly #controller = new AbortController();
   readonly #llm: { startedAt: number; firstTokenAt?: number };
@@ -41,13 +42,15 @@ export class LiveReply implements Reply {
   #waiters: Waiter[] = [];
   #turn: CallerTurn | undefined;
   #characters = 0;
+  /** Its author has had nothing to play, and no tool to wait for, since this time. */
+  #idleFrom: number;
 
   constructor(parts: Parts, question: string, heardBeforeMove?: string) {
     this.#parts = parts;
     this.question = question;
     this.speech = new Speech(parts, heardBeforeMove);
-    this.idleFrom = parts.host.clock.now();
-    this.#llm = { startedAt: this.idleFrom };
+    this.#idleFrom = parts.host.clock.now();
+    this.#llm = { startedAt: this.#idleFrom };
   }
 
   get signal(): AbortSignal {
@@ -68,6 +71,7 @@ export class LiveReply implements Reply {
   confirm(turn?: CallerTurn): void {
     const held = this.#held ?? [];
     this.#turn = turn;
+    this.answering = turn !== undefined;
     this.#held = undefined;
     this.#parts.mouth.expectsMore = true;
     this.allow(0);
@@ -109,7 +113,7 @@ export class LiveReply implements Reply {
   }
 
   allow(ms: number): void {
-    this.idleFrom = Math.max(this.idleFrom, this.#parts.host.clock.now() + ms);
+    this.#idleFrom = Math.max(this.#idleFrom, this.#parts.host.clock.now() + ms);
   }
 
   played(): Promise<boolean> {
@@ -133,7 +137,7 @@ export class LiveReply implements Reply {
   }
 
   tick(now: number): void {
-    if (this.paused || this.#parts.mouth.queue.length > 0) this.idleFrom = Math.max(this.idleFrom, now);
+    if (this.paused || this.#parts.mouth.queue.length > 0) this.#idleFrom = Math.max(this.#idleFrom, now);
     if (!this.signal.aborted) this.speech.tick(now);
     if (this.#waiters.length > 0) this.#wake();
   }
@@ -150,6 +154,25 @@ export class LiveReply implements Reply {
     this.#turn = undefined;
   }
 
+  /** Its author's rejection, stall or silence. */
+  failureAt(now: number): { readonly error: unknown } | undefined {
+    const { replyMs } = this.#parts.agent.limits;
+    if (this.failure) return this.failure;
+    if (this.writing) return now - this.#idleFrom > replyMs ? { error: `No answer within ${replyMs} ms` } : undefined;
+    return this.answering && !this.speech.started ? { error: 'The answer held nothing to say' } : undefined;
+  }
+
+  /** What another process would have to do to complete it. */
+  owed(): Owed {
+    const { ending } = this;
+    const { heard, started } = this.speech;
+    const answer = this.answering && !ending && (this.writing || !started);
+    // An unfinished answer of which nothing was heard is better begun again.
+    const unheard = answer && !heard ? [] : this.#parts.mouth.queue.filter(({ text }) => text);
+    const lines = unheard.map(({ text, script }) => ({ text, interruptible: script.interruptible }));
+    return { lines, answer, ...(heard && { heard }), ...(ending && { ending }) };
+  }
+
   /** Stops its author. What is already with the mouth is not touched. */
   abort(): void {
     this.#controller.abort(DROPPED);
@@ -160,6 +183,7 @@ export class LiveReply implements Reply {
   finishWith(line?: FixedLine): void {
     this.abort();
     this.failure = undefined;
+    this.answering = false;
     this.speech.dropUnfinished();
     if (line) this.speech.say(line);
     this.#stopWriting();

@@ -1,5 +1,6 @@
 import type { Agent } from '../contracts/agent.ts';
 import type { SessionHost } from '../contracts/session.ts';
+import type { CallHooks } from '../hooks/call-hooks.ts';
 import type { Mouth } from '../speaking/mouth.ts';
 import type { History } from './history.ts';
 
@@ -7,6 +8,7 @@ import type { History } from './history.ts';
 export interface Parts {
   readonly host: SessionHost;
   readonly history: History;
+  readonly hooks: CallHooks;
   readonly mouth: Mouth;
   /** Changes at a hand-off. */
   agent: Agent;

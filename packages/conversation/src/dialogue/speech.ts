@@ -4,10 +4,11 @@ import { languageOf } from '../languages/index.ts';
 import { type Script, Sentence } from '../speaking/sentence.ts';
 import { Tape } from '../tape.ts';
 import { Chunker, sentencesOf } from '../text/chunker.ts';
-import { joinText } from '../text/words.ts';
+import { hasWords, joinText } from '../text/words.ts';
 import type { FixedLine } from '../thinking/seam.ts';
 import type { AgentEntry, ToolRecord } from './history.ts';
 import type { Parts } from './parts.ts';
+import { spanOf } from './timings.ts';
 
 /** Words that have waited this long for their sentence's end are spoken, if the line has nothing else to play. */
 const TRICKLE_MS = 1500;
@@ -21,6 +22,7 @@ export class Speech {
   readonly #entries: AgentEntry[] = [];
   #caption: string;
   #chunker: Chunker | undefined;
+  #beganAt: number | undefined;
   #flushAt = 0;
   #continues = false;
 
@@ -31,7 +33,7 @@ export class Speech {
 
   write(text: string): void {
     const { agent, host } = this.#parts;
-    this.#chunker ??= new Chunker(languageOf(agent.language), (sentence) => this.#add({ text: sentence }));
+    this.#chunker ??= new Chunker(languageOf(agent.language), (sentence) => this.#addWritten(sentence));
     if (!this.#chunker.waiting) this.#flushAt = host.clock.now() + TRICKLE_MS;
     this.#chunker.write(text);
   }
@@ -84,6 +86,7 @@ export class Speech {
   }
 
   began(sentence: Sentence): void {
+    this.#beganAt ??= this.#parts.host.clock.now();
     this.#caption = joinText(this.#caption, sentence.text);
     if (sentence.text) this.#parts.host.line.caption?.({ speaker: 'agent', text: this.#caption, final: false });
   }
@@ -94,7 +97,13 @@ export class Speech {
     const interrupted = mouth.cut(now) || unfinished;
     for (const entry of this.#entries) entry.written = entry.heard;
     if (this.#caption) host.line.caption?.({ speaker: 'agent', text: this.heard, final: true });
-    if (this.heard) host.report({ type: 'agent_said', text: this.heard, interrupted });
+    if (this.heard)
+      host.report({
+        type: 'agent_said',
+        text: this.heard,
+        interrupted,
+        ...spanOf(this.#beganAt, mouth.silentFrom, now),
+      });
   }
 
   /** A filler said while tools run belongs before their results, so that the model's turn comes after them. */
@@ -104,6 +113,11 @@ export class Speech {
     const entry = this.#parts.history.addAgent();
     this.#entries.push(entry);
     return entry;
+  }
+
+  #addWritten(sentence: string): void {
+    const text = this.#parts.hooks.sentence(sentence);
+    if (hasWords(text)) this.#add({ text });
   }
 
   #add({ text, interruptible = true, cacheable = false }: FixedLine): void {

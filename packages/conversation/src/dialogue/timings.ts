@@ -1,4 +1,4 @@
-import type { TurnTimings } from '../contracts/events.ts';
+import type { SpeechSpan, TurnTimings } from '../contracts/events.ts';
 import type { Sentence } from '../speaking/sentence.ts';
 import type { CallerTurn } from '../turns/turn-taking.ts';
 
@@ -21,4 +21,15 @@ export function timingsOf(
     speechEndToAudioMs: between(turn.speechEndedAt, now),
   };
   return Object.fromEntries(Object.entries(timings).filter(([, ms]) => ms !== undefined));
+}
+
+/** The `speech` field of an event reported at `now`, where both ends are known. */
+export function spanOf(
+  startedAt: number | undefined,
+  endedAt: number | undefined,
+  now: number,
+): { speech?: SpeechSpan } {
+  const startedAgoMs = between(startedAt, now);
+  const durationMs = between(startedAt, endedAt);
+  return startedAgoMs === undefined || durationMs === undefined ? {} : { speech: { startedAgoMs, durationMs } };
 }

@@ -30,10 +30,11 @@ const TURN_AUDIO_MS = 8000;
 
 export interface EarListener {
   transcript(transcript: Transcript): void;
-  /** The caller began or ceased to speak. */
-  voiceChanged(): void;
+  /** The caller's voice started or stopped; with `began`, after more than a gap between words. */
+  voiceChanged(began: boolean): void;
   /** The audio behind the interim transcript is being transcribed again. */
   replaying(): void;
+  /** No STT provider is left. */
   failed(): void;
 }
 
@@ -47,11 +48,11 @@ export class Ear {
   readonly #host: SessionHost;
   readonly #format: AudioFormat;
   readonly #tape = new Tape();
-  readonly #transcriber: Transcriber;
   readonly #meter: Meter;
   readonly #pieceBytes: number;
   #agent: Agent | undefined;
   #vad: AudioSink | undefined;
+  #transcriber: Transcriber | undefined;
   #windowAt = 0;
   /** Where the speech that no final transcript covers begins. */
   #unansweredMs: number | undefined;
@@ -60,8 +61,8 @@ export class Ear {
   #coveredMs = 0;
   /** How far the last one that ended an utterance reaches. */
   #endOfSpeechMs = 0;
-  /** Where STT was asked to finish the latest speech. */
-  #finalizedMs: number | undefined = 0;
+  /** STT has been asked to finish the latest speech. */
+  #finalized = true;
   /** The turn so far, kept only for a turn model. */
   #turnAudio: Tape | undefined;
 
@@ -70,11 +71,6 @@ export class Ear {
     this.#format = host.line.input;
     this.#meter = meter;
     this.#pieceBytes = byteLengthOf(this.#format, PIECE_MS);
-    this.#transcriber = new Transcriber(host, this.#tape, meter, {
-      transcript: (transcript, endMs) => this.#onTranscript(transcript, endMs),
-      opened: () => this.#replay(),
-      failed: () => this.listener?.failed(),
-    });
   }
 
   /** Final transcripts account for all the speech so far. */
@@ -85,14 +81,6 @@ export class Ear {
   /** The latest transcript, final or not, reaches the end of the speech so far. */
   get upToDate(): boolean {
     return this.settled || this.#transcribedMs >= this.voice.endMs - INTERIM_SLACK_MS;
-  }
-
-  get connected(): boolean {
-    return this.#transcriber.link !== undefined;
-  }
-
-  get openedAt(): number {
-    return this.#transcriber.openedAt;
   }
 
   /** Starts to listen, beginning with what was heard so far, or changes to another agent's STT. */
@@ -108,7 +96,7 @@ export class Ear {
       );
       if (this.#tape.end > 0) this.#vad.write(this.#tape.view());
     }
-    if (agent.stt !== earlier?.stt || agent.language !== earlier.language) this.#transcriber.open(agent);
+    if (agent.stt !== earlier?.stt || agent.language !== earlier.language) this.#openStream(agent);
   }
 
   hear(audio: Uint8Array): void {
@@ -116,7 +104,7 @@ export class Ear {
     this.#turnAudio?.append(audio);
     this.#vad?.write(audio);
     const hurry = !this.voice.speaking && !this.settled && this.voice.positionMs - this.voice.endMs < STALL_MS;
-    if (!hurry && this.#tape.end - this.#transcriber.sent < this.#pieceBytes) return;
+    if (!hurry && this.#tape.end - (this.#transcriber?.sent ?? 0) < this.#pieceBytes) return;
     this.#send();
     this.#trim();
   }
@@ -126,7 +114,7 @@ export class Ear {
     const { voice } = this;
     if (voice.speaking) {
       if (now - this.#windowAt > STALL_MS) voice.speaking = false;
-    } else if (this.#finalizedMs === undefined) {
+    } else if (!this.#finalized) {
       if (now - voice.endedAt >= FINALIZE_MS) this.#finalize();
     } else if (now - voice.endedAt > FORGET_MS) this.#unansweredMs = undefined;
   }
@@ -134,7 +122,7 @@ export class Ear {
   /** The words so far are taken as final, so their audio is not to be transcribed again. */
   settle(): void {
     if (this.settled) return;
-    if (this.#finalizedMs === undefined) this.#finalize();
+    if (!this.#finalized) this.#finalize();
     this.#coveredMs = Math.max(this.#coveredMs, this.voice.endMs);
     this.#unansweredMs = undefined;
   }
@@ -153,12 +141,12 @@ export class Ear {
   }
 
   meter(): void {
-    this.#transcriber.link?.meter(this.#meter);
+    this.#transcriber?.meter(this.#meter);
   }
 
   close(): void {
     this.#vad?.close();
-    this.#transcriber.close();
+    this.#closeStream();
     this.listener = undefined;
   }
 
@@ -170,20 +158,20 @@ export class Ear {
     const heardMs = this.#heardMs;
     const judgedMs = this.voice.positionMs + VAD_LEAD_MS;
     const waits = heardMs > judgedMs && this.#host.clock.now() - this.#windowAt < STALL_MS;
-    this.#transcriber.sendUpTo(waits ? judgedMs : heardMs);
+    this.#transcriber?.sendUpTo(waits ? judgedMs : heardMs);
   }
 
   #trim(): void {
     const fromMs = Math.max(this.#coveredMs, (this.#unansweredMs ?? this.voice.positionMs) - PRE_ROLL_MS);
-    const keepFrom = Math.min(byteLengthOf(this.#format, fromMs), this.#transcriber.sent);
+    const keepFrom = Math.min(byteLengthOf(this.#format, fromMs), this.#transcriber?.sent ?? 0);
     this.#tape.dropBefore(Math.max(keepFrom, this.#tape.end - byteLengthOf(this.#format, BACKLOG_MS)));
     this.#turnAudio?.dropBefore(this.#turnAudio.end - byteLengthOf(this.#format, TURN_AUDIO_MS));
   }
 
   #finalize(): void {
     this.#send();
-    this.#finalizedMs = durationMs(this.#format, this.#transcriber.sent);
-    this.#transcriber.link?.finalize();
+    this.#finalized = true;
+    this.#transcriber?.finalize();
   }
 
   #onWindow(probability: number, level: number): void {
@@ -193,26 +181,27 @@ export class Ear {
     this.#windowAt = this.#host.clock.now();
     // Results trail the audio by a tick or two; further behind, they are of replayed audio.
     const at = this.#windowAt - Math.min(Math.max(0, this.#heardMs - voice.positionMs - VAD_WINDOW_MS), VAD_LEAD_MS);
-    const caller = this.echo.explains(level, at) ? 0 : probability;
+    const caller = this.echo.explains(level, probability, at) ? 0 : probability;
     const began = voice.window(caller, level, this.#agent.turnTaking.speechThreshold, at);
     if (voice.speaking === wasSpeaking) return;
 
     this.#send();
     if (voice.speaking) {
-      if (began || this.#finalizedMs !== undefined) this.#transcriber.link?.speechStarted();
+      if (began || this.#finalized) this.#transcriber?.speechStarted();
       this.#unansweredMs ??= voice.startMs;
-      this.#finalizedMs = undefined;
+      this.#finalized = false;
     } else this.#checkCover();
-    this.listener?.voiceChanged();
+    this.listener?.voiceChanged(began);
   }
 
-  #onTranscript(transcript: Transcript, endMs: number | undefined): void {
+  #onTranscript(transcript: Transcript): void {
+    const endMs = transcript.audioEndMs;
     const { voice } = this;
     this.#transcribedMs = endMs ?? this.#heardMs - SLACK_MS / 2;
     if (!transcript.final) this.streamsWords ||= transcript.text !== '';
     else if (endMs !== undefined || transcript.endOfSpeech) {
       // A service that does not say how far it got may be answering for the stretch before this one.
-      const reachMs = endMs ?? (voice.speaking ? voice.startMs : durationMs(this.#format, this.#transcriber.sent));
+      const reachMs = endMs ?? (voice.speaking ? voice.startMs : this.#heardMs);
       this.#coveredMs = Math.max(this.#coveredMs, reachMs);
       if (transcript.endOfSpeech) this.#endOfSpeechMs = reachMs;
       this.#checkCover();
@@ -228,12 +217,29 @@ export class Ear {
       this.#unansweredMs = undefined;
   }
 
-  #replay(): void {
+  /** Speech that the stream before it left unanswered is transcribed again. */
+  #openStream(agent: Agent): void {
+    this.#closeStream();
+    this.streamsWords = false;
     this.listener?.replaying();
+    this.#transcriber = new Transcriber(this.#host, agent, this.#tape, {
+      transcript: (transcript) => this.#onTranscript(transcript),
+      failedOver: (failover) => this.#host.report({ type: 'failover', ...failover }),
+      error: ({ message }) => {
+        this.#closeStream();
+        this.#host.report({ type: 'error', source: 'stt', message });
+        this.listener?.failed();
+      },
+    });
     if (this.#unansweredMs === undefined) return;
-    this.#transcriber.sendUpTo(Math.max(this.#unansweredMs, this.#coveredMs) + PIECE_MS);
-    this.#transcriber.link?.speechStarted();
-    this.#send();
-    this.#finalizedMs = undefined;
+    this.#transcriber.sendUpTo(this.#unansweredMs);
+    this.#transcriber.speechStarted();
+    this.#finalized = false;
+  }
+
+  #closeStream(): void {
+    this.meter();
+    this.#transcriber?.close();
+    this.#transcriber = undefined;
   }
 }

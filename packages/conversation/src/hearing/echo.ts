@@ -14,6 +14,10 @@ const MAX_GAIN = 0.6;
 const MIN_GAIN = 0.01;
 /** A window this much louder than the expected echo holds the caller's voice. */
 const MARGIN = 1.8;
+/** An echo that has held for this many windows, a second, is known and not merely suspected. */
+const KNOWN_WINDOWS = 30;
+/** The line's own noise varies by about this factor from one window to the next. */
+const NOISE_MARGIN = 1.25;
 
 let scratch = new Float32Array(0);
 
@@ -42,9 +46,19 @@ export class EchoDetector {
   #lastSlot = Number.NEGATIVE_INFINITY;
   #delay = 0;
   #gain = 0;
+  #echoWindows = 0;
+  #knownBeforeSound = false;
+  #cutShort = false;
+  #noise: number | undefined;
+
+  /** The echo came to light only with the latest sound, which is therefore likely to have been it. */
+  get revealed(): boolean {
+    return this.echoing && !this.#knownBeforeSound;
+  }
 
   /** Notes audio that starts to play at `at`. */
   played(format: AudioFormat, audio: Uint8Array, at: number): void {
+    this.#cutShort = false;
     const end = at + durationMs(format, audio.length);
     for (let slot = Math.floor(at / VAD_WINDOW_MS); slot * VAD_WINDOW_MS < end; slot++) {
       const from = byteLengthOf(format, Math.max(0, slot * VAD_WINDOW_MS - at));
@@ -57,12 +71,14 @@ export class EchoDetector {
 
   /** What was due to play after `at` never will. */
   cleared(at: number): void {
+    this.#cutShort = true;
     this.#lastSlot = Math.min(this.#lastSlot, Math.floor(at / VAD_WINDOW_MS) + 1);
     for (let i = 0; i < SLOTS; i++) if ((this.#slots[i] as number) > this.#lastSlot) this.#slots[i] = -1;
   }
 
   /** A sound has begun that may be the caller's. */
   suspectCaller(): void {
+    this.#knownBeforeSound = this.#echoWindows >= KNOWN_WINDOWS;
     this.#kept = {
       products: this.#products.slice(),
       playedEnergy: this.#playedEnergy.slice(),
@@ -80,14 +96,23 @@ export class EchoDetector {
   }
 
   /** Whether the agent's voice explains a window of the caller's audio that ended at `at`. */
-  explains(level: number, at: number): boolean {
+  explains(level: number, probability: number, at: number): boolean {
+    if (probability < 0.2) this.#trackNoise(level);
     const slot = Math.floor(at / VAD_WINDOW_MS);
-    // Until an echo is known, a sound that follows the agent's last word is an answer.
-    if (slot - this.#lastSlot > (this.echoing ? DELAYS : 0)) return false;
+    // Until an echo is found, a sound that follows the agent's last word is an answer.
+    if (slot - this.#lastSlot > (this.echoing || this.#cutShort ? DELAYS : 0)) return false;
+    const noise = NOISE_MARGIN * (this.#noise ?? 0);
+    const voice = Math.sqrt(Math.max(0, level ** 2 - noise ** 2));
     // A known echo is not unlearnt because the caller talks over it.
-    const expected = this.#gain * this.#peakAround(slot - this.#delay);
-    this.#learn(this.echoing ? Math.min(level, expected * MARGIN) : level, slot);
-    return this.echoing && level <= this.#gain * this.#peakAround(slot - this.#delay) * MARGIN;
+    this.#learn(this.#echoWindows >= KNOWN_WINDOWS ? Math.min(voice, this.#loudestEcho(slot)) : voice, slot);
+    this.#echoWindows = this.echoing ? this.#echoWindows + 1 : 0;
+    // An echo that hardly rises above the noise cannot be learnt, yet the VAD hears it.
+    return voice <= Math.max(noise, this.echoing ? this.#loudestEcho(slot) : 0);
+  }
+
+  #trackNoise(level: number): void {
+    const noise = this.#noise ?? level;
+    this.#noise = noise + (level - noise) * (level < noise ? 0.1 : 0.03);
   }
 
   #learn(level: number, slot: number): void {
@@ -112,9 +137,10 @@ export class EchoDetector {
   }
 
   /** Jitter moves an echo by a window or two, and a room draws it out. */
-  #peakAround(slot: number): number {
+  #loudestEcho(now: number): number {
+    const slot = now - this.#delay;
     let peak = 0;
     for (let near = slot - 3; near <= slot + 2; near++) peak = Math.max(peak, this.#levelAt(near));
-    return peak;
+    return MARGIN * Math.max(peak * this.#gain, (this.#noise ?? 0) / 2);
   }
 }

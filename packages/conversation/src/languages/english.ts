@@ -11,6 +11,7 @@ function digitByDigit(number: string): string {
 export const english: Language = {
   phrases: {
     idle: 'Are you still there?',
+    filler: 'One moment, please.',
     retry: 'Sorry, something went wrong on my side. Could you say that again?',
     failure: 'I am sorry, we have a technical problem. Please call again later.',
     failureTransfer: 'I am sorry, we have a technical problem. I will transfer you now.',

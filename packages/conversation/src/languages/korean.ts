@@ -8,6 +8,7 @@ const OPEN_SUFFIX =
 export const korean: Language = {
   phrases: {
     idle: '여보세요, 듣고 계신가요?',
+    filler: '잠시만 기다려 주세요.',
     retry: '죄송합니다, 잠시 문제가 있었습니다. 다시 한번 말씀해 주시겠어요?',
     failure: '죄송합니다, 기술적인 문제가 생겼습니다. 잠시 후 다시 전화해 주세요.',
     failureTransfer: '죄송합니다, 기술적인 문제가 생겼습니다. 담당자에게 연결해 드리겠습니다.',

@@ -1,10 +1,9 @@
 import { byteLengthOf, durationMs } from '@trunkline/audio';
-import type { ProviderError } from '../contracts/providers.ts';
 import type { QueueDepths, SessionHost } from '../contracts/session.ts';
 import type { EchoDetector } from '../hearing/echo.ts';
 import { joinText } from '../text/words.ts';
 import { Playback } from './playback.ts';
-import { Sentence } from './sentence.ts';
+import type { Sentence } from './sentence.ts';
 import type { Synthesiser, SynthesisListener } from './synthesiser.ts';
 
 /** The next sentence is made while one plays. More at once would be paid for and often never heard. */
@@ -22,7 +21,7 @@ export interface MouthListener {
   began(sentence: Sentence): void;
   /** A sentence has been heard to its end. */
   advanced(): void;
-  /** The voice failed twice running, or for good. */
+  /** No voice is left. */
   failed(): void;
 }
 
@@ -40,15 +39,16 @@ export class Mouth {
   readonly #listener: MouthListener;
   readonly #synthesis: SynthesisListener = {
     progress: (sentence) => {
-      if (sentence.synthesis === 'done') this.#failures = 0;
       sentence.firstAudioAt ??= this.#host.clock.now();
       this.#pump(this.#host.clock.now());
     },
-    failed: (sentence, error) => this.#recover(sentence, error),
+    failed: ({ message }) => {
+      this.#host.report({ type: 'error', source: 'tts', message });
+      this.#listener.failed();
+    },
   };
   #queue: Sentence[] = [];
   #paused = false;
-  #failures = 0;
 
   constructor(host: SessionHost, synthesiser: Synthesiser, echo: EchoDetector, listener: MouthListener) {
     this.#host = host;
@@ -131,8 +131,7 @@ export class Mouth {
     this.#queue = [];
     this.#paused = this.audible = this.expectsMore = false;
     this.#synthesiser.cancel(this.#synthesis);
-    for (const sentence of unsaid)
-      sentence.script.heard(sentence.splitAt(sentence.playedMs, this.#host.line.output)[0]);
+    for (const sentence of unsaid) sentence.script.heard(sentence.heardText(this.#host.line.output));
     return unsaid.length > 0;
   }
 
@@ -171,26 +170,5 @@ export class Mouth {
     if (count === 0) return;
     for (const sentence of this.#queue.splice(0, count)) sentence.script.heard(sentence.text);
     this.#listener.advanced();
-  }
-
-  /** Keeps the audio that came, and asks once more for the words that did not. */
-  #recover(sentence: Sentence, error: ProviderError): void {
-    this.#host.report({ type: 'error', source: 'tts', message: error.message });
-    // The sentences behind it fail with the same connection, which is one failure and not several.
-    const first = this.#queue.find(({ synthesis }) => synthesis !== 'done') === sentence;
-    if (error.fatal || (first && ++this.#failures > 1)) {
-      this.#listener.failed();
-      return;
-    }
-    const { output } = this.#host.line;
-    const [said, unsaid] = sentence.splitAt(durationMs(output, sentence.audio.end), output);
-    if (sentence.audio.end === 0) sentence.synthesis = 'waiting';
-    else {
-      sentence.text = said;
-      sentence.synthesis = 'done';
-      const rest = new Sentence({ ...sentence.script, text: unsaid, cacheable: false, continues: true });
-      if (unsaid) this.#queue.splice(this.#queue.indexOf(sentence) + 1, 0, rest);
-    }
-    if (first) this.#pump(this.#host.clock.now());
   }
 }

@@ -3,7 +3,7 @@ import type { Agent } from '../contracts/agent.ts';
 import type { TimedWord } from '../contracts/providers.ts';
 import { languageOf } from '../languages/index.ts';
 import { Tape } from '../tape.ts';
-import { letterCount, splitAtShare } from '../text/words.ts';
+import { leadingShare, letterCount } from '../text/words.ts';
 
 export interface Script {
   readonly text: string;
@@ -20,7 +20,7 @@ export interface Script {
 /** One sentence or clause on its way from text to the caller's ear. */
 export class Sentence {
   readonly script: Script;
-  text: string;
+  readonly text: string;
   /** The text with its numbers written out, as the voice gets it. */
   readonly spoken: string;
   /** In the line's format. It is kept until heard, so that a paused sentence can be played again. */
@@ -43,18 +43,19 @@ export class Sentence {
     this.spoken = languageOf(script.agent.language).spellOut(script.text);
   }
 
-  /** Splits the text into what the first `playedMs` of audio say and the rest. */
-  splitAt(playedMs: number, format: AudioFormat): [string, string] {
+  /** The words that had played when it was last paused. */
+  heardText(format: AudioFormat): string {
+    const { playedMs } = this;
     const audioMs = durationMs(format, this.audio.end);
-    if (playedMs <= 0) return ['', this.text];
-    if (this.synthesis === 'done' && playedMs >= audioMs) return [this.text, ''];
+    if (playedMs <= 0) return '';
+    if (this.synthesis === 'done' && playedMs >= audioMs) return this.text;
     const letters = letterCount(this.spoken);
     if (this.words.length > 0) {
       const heard = this.words.filter(({ startMs, endMs }) => (startMs + endMs) / 2 <= playedMs);
-      return splitAtShare(this.text, letterCount(heard.map((word) => word.text).join(' ')) / letters);
+      return leadingShare(this.text, letterCount(heard.map((word) => word.text).join(' ')) / letters);
     }
     const expectedMs = (letters * 1000) / languageOf(this.script.agent.language).lettersPerSecond;
-    return splitAtShare(this.text, playedMs / (this.synthesis === 'done' ? audioMs : Math.max(audioMs, expectedMs)));
+    return leadingShare(this.text, playedMs / (this.synthesis === 'done' ? audioMs : Math.max(audioMs, expectedMs)));
   }
 
   /** Where to go on after a pause at `playedMs`, so that no word is heard in halves. */

@@ -17,7 +17,7 @@ const attemptedAt = new LRUCache<string, number>({ max: 256 });
 export interface SynthesisListener {
   /** The sentence has more audio, or all of it. */
   progress(sentence: Sentence): void;
-  failed(sentence: Sentence, error: ProviderError): void;
+  failed(error: ProviderError): void;
 }
 
 interface Job {
@@ -124,16 +124,16 @@ export class Synthesiser {
           if (this.#jobs.has(job)) sentence.words = [...sentence.words, ...words];
         },
         done: () => (job.conversion ? job.conversion.finish(() => this.#finish(job)) : this.#finish(job)),
+        failedOver: (failover) => this.#host.report({ type: 'failover', ...failover }),
         error: (error) => this.#fail(job, error),
       },
       continues,
     );
-    this.#meter.add({ stage: 'tts', provider: agent.tts.name, unit: 'characters', amount: sentence.spoken.length });
   }
 
-  /** A sentence has two attempts within the limit. A voice that works in order keeps the later ones waiting. */
+  /** A voice that works in order keeps the later ones waiting. */
   #extend(job: Job): void {
-    const deadline = this.#host.clock.now() + job.sentence.script.agent.limits.replyMs / 2;
+    const deadline = this.#host.clock.now() + job.sentence.script.agent.limits.replyMs;
     for (const other of this.#jobs) if (other === job || other.sentence.audio.end === 0) other.deadline = deadline;
   }
 
@@ -151,20 +151,31 @@ export class Synthesiser {
     if (sentence.audio.end === 0) this.#fail(job, new ProviderError('The voice returned no audio'));
     if (!this.#jobs.delete(job)) return;
     sentence.synthesis = 'done';
-    if (sentence.script.cacheable)
+    // A stand-in's voice must not outlast the fault that called for it.
+    const ownVoice = this.#charge(job) === sentence.script.agent.tts.name;
+    if (sentence.script.cacheable && ownVoice) {
       phraseCache.set(this.#keyOf(sentence), { audio: sentence.audio.view().slice(), words: sentence.words });
+    }
     job.listener.progress(sentence);
   }
 
   #fail(job: Job, error: ProviderError): void {
     if (!this.#jobs.has(job)) return;
     this.#drop(job);
-    job.listener.failed(job.sentence, error);
+    job.listener.failed(error);
   }
 
   #drop(job: Job): void {
     this.#jobs.delete(job);
     job.utterance?.cancel();
     job.conversion?.close();
+    this.#charge(job);
+  }
+
+  /** Returns the provider that did the work. */
+  #charge({ sentence, utterance }: Job): string {
+    const provider = utterance?.servedBy ?? sentence.script.agent.tts.name;
+    this.#meter.add({ stage: 'tts', provider, unit: 'characters', amount: sentence.spoken.length });
+    return provider;
   }
 }

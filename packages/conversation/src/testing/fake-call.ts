@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import type { Agent, AgentSource } from '../contracts/agent.ts';
 import type { CallInfo, Ending } from '../contracts/call.ts';
 import type { CallEvent, CallEventBody } from '../contracts/events.ts';
-import type { Session, SessionHost, Snapshot } from '../contracts/session.ts';
+import type { AudioWork, Session, SessionHost, Snapshot } from '../contracts/session.ts';
 import { startPipeline } from '../pipeline.ts';
 import { conversationSettings } from '../settings.ts';
 import { fakeAudioWork, hum } from './fake-audio.ts';
@@ -28,13 +28,14 @@ export interface FakeCallOptions {
   readonly answers?: FakeAnswers;
   readonly call?: Partial<CallInfo>;
   readonly format?: AudioFormat;
+  readonly audio?: AudioWork;
   readonly resume?: Snapshot;
 }
 
 /** A whole call on a fake clock: the host, the line, the providers and a caller who does as told. */
 export class FakeCall implements SessionHost {
   readonly clock = new FakeClock();
-  readonly audio = fakeAudioWork;
+  readonly audio: AudioWork;
   readonly stt = new FakeStt();
   readonly tts = new FakeTts(this.clock);
   readonly llm: FakeLlm;
@@ -46,6 +47,8 @@ export class FakeCall implements SessionHost {
   ending: Ending | undefined;
   /** Set to make the line return the agent's voice. */
   echo: { delayMs: number; gain: number } | undefined;
+  /** The next 20 ms from the caller's side. */
+  microphone = (): Uint8Array => hum(this.line.input, FRAME_MS, this.#level);
   acknowledge: () => Promise<boolean> = async () => true;
   readonly #info: CallInfo;
   readonly #agents: AgentSource;
@@ -54,6 +57,7 @@ export class FakeCall implements SessionHost {
   #life = 0;
 
   constructor(options: FakeCallOptions = {}) {
+    this.audio = options.audio ?? fakeAudioWork;
     this.line = new FakeLine(this.clock, options.format);
     this.line.onMark = (name) => this.session.marked(name);
     this.llm = new FakeLlm(this.clock, options.answers);
@@ -178,7 +182,7 @@ export class FakeCall implements SessionHost {
 
   #frame(): Uint8Array {
     const { input } = this.line;
-    const own = hum(input, FRAME_MS, this.#level);
+    const own = this.microphone();
     if (!this.echo) return own;
     const { delayMs, gain } = this.echo;
     const to = this.clock.now() - delayMs;

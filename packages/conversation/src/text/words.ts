@@ -38,13 +38,13 @@ export function splitAfterWords(text: string, count: number): [string, string] {
   return [text.slice(0, at).trimEnd(), text.slice(at)];
 }
 
-/** Splits a text at the gap between words that is nearest to `share` of its letters. */
-export function splitAtShare(text: string, share: number): [string, string] {
+/** The start of a text, up to the gap between words that is nearest to `share` of its letters. */
+export function leadingShare(text: string, share: number): string {
   const words = wordsOf(text);
   let letters = share * words.join('').length;
   const count = words.findIndex((word) => {
     letters -= word.length;
     return letters < -word.length / 2;
   });
-  return count < 0 ? [text, ''] : splitAfterWords(text, count);
+  return count < 0 ? text : splitAfterWords(text, count)[0];
 }

@@ -4,6 +4,7 @@ import type { CallEventBody, Usage } from '../contracts/events.ts';
 import type { Message, ToolCall } from '../contracts/providers.ts';
 import type { Clock } from '../contracts/session.ts';
 import type { ToolRecord } from '../dialogue/history.ts';
+import type { CallHooks } from '../hooks/call-hooks.ts';
 
 export interface FixedLine {
   readonly text: string;
@@ -44,7 +45,7 @@ export interface Reply {
   end(ending: Ending): void;
 }
 
-/** Rejecting with anything but the reply's abort makes the agent apologise. */
+/** A `ProviderError` ends the call with an apology; any other rejection asks the caller to try again. */
 export type Answer = (reply: Reply) => Promise<void>;
 
 /** What the call offers to its thinker. */
@@ -56,12 +57,15 @@ export interface Desk {
   readonly canTransfer: boolean;
   /** What `Thinker.memory` gave before the call moved here. */
   readonly memory: JsonObject | undefined;
+  readonly hooks: CallHooks;
+  /** With all that the agent means to say, heard or not. */
+  history(): Message[];
   report(event: CallEventBody): void;
   use(usage: Usage): void;
   /** Resolves false if the call has another owner now, or is over. */
   checkpoint(): Promise<boolean>;
-  /** Gives the call, with its history and state, to another agent. Rejects if its function throws. */
-  switchAgent(name: string): Promise<void>;
+  /** Gives the call, with its history and state, to another agent. Rejects if its function or `admit` throws. */
+  switchAgent(name: string, admit: (agent: Agent) => void): Promise<void>;
   /** Takes a turn that was not spoken, such as keys. It interrupts as speech would; `question` enters the history. */
   respond(question: string, answer: Answer): void;
 }
@@ -70,6 +74,8 @@ export interface Desk {
 export interface Thinker {
   /** Work goes on outside any reply, so a move now would lose it. */
   readonly busy: boolean;
+  /** The caller is keying in a secret. */
+  readonly confidential: boolean;
   /** Once in a call, never after a move. */
   started(): void;
   answer: Answer;

@@ -1,55 +1,115 @@
 import type { Ending, JsonObject } from '../contracts/call.ts';
-import { type Message, ProviderError } from '../contracts/providers.ts';
+import type { Route } from '../contracts/routes.ts';
+import { withDeadline } from '../deadline.ts';
+import { Confinement } from '../routing/confinement.ts';
+import { Router } from '../routing/router.ts';
+import { Keypad } from '../tools/keypad.ts';
 import { ToolRunner } from '../tools/tool-runner.ts';
+import { type Equipment, Exchange } from './exchange.ts';
+import { fillLine } from './prompt.ts';
+import { Replay } from './replay.ts';
 import type { Desk, Reply, Thinker } from './seam.ts';
 
-/** After this many rounds of tools in one reply, the model is offered none and must speak. */
-const MAX_TOOL_ROUNDS = 5;
+const MAX_HAND_OFFS = 4;
+/** How long an answer waits for user's code that may still change `call.state`. */
+const CHORES_MS = 5000;
 
-/** Answers with the agent's LLM and its tools. */
-class LlmThinker implements Thinker {
+/** Sends each turn down its route, and on to the next agent after a hand-off. */
+class Orchestrator implements Thinker {
   readonly #desk: Desk;
-  readonly #tools: ToolRunner;
+  readonly #equipment: Equipment;
+  readonly #router: Router;
+  /** The start hook, and the code of routes, which goes on when its reply is interrupted. */
+  readonly #chores = new Set<Promise<unknown>>();
+  /** The route of the turn being answered. Its rule may no longer match after a move, since state has changed. */
+  #route: Route | undefined;
 
   constructor(desk: Desk) {
+    const confinement = new Confinement(desk);
+    const keypad = new Keypad(desk);
+    const route = desk.memory?.route;
     this.#desk = desk;
-    this.#tools = new ToolRunner(desk);
+    this.#equipment = { desk, confinement, keypad, tools: new ToolRunner(desk, keypad) };
+    this.#router = new Router(desk, confinement);
+    this.#route = typeof route === 'string' ? desk.agent.routes?.named(route) : undefined;
   }
 
   get busy(): boolean {
-    return this.#tools.busy;
+    return this.#equipment.tools.busy || this.#chores.size > 0;
   }
 
-  started(): void {}
+  get confidential(): boolean {
+    return this.#equipment.keypad.confidential;
+  }
 
-  pressed(): void {}
+  started(): void {
+    const starting = this.#desk.hooks.start();
+    if (starting) void this.#chore(starting).then(() => this.#desk.checkpoint());
+  }
 
-  async answer(reply: Reply): Promise<void> {
-    // A model that could not see the result of an interrupted tool would call it again.
-    if (this.#tools.busy) await this.#tools.settled(reply);
-    for (let round = 0; !reply.signal.aborted; round++) {
-      const { llm, instructions, tools } = this.#desk.agent;
-      const system: Message[] = instructions ? [{ role: 'system', content: instructions }] : [];
-      const request = { messages: [...system, ...reply.messages()], tools: round < MAX_TOOL_ROUNDS ? tools : [] };
-      const { toolCalls, usage } = await llm.complete(request, (text) => reply.write(text), reply.signal);
-      for (const unit of ['inputTokens', 'outputTokens'] as const) {
-        this.#desk.use({ stage: 'llm', provider: llm.name, unit, amount: usage?.[unit] ?? 0 });
-      }
-      if (toolCalls.length === 0 || !(await reply.confirmed())) return;
-      if (round === MAX_TOOL_ROUNDS) throw new ProviderError('The model kept calling tools');
-      await this.#tools.run(toolCalls, reply);
-    }
+  pressed(key: string): void {
+    const route = this.#equipment.keypad.take(key) ? undefined : this.#desk.agent.routes?.byKey(key);
+    if (route) this.#desk.respond(`(The caller pressed ${key}.)`, (reply) => this.#answer(reply, '', route));
+  }
+
+  answer(reply: Reply): Promise<void> {
+    if (reply.question) return this.#answer(reply, reply.question, undefined);
+    const replay = new Replay(this.#desk.history());
+    return this.#answer(reply, replay.question, this.#route, replay);
   }
 
   memory(): JsonObject {
-    return { tools: this.#tools.memory() };
+    const { tools, confinement, keypad } = this.#equipment;
+    return {
+      tools: tools.memory(),
+      ...(this.#route && { route: this.#route.name }),
+      ...(confinement.active && { localOnly: true }),
+      ...(keypad.confidential && { confidential: true }),
+    };
   }
 
   close(ending?: Ending): void {
-    if (ending) this.#tools.abandon();
+    this.#equipment.keypad.close();
+    if (ending) this.#equipment.tools.abandon();
+  }
+
+  async #answer(reply: Reply, text: string, chosen: Route | undefined, replay?: Replay): Promise<void> {
+    this.#route = chosen;
+    if (this.busy) await this.#catchUp(reply);
+    let route = chosen ?? (await this.#router.choose(text));
+    for (let handOffs = 0; !reply.signal.aborted; handOffs++) {
+      this.#route = route;
+      const taking = new Exchange(this.#equipment, reply, text, handOffs === 0 ? replay : undefined).take(route);
+      if (!(await (route?.run ? this.#chore(taking) : taking)) || reply.signal.aborted) return;
+      this.#route = undefined;
+      const { agent, call } = this.#desk;
+      if (handOffs === MAX_HAND_OFFS)
+        throw new Error(`Agents hand the call round in a loop, "${agent.name}" among them.`);
+      // The new agent's routes see the words even if it only greets, since one of them may be `localOnly`.
+      route = text ? await this.#router.choose(text) : this.#router.fallback;
+      if (agent.greeting) return reply.say(fillLine(agent, call, agent.greeting));
+    }
+  }
+
+  #chore<Result>(work: Promise<Result>): Promise<Result> {
+    this.#chores.add(work);
+    return work.finally(() => this.#chores.delete(work));
+  }
+
+  /** A model or a rule that could not see what an interrupted tool did would have it done again. */
+  async #catchUp(reply: Reply): Promise<void> {
+    await this.#equipment.tools.settled(reply);
+    const chores = [...this.#chores];
+    if (chores.length === 0) return;
+    reply.allow(CHORES_MS);
+    const late = () => new Error(`A start hook or a route's run took over ${CHORES_MS} ms, so the call went on`);
+    await withDeadline(this.#desk.clock, CHORES_MS, late, () => Promise.allSettled(chores)).catch(({ message }) => {
+      if (chores.filter((chore) => this.#chores.delete(chore)).length > 0)
+        this.#desk.report({ type: 'error', source: 'agent', message });
+    });
   }
 }
 
 export function createThinker(desk: Desk): Thinker {
-  return new LlmThinker(desk);
+  return new Orchestrator(desk);
 }

@@ -1,16 +1,20 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import type { Tool } from '../contracts/agent.ts';
 import type { Json, JsonObject } from '../contracts/call.ts';
 import type { ToolCall } from '../contracts/providers.ts';
+import { type Tool, ToolError } from '../contracts/tools.ts';
+import { withDeadline } from '../deadline.ts';
 import { OUTCOME_UNKNOWN, type ToolRecord } from '../dialogue/history.ts';
 import { messageOf } from '../errors.ts';
+import { mapText } from '../hooks/map-text.ts';
 import type { Desk, Reply } from '../thinking/seam.ts';
+import type { CallControls } from './controls.ts';
+import { fillSilence } from './filler.ts';
+import type { Keypad } from './keypad.ts';
+import { contentOf, failure, MAX_CHARACTERS, type Outcome, outcomeIn, outcomeOfThrown, success } from './outcome.ts';
 
 /** Calls past this many in one round are dropped; the model can ask again. */
 const MAX_PARALLEL = 8;
-/** For arguments and for results. A longer result is cut, and says so. */
-const MAX_CHARACTERS = 8000;
 const MAX_DOUBTFUL = 16;
 
 const runSchema = z.object({ id: z.string(), name: z.string(), fingerprint: z.string(), number: z.number() });
@@ -19,17 +23,8 @@ const memorySchema = z
   .catch(() => ({ count: 0, running: [], doubtful: [] }));
 
 type Run = z.output<typeof runSchema>;
-type Outcome = { readonly outcome: 'ok' | 'error' | 'unknown'; readonly content: string };
-
-function failure(message: string): Outcome {
-  return { outcome: 'error', content: JSON.stringify({ error: message.slice(0, MAX_CHARACTERS) }) };
-}
-
-function success(value: unknown): Outcome {
-  const json = JSON.stringify(value) ?? 'null';
-  const content = json.length > MAX_CHARACTERS ? JSON.stringify({ truncated: json.slice(0, MAX_CHARACTERS) }) : json;
-  return { outcome: 'ok', content };
-}
+type Ready = { readonly tool: Tool; readonly input: JsonObject; readonly secrets: Record<string, string> };
+type Plan = Ready | { readonly problem: string };
 
 function parseArguments(text: string): JsonObject | undefined {
   try {
@@ -43,15 +38,17 @@ function parseArguments(text: string): JsonObject | undefined {
 /** Runs tool calls at most once each, whatever happens to the reply or to the process. */
 export class ToolRunner {
   readonly #desk: Desk;
-  readonly #rounds = new Set<Promise<unknown>>();
+  readonly #keypad: Keypad;
+  /** Each run until its result is in the history, with its tool if it has one to run. */
+  readonly #work = new Map<Promise<Outcome>, Tool | undefined>();
   readonly #running = new Set<Run>();
   /** Runs of unknown outcome. The same call made again gets the same idempotency key. */
   #doubtful: Run[];
   #count: number;
-  #longestMs = 0;
 
-  constructor(desk: Desk) {
+  constructor(desk: Desk, keypad: Keypad) {
     this.#desk = desk;
+    this.#keypad = keypad;
     const { count, running, doubtful } = memorySchema.parse(desk.memory?.tools);
     this.#count = count;
     this.#doubtful = doubtful;
@@ -60,24 +57,40 @@ export class ToolRunner {
   }
 
   get busy(): boolean {
-    return this.#rounds.size > 0;
+    return this.#work.size > 0;
   }
 
+  /** Keeps the reply alive, and the caller company, until every tool has a result. */
   async settled(reply: Reply): Promise<void> {
-    reply.allow(this.#longestMs);
-    await Promise.all(this.#rounds);
+    for (const [work, tool] of this.#work) {
+      if (!tool) continue;
+      reply.allow(tool.timeoutMs);
+      void fillSilence(this.#desk, this.#keypad, reply, tool, work);
+    }
+    await Promise.all(this.#work.keys());
   }
 
-  async run(calls: readonly ToolCall[], reply: Reply): Promise<void> {
-    const kept = calls
-      .slice(0, MAX_PARALLEL)
-      .map((call) => ({ ...call, arguments: call.arguments.slice(0, MAX_CHARACTERS) }));
-    const records = reply.recordToolCalls(kept);
-    const runs = records.map((record) => ({ record, run: this.#register(record.call) }));
+  /** Runs the calls in parallel. Gives no outcomes if the reply was dropped before they could start. */
+  async run(calls: readonly ToolCall[], tools: readonly Tool[], controls: CallControls): Promise<Outcome[]> {
+    const { reply } = controls;
+    const kept = calls.slice(0, MAX_PARALLEL);
+    const plans: Plan[] = [];
+    for (const call of kept) plans.push(await this.#plan(call, tools, reply));
+    const records = reply.recordToolCalls(
+      kept.map((call) => ({ ...call, arguments: call.arguments.slice(0, MAX_CHARACTERS) })),
+    );
+    const runs = records.map(({ call }) => this.#register(call));
     const saved = this.#desk.checkpoint();
-    const round = Promise.all(runs.map(({ record, run }) => this.#runOne(record, run, saved, reply)));
-    this.#rounds.add(round);
-    await round.finally(() => this.#rounds.delete(round));
+    const round = records.map((record, index) => {
+      const plan = plans[index] as Plan;
+      const work = this.#runOne(record, runs[index] as Run, plan, saved, controls).finally(() =>
+        this.#work.delete(work),
+      );
+      this.#work.set(work, 'tool' in plan ? plan.tool : undefined);
+      return work;
+    });
+    await this.settled(reply);
+    return Promise.all(round);
   }
 
   memory(): JsonObject {
@@ -86,7 +99,25 @@ export class ToolRunner {
 
   /** Nobody will learn how the running tools end. They are left to finish, since half a booking is worse. */
   abandon(): void {
-    for (const run of this.#running) this.#finish(run, { outcome: 'unknown', content: OUTCOME_UNKNOWN });
+    for (const run of this.#running) this.#finish(run, outcomeIn(OUTCOME_UNKNOWN));
+  }
+
+  /** Checks a call, and only then asks the caller for its secrets. */
+  async #plan({ name, arguments: text }: ToolCall, tools: readonly Tool[], reply: Reply): Promise<Plan> {
+    const tool = tools.find((candidate) => candidate.name === name);
+    if (!tool) return { problem: `There is no tool named ${name}.` };
+    if (text.length > MAX_CHARACTERS) return { problem: `The arguments are over ${MAX_CHARACTERS} characters.` };
+    const input = parseArguments(text);
+    if (!input) return { problem: 'The arguments must be one JSON object.' };
+    const problem = await (async () => tool.problemWith?.(input))().catch(messageOf);
+    if (problem) return { problem };
+    const secrets: Ready['secrets'] = {};
+    for (const [secret, request] of Object.entries(tool.secretDigits ?? {})) {
+      const digits = await this.#keypad.collectSecret(reply, request);
+      if (!digits) return { problem: `Not run: the caller did not key in the whole ${secret}.` };
+      secrets[secret] = digits;
+    }
+    return { tool, input, secrets };
   }
 
   #register({ id, name, arguments: text }: ToolCall): Run {
@@ -95,52 +126,52 @@ export class ToolRunner {
       .update(JSON.stringify([name, input]))
       .digest('base64url');
     const earlier = this.#doubtful.find((run) => run.fingerprint === fingerprint);
-    this.#doubtful = this.#doubtful.filter((run) => run !== earlier);
     const run = { id, name, fingerprint, number: earlier?.number ?? ++this.#count };
     this.#running.add(run);
     return run;
   }
 
-  async #runOne(record: ToolRecord, run: Run, saved: Promise<boolean>, reply: Reply): Promise<void> {
-    const tool = this.#desk.agent.tools.find(({ name }) => name === run.name);
-    const input = parseArguments(record.call.arguments);
-    if (!(await saved) || !(await reply.confirmed())) {
+  async #runOne(record: ToolRecord, run: Run, plan: Plan, saved: Promise<boolean>, controls: CallControls) {
+    const { hooks } = this.#desk;
+    if (!(await saved) || !(await controls.reply.confirmed())) {
+      const skipped = failure('Not run: the caller spoke first.');
       this.#running.delete(run);
-      record.result = failure('Not run: the caller spoke first.').content;
-      return;
+      record.result = contentOf(skipped);
+      return skipped;
     }
-    this.#desk.report({ type: 'tool_started', id: run.id, name: run.name, arguments: input ?? record.call.arguments });
-    let result: Outcome;
-    if (!tool) result = failure(`There is no tool named ${run.name}.`);
-    else if (!input) result = failure('The arguments must be one JSON object.');
-    else result = await this.#invoke(tool, input, run, reply);
-    record.result = result.content;
+    const text = record.call.arguments;
+    this.#desk.report({ type: 'tool_started', id: run.id, name: run.name, arguments: parseArguments(text) ?? text });
+    const { outcome, value } = 'tool' in plan ? await this.#invoke(plan, run, controls) : failure(plan.problem);
+    const result = { outcome, value: hooks.hasSecrets ? mapText(value, (piece) => hooks.conceal(piece)) : value };
+    record.result = contentOf(result);
     this.#finish(run, result);
     void this.#desk.checkpoint();
+    return result;
   }
 
-  #invoke(tool: Tool, input: JsonObject, run: Run, reply: Reply): Promise<Outcome> {
+  #invoke({ tool, input, secrets }: Ready, run: Run, controls: CallControls): Promise<Outcome> {
     const { call, clock } = this.#desk;
-    const controller = new AbortController();
-    this.#longestMs = Math.max(this.#longestMs, tool.timeoutMs);
-    reply.allow(tool.timeoutMs);
-    return new Promise((resolve) => {
-      const cancel = clock.after(tool.timeoutMs, () => {
-        const error = `No answer within ${tool.timeoutMs} ms. It may or may not have taken effect.`;
-        resolve({ outcome: 'unknown', content: JSON.stringify({ outcome: 'unknown', error }) });
-        controller.abort(new Error(error));
-      });
-      const context = { call, idempotencyKey: `${call.id}:${run.number}`, signal: controller.signal };
-      (async () => success(await tool.run(input, context)))()
-        .catch((error) => failure(messageOf(error)))
-        .then(resolve)
-        .finally(cancel);
-    });
+    const late = () => new ToolError(`No answer within ${tool.timeoutMs} ms.`, { outcome: 'unknown' });
+    controls.reply.allow(tool.timeoutMs);
+    return withDeadline(clock, tool.timeoutMs, late, (signal) =>
+      tool.run(input, { ...controls.api, idempotencyKey: `${call.id}:${run.number}`, signal, secrets }),
+    )
+      .then(success)
+      .catch(outcomeOfThrown);
   }
 
-  #finish(run: Run, { outcome, content }: Outcome): void {
+  #finish(run: Run, result: Outcome): void {
     if (!this.#running.delete(run)) return;
+    const { outcome } = result;
+    // Only a success settles the doubt: a retry that fails says nothing of the first attempt.
+    if (outcome !== 'error') this.#doubtful = this.#doubtful.filter(({ number }) => number !== run.number);
     if (outcome === 'unknown') this.#doubtful = [...this.#doubtful, run].slice(-MAX_DOUBTFUL);
-    this.#desk.report({ type: 'tool_finished', id: run.id, name: run.name, outcome, result: JSON.parse(content) });
+    this.#desk.report({
+      type: 'tool_finished',
+      id: run.id,
+      name: run.name,
+      outcome,
+      result: JSON.parse(contentOf(result)),
+    });
   }
 }

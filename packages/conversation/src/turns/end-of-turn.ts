@@ -30,7 +30,9 @@ export class EndOfTurn {
   judge(text: string, silentMs: number, agent: Agent): Completeness {
     if (text !== this.#text) {
       this.#text = text;
-      this.#byWords = completenessOf(text, languageOf(agent.language));
+      // A model that is handed each stretch of speech by itself takes every one for a sentence.
+      const trustFullStop = this.#ear.streamsWords || !agent.turnModel;
+      this.#byWords = completenessOf(text, languageOf(agent.language), trustFullStop);
     }
     if (this.#byWords !== 'unsure') return this.#byWords;
     if (!this.#asking && silentMs >= MODEL_AFTER_MS) this.#askModel(agent);

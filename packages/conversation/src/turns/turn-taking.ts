@@ -24,6 +24,7 @@ export type Verdict = 'open' | 'likely' | 'over';
 
 export interface CallerTurn {
   readonly text: string;
+  readonly speechStartedAt?: number | undefined;
   readonly speechEndedAt?: number | undefined;
   readonly transcribedAt: number;
 }
@@ -110,7 +111,8 @@ export class TurnTaking {
     const speechEndedAt = this.#attested(now) ? this.#ear.voice.endedAt : undefined;
     if (this.words.interim) this.#ear.settle();
     this.#ear.echo.forgetCaller();
-    return { text: this.#reset(now), speechEndedAt, transcribedAt: this.#transcribedAt };
+    const speechStartedAt = this.#startedAt;
+    return { text: this.#reset(now), speechStartedAt, speechEndedAt, transcribedAt: this.#transcribedAt };
   }
 
   close(): void {
@@ -136,7 +138,7 @@ export class TurnTaking {
     const ear = this.#ear;
     if (ear.settled && !this.words.interim) return true;
     const waitMs = ear.streamsWords ? FINAL_WAIT_MS.streaming : FINAL_WAIT_MS.batch;
-    return ear.connected && now - Math.max(ear.voice.endedAt, this.#wordsAt, ear.openedAt) > waitMs;
+    return now - Math.max(ear.voice.endedAt, this.#wordsAt) > waitMs;
   }
 
   /** The VAD, and not only STT, heard the caller speak in this turn. */
@@ -147,8 +149,8 @@ export class TurnTaking {
 
   #withoutEcho(text: string, now: number): string {
     if (text === '' || now - this.#mouth.silentFrom > ECHO_TAIL_MS) return text;
-    const { echoing } = this.#ear.echo;
-    if (this.#attested(now)) return echoing ? withoutEcho(text, this.#mouth.recentText, 2) : text;
+    const { echoing, revealed } = this.#ear.echo;
+    if (this.#attested(now) && !revealed) return echoing ? withoutEcho(text, this.#mouth.recentText, 2) : text;
     if (echoing) return standsOut(text, this.#mouth.recentText) ? text : '';
     return withoutEcho(text, this.#mouth.recentText, now < this.#mouth.silentFrom ? 1 : 3);
   }

@@ -10,7 +10,16 @@ const RATES: Record<Usage['unit'] | 'callSeconds', [price: keyof Prices, per: nu
   outputTokens: ['perMillionOutputTokens', 1e6],
 };
 
+type Quantity = Pick<Usage, 'provider' | 'amount'> & { readonly unit: keyof typeof RATES };
+
 const round = (money: number): number => Number(money.toFixed(8));
+
+/** Undefined when the provider has no price for the unit. */
+export function priceOf({ provider, unit, amount }: Quantity, prices: RecordsConfig['prices']): number | undefined {
+  const [name, per] = RATES[unit];
+  const price = prices[provider]?.[name];
+  return price === undefined ? undefined : (amount * price) / per;
+}
 
 /** Undefined when no price is set at all. */
 export function costOf(record: CallRecord, prices: RecordsConfig['prices']): Cost | undefined {
@@ -19,10 +28,9 @@ export function costOf(record: CallRecord, prices: RecordsConfig['prices']): Cos
   const items: Cost['items'][number][] = [];
   const unpriced: Cost['unpriced'][number][] = [];
   for (const { provider, unit, amount } of [line, ...record.usage]) {
-    const [name, per] = RATES[unit];
-    const price = prices[provider]?.[name];
+    const price = priceOf({ provider, unit, amount }, prices);
     if (price === undefined) unpriced.push({ provider, unit });
-    else items.push({ provider, unit, cost: round((amount * price) / per) });
+    else items.push({ provider, unit, cost: round(price) });
   }
   return { total: round(items.reduce((sum, { cost }) => sum + cost, 0)), items, unpriced };
 }

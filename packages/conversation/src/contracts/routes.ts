@@ -1,0 +1,51 @@
+import type { Call, Json, JsonObject } from './call.ts';
+import type { LlmProvider } from './providers.ts';
+import type { Controls } from './tools.ts';
+
+/** One turn of the caller's, as a route's own code sees it. */
+export interface Turn extends Controls {
+  /** What the caller said. Empty when a key chose the route. */
+  readonly text: string;
+  /** Aborts when the caller interrupts or the call ends. */
+  readonly signal: AbortSignal;
+  /** Runs one of the agent's tools as the model would. Rejects with a `ToolError`. */
+  tool(name: string, input?: JsonObject): Promise<Json>;
+  /** Has the route's LLM, or else the agent's, answer the turn. */
+  askLlm(): Promise<void>;
+}
+
+/** A way to answer, and the turns that it takes. With no action of its own, it answers with an LLM. */
+export interface Route {
+  readonly name: string;
+  readonly phrases?: readonly string[] | undefined;
+  readonly pattern?: RegExp | undefined;
+  readonly when?: ((text: string, call: Call) => boolean) | undefined;
+  readonly key?: string | undefined;
+  readonly examples?: readonly string[] | undefined;
+  readonly localOnly?: boolean | undefined;
+
+  readonly say?: string | { readonly text: string; readonly interruptible?: boolean } | undefined;
+  readonly hangUp?: boolean | undefined;
+  readonly transfer?: string | undefined;
+  readonly handOff?: string | undefined;
+  readonly run?: ((turn: Turn) => unknown) | undefined;
+
+  readonly llm?: LlmProvider | undefined;
+  readonly instructions?: string | undefined;
+  /** Names among the agent's tools. Default: all. */
+  readonly tools?: readonly string[] | undefined;
+  readonly escalateTo?: string | undefined;
+}
+
+export interface Intent {
+  readonly name: string;
+  /** How close the text is to the intent's examples: 1 is the same, and under 0.3 unrelated. */
+  readonly confidence: number;
+  /** How far behind the next intent is. */
+  readonly lead: number;
+}
+
+export interface Classifier {
+  /** The nearest intent, however far it is. */
+  classify(text: string, signal: AbortSignal): Promise<Intent>;
+}

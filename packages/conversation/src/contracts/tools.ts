@@ -1,0 +1,68 @@
+import type { Call, JsonObject } from './call.ts';
+import type { ToolDescription } from './providers.ts';
+
+export interface DigitRequest {
+  /** Said first. Keys count from its start. */
+  readonly prompt?: string | undefined;
+  /** Exactly this many digits. Without it, `#` or a pause ends the entry. `*` starts it again. */
+  readonly length?: number | undefined;
+  /** The wait for the first key, once the prompt has played. Default: 10 s. */
+  readonly timeoutMs?: number | undefined;
+}
+
+export interface SayOptions {
+  /** When false, the line plays to its end whatever the caller says. */
+  readonly interruptible?: boolean;
+  /** The text holds nothing about this caller, so its audio may be kept for other calls. */
+  readonly cache?: boolean;
+}
+
+/** What tools and routes can do with the call. Once the caller has interrupted, each does nothing and gives false. */
+export interface Controls {
+  readonly call: Call;
+  /** False on a gateway that cannot transfer, such as a browser. */
+  readonly canTransfer: boolean;
+  say(text: string, options?: SayOptions): void;
+  /** Ends the call once the reply has played. */
+  hangUp(): boolean;
+  /** Transfers once the reply has played. Throws unless the agent's `transfers` names or allows `to`. */
+  transfer(to: string): boolean;
+  /** Gives the call to another agent, which says its greeting or, without one, answers the caller. */
+  handOff(agent: string): Promise<boolean>;
+  /** Presses keys once what was said has played. `w` waits half a second. */
+  sendDigits(digits: string): Promise<boolean>;
+  /** Resolves to undefined if the caller speaks instead, or does not finish in time. */
+  collectDigits(request?: DigitRequest): Promise<string | undefined>;
+}
+
+export interface ToolContext<Secret extends string = string> extends Controls {
+  /** The same for one tool call wherever it runs, so that a service can refuse a repeat. */
+  readonly idempotencyKey: string;
+  /** Aborts at the tool's time limit. An interruption leaves the tool to finish. */
+  readonly signal: AbortSignal;
+  /** What the caller keyed in for the tool's `secretDigits`. */
+  readonly secrets: Readonly<Record<Secret, string>>;
+}
+
+export interface Tool extends ToolDescription {
+  readonly timeoutMs: number;
+  /** Said if the tool keeps the caller waiting. `true` is the agent's own phrase for that. */
+  readonly filler?: string | boolean;
+  /** Asked for on the keypad before the tool runs. */
+  readonly secretDigits?: Readonly<Record<string, DigitRequest>>;
+  /** What is wrong with the arguments, for the model to correct. */
+  problemWith?(input: JsonObject): string | undefined | Promise<string | undefined>;
+  /** The model is shown the result as JSON, or the message of what is thrown. */
+  run(input: JsonObject, context: ToolContext): Promise<unknown>;
+}
+
+/** A tool failed (`error`), or nobody knows whether it took effect (`unknown`). */
+export class ToolError extends Error {
+  override readonly name = 'ToolError';
+  readonly outcome: 'error' | 'unknown';
+
+  constructor(message: string, { outcome = 'error' }: { outcome?: 'error' | 'unknown' } = {}) {
+    super(message);
+    this.outcome = outcome;
+  }
+}

@@ -1,0 +1,45 @@
+import type { Agent } from '../contracts/agent.ts';
+import type { LlmProvider } from '../contracts/providers.ts';
+import type { Desk } from '../thinking/seam.ts';
+
+/** The LLM that stands in for an agent's hosted ones in a call that must stay local. */
+export function localLlmOf({ llm, routes }: Agent): LlmProvider | undefined {
+  if (llm.local) return llm;
+  return [...(routes?.localOnly ?? []), ...(routes?.all ?? [])].find((route) => route.llm?.local)?.llm;
+}
+
+function requireLocal(agent: Agent): LlmProvider {
+  const llm = localLlmOf(agent);
+  if (llm && agent.stt.local && agent.tts.local) return llm;
+  const stage = llm ? (agent.stt.local ? 'tts' : 'stt') : 'llm';
+  throw new Error(`This call must stay on local providers, and the ${stage} of agent "${agent.name}" is hosted.`);
+}
+
+/** Once a call has met a `localOnly` agent or route, its history holds private words, so it stays local to its end. */
+export class Confinement {
+  active = false;
+  readonly #desk: Desk;
+
+  /** Throws, before any provider is opened, if the agent that takes up a confined call is hosted. */
+  constructor(desk: Desk) {
+    this.#desk = desk;
+    this.active = desk.memory?.localOnly === true;
+    this.admit(desk.agent);
+  }
+
+  begin(): void {
+    if (this.active) return;
+    this.active = true;
+    this.#desk.report({ type: 'local_only' });
+  }
+
+  /** Throws if the agent may not have this call. */
+  admit(agent: Agent): void {
+    if (this.active || agent.localOnly) requireLocal(agent);
+    if (agent.localOnly) this.begin();
+  }
+
+  permitted(llm: LlmProvider): LlmProvider {
+    return this.active && !llm.local ? requireLocal(this.#desk.agent) : llm;
+  }
+}

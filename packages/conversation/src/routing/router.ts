@@ -1,0 +1,80 @@
+import type { Intent, Route } from '../contracts/routes.ts';
+import { withDeadline } from '../deadline.ts';
+import { messageOf } from '../errors.ts';
+import type { ConversationSettings } from '../settings.ts';
+import type { Desk } from '../thinking/seam.ts';
+import type { Confinement } from './confinement.ts';
+
+export function isConfident({ confidence, lead }: Intent, settings: ConversationSettings['intents']): boolean {
+  return confidence >= settings.minConfidence && lead >= settings.minLead;
+}
+
+/** Finds the cheapest route that can take a turn: by rule, then by intent, then the default. */
+export class Router {
+  readonly #desk: Desk;
+  readonly #confinement: Confinement;
+  #screened: Promise<unknown> | undefined;
+  #classifierDown = false;
+
+  constructor(desk: Desk, confinement: Confinement) {
+    this.#desk = desk;
+    this.#confinement = confinement;
+  }
+
+  /** Undefined is the agent's own LLM. */
+  get fallback(): Route | undefined {
+    const { routes, defaultRoute } = this.#desk.agent;
+    return routes?.named(defaultRoute);
+  }
+
+  async choose(text: string): Promise<Route | undefined> {
+    const { agent, call } = this.#desk;
+    const { routes } = agent;
+    if (!routes) return undefined;
+    const ruled = routes.byRule(text, call);
+    const screening = routes.localOnly.length > 0 && !this.#confinement.active;
+    if (ruled && !screening) return ruled;
+    const classified = this.#classify(text);
+    if (screening) await this.#screen(text, ruled, classified);
+    const intent = await classified;
+    const confident = typeof intent === 'object' && isConfident(intent, agent.intents);
+    return ruled ?? (confident ? routes.named(intent.name) : undefined) ?? this.fallback;
+  }
+
+  /**
+   * Words stay in the history whatever answers them, and even if their reply is dropped. So each turn is checked
+   * against the `localOnly` routes, doubt counts as a match, and no turn overtakes the check of an earlier one.
+   */
+  async #screen(text: string, ruled: Route | undefined, classified: Promise<Intent | 'failed' | undefined>) {
+    const { agent, call } = this.#desk;
+    const { routes, intents } = agent;
+    if (ruled?.localOnly || routes?.isPrivate(text, call)) this.#confinement.begin();
+    const checked = classified.then((intent) => {
+      const suspect =
+        intent === 'failed'
+          ? routes?.localOnly.some(({ examples }) => examples)
+          : intent && intent.confidence >= intents.minConfidence && routes?.named(intent.name)?.localOnly;
+      if (suspect) this.#confinement.begin();
+    });
+    this.#screened = Promise.all([this.#screened, checked]).then(() => {});
+    await this.#screened;
+  }
+
+  async #classify(text: string): Promise<Intent | 'failed' | undefined> {
+    const { agent, clock } = this.#desk;
+    const classifier = agent.routes?.classifier;
+    if (!classifier) return undefined;
+    const { timeoutMs } = agent.intents;
+    const late = () => new Error(`no answer within ${timeoutMs} ms`);
+    try {
+      const intent = await withDeadline(clock, timeoutMs, late, (signal) => classifier.classify(text, signal));
+      this.#classifierDown = false;
+      return intent;
+    } catch (error) {
+      const message = `The intent classifier failed (${messageOf(error)}), so the default route answers`;
+      if (!this.#classifierDown) this.#desk.report({ type: 'error', source: 'agent', message });
+      this.#classifierDown = true;
+      return 'failed';
+    }
+  }
+}

@@ -1,0 +1,128 @@
+import { randomBytes } from 'node:crypto';
+import type { Json, JsonObject } from '../contracts/call.ts';
+import type { ToolDescription } from '../contracts/providers.ts';
+import type { Route } from '../contracts/routes.ts';
+import { type Tool, ToolError } from '../contracts/tools.ts';
+import { messageOf } from '../errors.ts';
+import type { Confinement } from '../routing/confinement.ts';
+import { CallControls } from '../tools/controls.ts';
+import type { Keypad } from '../tools/keypad.ts';
+import type { ToolRunner } from '../tools/tool-runner.ts';
+import { askModel } from './model.ts';
+import { fillLine } from './prompt.ts';
+import type { Replay } from './replay.ts';
+import type { Desk, Reply } from './seam.ts';
+
+/** After this many rounds of tools in one reply, the model is offered none and must speak. */
+const MAX_TOOL_ROUNDS = 5;
+
+const ESCALATE: ToolDescription = {
+  name: 'escalate',
+  description: 'Passes the question to a more capable assistant. Call it, and say nothing, if you are not sure.',
+  parameters: { type: 'object', properties: {} },
+};
+
+/** What every exchange of a call works with. */
+export interface Equipment {
+  readonly desk: Desk;
+  readonly tools: ToolRunner;
+  readonly keypad: Keypad;
+  readonly confinement: Confinement;
+}
+
+/** One agent's answer to one turn, along the route that was chosen for it. */
+export class Exchange {
+  readonly #equipment: Equipment;
+  readonly #desk: Desk;
+  readonly #reply: Reply;
+  readonly #text: string;
+  readonly #replay: Replay | undefined;
+  readonly #controls: CallControls;
+
+  constructor(equipment: Equipment, reply: Reply, text: string, replay?: Replay) {
+    this.#equipment = equipment;
+    this.#desk = equipment.desk;
+    this.#reply = reply;
+    this.#text = text;
+    this.#replay = replay;
+    this.#controls = new CallControls(equipment, reply, replay);
+  }
+
+  /** Resolves true if another agent has the call now. */
+  async take(route: Route | undefined): Promise<boolean> {
+    this.#reply.route = route?.name ?? 'llm';
+    if (route?.localOnly) this.#equipment.confinement.begin();
+    if (!route || !(route.run || route.say || route.hangUp || route.transfer || route.handOff))
+      await this.#think(route);
+    else if (await this.#reply.confirmed()) await (route.run ? this.#run(route) : this.#perform(route));
+    return this.#controls.handedOff();
+  }
+
+  async #perform({ say, hangUp, transfer, handOff }: Route): Promise<void> {
+    const controls = this.#controls.api;
+    // First, so that a transfer which cannot be made is not announced.
+    if (transfer) controls.transfer(transfer);
+    if (hangUp) controls.hangUp();
+    if (say) this.#controls.say(fillLine(this.#desk.agent, this.#desk.call, say));
+    if (handOff) await controls.handOff(handOff);
+  }
+
+  async #run(route: Route): Promise<void> {
+    await route.run?.({
+      ...this.#controls.api,
+      text: this.#text,
+      signal: this.#reply.signal,
+      tool: (name, input = {}) => this.#callTool(name, input),
+      askLlm: () => this.#think(route),
+    });
+  }
+
+  async #callTool(name: string, input: JsonObject): Promise<Json> {
+    const call = { id: `call_${randomBytes(9).toString('hex')}`, name, arguments: JSON.stringify(input) };
+    const earlier = this.#replay?.takeOutcome(name);
+    const [result] = earlier ? [earlier] : await this.#equipment.tools.run([call], await this.#tools(), this.#controls);
+    if (!result) throw new ToolError('Not run: the caller spoke first.');
+    if (result.outcome === 'ok') return result.value;
+    throw new ToolError(String(Object(result.value).error ?? 'Its result was lost.'), { outcome: result.outcome });
+  }
+
+  async #tools(names?: readonly string[]): Promise<readonly Tool[]> {
+    const { tools, moreTools } = this.#desk.agent;
+    const all = moreTools ? [...tools, ...(await moreTools())] : tools;
+    return names ? all.filter(({ name }) => names.includes(name)) : all;
+  }
+
+  /** An LLM that fails, says nothing or asks to be relieved passes the turn up, if its route has somewhere to go. */
+  async #think(route: Route | undefined): Promise<void> {
+    const { agent } = this.#desk;
+    const { confinement, tools: runner } = this.#equipment;
+    const reply = this.#reply;
+    const higher = agent.routes?.named(route?.escalateTo);
+    const llm = confinement.permitted(route?.llm ?? agent.llm);
+    const instructions = route?.instructions ?? agent.instructions;
+    const tools = await this.#tools(route?.tools);
+    // The rest of the sentence might be for a `localOnly` route.
+    if (!llm.local && agent.routes?.localOnly.length && !(await reply.confirmed())) return;
+    for (let round = 0; !reply.signal.aborted; round++) {
+      const last = round === MAX_TOOL_ROUNDS || this.#controls.ending;
+      const offered = last ? [] : higher ? [...tools, ESCALATE] : tools;
+      const result = await askModel(this.#desk, reply, { llm, instructions, tools: offered });
+      if (reply.signal.aborted) return;
+      if ('error' in result) {
+        if (!higher || result.spoke) throw result.error;
+        this.#desk.report({ type: 'error', source: 'llm', message: messageOf(result.error) });
+        return void (await this.take(higher));
+      }
+      const { toolCalls, spoke } = result;
+      const givesUp = toolCalls.length === 0 ? !spoke : toolCalls.some(({ name }) => name === ESCALATE.name);
+      if (this.#controls.ending) return;
+      if (higher && givesUp) return void (await this.take(higher));
+      if (toolCalls.length === 0 || !(await reply.confirmed())) return;
+      if (last) throw new Error('The model kept calling tools');
+      await runner.run(toolCalls, tools, this.#controls);
+      // A goodbye that came with the hang-up is the last word, unless another tool has a result to tell.
+      const saidGoodbye = this.#controls.ending && (spoke || this.#controls.spoke) && toolCalls.length === 1;
+      if (saidGoodbye || (await this.#controls.handedOff())) return;
+    }
+  }
+}

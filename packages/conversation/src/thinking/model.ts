@@ -1,0 +1,56 @@
+import type { Failover, LlmProvider, Message, ToolCall, ToolDescription } from '../contracts/providers.ts';
+import { hasWords } from '../text/words.ts';
+import { fillInstructions, neutralise } from './prompt.ts';
+import type { Desk, Reply } from './seam.ts';
+
+const STALL_MS = 2500;
+/** Some services take a last message of the agent's for the start of their answer, and some refuse it. */
+const GO_ON: Message = { role: 'user', content: '(Go on, without repeating yourself.)' };
+
+export interface ModelRequest {
+  readonly llm: LlmProvider;
+  readonly instructions: string;
+  readonly tools: readonly ToolDescription[];
+}
+
+export type ModelRound = { readonly spoke: boolean } & (
+  | { readonly toolCalls: readonly ToolCall[] }
+  | { readonly error: unknown }
+);
+
+function messagesFor(desk: Desk, reply: Reply, instructions: string): Message[] {
+  const messages = reply.messages();
+  if (instructions) messages.unshift({ role: 'system', content: fillInstructions(instructions, desk.call) });
+  if (messages.at(-1)?.role === 'assistant') messages.push(GO_ON);
+  return messages.map((message) => ({ ...message, content: neutralise(message.content) }));
+}
+
+/** Makes one request, and streams its text into the reply. */
+export async function askModel(
+  desk: Desk,
+  reply: Reply,
+  { llm, instructions, tools }: ModelRequest,
+): Promise<ModelRound> {
+  const { signal } = reply;
+  let spoke = false;
+  const cancelStall = desk.clock.after(STALL_MS, () => {
+    if (!spoke && !signal.aborted) desk.report({ type: 'stall', provider: llm.name, waitedMs: STALL_MS });
+  });
+  const write = (text: string) => {
+    spoke ||= hasWords(text);
+    reply.write(text);
+  };
+  try {
+    const failedOver = (failover: Failover) => desk.report({ type: 'failover', ...failover });
+    const request = { messages: messagesFor(desk, reply, instructions), tools, failedOver };
+    const { toolCalls, usage, servedBy } = await llm.complete(request, write, signal);
+    for (const unit of ['inputTokens', 'outputTokens'] as const) {
+      desk.use({ stage: 'llm', provider: servedBy ?? llm.name, unit, amount: usage?.[unit] ?? 0 });
+    }
+    return { spoke, toolCalls };
+  } catch (error) {
+    return { spoke, error };
+  } finally {
+    cancelStall();
+  }
+}

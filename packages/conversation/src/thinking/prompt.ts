@@ -1,0 +1,73 @@
+import type { Agent } from '../contracts/agent.ts';
+import type { Call, Json } from '../contracts/call.ts';
+import { agentLine } from '../dialogue/phrases.ts';
+import type { FixedLine } from './seam.ts';
+
+const MAX_VALUE_CHARACTERS = 500;
+
+/** What chat templates use to open a message, a tool call or a thought. Many servers read these in any text. */
+const CONTROL_TOKEN = new RegExp(
+  [
+    '<[|｜]|[|｜]>',
+    '</?(?:s|bos|eos|think|tool_call|tool_response|(?:start|end)_of_\\w+|extra_id_\\d+|SPECIAL_\\d+)>',
+    '<</?SYS>>',
+    '\\[/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS|THINK|gMASK)\\]',
+  ].join('|'),
+  'g',
+);
+const LOOK_ALIKES: Record<string, string> = { '<': '‹', '>': '›', '[': '(', ']': ')' };
+const PLACEHOLDER = /\{\{\s*([\w.-]+)\s*\}\}/g;
+const KNOWN_PLACEHOLDER = /^(?:from|to|now|(?:parameters|state)(?:\.[\w-]+)+)$/;
+
+/** Brackets are swapped and never removed, since what is left around a removed token could form another. */
+export function neutralise(text: string): string {
+  const swapped = text.replace(CONTROL_TOKEN, (token) => token.replace(/[<>[\]]/g, (mark) => LOOK_ALIKES[mark] ?? ''));
+  // `<|>` is two tokens that share their bar.
+  return swapped === text ? text : neutralise(swapped);
+}
+
+function asText(value: unknown): string {
+  const text = typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+  const kept = [...text.slice(0, 2 * MAX_VALUE_CHARACTERS)].slice(0, MAX_VALUE_CHARACTERS).join('');
+  return kept.replace(/[\s\p{Cc}]+/gu, ' ').replace(/(?!\u200c|\u200d)\p{Cf}/gu, '');
+}
+
+/** Makes a value that a caller controls fit for a prompt: one short line, in quotes, with no control token. */
+export function quote(value: unknown): string {
+  return JSON.stringify(neutralise(asText(value)).replace(/\{(?=\{)/g, '{ '));
+}
+
+export function unknownPlaceholders(template: string): string[] {
+  return [...template.matchAll(PLACEHOLDER)].flatMap(([whole, path = '']) =>
+    KNOWN_PLACEHOLDER.test(path) ? [] : whole,
+  );
+}
+
+let timeFormat: Intl.DateTimeFormat | undefined;
+
+function valueAt(path: string, { from, to, parameters, state, startedAt }: Call): Json | undefined {
+  if (path === 'now') {
+    timeFormat ??= new Intl.DateTimeFormat('en', { dateStyle: 'full', timeStyle: 'short' });
+    return timeFormat.format(startedAt);
+  }
+  let value: Json | undefined = { from, to, parameters, state };
+  for (const key of path.split('.')) value = Object.hasOwn(Object(value), key) ? Object(value)[key] : undefined;
+  return value;
+}
+
+function fill(template: string, call: Call, present: (value: unknown) => string): string {
+  return template.replace(PLACEHOLDER, (whole, path) =>
+    KNOWN_PLACEHOLDER.test(path) ? present(valueAt(path, call)) : whole,
+  );
+}
+
+export function fillInstructions(template: string, call: Call): string {
+  return fill(template, call, quote);
+}
+
+/** A line from the agent's settings. One that holds a value of this call's is never cached. */
+export function fillLine(agent: Agent, call: Call, template: string | FixedLine): FixedLine {
+  const line = agentLine(agent, template);
+  const text = fill(line.text, call, asText);
+  return text === line.text ? line : { ...line, text, cacheable: false };
+}

@@ -1,0 +1,29 @@
+import type { Message } from '../contracts/providers.ts';
+import { type Outcome, outcomeIn } from '../tools/outcome.ts';
+
+/** What a route had done for the last question before the call moved, so that running it again repeats none of it. */
+export class Replay {
+  readonly question: string;
+  readonly #said: string;
+  readonly #outcomes: { readonly name: string | undefined; readonly outcome: Outcome }[];
+
+  constructor(history: readonly Message[]) {
+    const at = history.findLastIndex(({ role }) => role === 'user');
+    const since = history.slice(at + 1);
+    const calls = since.flatMap((message) => (message.role === 'assistant' && message.toolCalls) || []);
+    this.question = history[at]?.content ?? '';
+    this.#said = since.flatMap(({ role, content }) => (role === 'assistant' ? content : [])).join(' ');
+    this.#outcomes = since
+      .filter(({ role }) => role === 'tool')
+      .map(({ content }, index) => ({ name: calls[index]?.name, outcome: outcomeIn(content) }));
+  }
+
+  hasSaid(text: string): boolean {
+    return this.#said.includes(text);
+  }
+
+  takeOutcome(name: string): Outcome | undefined {
+    const at = this.#outcomes.findIndex((earlier) => earlier.name === name);
+    return at < 0 ? undefined : this.#outcomes.splice(at, 1)[0]?.outcome;
+  }
+}

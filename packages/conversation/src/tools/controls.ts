@@ -1,0 +1,97 @@
+import type { Ending } from '../contracts/call.ts';
+import type { Controls } from '../contracts/tools.ts';
+import { withDeadline } from '../deadline.ts';
+import { messageOf } from '../errors.ts';
+import type { Equipment } from '../thinking/exchange.ts';
+import type { Replay } from '../thinking/replay.ts';
+import type { FixedLine, Reply } from '../thinking/seam.ts';
+import { describeDestinations, destinationOf } from './destinations.ts';
+
+const KEYS = /^[\d*#A-Dw]{1,64}$/;
+const AGENT_FUNCTION_MS = 8000;
+
+/** What the tools and the route of one exchange do to the call. */
+export class CallControls {
+  readonly reply: Reply;
+  /** Users' code gets only this, whose functions need no `this`. */
+  readonly api: Controls;
+  /** The call ends after this reply. */
+  ending = false;
+  spoke = false;
+  readonly #equipment: Equipment;
+  readonly #replay: Replay | undefined;
+  #handOff: Promise<boolean> | undefined;
+  #handedOff = false;
+
+  constructor(equipment: Equipment, reply: Reply, replay: Replay | undefined) {
+    const { desk, keypad } = equipment;
+    this.#equipment = equipment;
+    this.#replay = replay;
+    this.reply = reply;
+    this.api = {
+      call: desk.call,
+      canTransfer: desk.canTransfer,
+      say: (text, { interruptible, cache } = {}) => this.say({ text, interruptible, cacheable: cache }),
+      hangUp: () => this.#end({ reason: 'agent_hung_up' }),
+      transfer: (to) => this.#end({ reason: 'transferred', transferTo: this.#destination(to) }),
+      handOff: (name) => {
+        const handOff = this.#switchTo(name);
+        this.#handOff = handOff.catch((error) => {
+          desk.report({ type: 'error', source: 'agent', message: `The hand-off failed: ${messageOf(error)}` });
+          return false;
+        });
+        return handOff;
+      },
+      sendDigits: async (digits) => {
+        if (!KEYS.test(digits)) throw new Error('Expected up to 64 of the keys 0-9, *, #, A-D, and w for a pause.');
+        this.spoke = true;
+        return reply.sendDigits(digits);
+      },
+      collectDigits: (request = {}) => keypad.collect(reply, request),
+    };
+  }
+
+  say(line: FixedLine): void {
+    this.spoke = true;
+    if (!this.#replay?.hasSaid(line.text))
+      this.reply.say({ ...line, text: this.#equipment.desk.hooks.conceal(line.text) });
+  }
+
+  /** Waits for a hand-off that nobody awaited, too. */
+  async handedOff(): Promise<boolean> {
+    await this.#handOff;
+    return this.#handedOff && !this.ending;
+  }
+
+  #end(ending: Ending): boolean {
+    if (this.reply.signal.aborted) return false;
+    this.reply.end(ending);
+    this.ending = true;
+    return true;
+  }
+
+  #destination(to: string): string {
+    const { canTransfer, agent } = this.#equipment.desk;
+    const destination = destinationOf(agent.transfers, to);
+    if (!destination)
+      throw new Error(`That transfer is not allowed. Choose from: ${describeDestinations(agent.transfers)}.`);
+    if (!canTransfer) throw new Error('This line cannot be transferred.');
+    return destination;
+  }
+
+  async #switchTo(name: string): Promise<boolean> {
+    const { desk, confinement } = this.#equipment;
+    if (this.reply.signal.aborted) return false;
+    if (this.#handOff) throw new Error('The call has already been handed off in this turn.');
+    const late = () => new Error(`The function for agent "${name}" did not finish within ${AGENT_FUNCTION_MS} ms.`);
+    await withDeadline(desk.clock, AGENT_FUNCTION_MS, late, (signal) =>
+      desk.switchAgent(name, (agent) => {
+        signal.throwIfAborted();
+        confinement.admit(agent);
+      }),
+    );
+    this.#handedOff = true;
+    desk.report({ type: 'handed_off', agent: desk.agent.name });
+    return true;
+  }
+}

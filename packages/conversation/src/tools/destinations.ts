@@ -1,0 +1,20 @@
+type Transfers = Readonly<Record<string, string>>;
+
+/** Where `to` leads: the destination of that name, or a number that one of them equals or is a prefix of. */
+export function destinationOf(transfers: Transfers, to: string): string | undefined {
+  const named = Object.hasOwn(transfers, to) ? transfers[to] : undefined;
+  if (named) return named.endsWith('*') ? undefined : named;
+  const number = to.replace(/[ ().-]/g, '');
+  const allowed = Object.values(transfers).some((entry) =>
+    entry.endsWith('*') ? /^\+\d{7,15}$/.test(number) && number.startsWith(entry.slice(0, -1)) : entry === number,
+  );
+  return allowed ? number : undefined;
+}
+
+/** The choices, in words that a model or a programmer can act on. */
+export function describeDestinations(transfers: Transfers): string {
+  const choices = Object.entries(transfers).map(([name, to]) =>
+    to.endsWith('*') ? `a whole number that starts with ${to.slice(0, -1)}` : `"${name}"`,
+  );
+  return choices.join(', ') || 'nothing, since the agent has no transfers';
+}

@@ -1,0 +1,107 @@
+import type { DigitRequest } from '../contracts/tools.ts';
+import { agentLine } from '../dialogue/phrases.ts';
+import type { Desk, Reply } from '../thinking/seam.ts';
+
+const FIRST_KEY_MS = 10_000;
+const NEXT_KEY_MS = 5000;
+export const MAX_DIGITS = 32;
+/** A key that follows a secret this closely belongs to it. */
+const LINGER_MS = 2000;
+
+/** Gathers the keys that a tool or a route has asked for. */
+export class Keypad {
+  /** A secret is being keyed in, so nothing from the caller, key or sound, may go anywhere else. */
+  confidential = false;
+  readonly #desk: Desk;
+  #onKey: ((key: string) => void) | undefined;
+  #cancelLinger = () => {};
+  /** Until then, keys are the rest of a secret whose start was lost in a move. */
+  #staleUntil = Number.NEGATIVE_INFINITY;
+
+  constructor(desk: Desk) {
+    this.#desk = desk;
+    if (!desk.memory?.confidential) return;
+    this.#linger();
+    this.#staleUntil = desk.clock.now() + LINGER_MS;
+  }
+
+  get collecting(): boolean {
+    return this.#onKey !== undefined;
+  }
+
+  /** False if the key is free for a menu. */
+  take(key: string): boolean {
+    const now = this.#desk.clock.now();
+    const stale = now < this.#staleUntil;
+    if (stale) this.#staleUntil = now + LINGER_MS;
+    if (this.#onKey) {
+      if (!stale) this.#onKey(key);
+    } else if (this.confidential) this.#linger();
+    else return false;
+    return true;
+  }
+
+  async collectSecret(reply: Reply, request: DigitRequest): Promise<string | undefined> {
+    this.#cancelLinger();
+    this.confidential = true;
+    void this.#desk.checkpoint();
+    try {
+      const digits = await this.collect(reply, request, true);
+      if (digits) this.#desk.hooks.keepSecret(digits);
+      return digits;
+    } finally {
+      if (this.confidential) this.#linger();
+    }
+  }
+
+  /** `configured` says that the prompt is from the agent's settings. */
+  collect(reply: Reply, request: DigitRequest, configured = false): Promise<string | undefined> {
+    const { prompt, length, timeoutMs = FIRST_KEY_MS } = request;
+    const { clock, agent } = this.#desk;
+    if (this.#onKey) return Promise.reject(new Error('The caller is already being asked for digits.'));
+    if (reply.signal.aborted) return Promise.resolve(undefined);
+    return new Promise((resolve) => {
+      let digits = '';
+      let cancelWait: (() => void) | undefined;
+      const finish = () => {
+        cancelWait?.();
+        cancelWait = () => {};
+        reply.signal.removeEventListener('abort', finish);
+        this.#onKey = undefined;
+        const whole = digits !== '' && digits.length === (length ?? digits.length);
+        resolve(whole && !reply.signal.aborted ? digits : undefined);
+      };
+      const waitFor = (ms: number) => {
+        cancelWait?.();
+        cancelWait = clock.after(ms, finish);
+        reply.allow(ms);
+      };
+      this.#onKey = (key) => {
+        if (key === '*') digits = '';
+        else if (/\d/.test(key)) digits += key;
+        // With no digits yet, `#` is the end of the entry before this one.
+        else if (key !== '#' || digits === '') return;
+        if (key === '#' || digits.length >= (length ?? MAX_DIGITS)) finish();
+        else waitFor(NEXT_KEY_MS);
+      };
+      reply.signal.addEventListener('abort', finish);
+      if (prompt) reply.say(configured ? agentLine(agent, prompt) : { text: prompt });
+      void reply.played().then((played) => {
+        if (!played || cancelWait) return;
+        waitFor(timeoutMs);
+        this.#desk.report({ type: 'awaiting_keys', prompt: prompt ?? '' });
+      });
+    });
+  }
+
+  close(): void {
+    this.#cancelLinger();
+    this.confidential = false;
+  }
+
+  #linger(): void {
+    this.#cancelLinger();
+    this.confidential = true;
+    this.#cancelLinger = this.#desk.clock.after(LINGER_MS, () => this.close());
+  }
+}

@@ -1,0 +1,146 @@
+import { destinationOf, type Stage, unknownPlaceholders } from '@trunkline/conversation';
+import { languageProblem } from '@trunkline/providers';
+import type { AgentFunction, ParsedAgent } from './agent-config.ts';
+import { isFromCatalogue, isLocal, nameOf, type ProviderChoice, STAGES } from './provider-config.ts';
+import { jsonSchemaOf } from './tools/function.ts';
+
+export interface Problem {
+  readonly path: string[];
+  readonly message: string;
+}
+
+interface Slot {
+  readonly stage: Stage;
+  readonly path: string[];
+  readonly choices: readonly ProviderChoice<Stage>[];
+}
+
+const TRIGGERS = ['phrases', 'pattern', 'when', 'key', 'examples'] as const;
+
+/** Every list of providers that an agent has, its routes' included. */
+export function slotsOf(agent: ParsedAgent): Slot[] {
+  return [
+    ...STAGES.map((stage) => ({ stage, path: [stage], choices: agent[stage] })),
+    ...Object.entries(agent.routes).flatMap(([name, { llm }]): Slot | [] =>
+      llm ? { stage: 'llm', path: ['routes', name, 'llm'], choices: llm } : [],
+    ),
+  ];
+}
+
+/** The routes that a turn can pass through, starting with `name`. A loop ends the list with its repeated route. */
+function escalations({ routes }: ParsedAgent, name: string): string[] {
+  const chain = [name];
+  for (let next = routes[name]?.escalateTo; next && Object.hasOwn(routes, next); next = routes[next]?.escalateTo) {
+    if (chain.push(next) - 1 > chain.indexOf(next)) break;
+  }
+  return chain;
+}
+
+function* languageProblems(agent: ParsedAgent): Generator<Problem> {
+  for (const { stage, path, choices } of slotsOf(agent)) {
+    for (const config of choices.filter(isFromCatalogue)) {
+      const message = languageProblem(stage, config, agent.language);
+      if (message) yield { path, message };
+    }
+  }
+}
+
+function* localOnlyProblems(agent: ParsedAgent): Generator<Problem> {
+  const marked = Object.keys(agent.routes).filter((name) => agent.routes[name]?.localOnly);
+  if (!agent.localOnly && marked.length === 0) return;
+  const reached = new Set(marked.flatMap((name) => escalations(agent, name)));
+  const usesOwnLlm = marked.some((name) => !agent.routes[name]?.llm) && !slotsOf(agent).some(isLocalLlm);
+  const why = agent.localOnly ? 'the agent is localOnly' : `route ${marked[0]} is localOnly`;
+  for (const { stage, path, choices } of slotsOf(agent)) {
+    const bound = agent.localOnly || stage !== 'llm' || (path[1] ? reached.has(path[1]) : usesOwnLlm);
+    const hosted = bound && choices.find((choice) => !isLocal(choice));
+    if (!hosted) continue;
+    const fix = 'Use a local provider, or set local: true on one whose url is a machine of yours';
+    yield { path, message: `${nameOf(hosted)} is hosted, and ${why}. ${fix}` };
+  }
+}
+
+function isLocalLlm({ stage, choices }: Slot): boolean {
+  return stage === 'llm' && choices.every(isLocal);
+}
+
+function* routeProblems(agent: ParsedAgent): Generator<Problem> {
+  const { routes, defaultRoute, tools, mcpServers, transfers } = agent;
+  const targets = new Set([defaultRoute, ...Object.values(routes).map(({ escalateTo }) => escalateTo)]);
+  const isTool = (name: string) =>
+    Object.hasOwn(tools, name) || Object.keys(mcpServers).some((server) => name.startsWith(`${server}_`));
+  if (defaultRoute && !Object.hasOwn(routes, defaultRoute))
+    yield { path: ['defaultRoute'], message: 'no route has that name' };
+  for (const [name, route] of Object.entries(routes)) {
+    const at = (message: string, ...keys: string[]) => ({ path: ['routes', name, ...keys], message });
+    if (!targets.has(name) && TRIGGERS.every((key) => route[key] === undefined))
+      yield at(`nothing leads here. Give it one of ${TRIGGERS.join(', ')}, or make it the defaultRoute`);
+    if (route.escalateTo && !Object.hasOwn(routes, route.escalateTo)) yield at('no route has that name', 'escalateTo');
+    if (route.escalateTo && escalations(agent, name).lastIndexOf(name) > 0)
+      yield at('it leads back here', 'escalateTo');
+    if (route.transfer !== undefined && !destinationOf(transfers, route.transfer))
+      yield at("the agent's transfers has no such name or number. Add it there", 'transfer');
+    for (const tool of route.tools ?? []) if (!isTool(tool)) yield at(`the agent has no tool named ${tool}`, 'tools');
+  }
+}
+
+function* toolProblems({ tools, transfers }: ParsedAgent): Generator<Problem> {
+  for (const [name, tool] of Object.entries(tools)) {
+    if ('builtIn' in tool && tool.builtIn === 'transfer' && Object.keys(transfers).length === 0)
+      yield { path: ['tools', name], message: 'there is nowhere to transfer to. Give the agent transfers' };
+    try {
+      if ('run' in tool) jsonSchemaOf(tool.parameters);
+    } catch (error) {
+      yield { path: ['tools', name, 'parameters'], message: (error as Error).message };
+    }
+  }
+}
+
+/** What no single setting shows. */
+export function problemsOf(agent: ParsedAgent): Problem[] {
+  return [languageProblems, localOnlyProblems, routeProblems, toolProblems].flatMap((check) => [...check(agent)]);
+}
+
+/** Not for what an agent function returns, where the braces may be a caller's. */
+export function* placeholderProblems({ instructions, greeting, routes }: ParsedAgent): Generator<Problem> {
+  const templates = [
+    { path: ['instructions'], template: instructions },
+    { path: ['greeting'], template: greeting },
+    ...Object.entries(routes).flatMap(([name, route]) => [
+      { path: ['routes', name, 'instructions'], template: route.instructions },
+      { path: ['routes', name, 'say'], template: route.say },
+    ]),
+  ];
+  for (const { path, template = '' } of templates) {
+    const [unknown] = unknownPlaceholders(typeof template === 'string' ? template : template.text);
+    if (unknown) yield { path, message: `${unknown} is not one of from, to, now, parameters.NAME and state.NAME` };
+  }
+}
+
+/** An agent function's choice is known only in a call, and is checked there. */
+export function* handOffProblems(
+  agent: ParsedAgent,
+  all: Record<string, ParsedAgent | AgentFunction>,
+): Generator<Problem> {
+  const handOffs = [
+    ...Object.entries(agent.routes).map(([name, { handOff, localOnly }]) => ({
+      ...{ path: ['routes', name, 'handOff'], to: handOff },
+      local: agent.localOnly || localOnly,
+    })),
+    ...Object.entries(agent.tools).map(([name, tool]) => ({
+      ...{ path: ['tools', name, 'agent'], to: 'builtIn' in tool ? tool.agent : undefined },
+      local: agent.localOnly,
+    })),
+  ];
+  for (const { path, to, local } of handOffs) {
+    if (to === undefined) continue;
+    const target = Object.hasOwn(all, to) ? all[to] : undefined;
+    if (!target) yield { path, message: `no agent is named ${to}` };
+    else if (local && typeof target !== 'function' && !canStayLocal(target))
+      yield { path, message: `this call is localOnly, and agent ${to} has hosted providers` };
+  }
+}
+
+function canStayLocal(agent: ParsedAgent): boolean {
+  return [...agent.stt, ...agent.tts].every(isLocal) && slotsOf(agent).some(isLocalLlm);
+}

@@ -1,0 +1,117 @@
+import { createHash } from 'node:crypto';
+import {
+  type Embedder,
+  type Hooks,
+  IntentClassifier,
+  type LlmProvider,
+  RouteTable,
+  type Tool,
+} from '@trunkline/conversation';
+import { LRUCache } from 'lru-cache';
+import type { ParsedAgent } from './agent-config.ts';
+import type { ProviderChoice } from './provider-config.ts';
+import type { ParsedRoutes } from './route-config.ts';
+import { builtInTool } from './tools/built-in.ts';
+import { functionTool } from './tools/function.ts';
+import { httpTool } from './tools/http.ts';
+import { type McpHost, McpServer } from './tools/mcp-server.ts';
+
+/** About 150 MB of vectors. */
+const MAX_SHARED_EXAMPLES = 100_000;
+const MAX_MCP_SERVERS = 100;
+/** A worker that is told to exit is killed after 15 s. */
+const FINISH_MS = 10_000;
+
+/** Builds what an agent thinks with, sharing between calls whatever is costly, and sees its work to the end. */
+export class AgentParts {
+  readonly #embedder: Embedder;
+  readonly #host: McpHost;
+  readonly #llmFor: (choices: readonly ProviderChoice<'llm'>[]) => LlmProvider;
+  readonly #tables = new WeakMap<ParsedRoutes, { language: string; table: RouteTable }>();
+  readonly #classifiers = new LRUCache<string, IntentClassifier>({ maxSize: MAX_SHARED_EXAMPLES });
+  readonly #servers = new LRUCache<string, McpServer>({
+    max: MAX_MCP_SERVERS,
+    dispose: (server) => void this.#track(server.close()).catch(() => {}),
+  });
+  readonly #unfinished = new Set<Promise<unknown>>();
+
+  constructor(embedder: Embedder, host: McpHost, llmFor: (choices: readonly ProviderChoice<'llm'>[]) => LlmProvider) {
+    this.#embedder = embedder;
+    this.#host = host;
+    this.#llmFor = llmFor;
+  }
+
+  /** Readies the classifiers and MCP servers of the agents built so far. */
+  async prepare(): Promise<void> {
+    await Promise.all([...this.#classifiers.values(), ...this.#servers.values()].map((part) => part.prepare()));
+  }
+
+  /** Waits, within a bound, for the end hooks and the tools that outlived their calls. */
+  async close(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise((resolve) => {
+      timer = setTimeout(resolve, FINISH_MS);
+    });
+    await Promise.race([Promise.allSettled(this.#unfinished), late]);
+    const { size } = this.#unfinished;
+    if (size > 0)
+      this.#host.warn(`${size} end hooks or tools were still running after ${FINISH_MS} ms, and are cut off`);
+    await Promise.race([Promise.allSettled([...this.#servers.values()].map((server) => server.close())), late]);
+    clearTimeout(timer);
+  }
+
+  routes({ routes, language }: ParsedAgent): RouteTable | undefined {
+    const known = this.#tables.get(routes);
+    if (known?.language === language) return known.table;
+    const all = Object.entries(routes).map(([name, route]) => ({
+      ...route,
+      name,
+      llm: route.llm && this.#llmFor(route.llm),
+    }));
+    if (all.length === 0) return undefined;
+    const intents = all.flatMap(({ name, examples }) => (examples ? [[name, examples] as const] : []));
+    const table = new RouteTable(all, intents.length > 0 ? this.#classifier(language, intents) : undefined);
+    this.#tables.set(routes, { language, table });
+    return table;
+  }
+
+  tools({ tools, transfers }: ParsedAgent): Tool[] {
+    return Object.entries(tools).map(([name, config]) => {
+      if ('builtIn' in config) return builtInTool(name, config, transfers);
+      return this.#tracked('url' in config ? httpTool(name, config) : functionTool(name, config));
+    });
+  }
+
+  moreTools({ mcpServers }: ParsedAgent): (() => Promise<Tool[]>) | undefined {
+    const servers = Object.entries(mcpServers).map(([name, config]) => {
+      const key = name + JSON.stringify(config);
+      const server = this.#servers.get(key) ?? new McpServer(name, config, this.#host);
+      this.#servers.set(key, server);
+      return server;
+    });
+    if (servers.length === 0) return undefined;
+    return async () =>
+      (await Promise.all(servers.map((server) => server.tools()))).flat().map((tool) => this.#tracked(tool));
+  }
+
+  hooks({ hooks }: ParsedAgent): Hooks {
+    const { onEnd } = hooks;
+    return onEnd ? { ...hooks, onEnd: (end, call) => this.#track(Promise.resolve(onEnd(end, call))) } : hooks;
+  }
+
+  #classifier(language: string, intents: (readonly [string, string[]])[]): IntentClassifier {
+    const key = language + createHash('sha256').update(JSON.stringify(intents)).digest('base64');
+    const classifier = this.#classifiers.get(key) ?? new IntentClassifier(this.#embedder, language, new Map(intents));
+    this.#classifiers.set(key, classifier, { size: intents.reduce((sum, [, { length }]) => sum + length, 0) });
+    return classifier;
+  }
+
+  #tracked(tool: Tool): Tool {
+    return { ...tool, run: (input, context) => this.#track(tool.run(input, context)) };
+  }
+
+  #track<Result>(work: Promise<Result>): Promise<Result> {
+    this.#unfinished.add(work);
+    return work.finally(() => this.#unfinished.delete(work));
+  }
+}

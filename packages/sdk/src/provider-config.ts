@@ -1,0 +1,28 @@
+import type { Stage } from '@trunkline/conversation';
+import type { ConfigOf, ProviderOf } from '@trunkline/providers';
+import { z } from 'zod';
+
+export const STAGES = ['stt', 'llm', 'tts'] as const;
+const METHOD_OF = { stt: 'open', llm: 'complete', tts: 'open' } as const;
+
+/** A service from the catalogue, or the user's own object. */
+export type ProviderChoice<S extends Stage> = ConfigOf[S] | ProviderOf[S];
+
+export function isFromCatalogue<S extends Stage>(choice: ProviderChoice<S>): choice is ConfigOf[S] {
+  return 'provider' in choice;
+}
+
+export function nameOf(choice: ProviderChoice<Stage>): string {
+  return isFromCatalogue(choice) ? choice.provider : choice.name;
+}
+
+export function isLocal(choice: ProviderChoice<Stage>): boolean {
+  return 'local' in choice ? choice.local === true : isFromCatalogue(choice) && choice.provider === 'local';
+}
+
+/** One provider, or a list in failover order. */
+export function providers<S extends Stage, Config extends z.ZodType<ConfigOf[S]>>(stage: S, config: Config) {
+  const own = z.custom<ProviderOf[S]>((value) => typeof Object(value)[METHOD_OF[stage]] === 'function');
+  const one = z.union([config, own]);
+  return z.union([one, z.array(one).min(1)]).transform((value) => [value].flat() as ProviderChoice<S>[]);
+}

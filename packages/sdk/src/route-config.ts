@@ -1,0 +1,84 @@
+import { type Call, lineSchema, plainWords, type Turn } from '@trunkline/conversation';
+import { llmConfig } from '@trunkline/providers';
+import { z } from 'zod';
+import { callback, name, ONCE_VALID, sentence } from './fields.ts';
+import { providers } from './provider-config.ts';
+
+const MAX_EXAMPLES = 20_000;
+/** These stand for the agent's own LLM, and for what answers no turn, in metrics and records. */
+const RESERVED = ['llm', 'none', 'other'];
+const ENDINGS = ['hangUp', 'transfer', 'handOff'] as const;
+const FOR_LLM = ['llm', 'instructions', 'tools', 'escalateTo'] as const;
+
+export const patternConfig = z.union([z.string().min(1), z.instanceof(RegExp)]).transform((pattern, context) => {
+  try {
+    return typeof pattern === 'string' ? new RegExp(pattern, 'iu') : pattern;
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: (error as Error).message });
+    return z.NEVER;
+  }
+});
+
+const phrases = z.array(sentence.refine((text) => plainWords(text) !== '', 'expected some words')).min(1);
+
+const routeConfig = z
+  .strictObject({
+    phrases: phrases.describe('Takes a turn that is exactly one of these, case and punctuation aside.'),
+    pattern: patternConfig.describe('Takes a turn in which this regular expression is found. Text ignores case.'),
+    when: callback<(text: string, call: Call) => boolean>().describe('Takes a turn for which this returns true.'),
+    key: z
+      .union([z.string(), z.int().transform(String)])
+      .refine((key) => /^[\d*#]$/.test(key), 'expected one key: 0 to 9, "*" or "#"')
+      .describe('Takes a press of this key.'),
+    examples: phrases.describe('Takes a turn that means much the same as these.'),
+    localOnly: z.boolean().describe('From this turn on, no hosted provider sees the call.'),
+    say: lineSchema.describe('A fixed answer.'),
+    hangUp: z.boolean().describe('Ends the call after the answer.'),
+    transfer: z.string().describe("Transfers the call after the answer, to one of the agent's transfers."),
+    handOff: name.describe('Gives the call to this agent.'),
+    run: callback<(turn: Turn) => unknown>().describe('Answers with your own code.'),
+    llm: providers('llm', llmConfig).describe("Answers in place of the agent's LLM."),
+    instructions: z.string().describe("Replaces the agent's instructions."),
+    tools: z.array(z.string()).describe("The only tools that the LLM is offered. Default: all of the agent's."),
+    escalateTo: name.describe('The route that takes over if the LLM fails, says nothing or is unsure.'),
+  })
+  .partial()
+  .superRefine((route, context) => {
+    const refuse = (key: string, message: string) => context.addIssue({ code: 'custom', path: [key], message });
+    const [ending, second] = ENDINGS.filter((key) => route[key]);
+    const fixed = route.say ? 'say' : ending;
+    if (second) refuse(second, `a route cannot also ${ending}. Keep one`);
+    if (route.run && fixed) refuse(fixed, `a route with run does this in its code: turn.${fixed}()`);
+    const unused = fixed && FOR_LLM.find((key) => route[key] !== undefined);
+    if (unused) refuse(unused, `a route with ${fixed} asks no LLM. Remove one of the two`);
+  }, ONCE_VALID);
+
+export const routesConfig = z
+  .record(name, routeConfig)
+  .superRefine((routes, context) => {
+    const refuse = (path: string[], message: string) => context.addIssue({ code: 'custom', path, message });
+    const owners = new Map<string, string>();
+    let examples = 0;
+    for (const [routeName, route] of Object.entries(routes)) {
+      if (RESERVED.includes(routeName)) refuse([routeName], 'that name is reserved. Choose another');
+      const claims = {
+        key: route.key === undefined ? [] : [route.key],
+        phrases: route.phrases?.map(plainWords) ?? [],
+        examples: route.examples?.map(plainWords) ?? [],
+      };
+      examples += claims.examples.length;
+      for (const [kind, values] of Object.entries(claims)) {
+        for (const value of values) {
+          const owner = owners.get(`${kind} ${value}`) ?? routeName;
+          if (owner !== routeName) refuse([routeName, kind], `route ${owner} has "${value}" too`);
+          owners.set(`${kind} ${value}`, owner);
+        }
+      }
+    }
+    if (examples > MAX_EXAMPLES) refuse([], `an agent's routes may have ${MAX_EXAMPLES} examples in all`);
+  }, ONCE_VALID)
+  .default({})
+  .describe('Ways to answer without the LLM, or with another one, by name.');
+
+export type RouteConfig = z.input<typeof routeConfig>;
+export type ParsedRoutes = z.output<typeof routesConfig>;

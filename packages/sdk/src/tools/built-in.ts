@@ -1,0 +1,68 @@
+import { describeDestinations, MAX_DIGITS, type Tool } from '@trunkline/conversation';
+import { z } from 'zod';
+import { type FunctionTool, tool } from '../tool.ts';
+import type { BuiltInTool } from '../tool-config.ts';
+import { functionTool } from './function.ts';
+
+/** Long enough for a prompt to play and a number to be keyed in, each of which has a limit of its own. */
+const TIMEOUT_MS = 300_000;
+const INTERRUPTED = 'Not done: the caller spoke first.';
+
+const noParameters = z.object({});
+const destination = z.object({ to: z.string() });
+const keys = z.object({ digits: z.string().describe('The keys 0-9, * and #, and w for half a second of pause') });
+const entry = z.object({
+  prompt: z.string().min(1).max(300).describe('Is said to the caller, to ask for the digits'),
+  length: z.int().min(1).max(MAX_DIGITS).optional().describe('How many digits, if known. Otherwise # ends the entry'),
+});
+
+function done(accepted: boolean, result: string): string {
+  if (!accepted) throw new Error(INTERRUPTED);
+  return result;
+}
+
+function definitionOf({ builtIn, agent = '' }: BuiltInTool): FunctionTool {
+  switch (builtIn) {
+    case 'hangUp':
+      return tool({
+        description: 'Ends the call, once the caller has nothing more to ask. Say goodbye in the same message.',
+        run: (_, { hangUp }) => done(hangUp(), 'The call ends after this reply.'),
+      });
+    case 'transfer':
+      return tool({
+        description: 'Transfers the call. Tell the caller so in the same message.',
+        parameters: destination,
+        run: ({ to }, { transfer }) => done(transfer(to), 'The call is transferred after this reply.'),
+      });
+    case 'handOff':
+      return tool({
+        description: `Gives the call to the "${agent}" assistant.`,
+        run: async (_, { handOff }) => done(await handOff(agent), `The "${agent}" assistant has the call now.`),
+      });
+    case 'sendDigits':
+      return tool({
+        description: 'Presses keys on the telephone, as for a menu at the other end.',
+        parameters: keys,
+        run: async ({ digits }, { sendDigits }) => done(await sendDigits(digits), 'Pressed.'),
+      });
+    case 'collectDigits':
+      return tool({
+        description: 'Asks the caller to key in a number. Never use it for a PIN or a card number.',
+        parameters: entry,
+        async run(request, { collectDigits }) {
+          const digits = await collectDigits(request);
+          if (digits === undefined) throw new Error('The caller did not key in a whole number.');
+          return { digits };
+        },
+      });
+  }
+}
+
+export function builtInTool(name: string, config: BuiltInTool, transfers: Record<string, string>): Tool {
+  const { description, parameters = noParameters, run } = definitionOf(config);
+  const choices = config.builtIn === 'transfer' ? ` For "to", give ${describeDestinations(transfers)}.` : '';
+  return functionTool(name, {
+    description: (config.description ?? description) + choices,
+    ...{ parameters, run, timeoutMs: TIMEOUT_MS, filler: false, secretDigits: {} },
+  });
+}

@@ -1,0 +1,20 @@
+import { Validator } from '@cfworker/json-schema';
+import type { JsonObject, Tool } from '@trunkline/conversation';
+
+const MAX_PROBLEMS = 8;
+
+/** Checks arguments against a JSON Schema, which is read at the first use. */
+export function checkerOf(schema: JsonObject): NonNullable<Tool['problemWith']> {
+  let validator: Validator | undefined;
+  return (input) => {
+    // The validator writes into the schema that it is given.
+    validator ??= new Validator(structuredClone(schema), '2020-12', false);
+    const { valid, errors } = validator.validate(input);
+    if (valid) return undefined;
+    // These only repeat, less clearly, what another error says.
+    const problems = errors
+      .filter(({ keyword }) => !['properties', 'items', '$ref', 'false'].includes(keyword))
+      .map(({ instanceLocation, error }) => `${instanceLocation.slice(2) || 'arguments'}: ${error}`);
+    return ['The arguments do not match the schema.', ...problems.slice(0, MAX_PROBLEMS)].join(' ');
+  };
+}
