@@ -75,9 +75,9 @@ export async function runLoad(options: LoadOptions): Promise<LoadResult> {
     callers.push(caller);
     talks.push(new Talker(caller, script, tally).run());
   };
-  const nobodyLeft = () => callers.length > 0 && callers.every(({ ending }) => ending !== undefined);
+  const endedCount = () => callers.filter(({ ending }) => ending).length;
   const waitFor = async (done: () => boolean) => {
-    while (!done() && !signal?.aborted && !(nobodyLeft() && callers.length === calls)) await sleep(POLL_MS);
+    while (!done() && !signal?.aborted && endedCount() < calls) await sleep(POLL_MS);
   };
   const measuredMs = () => Math.max(0, Math.min(performance.now(), tally.untilMs) - tally.fromMs);
 
@@ -87,7 +87,8 @@ export async function runLoad(options: LoadOptions): Promise<LoadResult> {
   const reporter = setInterval(report, PROGRESS_MS);
   const spreadMs = calls > 1 ? (options.rampMs ?? rampMs(calls)) : 0;
   const dials = Array.from({ length: calls }, (_, index) => setTimeout(dial, index && Math.random() * spreadMs));
-  const upMs = performance.now() + spreadMs + GREETING_WAIT_MS;
+  await waitFor(() => tally.live + endedCount() >= calls);
+  const upMs = performance.now() + GREETING_WAIT_MS;
   await waitFor(() => performance.now() >= upMs);
 
   phase = 'measuring';

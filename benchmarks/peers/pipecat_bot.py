@@ -1,0 +1,87 @@
+"""A Twilio bot on Pipecat, set up for density: 8 kHz throughout, every call in one process, no RTVI, no logging."""
+
+import gc
+import json
+import os
+import sys
+
+import uvicorn
+from fastapi import FastAPI, WebSocket
+from loguru import logger
+
+logger.remove()
+logger.add(sys.stderr, level="ERROR")
+
+from pipecat.audio.turn.smart_turn.local_smart_turn_v3 import LocalSmartTurnAnalyzerV3
+from pipecat.audio.vad.silero import SileroVADAnalyzer
+from pipecat.pipeline.pipeline import Pipeline
+from pipecat.pipeline.worker import PipelineParams, PipelineWorker
+from pipecat.processors.aggregators.llm_context import LLMContext
+from pipecat.processors.aggregators.llm_response_universal import LLMContextAggregatorPair, LLMUserAggregatorParams
+from pipecat.serializers.twilio import TwilioFrameSerializer
+from pipecat.services.cartesia.tts import CartesiaTTSService
+from pipecat.services.deepgram.stt import DeepgramSTTService
+from pipecat.services.openai.llm import OpenAILLMService
+from pipecat.transports.websocket.fastapi import FastAPIWebsocketParams, FastAPIWebsocketTransport
+from pipecat.turns.user_stop import SpeechTimeoutUserTurnStopStrategy, TurnAnalyzerUserTurnStopStrategy
+from pipecat.turns.user_turn_strategies import UserTurnStrategies
+from pipecat.workers.runner import WorkerRunner
+
+SETUP = json.loads(os.environ["BENCHMARK_SETUP"])
+RATE = 8000
+
+app = FastAPI()
+
+
+def end_of_turn():
+    if SETUP["turnModel"]:
+        return TurnAnalyzerUserTurnStopStrategy(turn_analyzer=LocalSmartTurnAnalyzerV3())
+    # The default adds 0.6 s to every response. Without it the turn ends on the final transcript.
+    return SpeechTimeoutUserTurnStopStrategy(user_speech_timeout=0)
+
+
+@app.websocket("/stream")
+async def stream(socket: WebSocket):
+    await socket.accept()
+    await socket.receive_json()
+    start = await socket.receive_json()
+    serializer = TwilioFrameSerializer(start["streamSid"], params=TwilioFrameSerializer.InputParams(auto_hang_up=False))
+    transport = FastAPIWebsocketTransport(
+        socket, FastAPIWebsocketParams(audio_in_enabled=True, audio_out_enabled=True, serializer=serializer)
+    )
+    host, key = SETUP["providersHost"], SETUP["apiKey"]
+    stt = DeepgramSTTService(api_key=key, base_url=f"ws://{host}")
+    llm = OpenAILLMService(
+        api_key=key,
+        base_url=f"http://{host}/v1",
+        settings=OpenAILLMService.Settings(model="simulated", system_instruction=SETUP["instructions"]),
+    )
+    tts = CartesiaTTSService(
+        api_key=key, url=f"ws://{host}/tts/websocket", settings=CartesiaTTSService.Settings(voice="simulated")
+    )
+    caller, agent = LLMContextAggregatorPair(
+        LLMContext(),
+        user_params=LLMUserAggregatorParams(
+            vad_analyzer=SileroVADAnalyzer(), user_turn_strategies=UserTurnStrategies(stop=[end_of_turn()])
+        ),
+    )
+    worker = PipelineWorker(
+        Pipeline([transport.input(), stt, caller, llm, tts, transport.output(), agent]),
+        params=PipelineParams(audio_in_sample_rate=RATE, audio_out_sample_rate=RATE),
+        enable_rtvi=False,
+        enable_turn_tracking=False,
+        idle_timeout_secs=None,
+    )
+
+    @transport.event_handler("on_client_disconnected")
+    async def hung_up(_transport, _client):
+        await worker.cancel()
+
+    runner = WorkerRunner(handle_sigint=False)
+    await runner.add_workers(worker)
+    await runner.run()
+
+
+# Keeps the imported modules out of every later collection, each of which stalls all calls.
+gc.freeze()
+uvicorn.run(app, host="127.0.0.1", port=SETUP["port"], loop="uvloop", log_level="error", ws_per_message_deflate=False)

@@ -1,0 +1,59 @@
+import { byteLengthOf, TELEPHONE } from '@trunkline/audio';
+import {
+  type Capacity,
+  type Dialer,
+  describeLevel,
+  findCapacity,
+  type Level,
+  type LoadOptions,
+  ServerMeter,
+  type ServerProcesses,
+  STANDARD_SPEECH_MS,
+  STANDARD_TURN_MS,
+  standardScript,
+  Utterance,
+} from '@trunkline/simulator';
+import { clearProgress, showProgress } from '../../apps/cli/src/calling/progress-line.ts';
+import { hasRecordings, recording } from '../../test/support/recordings.ts';
+
+/** A bot that is up, on the server's core and the simulated providers. */
+export interface Contender extends ServerProcesses {
+  readonly name: string;
+  readonly dialer: Dialer;
+  stop(): Promise<void>;
+}
+
+export const INSTRUCTIONS = 'You take table bookings.';
+/** Two turns of every call. */
+export const LEVEL_MS = 2 * STANDARD_TURN_MS;
+
+/** A whole sentence in a woman's voice, which happens to last 2.6 s once the silence around it is cut. */
+export function standardSpeech(): Utterance {
+  if (!hasRecordings) throw new Error("The callers' voice is missing. Install Debian's asterisk-core-sounds-en-wav.");
+  const from = byteLengthOf(TELEPHONE, 280);
+  return new Utterance(recording('dir-nomore').subarray(from, from + byteLengthOf(TELEPHONE, STANDARD_SPEECH_MS)));
+}
+
+/** Call it while the contender is idle. */
+export async function standardLoad(contender: Contender, durationMs = LEVEL_MS): Promise<Omit<LoadOptions, 'calls'>> {
+  return {
+    dialer: contender.dialer,
+    script: standardScript([standardSpeech()]),
+    durationMs,
+    meter: await ServerMeter.attach(contender),
+    onProgress: process.stderr.isTTY ? showProgress : undefined,
+  };
+}
+
+export async function capacityOf(contender: Contender, startAt: number, durationMs?: number): Promise<Capacity> {
+  const onLevel = (level: Level) => {
+    clearProgress();
+    console.error(describeLevel(level));
+  };
+  console.error(`\n${contender.name}`);
+  return findCapacity(await standardLoad(contender, durationMs), { startAt, maxCalls: 5000, growth: 1.25, onLevel });
+}
+
+export function levelAtCapacity({ levels, calls }: Capacity): Level | undefined {
+  return levels.find((level) => level.calls === calls);
+}

@@ -1,0 +1,86 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startSimulatedProviders } from '@trunkline/simulator';
+import { startOwnServer } from '../../apps/cli/src/calling/own-server.ts';
+import { serverTarget } from '../../apps/cli/src/calling/target.ts';
+import type { Runtime } from '../../apps/cli/src/runtime.ts';
+import { makeCertificate } from '../../test/support/certificate.ts';
+import { CLI, ROOT } from '../../test/support/cluster.ts';
+import { startRedis } from '../../test/support/redis.ts';
+import { type Contender, INSTRUCTIONS } from './contender.ts';
+import { ON_SERVER_CORE, pinToServerCore } from './cores.ts';
+
+export interface Variant {
+  /** Redis runs on the server's core, and counts as one of its processes. */
+  readonly redis?: boolean | undefined;
+  /** 16 kHz to the STT and 24 kHz from the TTS, so that both directions are resampled. */
+  readonly wideband?: boolean | undefined;
+  /** The turn model is on, and one transcript in five leaves doubt. */
+  readonly turnModel?: boolean | undefined;
+  readonly tls?: boolean | undefined;
+  /** The last interim transcript of each turn has a wrong word. */
+  readonly wrongInterim?: boolean;
+  /** Settings to add to the agent's. */
+  readonly agent?: object;
+}
+
+export const SENTENCE = 'I would like to book a table for four';
+const TURNS_PER_DOUBT = 5;
+
+function nameOf({ redis, wideband, turnModel, tls }: Variant): string {
+  const features = [turnModel && 'turn model', tls && 'TLS', wideband && '16 kHz STT, 24 kHz TTS', redis && 'Redis'];
+  return ['Trunkline', ...features.filter(Boolean)].join(', ');
+}
+
+async function startCountedRedis() {
+  const redis = await startRedis();
+  const pid = Number(/process_id:(\d+)/.exec(await redis.cli('info', 'server'))?.[1]);
+  pinToServerCore(pid);
+  return { ...redis, pid };
+}
+
+export function buildTrunkline(): void {
+  execFileSync(process.execPath, [join(ROOT, 'scripts/build.js')], { stdio: 'inherit' });
+}
+
+export async function startTrunkline(
+  variant: Variant,
+  nodeArguments: readonly string[] = [],
+): Promise<Contender & { runtime: Runtime }> {
+  const folder = mkdtempSync(join(tmpdir(), 'trunkline-bench-'));
+  const certificate = variant.tls ? makeCertificate(folder) : undefined;
+  const providers = await startSimulatedProviders({
+    ...(certificate && { tls: { key: readFileSync(certificate.keyFile, 'utf8'), cert: certificate.pem } }),
+    wrongInterim: variant.wrongInterim,
+    // A transcript without its full stop leaves doubt.
+    transcript: ({ connection, index }) =>
+      variant.turnModel && (connection + index) % TURNS_PER_DOUBT === 0 ? SENTENCE : `${SENTENCE}.`,
+  });
+  const redis = variant.redis ? await startCountedRedis() : undefined;
+  const { stt, llm, tts } = providers.agent;
+  const agent = {
+    instructions: INSTRUCTIONS,
+    stt: variant.wideband ? { ...stt, sampleRate: 16_000 } : stt,
+    llm,
+    tts: variant.wideband ? { ...tts, sampleRate: 24_000 } : tts,
+    ...(variant.turnModel && { turnModel: true }),
+    ...variant.agent,
+  };
+  const environment = certificate ? [`NODE_EXTRA_CA_CERTS=${certificate.certFile}`] : [];
+  const launcher = [...ON_SERVER_CORE, 'env', ...environment, process.execPath, ...nodeArguments, CLI] as const;
+  const { runtime, stop } = await startOwnServer(launcher, { redisUrl: redis?.url, agents: { default: agent } });
+  return {
+    name: nameOf(variant),
+    runtime,
+    dialer: serverTarget(runtime).dialer,
+    pids: [runtime.pid, ...(redis ? [redis.pid] : [])],
+    metricsUrl: `${runtime.adminUrl}/metrics`,
+    async stop() {
+      await stop();
+      await Promise.all([providers.close(), redis?.close()]);
+      rmSync(folder, { recursive: true });
+    },
+  };
+}
