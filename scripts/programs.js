@@ -8,6 +8,9 @@ const LTS_PACKAGE = `node-${process.platform === 'darwin' ? 'bin-darwin' : proce
 const LTS_FOLDER = join(root, '.cache/node-lts');
 /** The newest Node that is supported, from its own builds on npm. */
 export const LTS_NODE = join(LTS_FOLDER, 'node_modules', LTS_PACKAGE, 'bin/node');
+const LLAMA_FOLDER = join(root, '.cache/llama.cpp');
+/** Debian has no llama.cpp, so it comes from conda-forge where micromamba is installed. Elsewhere its suite skips itself. */
+export const LLAMA_SERVER = join(LLAMA_FOLDER, 'bin/llama-server');
 
 const NEEDS = [
   { command: 'sox', debian: 'sox', suites: ['packages/audio/test/.*sox'] },
@@ -19,7 +22,7 @@ const NEEDS = [
   {
     command: 'openssl',
     debian: 'openssl',
-    suites: ['packages/store/', 'test/infra-proxy', 'test/records', 'test/cluster'],
+    suites: ['providers/vendor-sdks', 'packages/store/', 'test/infra-proxy', 'test/records', 'test/cluster'],
   },
   { path: '/usr/sbin/haproxy', debian: 'haproxy', suites: ['test/infra-proxy'] },
   { command: 'promtool', debian: 'prometheus', suites: ['test/infra-monitoring'] },
@@ -38,6 +41,10 @@ function isPresent({ command, path }) {
 /** Installs what is missing where this user may, and returns what is missing still. */
 export function installPrograms() {
   if (!existsSync(LTS_NODE)) succeeds('npm', ['install', '--no-save', '--prefix', LTS_FOLDER, `${LTS_PACKAGE}@26`]);
+  if (!existsSync(LLAMA_SERVER) && isPresent({ command: 'micromamba' })) {
+    succeeds('micromamba', ['create', '-y', '-q', '-p', LLAMA_FOLDER, '-c', 'conda-forge', 'llama.cpp=*=cpu*']);
+  }
+  if (!existsSync(LLAMA_SERVER)) console.log('Skipped test/llama-cpp: install micromamba');
   const missing = NEEDS.filter((need) => !isPresent(need));
   if (missing.length > 0 && process.getuid?.() === 0 && isPresent({ command: 'apt-get' })) {
     const packages = missing.flatMap(({ debian }) => debian.split(' '));

@@ -30,8 +30,7 @@ export const anthropicMessages = defineProvider({
   stage: 'llm',
   config: hostedConfig('anthropic', VENDOR, {
     model: requiredModel,
-    ...chatSettings,
-    temperature: chatSettings.temperature.refine((value = 0) => value <= 1, 'Anthropic takes 0 to 1'),
+    extraBody: chatSettings.extraBody,
     maxTokens: chatSettings.maxTokens.default(1024),
   }),
   create(config) {
@@ -40,7 +39,6 @@ export const anthropicMessages = defineProvider({
     const settings = {
       model: config.model,
       max_tokens: config.maxTokens,
-      temperature: config.temperature,
       ...config.extraBody,
       stream: true,
     };

@@ -1,4 +1,3 @@
-import { Converter, sameFormat } from '@trunkline/audio';
 import {
   ProviderError,
   type SpeechOptions,
@@ -7,24 +6,12 @@ import {
   type SttStream,
   type Transcript,
 } from '@trunkline/conversation';
+import { AdaptedStream } from './adapted-stream.ts';
 import type { Attempt } from './attempt.ts';
 import { Contest } from './contest.ts';
 import { asProvider, type Lineup } from './lineup.ts';
 import { Selector } from './selector.ts';
 import { UnansweredAudio } from './unanswered-audio.ts';
-
-/** A provider's stream that takes `format` whatever the provider takes, and leaves the audio to its owner. */
-function openStream(provider: SttProvider, { format, language }: SpeechOptions, listener: SttListener): SttStream {
-  const wanted = provider.formatFor(format);
-  const converter = sameFormat(format, wanted) ? undefined : new Converter(format, wanted);
-  const stream = provider.open({ format: wanted, language }, listener);
-  return {
-    write: (audio) => stream.write(converter ? converter.push(audio) : new Uint8Array(audio)),
-    speechStarted: () => stream.speechStarted?.(),
-    finalize: () => stream.finalize(),
-    close: () => stream.close(),
-  };
-}
 
 /** One call's transcription. Whichever provider takes it over is first given the audio that is still unanswered. */
 class ResumableStream implements SttStream {
@@ -32,7 +19,7 @@ class ResumableStream implements SttStream {
   readonly #listener: SttListener;
   readonly #audio: UnansweredAudio;
   readonly #contest: Contest<SttProvider>;
-  readonly #streams = new Map<Attempt<SttProvider>, SttStream>();
+  readonly #streams = new Map<Attempt<SttProvider>, AdaptedStream>();
 
   constructor(lineup: Lineup<SttProvider>, options: SpeechOptions, listener: SttListener) {
     this.#options = options;
@@ -63,7 +50,7 @@ class ResumableStream implements SttStream {
   speechStarted(): void {
     if (!this.#audio.holdsSpeech) this.#contest.reconsider();
     this.#audio.speechStarted();
-    for (const stream of this.#streams.values()) stream.speechStarted?.();
+    for (const stream of this.#streams.values()) stream.speechStarted();
   }
 
   finalize(): void {
@@ -81,7 +68,7 @@ class ResumableStream implements SttStream {
 
   #begin(attempt: Attempt<SttProvider>): void {
     const originMs = this.#audio.startMs;
-    const stream = openStream(attempt.choice.provider, this.#options, {
+    const stream = new AdaptedStream(attempt.choice.provider, this.#options, {
       transcript: (transcript) => this.#receive(attempt, transcript, originMs),
       error: (error) => this.#contest.fail(attempt, error),
     });

@@ -1,5 +1,5 @@
 import { argumentPieces, type ChatRequest, replyTo, tokensOf } from './script.ts';
-import { BadRequest, type HttpService } from './service.ts';
+import { BadRequest, type HttpService, keyAfter } from './service.ts';
 import { promptTokens, streamTokens } from './token-stream.ts';
 
 interface Block {
@@ -39,7 +39,7 @@ function event(type: string, fields: object = {}): string {
 export const anthropic: HttpService = {
   stage: 'llm',
   path: /^\/v1\/messages$/,
-  keyOf: (headers) => headers['x-api-key'],
+  keyOf: (headers) => headers['x-api-key'] ?? keyAfter('Bearer')(headers),
   answer(peer) {
     if (!peer.headers['anthropic-version']) throw new BadRequest('anthropic-version is required');
     const request: ChatRequest = JSON.parse(peer.body.toString());

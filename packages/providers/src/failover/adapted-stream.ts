@@ -1,0 +1,46 @@
+import { Converter, sameFormat } from '@trunkline/audio';
+import {
+  asProviderError,
+  type SpeechOptions,
+  type SttListener,
+  type SttProvider,
+  type SttStream,
+} from '@trunkline/conversation';
+
+/** A provider's stream made to fit a list: it takes the list's format, leaves audio to its owner, and never throws. */
+export class AdaptedStream implements SttStream {
+  readonly #stream: SttStream;
+  readonly #listener: SttListener;
+  readonly #converter: Converter | undefined;
+
+  constructor(provider: SttProvider, { format, language }: SpeechOptions, listener: SttListener) {
+    const wanted = provider.formatFor(format);
+    this.#converter = sameFormat(format, wanted) ? undefined : new Converter(format, wanted);
+    this.#listener = listener;
+    this.#stream = provider.open({ format: wanted, language }, listener);
+  }
+
+  write(audio: Uint8Array): void {
+    this.#guard(() => this.#stream.write(this.#converter ? this.#converter.push(audio) : new Uint8Array(audio)));
+  }
+
+  speechStarted(): void {
+    this.#guard(() => this.#stream.speechStarted?.());
+  }
+
+  finalize(): void {
+    this.#guard(() => this.#stream.finalize());
+  }
+
+  close(): void {
+    this.#guard(() => this.#stream.close());
+  }
+
+  #guard(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      queueMicrotask(() => this.#listener.error(asProviderError(error)));
+    }
+  }
+}

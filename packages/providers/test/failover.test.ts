@@ -1,0 +1,184 @@
+import { jest } from '@jest/globals';
+import { TELEPHONE } from '@trunkline/audio';
+import { ProviderError } from '@trunkline/conversation';
+import fc from 'fast-check';
+import { Breaker } from '../src/failover/breaker.ts';
+import { withoutRepeat } from '../src/failover/llm.ts';
+import { unspoken } from '../src/failover/spoken-so-far.ts';
+import { Switchboard } from '../src/index.ts';
+
+beforeEach(() => jest.useFakeTimers());
+afterEach(() => jest.useRealTimers());
+
+const WORDS = ['one', 'two', 'three', 'four', 'five'];
+
+/** How one attempt goes: it gives some words at its own pace, and then finishes, fails or hangs. */
+const conduct = fc.record({
+  paceMs: fc.constantFrom(1, 300, 1200, 2000),
+  words: fc.nat(WORDS.length),
+  ending: fc.constantFrom('fail', 'fatal', 'hang', 'throw', 'finish', 'finish'),
+});
+
+/** Providers that behave as `conducts` say, one attempt after another. They do not stop when they are told to. */
+function cast(count, conducts) {
+  const tally = { attempts: 0, running: 0 };
+  const perform = (words, onWord, onDone, onError) => {
+    const { paceMs, words: limit, ending } = conducts[tally.attempts++] ?? { paceMs: 1, words: 0, ending: 'fail' };
+    if (ending === 'throw') throw new Error('thrown');
+    const given = ending === 'finish' ? words : words.slice(0, limit);
+    for (const [i, word] of given.entries()) setTimeout(() => onWord(word, i), (i + 1) * paceMs);
+    const end =
+      ending === 'finish' ? onDone : () => onError(new ProviderError('failed', { fatal: ending === 'fatal' }));
+    if (ending !== 'hang') setTimeout(end, (given.length + 1) * paceMs);
+  };
+  const hold = () => {
+    tally.running++;
+    return () => tally.running--;
+  };
+  const providers = (methods) =>
+    Array.from({ length: count }, () => ({ name: 'p', local: false, formatFor: (line) => line, ...methods }));
+  return { tally, perform, hold, providers };
+}
+
+const forAnyConduct = (check) =>
+  fc.assert(
+    fc.asyncProperty(fc.integer({ min: 1, max: 3 }), fc.array(conduct, { maxLength: 12 }), async (count, conducts) => {
+      await check(cast(count, conducts), conducts);
+      expect(jest.getTimerCount()).toBe(0);
+    }),
+    { seed: 7, numRuns: 150 },
+  );
+
+test('whatever its providers do, a completion ends, and says no word twice', () =>
+  forAnyConduct(async ({ perform, providers }, conducts) => {
+    const complete = (_request, onText) =>
+      new Promise((resolve, reject) =>
+        perform(
+          WORDS,
+          (word) => onText(` ${word}`),
+          () => resolve({ toolCalls: [] }),
+          reject,
+        ),
+      );
+    let text = '';
+    let outcome;
+    new Switchboard()
+      .withFailover('llm', providers({ complete }))
+      .complete({ messages: [], tools: [] }, (piece) => (text += piece), new AbortController().signal)
+      .then(
+        () => (outcome = 'done'),
+        (error) => (outcome = error.name),
+      );
+    await jest.runAllTimersAsync();
+    expect(['done', 'ProviderError']).toContain(outcome);
+    expect(WORDS.join(' ').startsWith(text.trim())).toBe(true);
+    if (outcome === 'done') expect(text.trim()).toBe(WORDS.join(' '));
+    if (conducts[0]?.ending === 'finish' && conducts[0].paceMs < 1500) expect(outcome).toBe('done');
+  }));
+
+test('whatever its providers do, a sentence ends once, plays each word once, and frees its voices', () =>
+  forAnyConduct(async ({ tally, perform, hold, providers }) => {
+    const speak = (text, listener) => {
+      const words = text.split(' ');
+      const onWord = (word, i) => {
+        listener.words([{ text: word, startMs: 100 * i, endMs: 100 * (i + 1) }]);
+        listener.audio(new Uint8Array(800).fill(WORDS.indexOf(word)));
+      };
+      perform(words, onWord, listener.done, listener.error);
+      return { cancel() {} };
+    };
+    const voice = new Switchboard()
+      .withFailover('tts', providers({ open: () => ({ speak, close: hold() }) }))
+      .open({ format: TELEPHONE, language: 'en' });
+    const [played, timed, endings] = [[], [], []];
+    voice.speak(WORDS.join(' '), {
+      audio: (audio) => played.push(WORDS[audio[0]]),
+      words: (words) => timed.push(...words),
+      done: () => endings.push('done'),
+      error: () => endings.push('error'),
+    });
+    await jest.runAllTimersAsync();
+    voice.close();
+    expect(endings).toHaveLength(1);
+    expect(played).toEqual(endings[0] === 'done' ? WORDS : WORDS.slice(0, played.length));
+    expect(timed).toEqual(played.map((text, i) => ({ text, startMs: 100 * i, endMs: 100 * (i + 1) })));
+    expect(tally.running).toBe(0);
+  }));
+
+test('whatever its providers do, speech is transcribed once or the stream reports an error', () =>
+  forAnyConduct(async ({ tally, perform, hold, providers }) => {
+    const open = (_options, listener) => {
+      const heard = [];
+      const onWord = (text, i) =>
+        listener.transcript({ text, final: true, endOfSpeech: i === heard.length - 1, audioEndMs: 100 * (i + 1) });
+      return {
+        write: (audio) => heard.push(WORDS[audio[0]]),
+        finalize: () => perform(heard, onWord, () => {}, listener.error),
+        close: hold(),
+      };
+    };
+    const [finals, errors] = [[], []];
+    const stream = new Switchboard()
+      .withFailover('stt', providers({ open, alwaysAnswers: true }))
+      .open(
+        { format: TELEPHONE, language: 'en' },
+        { transcript: (one) => finals.push(one), error: (error) => errors.push(error) },
+      );
+    stream.speechStarted();
+    for (const i of WORDS.keys()) stream.write(new Uint8Array(800).fill(i));
+    stream.finalize();
+    await jest.runAllTimersAsync();
+    stream.close();
+    const expected = WORDS.map((text, i) => ({ text, audioEndMs: 100 * (i + 1) }));
+    expect(finals).toMatchObject(errors.length > 0 ? expected.slice(0, finals.length) : expected);
+    expect(errors.length).toBeLessThanOrEqual(1);
+    expect(tally.running).toBe(0);
+  }));
+
+test('the breaker goes by the rate of failures, not their number', () => {
+  const breaker = new Breaker(() => {});
+  for (let i = 0; i < 50; i++) {
+    for (let j = 0; j < 2; j++) breaker.succeeded();
+    breaker.failed(new ProviderError('failed'));
+    expect(breaker.health).toBe('doubted');
+  }
+  for (let i = 0; i < 10; i++) breaker.failed(new ProviderError('failed'));
+  expect([breaker.health, breaker.admits]).toEqual(['down', false]);
+  jest.advanceTimersByTime(5000);
+  expect(breaker.admits).toBe(true);
+  breaker.tried();
+  expect(breaker.admits).toBe(false);
+  breaker.succeeded();
+  expect(breaker.health).toBe('healthy');
+});
+
+test('a list is local only if all of it is, and the same list gives the same provider', () => {
+  const [here, there] = [
+    { name: 'a', local: true },
+    { name: 'b', local: false },
+  ];
+  const board = new Switchboard();
+  expect([board.withFailover('llm', [here]).local, board.withFailover('llm', [here, there]).local]).toEqual([
+    true,
+    false,
+  ]);
+  expect(board.withFailover('llm', [here, there])).toBe(board.withFailover('llm', [here, there]));
+});
+
+test.each([
+  ['We have a', ['table', ' free.'], ' table free.'],
+  ['We have a', ['We', ' have', ' a table.'], ' table.'],
+  ['We have a ', ['We', ' are full.'], 'We are full.'],
+  ['', [' Hello'], ' Hello'],
+])('after %j, the tokens %j add %j', (said, tokens, added) => {
+  expect(tokens.map(withoutRepeat(said)).join('')).toBe(added);
+});
+
+test.each([
+  ['Your table is ready.', 0, 'Your table is ready.'],
+  ['Your table is ready.', 800, 'is ready.'],
+  ['예약이 완료되었습니다.', 900, '완료되었습니다.'],
+  ['ご予約を承りました。', 650, 'を承りました。'],
+])('without word times, %j goes on after %d ms at %j', (text, audioMs, rest) => {
+  expect(unspoken(text, [], audioMs)).toBe(rest);
+});

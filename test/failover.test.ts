@@ -1,0 +1,71 @@
+import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
+import { startCluster } from './support/cluster.ts';
+import { until } from './support/until.ts';
+
+const STAGES = ['stt', 'llm', 'tts'];
+const reply = () => 'Certainly.';
+const [main, backup, alone] = await Promise.all([0, 1, 2].map(() => startSimulatedProviders({ reply })));
+const listed = (stage, name) => [{ ...main.agent[stage], name: 'main' }, backup.configs[stage][name]];
+let cluster;
+
+beforeAll(async () => {
+  const agents = {
+    default: { stt: listed('stt', 'assemblyai'), llm: listed('llm', 'anthropic'), tts: listed('tts', 'openai') },
+    alone: { ...alone.agent, phrases: { failure: 'Sorry, goodbye.' } },
+  };
+  // Only the faults that a test sets may cause a failover, however busy the machine is.
+  cluster = await startCluster({ agents, failover: { sttMs: 20_000, llmMs: 20_000, ttsMs: 20_000 } });
+}, 60_000);
+
+afterAll(async () => {
+  await cluster?.close();
+  await Promise.all([main, backup, alone].map((sim) => sim.close()));
+});
+
+async function ask(caller) {
+  await caller.say(syntheticSpeech(600));
+  return caller.waitForReply();
+}
+
+async function servedBy(caller) {
+  await caller.hangUp();
+  const { events } = await cluster.record(caller.callId);
+  const usage = events.flatMap((event) => event.usage ?? []);
+  return STAGES.map((stage) => usage.findLast((one) => one.stage === stage)?.provider);
+}
+
+test('the off switch sends calls to the next providers, and back', async () => {
+  await cluster.request('PUT', '/v1/providers/main', { enabled: false });
+  const first = await cluster.dial();
+  await ask(first);
+  expect(await servedBy(first)).toEqual(['assemblyai', 'anthropic', 'openai']);
+  expect(STAGES.map((stage) => main.counters[stage].connections)).toEqual([0, 0, 0]);
+
+  await cluster.request('PUT', '/v1/providers/main', { enabled: true });
+  const second = await cluster.dial();
+  await ask(second);
+  expect(await servedBy(second)).toEqual(['main', 'main', 'main']);
+});
+
+test('a call goes on with other vendors when all its providers die, and says so', async () => {
+  const caller = await cluster.dial();
+  await ask(caller);
+  for (const stage of STAGES) main.setFault(stage, { kind: 'dead' });
+  expect((await ask(caller)).durationMs).toBeGreaterThan(500);
+  expect(await servedBy(caller)).toEqual(['assemblyai', 'anthropic', 'openai']);
+  const { events } = await cluster.record(caller.callId);
+  expect(events.filter(({ type }) => type === 'failover').map(({ stage }) => stage)).toEqual(STAGES);
+  await until(async () => (await cluster.metric('trunkline_failovers_total')) === 3);
+  await until(() => backup.counters.stt.open === 0);
+});
+
+test('with no provider left, the cached apology plays and the call ends', async () => {
+  const caller = await cluster.dial({ agent: 'alone' });
+  await ask(caller);
+  await until(() => alone.counters.tts.requests >= 2);
+  for (const stage of STAGES) alone.setFault(stage, { kind: 'dead' });
+  const silentFromMs = performance.now();
+  await caller.ended;
+  expect(caller.soundUntilMs).toBeGreaterThan(silentFromMs + 800);
+  expect(await cluster.record(caller.callId)).toMatchObject({ endReason: 'provider_failed' });
+});
