@@ -48,11 +48,11 @@ test.concurrent('finds a gap, even one so long that the caller has begun to spea
 });
 
 test.concurrent.each([
-  ['silence', () => {}, { replyTimeoutMs: 50 }],
-  ['part of a reply', (stream) => stream.play(sound(100)), { minReplyMs: 200 }],
-])('counts %s as unanswered', async (_, answer, script) => {
-  const result = await load({ answer, script, enough: ({ unanswered }) => unanswered >= 3 });
-  expect(result.unanswered).toBeGreaterThanOrEqual(3);
+  ['silence', 'unanswered', () => {}, { replyTimeoutMs: 50 }],
+  ['part of a reply', 'cutShort', (stream) => stream.play(sound(100)), { minReplyMs: 200 }],
+])('counts %s as %s', async (_, fault, answer, script) => {
+  const result = await load({ answer, script, enough: (outcomes) => outcomes[fault] >= 3 });
+  expect(result[fault]).toBeGreaterThanOrEqual(3);
 });
 
 test.concurrent('times a barge-in until the buffer is cleared', async () => {

@@ -39,8 +39,8 @@ const PRECISION = 0.07;
 const BASELINE_MS = 2.5 * STANDARD_TURN_MS;
 const REST_MS = 1000;
 
-export function lossesIn({ dropped, failed, refused, unanswered }: Outcomes): string[] {
-  const losses = Object.entries({ dropped, failed, refused, unanswered });
+export function lossesIn({ dropped, failed, refused, unanswered, cutShort }: Outcomes): string[] {
+  const losses = Object.entries({ dropped, failed, refused, unanswered, 'cut short': cutShort });
   return losses.filter(([, count]) => count > 0).map(([name, count]) => `${count} ${name}`);
 }
 

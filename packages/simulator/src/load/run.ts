@@ -31,7 +31,8 @@ export interface LoadOptions {
 
 export interface HarnessHealth {
   readonly frameLateP99Ms: number;
-  /** The share of the time that its event loop was at work. */
+  readonly cores: number;
+  /** The share of the time that its event loop was at work, or waiting for a core to work on. */
   readonly busyShare: number;
   /** If so, the figures say more about the harness than about the server. */
   readonly bottleneck: boolean;
@@ -56,11 +57,14 @@ function rampMs(calls: number): number {
 
 function watchHarness(): () => HarnessHealth {
   const before = performance.eventLoopUtilization();
+  const cpuBefore = process.cpuUsage();
   frameClock.lateness.reset();
   return () => {
     const frameLateP99Ms = frameClock.lateness.percentile(99) / 1000;
-    const busyShare = performance.eventLoopUtilization(before).utilization;
-    return { frameLateP99Ms, busyShare, bottleneck: frameLateP99Ms > FRAME_MS || busyShare > MAX_BUSY_SHARE };
+    const { utilization: busyShare, active, idle } = performance.eventLoopUtilization(before);
+    const { user, system } = process.cpuUsage(cpuBefore);
+    const bottleneck = frameLateP99Ms > FRAME_MS || busyShare > MAX_BUSY_SHARE;
+    return { frameLateP99Ms, cores: (user + system) / 1000 / (active + idle), busyShare, bottleneck };
   };
 }
 

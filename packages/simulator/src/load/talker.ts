@@ -8,7 +8,7 @@ export interface Script {
   readonly speech: readonly Utterance[];
   /** The share of replies that the caller interrupts. */
   readonly bargeInShare: number;
-  /** A shorter reply, such as an apology, leaves its turn unanswered. */
+  /** A shorter reply, such as an apology, does not pass for an answer. */
   readonly minReplyMs: number;
   readonly replyTimeoutMs: number;
 }
@@ -59,30 +59,30 @@ export class Talker {
 
     const measured = this.#tally.measures(endMs);
     if (measured) this.#tally.openTurns++;
-    const answered = await this.#listen(endMs, measured);
-    if (!answered && !this.#caller.ending) this.#tally.unanswered++;
+    const fault = await this.#listen(endMs, measured);
+    if (fault && !this.#caller.ending) this.#tally[fault]++;
     if (measured) this.#tally.openTurns--;
   }
 
-  async #listen(askedMs: number, measured: boolean): Promise<boolean> {
+  async #listen(askedMs: number, measured: boolean): Promise<'unanswered' | 'cutShort' | undefined> {
     const caller = this.#caller;
     const tally = this.#tally;
     const speech = await ifHeard(caller.waitForSound({ timeoutMs: this.#script.replyTimeoutMs }));
-    if (!speech) return false;
+    if (!speech) return 'unanswered';
     if (measured) tally.responseMs.push(speech.startMs - askedMs);
 
     if (Math.random() < this.#script.bargeInShare) {
       await ifHeard(caller.until((nowMs) => nowMs >= speech.startMs + BARGE_IN_AFTER_MS));
       if (speech.endMs > performance.now()) {
-        if (!measured) return true;
+        if (!measured) return undefined;
         this.#countReply(speech.longestGapMs);
         this.#afterQuestion = (startMs) => tally.bargeInMs.push(Math.max(0, speech.endMs - startMs));
-        return true;
+        return undefined;
       }
     }
     const reply = await ifHeard(caller.waitForReply({ quietMs: PAUSE_MS }));
     if (reply && measured) this.#judge(reply);
-    return reply !== undefined && reply.durationMs >= this.#script.minReplyMs;
+    return reply && reply.durationMs >= this.#script.minReplyMs ? undefined : 'cutShort';
   }
 
   #judge(reply: Reply): void {

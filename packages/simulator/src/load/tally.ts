@@ -2,7 +2,7 @@ import { describeEnding } from '../caller/caller.ts';
 import type { Ending } from '../caller/line.ts';
 import { type Percentiles, percentiles } from './percentiles.ts';
 
-/** Calls and `unanswered` count over the whole run; the rest over the turns that were measured. */
+/** Calls, `unanswered` and `cutShort` count over the whole run; the rest over the turns that were measured. */
 export interface Outcomes {
   readonly connected: number;
   /** Turned away, or sent elsewhere, before any stream. */
@@ -15,8 +15,9 @@ export interface Outcomes {
   /** How the refused, failed and dropped calls ended. */
   readonly endings: Readonly<Record<string, number>>;
   readonly replies: number;
-  /** Turns with no reply, or with only part of one. */
   readonly unanswered: number;
+  /** Replies that were shorter than the script expects. */
+  readonly cutShort: number;
   /** Replies that ran dry for over 40 ms. */
   readonly gappedReplies: number;
   readonly responseMs: Percentiles | undefined;
@@ -39,6 +40,7 @@ export class Tally {
   reconnects = 0;
   replies = 0;
   unanswered = 0;
+  cutShort = 0;
   gappedReplies = 0;
   readonly responseMs: number[] = [];
   readonly bargeInMs: number[] = [];
@@ -73,6 +75,7 @@ export class Tally {
       endings: { ...this.#endings },
       replies: this.replies,
       unanswered: this.unanswered,
+      cutShort: this.cutShort,
       gappedReplies: this.gappedReplies,
       responseMs: percentiles(this.responseMs),
       bargeInMs: percentiles(this.bargeInMs),

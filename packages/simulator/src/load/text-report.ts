@@ -15,9 +15,9 @@ function spread({ p50, p95, p99, max }: Percentiles): string {
 }
 
 export function describeProgress({ phase, calls, live, measuredMs, outcomes }: Progress): string {
-  const { replies, responseMs, refused, failed, dropped, unanswered } = outcomes;
+  const { replies, responseMs, refused, failed, dropped, unanswered, cutShort } = outcomes;
   const clock = phase === 'measuring' ? ` ${Math.round(measuredMs / 1000)} s` : '';
-  const lost = refused + failed + dropped + unanswered;
+  const lost = refused + failed + dropped + unanswered + cutShort;
   return `${phase}${clock}: ${live}/${calls} calls, ${replies} replies, p95 ${ms(responseMs?.p95)}, ${lost} lost`;
 }
 
@@ -38,21 +38,24 @@ function serverRows(server: ServerUsage): Row[] {
   ];
 }
 
-function describeHarness({ busyShare, frameLateP99Ms, bottleneck }: HarnessHealth): string {
-  const health = `${percent(busyShare)} busy, frames ${frameLateP99Ms.toFixed(1)} ms late at p99`;
+function describeHarness({ cores, busyShare, frameLateP99Ms, bottleneck }: HarnessHealth): string {
+  const health = `${percent(cores)} of a core, ${percent(busyShare)} busy, frames ${frameLateP99Ms.toFixed(1)} ms late at p99`;
   if (!bottleneck) return health;
   return `${health}\n\nThe harness was the bottleneck, so these figures understate the server. Give it a core of its own.`;
 }
 
 export function describeLoad(result: LoadResult): string {
-  const { connected, refused, failed, dropped, reconnects, replies, gappedReplies, unanswered } = result;
+  const { connected, refused, failed, dropped, reconnects, replies, gappedReplies, unanswered, cutShort } = result;
   const rows: Row[] = [
     [
       'Calls',
       `${connected} connected, ${refused} refused, ${failed} failed, ${dropped} dropped, ${reconnects} reconnects`,
     ],
     ...Object.entries(result.endings).map(([how, count]): Row => ['', `${count} × ${how}`]),
-    ['Replies', `${replies} heard, ${gappedReplies} with a gap over 40 ms, ${unanswered} missing or cut short`],
+    [
+      'Replies',
+      `${replies} heard, ${gappedReplies} with a gap over 40 ms, ${cutShort} cut short, ${unanswered} missing`,
+    ],
     ['Response', result.responseMs && spread(result.responseMs)],
     ['Barge-in', result.bargeInMs && `${spread(result.bargeInMs)} (${result.bargeInMs.count} times)`],
     ['Connect', result.connectMs && spread(result.connectMs)],
