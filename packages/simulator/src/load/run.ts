@@ -41,6 +41,7 @@ export interface HarnessHealth {
 export interface LoadResult extends Outcomes {
   readonly calls: number;
   readonly measuredMs: number;
+  readonly reconnects: number;
   readonly harness: HarnessHealth;
   readonly server: ServerUsage | undefined;
 }
@@ -110,6 +111,9 @@ export async function runLoad(options: LoadOptions): Promise<LoadResult> {
   await waitFor(() => tally.openTurns === 0);
   clearInterval(reporter);
   for (const timer of dials) clearTimeout(timer);
+  // Hanging up cuts replies short, which is no fault of the server's.
+  const { outcomes } = tally;
+  const reconnects = callers.reduce((sum, caller) => sum + caller.reconnects, 0);
   await Promise.all([...callers.map((caller) => caller.hangUp()), ...talks]);
-  return { calls, measuredMs: measuredMs(), ...tally.outcomes, harness, server };
+  return { calls, measuredMs: measuredMs(), ...outcomes, reconnects, harness, server };
 }

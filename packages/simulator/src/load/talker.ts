@@ -46,7 +46,6 @@ export class Talker {
     if (greeting) tally.greetingMs.push(greeting.responseMs);
     while (!caller.ending) await this.#takeTurn();
     tally.live--;
-    tally.reconnects += caller.reconnects;
     tally.ended(caller.ending);
   }
 

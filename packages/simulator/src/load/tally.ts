@@ -11,7 +11,6 @@ export interface Outcomes {
   readonly failed: number;
   /** Connected, then ended by the far end. */
   readonly dropped: number;
-  readonly reconnects: number;
   /** How the refused, failed and dropped calls ended. */
   readonly endings: Readonly<Record<string, number>>;
   readonly replies: number;
@@ -37,7 +36,6 @@ export class Tally {
   /** Measured turns that are not yet over. */
   openTurns = 0;
   live = 0;
-  reconnects = 0;
   replies = 0;
   unanswered = 0;
   cutShort = 0;
@@ -71,7 +69,6 @@ export class Tally {
       refused: this.#refusalMs.length,
       failed: this.#failed,
       dropped: this.#dropped,
-      reconnects: this.reconnects,
       endings: { ...this.#endings },
       replies: this.replies,
       unanswered: this.unanswered,
