@@ -7,8 +7,18 @@ import { modelsCommand } from './commands/models.ts';
 import { restartCommand } from './commands/restart.ts';
 import { serveCommand } from './commands/serve.ts';
 import { statusCommand } from './commands/status.ts';
+import { testCommand } from './commands/test.ts';
 
-const commands = [serveCommand, callCommand, loadCommand, statusCommand, restartCommand, drainCommand, modelsCommand];
+const commands = [
+  serveCommand,
+  callCommand,
+  loadCommand,
+  testCommand,
+  statusCommand,
+  restartCommand,
+  drainCommand,
+  modelsCommand,
+];
 
 export const program = new Command('trunkline')
   .description('Runs AI phone agents.')

@@ -42,9 +42,9 @@ async function evaluate({ code, file }: Snapshot): Promise<unknown> {
   }
 }
 
-/** Runs the user's code, so never in the dispatcher. */
-export async function openSnapshot(snapshot: Snapshot): Promise<ParsedConfig> {
-  const { file, env, overrides } = snapshot;
+/** The config as it was written. Runs the user's code, so never in the dispatcher. */
+export async function readSnapshot(snapshot: Snapshot): Promise<object> {
+  const { file, env } = snapshot;
   for (const [name, value] of Object.entries(env)) process.env[name] ??= value;
   const written = await evaluate(snapshot);
   if (written === undefined)
@@ -52,7 +52,12 @@ export async function openSnapshot(snapshot: Snapshot): Promise<ParsedConfig> {
   if (written === null) throw new Error(`${file} is empty. Describe an agent in it, or delete it to run the demo.`);
   if (typeof written !== 'object' || Array.isArray(written))
     throw new Error(`${file} must hold settings by name, such as "agents".`);
+  return written;
+}
 
+export async function openSnapshot(snapshot: Snapshot): Promise<ParsedConfig> {
+  const { file, overrides } = snapshot;
+  const written = await readSnapshot(snapshot);
   const { adminPort, ...replaced } = overrides;
   const admin = adminPort === undefined ? {} : { admin: { ...Object(written).admin, port: adminPort } };
   const config = validate(configSchema, { ...written, ...replaced, ...admin }, file);

@@ -1,10 +1,4 @@
 import { defineConfig } from '@trunkline/sdk';
+import { restaurantLine } from '../demo/agent.ts';
 
-export default defineConfig({
-  agents: {
-    default: {
-      instructions: 'You are a friendly assistant on a phone call. Answer in one or two short sentences.',
-      greeting: 'Hello, this is the Trunkline demo. What would you like to talk about?',
-    },
-  },
-});
+export default defineConfig({ agents: { default: restaurantLine } });

@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type InferenceAddress, InferenceClient, type InferenceConfig } from '@trunkline/inference/client';
+import type { ModelName } from '@trunkline/inference/models';
 import type { Plan } from '@trunkline/sdk/runtime';
 import type { Logger } from 'pino';
 import { forkEntry } from '../child.ts';
@@ -47,6 +48,13 @@ export class InferenceHost {
     const maxCalls = plan.settings.inference.maxCalls ?? measured;
     this.#log.info({ maxCalls }, `The local models take up to ${maxCalls} calls at once`);
     return maxCalls;
+  }
+
+  /** Makes these models ready for a client, with no node around them. */
+  async serve(models: readonly ModelName[]): Promise<void> {
+    if (typeof this.address !== 'string') return;
+    await fetchModels(models, this.#setup.modelsDir);
+    await this.#start();
   }
 
   async close(signal?: 'SIGKILL'): Promise<void> {

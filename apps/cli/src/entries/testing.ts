@@ -1,0 +1,4 @@
+export { type SimulatedProviders, type SimulatedProvidersOptions, startSimulatedProviders } from '@trunkline/simulator';
+export * from '@trunkline/simulator/contracts';
+export type { Scenario, ScenarioResult, Step } from '@trunkline/simulator/scenario';
+export { startTester, type Tester, type TesterOptions } from '../testing/tester.ts';

@@ -1,0 +1,66 @@
+import { TELEPHONE } from '@trunkline/audio';
+import { inferenceConfig } from '@trunkline/inference/client';
+import { DEFAULT_MODELS } from '@trunkline/inference/models';
+import { dialTwilio, Utterance } from '@trunkline/simulator';
+import {
+  AudioCall,
+  type CallStatus,
+  type ParsedScenario,
+  playScenario,
+  type ScenarioResult,
+  textOnlySettings,
+} from '@trunkline/simulator/scenario';
+import { askServer, findServer, type ServerOptions } from '../admin-client.ts';
+import { serverTarget } from '../calling/target.ts';
+import type { Runtime } from '../runtime.ts';
+import { type LocalModels, localModels } from './local-models.ts';
+
+/** Plays scenarios as telephone calls to the running server, with the local voice as the caller. */
+export class AudioStage {
+  readonly #server: Runtime;
+  readonly #models: LocalModels;
+  readonly #lines = new Map<string, Utterance>();
+
+  static async open(options: ServerOptions): Promise<AudioStage> {
+    const server = await findServer(options);
+    await askServer(server, 'GET', '/node');
+    return new AudioStage(server, await localModels(inferenceConfig.parse({})));
+  }
+
+  private constructor(server: Runtime, models: LocalModels) {
+    this.#server = server;
+    this.#models = models;
+  }
+
+  async play(scenario: ParsedScenario): Promise<ScenarioResult> {
+    const server = this.#server;
+    const { agent, from, to, parameters, steps } = scenario;
+    const textOnly = textOnlySettings(scenario);
+    if (textOnly.length > 0)
+      throw new Error(`A running server cannot be given the scenario's ${textOnly.join(' or ')}.`);
+    // Spoken beforehand, so that the voice takes no CPU from the server in the call.
+    for (const { say, interrupt } of steps) await this.#record(say ?? interrupt);
+    const url = `${serverTarget(server).name}?${new URLSearchParams({ ...parameters, ...(agent && { agent }) })}`;
+    const caller = await dialTwilio(url.replace(/\?$/, ''), {
+      authToken: server.twilioAuthToken,
+      from,
+      to,
+      record: false,
+    });
+    const read = (callId: string) => askServer<CallStatus>(server, 'GET', `/calls/${callId}`);
+    return playScenario(scenario, new AudioCall(caller, this.#lines, read));
+  }
+
+  close(): Promise<void> {
+    return this.#models.close();
+  }
+
+  async #record(text: string | undefined): Promise<void> {
+    if (text === undefined || this.#lines.has(text)) return;
+    const request = { model: DEFAULT_MODELS.tts, text, format: TELEPHONE, speed: 1, neededInMs: 0 };
+    const pieces: Uint8Array[] = [];
+    if (this.#lines.size === 0) await this.#models.serve([request.model]);
+    await this.#models.client.speak(request, (audio) => pieces.push(audio));
+    this.#lines.set(text, new Utterance(Buffer.concat(pieces)));
+  }
+}

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CallEvent, Ending, EndReason } from '@trunkline/conversation';
+import { type Caller, describeEnding } from '../caller/caller.ts';
+import type { Utterance } from '../caller/utterance.ts';
+import type { TestCall } from './player.ts';
+
+/** What the admin API says of a call. */
+export interface CallStatus {
+  readonly events?: readonly CallEvent[];
+  readonly endReason?: EndReason;
+  readonly transferTo?: string;
+}
+
+const POLL_MS = 150;
+const QUIET_MS = 600;
+const RECORD_WAIT_MS = 10_000;
+
+/** A simulated telephone call to a running server. The caller hears sound, and learns the words from the admin API. */
+export class AudioCall implements TestCall {
+  events: readonly CallEvent[] = [];
+  ending: Ending | undefined;
+  readonly #caller: Caller;
+  readonly #lines: ReadonlyMap<string, Utterance>;
+  readonly #watching: Promise<void>;
+
+  /** `lines` has the audio of all that the caller will say. */
+  constructor(caller: Caller, lines: ReadonlyMap<string, Utterance>, read: (callId: string) => Promise<CallStatus>) {
+    const { ending, callId } = caller;
+    if (ending || !callId) throw new Error(`The call did not connect${ending ? ` (${describeEnding(ending)})` : ''}.`);
+    this.#caller = caller;
+    this.#lines = lines;
+    this.#watching = this.#watch(() => read(callId));
+  }
+
+  get speaking(): boolean {
+    return this.#caller.soundUntilMs > this.now();
+  }
+
+  /** A line that has been cut is not quiet: its record, which says why, is still to come. */
+  get quiet(): boolean {
+    const last = this.events.findLast(({ type }) => type === 'caller_said' || type === 'agent_said');
+    const owed = last?.type === 'caller_said' || !this.#caller.connected;
+    return !owed && this.now() - this.#caller.soundUntilMs > QUIET_MS;
+  }
+
+  now(): number {
+    return performance.now();
+  }
+
+  tick(): Promise<void> {
+    return sleep(10);
+  }
+
+  async say(text: string): Promise<number> {
+    return (await this.#caller.say(this.#lines.get(text) as Utterance)).endMs;
+  }
+
+  press(key: string): void {
+    this.#caller.press(key);
+  }
+
+  async hangUp(): Promise<void> {
+    await this.#caller.hangUp();
+    await this.#watching;
+  }
+
+  async #watch(read: () => Promise<CallStatus>): Promise<void> {
+    let deadline = Number.POSITIVE_INFINITY;
+    while (!this.ending) {
+      await sleep(POLL_MS);
+      // A call is briefly unknown between its end and its record.
+      const { events, endReason, transferTo } = await read().catch((): CallStatus => ({}));
+      this.events = events ?? this.events;
+      if (this.#caller.ending) deadline = Math.min(deadline, this.now() + RECORD_WAIT_MS);
+      if (endReason || this.now() > deadline) this.ending = { reason: endReason ?? 'connection_lost', transferTo };
+    }
+  }
+}

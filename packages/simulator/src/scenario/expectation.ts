@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { CallEvent, Ending } from '@trunkline/conversation';
+import type { Expectation } from './scenario.ts';
+
+/** What happened since the caller last did something. */
+export interface Observed {
+  readonly events: readonly CallEvent[];
+  readonly ending: Ending | undefined;
+  readonly responseMs: number | undefined;
+}
+
+function includes(actual: unknown, expected: unknown): boolean {
+  if (typeof expected !== 'object' || expected === null || Array.isArray(expected))
+    return isDeepStrictEqual(actual, expected);
+  return Object.entries(expected).every(([key, value]) => includes(Object(actual)[key], value));
+}
+
+const plain = (text: string) => text.toLowerCase().replaceAll('’', "'").replace(/\s+/g, ' ');
+const show = (value: unknown) => JSON.stringify(value) ?? 'none';
+
+function* replyProblems({ reply = [], notReply = [], matches }: Expectation, events: Observed['events']) {
+  const heard = events
+    .flatMap((event) => {
+      if (event.type === 'awaiting_keys') return event.prompt;
+      return event.type === 'agent_said' && !event.interrupted ? event.text : [];
+    })
+    .join(' ');
+  const got = heard ? `it was ${show(heard)}` : 'there was none';
+  for (const part of reply) if (!plain(heard).includes(plain(part))) yield `a reply with ${show(part)}, but ${got}`;
+  for (const part of notReply)
+    if (plain(heard).includes(plain(part))) yield `a reply without ${show(part)}, but ${got}`;
+  if (matches && heard.search(matches) < 0) yield `a reply that matches ${matches}, but ${got}`;
+}
+
+function* toolProblems({ tool, arguments: input = {} }: Expectation, events: Observed['events']) {
+  const calls = events.filter((event) => event.type === 'tool_started');
+  const got = calls.map((call) => `${call.name} ${show(call.arguments)}`).join(' and ') || 'none';
+  if (tool === false && calls.length > 0) yield `no tool, but ${got} ran`;
+  if (tool && !calls.some((call) => call.name === tool && includes(call.arguments, input)))
+    yield `the tool ${tool} ${show(input)}, but ${got} ran`;
+}
+
+/** Each problem completes a sentence that starts with "expected". */
+export function problemsWith(expected: Expectation, { events, ending, responseMs }: Observed): string[] {
+  const actual = {
+    route: events.findLast((event) => event.type === 'turn')?.route,
+    handedOffTo: events.findLast((event) => event.type === 'handed_off')?.agent,
+    transferredTo: ending?.transferTo,
+    ended: typeof expected.ended === 'boolean' ? ending !== undefined : ending?.reason,
+    interrupted: events.some((event) => event.type === 'agent_said' && event.interrupted),
+  };
+  const problems = [...replyProblems(expected, events), ...toolProblems(expected, events)];
+  for (const key of Object.keys(actual) as (keyof typeof actual)[]) {
+    if (expected[key] !== undefined && expected[key] !== actual[key])
+      problems.push(`${key} to be ${show(expected[key])}, but it was ${show(actual[key])}`);
+  }
+  if (expected.withinMs !== undefined && !(responseMs !== undefined && responseMs <= expected.withinMs)) {
+    const got = responseMs === undefined ? 'there was none' : `it took ${Math.round(responseMs)} ms`;
+    problems.push(`a sound within ${expected.withinMs} ms, but ${got}`);
+  }
+  return problems;
+}

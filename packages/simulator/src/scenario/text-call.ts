@@ -1,0 +1,155 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type Agent,
+  type AgentSource,
+  type Controls,
+  type Hooks,
+  type LlmProvider,
+  RouteTable,
+  type Tool,
+  ToolError,
+  type Turn,
+} from '@trunkline/conversation';
+import { type FakeAnswer, FakeCall } from '@trunkline/conversation/testing';
+import type { TestCall } from './player.ts';
+import type { ParsedScenario } from './scenario.ts';
+
+const FRAME_MS = 20;
+
+function scriptOf(answers: NonNullable<ParsedScenario['llm']>): () => FakeAnswer {
+  const left = [...answers];
+  return () => {
+    const answer = left.shift();
+    if (answer === undefined) throw new Error("The LLM was asked more often than the scenario's llm has answers.");
+    if (typeof answer === 'string') return { text: answer };
+    return { text: answer.say, toolCalls: [{ name: answer.tool, arguments: answer.arguments }] };
+  };
+}
+
+/**
+ * The real conversation, routes, tools and hooks, with fake ears and voice. The clock races ahead, except that it
+ * keeps to real time while the user's code or a real LLM is at work, and stands still for the classifier.
+ */
+class StagedCall extends FakeCall {
+  readonly #scenario: ParsedScenario;
+  readonly #working = new Set<Promise<unknown>>();
+  readonly #classifying = new Set<Promise<unknown>>();
+  /** The user's code is only waiting for the call, as for keys. */
+  readonly #idling = new Set<Promise<unknown>>();
+
+  constructor(scenario: ParsedScenario, agent: string, find: AgentSource) {
+    const { from, to, parameters, startedAt, llm } = scenario;
+    super({
+      call: {
+        id: randomUUID(),
+        agent,
+        from,
+        to,
+        parameters,
+        startedAt: startedAt ? Date.parse(startedAt) : Date.now(),
+      },
+      agents: async (name, call) => this.#stage(await this.#inRealTime(find)(name, call)),
+      answers: scriptOf(llm ?? []),
+    });
+    this.#scenario = scenario;
+  }
+
+  override async wait(ms: number): Promise<void> {
+    for (let waited = 0; waited < ms; waited += FRAME_MS) {
+      await Promise.allSettled(this.#classifying);
+      if (this.#working.size > 0 && this.#idling.size === 0)
+        await Promise.race([Promise.allSettled(this.#working), sleep(FRAME_MS)]);
+      await super.wait(FRAME_MS);
+    }
+  }
+
+  #inRealTime<Input extends unknown[], Output>(run: (...input: Input) => Output) {
+    return this.#noted(run, this.#working);
+  }
+
+  /** Keeps each call of `run` in `pending` until it settles. */
+  #noted<Input extends unknown[], Output>(run: (...input: Input) => Output, pending: Set<Promise<unknown>>) {
+    return async (...input: Input): Promise<Awaited<Output>> => {
+      const work = Promise.resolve(run(...input));
+      pending.add(work);
+      return await work.finally(() => pending.delete(work));
+    };
+  }
+
+  #stageControls<Given extends Controls>(controls: Given): Given {
+    const { collectDigits, sendDigits } = controls;
+    return {
+      ...controls,
+      collectDigits: this.#noted(collectDigits, this.#idling),
+      sendDigits: this.#noted(sendDigits, this.#idling),
+    };
+  }
+
+  #stage(agent: Agent): Agent {
+    const { routes, moreTools, hooks } = agent;
+    const staged: Hooks = { ...hooks, onStart: hooks?.onStart && this.#inRealTime(hooks.onStart) };
+    return {
+      ...agent,
+      stt: this.stt,
+      tts: this.tts,
+      turnModel: undefined,
+      llm: this.#stageLlm(agent.llm),
+      hooks: staged,
+      routes: routes && this.#stageRoutes(routes),
+      tools: agent.tools.map((tool) => this.#stageTool(tool)),
+      moreTools: moreTools && this.#inRealTime(async () => (await moreTools()).map((tool) => this.#stageTool(tool))),
+    };
+  }
+
+  #stageLlm(llm: LlmProvider): LlmProvider {
+    const { name, local } = llm;
+    if (this.#scenario.llm) return { name, local, complete: (...request) => this.llm.complete(...request) };
+    return { name, local, complete: this.#inRealTime(llm.complete.bind(llm)) };
+  }
+
+  #stageRoutes({ all, classifier }: RouteTable): RouteTable {
+    const routes = all.map((route) => ({
+      ...route,
+      run: route.run && this.#inRealTime((turn: Turn) => route.run?.(this.#stageControls(turn))),
+      llm: route.llm && this.#stageLlm(route.llm),
+    }));
+    return new RouteTable(
+      routes,
+      classifier && { classify: this.#noted(classifier.classify.bind(classifier), this.#classifying) },
+    );
+  }
+
+  #stageTool(tool: Tool): Tool {
+    const { tools = {} } = this.#scenario;
+    const run: Tool['run'] = (input, context) => tool.run(input, this.#stageControls(context));
+    if (!Object.hasOwn(tools, tool.name)) return { ...tool, run: this.#inRealTime(run) };
+    const result = tools[tool.name];
+    const fails = Object.keys(Object(result)).join() === 'error';
+    return { ...tool, run: async () => (fails ? Promise.reject(new ToolError(String(Object(result).error))) : result) };
+  }
+}
+
+export function textCall(scenario: ParsedScenario, agent: string, find: AgentSource): TestCall {
+  const call = new StagedCall(scenario, agent, find);
+  return {
+    events: call.events,
+    get ending() {
+      return call.ending;
+    },
+    get speaking() {
+      return call.line.playing;
+    },
+    get quiet() {
+      return call.session.quiet;
+    },
+    now: () => call.clock.now(),
+    tick: () => call.wait(FRAME_MS),
+    async say(text) {
+      await call.say(text);
+      return call.clock.now();
+    },
+    press: (key) => call.session.pressed(key),
+    hangUp: async () => call.session.stop({ reason: 'caller_hung_up' }),
+  };
+}
