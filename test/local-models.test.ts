@@ -177,7 +177,7 @@ describe('embeddings', () => {
     const together = await Promise.all(
       Array.from({ length: 70 }, (_, i) => inference.embed('minilm', [topics[i % 5]])),
     );
-    for (const [i, [vector]] of together.entries()) expect(similarity(vector, alone[i % 5])).toBeGreaterThan(0.97);
+    for (const [i, [vector]] of together.entries()) expect(similarity(vector, alone[i % 5])).toBeGreaterThan(0.995);
   });
 });
 

@@ -2,6 +2,7 @@ import { ELEMENT } from '../onnx/format.ts';
 import { GraphBuilder } from '../onnx/graph-builder.ts';
 import { QuantizedMatrix } from '../onnx/quantized.ts';
 import type { WeightReader } from '../onnx/safetensors.ts';
+import { rowQuantizedLinear } from './row-quantized.ts';
 
 /** As in the model's `config.json`. */
 export interface BertConfig {
@@ -20,10 +21,7 @@ export async function buildBert(config: BertConfig, read: WeightReader): Promise
     return graph.floats(values, [rows, columns]);
   };
   const linear = async (input: string, name: string) =>
-    graph.op('Add', [
-      new QuantizedMatrix(graph, await read(`${name}.weight`)).apply(input),
-      await vector(`${name}.bias`),
-    ]);
+    graph.op('Add', [rowQuantizedLinear(graph, input, await read(`${name}.weight`)), await vector(`${name}.bias`)]);
   const addAndNormalize = async (a: string, b: string, name: string) =>
     graph.op(
       'LayerNormalization',

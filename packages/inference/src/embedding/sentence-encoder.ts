@@ -11,16 +11,12 @@ export class SentenceEncoder {
   readonly #session: InferenceSession;
   readonly #tokenizer: Tokenizer;
 
-  constructor(session: InferenceSession, tokenizer: Tokenizer) {
+  private constructor(session: InferenceSession, tokenizer: Tokenizer) {
     this.#session = session;
     this.#tokenizer = tokenizer;
   }
 
   static async load(source: ModelSource): Promise<SentenceEncoder> {
-    return new SentenceEncoder(await source.session(source.path('model_quantized.onnx')), await source.tokenizer());
-  }
-
-  static async build(source: ModelSource): Promise<SentenceEncoder> {
     const config = await source.json<BertConfig>('config.json');
     return new SentenceEncoder(await source.builtSession((read) => buildBert(config, read)), await source.tokenizer());
   }

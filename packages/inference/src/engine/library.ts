@@ -16,7 +16,7 @@ const LOADERS = {
   'smollm2-360m': ChatModel.load,
   'piper-ljspeech': Piper.load,
   minilm: SentenceEncoder.load,
-  'minilm-multilingual': SentenceEncoder.build,
+  'minilm-multilingual': SentenceEncoder.load,
 };
 
 /** The VAD runs in the workers. */

@@ -170,23 +170,24 @@ export const MODELS = {
   minilm: {
     role: 'embedding',
     licence: 'Apache-2.0',
-    repository: 'Xenova/all-MiniLM-L6-v2',
-    revision: '751bff37182d3f1213fa05d7196b954e230abad9',
+    repository: 'sentence-transformers/all-MiniLM-L6-v2',
+    revision: '1110a243fdf4706b3f48f1d95db1a4f5529b4d41',
     files: [
       {
         path: 'tokenizer.json',
-        bytes: 711_661,
-        sha256: 'da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0',
+        bytes: 466_247,
+        sha256: 'be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037',
       },
       {
         path: 'tokenizer_config.json',
-        bytes: 366,
-        sha256: '9261e7d79b44c8195c1cada2b453e55b00aeb81e907a6664974b4d7776172ab3',
+        bytes: 350,
+        sha256: 'acb92769e8195aabd29b7b2137a9e6d6e25c476a4f15aa4355c233426c61576b',
       },
+      { path: 'config.json', bytes: 612, sha256: '953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41' },
       {
-        path: 'onnx/model_quantized.onnx',
-        bytes: 22_972_370,
-        sha256: 'afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1',
+        path: 'model.safetensors',
+        bytes: 90_868_376,
+        sha256: '53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db',
       },
     ],
   },

@@ -1,4 +1,4 @@
-import { MODELS, type ModelFile, type ModelName } from './catalogue.ts';
+import { MODELS, type Model, type ModelFile, type ModelName } from './catalogue.ts';
 import { download } from './download.ts';
 import { missingFiles, modelPath } from './folder.ts';
 
@@ -38,10 +38,13 @@ export function totalSize(files: readonly ModelFile[]): number {
   return files.reduce((sum, file) => sum + file.bytes, 0);
 }
 
-async function fetchFile(dir: string, model: ModelName, file: ModelFile, onBytes: (bytes: number) => void) {
-  const { repository, revision } = MODELS[model];
+export function hubUrl({ repository, revision }: Pick<Model, 'repository' | 'revision'>, file: ModelFile): string {
   const hub = (process.env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/+$/, '');
-  const url = `${hub}/${repository}/resolve/${revision}/${file.path}`;
+  return `${hub}/${repository}/resolve/${revision}/${file.path}`;
+}
+
+async function fetchFile(dir: string, model: ModelName, file: ModelFile, onBytes: (bytes: number) => void) {
+  const url = hubUrl(MODELS[model], file);
   const path = modelPath(dir, model, file.path);
   try {
     await download(url, file, path, onBytes);
