@@ -1,52 +1,23 @@
 import { pcm16 } from '@trunkline/audio';
 import { ProviderError } from '@trunkline/conversation';
-import { FAKE_WORD_MS, FakeCall } from '@trunkline/conversation/testing';
-import { agent, callerSaid, intoReply, LONG_REPLY, spokenMs, user } from './support.ts';
+import { FakeCall } from '@trunkline/conversation/testing';
+import { intoReply, LONG_REPLY } from './support.ts';
 
 const BROKEN = { error: new ProviderError('503') };
 const played = (call) => Buffer.concat(call.line.played.map(({ audio }) => audio));
 
-test('speech across an STT reconnect is replayed whole, and answered', async () => {
+test('when STT has no provider left, the agent apologises and does not reconnect', async () => {
   const call = new FakeCall();
-  await call.wait(2000);
   await call.sound(400);
   call.stt.stream.fail();
-  await call.sound(600);
-  await call.wait(260);
-  const { stream } = call.stt;
-  expect(stream.audioMs).toBeGreaterThanOrEqual(400 + 1000 + 240);
-  expect([stream.startsMs.length, stream.finalizesMs.length]).toEqual([1, 1]);
-  stream.final('A table please.');
-  await call.untilQuiet();
-  expect(call.history).toEqual([user('A table please.'), agent('All right.')]);
-});
-
-test('an STT stream that closes now and then is reopened each time', async () => {
-  const call = new FakeCall({ settings: { limits: { idlePromptMs: 60_000, silenceMs: 60_000 } } });
-  for (let count = 0; count < 5; count++) {
-    await call.wait(6000);
-    call.stt.stream.fail();
-  }
-  await call.ask('Are you open?');
-  expect(callerSaid(call)).toEqual(['Are you open?']);
-});
-
-test.each([
-  [3, new ProviderError('1011')],
-  [1, new ProviderError('401', { fatal: true })],
-])('STT that keeps failing is tried %i times, and then the agent apologises', async (attempts, error) => {
-  const call = new FakeCall();
-  await call.until(() => {
-    call.stt.stream?.fail(error);
-    return call.ending;
-  });
-  expect(call.stt.streams).toHaveLength(attempts);
+  await call.until(() => call.ending);
+  expect(call.stt.streams).toHaveLength(1);
   expect(call.said).toEqual([expect.stringMatching(/technical problem/)]);
   expect(call.ending).toEqual({ reason: 'provider_failed' });
 });
 
 test.each([
-  ['fails', BROKEN],
+  ['throws an error of its own', { error: new TypeError('no such field') }],
   ['hangs', { firstTokenMs: 1e9 }],
   ['says nothing', { text: '' }],
   ['writes only markup', { text: '*** 🙂' }],
@@ -61,17 +32,23 @@ test.each([
 test.each([
   [true, { reason: 'transferred', transferTo: '+15555550111' }],
   [false, { reason: 'provider_failed' }],
-])('two failed replies in a row end the call (the line can transfer: %s)', async (canTransfer, ending) => {
+])('an LLM with no provider left ends the call (the line can transfer: %s)', async (canTransfer, ending) => {
   const call = new FakeCall({ answers: [BROKEN], settings: { failureTransferTo: '+15555550111' } });
   call.line.canTransfer = canTransfer;
   await call.ask('Are you open?');
-  await call.ask('Are you open?');
   expect(call.ending).toEqual(ending);
-  expect(call.said[1].includes('transfer')).toBe(canTransfer);
+  expect(call.said[0].includes('transfer')).toBe(canTransfer);
 });
 
-test('an LLM that trickles and never ends a sentence is heard within 3 s', async () => {
-  const call = new FakeCall({ answers: [{ text: 'well '.repeat(100), tokenMs: 400 }] });
+test('two empty answers in a row end the call', async () => {
+  const call = new FakeCall({ answers: [''] });
+  await call.ask('Are you open?');
+  await call.ask('Are you open?');
+  expect(call.ending).toEqual({ reason: 'provider_failed' });
+});
+
+test.each(['well ', 'ดี'])('an LLM that trickles %j and never ends a sentence is heard within 3 s', async (token) => {
+  const call = new FakeCall({ answers: [{ text: Array(100).fill(token), tokenMs: 400 }] });
   await call.say('Are you open?');
   await call.until(() => call.line.playing, 3000);
   expect(call.llm.running).toBe(1);
@@ -85,15 +62,6 @@ test('an LLM that runs away is stopped, and what it wrote is spoken', async () =
   expect(call.llm.running).toBe(0);
   expect(depths.sentences).toBeLessThan(400);
   expect(depths.playbackMs).toBeLessThan(9000);
-});
-
-test.each(['error', 'hang'])('a voice that stops in mid-sentence (%s) is asked for the rest only', async (fault) => {
-  const call = new FakeCall({ answers: ['One two three four five.'] });
-  call.tts.fault = (text, index) => (text.startsWith('One') && index === 2 ? fault : undefined);
-  await call.ask('Count.');
-  expect(call.tts.texts.at(-1)).toBe('three four five.');
-  expect(call.said).toEqual(['One two three four five.']);
-  expect(spokenMs(call)).toBe(5 * FAKE_WORD_MS);
 });
 
 test.each(['error', 'hang'])('the apology plays from the cache when the voice is dead (%s)', async (fault) => {

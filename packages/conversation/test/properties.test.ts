@@ -1,4 +1,4 @@
-import { ProviderError, snapshotSchema } from '@trunkline/conversation';
+import { snapshotSchema } from '@trunkline/conversation';
 import { FAKE_WORD_MS, FakeCall } from '@trunkline/conversation/testing';
 import fc from 'fast-check';
 import { bookingTool } from './support.ts';
@@ -13,7 +13,7 @@ const answer = fc.record({
   after: fc.constantFrom('stop', 'stop', 'stop', 'tool', 'error'),
 });
 
-const action = fc.oneof(
+const mishap = fc.oneof(
   { weight: 5, arbitrary: fc.tuple(fc.constant('wait'), ms(2000)) },
   {
     weight: 4,
@@ -21,9 +21,11 @@ const action = fc.oneof(
   },
   fc.tuple(fc.constant('sound'), ms(800)),
   fc.tuple(fc.constantFrom('interim', 'final'), fc.constantFrom('', 'okay', 'Not that.')),
-  fc.tuple(fc.constant('ttsFault'), fc.constantFrom('error', 'hang'), fc.nat(2)),
-  fc.tuple(fc.constantFrom('sttFault', 'announce', 'loseMarks', 'staleMark', 'slowCheckpoints')),
+  fc.tuple(fc.constantFrom('announce', 'loseMarks', 'staleMark', 'slowCheckpoints')),
 );
+const outage = fc.tuple(fc.constantFrom('sttFault', 'ttsFault'), fc.constantFrom('error', 'hang'), fc.nat(2));
+/** An outage ends the call, so it is kept rare. */
+const action = fc.oneof({ weight: 30, arbitrary: mishap }, outage);
 const relocation = fc.tuple(fc.constantFrom('move', 'crash'));
 
 const ACTIONS = {
@@ -58,7 +60,7 @@ async function run(answers, actions) {
       const { sentences = [2], after, ...pace } = answers[call.llm.requests.length - 1] ?? {};
       const text = sentences.map((length) => `${Array.from({ length }, () => `w${serial++}x`).join(' ')}.`).join(' ');
       const toolCalls = after === 'tool' ? [{ name: 'book', arguments: { serial: serial++ } }] : [];
-      return { text, toolCalls, error: after === 'error' ? new ProviderError('503') : undefined, ...pace };
+      return { text, toolCalls, error: after === 'error' ? new Error('broken') : undefined, ...pace };
     },
   });
   call.tts.sound = (word) => {

@@ -67,6 +67,15 @@ test('an interim transcript is answered if its final one is late, and not again 
   expect(call.history).toEqual([user('A table for two.'), agent('All right.')]);
 });
 
+test('a final transcript that never comes costs the next turn no words', async () => {
+  const call = new FakeCall();
+  await call.sound(500);
+  call.stt.stream.interim('A table for two.');
+  await call.untilQuiet();
+  await call.ask('Do you have parking?');
+  expect(callerSaid(call)).toEqual(['A table for two.', 'Do you have parking?']);
+});
+
 test('a mumble does not put off the idle prompt', async () => {
   const call = new FakeCall();
   await call.wait(5000);
@@ -175,7 +184,9 @@ test.each([
   ['en', 'At 7:30.', 'finished'],
   ['en', 'A table for four.', 'finished'],
   ['en', 'I would like a.', 'unfinished'],
-  ['en', 'Well,', 'unfinished'],
+  ['en', 'Eight, zero, five. Three, big, two.', 'unfinished'],
+  ['en', 'For two at seven.', 'finished'],
+  ['en', 'Friday,', 'unsure'],
   ['en', 'My name is', 'unfinished'],
   ['en', 'tomorrow evening', 'unsure'],
   ['ko', '네', 'finished'],

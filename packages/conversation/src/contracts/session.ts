@@ -26,6 +26,8 @@ export interface Line {
   readonly canTransfer: boolean;
   /** The gateway's own cap on a call's length. The lower of this and the agent's `limits.callMs` holds. */
   readonly maxCallMs?: number;
+  /** The far end has put the call on hold, so its silence means nothing. */
+  readonly held?: boolean;
   play(audio: Uint8Array): void;
   /** Drops the audio that the gateway holds. Pending marks may still come back, as if played. */
   clear(): void;

@@ -125,7 +125,8 @@ export class Conversation implements EarListener {
       host.clock.now(),
     );
     const { text } = this.#turns.words;
-    if (text !== before && this.#turns.claimed) host.line.caption?.({ speaker: 'caller', text, final: false });
+    if (text !== before && (this.#turns.claimed || !text))
+      host.line.caption?.({ speaker: 'caller', text, final: false });
     this.step();
   }
 

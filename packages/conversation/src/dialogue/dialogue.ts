@@ -15,7 +15,7 @@ import { spanOf } from './timings.ts';
 
 export type State = 'listening' | 'thinking' | 'speaking' | 'interrupted' | 'ending';
 
-/** The last words get this long; then the call ends whether or not they have played. */
+/** An ending call that has been silent this long ends, whatever its reply still waits for. */
 const ENDING_MS = 30_000;
 /** Lines and keyed turns that wait for the floor. One more is refused, with an error event. */
 const MAX_REQUESTS = 8;
@@ -158,7 +158,8 @@ export class Dialogue {
   }
 
   #watchSilence(now: number): void {
-    const { agent } = this.#parts;
+    const { agent, host } = this.#parts;
+    if (host.line.held) this.silence.callerActed(now);
     const due = this.silence.due(agent, now);
     if (due === 'limit') this.close({ reason: 'silence_limit' }, phrase(agent, 'silenceLimit'), now);
     else if (due === 'prompt') this.#takeFloor(now).finishWith(phrase(agent, 'idle'));
@@ -247,8 +248,10 @@ export class Dialogue {
   }
 
   #end(reply: LiveReply, now: number): void {
+    const { mouth } = this.#parts;
     const writing = reply.writing && !reply.failureAt(now);
-    const over = (!writing && this.#parts.mouth.queue.length === 0) || now - this.#enteredAt > ENDING_MS;
+    const silentMs = now - Math.max(this.#enteredAt, mouth.silentFrom);
+    const over = (!writing && mouth.queue.length === 0) || silentMs > ENDING_MS;
     if (over && reply.ending) this.#listener.ended(reply.ending);
   }
 }

@@ -123,10 +123,8 @@ export class LiveReply implements Reply {
 
   async sendDigits(digits: string): Promise<boolean> {
     if (!(await this.played())) return false;
-    const { line } = this.#parts.host;
     this.speech.started = true;
-    if (line.sendDigits) line.sendDigits(digits);
-    else this.#act(() => this.speech.playDigits(digits));
+    this.#act(() => this.speech.playDigits(digits));
     return this.played();
   }
 

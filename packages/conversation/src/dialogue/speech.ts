@@ -1,4 +1,4 @@
-import { dtmfTones } from '@trunkline/audio';
+import { dtmfTones, durationMs, silence } from '@trunkline/audio';
 import type { ToolCall } from '../contracts/providers.ts';
 import { languageOf } from '../languages/index.ts';
 import { type Script, Sentence } from '../speaking/sentence.ts';
@@ -54,7 +54,11 @@ export class Speech {
       continues: false,
       heard() {},
     });
-    tones.audio = new Tape(dtmfTones(digits, host.line.output));
+    const { line } = host;
+    const sound = dtmfTones(digits, line.output);
+    line.sendDigits?.(digits);
+    // Digits that go as messages take as long, and a hang-up or a move must not cut them short.
+    tones.audio = new Tape(line.sendDigits ? silence(line.output, durationMs(line.output, sound.length)) : sound);
     tones.synthesis = 'done';
     mouth.add(tones);
   }
@@ -80,7 +84,7 @@ export class Speech {
   }
 
   tick(now: number): void {
-    if (!this.#chunker?.waiting || now < this.#flushAt || this.#parts.mouth.queue.length > 1) return;
+    if (!this.#chunker?.waiting || now < this.#flushAt || this.#parts.mouth.queue.some(({ mark }) => !mark)) return;
     this.#chunker.flushWords();
     this.#flushAt = now + TRICKLE_MS;
   }

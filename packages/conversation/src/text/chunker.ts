@@ -44,9 +44,10 @@ export class Chunker {
     }
   }
 
-  /** Gives up waiting for a sentence end, and lets out the words that are whole. */
+  /** Gives up waiting for a sentence end, and lets out the words that are whole, or the only one. */
   flushWords(): void {
-    if (this.waiting) this.#cut(lastGap(this.#pending));
+    this.#pending = this.#pending.trimStart();
+    if (this.waiting) this.#cut(lastGap(this.#pending) || this.#pending.length);
   }
 
   end(): void {

@@ -9,14 +9,17 @@ export class TurnWords {
   finals = '';
   interim = '';
   /** Words that were answered as an interim transcript, and that the final one will repeat. */
-  #answered = 0;
+  #answered: string[] = [];
   #pinned = '';
 
-  /** Cuts from a transcript what has been answered already. */
+  /** Cuts from a transcript what has been answered already, unless it is mostly other words. */
   fresh(text: string, final: boolean): string {
-    const [, rest] = splitAfterWords(text.trim(), this.#answered);
-    if (final) this.#answered = 0;
-    return rest;
+    const answered = this.#answered;
+    if (answered.length === 0) return text.trim();
+    if (final) this.#answered = [];
+    const start = wordsOf(text).slice(0, answered.length);
+    const repeats = start.filter((word) => answered.includes(word)).length >= start.length / 2;
+    return repeats ? splitAfterWords(text.trim(), answered.length)[1] : text.trim();
   }
 
   add(text: string, final: boolean): void {
@@ -33,13 +36,13 @@ export class TurnWords {
 
   /** A new stream starts on the same audio. */
   restart(): void {
-    this.#answered = 0;
+    this.#answered = [];
     this.add('', false);
   }
 
   take(): string {
     const { text } = this;
-    this.#answered += wordsOf(this.interim).length;
+    this.#answered.push(...wordsOf(this.interim));
     this.text = this.finals = this.interim = this.#pinned = '';
     return text;
   }

@@ -2,5 +2,8 @@ import type { TurnModel } from '@trunkline/conversation';
 import type { InferenceClient } from '@trunkline/inference/client';
 
 export function localTurnModel(inference: InferenceClient): TurnModel {
-  return { finished: (audio, format, signal) => inference.turnFinished(audio, format, signal) };
+  return {
+    prepare: () => inference.load('smart-turn'),
+    finished: (audio, format, signal) => inference.turnFinished(audio, format, signal),
+  };
 }
