@@ -1,0 +1,79 @@
+import { encode, TELEPHONE } from '@trunkline/audio';
+import { VAD_WINDOW_MS } from '@trunkline/conversation';
+import { DEFAULT_MODELS } from '@trunkline/inference/models';
+import { percentiles } from '@trunkline/simulator';
+import { type Models, Rig } from './rig.ts';
+import { burst, pause, SAMPLES_PER_MS, trimmed, voice } from './scenes.ts';
+
+const AGENT_MS = 9000;
+const AGENT_PROMPTS = ['demo-congrats', 'demo-instruct', 'basic-pbx-ivr-main', 'demo-abouttotry', 'dir-intro'];
+const ECHOES = [80, 250, 500].flatMap((delayMs) => [-10, -20].map((db) => ({ delayMs, gain: 10 ** (db / 20) })));
+/** A plain detector stops the agent for good after this much speech. */
+const PLAIN_MS = 160;
+const BACK_CHANNELS = ['Okay.', 'Yeah.', 'Right.', 'I see.', 'Sure.', 'Uh huh.'];
+
+interface Scene {
+  readonly sound: Float32Array;
+  readonly echo?: (typeof ECHOES)[number] | undefined;
+}
+
+/** The recordings hold no back-channels, so the local voice says them. */
+async function synthesised({ inference }: Models, text: string): Promise<Float32Array> {
+  const parts: Uint8Array[] = [];
+  await inference.speak({ model: DEFAULT_MODELS.tts, text, format: TELEPHONE, speed: 1, neededInMs: 0 }, (audio) =>
+    parts.push(audio),
+  );
+  return trimmed(Buffer.concat(parts));
+}
+
+async function play(models: Models, { sound, echo }: Scene, index: number, noiseDbfs: number) {
+  const rig = new Rig(models, { settings: { greeting: 'Welcome.' }, turnModel: true, noiseDbfs });
+  const { call } = rig;
+  const agentVoice = voice(AGENT_PROMPTS[index % AGENT_PROMPTS.length] ?? '').subarray(0, AGENT_MS * SAMPLES_PER_MS);
+  call.tts.timesWords = false;
+  call.tts.sound = () => encode(TELEPHONE, agentVoice);
+  call.echo = echo;
+  await rig.run(1500 + 140 * (index % 12));
+  const startedAt = rig.now;
+  const turnsTaken = () => call.eventsOf('caller_said').length;
+  await rig.run(Math.max(rig.start(sound) + 2000, AGENT_MS + 2000), () => turnsTaken() > 0);
+
+  let run = 0;
+  const plain = rig.windows.some(({ probability }) => {
+    run = probability >= 0.5 ? run + VAD_WINDOW_MS : 0;
+    return run >= PLAIN_MS;
+  });
+  const silentAt = call.line.clears.find((at) => at >= startedAt);
+  return {
+    plain,
+    stopped: turnsTaken() > 0,
+    paused: call.line.clears.length > 0,
+    silenceMs: silentAt && silentAt - startedAt,
+  };
+}
+
+export async function measureInterruptions(models: Models, sentences: Float32Array[], noiseDbfs: number) {
+  const spoken = sentences.slice(0, 18);
+  const backChannels = await Promise.all(BACK_CHANNELS.map((text) => synthesised(models, text)));
+  const kinds: Record<string, Scene[]> = {
+    'echo alone': [...ECHOES, ...ECHOES, ...ECHOES].map((echo) => ({ sound: pause(0), echo })),
+    'noise burst': Array.from({ length: 12 }, (_, i) => ({ sound: burst(100 * (1 + (i % 4)), i + 1) })),
+    'back-channel': [...backChannels, ...backChannels].map((sound) => ({ sound })),
+    interruption: spoken.map((sound) => ({ sound })),
+    'interruption over echo': spoken.map((sound, i) => ({ sound, echo: ECHOES[i % ECHOES.length] })),
+  };
+  const table: Record<string, Record<string, string | number>> = {};
+  for (const [kind, scenes] of Object.entries(kinds)) {
+    const outcomes = [];
+    for (const [index, scene] of scenes.entries()) outcomes.push(await play(models, scene, index, noiseDbfs));
+    const silence = percentiles(outcomes.flatMap(({ silenceMs }) => silenceMs ?? []));
+    table[kind] = {
+      scenes: scenes.length,
+      'plain VAD stops': outcomes.filter(({ plain }) => plain).length,
+      'Trunkline stops': outcomes.filter(({ stopped }) => stopped).length,
+      'pauses and resumes': outcomes.filter(({ stopped, paused }) => paused && !stopped).length,
+      'silent after, p50/p95': kind.startsWith('interruption') ? `${silence?.p50}/${silence?.p95} ms` : '',
+    };
+  }
+  return table;
+}

@@ -1,0 +1,120 @@
+import { createHash } from 'node:crypto';
+import { decode, encode, TELEPHONE } from '@trunkline/audio';
+import type { AudioWork, SttProvider, TurnModel } from '@trunkline/conversation';
+import { FakeCall, type FakeCallOptions, fakeAudioWork } from '@trunkline/conversation/testing';
+import type { InferenceClient } from '@trunkline/inference/client';
+import { DEFAULT_MODELS } from '@trunkline/inference/models';
+import type { SileroVad } from '@trunkline/inference/vad';
+import { UtteranceStream } from '../../packages/providers/src/local/stt-stream.ts';
+import { atLevel, roomNoise } from '../../packages/simulator/src/caller/noise.ts';
+import { SAMPLES_PER_MS } from './scenes.ts';
+
+/** The models run for real, and their results are delivered after these times on the fake clock. */
+const STT_MS = 100;
+const TURN_MODEL_MS = 40;
+const FRAME_MS = 20;
+
+export interface Models {
+  readonly vad: SileroVad;
+  readonly inference: InferenceClient;
+}
+
+export interface Setup {
+  readonly settings?: FakeCallOptions['settings'];
+  readonly turnModel?: boolean;
+  readonly noiseDbfs: number;
+}
+
+const results = new Map<string, Promise<unknown>>();
+const noises = new Map<number, Float32Array>();
+
+/** The real pipeline on a fake clock, hearing recordings through real Silero, Moonshine and smart-turn. */
+export class Rig {
+  readonly call: FakeCall;
+  /** The VAD's verdict on each window, for what a plain detector would have done. */
+  readonly windows: { at: number; probability: number }[] = [];
+  readonly #models: Models;
+  readonly #noise: Float32Array;
+  readonly #pending: Promise<unknown>[] = [];
+  #runVad = async () => {};
+  #speech: Float32Array = new Float32Array(0);
+
+  constructor(models: Models, { settings, turnModel, noiseDbfs }: Setup) {
+    this.#models = models;
+    this.#noise = noises.get(noiseDbfs) ?? atLevel(roomNoise(60_000 * SAMPLES_PER_MS), noiseDbfs);
+    noises.set(noiseDbfs, this.#noise);
+    const agent = { stt: this.#stt(), turnModel: turnModel ? this.#turnModel() : undefined };
+    this.call = new FakeCall({ settings, agent, audio: this.#audio(), answers: ['I have a table for you.'] });
+    this.call.microphone = () => this.#frame();
+  }
+
+  get now(): number {
+    return this.call.clock.now();
+  }
+
+  /** The caller starts to say this. Returns when it will end. */
+  start(speech: Float32Array): number {
+    this.#speech = speech;
+    return this.now + speech.length / SAMPLES_PER_MS;
+  }
+
+  async run(untilAt: number, done = () => false): Promise<void> {
+    while (this.now < untilAt && !done()) {
+      await this.call.wait(FRAME_MS);
+      await this.#runVad();
+      await Promise.all(this.#pending.splice(0));
+    }
+  }
+
+  #frame(): Uint8Array {
+    const length = FRAME_MS * SAMPLES_PER_MS;
+    const from = this.now * SAMPLES_PER_MS;
+    const frame = this.#noise.subarray(from, from + length).map((noise, i) => noise + (this.#speech[i] ?? 0));
+    this.#speech = this.#speech.subarray(length);
+    return encode(TELEPHONE, frame);
+  }
+
+  #audio(): AudioWork {
+    const { vad } = this.#models;
+    return {
+      ...fakeAudioWork,
+      detectVoice: (format, onWindow) => {
+        const stream = vad.createStream(8000);
+        this.#runVad = () =>
+          vad.run([stream], (_, probability, level) => {
+            this.windows.push({ at: this.now, probability });
+            onWindow(probability, level);
+          });
+        return { write: (audio) => stream.write(decode(format, audio)), close() {} };
+      },
+    };
+  }
+
+  #stt(): SttProvider {
+    const transcribe = (audio: Uint8Array) =>
+      this.#infer(STT_MS, audio, () => this.#models.inference.transcribe(DEFAULT_MODELS.stt, audio, TELEPHONE));
+    return {
+      name: 'local',
+      local: true,
+      formatFor: (line) => line,
+      open: ({ format }, listener) => new UtteranceStream(format, transcribe, listener),
+    };
+  }
+
+  #turnModel(): TurnModel {
+    return {
+      finished: (audio, format) =>
+        this.#infer(TURN_MODEL_MS, audio, () => this.#models.inference.turnFinished(audio, format)),
+    };
+  }
+
+  /** Contenders often send the same audio, so each result is worked out once. */
+  async #infer<Result>(ms: number, audio: Uint8Array, run: () => Promise<Result>): Promise<Result> {
+    const key = ms + createHash('sha1').update(audio).digest('hex');
+    const result = (results.get(key) as Promise<Result> | undefined) ?? run();
+    results.set(key, result);
+    this.#pending.push(result);
+    await this.call.clock.sleep(ms);
+    return result;
+  }
+}
