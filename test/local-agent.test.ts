@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
 import { CLI, makeFolder, runCli, startCluster } from './support/cluster.ts';
 import { freePort } from './support/ports.ts';
+import { until } from './support/until.ts';
 
 jest.setTimeout(120_000);
 
@@ -24,7 +25,7 @@ const agents = () => ({
 
 async function expectSpokenAnswer(caller) {
   await caller.say(syntheticSpeech(600));
-  expect((await caller.waitForReply({ quietMs: 300 })).durationMs).toBeGreaterThan(200);
+  expect((await caller.waitForReply({ quietMs: 300, timeoutMs: 60_000 })).durationMs).toBeGreaterThan(200);
 }
 
 test('local models refuse a call past their limit, which spares hosted agents and moves with a restart', async () => {
@@ -36,6 +37,17 @@ test('local models refuse a call past their limit, which spares hosted agents an
   cluster.rewrite({ agents: agents(), inference: { maxCalls: 2 } });
   expect((await cluster.cli('restart')).code).toBe(0);
   expect((await cluster.dial()).ending).toBeUndefined();
+});
+
+test('a call goes on after the inference process is killed', async () => {
+  cluster = await startCluster({ agents: agents() });
+  const caller = await cluster.dial();
+  const find = () =>
+    cluster.pids().find((pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('inference.js'));
+  const killed = find();
+  process.kill(killed, 'SIGKILL');
+  await until(() => ![undefined, killed].includes(find()));
+  await expectSpokenAnswer(caller);
 });
 
 describe('models serve', () => {

@@ -12,7 +12,7 @@ import {
   ttsConfig,
 } from '@trunkline/providers';
 import { startInference } from './support/inference.ts';
-import { hasRecordings, recording } from './support/recordings.ts';
+import { amidHiss, hasRecordings, recording } from './support/recordings.ts';
 import { until } from './support/until.ts';
 
 // On a fresh machine, the first use of a model downloads it.
@@ -86,8 +86,20 @@ describe('speech to text', () => {
     expect(await hear(audio)).toMatch(/^congratulations.*all circuits are busy now/);
   });
 
-  test('hears no words in silence', async () => {
-    expect(await hear(silence(TELEPHONE, 1000))).toBe('');
+  withRecordings('hears a single word amid line noise, once', async () => {
+    for (const [digit, word] of [
+      [1, 'one'],
+      [2, 'two'],
+      [7, 'seven'],
+      [10, 'ten'],
+    ]) {
+      const heard = await inference.transcribe('moonshine-base', amidHiss(recording(`digits/${digit}`)), TELEPHONE);
+      expect(heard).toMatch(new RegExp(`^(${digit}|${word})s?\\W*$`, 'i'));
+    }
+  });
+
+  test.each([1000, 10, 0])('hears no words in %d ms of silence', async (ms) => {
+    expect(await inference.transcribe('moonshine-base', silence(TELEPHONE, ms), TELEPHONE)).toBe('');
   });
 });
 

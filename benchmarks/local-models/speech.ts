@@ -1,23 +1,13 @@
-import { byteLengthOf, durationMs, encode, TELEPHONE } from '@trunkline/audio';
+import { durationMs, TELEPHONE } from '@trunkline/audio';
 import type { InferenceClient } from '@trunkline/inference/client';
 import { type ModelOf, modelsOf } from '@trunkline/inference/models';
-import { recording, spokenPrompts } from '../../test/support/recordings.ts';
+import { amidHiss, recording, spokenPrompts } from '../../test/support/recordings.ts';
 import { median, rounded, speak, withEngine } from './engine.ts';
 import { wordErrors, words } from './word-errors.ts';
 
 /** Longer speech reaches the model in parts. */
 const MAX_PROMPT_MS = 15_000;
 const SENTENCES_SPOKEN = 40;
-
-/** What a call holds around an utterance: a faint hiss, the same on every run. */
-function hiss(ms: number): Uint8Array {
-  return encode(
-    TELEPHONE,
-    Float32Array.from({ length: byteLengthOf(TELEPHONE, ms) }, (_, i) => 0.002 * Math.sin(i * i)),
-  );
-}
-
-const asInACall = (speech: Uint8Array) => Buffer.concat([hiss(400), speech, hiss(200)]);
 
 async function score(client: InferenceClient, model: ModelOf<'stt'>, clips: { text: string; audio: Uint8Array }[]) {
   await client.load(model);
@@ -53,7 +43,7 @@ async function scoreVoice(client: InferenceClient, texts: string[]) {
       firstAudioMs[index] ??= performance.now() - startedAt;
     });
     audioMs += durationMs(TELEPHONE, audio.length);
-    clips.push({ text, audio: asInACall(audio) });
+    clips.push({ text, audio: amidHiss(audio) });
   }
   const speed = {
     'real-time factor': rounded((performance.now() - begunAt) / audioMs, 3),
@@ -64,7 +54,7 @@ async function scoreVoice(client: InferenceClient, texts: string[]) {
 
 export function measureSpeech(): Promise<object[]> {
   const clips = spokenPrompts()
-    .map(({ name, text }) => ({ text, audio: asInACall(recording(name)) }))
+    .map(({ name, text }) => ({ text, audio: amidHiss(recording(name)) }))
     .filter(({ audio }) => durationMs(TELEPHONE, audio.length) <= MAX_PROMPT_MS);
   const sentences = clips.map(({ text }) => text).filter((text) => words(text).length >= 8);
   return withEngine(async (client) => {

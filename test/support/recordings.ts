@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { type AudioFormat, convertAudio, readWav, TELEPHONE } from '@trunkline/audio';
+import { type AudioFormat, byteLengthOf, convertAudio, encode, readWav, TELEPHONE } from '@trunkline/audio';
 
 // From Debian's asterisk-core-sounds-en-wav and asterisk-core-sounds-en.
 const SOUNDS = '/usr/share/asterisk/sounds/en_US_f_Allison';
@@ -11,6 +11,16 @@ export const hasRecordings = existsSync(SOUNDS);
 export function recording(name: string, format: AudioFormat = TELEPHONE): Uint8Array {
   const wav = readWav(readFileSync(`${SOUNDS}/${name}.wav`));
   return convertAudio(wav.format, format, wav.audio);
+}
+
+/** Telephone audio with what a call holds around an utterance: a faint hiss, the same on every run. */
+export function amidHiss(speech: Uint8Array): Uint8Array {
+  const hiss = (ms: number) =>
+    encode(
+      TELEPHONE,
+      Float32Array.from({ length: byteLengthOf(TELEPHONE, ms) }, (_, i) => 0.002 * Math.sin(i * i)),
+    );
+  return Buffer.concat([hiss(400), speech, hiss(200)]);
 }
 
 /** The prompts whose transcript is words alone, with no note on a tone or a pause. */

@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -22,6 +23,7 @@ export class InferenceHost {
   /** Not in dataDir, since a socket's path may be only about 100 bytes. */
   readonly #socketFolder = mkdtempSync(join(tmpdir(), 'trunkline-'));
   #process: SideProcess | undefined;
+  #inUse: readonly ModelName[] = [];
 
   constructor(
     { url, token, threads, executionProvider }: InferenceConfig,
@@ -44,7 +46,8 @@ export class InferenceHost {
     const inUse = Object.values(plan.agents).flatMap(({ localModels }) => localModels);
     if (inUse.length === 0) return Number.POSITIVE_INFINITY;
     this.#log.info('Loading the local models');
-    const measured = await this.#client.capacity(inUse).finally(() => this.#client.close());
+    const measured = await this.#client.capacity(inUse);
+    this.#inUse = inUse;
     const maxCalls = plan.settings.inference.maxCalls ?? measured;
     this.#log.info({ maxCalls }, `The local models take up to ${maxCalls} calls at once`);
     return maxCalls;
@@ -63,9 +66,17 @@ export class InferenceHost {
     rmSync(this.#socketFolder, { recursive: true, force: true });
   }
 
+  /** After a crash, the models load again at once instead of during someone's turn. */
+  #fork(): ChildProcess {
+    return forkEntry('inference', this.#setup).once('message', () => {
+      // A model that fails to load is reported by the call that needs it.
+      for (const model of new Set(this.#inUse)) this.#client.load(model).catch(() => {});
+    });
+  }
+
   async #start(): Promise<void> {
     if (this.#process) return;
-    this.#process = new SideProcess('inference', () => forkEntry('inference', this.#setup), this.#log);
+    this.#process = new SideProcess('inference', () => this.#fork(), this.#log);
     const child = this.#process.start();
     await Promise.race([once(child, 'message'), once(child, 'exit')]);
   }

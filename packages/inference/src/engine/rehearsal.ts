@@ -7,7 +7,7 @@ import { oneStep } from './scheduler.ts';
 
 /** A standard turn: 2.6 s of speech, a second of waiting, then a reply of 4.8 s. */
 const TURN_MS = 8400;
-const HEARD_SAMPLES = 3.2 * MOONSHINE_RATE;
+const HEARD_SAMPLES = 2.8 * MOONSHINE_RATE;
 const HEARD_TOKENS = 12;
 const REPLY = 'Certainly, I can book a table for four people on Friday at seven in the evening.';
 const REPLY_TOKENS = 18;

@@ -2,6 +2,7 @@ import type { Tokenizer } from '@huggingface/tokenizers';
 import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ModelSource } from '../engine/model-source.ts';
 import { argMax, floats, int64Tensor, output } from '../onnx/session.ts';
+import { isolateSpeech } from './isolate.ts';
 
 export const MOONSHINE_RATE = 16000;
 
@@ -10,7 +11,6 @@ const END_TOKEN = 2;
 /** The makers' bound on a model that has begun to repeat itself, with room for a short word's punctuation. */
 const TOKENS_PER_SECOND = 6.5;
 const SPARE_TOKENS = 4;
-const MIN_SAMPLES = MOONSHINE_RATE / 4;
 
 interface MoonshineConfig {
   readonly hidden_size: number;
@@ -49,8 +49,7 @@ export class Moonshine {
 
   /** Yields after each run of the model. `minTokens` makes silence cost what speech would, for timing it. */
   async *transcribe(samples: Float32Array, minTokens = 0): AsyncGenerator<undefined, string> {
-    const padded = new Float32Array(Math.max(samples.length, MIN_SAMPLES));
-    padded.set(samples);
+    const padded = isolateSpeech(samples, MOONSHINE_RATE);
     const encoded = await this.#encoder.run({ input_values: new Tensor(padded, [1, padded.length]) });
     const pastNames = this.#decoder.inputNames.filter((name) => name.startsWith('past_key_values'));
     const feeds = Object.fromEntries(pastNames.map((name) => [name, this.#emptyPast]));
