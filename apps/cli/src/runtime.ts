@@ -8,6 +8,9 @@ export interface Runtime {
   readonly adminUrl: string;
   readonly adminToken: string;
   readonly twilioAuthToken?: string | undefined;
+  /** The addresses of the gateways that have ports of their own. */
+  readonly doors: Readonly<Record<string, string>>;
+  readonly sipCredentials?: { readonly username: string; readonly password: string } | undefined;
 }
 
 export function runtimePath(dataDir: string): string {

@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import type { GatewayControl } from '@trunkline/gateways';
+import type { DoorPlan, GatewayControl } from '@trunkline/gateways';
 import type { SeatLimit } from '@trunkline/store';
 
 export interface AgentEntry {
@@ -19,6 +19,8 @@ export interface Generation {
   readonly overflow?: { readonly url: string } | { readonly number: string } | undefined;
   readonly agents: ReadonlyMap<string, AgentEntry>;
   readonly gateways: ReadonlyMap<string, GatewayControl>;
+  /** The gateways that have ports of their own, and no webhook. */
+  readonly doors: ReadonlyMap<string, DoorPlan>;
   forkWorker(id: string): ChildProcess;
 }
 
@@ -27,4 +29,11 @@ export interface Deployer {
   prepare(): Promise<Generation>;
   /** `generation` now serves, and no worker of any other will be started again. */
   settle(generation: Generation): Promise<void>;
+}
+
+/** For settings that only a new dispatcher can take. */
+export function restartRefusal(settings: readonly string[]): Error {
+  return new Error(
+    `A restart cannot change ${settings.join(' or ')}. Undo that, or drain this node and start it again.`,
+  );
 }

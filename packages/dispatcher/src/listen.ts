@@ -20,6 +20,11 @@ export interface Listener {
   readonly url: string;
 }
 
+export function listenError({ host, port }: { host: string; port: number }, setting: string, cause: unknown): Error {
+  const { code = '', message } = cause as NodeJS.ErrnoException;
+  return new Error(`Cannot listen on ${host}:${port}: ${FIXES[code]?.(setting) ?? message}.`, { cause });
+}
+
 /** `setting` is what comes before `host` and `port` in the config, for the error message. */
 export async function listen({ host, port }: { host: string; port: number }, setting: string): Promise<Listener> {
   const server = createServer({
@@ -30,8 +35,7 @@ export async function listen({ host, port }: { host: string; port: number }, set
   try {
     await once(server.listen({ host, port, backlog: BACKLOG }), 'listening');
   } catch (cause) {
-    const { code = '', message } = cause as NodeJS.ErrnoException;
-    throw new Error(`Cannot listen on ${host}:${port}: ${FIXES[code]?.(setting) ?? message}.`, { cause });
+    throw listenError({ host, port }, setting, cause);
   }
   const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host.includes(':') ? `[${host}]` : host;
   return { server, url: `http://${reachable}:${(server.address() as AddressInfo).port}` };

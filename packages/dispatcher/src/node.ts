@@ -5,6 +5,8 @@ import { Admission } from './calls/admission.ts';
 import { CallTable, type RecordWriter } from './calls/call-table.ts';
 import { Mover } from './calls/mover.ts';
 import { Placement } from './calls/placement.ts';
+import { deskFor } from './entrance/desk.ts';
+import { Doors } from './entrance/doors.ts';
 import type { Deployer, Generation } from './generation.ts';
 import { NodeMetrics } from './metrics.ts';
 import { Fleet } from './workers/fleet.ts';
@@ -47,6 +49,7 @@ export class Node {
   readonly admission: Admission;
   readonly placement: Placement;
   readonly mover: Mover;
+  readonly doors: Doors;
   readonly metrics: NodeMetrics;
   /** Resolves when a drain has finished. */
   readonly drained: Promise<void>;
@@ -72,6 +75,7 @@ export class Node {
     this.admission = new Admission(this.fleet, this.calls);
     this.placement = new Placement(this.fleet, this.calls, log);
     this.mover = new Mover(this.fleet, this.calls, this.placement, directory, log);
+    this.doors = new Doors(options.generation.doors);
     this.metrics = new NodeMetrics(this);
     this.drained = new Promise((resolve) => (this.#onDrained = resolve));
 
@@ -93,6 +97,10 @@ export class Node {
     return this.fleet.inState('ready', 'quarantine', 'retiring', 'inherited');
   }
 
+  openDoors(): Promise<void> {
+    return this.doors.open((gateway) => deskFor(this, gateway));
+  }
+
   async start(): Promise<void> {
     this.#timers.push(
       setInterval(() => this.#announce(), ANNOUNCE_MS),
@@ -103,6 +111,7 @@ export class Node {
     await this.#options.deployer.settle(this.fleet.generation);
     this.#started = true;
     this.admission.open = !this.draining;
+    this.doors.configure(this.fleet.generation.doors);
     this.#announce();
   }
 
@@ -123,6 +132,7 @@ export class Node {
     if (this.draining) return;
     this.draining = this.mover.leavingNode = true;
     this.admission.open = false;
+    this.doors.drain();
     this.#announce();
     this.log.info({ calls: this.calls.size }, 'Draining: no new calls are taken');
     void this.#finishCalls().then(this.#onDrained);
@@ -146,12 +156,13 @@ export class Node {
   async close(): Promise<void> {
     for (const timer of this.#timers) clearInterval(timer);
     this.mover.close();
-    await this.fleet.close();
+    await Promise.all([this.doors.close(), this.fleet.close()]);
   }
 
   /** Ends every call now. Those that no other node can resume still get their records. */
   async abort(): Promise<void> {
     this.fleet.kill();
+    void this.doors.close();
     const resumable = this.directory.peers().length > 0;
     if (!resumable)
       await Promise.all(this.calls.all().map((call) => this.calls.end(call, { reason: 'operator_hung_up' })));
@@ -174,7 +185,10 @@ export class Node {
     this.restarting = true;
     try {
       try {
-        await this.fleet.launch(await deployer.prepare());
+        const generation = await deployer.prepare();
+        this.doors.checkUnmoved(generation.doors);
+        await this.fleet.launch(generation);
+        this.doors.configure(generation.doors);
       } finally {
         await deployer.settle(this.fleet.generation);
       }
@@ -201,7 +215,8 @@ export class Node {
 
   async #untilIdle(timeoutMs: number): Promise<void> {
     const deadline = performance.now() + timeoutMs;
-    const idle = () => this.admission.idle && performance.now() - this.#lastHangUpAt > LAST_WEBHOOK_MS;
+    const idle = () =>
+      this.admission.idle && !this.doors.busy && performance.now() - this.#lastHangUpAt > LAST_WEBHOOK_MS;
     while (!idle() && performance.now() < deadline) await sleep(POLL_MS);
   }
 }

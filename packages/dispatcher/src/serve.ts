@@ -41,8 +41,8 @@ export function serveAdmin(server: Server, node: Node, options: AdminOptions): v
           { worker: reunion.id, calls: reunion.calls.length },
           'Took over a worker from the last dispatcher',
         );
-        const { calls, directory, fleet } = node;
-        inheritCalls(fleet.inherit(reunion, link), reunion, { calls, directory, generation: fleet.generation });
+        const { calls, directory, doors, fleet } = node;
+        inheritCalls(fleet.inherit(reunion, link), reunion, { calls, directory, doors, generation: fleet.generation });
       });
     });
   });

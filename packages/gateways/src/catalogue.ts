@@ -1,29 +1,41 @@
 import { z } from 'zod';
+import { audiosocket } from './audiosocket/index.ts';
 import { browser } from './browser/index.ts';
-import type { Gateway, GatewayControl, GatewayMedia, NodeContext } from './gateway.ts';
+import type { AnyMedia, DirectGateway, DoorPlan } from './direct.ts';
+import type { Gateway, GatewayControl, NodeContext } from './gateway.ts';
+import { sip } from './sip/index.ts';
 import { twilio } from './twilio/index.ts';
 
-const gateways = { browser, twilio };
+const gateways = { browser, twilio, sip, audiosocket };
 
 export const gatewaysConfig = z
-  .strictObject({ browser: browser.config, twilio: twilio.config })
+  .strictObject({ browser: browser.config, twilio: twilio.config, sip: sip.config, audiosocket: audiosocket.config })
   .partial()
   .describe('The ways in. A gateway not named here is off.');
 
 export type GatewaysConfig = z.output<typeof gatewaysConfig>;
 
+/** Leaves out the gateways for which `create` gives nothing. */
 function forEachConfigured<Half>(
   config: GatewaysConfig,
-  create: (gateway: Gateway<unknown>, config: unknown) => Half,
+  create: (gateway: Gateway<unknown> | DirectGateway<unknown>, config: unknown) => Half | false,
 ): Map<string, Half> {
-  const names = Object.keys(config) as (keyof GatewaysConfig)[];
-  return new Map(names.filter((name) => config[name]).map((name) => [name, create(gateways[name], config[name])]));
+  const halves = new Map<string, Half>();
+  for (const name of Object.keys(config) as (keyof GatewaysConfig)[]) {
+    const half = config[name] && create(gateways[name], config[name]);
+    if (half) halves.set(name, half);
+  }
+  return halves;
 }
 
 export function gatewayControls(config: GatewaysConfig, node: NodeContext): Map<string, GatewayControl> {
-  return forEachConfigured(config, (gateway, settings) => gateway.control(settings, node));
+  return forEachConfigured(config, (gateway, settings) => 'control' in gateway && gateway.control(settings, node));
 }
 
-export function gatewayMedia(config: GatewaysConfig): Map<string, GatewayMedia> {
-  return forEachConfigured(config, (gateway, settings) => gateway.media(settings));
+export function gatewayDoors(config: GatewaysConfig, node: NodeContext): Map<string, DoorPlan> {
+  return forEachConfigured(config, (gateway, settings) => 'plan' in gateway && gateway.plan(settings, node));
+}
+
+export function gatewayMedia(config: GatewaysConfig): Map<string, AnyMedia> {
+  return forEachConfigured<AnyMedia>(config, (gateway, settings) => gateway.media(settings));
 }

@@ -76,6 +76,10 @@ export interface MediaStream extends Line {
   readonly state: Json;
   /** `data` is valid only until this returns. A `MalformedMessage` ends the call. */
   receive(data: Buffer, binary: boolean): void;
+  /** Given the call's `Link.terms`, where it has any: at once, and whenever they change. */
+  agree?(terms: Json): void;
+  /** Called every 20 ms before any call's `tick`, so that audio leaves evenly whatever those cost. */
+  pace?(now: number): void;
   /** Called every 20 ms. */
   tick?(now: number): void;
   /** The last chance to send before the socket closes; may name the close code. */
@@ -94,6 +98,8 @@ export interface GatewayMedia {
 }
 
 export interface NodeContext {
+  /** The address that the public port listens on. */
+  readonly host: string;
   readonly publicUrl: string;
   /** False when only this machine can reach the public port, and no proxy is said to stand in front. */
   readonly exposed: boolean;

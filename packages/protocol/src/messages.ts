@@ -1,4 +1,4 @@
-import type { CallEvent, CallInfo, Ending } from '@trunkline/conversation';
+import type { CallEvent, CallInfo, Ending, Json } from '@trunkline/conversation';
 
 export type MoveCause = Extract<CallEvent, { type: 'moved' }>['cause'];
 
@@ -7,6 +7,8 @@ export interface CallParcel {
   readonly epoch: number;
   readonly checkpoint?: string | undefined;
   readonly events: readonly CallEvent[];
+  /** What the gateway's two halves agree on, where its socket does not say all. */
+  readonly terms?: Json | undefined;
 }
 
 /** What a socket's last reader had taken from it but not used, in base64. */
@@ -32,7 +34,9 @@ export interface Adoption {
 export type CallOrder = { readonly callId: string } & (
   | { readonly type: 'saved'; readonly sequence: number; readonly owned: boolean }
   | { readonly type: 'say'; readonly text: string }
-  | { readonly type: 'close'; readonly ending: Ending }
+  /** With `stop` the far end has gone, so there is nobody to say goodbye to. */
+  | { readonly type: 'close' | 'stop'; readonly ending: Ending }
+  | { readonly type: 'terms'; readonly terms: Json }
   /** Suspend at the next quiet moment, or after `withinMs` at the latest, and report `released`. */
   | { readonly type: 'release'; readonly withinMs: number }
   /** Let go of the call. With `disconnect`, close its socket so that the gateway reconnects. */

@@ -1,13 +1,30 @@
 // Every private Node call that socket hand-off needs is in this file. Tests pin each one.
 import type { SendHandle } from 'node:child_process';
+import type { Socket as UdpSocket } from 'node:dgram';
 import { Socket, type SocketConstructorOpts } from 'node:net';
+import { createRtpSocket } from '@trunkline/sip';
 
 interface WithHandle {
   _handle: (SendHandle & { readStop(): number; reading: boolean }) | null;
 }
 
+type UdpHandle = SendHandle & {
+  recvStop(): number;
+  disconnect(): number;
+  getsockname(address: { family?: string }): number;
+};
+
+function udpHandleOf(socket: UdpSocket): UdpHandle | undefined {
+  const key = Object.getOwnPropertySymbols(socket).find(({ description }) => description === 'state symbol');
+  return (key && (Reflect.get(socket, key) as { handle: UdpHandle | null }).handle) ?? undefined;
+}
+
 /** `pause()` goes on reading, and would steal the worker's bytes. */
-export function stopReading(socket: Socket): void {
+export function stopReading(socket: Socket | UdpSocket): void {
+  if (!(socket instanceof Socket)) {
+    udpHandleOf(socket)?.recvStop();
+    return;
+  }
   const handle = (socket as unknown as WithHandle)._handle;
   if (!handle) return;
   handle.readStop();
@@ -16,7 +33,8 @@ export function stopReading(socket: Socket): void {
 }
 
 /** Unlike a `Socket`, a bare handle stays open in the sender and can be given `onread` in the receiver. */
-export function handleOf(socket: Socket): SendHandle | undefined {
+export function handleOf(socket: Socket | UdpSocket): SendHandle | undefined {
+  if (!(socket instanceof Socket)) return udpHandleOf(socket);
   return (socket as unknown as WithHandle)._handle ?? undefined;
 }
 
@@ -30,4 +48,13 @@ export function socketFromHandle(handle: unknown, buffer: Buffer, onRead: (lengt
     },
   };
   return new Socket({ handle, onread, readable: true, writable: true } as SocketConstructorOpts);
+}
+
+/** The socket comes back unconnected, since Node would not know that the last worker had connected it. */
+export function udpSocketFromHandle(received: unknown): UdpSocket {
+  const handle = received as UdpHandle;
+  const address: { family?: string } = {};
+  handle.disconnect();
+  handle.getsockname(address);
+  return createRtpSocket(address.family === 'IPv6').bind(received as number);
 }

@@ -17,4 +17,6 @@ export {
   recommendedCallsPerWorker,
 } from './load/text-report.ts';
 export * from './providers/index.ts';
+export { type AudioSocketOptions, audioSocketDialer } from './sip/audiosocket-line.ts';
+export { dialSip, type SipOptions, sipDialer } from './sip/sip-line.ts';
 export { dialTwilio, type TwilioOptions, twilioDialer } from './twilio/twilio-line.ts';

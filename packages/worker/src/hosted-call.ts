@@ -9,7 +9,7 @@ import type {
   SessionHost,
   Snapshot,
 } from '@trunkline/conversation';
-import { type GatewayMedia, MalformedMessage, type MediaStream } from '@trunkline/gateways';
+import { type AnyMedia, MalformedMessage, type MediaStream } from '@trunkline/gateways';
 import {
   type Adoption,
   type CallOrder,
@@ -20,10 +20,10 @@ import {
 import type { Logger } from 'pino';
 import { InboundLimits } from './inbound-limits.ts';
 import { Journal } from './journal.ts';
-import { CallSocket } from './socket/call-socket.ts';
+import { connect } from './socket/connect.ts';
+import { CloseCode, type Connection } from './socket/connection.ts';
 import { FrameError, LostStream } from './socket/frame-reader.ts';
 
-const CloseCode = { normal: 1000, policy: 1008, internalError: 1011, reconnect: 1012 } as const;
 /** How long a hang-up waits for its tombstone, without which the gateway would try to resume. */
 const TOMBSTONE_WAIT_MS = 1000;
 
@@ -52,13 +52,13 @@ type Phase =
 export class HostedCall {
   readonly journal: Journal;
   readonly #host: CallHost;
-  readonly #socket: CallSocket;
+  readonly #socket: Connection;
   readonly #stream: MediaStream;
   readonly #limits = new InboundLimits(performance.now());
   #session: Session | undefined;
   #phase: Phase = { name: 'live' };
 
-  constructor(adoption: Adoption, handle: unknown, media: GatewayMedia, host: CallHost) {
+  constructor(adoption: Adoption, handle: unknown, media: AnyMedia, host: CallHost) {
     const { call, cause, leftovers } = adoption;
     const checkpoint = call.checkpoint === undefined ? undefined : decodeCheckpoint(call.checkpoint);
     const lost = adoption.lost || (call.checkpoint !== undefined && !checkpoint);
@@ -66,19 +66,16 @@ export class HostedCall {
     this.journal = new Journal(call);
     if (cause) this.#record({ type: 'moved', cause, worker: host.workerId });
 
-    this.#socket = new CallSocket(
+    [this.#socket, this.#stream] = connect(media, {
       handle,
-      {
+      realign: !leftovers,
+      socketEvents: {
         activity: () => this.#limits.countMessage(),
         message: (data, binary) => this.#stream.receive(data, binary),
         closed: (farewell) => (farewell ? this.#stop({ reason: 'caller_hung_up' }) : this.#disconnect()),
         failed: (error) => (error instanceof LostStream ? this.#disconnect() : this.#fail(error)),
       },
-      leftovers ? undefined : media.recognises,
-    );
-    this.#stream = media.connect(
-      this.#socket,
-      {
+      lineEvents: {
         started: () => this.#startSession(checkpoint?.snapshot, leftovers?.unheard, lost),
         audio: (audio) => {
           this.#limits.countAudio(durationMs(this.#stream.input, audio.length));
@@ -88,8 +85,9 @@ export class HostedCall {
         mark: (name) => this.#session?.marked(name),
         ended: (ending) => this.#stop(ending),
       },
-      cause === 'reconnect' ? null : (checkpoint?.gateway ?? null),
-    );
+      state: cause === 'reconnect' ? null : (checkpoint?.gateway ?? null),
+    });
+    if (call.terms !== undefined) this.obey({ type: 'terms', callId: this.id, terms: call.terms });
     if (leftovers?.unread) this.#socket.feed(Buffer.from(leftovers.unread, 'base64'));
   }
 
@@ -105,11 +103,21 @@ export class HostedCall {
     return this.#phase.name === 'ended' ? this.#phase.ending : undefined;
   }
 
+  pace(now: number): void {
+    if (this.#phase.name !== 'live') return;
+    try {
+      this.#stream.pace?.(now);
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
   tick(now: number): void {
     const phase = this.#phase;
     if (phase.name !== 'live') return;
     try {
       this.#limits.tick(now);
+      if (this.#stream.held) this.#limits.excuseSilence();
       this.#stream.tick?.(now);
       this.#session?.tick(now);
       if (this.#limits.timedOut(this.#session !== undefined)) this.#disconnect();
@@ -131,6 +139,11 @@ export class HostedCall {
           return this.#session?.say(order.text);
         case 'close':
           return this.#session ? this.#session.close(order.ending) : this.#stop(order.ending);
+        case 'stop':
+          return this.#stop(order.ending);
+        case 'terms':
+          this.journal.terms = order.terms;
+          return this.#stream.agree?.(order.terms);
         case 'release':
           if (this.#phase.name === 'live')
             this.#phase = { name: 'live', releaseBy: performance.now() + order.withinMs };

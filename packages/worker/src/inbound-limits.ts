@@ -25,6 +25,10 @@ export class InboundLimits {
     if (--this.#messages < 0) throw new MalformedMessage(`over ${MESSAGES_PER_MS * 1000} messages a second`);
   }
 
+  excuseSilence(): void {
+    this.#lastHeardAt = this.#now;
+  }
+
   countAudio(ms: number): void {
     this.#audioMs -= ms;
     if (this.#audioMs < 0) throw new MalformedMessage('audio faster than real time');

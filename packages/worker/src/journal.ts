@@ -1,9 +1,10 @@
-import type { CallEvent, CallEventBody, CallInfo } from '@trunkline/conversation';
+import type { CallEvent, CallEventBody, CallInfo, Json } from '@trunkline/conversation';
 import type { CallParcel, CallReport } from '@trunkline/protocol';
 
 /** A call's events and latest checkpoint, and how much of them the dispatcher has. */
 export class Journal {
   readonly info: CallInfo;
+  terms: Json | undefined;
   readonly #epoch: number;
   readonly #events: CallEvent[];
   #checkpoint: string | undefined;
@@ -21,7 +22,13 @@ export class Journal {
   }
 
   get parcel(): CallParcel {
-    return { info: this.info, epoch: this.#epoch, checkpoint: this.#checkpoint, events: this.#events };
+    return {
+      info: this.info,
+      epoch: this.#epoch,
+      checkpoint: this.#checkpoint,
+      events: this.#events,
+      terms: this.terms,
+    };
   }
 
   add(event: CallEventBody): void {

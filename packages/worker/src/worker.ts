@@ -1,5 +1,5 @@
 import type { Ending } from '@trunkline/conversation';
-import type { GatewayMedia } from '@trunkline/gateways';
+import type { AnyMedia } from '@trunkline/gateways';
 import { type Adoption, type CallParcel, HEARTBEAT_MS, type Reunion, type ToWorker } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { AudioPool } from './audio/pool.ts';
@@ -18,7 +18,7 @@ export interface WorkerOptions {
   readonly id: string;
   readonly log: Logger;
   readonly logTranscripts: boolean;
-  readonly gateways: ReadonlyMap<string, GatewayMedia>;
+  readonly gateways: ReadonlyMap<string, AnyMedia>;
   readonly pool: AudioPool;
   readonly metrics: WorkerMetrics;
   readonly startSession: SessionFactory;
@@ -77,6 +77,7 @@ export class Worker {
     this.#loopLagMs += (lateMs - this.#loopLagMs) * SMOOTHING;
     this.#poolBacklogMs += (pool.backlogMs(now) - this.#poolBacklogMs) * SMOOTHING;
     metrics.observeLoopLag(lateMs);
+    for (const call of this.#calls.values()) call.pace(now);
     for (const call of this.#calls.values()) call.tick(now);
     pool.flush();
     if (!this.#link.connected) this.#tickAlone(now);

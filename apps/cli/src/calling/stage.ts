@@ -23,10 +23,12 @@ function agentsOn(providers: SimulatedProviders) {
   return { default: { instructions: 'You take table bookings.', ...providers.agent } };
 }
 
-async function simulateAll(workers: number | undefined): Promise<Stage> {
+async function simulateAll(options: StageOptions): Promise<Stage> {
   const providers = await startSimulatedProviders();
-  const server = await startOwnServer([process.execPath, distPath('cli.js')], { workers, agents: agentsOn(providers) });
-  return { ...serverTarget(server.runtime), close: () => server.stop().then(providers.close) };
+  const gateways = options.sip || options.codec ? { gateways: { sip: { port: 0 } } } : {};
+  const config = { workers: options.workers, agents: agentsOn(providers), ...gateways };
+  const server = await startOwnServer([process.execPath, distPath('cli.js')], config);
+  return { ...serverTarget(server.runtime, options), close: () => server.stop().then(providers.close) };
 }
 
 /** Any answer from a bot will do, but a Trunkline server says when it is ready. */
@@ -56,8 +58,11 @@ async function simulateProviders(port: number, url: string | undefined, options:
 
 export async function setStage(url: string | undefined, options: StageOptions): Promise<Stage> {
   if (options.simulate && url !== undefined) throw new Error('--simulate starts its own server, so it takes no URL.');
-  if (options.simulate) return simulateAll(options.workers);
+  if (options.simulate) return simulateAll(options);
   if (options.workers !== undefined) throw new Error('--workers is for the server that --simulate starts.');
+  if (options.providers !== undefined && url?.startsWith('sip:')) {
+    throw new Error('--providers cannot tell when a SIP address is up. For a Trunkline server here, use --sip.');
+  }
   if (options.providers !== undefined) return simulateProviders(options.providers, url, options);
   return { ...(await findTarget(url, options)), close: async () => {} };
 }

@@ -37,6 +37,7 @@ Exits with 1 if a call is refused, dropped or left unanswered. A bot on real pro
 
 Examples:
   trunkline load --simulate --calls 100
+  trunkline load --simulate --calls 100 --sip
   trunkline load --simulate --find-capacity
   trunkline load ws://127.0.0.1:7860/ws --providers 9000 --pid 4242`,
   )

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { Deployer, Generation } from '@trunkline/dispatcher';
-import { gatewayControls, type NodeContext } from '@trunkline/gateways';
+import { type Deployer, type Generation, restartRefusal } from '@trunkline/dispatcher';
+import { gatewayControls, gatewayDoors, type NodeContext } from '@trunkline/gateways';
 import { defaultModelsDir } from '@trunkline/inference/models';
 import type { NodeSettings } from '@trunkline/sdk/runtime';
 import { Records } from '@trunkline/store';
@@ -69,6 +69,7 @@ export class Deployment implements Deployer {
       workers: settings.workers ?? usableCores(),
       agents: new Map(entries),
       gateways: gatewayControls(settings.gateways, this.#context),
+      doors: gatewayDoors(settings.gateways, this.#context),
       forkWorker: (id) => forkEntry('worker', this.#setup(id, config)),
     };
     this.#configs.set(generation, config);
@@ -87,11 +88,7 @@ export class Deployment implements Deployer {
     const config = await loadConfig({ file, overrides });
     const [before, after] = [withoutCallLimit(this.#first.plan.settings), withoutCallLimit(config.plan.settings)];
     const changed = NEEDS_NEW_DISPATCHER.filter((key) => !isDeepStrictEqual(before[key], after[key]));
-    if (changed.length > 0) {
-      throw new Error(
-        `A restart cannot change ${changed.join(' or ')}. Undo that, or drain this node and start it again.`,
-      );
-    }
+    if (changed.length > 0) throw restartRefusal(changed);
     const generation = this.generationOf(config);
     await this.provision(config);
     return generation;

@@ -38,6 +38,7 @@ function announce(node: Node, { publicUrl, adminUrl, adminToken }: Runtime): voi
   for (const name of gateways.keys()) {
     node.log.info(name === 'browser' ? `Call page: ${publicUrl}/` : `Webhook for ${name}: ${publicUrl}/${name}/answer`);
   }
+  for (const [name, address] of Object.entries(node.doors.addresses)) node.log.info(`Address for ${name}: ${address}`);
   // A terminal is the operator's own; a log is not.
   node.log.info(`Admin: ${adminUrl}/${process.stdout.isTTY ? `#token=${adminToken}` : ''}`);
   node.log.info({ node: node.id, workers }, 'Trunkline is ready');
@@ -56,7 +57,7 @@ export async function runServer(options: ServeOptions): Promise<number> {
   const [front, admin] = await Promise.all([listen(settings, ''), listen(settings.admin, 'admin.')]);
   const publicUrl = settings.publicUrl ?? front.url;
   const exposed = !(isLoopback(new URL(publicUrl).host) && (settings.host === '::1' || isLoopback(settings.host)));
-  const deployer = new Deployment(config, nodeId, { publicUrl, exposed, nodeSecret }, log);
+  const deployer = new Deployment(config, nodeId, { host: settings.host, publicUrl, exposed, nodeSecret }, log);
   const outbox = new Outbox(dataDir);
   try {
     const node = new Node({
@@ -76,8 +77,18 @@ export async function runServer(options: ServeOptions): Promise<number> {
       consoleDir: distPath('public/console'),
       records: deployer.records,
     });
+    await node.openDoors();
+    const [sipUser] = Object.entries(settings.gateways.sip?.users ?? {});
     const twilioAuthToken = settings.gateways.twilio?.authToken;
-    const runtime: Runtime = { pid: process.pid, publicUrl, adminUrl: admin.url, adminToken, twilioAuthToken };
+    const runtime: Runtime = {
+      pid: process.pid,
+      publicUrl,
+      adminUrl: admin.url,
+      adminToken,
+      twilioAuthToken,
+      doors: node.doors.addresses,
+      sipCredentials: sipUser && { username: sipUser[0], password: sipUser[1] },
+    };
     await writePrivateJson(runtimePath(dataDir), runtime);
 
     const insisted = handleSignals(node);

@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { CallEvent, Ending } from '@trunkline/conversation';
+import type { LinkEvents } from '@trunkline/gateways';
 import { type CallReport, handleOf } from '@trunkline/protocol';
 import type { Directory, OwnedCall } from '@trunkline/store';
 import type { Logger } from 'pino';
@@ -60,7 +61,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   }
 
   give(call: HeldCall, worker: WorkerProcess): void {
-    const handle = call.socket && handleOf(call.socket);
+    const handle = call.link?.socket && handleOf(call.link.socket);
     if (!handle) {
       this.disconnect(call);
       return;
@@ -69,7 +70,17 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     call.pin(worker);
     // A worker that is out of descriptors loses sockets without any error.
     call.enter('adopting', { afterMs: ADOPTION_TIMEOUT_MS, action: () => this.disconnect(call) });
-    worker.send({ type: 'adopt', call: { info, epoch, checkpoint, events }, ...call.handover }, handle);
+    const parcel = { info, epoch, checkpoint, events, terms: call.link?.terms };
+    worker.send({ type: 'adopt', call: parcel, ...call.handover }, handle);
+    if (call.parting) worker.send(call.parting);
+  }
+
+  /** For a door to say what its signalling has learned of the call. */
+  linkEventsOf(call: HeldCall): LinkEvents {
+    return {
+      changed: () => call.worker?.send({ type: 'terms', callId: call.id, terms: call.link?.terms ?? null }),
+      ended: (ending) => this.hangUp(call, ending, 'stop'),
+    };
   }
 
   receive(worker: WorkerProcess, report: CallReport): void {
@@ -97,17 +108,19 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     }
   }
 
-  /** Asks for the parting line; or ends the call at once if no worker has it. */
-  hangUp(call: HeldCall, ending: Ending): void {
-    if (call.worker) call.worker.send({ type: 'close', callId: call.id, ending });
+  /** Asks for the parting line, or with `stop` for none; or ends the call at once if no worker has it. */
+  hangUp(call: HeldCall, ending: Ending, type: 'close' | 'stop' = 'close'): void {
+    call.parting = { type, callId: call.id, ending };
+    if (call.worker) call.worker.send(call.parting);
     else void this.end(call, ending);
   }
 
   /** Closes the connection and gives the gateway time to come back, here or at another node. */
   disconnect(call: HeldCall): void {
+    const graceMs = call.link?.reconnects === false ? 0 : RECONNECT_GRACE_MS;
     this.#letGo(call);
     call.enter('disconnected', {
-      afterMs: RECONNECT_GRACE_MS,
+      afterMs: graceMs,
       action: () => void this.end(call, { reason: 'connection_lost' }),
     });
   }
@@ -126,7 +139,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     const owned = await this.finish(call, ending);
     call.worker?.send({ type: 'recorded', callId: call.id });
     call.pin(undefined);
-    this.#letGo(call);
+    this.#letGo(call, ending);
     this.#remove(call, owned ? ending : undefined);
   }
 
@@ -151,13 +164,13 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     if (!owned && call.phase !== 'ending') this.evict(call);
   }
 
-  #letGo(call: HeldCall): void {
+  #letGo(call: HeldCall, ending?: Ending): void {
     for (const worker of [call.worker, call.previousWorker]) {
       worker?.send({ type: 'drop', callId: call.id, disconnect: true });
     }
     call.previousWorker = undefined;
     call.pin(undefined);
-    call.closeSocket();
+    call.closeLink(ending);
     call.enter('ending');
   }
 

@@ -1,6 +1,6 @@
-import type { Socket } from 'node:net';
-import type { CallEvent, CallInfo } from '@trunkline/conversation';
-import type { Adoption } from '@trunkline/protocol';
+import type { CallEvent, CallInfo, Ending } from '@trunkline/conversation';
+import type { Link } from '@trunkline/gateways';
+import type { Adoption, CallOrder } from '@trunkline/protocol';
 import type { OwnedCall } from '@trunkline/store';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
@@ -23,8 +23,10 @@ export class HeldCall implements OwnedCall {
   readonly epoch: number;
   readonly events: CallEvent[];
   checkpoint: string | undefined;
-  /** Never read here. Absent for an inherited worker's call. */
-  socket: Socket | undefined;
+  /** Its socket is never read here. Absent for an inherited worker's WebSocket. */
+  link: Link | undefined;
+  /** The order that ends it, repeated to each worker in case the last one had let go. */
+  parting: Extract<CallOrder, { ending: Ending }> | undefined;
   phase: CallPhase = 'waiting';
   worker: WorkerProcess | undefined;
   /** Keeps its copy of the socket until the next worker confirms its own. */
@@ -36,12 +38,11 @@ export class HeldCall implements OwnedCall {
   crashes = { count: 0, lastAt: 0 };
   #deadline: NodeJS.Timeout | undefined;
 
-  constructor({ info, epoch, checkpoint, events }: OwnedCall, socket?: Socket) {
+  constructor({ info, epoch, checkpoint, events }: OwnedCall) {
     this.info = info;
     this.epoch = epoch;
     this.checkpoint = checkpoint;
     this.events = [...events];
-    this.socket = socket;
   }
 
   get id(): string {
@@ -66,8 +67,8 @@ export class HeldCall implements OwnedCall {
     worker?.callIds.add(this.id);
   }
 
-  closeSocket(): void {
-    this.socket?.destroy();
-    this.socket = undefined;
+  closeLink(ending?: Ending): void {
+    this.link?.close(ending);
+    this.link = undefined;
   }
 }

@@ -66,17 +66,18 @@ export class Mover {
 
   /** A call whose agent or gateway the new config lacks finishes where it is. */
   #canMove({ info }: HeldCall): boolean {
-    const { agents, gateways } = this.#fleet.generation;
-    return agents.has(info.agent) && gateways.has(info.gateway);
+    const { agents, gateways, doors } = this.#fleet.generation;
+    return agents.has(info.agent) && (gateways.has(info.gateway) || doors.has(info.gateway));
   }
 
   #ableToLeave(): HeldCall[] {
     if (!this.#directory.healthy) return [];
     const calls = this.#calls.all();
     const room = this.#directory.peers().reduce((sum, peer) => sum + peer.freeSeats, 0);
+    const { gateways } = this.#fleet.generation;
     const promised = calls.filter((call) => call.leavingNode).length;
     return calls
-      .filter((call) => call.phase === 'live' && this.#fleet.generation.gateways.get(call.info.gateway)?.reconnects)
+      .filter((call) => call.phase === 'live' && (call.link?.reconnects ?? gateways.get(call.info.gateway)?.reconnects))
       .slice(0, Math.max(0, room - promised));
   }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reunion } from '@trunkline/protocol';
 import type { Directory } from '@trunkline/store';
+import type { Doors } from '../entrance/doors.ts';
 import type { Generation } from '../generation.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 import type { CallTable } from './call-table.ts';
@@ -12,6 +13,7 @@ const ROLL_CALL_MS = 1000;
 interface Node {
   readonly calls: CallTable;
   readonly directory: Directory;
+  readonly doors: Doors;
   readonly generation: Generation;
 }
 
@@ -25,7 +27,7 @@ export function inheritCalls(worker: WorkerProcess, reunion: Reunion, node: Node
 type Parcel = Reunion['calls'][number];
 
 async function inheritCall(worker: WorkerProcess, parcel: Parcel, node: Node): Promise<HeldCall | undefined> {
-  const { calls, directory, generation } = node;
+  const { calls, directory, doors, generation } = node;
   const call = new HeldCall(parcel);
   if ((calls.get(call.id)?.epoch ?? 0) > call.epoch) {
     worker.send({ type: 'drop', callId: call.id, disconnect: true });
@@ -34,6 +36,11 @@ async function inheritCall(worker: WorkerProcess, parcel: Parcel, node: Node): P
   calls.add(call);
   call.pin(worker);
   call.enter('live');
+  if (parcel.terms !== undefined) {
+    const events = calls.linkEventsOf(call);
+    call.link = doors.get(call.info.gateway)?.recover(parcel.terms, events);
+    events.changed();
+  }
   if (!(await directory.reclaim(call))) {
     calls.evict(call);
     return undefined;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { CallInfo } from '@trunkline/conversation';
-import type { Answer, CallOffer, GatewayControl } from '@trunkline/gateways';
+import type { CallInfo, Ending } from '@trunkline/conversation';
+import type { Answer, CallOffer, GatewayControl, Reservation, TurnAway } from '@trunkline/gateways';
 import { SEAT_HOLD_MS } from '../calls/admission.ts';
 import type { Node } from '../node.ts';
 import { sealTicket, streamUrl, type Ticket } from './tickets.ts';
@@ -13,7 +13,12 @@ export const MAX_OFFER_BYTES = 2048;
 
 type Request = Pick<Ticket, 'call' | 'begun' | 'attempt'>;
 
-/** Decides what a gateway's webhook is told. */
+/** What a gateway that comes back to an ended call is told. */
+export function afterEnding({ transferTo }: Ending): TurnAway {
+  return transferTo === undefined ? { kind: 'hang_up' } : { kind: 'dial', number: transferTo };
+}
+
+/** Decides what a gateway that brings a call is told. */
 export class Reception {
   readonly #node: Node;
 
@@ -40,10 +45,7 @@ export class Reception {
   /** The gateway's stream has closed, or was refused, and it asks what to do next. */
   async resume(control: GatewayControl, ticket: Ticket): Promise<Answer> {
     const status = await this.#node.directory.status(ticket.call.id);
-    if (status.state === 'ended') {
-      const number = status.ending.transferTo;
-      return number === undefined ? { kind: 'hang_up' } : { kind: 'dial', number };
-    }
+    if (status.state === 'ended') return afterEnding(status.ending);
     const quick = Date.now() - ticket.issuedAt < QUICK_RETURN_MS;
     const begun = ticket.begun || status.state === 'live' || !quick;
     const attempt = quick ? ticket.attempt + 1 : 0;
@@ -51,18 +53,32 @@ export class Reception {
     return this.#seat(control, { call: ticket.call, begun, attempt });
   }
 
+  /** For a call that has come to this very node. If another has room it is refused, for its proxy to try the next. */
+  async seatHere(call: CallInfo, begun: boolean): Promise<Reservation | TurnAway> {
+    const elsewhere = this.#peerWithRoom() !== undefined;
+    const held = this.#node.admission.hold(call.id, begun && !elsewhere);
+    if (!held && elsewhere) return { kind: 'refuse', why: 'unavailable' };
+    if (held && (begun || (await this.#takeClusterSeats(call)))) return { kind: 'seat', call, begun };
+    const answer = this.#overflow(held ? 'limit' : this.#node.draining ? 'draining' : 'full');
+    // Another webhook is of no use to a gateway that has none.
+    return answer.kind === 'redirect' ? { kind: 'refuse', why: this.#node.draining ? 'unavailable' : 'busy' } : answer;
+  }
+
   async #seat(control: GatewayControl, request: Request): Promise<Answer> {
-    const { admission, directory, fleet, publicUrl } = this.#node;
+    const { admission, publicUrl } = this.#node;
     const { call, begun } = request;
     const baseUrl = admission.hold(call.id) ? publicUrl : this.#peerWithRoom();
     // A call under way is never turned away: it goes over the cap, or holds up a drain.
     if (begun) return this.#stream(control, request, baseUrl ?? publicUrl);
     if (baseUrl === undefined) return this.#overflow(this.#node.draining ? 'draining' : 'full');
-    if (await directory.takeSeats(call.id, fleet.generation.agents.get(call.agent)?.seats ?? [], SEAT_HOLD_MS)) {
-      return this.#stream(control, request, baseUrl);
-    }
-    admission.release(call.id);
-    return this.#overflow('limit');
+    return (await this.#takeClusterSeats(call)) ? this.#stream(control, request, baseUrl) : this.#overflow('limit');
+  }
+
+  async #takeClusterSeats({ id, agent }: CallInfo): Promise<boolean> {
+    const { admission, directory, fleet } = this.#node;
+    const seated = await directory.takeSeats(id, fleet.generation.agents.get(agent)?.seats ?? [], SEAT_HOLD_MS);
+    if (!seated) admission.release(id);
+    return seated;
   }
 
   /** A node with no address of its own is left for the load balancer to find. */
@@ -87,7 +103,7 @@ export class Reception {
     };
   }
 
-  #overflow(reason: 'full' | 'draining' | 'limit'): Answer {
+  #overflow(reason: 'full' | 'draining' | 'limit'): Exclude<Answer, { kind: 'stream' }> {
     const { overflow } = this.#node.fleet.generation;
     this.#node.metrics.refused(reason);
     if (!overflow) return { kind: 'refuse', why: reason === 'draining' ? 'unavailable' : 'busy' };

@@ -2,8 +2,9 @@ import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import type { GatewayControl, Refusal } from '@trunkline/gateways';
 import { stopReading } from '@trunkline/protocol';
-import { HeldCall } from '../calls/held-call.ts';
+import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
+import { claimCall, startCall } from './arrival.ts';
 import { type OpenedTicket, openTicket, streamUrl } from './tickets.ts';
 import { acceptUpgrade, closeAfterUpgrade, refuseUpgrade } from './upgrade.ts';
 
@@ -26,28 +27,13 @@ function takeSeat({ admission, directory, draining }: Node, { call, begun, attem
   return admission.hold(call.id, begun && !elsewhere);
 }
 
-async function claim(node: Node, ticket: OpenedTicket, socket: Socket): Promise<HeldCall | Refusal> {
-  const { directory, fleet } = node;
-  const { call: info, begun } = ticket;
-  if (!(await directory.spendToken(ticket.tokenId, ticket.validForMs))) return 'unauthorised';
-  const seated = await directory.takeSeats(info.id, fleet.generation.agents.get(info.agent)?.seats ?? []);
-  if (!seated && !begun) return 'busy';
-  const claimed = await directory.claim(info);
-  if (claimed.state === 'ended') {
-    directory.disown(info.id);
-    return 'unauthorised';
-  }
-  const call = new HeldCall(claimed.call, socket);
-  call.handover = { cause: claimed.known ? 'reconnect' : undefined, lost: begun && !claimed.known };
-  return call;
-}
-
-async function admit(node: Node, ticket: OpenedTicket, socket: Socket): Promise<HeldCall | Refusal> {
+async function admit(node: Node, ticket: OpenedTicket): Promise<HeldCall | Refusal> {
   await node.untilStarted();
   // The token is still unspent here, so a proxy may try it on the next node.
   if (!takeSeat(node, ticket)) return node.draining ? 'unavailable' : 'busy';
   try {
-    return await claim(node, ticket, socket);
+    if (!(await node.directory.spendToken(ticket.tokenId, ticket.validForMs))) return 'unauthorised';
+    return await claimCall(node, ticket);
   } finally {
     // Not before the call is pinned, or its seat would be free for a moment.
     setImmediate(() => node.admission.release(ticket.call.id));
@@ -65,7 +51,7 @@ export async function receiveStream(node: Node, request: IncomingMessage, socket
   if (key === undefined || request.headers['sec-websocket-version'] !== '13') return refuseUpgrade(socket, 400);
 
   const ticket = authenticate(control, gateway, token, request);
-  const call = ticket ? await admit(node, ticket, socket) : 'unauthorised';
+  const call = ticket ? await admit(node, ticket) : 'unauthorised';
   if (typeof call === 'string') {
     // A gateway refused for want of room asks again, and is counted if that fails too.
     if (call === 'unauthorised') node.metrics.refused(call);
@@ -73,9 +59,5 @@ export async function receiveStream(node: Node, request: IncomingMessage, socket
     return code ? closeAfterUpgrade(socket, key, code) : refuseUpgrade(socket, call === 'unauthorised' ? 403 : 503);
   }
   acceptUpgrade(socket, key);
-  call.handover = { ...call.handover, leftovers: { unread: head.toString('base64'), unheard: '' } };
-  node.calls.add(call);
-  node.placement.place(call);
-  const details = { callId: call.id, gateway, agent: call.info.agent, worker: call.worker?.id };
-  node.log.info(details, ticket?.begun ? 'Call resumed' : 'Call started');
+  startCall(node, call, { socket, close: () => socket.destroy() }, head, ticket?.begun ?? false);
 }

@@ -12,7 +12,7 @@ export interface Speech {
 }
 
 /** μ-law bytes are inverted; the two lowest segments stay under -38 dBFS. */
-const isSound = (byte: number) => (byte & 0x60) !== 0x60;
+export const isSound = (byte: number) => (byte & 0x60) !== 0x60;
 
 /** A gateway's playout buffer: plays what it is given in real time, and notes what a listener would notice. */
 export class Playout {

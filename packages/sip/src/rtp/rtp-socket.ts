@@ -25,6 +25,7 @@ export class RtpSocket {
   #target: { readonly address: string; readonly port: number } | undefined;
   #candidate = { address: '', port: 0, packets: 0 };
   #connected = false;
+  #closed = false;
 
   /** `socket` is bound and not connected, and its `lookup` answers at once. */
   constructor(socket: Socket, deliver: (datagram: Buffer) => void) {
@@ -36,7 +37,7 @@ export class RtpSocket {
   }
 
   aim(peer: RtpPeer): void {
-    if (peer.address === this.#peer?.address && peer.port === this.#peer.port) return;
+    if (this.#closed || (peer.address === this.#peer?.address && peer.port === this.#peer.port)) return;
     if (this.#connected) this.#socket.disconnect();
     this.#connected = false;
     this.#peer = this.#target = peer;
@@ -46,6 +47,13 @@ export class RtpSocket {
   send(packet: Uint8Array): void {
     if (this.#connected) this.#socket.send(packet);
     else if (this.#target) this.#socket.send(packet, this.#target.port, this.#target.address);
+  }
+
+  close(): void {
+    if (!this.#closed) this.#socket.close();
+    this.#closed = true;
+    this.#connected = false;
+    this.#target = undefined;
   }
 
   #learn(datagram: Buffer, { address, port }: RemoteInfo): void {

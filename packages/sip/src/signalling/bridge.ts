@@ -1,29 +1,31 @@
+import type { CodecName } from '../rtp/codecs.ts';
 import type { SipCall } from './call.ts';
+
+/** Has `call` send its audio to `other`'s peer, unless it does so already. */
+async function point(call: SipCall, other: SipCall, codec: CodecName | undefined): Promise<boolean> {
+  if (!other.terms || !codec || call.over || other.over) return false;
+  const { address, port, eventType } = other.terms;
+  const { local } = call.state.sdp;
+  if (local.address === address && local.port === port && local.codecs.join() === codec) return true;
+  return call.redirectAudio({ address, port, eventType, codecs: [codec] });
+}
 
 /**
  * Points two calls' audio at each other (RFC 3725), and stays in their signalling only: when one
- * moves its audio the other is told, and when one ends so does the other. They must share a codec.
- * Resolves to false, with both hung up, if either refuses.
+ * moves its audio the other is told, and when one ends so does the other.
+ * Resolves to false, with both hung up, if they cannot agree on a codec.
  */
-export function bridge(a: SipCall, b: SipCall): Promise<boolean> {
-  const told = new Map<SipCall, string>();
+export async function bridge(a: SipCall, b: SipCall): Promise<boolean> {
   const hangUpBoth = () => void Promise.all([a.hangUp(), b.hangUp()]);
-
-  async function point(call: SipCall, { terms }: SipCall): Promise<boolean> {
-    if (!terms || call.over) return false;
-    const { address, port, codec } = terms;
-    const where = `${address} ${port}`;
-    if (told.get(call) === where) return true;
-    told.set(call, where);
-    return call.redirectAudio({ address, port, codecs: [codec] });
-  }
-
-  async function connect(): Promise<boolean> {
-    const connected = (await Promise.all([point(a, b), point(b, a)])).every(Boolean);
+  a.listener = b.listener = { changed() {}, ended: hangUpBoth };
+  const agreed = (await point(b, a, a.terms?.codec)) || (await point(b, a, b.terms?.codec));
+  const codec = b.terms?.codec;
+  async function follow(): Promise<boolean> {
+    const connected = agreed && (await point(a, b, codec)) && (await point(b, a, codec));
     if (!connected) hangUpBoth();
     return connected;
   }
-
-  a.listener = b.listener = { changed: () => void connect(), ended: hangUpBoth };
-  return connect();
+  const connected = await follow();
+  a.listener = b.listener = { changed: () => void follow(), ended: hangUpBoth };
+  return connected;
 }

@@ -64,6 +64,7 @@ export class SipCall {
   #unacknowledged: { readonly invite: ServerTransaction; readonly offered: boolean } | undefined;
   #acknowledged: Promise<unknown> = Promise.resolve();
   #ourInvites: Promise<unknown> = Promise.resolve();
+  #parted = Promise.resolve();
   #inviting = false;
   #referral: Referral | undefined;
   #over = false;
@@ -86,18 +87,18 @@ export class SipCall {
   }
 
   /** Resolves once the peer knows, or cannot be told. */
-  async hangUp(): Promise<void> {
-    if (this.#over) return;
-    this.#stop();
-    await this.#acknowledged;
-    await this.#dialog.request('BYE');
-    this.#parts.forget();
+  hangUp(): Promise<void> {
+    if (!this.#over) {
+      this.#stop();
+      this.#parted = this.#acknowledged.then(() => this.#dialog.request('BYE')).then(this.#parts.forget);
+    }
+    return this.#parted;
   }
 
   /** Asks the peer to call `target` in our place. The call stays up, whatever the outcome. */
   async refer(target: string): Promise<ReferralOutcome> {
     await this.#acknowledged;
-    if (this.#over) return { status: 481, reason: 'The call is over' };
+    if (this.#over) return { status: 481, reason: 'The call is over', tried: false };
     this.#referral = new Referral(this.#parts.clock, this.#dialog, target);
     return this.#referral.outcome;
   }
@@ -108,7 +109,7 @@ export class SipCall {
     return this.#reinvite();
   }
 
-  /** Takes the opening INVITE, and each later request of the dialog. */
+  /** Takes each request of the dialog. */
   receive(transaction: ServerTransaction): void {
     const { method, sequence } = transaction.request;
     const late = sequence < this.#remoteSequence;
@@ -117,7 +118,7 @@ export class SipCall {
       transaction.respond({ status: 200 });
       this.#end('hung_up');
     } else if (late) transaction.respond({ status: 500 });
-    else if (method === 'INVITE' || method === 'UPDATE') this.#renegotiate(transaction);
+    else if (method === 'INVITE' || method === 'UPDATE') this.renegotiate(transaction);
     else if (method === 'NOTIFY') transaction.respond({ status: this.#referral ? 200 : 481 });
     else if (method === 'OPTIONS' || (method === 'INFO' && !transaction.request.body))
       transaction.respond({ status: 200 });
@@ -133,7 +134,8 @@ export class SipCall {
     return clashes ? { status: 491 } : timerObjection(request);
   }
 
-  #renegotiate(transaction: ServerTransaction): void {
+  /** Answers an INVITE or UPDATE, the opening one included. */
+  renegotiate(transaction: ServerTransaction, extra: readonly Header[] = []): void {
     const { request } = transaction;
     const invite = request.method === 'INVITE';
     const offer = sdpIn(request);
@@ -149,7 +151,7 @@ export class SipCall {
     const opening = !request.to.parameters.has('tag');
     if (invite) this.#awaitAck(transaction, !offer);
     const routes = headersNamed(request, 'Record-Route');
-    transaction.respond({ status: 200, ...sessionContent(this.#dialog, [...routes, ...headers], body) });
+    transaction.respond({ status: 200, ...sessionContent(this.#dialog, [...routes, ...headers, ...extra], body) });
     if (!opening && offer !== '') this.#confirm();
     else if (!invite) this.#startTimer();
   }

@@ -7,12 +7,13 @@ import type { ServerTransaction } from './server-transactions.ts';
 /** How long the new call may ring before we stop waiting for news of it. */
 const NEWS_TIMEOUT_MS = 60_000;
 /** The peer took the request, and never said how it went. */
-const ACCEPTED = { status: 202, reason: 'Accepted' };
+const ACCEPTED = { status: 202, reason: 'Accepted', tried: true };
 
 /** The status of the peer's call to the target, or of its refusal to try. */
 export interface ReferralOutcome {
   readonly status: number;
   readonly reason: string;
+  readonly tried: boolean;
 }
 
 /** A REFER, and the NOTIFYs that report on it (RFC 3515). */
@@ -46,13 +47,13 @@ export class Referral {
       ['Referred-By', `<${parseAddress(dialog.state.local).uri}>`],
     ];
     void dialog.request('REFER', { headers, body: '' }).then(({ status, reason }) => {
-      if (!isSuccess({ status })) this.#settle({ status, reason });
+      if (!isSuccess({ status })) this.#settle({ status, reason, tried: false });
     });
   }
 
   notified(notify: Content): void {
     const [, status, reason = ''] = /^SIP\/2\.0 ([2-6]\d\d) ?(.*)/.exec(notify.body) ?? [];
-    if (status) this.#settle({ status: Number(status), reason });
+    if (status) this.#settle({ status: Number(status), reason, tried: true });
     else if (/^terminated/i.test(header(notify, 'Subscription-State') ?? '')) this.#settle(ACCEPTED);
   }
 

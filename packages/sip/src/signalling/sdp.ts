@@ -147,7 +147,7 @@ export function makeOffer(state: SdpState, narrow = false): string {
   const others = local.codecs
     .filter((codec) => codec !== terms?.codec)
     .map((codec) => ({ codec, payloadType: CODECS[codec].payloadType }));
-  const eventType = terms ? terms.eventType : (local.eventType ?? USUAL_EVENT_TYPE);
+  const eventType = local.eventType ?? (terms ? terms.eventType : USUAL_EVENT_TYPE);
   return writeSdp(state, narrow && current.length > 0 ? current : [...current, ...others], eventType, 'sendrecv');
 }
 

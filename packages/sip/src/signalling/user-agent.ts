@@ -23,13 +23,13 @@ export interface Invitation {
   readonly from: Peer;
   refuse(reply: Reply): void;
   /** Undefined if the caller has given up. */
-  accept(media: Omit<LocalMedia, 'codecs'>): SipCall | undefined;
+  accept(media: Omit<LocalMedia, 'codecs'>, headers?: readonly Header[]): SipCall | undefined;
 }
 
 export interface UserAgentOwner {
-  readonly codecs: readonly CodecName[];
+  codecs(): readonly CodecName[];
   /** Whether OPTIONS is answered with 200 or with 503. */
-  readonly available: boolean;
+  available(): boolean;
   /** Judges each request from outside a dialog, before anything is kept of it. */
   objection(request: ReceivedRequest, from: Peer): Reply | undefined;
   /** A rejection refuses the call with 500. */
@@ -135,22 +135,22 @@ export class UserAgent implements Receiver {
     if (objection || method === 'INVITE' || method === 'REGISTER') return objection;
     if (method !== 'OPTIONS') return { status: 405, headers: [ALLOW] };
     return {
-      status: this.#owner.available ? 200 : 503,
+      status: this.#owner.available() ? 200 : 503,
       headers: [ALLOW, ['Accept', SDP_TYPE], ['Supported', 'timer']],
     };
   }
 
   #ring(transaction: ServerTransaction): void {
     const { request, from } = transaction;
-    const { codecs } = this.#owner;
+    const codecs = this.#owner.codecs();
     const objection = inviteObjection(request, codecs);
     transaction.respond(objection ?? { status: 100 });
     if (objection) return;
-    const accept = (media: Omit<LocalMedia, 'codecs'>) => {
+    const accept: Invitation['accept'] = (media, headers) => {
       if (transaction.answered) return undefined;
       const dialog = new Dialog(this.#client, answeringState(transaction));
       const call = this.#createCall({ dialog, sdp: newSdpState({ ...media, codecs }), timer: USUAL_TIMER });
-      call.receive(transaction);
+      call.renegotiate(transaction, headers);
       return call;
     };
     this.#owner.invited({ request, from, accept, refuse: (reply) => transaction.respond(reply) }).catch((error) => {

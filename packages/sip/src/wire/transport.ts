@@ -4,6 +4,7 @@ import { connect, createServer, isIPv6, type Server, type Socket } from 'node:ne
 import { MalformedSip, parseDatagram, type Received, StreamParser } from './parser.ts';
 
 const MAX_CONNECTIONS = 2048;
+const MAX_HELD_MESSAGES = 1000;
 const MAX_UNSENT_BYTES = 1 << 20;
 /** For connecting, for a connection's first message, and for the rest of one that has begun. */
 const MESSAGE_TIMEOUT_MS = 10_000;
@@ -37,12 +38,13 @@ const keyOf = ({ host, port }: Peer) => `${host} ${port}`;
 
 /** UDP and TCP on one port. */
 export class Sockets implements Transport {
-  receiver: Receiver | undefined;
   readonly host: string;
   readonly port: number;
   readonly #udp: UdpSocket;
   readonly #tcp: Server;
   readonly #connections = new Map<string, Socket>();
+  #receiver: Receiver | undefined;
+  #held: (() => void)[] | undefined = [];
 
   /** `mayConnect` says which addresses may hold a connection. Rejects with the system's error. */
   static async listen(host: string, port: number, mayConnect: (address: string) => boolean): Promise<Sockets> {
@@ -69,7 +71,7 @@ export class Sockets implements Transport {
     udp.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
     udp.on('message', (bytes, { address, port }) => {
       const from: Peer = { protocol: 'udp', host: address, port };
-      if (port > 0) this.#guard(from, () => this.receiver?.receive(parseDatagram(bytes), from));
+      if (port > 0) this.#guard(from, () => this.#deliver(parseDatagram(bytes), from));
     });
     tcp.maxConnections = MAX_CONNECTIONS;
     tcp.on('connection', (socket) => {
@@ -77,7 +79,17 @@ export class Sockets implements Transport {
       if (host && mayConnect(host)) this.#serve(socket, { protocol: 'tcp', host, port });
       else socket.destroy();
     });
-    for (const socket of [udp, tcp]) socket.on('error', (error) => this.receiver?.fault(error));
+    for (const socket of [udp, tcp]) socket.on('error', (error) => this.#receiver?.fault(error));
+  }
+
+  /** Messages wait until `ready`. */
+  deliverTo(receiver: Receiver, ready = Promise.resolve()): void {
+    this.#receiver = receiver;
+    void ready.then(() => {
+      const held = this.#held ?? [];
+      this.#held = undefined;
+      for (const deliver of held) deliver();
+    });
   }
 
   send(bytes: Buffer, to: Peer, failed?: () => void): void {
@@ -98,7 +110,7 @@ export class Sockets implements Transport {
 
   /** What has been sent still leaves. */
   async close(): Promise<void> {
-    this.receiver = undefined;
+    this.#receiver = undefined;
     await new Promise(setImmediate);
     for (const socket of this.#connections.values()) socket.destroy();
     this.#tcp.close();
@@ -126,7 +138,7 @@ export class Sockets implements Transport {
         for (const message of parser.push(chunk)) {
           progressed = true;
           if (message === 'ping') this.send(Buffer.from('\r\n'), peer);
-          else this.#guard(peer, () => this.receiver?.receive(message, peer));
+          else this.#deliver(message, peer);
         }
       });
       if (!readable) socket.removeAllListeners('data').end();
@@ -143,13 +155,19 @@ export class Sockets implements Transport {
     return socket;
   }
 
+  #deliver(message: Received, from: Peer): void {
+    const deliver = () => void this.#guard(from, () => this.#receiver?.receive(message, from));
+    if (!this.#held) deliver();
+    else if (this.#held.length < MAX_HELD_MESSAGES) this.#held.push(deliver);
+  }
+
   #guard(from: Peer, read: () => void): boolean {
     try {
       read();
       return true;
     } catch (error) {
-      if (error instanceof MalformedSip) this.receiver?.malformed(error, from);
-      else this.receiver?.fault(error);
+      if (error instanceof MalformedSip) this.#receiver?.malformed(error, from);
+      else this.#receiver?.fault(error);
       return false;
     }
   }

@@ -1,0 +1,63 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Desk, Door, DoorPlan } from '@trunkline/gateways';
+import { restartRefusal } from '../generation.ts';
+import { listenError } from '../listen.ts';
+
+type Plans = ReadonlyMap<string, DoorPlan>;
+
+/** The gateways that listen on ports of their own. They outlast restarts. */
+export class Doors {
+  readonly #plans: Plans;
+  readonly #open = new Map<string, Door>();
+
+  constructor(plans: Plans) {
+    this.#plans = plans;
+  }
+
+  get busy(): boolean {
+    return [...this.#open.values()].some((door) => door.busy);
+  }
+
+  /** By gateway. */
+  get addresses(): Record<string, string> {
+    return Object.fromEntries([...this.#open].map(([name, door]) => [name, door.address]));
+  }
+
+  get(gateway: string): Door | undefined {
+    return this.#open.get(gateway);
+  }
+
+  async open(deskFor: (gateway: string) => Desk): Promise<void> {
+    for (const [name, { settings, open }] of this.#plans) {
+      const door = await open(deskFor(name)).catch((cause: unknown) => {
+        throw listenError(settings, `gateways.${name}.`, cause);
+      });
+      this.#open.set(name, door);
+    }
+  }
+
+  /** Throws, naming the settings, if `plans` would need other ports. */
+  checkUnmoved(plans: Plans): void {
+    const changed = [...new Set([...this.#plans.keys(), ...plans.keys()])].flatMap((name) => {
+      const [before, after] = [this.#plans.get(name)?.fixed, plans.get(name)?.fixed];
+      if (!before || !after) return `whether gateways.${name} is on`;
+      const keys = Object.keys(before).filter((key) => !isDeepStrictEqual(before[key], after[key]));
+      return keys.map((key) => `gateways.${name}.${key}`);
+    });
+    if (changed.length > 0) throw restartRefusal(changed);
+  }
+
+  configure(plans: Plans): void {
+    for (const [name, { settings }] of plans) this.#open.get(name)?.configure(settings);
+  }
+
+  drain(): void {
+    for (const door of this.#open.values()) door.drain?.();
+  }
+
+  async close(): Promise<void> {
+    const doors = [...this.#open.values()];
+    this.#open.clear();
+    await Promise.all(doors.map((door) => door.close()));
+  }
+}

@@ -1,0 +1,145 @@
+import { once } from 'node:events';
+import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { type AddressInfo, createServer, type Socket } from 'node:net';
+import type { Json } from '@trunkline/conversation';
+import { formatHost } from '@trunkline/sip';
+import { allowList } from '../allow-list.ts';
+import type { Desk, Door, DoorSettings, Link, Reservation, TurnAway } from '../direct.ts';
+import { FrameType, HEADER_BYTES } from './frames.ts';
+import { type AudioSocketTerms, TERMINATE } from './media.ts';
+
+const UUID_BYTES = 16;
+const UUID_HEADER = Buffer.of(FrameType.uuid, 0, UUID_BYTES);
+const OPENING_BYTES = HEADER_BYTES + UUID_BYTES;
+const UUID_PATH = /^\/([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
+/** For the opening frame, and from a dialplan's question to its connection. */
+const ARRIVAL_MS = 5000;
+/** Audio that arrives while a call is admitted waits here. */
+const MAX_EARLY_BYTES = 256 * 1024;
+const MAX_QUESTION_BYTES = 4096;
+
+export interface AudioSocketSettings extends DoorSettings {
+  readonly allow: readonly string[];
+  readonly agent?: string | undefined;
+}
+
+function uuidIn(opening: Buffer): string {
+  return opening.toString('hex', HEADER_BYTES, OPENING_BYTES).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+}
+
+function linkOver(socket: Socket | undefined, terms: AudioSocketTerms): Link {
+  return { socket, terms, reconnects: terms.asks, close: () => socket?.destroy() };
+}
+
+function wordFor(answer: Reservation | TurnAway): string {
+  if (answer.kind === 'refuse') return answer.why;
+  return answer.kind === 'dial' ? `transfer|${answer.number}` : answer.kind === 'seat' ? 'connect' : 'hangup';
+}
+
+/**
+ * Takes Asterisk's connections. AudioSocket carries only a UUID, which becomes the call's id, so
+ * the same port also answers a dialplan that says over HTTP who calls, and asks what to do next.
+ */
+export class AudioSocketDoor implements Door<AudioSocketSettings> {
+  address = '';
+  readonly #desk: Desk;
+  readonly #server = createServer({ noDelay: true }, (socket) => this.#receive(socket));
+  readonly #questions = createHttpServer({ maxHeaderSize: MAX_QUESTION_BYTES }, (request, response) => {
+    void this.#answer(request, response);
+  });
+  readonly #expected = new Map<string, Reservation>();
+  #allows: (address: string) => boolean = () => false;
+  #agent: string | undefined;
+
+  static async open(settings: AudioSocketSettings, desk: Desk): Promise<AudioSocketDoor> {
+    const door = new AudioSocketDoor(desk);
+    door.configure(settings);
+    await once(door.#server.listen(settings.port, settings.host), 'listening');
+    door.#server.on('error', (error) => desk.log.error({ err: error }, 'AudioSocket could not take a connection'));
+    const { address: host, port } = door.#server.address() as AddressInfo;
+    door.address = `tcp://${formatHost({ host, port })}`;
+    return door;
+  }
+
+  private constructor(desk: Desk) {
+    this.#desk = desk;
+  }
+
+  configure({ allow, agent }: AudioSocketSettings): void {
+    this.#allows = allowList(allow);
+    this.#agent = agent;
+  }
+
+  recover(terms: Json): Link {
+    return linkOver(undefined, terms as AudioSocketTerms);
+  }
+
+  async close(): Promise<void> {
+    this.#server.close();
+  }
+
+  #receive(socket: Socket): void {
+    socket.on('error', () => socket.destroy());
+    const address = socket.remoteAddress;
+    if (!address || !this.#allows(address)) {
+      this.#desk.refused(address ?? '');
+      socket.destroy();
+      return;
+    }
+    const deadline = setTimeout(() => socket.destroy(), ARRIVAL_MS).unref();
+    let early = Buffer.alloc(0);
+    const read = (chunk: Buffer) => {
+      const opened = early.length >= OPENING_BYTES;
+      early = Buffer.concat([early, chunk]);
+      if (early.length > MAX_EARLY_BYTES) socket.destroy();
+      else if (opened || early.length < OPENING_BYTES) return;
+      else if (early.subarray(0, HEADER_BYTES).equals(UUID_HEADER)) {
+        clearTimeout(deadline);
+        void this.#admit(socket, uuidIn(early), () => {
+          socket.off('data', read);
+          return early.subarray(OPENING_BYTES);
+        });
+      } else {
+        socket.off('data', read).pause().unshift(early);
+        this.#questions.emit('connection', socket);
+        socket.resume();
+      }
+    };
+    socket.on('data', read);
+  }
+
+  async #admit(socket: Socket, callId: string, takeEarly: () => Buffer): Promise<void> {
+    const expected = this.#expected.get(callId);
+    this.#expected.delete(callId);
+    const seat =
+      expected ?? (await this.#desk.reserve({ from: '', to: '', parameters: {}, agent: this.#agent }, callId));
+    // Taking up a live call is for a dialplan that asks. Any other has merely used one UUID twice.
+    const reused = !expected && (seat.kind === 'seat' ? seat.begun : seat.kind === 'hang_up');
+    const claim = seat.kind === 'seat' && !reused ? await this.#desk.claim(seat) : undefined;
+    if (reused) this.#desk.log.warn({ callId }, 'AudioSocket refused a call whose UUID is in use. Give each its own');
+    if (claim && socket.writable) claim.connect(linkOver(socket, { asks: expected !== undefined }), takeEarly());
+    else {
+      claim?.abandon();
+      socket.end(TERMINATE);
+    }
+  }
+
+  async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [path = '', query] = (request.url ?? '').split('?');
+    const callId = UUID_PATH.exec(path)?.[1]?.toLowerCase();
+    const reply = (status: number, text: string) =>
+      response.writeHead(status, { 'content-type': 'text/plain', connection: 'close' }).end(text);
+    // A web page can make its visitor's browser send a GET from an allowed address.
+    if (!callId || request.method !== 'GET' || request.headers['sec-fetch-site']) {
+      reply(404, 'Expected GET /UUID, from a dialplan.');
+      return;
+    }
+    const { from = '', to = '', agent = this.#agent, ...parameters } = Object.fromEntries(new URLSearchParams(query));
+    const answer = await this.#desk.reserve({ from, to, agent, parameters }, callId);
+    if (answer.kind === 'seat') {
+      this.#expected.set(callId, answer);
+      setTimeout(() => this.#expected.get(callId) === answer && this.#expected.delete(callId), ARRIVAL_MS).unref();
+    }
+    reply(200, wordFor(answer));
+  }
+}

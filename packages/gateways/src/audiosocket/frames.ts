@@ -1,0 +1,57 @@
+// A frame is a type byte, a big-endian 16-bit length, and the payload.
+import type { MessageReader } from '../direct.ts';
+import { MalformedMessage } from '../gateway.ts';
+
+export const HEADER_BYTES = 3;
+export const FrameType = { terminate: 0x00, uuid: 0x01, digit: 0x03, audio: 0x10, error: 0xff } as const;
+/** The rate of each audio type, from `FrameType.audio` on. */
+export const SAMPLE_RATES = [8000, 12_000, 16_000, 24_000, 32_000, 44_100, 48_000, 96_000, 192_000];
+/** The length field allows no more. */
+const MAX_FRAME_BYTES = HEADER_BYTES + 0xffff;
+const EMPTY = Buffer.alloc(0);
+
+export class FrameReader implements MessageReader {
+  readonly #onFrame: (frame: Buffer) => void;
+  /** Set until the start of a frame is found. */
+  #soughtRate: number | undefined;
+  #skippedBytes = 0;
+  #partial: Buffer = EMPTY;
+
+  /** `onFrame` gets header and payload. With `realignAt`, bytes are skipped up to a frame of audio at that rate. */
+  constructor(onFrame: (frame: Buffer) => void, realignAt?: number) {
+    this.#onFrame = onFrame;
+    this.#soughtRate = realignAt;
+  }
+
+  push(chunk: Buffer, length: number): void {
+    const joined = this.#partial.length > 0;
+    const bytes = joined ? Buffer.concat([this.#partial, chunk.subarray(0, length)]) : chunk;
+    const end = joined ? bytes.length : length;
+    let at = this.#soughtRate ? this.#realign(bytes, end, this.#soughtRate) : 0;
+    while (!this.#soughtRate && at + HEADER_BYTES <= end) {
+      const next = at + HEADER_BYTES + bytes.readUInt16BE(at + 1);
+      if (next > end) break;
+      this.#onFrame(bytes.subarray(at, next));
+      at = next;
+    }
+    this.#partial = at === end ? EMPTY : Buffer.from(bytes.subarray(at, end));
+  }
+
+  unread(): Buffer {
+    return this.#partial;
+  }
+
+  /** Asterisk's frames last 10, 20, 30 or 40 ms, so a header is three bytes that audio all but never spells. */
+  #realign(bytes: Buffer, end: number, rate: number): number {
+    const type = FrameType.audio + SAMPLE_RATES.indexOf(rate);
+    let at = 0;
+    for (; at + HEADER_BYTES <= end; at++) {
+      if (bytes[at] !== type || ![10, 20, 30, 40].includes((bytes.readUInt16BE(at + 1) * 500) / rate)) continue;
+      this.#soughtRate = undefined;
+      return at;
+    }
+    this.#skippedBytes += at;
+    if (this.#skippedBytes > MAX_FRAME_BYTES) throw new MalformedMessage('no frame could be found after a crash');
+    return at;
+  }
+}

@@ -1,0 +1,71 @@
+import { type AudioFormat, ByteQueue, silence } from '@trunkline/audio';
+import { FRAME_MS } from '@trunkline/sip';
+
+/** After a stall, a longer burst would only overflow the peer's jitter buffer. */
+const MAX_BURST_FRAMES = 5;
+/** A mark waits this long for that jitter buffer, so that a hang-up does not cut off the last word. */
+const PLAYOUT_FRAMES = 3;
+
+export interface FrameSink {
+  /** `audio` is valid only until this returns. */
+  frame(audio: Uint8Array): void;
+  /** This many frames' time passed with nothing sent. */
+  skipped?(frames: number): void;
+  mark(name: string): void;
+}
+
+/** The playout buffer for a gateway that has none: one frame every 20 ms, silence when there is nothing to say. */
+export class Pacer {
+  readonly #sink: FrameSink;
+  readonly #silence: Uint8Array;
+  readonly #queue = new ByteQueue();
+  #marks: { readonly name: string; readonly atFrame: number }[] = [];
+  #frames = 0;
+  #dueAt: number | undefined;
+
+  constructor(format: AudioFormat, sink: FrameSink) {
+    this.#sink = sink;
+    this.#silence = silence(format, FRAME_MS);
+  }
+
+  play(audio: Uint8Array): void {
+    this.#queue.push(new Uint8Array(audio));
+  }
+
+  clear(): void {
+    this.#queue.clear();
+    this.#marks = [];
+  }
+
+  mark(name: string): void {
+    const atFrame = this.#frames + Math.ceil(this.#queue.length / this.#silence.length) + PLAYOUT_FRAMES;
+    this.#marks.push({ name, atFrame });
+  }
+
+  /** A tick sends one frame even if it is early or late. Only a whole frame's difference from the clock is made up. */
+  tick(now: number): void {
+    this.#dueAt ??= now;
+    const behind = Math.floor((now - this.#dueAt) / FRAME_MS);
+    const due = behind < -1 ? 0 : 1 + Math.max(0, behind);
+    this.#dueAt += due * FRAME_MS;
+    if (due > MAX_BURST_FRAMES) this.#sink.skipped?.(due - MAX_BURST_FRAMES);
+    for (let left = Math.min(due, MAX_BURST_FRAMES); left > 0; left--) {
+      this.#frames++;
+      this.#sink.frame(this.#nextFrame());
+    }
+    while (this.#marks[0] && this.#marks[0].atFrame <= this.#frames) {
+      const { name } = this.#marks[0];
+      this.#marks.shift();
+      this.#sink.mark(name);
+    }
+  }
+
+  #nextFrame(): Uint8Array {
+    if (this.#queue.length === 0) return this.#silence;
+    const audio = this.#queue.take(this.#silence.length);
+    if (audio.length === this.#silence.length) return audio;
+    const padded = this.#silence.slice();
+    padded.set(audio);
+    return padded;
+  }
+}

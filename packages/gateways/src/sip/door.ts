@@ -1,0 +1,210 @@
+import { randomInt } from 'node:crypto';
+import type { Socket } from 'node:dgram';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { CallInfo, Json } from '@trunkline/conversation';
+import {
+  type Destination,
+  formatHost,
+  type Header,
+  type Invitation,
+  parseUri,
+  type Reply,
+  RtpPorts,
+  type SipCall,
+  Sockets,
+  systemClock,
+  UserAgent,
+} from '@trunkline/sip';
+import type { Claim, Desk, DialOutcome, Door, Link, LinkEvents, TurnAway } from '../direct.ts';
+import { credentialsOf, destinationOf, headersFor, offerIn, uriFor } from './addressing.ts';
+import type { SipSettings } from './config.ts';
+import { Gate } from './gate.ts';
+import { SipLink, type SipTerms } from './link.ts';
+import { Transfers } from './transfers.ts';
+import { TrunkRegistration } from './trunk-registration.ts';
+
+/** How long the last BYEs may hold up an exit. */
+const PARTING_MS = 2000;
+const REFUSALS = { unauthorised: 403, no_such_agent: 404, busy: 486, unavailable: 503 } as const;
+const NO_PORT = 'Every RTP port is in use. Widen gateways.sip.rtpPorts';
+const OUTCOMES: Record<number, 'busy' | 'no_answer'> = {
+  480: 'no_answer',
+  486: 'busy',
+  487: 'no_answer',
+  600: 'busy',
+  603: 'busy',
+};
+
+const failed = (detail: string): DialOutcome => ({ outcome: 'failed', detail });
+
+export async function openSipDoor(settings: SipSettings, desk: Desk): Promise<Door<SipSettings>> {
+  const gate = new Gate();
+  gate.configure(settings);
+  const sockets = await Sockets.listen(settings.host, settings.port, (address) => gate.mayTry(address));
+  return new SipDoor(sockets, gate, settings, desk);
+}
+
+/** Does a node's signalling, and gives each call a port whose audio goes straight to a worker. */
+class SipDoor implements Door<SipSettings> {
+  readonly address: string;
+  readonly #sockets: Sockets;
+  readonly #gate: Gate;
+  readonly #desk: Desk;
+  readonly #agent: UserAgent;
+  readonly #ports: RtpPorts;
+  readonly #transfers: Transfers;
+  readonly #registration: TrunkRegistration;
+  readonly #advertised: string;
+  readonly #closing = new AbortController();
+  #settings: SipSettings;
+  #dialling = 0;
+
+  constructor(sockets: Sockets, gate: Gate, settings: SipSettings, desk: Desk) {
+    const { log } = desk;
+    this.#sockets = sockets;
+    this.#gate = gate;
+    this.#settings = settings;
+    this.#desk = desk;
+    this.#advertised = settings.advertisedAddress ?? sockets.host;
+    const address = formatHost({ host: this.#advertised, port: sockets.port });
+    this.address = `sip:${address}`;
+    this.#ports = new RtpPorts(sockets.host, settings.rtpPorts.min, settings.rtpPorts.max);
+    const agent = new UserAgent(
+      { clock: systemClock, transport: sockets, address },
+      {
+        codecs: () => this.#settings.codecs,
+        available: () => desk.accepting,
+        objection(request, from) {
+          const objection = gate.objection(request, from);
+          if (objection?.status === 403) desk.refused(from.host);
+          return objection;
+        },
+        invited: (invitation) => this.#answer(invitation),
+        fault: (error) => log.error({ err: error }, 'A SIP message could not be handled'),
+      },
+    );
+    this.#agent = agent;
+    this.#registration = new TrunkRegistration(agent, log);
+    this.#transfers = new Transfers({
+      agent,
+      log,
+      trunkUrl: () => this.#settings.trunk?.url,
+      destinationOf: (uri, from) => this.#destinationOf(uri, from),
+    });
+    // A BYE for a dialog that is about to be recovered must not be told that there is none.
+    sockets.deliverTo(agent, desk.untilStarted());
+  }
+
+  /** Calls that were transferred through us need their BYEs passed on. */
+  get busy(): boolean {
+    return this.#dialling > 0 || [...this.#agent.calls.values()].some((call) => !call.over);
+  }
+
+  configure(settings: SipSettings): void {
+    const { trunk } = settings;
+    this.#settings = settings;
+    this.#gate.configure(settings);
+    this.#registration.keep(trunk?.register && this.#desk.accepting ? this.#destinationOf(trunk.url, '') : undefined);
+  }
+
+  recover(saved: Json, events: LinkEvents): Link {
+    const { call: state, media, ...stream } = saved as unknown as SipTerms;
+    const call = this.#agent.restore(state, stream.viaTrunk ? credentialsOf(this.#settings.trunk) : undefined);
+    const link = new SipLink(call, stream, this.#transfers);
+    link.tell(events);
+    return link;
+  }
+
+  async dial(info: CallInfo, { ringMs, signal }: { ringMs: number; signal?: AbortSignal }): Promise<DialOutcome> {
+    const ringing = new AbortController();
+    const timer = setTimeout(() => ringing.abort(), ringMs);
+    this.#dialling++;
+    try {
+      return await this.#dial(
+        info,
+        AbortSignal.any([ringing.signal, this.#closing.signal, ...(signal ? [signal] : [])]),
+      );
+    } finally {
+      clearTimeout(timer);
+      this.#dialling--;
+    }
+  }
+
+  drain(): void {
+    this.#registration.keep(undefined);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    this.drain();
+    const partings = [...this.#agent.calls.values()].map((call) => call.hangUp());
+    await Promise.race([
+      Promise.all([...partings, this.#registration.withdrawn]),
+      sleep(PARTING_MS, 0, { ref: false }),
+    ]);
+    await this.#sockets.close();
+  }
+
+  async #answer({ request, from, accept, refuse }: Invitation): Promise<void> {
+    const desk = this.#desk;
+    const socket = await this.#ports.bind();
+    if (!socket) {
+      desk.log.error(NO_PORT);
+      return refuse({ status: 503 });
+    }
+    const seat = await desk.reserve(offerIn(request, this.#settings.trunk, (name) => desk.hasAgent(name)));
+    const claim = seat.kind === 'seat' ? await desk.claim(seat) : undefined;
+    const named: Header[] = seat.kind === 'seat' ? [['Trunkline-Call-Id', seat.call.id]] : [];
+    const call = claim && accept({ address: this.#advertised, port: socket.address().port }, named);
+    this.#connect(claim, call, socket, { signalledFrom: from.host });
+    if (!claim) refuse(seat.kind === 'seat' ? { status: 486 } : this.#replyFor(seat, request.from.uri));
+  }
+
+  async #dial(info: CallInfo, signal: AbortSignal): Promise<DialOutcome> {
+    const { trunk, codecs } = this.#settings;
+    const uri = uriFor(info.to, trunk?.url);
+    if (!uri) return failed(trunk ? 'That is neither a number nor a SIP address' : 'Numbers need gateways.sip.trunk');
+    const headers = headersFor(info);
+    if (headers.some(([, value]) => /\p{Cc}/u.test(value))) return failed('An X- parameter must be one line of text');
+    const socket = await this.#ports.bind();
+    if (!socket) return failed(NO_PORT);
+
+    const destination = this.#destinationOf(uri, info.from);
+    const media = { address: this.#advertised, port: socket.address().port, codecs };
+    const { call, response } = await this.#agent.dial({ ...destination, media, headers, signal });
+    const claim = call && (await this.#desk.claim({ call: info, begun: false }));
+    const viaTrunk = destination.credentials !== undefined;
+    if (this.#connect(claim, call, socket, { viaTrunk })) return { outcome: 'answered' };
+    if (call) return failed('The call ended as it was answered');
+    return { outcome: OUTCOMES[response.status] ?? 'failed', detail: `${response.status} ${response.reason}` };
+  }
+
+  /** Gives the call to the node or, if either half is missing, lets go of everything. */
+  #connect(
+    claim: Claim | undefined,
+    call: SipCall | undefined,
+    socket: Socket,
+    stream: Pick<SipTerms, 'signalledFrom' | 'viaTrunk'>,
+  ): boolean {
+    if (!claim || !call || call.over) {
+      claim?.abandon();
+      void call?.hangUp();
+      socket.close();
+      return false;
+    }
+    const link = new SipLink(call, { ...stream, ssrc: randomInt(2 ** 32) }, this.#transfers, socket);
+    link.tell(claim.connect(link));
+    return true;
+  }
+
+  #replyFor(answer: TurnAway, caller: string): Reply {
+    if (answer.kind === 'refuse') return { status: REFUSALS[answer.why] };
+    const uri =
+      answer.kind === 'dial' && uriFor(answer.number, this.#settings.trunk?.url ?? (parseUri(caller) && caller));
+    return uri ? { status: 302, headers: [['Contact', `<${uri}>`]] } : { status: 486 };
+  }
+
+  #destinationOf(uri: string, from: string): Destination {
+    return destinationOf(uri, from, this.#settings.trunk, this.address);
+  }
+}

@@ -1,0 +1,26 @@
+import { DigestGuard, type Peer, type ReceivedRequest, type Reply, systemClock } from '@trunkline/sip';
+import { allowList } from '../allow-list.ts';
+import type { SipSettings } from './config.ts';
+
+/** Lets in the allowed addresses, and anyone else who knows a user's password. */
+export class Gate {
+  readonly #digest = new DigestGuard(systemClock);
+  #allows: (address: string) => boolean = () => false;
+  #users = new Map<string, string>();
+
+  configure({ allow, users }: SipSettings): void {
+    this.#allows = allowList(allow);
+    this.#users = new Map(Object.entries(users));
+  }
+
+  mayTry(address: string): boolean {
+    return this.#users.size > 0 || this.#allows(address);
+  }
+
+  objection(request: ReceivedRequest, { host }: Peer): Reply | undefined {
+    if (this.#allows(host)) return undefined;
+    if (this.#users.size === 0) return { status: 403 };
+    // Those who probe with OPTIONS do not answer challenges.
+    return request.method === 'OPTIONS' ? undefined : this.#digest.objection(request, (name) => this.#users.get(name));
+  }
+}

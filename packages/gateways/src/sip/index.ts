@@ -1,0 +1,18 @@
+import type { DirectGateway, DoorPlan } from '../direct.ts';
+import { type SipConfig, type SipSettings, settle, sipConfig } from './config.ts';
+import { openSipDoor } from './door.ts';
+import { sipMedia } from './media.ts';
+
+export const sip = {
+  config: sipConfig,
+  plan(config, node): DoorPlan<SipSettings> {
+    const settings = settle(config, node);
+    const { host, port, advertisedAddress, rtpPorts } = settings;
+    return {
+      settings,
+      fixed: { host, port, advertisedAddress, rtpPorts },
+      open: (desk) => openSipDoor(settings, desk),
+    };
+  },
+  media: () => sipMedia,
+} satisfies DirectGateway<SipConfig>;

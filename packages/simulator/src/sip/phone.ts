@@ -1,0 +1,64 @@
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
+import { formatHost, type Peer, Sockets, systemClock, UserAgent } from '@trunkline/sip';
+
+export interface Phone {
+  readonly agent: UserAgent;
+  /** This machine's address, as the server sees it. */
+  readonly host: string;
+  readonly sockets: Sockets;
+}
+
+/** Connecting a UDP socket sends nothing, and shows which address the system would send from. */
+async function addressToward({ host, port }: Peer): Promise<string> {
+  const probe = createSocket(isIPv6(host) ? 'udp6' : 'udp4');
+  try {
+    await Promise.all([once(probe, 'connect'), probe.connect(port, host)]);
+    return probe.address().address;
+  } finally {
+    probe.close();
+  }
+}
+
+async function openPhone(server: Peer): Promise<Phone> {
+  const sockets = await Sockets.listen(await addressToward(server), 0, () => true);
+  const agent = new UserAgent(
+    { clock: systemClock, transport: sockets, address: formatHost(sockets) },
+    {
+      codecs: () => [],
+      available: () => true,
+      objection: () => ({ status: 603 }),
+      invited: async () => {},
+      fault: (error) => process.emitWarning(error as Error),
+    },
+  );
+  sockets.deliverTo(agent);
+  return { agent, host: sockets.host, sockets };
+}
+
+/** One signalling port for all of a dialer's calls, open only while there are any. */
+export class SharedPhone {
+  readonly #server: Peer;
+  #phone: Promise<Phone> | undefined;
+  #users = 0;
+
+  constructor(server: Peer) {
+    this.#server = server;
+  }
+
+  async use<Result>(work: (phone: Phone) => Promise<Result>): Promise<Result> {
+    this.#phone ??= openPhone(this.#server);
+    this.#users++;
+    let phone: Phone | undefined;
+    try {
+      phone = await this.#phone;
+      return await work(phone);
+    } finally {
+      if (--this.#users === 0) {
+        this.#phone = undefined;
+        await phone?.sockets.close();
+      }
+    }
+  }
+}

@@ -1,0 +1,157 @@
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
+import { TELEPHONE } from '@trunkline/audio';
+import {
+  type CodecName,
+  type Credentials,
+  createRtpSocket,
+  type Header,
+  header,
+  headerItems,
+  parseAddress,
+  peerAt,
+  RtpReceiver,
+  RtpSender,
+  RtpSocket,
+  type SipCall,
+  userOf,
+  withUser,
+} from '@trunkline/sip';
+import { Caller, type CallerOptions } from '../caller/caller.ts';
+import type { Dialer, Ending, Frame, Handset, Line } from '../caller/line.ts';
+import { pacedEarpiece } from './earpiece.ts';
+import { type Phone, SharedPhone } from './phone.ts';
+
+export interface SipOptions {
+  /** Answers the far end's challenge. */
+  readonly credentials?: Credentials | undefined;
+  readonly from?: string;
+  /** Default: PCMU. */
+  readonly codec?: CodecName;
+  readonly headers?: readonly Header[];
+  /** Told of each digit that the far end presses. */
+  readonly onDigit?: (digit: string) => void;
+}
+
+const RING_MS = 60_000;
+const BUSY = [480, 486, 503, 600, 603];
+
+const targetOf = (uri: string) => (/^\+?\d+$/.test(userOf(uri)) ? userOf(uri) : uri);
+
+/** One call as a softphone places it. It takes a REFER as a transfer, and calls nobody. */
+class SipLine implements Line {
+  callId: string | undefined;
+  readonly #handset: Handset;
+  readonly #options: SipOptions;
+  readonly #hungUp = new AbortController();
+  #socket: RtpSocket | undefined;
+  #sender: RtpSender | undefined;
+
+  constructor(phones: SharedPhone, uri: string, options: SipOptions, handset: Handset) {
+    this.#handset = handset;
+    this.#options = options;
+    void phones
+      .use((phone) => this.#run(phone, uri))
+      .catch((error: Error): Ending => ({ reason: 'failed', detail: error.message }))
+      .then((ending) => handset.ended(ending));
+  }
+
+  send(frame: Frame): void {
+    this.#sender?.sendFrame(frame.audio);
+  }
+
+  press(digit: string): void {
+    this.#sender?.press(digit);
+  }
+
+  sendRaw(message: string | Uint8Array): void {
+    this.#socket?.send(Buffer.from(message));
+  }
+
+  sendBytes(bytes: Uint8Array): void {
+    this.#socket?.send(bytes);
+  }
+
+  hangUp(): void {
+    this.#hungUp.abort();
+  }
+
+  async #run({ agent, host }: Phone, uri: string): Promise<Ending> {
+    const { from = '+12025550100', codec = 'PCMU', credentials, headers, onDigit = () => {} } = this.#options;
+    const udp = createRtpSocket(isIPv6(host));
+    await Promise.all([once(udp, 'listening'), udp.bind(0, host)]);
+    const receiver = new RtpReceiver(TELEPHONE, { audio: pacedEarpiece(this.#handset), digit: onDigit });
+    const socket = new RtpSocket(udp, (datagram) => receiver.receive(datagram));
+    const ringing = setTimeout(() => this.#hungUp.abort('no answer'), RING_MS);
+    try {
+      const { call, response } = await agent.dial({
+        uri,
+        from: `<${withUser('sip:caller.invalid', from)}>`,
+        credentials,
+        headers,
+        media: { address: host, port: udp.address().port, codecs: [codec] },
+        signal: this.#hungUp.signal,
+      });
+      clearTimeout(ringing);
+      this.callId = header(response, 'Trunkline-Call-Id');
+      if (call) return await this.#talk(call, socket, receiver);
+      const { aborted, reason } = this.#hungUp.signal;
+      if (aborted) return reason === 'no answer' ? { reason: 'failed', detail: reason } : { reason: 'caller_hung_up' };
+      const [contact] = response.status === 302 ? headerItems(response, 'Contact') : [];
+      if (contact) return { reason: 'transferred', detail: targetOf(parseAddress(contact).uri) };
+      const detail = `${response.status} ${response.reason}`;
+      return { reason: BUSY.includes(response.status) ? 'rejected' : 'failed', detail };
+    } finally {
+      socket.close();
+    }
+  }
+
+  async #talk(call: SipCall, socket: RtpSocket, receiver: RtpReceiver): Promise<Ending> {
+    const sender = new RtpSender(TELEPHONE, randomInt(2 ** 32), 0, (packet) => socket.send(packet));
+    const changed = () => {
+      if (!call.terms) return;
+      socket.aim(call.terms);
+      sender.agree(call.terms);
+      receiver.agree(call.terms);
+    };
+    changed();
+    this.#socket = socket;
+    this.#sender = sender;
+    const ending = new Promise<Ending>((resolve) => {
+      let transfer: Ending | undefined;
+      call.listener = {
+        changed,
+        referred: (target) => {
+          transfer = { reason: 'transferred', detail: targetOf(target) };
+        },
+        ended: (cause) =>
+          resolve(
+            cause === 'lost'
+              ? { reason: 'failed', detail: 'the dialog was lost' }
+              : (transfer ?? { reason: 'hung_up' }),
+          ),
+      };
+      this.#hungUp.signal.addEventListener('abort', () => resolve({ reason: 'caller_hung_up' }));
+    });
+    this.#handset.connected();
+    await ending;
+    await call.hangUp();
+    return ending;
+  }
+}
+
+/** `uri` is such as `sip:+12025550199@127.0.0.1:5060;transport=tcp`. */
+export function sipDialer(uri: string, options: SipOptions = {}): Dialer {
+  const server = peerAt(uri);
+  if (!server) throw new Error(`${uri} is not a SIP address over UDP or TCP.`);
+  const phones = new SharedPhone(server);
+  return (handset) => new SipLine(phones, uri, options, handset);
+}
+
+/** Resolves once the call is answered, or has ended without that: see `caller.ending`. */
+export async function dialSip(uri: string, options: SipOptions & CallerOptions = {}): Promise<Caller> {
+  const caller = new Caller(sipDialer(uri, options), options);
+  await caller.answered;
+  return caller;
+}

@@ -1,0 +1,23 @@
+/** WebSocket's. Other transports close without one. */
+export const CloseCode = { normal: 1000, policy: 1008, internalError: 1011, reconnect: 1012 } as const;
+
+export interface SocketEvents {
+  /** Any message or ping. May throw to refuse it. */
+  activity(): void;
+  message(data: Buffer, binary: boolean): void;
+  /** `farewell` is true if the peer closed on purpose. */
+  closed(farewell: boolean): void;
+  /** Reading or handling a message threw. Nothing more is delivered. */
+  failed(error: unknown): void;
+}
+
+/** A worker's copy of a call's socket, whatever its transport. */
+export interface Connection {
+  /** Takes what the socket's last reader had read and not used. */
+  feed(bytes: Buffer): void;
+  /** Stops reading and waits for writes to leave. Resolves to what is unread, or to undefined if it cannot be moved. */
+  release(): Promise<Buffer | undefined>;
+  /** Closes this process's copy only; the peer notices nothing while another is open. */
+  abandon(): void;
+  close(code: number): void;
+}

@@ -1,0 +1,72 @@
+import type { Socket } from 'node:net';
+import type { MessageReader } from '@trunkline/gateways';
+import { socketFromHandle } from '@trunkline/protocol';
+import type { Connection, SocketEvents } from './connection.ts';
+
+/** Counted once the kernel's own buffer is full. */
+const MAX_UNSENT_BYTES = 256 * 1024;
+const CLOSE_TIMEOUT_MS = 1000;
+
+/** Shared by every call: each read is consumed before the next. */
+const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** A TCP connection that another process accepted, apart from its framing. */
+export abstract class TcpConnection implements Connection {
+  protected abstract readonly reader: MessageReader;
+  protected events: SocketEvents | undefined;
+  readonly #socket: Socket;
+
+  /** `closingIsFarewell` where the protocol has no other way to hang up. */
+  constructor(handle: unknown, events: SocketEvents, closingIsFarewell: boolean) {
+    this.events = events;
+    this.#socket = socketFromHandle(handle, readBuffer, (length) => this.feed(readBuffer, length));
+    const onLost = () => this.detach()?.closed(closingIsFarewell);
+    this.#socket.on('error', onLost).on('end', onLost);
+  }
+
+  feed(bytes: Buffer, length = bytes.length): void {
+    if (!this.events) return;
+    try {
+      this.reader.push(bytes, length);
+    } catch (error) {
+      this.detach()?.failed(error);
+    }
+  }
+
+  async release(): Promise<Buffer | undefined> {
+    this.detach();
+    this.#socket.pause();
+    const flushed = await new Promise<boolean>((resolve) => {
+      setTimeout(resolve, CLOSE_TIMEOUT_MS, false).unref();
+      this.#socket.write('', (error) => resolve(!error));
+    });
+    return flushed ? this.reader.unread() : undefined;
+  }
+
+  abandon(): void {
+    this.detach();
+    this.#socket.destroy();
+  }
+
+  close(code: number): void {
+    this.detach();
+    this.sendFarewell(code);
+    // Closing with unread input would reset the connection, and the peer might lose our last frames.
+    this.#socket.end().resume();
+    setTimeout(() => this.#socket.destroy(), CLOSE_TIMEOUT_MS).unref();
+  }
+
+  protected abstract sendFarewell(code: number): void;
+
+  protected write(frame: Uint8Array): void {
+    if (!this.#socket.writable) return;
+    this.#socket.write(frame);
+    if (this.#socket.writableLength > MAX_UNSENT_BYTES) this.#socket.destroy(new Error('the peer stopped reading'));
+  }
+
+  protected detach(): SocketEvents | undefined {
+    const events = this.events;
+    this.events = undefined;
+    return events;
+  }
+}
