@@ -65,7 +65,7 @@ export interface SttListener extends FailoverListener {
 }
 
 export interface SttStream extends Served {
-  /** Takes ownership of `audio`. What is written before the connection opens is kept. */
+  /** May keep `audio`, and must not change it. What is written before the connection opens is kept. */
   write(audio: Uint8Array): void;
   /** The VAD heard speech begin, shortly before the end of the audio written so far. */
   speechStarted?(): void;

@@ -1,4 +1,4 @@
-import { type AudioFormat, byteLengthOf, decodeInto, durationMs } from '@trunkline/audio';
+import { type AudioFormat, decodeInto } from '@trunkline/audio';
 import { VAD_WINDOW_MS } from '../contracts/session.ts';
 
 /** Echo is looked for up to this many windows, 768 ms, after the audio that causes it. */
@@ -21,12 +21,11 @@ const NOISE_MARGIN = 1.25;
 
 let scratch = new Float32Array(0);
 
-function levelOf(format: AudioFormat, audio: Uint8Array): number {
-  if (scratch.length < audio.length) scratch = new Float32Array(audio.length);
-  const count = decodeInto(format, audio, scratch);
+/** Every third sample is enough for a loudness. */
+function levelOf(samples: Float32Array, from: number, to: number): number {
   let sum = 0;
-  for (let i = 0; i < count; i += 2) sum += (scratch[i] as number) ** 2;
-  return Math.sqrt((2 * sum) / Math.max(1, count));
+  for (let i = from; i < to; i += 3) sum += (samples[i] as number) * (samples[i] as number);
+  return Math.sqrt((3 * sum) / Math.max(3, to - from));
 }
 
 /**
@@ -59,10 +58,13 @@ export class EchoDetector {
   /** Notes audio that starts to play at `at`. */
   played(format: AudioFormat, audio: Uint8Array, at: number): void {
     this.#cutShort = false;
-    const end = at + durationMs(format, audio.length);
-    for (let slot = Math.floor(at / VAD_WINDOW_MS); slot * VAD_WINDOW_MS < end; slot++) {
-      const from = byteLengthOf(format, Math.max(0, slot * VAD_WINDOW_MS - at));
-      const level = levelOf(format, audio.subarray(from, byteLengthOf(format, (slot + 1) * VAD_WINDOW_MS - at)));
+    if (scratch.length < audio.length) scratch = new Float32Array(audio.length);
+    const count = decodeInto(format, audio, scratch);
+    const perMs = format.sampleRate / 1000;
+    for (let from = 0, slot = Math.floor(at / VAD_WINDOW_MS); from < count; slot++) {
+      const to = Math.min(count, Math.ceil(((slot + 1) * VAD_WINDOW_MS - at) * perMs));
+      const level = levelOf(scratch, from, to);
+      from = to;
       this.#levels[slot % SLOTS] = Math.max(level, this.#levelAt(slot));
       this.#slots[slot % SLOTS] = slot;
       this.#lastSlot = slot;

@@ -60,7 +60,7 @@ export class Transcriber {
     const audio = this.#tape.view(this.sent, to);
     this.sent = to;
     if (this.#conversion) this.#conversion.write(audio);
-    else this.#stream.write(new Uint8Array(audio));
+    else this.#stream.write(audio);
   }
 
   speechStarted(): void {
