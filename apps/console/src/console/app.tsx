@@ -1,5 +1,5 @@
 import type { NodeView } from '@trunkline/dispatcher';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Brand, Icon } from '../shared/icon.tsx';
 import { takeToken } from '../shared/token.ts';
 import { session, signOut } from './api.ts';
@@ -31,7 +31,7 @@ function Shell() {
   const node = useResource<NodeView>('node', 1000);
   const main = useRef<HTMLElement>(null);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     // As when a page loads, a keyboard or a screen reader goes on from the top of the new view.
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
@@ -68,7 +68,7 @@ function Shell() {
 export function App() {
   const [, setVersion] = useState(0);
   const update = () => setVersion((version) => version + 1);
-  useEffect(() => {
+  useLayoutEffect(() => {
     addEventListener('hashchange', update);
     session.addEventListener('signed-out', update);
   }, []);

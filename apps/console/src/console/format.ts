@@ -10,7 +10,7 @@ export function plural(value: number, noun: string): string {
 
 export function milliseconds(ms: number | undefined): string {
   if (ms === undefined) return NONE;
-  return `${ms > 0 && ms < 10 ? ms.toFixed(1) : count(Math.round(ms))} ms`;
+  return `${ms < 10 ? ms.toFixed(1) : count(Math.round(ms))} ms`;
 }
 
 export function bytes(value: number): string {

@@ -6,7 +6,7 @@ import { stopwatch, useNow } from '../../shared/time.ts';
 import { readEvents, request } from '../api.ts';
 import { callerOf, EndingBadge, StateBadge } from '../calls/call-parts.tsx';
 import { dateAndTime } from '../format.ts';
-import { ConfirmButton, Facts, PageHeader, Problem } from '../parts.tsx';
+import { Card, ConfirmButton, Facts, PageHeader, Problem } from '../parts.tsx';
 import { useAction, useResource } from '../use-api.ts';
 import { Dialogue } from './dialogue.tsx';
 import { momentsOf, turnsOf } from './moments.ts';
@@ -33,10 +33,8 @@ function CallFacts({ call, lengthMs }: { call: Call; lengthMs: number }) {
           ['Worker', call.state === 'ended' ? undefined : call.worker],
           ['Transferred to', record?.transferTo],
           ['Cost', record?.cost?.total.toFixed(4)],
-          ['Call id', call.id],
         ]}
       />
-      {Object.keys(call.parameters).length > 0 && <Facts facts={Object.entries(call.parameters)} />}
       {record?.summary && <p class="summary">{record.summary}</p>}
     </div>
   );
@@ -87,7 +85,12 @@ export function CallView({ id }: { id: string }) {
       <Timeline moments={moments} lengthMs={lengthMs} selected={selected} onSelect={setSelected} />
       <div class="columns">
         <Dialogue path={path} moments={moments} selected={selected} live={live} emptyText={emptyText} />
-        <Turns turns={turns} />
+        <div class="stack">
+          <Turns turns={turns} />
+          <Card title="Id and parameters">
+            <Facts facts={[['Call id', call.id], ...Object.entries(call.parameters)]} />
+          </Card>
+        </div>
       </div>
     </>
   );

@@ -3,7 +3,7 @@ import { stopwatch } from '../../shared/time.ts';
 import { Bubble, Transcript } from '../../shared/transcript.tsx';
 import { request } from '../api.ts';
 import { milliseconds } from '../format.ts';
-import { Card, Problem } from '../parts.tsx';
+import { Badge, Card, Problem } from '../parts.tsx';
 import { useAction } from '../use-api.ts';
 import type { Moment } from './moments.ts';
 
@@ -12,7 +12,7 @@ function Entry({ moment }: { moment: Moment }) {
   if (moment.kind !== 'tool') {
     return (
       <Bubble speaker={moment.kind} text={moment.text} final>
-        {moment.interrupted && <small>interrupted</small>}
+        {moment.interrupted && <Badge tone="warn">Interrupted</Badge>}
       </Bubble>
     );
   }

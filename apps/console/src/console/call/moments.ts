@@ -23,14 +23,34 @@ export type TurnStage = keyof typeof TURN_STAGES;
 
 const MOVES = { crash: 'after a crash', restart: 'in a restart', reconnect: 'on reconnecting' };
 
+function noteOn(event: CallEvent): { text: string; tone: Tone } | undefined {
+  switch (event.type) {
+    case 'moved':
+      return { text: `Moved to ${event.worker} ${MOVES[event.cause]}`, tone: 'plain' };
+    case 'handed_off':
+      return { text: `Handed to ${event.agent}`, tone: 'plain' };
+    case 'local_only':
+      return { text: 'Only local models from here on', tone: 'plain' };
+    case 'underrun':
+      return { text: `The audio ran out for ${Math.round(event.gapMs)} ms`, tone: 'warn' };
+    case 'stall':
+      return { text: `${event.provider} gave no word for ${Math.round(event.waitedMs)} ms`, tone: 'warn' };
+    case 'failover':
+      return { text: `${event.to} took over ${event.stage} from ${event.from}`, tone: 'warn' };
+    case 'error':
+      return { text: `Error in ${event.source}: ${event.message}`, tone: 'bad' };
+    default:
+      return undefined;
+  }
+}
+
 /** In the order in which they began. */
 export function momentsOf(events: readonly CallEvent[]): Moment[] {
   const moments: Moment[] = [];
   const runningTools = new Map<string, Moment>();
   for (const event of events) {
     const instant = { startMs: event.atMs, endMs: event.atMs };
-    const note = (text: string, tone: Tone) => moments.push({ ...instant, kind: 'note', text, tone });
-    if ((event.type === 'caller_said' || event.type === 'agent_said') && event.text) {
+    if (event.type === 'caller_said' || (event.type === 'agent_said' && (event.text || event.interrupted))) {
       const startMs = Math.max(0, event.atMs - (event.speech?.startedAgoMs ?? 0));
       const endMs = startMs + (event.speech?.durationMs ?? 0);
       const byAgent = event.type === 'agent_said';
@@ -57,9 +77,10 @@ export function momentsOf(events: readonly CallEvent[]): Moment[] {
         outcome: event.outcome,
         result: event.result,
       });
-    } else if (event.type === 'moved') note(`Moved to ${event.worker} ${MOVES[event.cause]}`, 'plain');
-    else if (event.type === 'underrun') note(`The audio ran out for ${Math.round(event.gapMs)} ms`, 'warn');
-    else if (event.type === 'error') note(`Error in ${event.source}: ${event.message}`, 'bad');
+    } else {
+      const note = noteOn(event);
+      if (note) moments.push({ ...instant, kind: 'note', ...note });
+    }
   }
   return moments.sort((a, b) => a.startMs - b.startMs);
 }

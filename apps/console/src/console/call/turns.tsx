@@ -4,7 +4,7 @@ import { Card } from '../parts.tsx';
 import { TURN_STAGES, type Turn } from './moments.ts';
 
 /** A part narrower than this share of the scale has no room for its number. */
-const LABELLED_SHARE = 0.11;
+const LABELLED_SHARE = 0.08;
 
 export function Turns({ turns }: { turns: Turn[] }) {
   const scaleMs = Math.max(1, ...turns.map(({ totalMs }) => totalMs));

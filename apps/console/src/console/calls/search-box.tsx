@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Icon } from '../../shared/icon.tsx';
 
 const TYPING_PAUSE_MS = 200;
@@ -22,7 +22,7 @@ export function SearchBox({ search, onSearch }: { search: string; onSearch(searc
     return () => clearTimeout(timer);
   }, [typed]);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       if (event.key !== '/' || event.target === input.current) return;
       event.preventDefault();

@@ -9,13 +9,11 @@ interface ChartTileProps {
   warn?: boolean;
 }
 
-const MIN_POINTS = 30;
-
 export function ChartTile({ label, value, note, series, atLeast, warn }: ChartTileProps) {
-  const width = Math.max(series.length, MIN_POINTS) - 1;
+  const width = Math.max(1, series.length - 1);
   const top = 1.1 * Math.max(atLeast, ...series.map((sample) => sample ?? 0));
   const points = series.flatMap((sample, index) =>
-    sample === undefined ? [] : [[width - (series.length - 1 - index), (98 - (96 * sample) / top).toFixed(1)]],
+    sample === undefined ? [] : [[index, (98 - (96 * sample) / top).toFixed(1)]],
   );
   const line = `M${points.join('L')}`;
   return (

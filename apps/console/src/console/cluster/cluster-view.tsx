@@ -54,7 +54,7 @@ export function ClusterView({ node, refreshNode }: { node: NodeView; refreshNode
 
   return (
     <>
-      <PageHeader title="Cluster" note={<NodeState node={node} />}>
+      <PageHeader title="Cluster" note={<NodeState node={{ ...node, restarting }} />}>
         <ConfirmButton
           label="Restart"
           question="Restart the workers?"

@@ -16,7 +16,7 @@ function Load({ calls, seats }: { calls: number; seats: number }) {
   return (
     <span class="load">
       <span>{count(calls)}</span>
-      <progress value={calls} max={Math.max(seats, 1)} aria-label="Share of seats taken" />
+      <progress class="wide" value={calls} max={Math.max(seats, 1)} aria-label="Share of seats taken" />
     </span>
   );
 }
