@@ -93,6 +93,7 @@ class ResumableStream implements SttStream {
     if (!contest.claim(attempt)) return;
     const audioEndMs = transcript.audioEndMs === undefined ? undefined : originMs + transcript.audioEndMs;
     if (text) this.#audio.noticeSpeech();
+    else this.#audio.dismiss();
     if (final) this.#audio.settle(audioEndMs, endOfSpeech);
     if (text && this.#audio.due) contest.expect(attempt);
     this.#listener.transcript(audioEndMs === undefined ? transcript : { ...transcript, audioEndMs });

@@ -3,6 +3,7 @@ import type { SttStream } from '@trunkline/conversation';
 
 /** Between utterances, enough to hold the start of one that the VAD has not yet reported. */
 const IDLE_MS = 1000;
+const NOISE_MS = 2000;
 const MAX_MS = 30_000;
 
 /** The caller's audio that no final transcript covers yet. Positions count from the start of the stream. */
@@ -64,9 +65,9 @@ export class UnansweredAudio {
     if (endOfSpeech) this.#overlapped = false;
   }
 
-  /** The speech was noise, for all that any service made of it. */
+  /** No service has words for the speech. A while after its end, that means it was noise. */
   dismiss(): void {
-    if (this.due) this.#speechMs = undefined;
+    if (this.due && this.endMs - (this.#finalizedMs ?? 0) > NOISE_MS) this.#speechMs = undefined;
   }
 
   /** Gives a new stream what the others were given. */

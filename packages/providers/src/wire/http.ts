@@ -119,7 +119,7 @@ export function connectionWarmer(endpoint: Endpoint): () => void {
   const url = endpoint.url('/models');
   let warmedAt = Number.NEGATIVE_INFINITY;
   return () => {
-    if (performance.now() - warmedAt < 5000) return;
+    if (performance.now() - warmedAt < 1000) return;
     warmedAt = performance.now();
     const stats = pools.stats[url.origin];
     if (stats && 'free' in stats && stats.free > 0) return;

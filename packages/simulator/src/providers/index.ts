@@ -99,6 +99,7 @@ export async function startSimulatedProviders(options: SimulatedProvidersOptions
     const url = urlOf(request.url);
     const service = HTTP_SERVICES.find(({ path }) => path.test(url.pathname));
     if (service) hosts[service.stage].request(service, url, request, response);
+    else if (url.pathname === '/v1/models') hosts.llm.listModels(request, response);
     else response.writeHead(404).end();
   });
   server.on('upgrade', (request, socket, head) => {

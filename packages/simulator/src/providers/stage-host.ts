@@ -90,6 +90,14 @@ export class StageHost {
     request.on('data', (chunk) => chunks.push(chunk)).on('end', () => this.#afterHandshake(request.socket, answer));
   }
 
+  /** Clients list the models to open a connection ahead of need, so this takes the handshake and is no request. */
+  listModels(request: IncomingMessage, response: ServerResponse): void {
+    this.#afterHandshake(request.socket, () => {
+      if (this.#resets()) response.destroy();
+      else if (!this.#silent) response.setHeader('content-type', 'application/json').end('{"object":"list","data":[]}');
+    });
+  }
+
   #accept(service: SocketService, url: URL, request: IncomingMessage, raw: Duplex, head: Buffer): Refusal | undefined {
     let socket: WebSocket | undefined;
     const send = (message: object | string) => {

@@ -281,3 +281,22 @@ test.concurrent('TTS: a barge-in requests none of the sentences that wait, and a
   await until(() => first.counters.tts.open === 0);
   expect(first.counters.tts).toMatchObject({ requests: 2, aborted: 1, connections: 1 });
 });
+
+test.concurrent('STT: noise that got no words is not kept for the next provider', async () => {
+  const utterances = [];
+  const { first, provider } = await pair('stt', {
+    first: { transcript: () => '' },
+    second: { onUtterance: ({ speechMs }) => utterances.push(speechMs) },
+    names: ['flux'],
+    deadlines: NEVER,
+  });
+  const call = listen(provider);
+  call.say(100);
+  call.stream.write(quiet(3000));
+  await until(() => call.transcripts.some(({ audioEndMs }) => audioEndMs > 3000));
+  first.setFault('stt', { kind: 'dead' });
+  call.stream.write(quiet(20));
+  call.say(400);
+  await until(() => call.finals.length > 0);
+  expect(utterances).toEqual([400]);
+});
