@@ -9,7 +9,7 @@ export function TalkView() {
   const links = useResource<{ agent: string; url: string }[]>('call-links', RENEW_MS);
   return (
     <>
-      <PageHeader title="Talk" note={<span class="muted">Call an agent with your microphone, in a new tab</span>} />
+      <PageHeader title="Talk" note={<span class="muted">Opens the call page in a new tab</span>} />
       <Problem error={links.error} />
       <div class="agents">
         {links.value?.map(({ agent, url }) => (

@@ -41,7 +41,7 @@ export function SearchBox({ search, onSearch }: { search: string; onSearch(searc
         type="search"
         aria-label="Search"
         aria-keyshortcuts="/"
-        placeholder="Search numbers, agents, what was said"
+        placeholder="Number, agent or words"
         maxLength={MAX_LENGTH}
         value={typed}
         onInput={(event) => setTyped(event.currentTarget.value)}

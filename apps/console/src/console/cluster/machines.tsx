@@ -55,7 +55,7 @@ export function Nodes({ node }: { node: NodeView }) {
         {nodes.map(({ id, draining, calls, freeSeats }) => (
           <tr key={id}>
             <th scope="row" class="wraps">
-              {id} {id === node.id && <span class="muted">this one</span>}
+              {id} {id === node.id && <span class="muted">this&nbsp;one</span>}
             </th>
             <td>
               <Badge tone={draining || freeSeats === 0 ? 'warn' : 'good'}>

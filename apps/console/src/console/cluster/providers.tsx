@@ -19,7 +19,9 @@ function ProviderSwitch({ name, off, onChange }: { name: string; off: boolean; o
         dangerous={!off}
         onConfirm={toggle.run}
       >
-        {off ? 'Every node will use it again.' : 'Every node will use the next provider in each agent’s list.'}
+        {off
+          ? 'Every node will use it again.'
+          : 'Every node will use the next provider in each agent’s list. Calls to an agent that lists no other will fail, live ones included.'}
       </ConfirmButton>
       <Problem error={toggle.error} />
     </div>
