@@ -35,10 +35,8 @@ async function startMediaServer() {
     rtc: {
       udp_port: udpPort,
       tcp_port: 0,
-      node_ip: '127.0.0.1',
+      // WebRTC clients ignore loopback, so media goes to this machine's own address.
       use_external_ip: false,
-      enable_loopback_candidate: true,
-      interfaces: { includes: ['lo'] },
       // Without one of its own, it sends clients to public STUN servers.
       stun_servers: [`127.0.0.1:${udpPort}`],
     },

@@ -64,7 +64,8 @@ function watchHarness(): () => HarnessHealth {
     const frameLateP99Ms = frameClock.lateness.percentile(99) / 1000;
     const { utilization: busyShare, active, idle } = performance.eventLoopUtilization(before);
     const { user, system } = process.cpuUsage(cpuBefore);
-    const bottleneck = frameLateP99Ms > FRAME_MS || busyShare > MAX_BUSY_SHARE;
+    // A run that ended at once was all work, and says nothing of the harness.
+    const bottleneck = frameLateP99Ms > FRAME_MS || (active > PROGRESS_MS && busyShare > MAX_BUSY_SHARE);
     return { frameLateP99Ms, cores: (user + system) / 1000 / (active + idle), busyShare, bottleneck };
   };
 }
