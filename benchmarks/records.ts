@@ -11,13 +11,14 @@ import type { CallEvent } from '@trunkline/conversation';
 import { buildRecord, Outbox, type OwnedCall, openDirectory, Records, recordsConfig } from '@trunkline/store';
 import { Archive } from '../packages/store/src/archive/archive.ts';
 import { recordEntry } from '../packages/store/src/archive/entry.ts';
-import { startRedis } from '../test/support/redis.ts';
+import { startRedis, type TestRedis } from '../test/support/redis.ts';
 
 const RECORDS = Number(process.argv[2] ?? 100_000);
 const TURNS = 10;
 const VOCABULARY = 20_000;
 const CALLS = 400;
-const SAVES_PER_CALL_SECOND = 0.6;
+/** A talking call saves about 0.6 times a second. */
+const SAVE_EVERY_MS = 4;
 const HUNG_UP = { reason: 'caller_hung_up' } as const;
 
 /** Word n is the nth most common, and as in speech its frequency is about 1/n. */
@@ -107,7 +108,7 @@ async function measureQueries(dataDir: string): Promise<void> {
   });
 }
 
-async function measureJobsProcess(dataDir: string, redis: Awaited<ReturnType<typeof startRedis>>): Promise<void> {
+async function measureJobsProcess(dataDir: string, redis: TestRedis): Promise<void> {
   await withJobs(dataDir, redis.url, async (records, pid) => {
     await sleep(2_000);
     const idleFrom = cpuMs(pid);
@@ -123,31 +124,39 @@ async function measureJobsProcess(dataDir: string, redis: Awaited<ReturnType<typ
   });
 }
 
-async function measureDirectory(redis: Awaited<ReturnType<typeof startRedis>>): Promise<void> {
-  const directory = await openDirectory({ nodeId: 'bench', redisUrl: redis.url, log: console });
-  const calls = Array.from({ length: CALLS }, () => ({ ...newCall(), checkpoint: sentence(500) }));
+/** The dispatcher's and Redis's shares of a core. Without Redis, the first is what this loop itself costs. */
+async function driveDirectory(redis: TestRedis, redisUrl?: string): Promise<[number, number]> {
+  const directory = await openDirectory({ nodeId: 'bench', redisUrl, log: console });
+  const calls = Array.from({ length: CALLS }, () => ({ ...newCall(), events: turn(0), checkpoint: sentence(500) }));
   for (const call of calls) await directory.reclaim(call);
-  const [event] = turn(0);
-  const redisCpuMs = async () =>
-    [...(await redis.cli('info', 'cpu')).matchAll(/used_cpu_(?:sys|user):([\d.]+)/g)].reduce(
-      (sum, [, seconds]) => sum + Number(seconds) * 1_000,
-      0,
-    );
-  const [cpuFrom, redisFrom, startedAt] = [cpuMs(process.pid), await redisCpuMs(), performance.now()];
-  const announcing = setInterval(
-    () => directory.announce({ id: 'bench', draining: false, calls: CALLS, freeSeats: 0 }),
-    1_000,
-  );
-  for (let saves = 0; performance.now() - startedAt < 20_000; await sleep(4)) {
-    for (; saves < ((performance.now() - startedAt) / 1_000) * CALLS * SAVES_PER_CALL_SECOND; saves++) {
-      const call = calls[saves % CALLS];
-      if (call && event) void directory.save(Object.assign(call, { events: [...call.events, event] }));
-    }
-  }
-  clearInterval(announcing);
-  report(`Directory at ${CALLS} calls, in the dispatcher`, (cpuMs(process.pid) - cpuFrom) / 200, '% of a core');
-  report(`Directory at ${CALLS} calls, in Redis`, ((await redisCpuMs()) - redisFrom) / 200, '% of a core');
+  const status = { id: 'bench', draining: false, calls: CALLS, freeSeats: 0 };
+  const news = turn(0).slice(0, 1);
+  let saves = 0;
+  const timers = [
+    setInterval(() => directory.announce(status), 1_000),
+    setInterval(() => {
+      const call = calls[saves++ % CALLS];
+      if (call?.events.push(...news)) void directory.save(call);
+    }, SAVE_EVERY_MS),
+  ];
+  await sleep(15_000);
+  const redisPid = Number(/process_id:(\d+)/.exec(await redis.cli('info', 'server'))?.[1]);
+  const [ownFrom, redisFrom, savesFrom] = [cpuMs(process.pid), cpuMs(redisPid), saves];
+  await sleep(15_000);
+  // Timers run a little late, so the time counts by the saves that were made.
+  const percent = (ms: number) => (100 * ms) / ((saves - savesFrom) * SAVE_EVERY_MS);
+  const shares: [number, number] = [percent(cpuMs(process.pid) - ownFrom), percent(cpuMs(redisPid) - redisFrom)];
+  timers.forEach(clearInterval);
   await directory.close();
+  return shares;
+}
+
+async function measureDirectory(redis: TestRedis): Promise<void> {
+  const [alone] = await driveDirectory(redis);
+  const [own, inRedis] = await driveDirectory(redis, redis.url);
+  report(`Saving ${CALLS} calls, without Redis`, alone, '% of a core');
+  report(`Saving ${CALLS} calls, with Redis`, own, '% of a core');
+  report('Redis itself', inRedis, '% of a core');
 }
 
 const folder = mkdtempSync(join(tmpdir(), 'trunkline-bench-'));

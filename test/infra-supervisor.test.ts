@@ -17,6 +17,8 @@ const inContainer = spawnSync('unshare', [...NAMESPACE, 'true']).status === 0 ? 
 const childrenOf = (pid) =>
   readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
 
+const commandOf = (pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8');
+
 let providers, node, init, config;
 beforeEach(async () => {
   providers = await startSimulatedProviders();
@@ -34,7 +36,7 @@ const timesLogged = (text) => node.output.split(text).length - 1;
 
 function killDispatcher() {
   node.pids();
-  const dispatcher = childrenOf(init).find((pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('cli.js'));
+  const dispatcher = childrenOf(init).find((pid) => commandOf(pid).includes('cli.js'));
   process.kill(dispatcher, 'SIGKILL');
 }
 
@@ -56,7 +58,7 @@ inContainer('as PID 1 it keeps a call through a crash, a reload and a drain, and
   process.kill(init, 'SIGHUP');
   await until(() => timesLogged('"Restarted"') === 1, 40_000);
   // Only the dispatcher is left to PID 1: the orphans have exited, and none is a zombie.
-  await until(() => childrenOf(init).length === 1);
+  await until(() => expect(childrenOf(init).map(commandOf)).toHaveLength(1) ?? true);
 
   process.kill(init, 'SIGTERM');
   await until(() => timesLogged('Draining') === 1);

@@ -1,6 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { fork } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
-import { isRunning, startCluster } from './support/cluster.ts';
+import { recordsConfig } from '@trunkline/store';
+import { CLI, isRunning, makeFolder, startCluster } from './support/cluster.ts';
 import { startRedis } from './support/redis.ts';
 import { until } from './support/until.ts';
 import { startWebhookReceiver } from './support/webhook-receiver.ts';
@@ -46,3 +49,13 @@ test('a call is summarised, priced, sent, found and deleted, though the jobs pro
   node.process.kill('SIGKILL');
   await until(() => !isRunning(jobs));
 }, 60_000);
+
+test('a jobs process whose dispatcher dies while it is still loading exits', async () => {
+  const dataDir = makeFolder();
+  const jobs = fork(join(dirname(CLI), 'jobs.js'), { execArgv: [] });
+  opened.push({ close: () => jobs.kill('SIGKILL') }, { close: () => rmSync(dataDir, { recursive: true }) });
+  jobs.send({ settings: { dataDir, records: recordsConfig.parse({}), log: { level: 'silent' } } }, () =>
+    jobs.disconnect(),
+  );
+  await until(() => jobs.exitCode !== null);
+});

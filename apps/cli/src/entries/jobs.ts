@@ -4,7 +4,10 @@ import { createLog } from '../log.ts';
 import type { ProcessSetup } from '../server/setup.ts';
 
 // Listens from the start, so that a stop which comes while this loads still empties the outbox.
-const stop = new Promise((resolve) => process.on('SIGTERM', resolve).on('disconnect', resolve));
+const stop = new Promise((resolve) => {
+  process.on('SIGTERM', resolve).on('disconnect', resolve);
+  if (!process.connected) resolve(undefined);
+});
 
 const { settings, snapshot, inferenceAddress } = await receiveSetup<ProcessSetup>();
 const { dataDir, redisUrl, records } = settings;

@@ -95,7 +95,12 @@ export class SharedDirectory extends LocalDirectory {
   }
 
   override async save(call: OwnedCall): Promise<boolean> {
-    return (await super.save(call)) && this.#settle(call, await this.#callTable.append(call));
+    if (!(await super.save(call))) return false;
+    await this.#link.nextBatch();
+    const { id } = call.info;
+    const latest = this.calls.get(id);
+    if (latest?.epoch !== call.epoch) return this.tombstones.get(id)?.epoch === call.epoch;
+    return this.#settle(latest, await this.#callTable.append(latest));
   }
 
   override async finish(call: OwnedCall, ending: Ending): Promise<boolean> {

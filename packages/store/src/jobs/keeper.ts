@@ -14,6 +14,7 @@ import { oneAtATime } from './one-at-a-time.ts';
 import type { Summarise } from './summariser.ts';
 
 const BATCH = 100;
+const POLL_MS = 50;
 const TICK_MS = 1_000;
 const SWEEP_MS = 30_000;
 const REDIS_DEADLINE_MS = 3_000;
@@ -61,7 +62,7 @@ export class Keeper implements RecordService {
     await this.#advance();
     const deadline = Date.now() + jobsWaitMs;
     while (this.#queue && this.#redisHealthy() && this.#archive.jobs.anyDue() && Date.now() < deadline) {
-      await sleep(50);
+      await sleep(POLL_MS);
       await this.#advance();
     }
     await this.#queue?.close();
@@ -155,7 +156,11 @@ export class Keeper implements RecordService {
 
   readonly #handle = async (ticket: Ticket): Promise<void> => {
     try {
-      await this.#share();
+      // After an outage the queue may be back before the records are, and the ticket would mean nothing here.
+      do {
+        while (!this.#redisHealthy()) await sleep(POLL_MS);
+        await this.#share();
+      } while (!this.#redisHealthy());
       await this.#handler.handle(ticket);
       await this.#share();
     } catch (error) {

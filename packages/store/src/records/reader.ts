@@ -39,7 +39,7 @@ export class Records implements RecordService {
         resolve(reply);
       };
       const late = { message: 'The jobs process, which keeps the records, did not answer', badQuery: false };
-      const timer = setTimeout(settle, ANSWER_DEADLINE_MS, { error: late }).unref();
+      const timer = setTimeout(() => settle({ error: late }), ANSWER_DEADLINE_MS).unref();
       this.#waiting.set(request.id, { request, settle });
       this.#send(request);
     });

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError, type Log } from '../log.ts';
 import type { RedisConfig } from './config.ts';
 import { connect, type RedisClient } from './connect.ts';
@@ -7,6 +8,7 @@ import { connect, type RedisClient } from './connect.ts';
 const FAIL_FAST = { enableOfflineQueue: false, autoResendUnfulfilledCommands: false, maxRetriesPerRequest: 0 };
 /** A connection that owes an answer for this long is replaced, since its peer may have vanished. */
 const SOCKET_TIMEOUT_MS = 5_000;
+const BATCH_MS = 25;
 const START_WAIT_MS = 3_000;
 const REFUSED_CREDENTIALS = /WRONGPASS|NOAUTH/;
 
@@ -34,6 +36,8 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
   readonly #deadlineMs: number;
   readonly #subscribers: RedisClient[] = [];
   #state: 'starting' | 'up' | 'away' | 'closed' = 'starting';
+  #batch: Promise<void> | undefined;
+  #batchAt = 0;
 
   private constructor(config: RedisConfig, log: Log, deadlineMs: number) {
     super();
@@ -78,6 +82,16 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
     return result;
   }
 
+  /**
+   * Resolves at once after a lull, and otherwise with the next batch. The commands that a batch's
+   * members then send share one write and one read, which cost far more than a command does.
+   */
+  nextBatch(): Promise<void> {
+    if (!this.healthy || performance.now() > this.#batchAt + BATCH_MS) this.#batchAt = performance.now();
+    else this.#batch ??= sleep(BATCH_MS).then(() => this.#startBatch());
+    return (this.healthy && this.#batch) || Promise.resolve();
+  }
+
   /** For use within `attempt` or `probe`. The caller knows what its script returns. */
   run<Result>({ name, lua }: Script, keys: readonly string[], args: readonly Argument[]): Promise<Result> {
     if (!(name in this.redis)) this.redis.defineCommand(name, { lua });
@@ -99,6 +113,15 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
   close(): void {
     this.#state = 'closed';
     for (const client of [this.redis, ...this.#subscribers]) client.disconnect();
+  }
+
+  #startBatch(): void {
+    this.#batch = undefined;
+    this.#batchAt = performance.now();
+    if (!('stream' in this.redis)) return;
+    const { stream } = this.redis;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
   }
 
   #within<Result>(work: (redis: RedisClient) => Promise<Result>): Promise<Result | undefined> {
