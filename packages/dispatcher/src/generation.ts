@@ -21,6 +21,8 @@ export interface Generation {
   readonly gateways: ReadonlyMap<string, GatewayControl>;
   /** The gateways that have ports of their own, and no webhook. */
   readonly doors: ReadonlyMap<string, DoorPlan>;
+  /** With the `uws` engine: where gateways reach a worker's own port. */
+  workerUrl?(port: number): string;
   forkWorker(id: string): ChildProcess;
 }
 

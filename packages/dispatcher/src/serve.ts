@@ -5,19 +5,25 @@ import { REUNION_PATH, type Reunion } from '@trunkline/protocol';
 import { type AdminOptions, adminRoutes } from './admin/api.ts';
 import { bearsToken } from './admin/auth.ts';
 import { inheritCalls } from './calls/reunion.ts';
+import { answerKnock } from './entrance/knocks.ts';
 import { receiveStream } from './entrance/streams.ts';
 import { refuseUpgrade } from './entrance/upgrade.ts';
 import { publicRoutes } from './entrance/webhooks.ts';
 import type { Node } from './node.ts';
 
+const NOT_ADMITTED = 'A stream could not be admitted';
 /** Load balancers' checks may send no Host header. */
 const FOR_HEALTH_CHECKS = { hostname: 'localhost' };
 
 export function servePublic(server: Server, node: Node, callPageDir: string): void {
+  node.fleet.on('message', (worker, message) => {
+    if (message.type !== 'knock') return;
+    answerKnock(node, worker, message).catch((error: unknown) => node.log.error({ err: error }, NOT_ADMITTED));
+  });
   server.on('request', getRequestListener(publicRoutes(node, callPageDir).fetch, FOR_HEALTH_CHECKS));
   server.on('upgrade', (request, socket: Socket, head) => {
     receiveStream(node, request, socket, head).catch((error: unknown) => {
-      node.log.error({ err: error }, 'A stream could not be admitted');
+      node.log.error({ err: error }, NOT_ADMITTED);
       socket.destroy();
     });
   });

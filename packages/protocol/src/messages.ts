@@ -19,9 +19,19 @@ export interface Leftovers {
   readonly unheard: string;
 }
 
-/** Sent with the socket's handle. */
+/** An upgrade request, as it reached a worker's own port. */
+export interface Knock {
+  readonly type: 'knock';
+  readonly knockId: number;
+  readonly url: string;
+  readonly headers: Record<string, string>;
+  readonly address: string;
+}
+
+/** Sent with the socket's handle, or in answer to a knock. */
 export interface Adoption {
   readonly type: 'adopt';
+  readonly knockId?: number | undefined;
   readonly call: CallParcel;
   /** Absent for a new call. */
   readonly cause?: MoveCause | undefined;
@@ -48,6 +58,7 @@ export type CallOrder = { readonly callId: string } & (
 export type ToWorker =
   | Adoption
   | CallOrder
+  | { readonly type: 'refuse'; readonly knockId: number; readonly status: number }
   | { readonly type: 'disable_providers'; readonly names: readonly string[] }
   | { readonly type: 'send_metrics' }
   | { readonly type: 'exit' };
@@ -86,7 +97,8 @@ export interface Reunion {
 export type FromWorker =
   | CallReport
   | Reunion
-  | { readonly type: 'ready' }
+  | Knock
+  | { readonly type: 'ready'; readonly port?: number | undefined }
   | { readonly type: 'failed'; readonly message: string }
   | { readonly type: 'heartbeat'; readonly vitals: Vitals }
   /** prom-client's JSON form. */

@@ -28,7 +28,33 @@ export const nodeSettings = z.strictObject({
     .optional()
     .describe("Holds local models. Default: TRUNKLINE_MODELS_DIR, or the user's cache folder."),
   inference: inferenceConfig.prefault({}).describe('Where and how local models run.'),
-  engine: z.literal('ws').default('ws').describe("What serves gateways' sockets."),
+  engine: z
+    .enum(['ws', 'uws'])
+    .default('ws')
+    .describe(
+      'With ws the dispatcher hands sockets to workers. With uws each worker has a port, and calls move by reconnecting.',
+    ),
+  uws: z
+    .strictObject({
+      firstPort: port.min(1).default(8100).describe('Each worker takes the first free port from here.'),
+      lastPort: port.default(8199).describe('A restart needs twice as many ports as workers, and some for spares.'),
+      url: z
+        .string()
+        .regex(/^wss?:\/\/[^?#]*\{port\}[^?#]*(?<!\/)$/, 'expected an address such as wss://n1.example.com:{port}')
+        .optional()
+        .describe(
+          'Where gateways reach a worker, with {port} for its port. Default: the host of nodeUrl or publicUrl.',
+        ),
+      tls: z
+        .strictObject({
+          keyFile: z.string().describe('The PEM private key. Relative to the config file.'),
+          certFile: z.string().describe('The PEM certificate chain.'),
+        })
+        .optional()
+        .describe('Ends TLS in the workers. A restart reads the files again.'),
+    })
+    .prefault({})
+    .describe('Settings of the uws engine.'),
   admin: z
     .strictObject({
       host: z.string().min(1).default('127.0.0.1').describe('The address of the admin API and metrics.'),

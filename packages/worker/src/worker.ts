@@ -8,6 +8,7 @@ import { logEvent } from './event-log.ts';
 import { type CallHost, HostedCall, type SessionFactory } from './hosted-call.ts';
 import type { WorkerMetrics } from './metrics.ts';
 import { startTicker } from './ticker.ts';
+import type { OwnPort } from './uws/own-port.ts';
 
 /** Each tick's share of the running averages that admission reads: they span about half a second. */
 const SMOOTHING = 0.04;
@@ -19,6 +20,8 @@ export interface WorkerOptions {
   readonly log: Logger;
   readonly logTranscripts: boolean;
   readonly gateways: ReadonlyMap<string, AnyMedia>;
+  /** With the `uws` engine. */
+  readonly ownPort?: OwnPort | undefined;
   readonly pool: AudioPool;
   readonly metrics: WorkerMetrics;
   readonly startSession: SessionFactory;
@@ -68,7 +71,11 @@ export class Worker {
     this.finished = new Promise<void>((resolve) => {
       this.#finish = resolve;
     }).finally(stopTicker);
-    this.#link.send({ type: 'ready' });
+    options.ownPort?.askWith((knock) => {
+      this.#link.send(knock);
+      this.#link.flush();
+    });
+    this.#link.send({ type: 'ready', port: options.ownPort?.port });
     this.#link.flush();
   }
 
@@ -97,7 +104,10 @@ export class Worker {
   #receive(message: ToWorker, handle: unknown): void {
     switch (message.type) {
       case 'adopt':
-        this.#adopt(message, handle);
+        this.#adopt(message, message.knockId === undefined ? handle : this.#options.ownPort?.accept(message.knockId));
+        break;
+      case 'refuse':
+        this.#options.ownPort?.refuse(message.knockId, message.status);
         break;
       case 'disable_providers':
         this.#options.disableProviders(message.names);
@@ -113,12 +123,12 @@ export class Worker {
     }
   }
 
-  /** A process out of descriptors gets the message without its socket. The dispatcher then tries another. */
   #adopt(adoption: Adoption, handle: unknown): void {
     const { id: callId, gateway } = adoption.call.info;
     const media = this.#options.gateways.get(gateway);
     if (!handle || !media) {
       this.#options.log.error({ callId }, handle ? `No gateway "${gateway}" here` : 'A call came without its socket');
+      this.#link.send({ type: 'disconnected', callId });
       return;
     }
     this.#calls.get(callId)?.obey({ type: 'drop', callId, disconnect: false });

@@ -62,5 +62,7 @@ export async function openSnapshot(snapshot: Snapshot): Promise<ParsedConfig> {
   const admin = adminPort === undefined ? {} : { admin: { ...Object(written).admin, port: adminPort } };
   const config = validate(configSchema, { ...written, ...replaced, ...admin }, file);
   const beside = (path: string) => resolve(dirname(file), path);
-  return { ...config, dataDir: beside(config.dataDir), modelsDir: config.modelsDir && beside(config.modelsDir) };
+  const { tls } = config.uws;
+  const uws = { ...config.uws, tls: tls && { keyFile: beside(tls.keyFile), certFile: beside(tls.certFile) } };
+  return { ...config, uws, dataDir: beside(config.dataDir), modelsDir: config.modelsDir && beside(config.modelsDir) };
 }

@@ -6,7 +6,7 @@ import { Switchboard } from '@trunkline/providers';
 import { Roster } from '@trunkline/sdk/runtime';
 import { priceOf } from '@trunkline/store';
 import { buildRecord, Outbox } from '@trunkline/store/outbox';
-import { AudioPool, Worker, WorkerMetrics } from '@trunkline/worker';
+import { AudioPool, OwnPort, Worker, WorkerMetrics } from '@trunkline/worker';
 import { distPath, receiveSetup, tellParent } from '../child.ts';
 import { openSnapshot } from '../config/snapshot.ts';
 import { messageOf } from '../errors.ts';
@@ -32,6 +32,7 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
       id,
       log,
       pool,
+      ownPort: config.engine === 'uws' ? new OwnPort({ ...config.uws, host: config.host }, snapshot.file) : undefined,
       logTranscripts: config.log.transcripts,
       metrics,
       gateways: gatewayMedia(config.gateways),

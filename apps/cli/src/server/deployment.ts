@@ -31,6 +31,11 @@ function withoutCallLimit(settings: NodeSettings): NodeSettings {
   return { ...settings, inference: { ...settings.inference, maxCalls: undefined } };
 }
 
+function workerUrl({ uws, nodeUrl }: NodeSettings, publicUrl: string, port: number): string {
+  const { hostname } = new URL(nodeUrl ?? publicUrl);
+  return uws.url?.replaceAll('{port}', String(port)) ?? `${uws.tls ? 'wss' : 'ws'}://${hostname}:${port}`;
+}
+
 /** Makes generations out of the user's config, and runs the processes that they need beside workers. */
 export class Deployment implements Deployer {
   readonly records = new Records();
@@ -70,6 +75,7 @@ export class Deployment implements Deployer {
       agents: new Map(entries),
       gateways: gatewayControls(settings.gateways, this.#context),
       doors: gatewayDoors(settings.gateways, this.#context),
+      workerUrl: (port) => workerUrl(settings, this.#context.publicUrl, port),
       forkWorker: (id) => forkEntry('worker', this.#setup(id, config)),
     };
     this.#configs.set(generation, config);

@@ -62,7 +62,9 @@ export class CallTable extends EventEmitter<CallTableEvents> {
 
   give(call: HeldCall, worker: WorkerProcess): void {
     const handle = call.link?.socket && handleOf(call.link.socket);
-    if (!handle) {
+    const knockId = call.knock?.knockId;
+    call.knock = undefined;
+    if (!handle && knockId === undefined) {
       this.disconnect(call);
       return;
     }
@@ -71,7 +73,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     // A worker that is out of descriptors loses sockets without any error.
     call.enter('adopting', { afterMs: ADOPTION_TIMEOUT_MS, action: () => this.disconnect(call) });
     const parcel = { info, epoch, checkpoint, events, terms: call.link?.terms };
-    worker.send({ type: 'adopt', call: parcel, ...call.handover }, handle);
+    worker.send({ type: 'adopt', call: parcel, ...call.handover, knockId }, handle);
     if (call.parting) worker.send(call.parting);
   }
 

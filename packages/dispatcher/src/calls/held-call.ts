@@ -27,6 +27,8 @@ export class HeldCall implements OwnedCall {
   link: Link | undefined;
   /** The order that ends it, repeated to each worker in case the last one had let go. */
   parting: Extract<CallOrder, { ending: Ending }> | undefined;
+  /** Set until the worker at whose own port the call waits has been told to take it. */
+  knock: { readonly worker: WorkerProcess; readonly knockId: number } | undefined;
   phase: CallPhase = 'waiting';
   worker: WorkerProcess | undefined;
   /** Keeps its copy of the socket until the next worker confirms its own. */
@@ -65,6 +67,7 @@ export class HeldCall implements OwnedCall {
     this.worker?.callIds.delete(this.id);
     this.worker = worker;
     worker?.callIds.add(this.id);
+    worker?.awaitedIds.delete(this.id);
   }
 
   closeLink(ending?: Ending): void {

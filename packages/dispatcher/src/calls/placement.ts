@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
-import { isStrained } from './admission.ts';
+import { isStrained, SEAT_HOLD_MS } from './admission.ts';
 import type { CallTable } from './call-table.ts';
 import type { HeldCall } from './held-call.ts';
 import { judgeCrash, SUSPICION_MS } from './suspects.ts';
@@ -26,21 +26,35 @@ export class Placement {
   }
 
   place(call: HeldCall): void {
-    const worker = this.#leastLoaded();
+    const worker = call.knock?.worker ?? this.#leastLoaded();
     if (worker) this.#calls.give(call, worker);
     else this.#wait(call);
+  }
+
+  /** With the `uws` engine, the port of the worker that is to have the call. */
+  portFor(callId: string): number | undefined {
+    const worker = this.#leastLoaded();
+    if (worker?.port === undefined) return undefined;
+    worker.awaitedIds.add(callId);
+    setTimeout(() => worker.awaitedIds.delete(callId), SEAT_HOLD_MS).unref();
+    return worker.port;
   }
 
   #leastLoaded(): WorkerProcess | undefined {
     const { maxCallsPerWorker } = this.#fleet.generation;
     // A worker's lag is a reason to prefer another, but never to put that one over its cap.
-    const rank = (worker: WorkerProcess) =>
-      worker.callIds.size + (worker.callIds.size >= maxCallsPerWorker ? 2 : Number(isStrained(worker))) * 1e9;
+    const rank = (worker: WorkerProcess) => {
+      const calls = worker.callIds.size + worker.awaitedIds.size;
+      return calls + (calls >= maxCallsPerWorker ? 2 : Number(isStrained(worker))) * 1e9;
+    };
     return this.#fleet.inState('ready').sort((a, b) => rank(a) - rank(b))[0];
   }
 
   #recover(worker: WorkerProcess): void {
-    const victims = this.#calls.heldBy(worker).filter((call) => call.phase !== 'ending');
+    const held = this.#calls.heldBy(worker).filter((call) => call.phase !== 'ending');
+    // Where the worker had the only copy of the socket, it is for the gateway to bring the call back.
+    for (const call of held) if (!call.link?.socket) this.#calls.disconnect(call);
+    const victims = held.filter((call) => call.link?.socket);
     for (const call of victims) call.pin(undefined);
     const verdict = judgeCrash(victims, worker.state === 'quarantine', performance.now());
     if ('guilty' in verdict) {

@@ -65,13 +65,19 @@ export class Reception {
   }
 
   async #seat(control: GatewayControl, request: Request): Promise<Answer> {
-    const { admission, publicUrl } = this.#node;
     const { call, begun } = request;
-    const baseUrl = admission.hold(call.id) ? publicUrl : this.#peerWithRoom();
+    const baseUrl = this.#node.admission.hold(call.id) ? this.#ownUrl(control, call) : this.#peerWithRoom();
     // A call under way is never turned away: it goes over the cap, or holds up a drain.
-    if (begun) return this.#stream(control, request, baseUrl ?? publicUrl);
+    if (begun) return this.#stream(control, request, baseUrl ?? this.#node.publicUrl);
     if (baseUrl === undefined) return this.#overflow(this.#node.draining ? 'draining' : 'full');
     return (await this.#takeClusterSeats(call)) ? this.#stream(control, request, baseUrl) : this.#overflow('limit');
+  }
+
+  /** A call on a worker's own port moves only by reconnecting, and a page may connect only to its own origin. */
+  #ownUrl({ reconnects, callLink }: GatewayControl, { id }: CallInfo): string {
+    const { fleet, placement, publicUrl } = this.#node;
+    const port = reconnects && !callLink ? placement.portFor(id) : undefined;
+    return (port !== undefined && fleet.generation.workerUrl?.(port)) || publicUrl;
   }
 
   async #takeClusterSeats({ id, agent }: CallInfo): Promise<boolean> {

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import type { GatewayControl, Refusal } from '@trunkline/gateways';
 import { stopReading } from '@trunkline/protocol';
@@ -10,15 +10,23 @@ import { acceptUpgrade, closeAfterUpgrade, refuseUpgrade } from './upgrade.ts';
 
 const STREAM_PATH = /^\/(\w+)\/stream\/([\w-]+)\/?$/;
 
-function authenticate(
-  control: GatewayControl,
-  gateway: string,
-  token: string,
-  request: IncomingMessage,
-): OpenedTicket | undefined {
-  const ticket = openTicket(token, control.secret, 'stream');
-  if (ticket?.call.gateway !== gateway) return undefined;
-  return control.allowsStream({ url: streamUrl(ticket, token), headers: request.headers }) ? ticket : undefined;
+/** An upgrade request, at the public port or at a worker's own. `url` is the path. */
+export interface StreamRequest {
+  readonly url: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly address: string;
+}
+
+function controlFor({ fleet }: Node, url: string): GatewayControl | undefined {
+  return fleet.generation.gateways.get(STREAM_PATH.exec(url)?.[1] ?? '');
+}
+
+function authenticate(node: Node, { url, headers }: StreamRequest): OpenedTicket | undefined {
+  const [, gateway, token = ''] = STREAM_PATH.exec(url) ?? [];
+  const control = controlFor(node, url);
+  const ticket = control && openTicket(token, control.secret, 'stream');
+  if (!ticket || ticket.call.gateway !== gateway) return undefined;
+  return control.allowsStream({ url: streamUrl(ticket, token), headers }) ? ticket : undefined;
 }
 
 /** A call under way goes over the cap, and holds up a drain, only if no other node has room. */
@@ -40,24 +48,36 @@ async function admit(node: Node, ticket: OpenedTicket): Promise<HeldCall | Refus
   }
 }
 
+export async function admitStream(
+  node: Node,
+  request: StreamRequest,
+): Promise<{ call: HeldCall; begun: boolean } | Refusal> {
+  const ticket = authenticate(node, request);
+  const call = ticket ? await admit(node, ticket) : 'unauthorised';
+  // A gateway refused for want of room asks again, and is counted if that fails too.
+  if (call === 'unauthorised') node.metrics.refused(call);
+  return typeof call === 'string' ? call : { call, begun: ticket?.begun ?? false };
+}
+
+export function statusOf(refusal: Refusal): number {
+  return refusal === 'unauthorised' ? 403 : 503;
+}
+
 /** Answers a gateway's WebSocket upgrade, and passes the socket on unread. */
 export async function receiveStream(node: Node, request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> {
   stopReading(socket);
   socket.on('error', () => socket.destroy());
-  const [, gateway = '', token = ''] = STREAM_PATH.exec(request.url ?? '') ?? [];
-  const control = node.fleet.generation.gateways.get(gateway);
-  const key = request.headers['sec-websocket-key'];
+  const { url = '', headers } = request;
+  const control = controlFor(node, url);
+  const key = headers['sec-websocket-key'];
   if (!control) return refuseUpgrade(socket, 404);
-  if (key === undefined || request.headers['sec-websocket-version'] !== '13') return refuseUpgrade(socket, 400);
+  if (key === undefined || headers['sec-websocket-version'] !== '13') return refuseUpgrade(socket, 400);
 
-  const ticket = authenticate(control, gateway, token, request);
-  const call = ticket ? await admit(node, ticket) : 'unauthorised';
-  if (typeof call === 'string') {
-    // A gateway refused for want of room asks again, and is counted if that fails too.
-    if (call === 'unauthorised') node.metrics.refused(call);
-    const code = control.closeCodes?.[call];
-    return code ? closeAfterUpgrade(socket, key, code) : refuseUpgrade(socket, call === 'unauthorised' ? 403 : 503);
+  const admitted = await admitStream(node, { url, headers, address: socket.remoteAddress ?? '' });
+  if (typeof admitted === 'string') {
+    const code = control.closeCodes?.[admitted];
+    return code ? closeAfterUpgrade(socket, key, code) : refuseUpgrade(socket, statusOf(admitted));
   }
   acceptUpgrade(socket, key);
-  startCall(node, call, { socket, close: () => socket.destroy() }, head, ticket?.begun ?? false);
+  startCall(node, admitted.call, { socket, close: () => socket.destroy() }, head, admitted.begun);
 }

@@ -150,12 +150,13 @@ export class Fleet extends EventEmitter<FleetEvents> {
     supervision.hang?.heard();
     if (message.type === 'heartbeat') worker.vitals = message.vitals;
     else if (message.type === 'failed') supervision.failure = message.message;
-    else if (message.type === 'ready') this.#onReady(worker, supervision);
+    else if (message.type === 'ready') this.#onReady(worker, supervision, message.port);
     else this.emit('message', worker, message);
   }
 
-  #onReady(worker: WorkerProcess, supervision: Supervision): void {
+  #onReady(worker: WorkerProcess, supervision: Supervision, port: number | undefined): void {
     if (worker.state !== 'starting') return;
+    worker.port = port;
     clearTimeout(supervision.deadline);
     supervision.hang = new HangDetector(() => sampleMainThread(worker.pid));
     supervision.readyAt = performance.now();

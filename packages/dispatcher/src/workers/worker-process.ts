@@ -35,6 +35,10 @@ export class WorkerProcess {
   /** Unknown for an inherited worker. */
   readonly generation: Generation | undefined;
   readonly callIds = new Set<string>();
+  /** The calls that were sent to its own port and have yet to arrive. */
+  readonly awaitedIds = new Set<string>();
+  /** Its own, with the `uws` engine. */
+  port: number | undefined;
   state: WorkerState;
   vitals: Vitals = { loopLagMs: 0, poolBacklogMs: 0, memoryBytes: 0 };
   readonly #channel: Channel;

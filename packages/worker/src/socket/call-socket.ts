@@ -1,10 +1,7 @@
 import type { Wire } from '@trunkline/gateways';
-import type { SocketEvents } from './connection.ts';
+import { isFarewell, type SocketEvents } from './connection.ts';
 import { FrameReader, Opcode, type Recogniser } from './frame-reader.ts';
 import { TcpConnection } from './tcp-connection.ts';
-
-/** Normal closure, going away, and no code at all. */
-const FAREWELL_CODES = [1000, 1001, 1005];
 
 /** A frame with room for its payload at the end, so that one write carries it whole. */
 function allocateFrame(opcode: number, payloadLength: number): Buffer {
@@ -46,7 +43,7 @@ export class CallSocket extends TcpConnection implements Wire {
     if (opcode <= Opcode.binary) this.events?.message(payload, opcode === Opcode.binary);
     else if (opcode === Opcode.ping) this.#send(Opcode.pong, payload);
     else if (opcode === Opcode.close) {
-      this.detach()?.closed(FAREWELL_CODES.includes(payload.length >= 2 ? payload.readUInt16BE(0) : 1005));
+      this.detach()?.closed(isFarewell(payload.length >= 2 ? payload.readUInt16BE(0) : 1005));
     }
   }
 

@@ -1,5 +1,6 @@
 import type { Json } from '@trunkline/conversation';
 import type { AnyMedia, LineEvents, MediaStream } from '@trunkline/gateways';
+import { UwsConnection } from '../uws/uws-connection.ts';
 import { CallSocket } from './call-socket.ts';
 import type { Connection, SocketEvents } from './connection.ts';
 import { PlainSocket } from './plain-socket.ts';
@@ -18,6 +19,10 @@ export interface Wiring {
 export function connect(media: AnyMedia, wiring: Wiring): [Connection, MediaStream] {
   const { handle, realign, socketEvents, lineEvents, state } = wiring;
   if (!('transport' in media)) {
+    if (handle instanceof UwsConnection) {
+      handle.events = socketEvents;
+      return [handle, media.connect(handle, lineEvents, state)];
+    }
     const socket = new CallSocket(handle, socketEvents, realign ? media.recognises : undefined);
     return [socket, media.connect(socket, lineEvents, state)];
   }

@@ -1,6 +1,14 @@
 /** WebSocket's. Other transports close without one. */
 export const CloseCode = { normal: 1000, policy: 1008, internalError: 1011, reconnect: 1012 } as const;
 
+/** Counted once the kernel's own buffer is full. */
+export const MAX_UNSENT_BYTES = 256 * 1024;
+
+/** Normal closure, going away, and no code at all. */
+export function isFarewell(closeCode: number): boolean {
+  return closeCode === 1000 || closeCode === 1001 || closeCode === 1005;
+}
+
 export interface SocketEvents {
   /** Any message or ping. May throw to refuse it. */
   activity(): void;

@@ -1,10 +1,8 @@
 import type { Socket } from 'node:net';
 import type { MessageReader } from '@trunkline/gateways';
 import { socketFromHandle } from '@trunkline/protocol';
-import type { Connection, SocketEvents } from './connection.ts';
+import { type Connection, MAX_UNSENT_BYTES, type SocketEvents } from './connection.ts';
 
-/** Counted once the kernel's own buffer is full. */
-const MAX_UNSENT_BYTES = 256 * 1024;
 const CLOSE_TIMEOUT_MS = 1000;
 
 /** Shared by every call: each read is consumed before the next. */

@@ -1,0 +1,19 @@
+// The `uws` engine: streams reach workers directly, and each asks here whether to let one in.
+import type { Knock } from '@trunkline/protocol';
+import type { Node } from '../node.ts';
+import type { WorkerProcess } from '../workers/worker-process.ts';
+import { startCall } from './arrival.ts';
+import { admitStream, statusOf } from './streams.ts';
+
+export async function answerKnock(node: Node, worker: WorkerProcess, knock: Knock): Promise<void> {
+  const { knockId } = knock;
+  // An inherited worker's port may still be named in a token, but it takes no new call.
+  const admitted = worker.generation && worker.state !== 'exiting' ? await admitStream(node, knock) : 'unavailable';
+  if (typeof admitted === 'string') {
+    worker.send({ type: 'refuse', knockId, status: statusOf(admitted) });
+    return;
+  }
+  const { call, begun } = admitted;
+  call.knock = { worker, knockId };
+  startCall(node, call, { close() {} }, Buffer.alloc(0), begun);
+}

@@ -1,0 +1,70 @@
+import type { Wire } from '@trunkline/gateways';
+import { type Connection, isFarewell, type SocketEvents } from '../socket/connection.ts';
+import { FrameError } from '../socket/frame-reader.ts';
+import type { UwsSocket } from './library.ts';
+
+const DROPPED = 2;
+
+/** The library copies its fields into the socket, so the connection cannot be the data itself. */
+export interface UserData {
+  readonly connection: UwsConnection;
+}
+
+/** A WebSocket that this worker accepted itself. No other process can take it, so a move means a reconnect. */
+export class UwsConnection implements Connection, Wire {
+  /** Unset once closed, when any use of it would throw. */
+  socket: UwsSocket<UserData> | undefined;
+  events: SocketEvents | undefined;
+
+  receive(message: ArrayBuffer | undefined, binary: boolean): void {
+    try {
+      this.events?.activity();
+      if (message) this.events?.message(Buffer.from(message), binary);
+    } catch (error) {
+      this.#detach()?.failed(error);
+    }
+  }
+
+  closed(code: number, reason: string): void {
+    this.socket = undefined;
+    // The library drops a peer that breaks the protocol, and says so only in words.
+    if (/^Received /.test(reason) && code === 1006) this.#detach()?.failed(new FrameError(reason));
+    else this.#detach()?.closed(isFarewell(code));
+  }
+
+  sendText(text: string): void {
+    this.#send(text, false);
+  }
+
+  sendBinary(bytes: Uint8Array): void {
+    this.#send(bytes, true);
+  }
+
+  feed(): void {}
+
+  async release(): Promise<Buffer> {
+    this.#detach();
+    return Buffer.alloc(0);
+  }
+
+  abandon(): void {
+    this.#detach();
+    this.socket?.close();
+  }
+
+  close(code: number): void {
+    this.#detach();
+    this.socket?.end(code);
+  }
+
+  #send(message: string | Uint8Array, binary: boolean): void {
+    // Not at once: the library reports a close synchronously, in the middle of the session's own work.
+    if (this.socket?.send(message, binary) === DROPPED) setImmediate(() => this.socket?.close());
+  }
+
+  #detach(): SocketEvents | undefined {
+    const { events } = this;
+    this.events = undefined;
+    return events;
+  }
+}
