@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import math
 import os
 
@@ -11,6 +12,8 @@ from livekit.plugins import cartesia, deepgram, openai, silero
 
 SETUP = json.loads(os.environ["BENCHMARK_SETUP"])
 RATE = 8000
+
+logging.disable(logging.WARNING)
 
 
 def prepare(process: JobProcess):
@@ -46,7 +49,8 @@ async def answer(job: JobContext):
         text_input=False,
         text_output=False,
     )
-    await session.start(Agent(instructions=SETUP["instructions"]), room=job.room, room_options=options, record=False)
+    agent = Agent(instructions=SETUP["instructions"])
+    await session.start(agent, room=job.room, room_options=options, record=False, session_host=False)
 
 
 async def main():

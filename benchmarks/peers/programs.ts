@@ -55,7 +55,7 @@ export async function startProgram(commandLine: readonly string[], setup: { port
   const exited = once(child, 'exit');
   const kill = () => killGroup(child);
   process.on('exit', kill);
-  await until(() => child.exitCode !== null || fetch(`http://127.0.0.1:${setup.port}/`), START_MS);
+  await until(async () => child.exitCode !== null || (await fetch(`http://127.0.0.1:${setup.port}/`)), START_MS);
   if (!child.pid || child.exitCode !== null) throw new Error(`${commandLine.join(' ')} did not start.`);
   return {
     pid: child.pid,

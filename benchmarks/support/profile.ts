@@ -22,7 +22,8 @@ function sourceOf({ url, lineNumber, columnNumber }: Runtime.CallFrame): string 
     maps.set(url, existsSync(mapFile) ? new SourceMap(JSON.parse(readFileSync(mapFile, 'utf8'))) : undefined);
   }
   const entry = maps.get(url)?.findEntry(lineNumber, columnNumber);
-  const [file, line] = entry?.originalSource ? [entry.originalSource, entry.originalLine] : [url, lineNumber];
+  const [file, line] =
+    entry && 'originalSource' in entry ? [entry.originalSource, entry.originalLine] : [url, lineNumber];
   return file && `${file.replace(/^.*?(packages|apps|node_modules)\//, '')}:${line + 1}`;
 }
 

@@ -36,7 +36,9 @@ export type Measure = (calls: number, hopeless: (progress: Progress) => boolean)
 
 /** The search stops when the lowest failure is within this share of the highest pass. */
 const PRECISION = 0.07;
-const BASELINE_MS = 2.5 * STANDARD_TURN_MS;
+const BASELINE_MS = 3.5 * STANDARD_TURN_MS;
+/** Long enough for every call's second turn. */
+const MIN_LEVEL_MS = 1.5 * STANDARD_TURN_MS;
 const REST_MS = 1000;
 
 export function lossesIn({ dropped, failed, refused, unanswered, cutShort }: Outcomes): string[] {
@@ -77,7 +79,7 @@ export async function searchCapacity(measure: Measure, search: Search): Promise<
     const result = await measure(calls, hopeless);
     if (signal?.aborted) return { calls: passed, limitedBy: 'search', baselineMs, levels: inOrder(levels) };
     baselineMs ??= result.responseMs?.p50;
-    // One call is the yardstick, so its own response, cold start and all, is not judged.
+    // One call is the yardstick, so its own response is not judged.
     const level = { ...result, faults: faultsOf(result, calls === 1 ? Infinity : (baselineMs ?? 0)) };
     levels.push(level);
     onLevel?.(level);
@@ -100,7 +102,9 @@ export function findCapacity(load: Omit<LoadOptions, 'calls'>, search: Omit<Sear
     const result = await runLoad({
       ...load,
       calls,
-      durationMs: calls === 1 ? BASELINE_MS : load.durationMs,
+      // A first turn pays for its call's set-up, which the median at one call leaves out.
+      script: { ...load.script, warmUpTurns: 1 },
+      durationMs: calls === 1 ? BASELINE_MS : Math.max(load.durationMs, MIN_LEVEL_MS),
       signal: AbortSignal.any([givenUp.signal, ...(load.signal ? [load.signal] : [])]),
       onProgress: (progress) => {
         load.onProgress?.(progress);

@@ -11,6 +11,8 @@ export interface Script {
   /** A shorter reply, such as an apology, does not pass for an answer. */
   readonly minReplyMs: number;
   readonly replyTimeoutMs: number;
+  /** Each call's first turns are not timed, though they must be answered. Default: none. */
+  readonly warmUpTurns?: number;
 }
 
 export const GREETING_WAIT_MS = 1000;
@@ -44,19 +46,19 @@ export class Talker {
     tally.live++;
     const greeting = await ifHeard(caller.waitForReply({ timeoutMs: GREETING_WAIT_MS, quietMs: PAUSE_MS }));
     if (greeting) tally.greetingMs.push(greeting.responseMs);
-    while (!caller.ending) await this.#takeTurn();
+    for (let turn = 0; !caller.ending; turn++) await this.#takeTurn(turn);
     tally.live--;
     tally.ended(caller.ending);
   }
 
-  async #takeTurn(): Promise<void> {
-    const { speech } = this.#script;
+  async #takeTurn(turn: number): Promise<void> {
+    const { speech, warmUpTurns = 0 } = this.#script;
     const { startMs, endMs } = await this.#caller.say(speech[Math.floor(Math.random() * speech.length)] as Utterance);
     if (this.#caller.ending) return;
     this.#afterQuestion?.(startMs);
     this.#afterQuestion = undefined;
 
-    const measured = this.#tally.measures(endMs);
+    const measured = turn >= warmUpTurns && this.#tally.measures(endMs);
     if (measured) this.#tally.openTurns++;
     const fault = await this.#listen(endMs, measured);
     if (fault && !this.#caller.ending) this.#tally[fault]++;
