@@ -74,8 +74,8 @@ const intents = z.strictObject({
     .number()
     .min(0)
     .max(1)
-    .default(0.55)
-    .describe("How close a turn must be to a route's examples. Raise it if routes take turns that are not theirs"),
+    .optional()
+    .describe("How close a turn must be to a route's examples. Default: 0.4 in English, and 0.55 in other languages"),
   minLead: z.number().min(0).max(1).default(0.05).describe('How far the best route must be ahead of the next'),
   timeoutMs: ms.default(100).describe('After this long without the classifier, the default route answers'),
 });

@@ -16,8 +16,8 @@ import { functionTool } from './tools/function.ts';
 import { httpTool } from './tools/http.ts';
 import { type McpHost, McpServer } from './tools/mcp-server.ts';
 
-/** About 150 MB of vectors. */
-const MAX_SHARED_EXAMPLES = 100_000;
+/** Each takes a few kilobytes. */
+const MAX_SHARED_EXAMPLES = 50_000;
 const MAX_MCP_SERVERS = 100;
 /** A worker that is told to exit is killed after 15 s. */
 const FINISH_MS = 10_000;

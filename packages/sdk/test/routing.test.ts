@@ -236,6 +236,14 @@ describe('hand-off', () => {
     expect(call.said).toEqual(['It is paid.']);
   });
 
+  test('after a fixed line leaves the question last for the next model', async () => {
+    const front = { routes: { on: { pattern: 'paid', say: 'One second.', handOff: 'billing' } } };
+    const call = callTo(() => ({ agents: { default: front, billing: {} } }));
+    await call.ask('Is it paid?');
+    expect(call.llm.requests[0].messages.at(-1)).toEqual({ role: 'user', content: 'Is it paid?' });
+    expect(call.said).toEqual(['One second. All right.']);
+  });
+
   test('in a loop ends in an apology', async () => {
     const to = (handOff) => ({ routes: { on: { pattern: '.', handOff } } });
     const call = callTo(() => ({ agents: { default: to('other'), other: to('default') } }));

@@ -7,6 +7,7 @@ const GIVING_UP = /\b(?:never ?mind|forget (?:it|that|about it)|cancel|start (?:
 const ASKING_FOR_A_TABLE = /\b(?:book|booking|reserve|reservation|table for)\b/i;
 const NOTHING_ELSE = /^\W*(?:no|nope|nothing)(?:\W+(?:thanks|thank you|else))?\W*$/i;
 const GOODBYE = /\b(?:good\W?bye|bye)\b|\bthat(?:['’]s| is| will be) (?:all|everything)\b(?! right| correct| good)/i;
+const WHAT_I_CAN_DO = 'I can book you a table, or tell you about the restaurant. What would you like?';
 
 /** Says the answer, then takes up the booking where the question broke into it. */
 function answerWith(answer: string): (turn: Turn) => Promise<void> {
@@ -29,6 +30,8 @@ export const restaurantLine = defineAgent({
     'You answer the telephone at an Italian restaurant. Reply in one short sentence. If you do not know, say so, and offer to book a table.',
   // The chat model shares a process with the classifier, so giving up on the one would not bring the other sooner.
   intents: { timeoutMs: 2000 },
+  // It reads slowly, and a booking is kept in `call.state`, so it is shown only the last few turns.
+  limits: { contextCharacters: 1000 },
   tools: { book },
   defaultRoute: 'chat',
   routes: {
@@ -67,10 +70,9 @@ export const restaurantLine = defineAgent({
       run(turn) {
         const draft = draftOf(turn.call);
         if (draft) return askAgain(turn, draft);
-        if (turn.text.split(' ').length > 2) return turn.askLlm();
-        return turn.say('I can book you a table, or tell you about the restaurant. What would you like?', {
-          cache: true,
-        });
+        if (turn.text.split(' ').length <= 3) return turn.say(WHAT_I_CAN_DO, { cache: true });
+        turn.say('I can only guess at that.', { cache: true });
+        return turn.askLlm();
       },
     },
   },

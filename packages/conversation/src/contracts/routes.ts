@@ -39,7 +39,7 @@ export interface Route {
 
 export interface Intent {
   readonly name: string;
-  /** How close the text is to the intent's examples: 1 is the same, and under 0.3 unrelated. */
+  /** How close the text is to the intent's examples: 1 is the same. */
   readonly confidence: number;
   /** How far behind the next intent is. */
   readonly lead: number;

@@ -1,15 +1,28 @@
 import type { Embedder } from '../contracts/providers.ts';
 import type { Classifier, Intent } from '../contracts/routes.ts';
+import { commonSpelling, overlap, Speller, type Spelling } from './spelling.ts';
 
 /** One step of the inference process, so that the turns of live calls get in between. */
 const BATCH = 32;
 /** Only this many intents, the nearest by their centres, are compared example by example. */
-const SHORTLIST = 8;
+const SHORTLIST = 16;
+/** Shared words count too, since the model knows little of a trade's own terms. */
+const SPELLING_SHARE = 0.3;
+
+interface Point {
+  readonly meaning: Float32Array;
+  readonly spelling: Spelling;
+}
 
 interface Cluster {
   readonly name: string;
-  readonly centre: Float32Array;
-  readonly examples: readonly Float32Array[];
+  readonly centre: Point;
+  readonly examples: readonly Point[];
+}
+
+interface Index {
+  readonly clusters: readonly Cluster[];
+  readonly speller: Speller;
 }
 
 function dot(a: Float32Array, b: Float32Array): number {
@@ -18,29 +31,38 @@ function dot(a: Float32Array, b: Float32Array): number {
   return sum;
 }
 
-function centreOf(vectors: readonly Float32Array[]): Float32Array {
-  const sum = vectors.reduce((total, vector) => total.map((value, i) => value + (vector[i] as number)));
-  const length = Math.sqrt(dot(sum, sum));
-  return sum.map((value) => value / length);
+function closeness(a: Point, b: Point): number {
+  return (1 - SPELLING_SHARE) * dot(a.meaning, b.meaning) + SPELLING_SHARE * overlap(a.spelling, b.spelling);
 }
 
-function shortlist(clusters: readonly Cluster[], vector: Float32Array): { cluster: Cluster; toCentre: number }[] {
-  const best: { cluster: Cluster; toCentre: number }[] = [];
+function centreOf(points: readonly Point[]): Point {
+  const sum = points
+    .map(({ meaning }) => meaning)
+    .reduce((total, vector) => total.map((value, i) => value + (vector[i] as number)));
+  const length = Math.sqrt(dot(sum, sum));
+  return {
+    meaning: sum.map((value) => value / length),
+    spelling: commonSpelling(points.map(({ spelling }) => spelling)),
+  };
+}
+
+function shortlist(clusters: readonly Cluster[], meaning: Float32Array): Cluster[] {
+  const best: { cluster: Cluster; score: number }[] = [];
   for (const cluster of clusters) {
-    const toCentre = dot(cluster.centre, vector);
-    if (toCentre <= (best[SHORTLIST - 1]?.toCentre ?? -1)) continue;
-    best.splice(best.findLastIndex((other) => other.toCentre >= toCentre) + 1, 0, { cluster, toCentre });
+    const score = dot(cluster.centre.meaning, meaning);
+    if (score <= (best[SHORTLIST - 1]?.score ?? -1)) continue;
+    best.splice(best.findLastIndex((other) => other.score >= score) + 1, 0, { cluster, score });
     best.length = Math.min(best.length, SHORTLIST);
   }
-  return best;
+  return best.map(({ cluster }) => cluster);
 }
 
-/** Finds the intent whose example phrases are nearest in meaning. It needs no training, only their embeddings. */
+/** Finds the intent whose example phrases are nearest, in meaning and in words. It needs no training, only their embeddings. */
 export class IntentClassifier implements Classifier {
   readonly #embedder: Embedder;
   readonly #language: string;
   readonly #examples: ReadonlyMap<string, readonly string[]>;
-  #clusters: Promise<Cluster[]> | undefined;
+  #index: Promise<Index> | undefined;
 
   /** `examples` has at least one intent, and each intent at least one phrase. */
   constructor(embedder: Embedder, language: string, examples: ReadonlyMap<string, readonly string[]>) {
@@ -50,37 +72,54 @@ export class IntentClassifier implements Classifier {
   }
 
   /** Embeds the examples, once. After a failure, the next use tries again. */
-  prepare(): Promise<Cluster[]> {
-    this.#clusters ??= this.#embedExamples().catch((error) => {
-      this.#clusters = undefined;
+  prepare(): Promise<Index> {
+    this.#index ??= this.#build().catch((error) => {
+      this.#index = undefined;
       throw error;
     });
-    return this.#clusters;
+    return this.#index;
   }
 
   async classify(text: string, signal: AbortSignal): Promise<Intent> {
-    const clusters = await this.prepare();
-    const [vector] = (await this.#embedder.embed([text], this.#language, signal)) as [Float32Array];
+    const { clusters, speller } = await this.prepare();
+    const [meaning] = (await this.#embed([text], signal)) as [Float32Array];
+    const turn = { meaning, spelling: speller.spell(text) };
     // The centre stands for what the examples share, and the nearest example for an intent with several meanings.
-    const [first, second] = shortlist(clusters, vector)
-      .map(({ cluster: { name, examples }, toCentre }) => ({
+    const [first, second] = shortlist(clusters, meaning)
+      .map(({ name, centre, examples }) => ({
         name,
-        confidence: (toCentre + Math.max(...examples.map((example) => dot(example, vector)))) / 2,
+        confidence: (closeness(turn, centre) + Math.max(...examples.map((example) => closeness(turn, example)))) / 2,
       }))
       .sort((a, b) => b.confidence - a.confidence);
     if (!first) throw new Error('The embedder gave no usable vector');
     return { ...first, lead: first.confidence - (second?.confidence ?? 0) };
   }
 
-  async #embedExamples(): Promise<Cluster[]> {
+  /** Every text is put as a question: STT punctuates at whim, and the model gives Korean statements all one vector. */
+  #embed(texts: readonly string[], signal?: AbortSignal): Promise<Float32Array[]> {
+    const questions = texts.map((text) => `${text.replace(/\p{P}{1,4}$/u, '')}?`);
+    return this.#embedder.embed(questions, this.#language, signal);
+  }
+
+  /** Each batch is spelt as it arrives, so that a large index never holds up the calls on this thread. */
+  async #build(): Promise<Index> {
+    const speller = new Speller();
+    for (const examples of this.#examples.values()) speller.addIntent(examples);
     const texts = [...this.#examples.values()].flat();
-    const vectors: Float32Array[] = [];
-    for (let from = 0; from < texts.length; from += BATCH) {
-      vectors.push(...(await this.#embedder.embed(texts.slice(from, from + BATCH), this.#language)));
+    const points: Point[] = [];
+    const clusters: Cluster[] = [];
+    let from = 0;
+    for (const [name, { length }] of this.#examples) {
+      for (; points.length < length; from += BATCH) {
+        const batch = texts.slice(from, from + BATCH);
+        const meanings = await this.#embed(batch);
+        points.push(
+          ...batch.map((text, i) => ({ meaning: meanings[i] as Float32Array, spelling: speller.spell(text) })),
+        );
+      }
+      const examples = points.splice(0, length);
+      clusters.push({ name, examples, centre: centreOf(examples) });
     }
-    return [...this.#examples].map(([name, { length }]) => {
-      const examples = vectors.splice(0, length);
-      return { name, examples, centre: centreOf(examples) };
-    });
+    return { clusters, speller };
   }
 }

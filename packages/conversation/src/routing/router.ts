@@ -5,8 +5,15 @@ import type { ConversationSettings } from '../settings.ts';
 import type { Desk } from '../thinking/seam.ts';
 import type { Confinement } from './confinement.ts';
 
-export function isConfident({ confidence, lead }: Intent, settings: ConversationSettings['intents']): boolean {
-  return confidence >= settings.minConfidence && lead >= settings.minLead;
+type Settings = Pick<ConversationSettings, 'intents' | 'language'>;
+
+/** The multilingual model finds any two texts closer than the English one does. */
+function isNear({ confidence }: Intent, { intents, language }: Settings): boolean {
+  return confidence >= (intents.minConfidence ?? (/^en\b/.test(language) ? 0.4 : 0.55));
+}
+
+export function isConfident(intent: Intent, settings: Settings): boolean {
+  return isNear(intent, settings) && intent.lead >= settings.intents.minLead;
 }
 
 /** Finds the cheapest route that can take a turn: by rule, then by intent, then the default. */
@@ -37,7 +44,7 @@ export class Router {
     const classified = this.#classify(text);
     if (screening) await this.#screen(text, ruled, classified);
     const intent = await classified;
-    const confident = typeof intent === 'object' && isConfident(intent, agent.intents);
+    const confident = typeof intent === 'object' && isConfident(intent, agent);
     return ruled ?? (confident ? routes.named(intent.name) : undefined) ?? this.fallback;
   }
 
@@ -47,13 +54,13 @@ export class Router {
    */
   async #screen(text: string, ruled: Route | undefined, classified: Promise<Intent | 'failed' | undefined>) {
     const { agent, call } = this.#desk;
-    const { routes, intents } = agent;
+    const { routes } = agent;
     if (ruled?.localOnly || routes?.isPrivate(text, call)) this.#confinement.begin();
     const checked = classified.then((intent) => {
       const suspect =
         intent === 'failed'
           ? routes?.localOnly.some(({ examples }) => examples)
-          : intent && intent.confidence >= intents.minConfidence && routes?.named(intent.name)?.localOnly;
+          : intent && isNear(intent, agent) && routes?.named(intent.name)?.localOnly;
       if (suspect) this.#confinement.begin();
     });
     this.#screened = Promise.all([this.#screened, checked]).then(() => {});

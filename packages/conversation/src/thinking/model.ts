@@ -4,8 +4,6 @@ import { fillInstructions, neutralise } from './prompt.ts';
 import type { Desk, Reply } from './seam.ts';
 
 const STALL_MS = 2500;
-/** Some services take a last message of the agent's for the start of their answer, and some refuse it. */
-const GO_ON: Message = { role: 'user', content: '(Go on, without repeating yourself.)' };
 
 export interface ModelRequest {
   readonly llm: LlmProvider;
@@ -21,7 +19,9 @@ export type ModelRound = { readonly spoke: boolean } & (
 function messagesFor(desk: Desk, reply: Reply, instructions: string): Message[] {
   const messages = reply.messages();
   if (instructions) messages.unshift({ role: 'system', content: fillInstructions(instructions, desk.call) });
-  if (messages.at(-1)?.role === 'assistant') messages.push(GO_ON);
+  // After a fixed line the question is put again, since services refuse or continue a last message of the agent's.
+  const question = messages.findLast(({ role }) => role === 'user');
+  if (question && messages.at(-1)?.role === 'assistant') messages.push(question);
   return messages.map((message) => ({ ...message, content: neutralise(message.content) }));
 }
 
