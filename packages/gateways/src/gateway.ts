@@ -37,6 +37,20 @@ export interface WebhookReply {
   readonly body: string;
 }
 
+export interface DialRequest {
+  readonly to: string;
+  readonly from: string;
+  /** Asked, as any call's webhook is, once the other party picks up. */
+  readonly answerUrl: string;
+  /** Told if nobody does. */
+  readonly statusUrl: string;
+  readonly ringMs: number;
+}
+
+/** `other` is any report but that the call went unanswered: ringing, answered, completed. */
+export type DialStatus =
+  { readonly outcome: 'busy' | 'no_answer' | 'failed'; readonly detail: string } | { readonly outcome: 'other' };
+
 /** The half of a gateway that runs in the dispatcher. */
 export interface GatewayControl {
   /** Known to every node with this config, and to no caller. Stream tokens are sealed with it. */
@@ -52,6 +66,10 @@ export interface GatewayControl {
   /** Where the gateway has a page: an address that lets whoever opens it soon call `agent`. */
   readonly callLink?: (agent: string) => string;
   reply(answer: Answer, webhook: Webhook): WebhookReply;
+  /** Present if the config has what dialling needs. Resolves to the vendor's id for the call; throws a `DialError`. */
+  readonly dial?: ((request: DialRequest) => Promise<string>) | undefined;
+  /** Reads a request to `statusUrl`. Undefined unless it is authentic. */
+  readonly readStatus?: (webhook: Webhook) => DialStatus | undefined;
 }
 
 /** A call's WebSocket. */

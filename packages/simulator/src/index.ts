@@ -2,6 +2,7 @@ export { Caller, type CallerOptions, describeEnding, ifHeard, NotHeard, type Rep
 export type { Dialer, Ending } from './caller/line.ts';
 export { syntheticSpeech } from './caller/synthetic-speech.ts';
 export { Utterance } from './caller/utterance.ts';
+export { type Callee, type CarriedCall, startSimulatedCarrier } from './gateways/carrier.ts';
 export { type Capacity, faultsOf, findCapacity, type Level, lossesIn } from './load/capacity.ts';
 export { htmlReport } from './load/html-report.ts';
 export { percentiles } from './load/percentiles.ts';

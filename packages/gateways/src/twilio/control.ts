@@ -1,5 +1,7 @@
 import type { Answer, GatewayControl, WebhookReply } from '../gateway.ts';
 import { escapeXml } from '../xml.ts';
+import { readCallStatus, twilioDial } from './dial.ts';
+import type { TwilioConfig } from './index.ts';
 import { signedByTwilio } from './signature.ts';
 
 const SIGNATURE_HEADER = 'x-twilio-signature';
@@ -36,7 +38,8 @@ function reply(answer: Answer): WebhookReply {
   }
 }
 
-export function twilioControl(authToken: string): GatewayControl {
+export function twilioControl(config: TwilioConfig): GatewayControl {
+  const { authToken } = config;
   return {
     secret: authToken,
     reconnects: true,
@@ -56,6 +59,11 @@ export function twilioControl(authToken: string): GatewayControl {
       return [url, `${url}/`].some((signed) => signedByTwilio(authToken, headers[SIGNATURE_HEADER], signed));
     },
     reply,
+    dial: twilioDial(config),
+    readStatus({ url, headers, body }) {
+      const fields = new URLSearchParams(body);
+      return signedByTwilio(authToken, headers[SIGNATURE_HEADER], url, fields) ? readCallStatus(fields) : undefined;
+    },
   };
 }
 

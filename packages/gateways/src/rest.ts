@@ -1,0 +1,66 @@
+import { z } from 'zod';
+
+const TIMEOUT_MS = 15_000;
+const MAX_REASON_LENGTH = 300;
+/** The request never left this machine. */
+const UNSENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
+
+/** Its message quotes the vendor, and so may hold a phone number. */
+export class DialError extends Error {
+  override readonly name = 'DialError';
+  /** The vendor may have placed the call all the same, so trying again could ring twice. */
+  readonly maybePlaced: boolean;
+  /** The vendor's HTTP status, if it answered. */
+  readonly status: number | undefined;
+
+  constructor(message: string, maybePlaced: boolean, status?: number) {
+    super(message);
+    this.maybePlaced = maybePlaced;
+    this.status = status;
+  }
+}
+
+export interface CallOrder {
+  readonly vendor: string;
+  readonly url: string;
+  readonly authorization: string;
+  /** Sent as JSON, unless it is a form. */
+  readonly body: URLSearchParams | object;
+  /** Finds the call's id in the answer. */
+  readonly id: z.ZodType<string>;
+}
+
+export function basic(username: string, password: string): string {
+  return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+}
+
+/** The id under `key`, at the top of an answer. */
+export function idAt(key: string): z.ZodType<string> {
+  return z.object({ [key]: z.string() }).transform((answer) => answer[key] ?? '');
+}
+
+/** Asks a vendor for a call, once: none of them promises that a repeat would not ring again. */
+export async function orderCall({ vendor, url, authorization, body, id }: CallOrder): Promise<string> {
+  const form = body instanceof URLSearchParams;
+  try {
+    const response = await fetch(url, {
+      method: 'POST',
+      headers: { authorization, accept: 'application/json', ...(!form && { 'content-type': 'application/json' }) },
+      body: form ? body : JSON.stringify(body),
+      redirect: 'manual',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const { status } = response;
+    const text = await response.text();
+    // A success is a call, whatever its answer looks like.
+    if (response.ok) return id.catch('').parse(await new Response(text).json().catch(() => undefined));
+    // A refusal of the credentials may quote them.
+    const reason = status === 401 ? 'Check the credentials.' : text.replace(/\s+/g, ' ').slice(0, MAX_REASON_LENGTH);
+    throw new DialError(`${vendor} answered ${status}. ${reason}`.trim(), status >= 500, status);
+  } catch (error) {
+    if (error instanceof DialError) throw error;
+    const { name, cause } = error as Error & { cause?: { code?: string } };
+    const code = cause?.code ?? name;
+    throw new DialError(`${vendor} gave no answer (${code}).`, !UNSENT.includes(code));
+  }
+}
