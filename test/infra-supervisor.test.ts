@@ -47,18 +47,20 @@ async function converse(caller) {
 
 inContainer('as PID 1 it keeps a call through a crash, a reload and a drain, and reaps', async () => {
   await startContainer();
-  const caller = await node.dial();
-  await converse(caller);
+  const first = await node.dial();
+  await converse(first);
 
   killDispatcher();
   await until(() => timesLogged('Trunkline is ready') === 2);
   await until(async () => (await node.metric('trunkline_calls')) === 1);
-  await converse(caller);
+  await converse(first);
+  await first.hangUp();
+  // Only the dispatcher is left to PID 1: the orphans have exited, and none is a zombie.
+  await until(() => childrenOf(init).length === 1);
 
+  const caller = await node.dial();
   process.kill(init, 'SIGHUP');
   await until(() => timesLogged('"Restarted"') === 1, 40_000);
-  // Only the dispatcher is left to PID 1: the orphans have exited, and none is a zombie.
-  await until(() => expect(childrenOf(init).map(commandOf)).toHaveLength(1) ?? true);
 
   process.kill(init, 'SIGTERM');
   await until(() => timesLogged('Draining') === 1);
