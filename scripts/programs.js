@@ -13,7 +13,11 @@ const LLAMA_FOLDER = join(root, '.cache/llama.cpp');
 export const LLAMA_SERVER = join(LLAMA_FOLDER, 'bin/llama-server');
 
 const NEEDS = [
-  { command: 'sox', debian: 'sox', suites: ['packages/audio/test/.*sox'] },
+  {
+    command: 'sox',
+    debian: 'sox',
+    suites: ['packages/audio/test/resampler', 'packages/audio/test/codec', 'packages/audio/test/wav', 'test/recording'],
+  },
   {
     command: 'redis-server',
     debian: 'redis-server',

@@ -5,8 +5,8 @@ import { InferenceClient } from '@trunkline/inference/client';
 import { Switchboard } from '@trunkline/providers';
 import { Roster } from '@trunkline/sdk/runtime';
 import { priceOf } from '@trunkline/store';
-import { buildRecord, Outbox } from '@trunkline/store/outbox';
-import { AudioPool, OwnPort, Worker, WorkerMetrics } from '@trunkline/worker';
+import { buildRecord, Outbox, recordingPath } from '@trunkline/store/outbox';
+import { AudioPool, OwnPort, Recordings, type SessionFactory, Worker, WorkerMetrics } from '@trunkline/worker';
 import { distPath, receiveSetup, tellParent } from '../child.ts';
 import { openSnapshot } from '../config/snapshot.ts';
 import { messageOf } from '../errors.ts';
@@ -28,6 +28,8 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
     const warn = (message: string) => log.warn(message);
     const roster = new Roster(config.agents, { inference, folder: dirname(snapshot.file), warn }, switchboard);
     await Promise.all([pool.ready(), roster.prepare()]);
+    const recordings = new Recordings((callId) => recordingPath(config.dataDir, callId), log);
+    const startSession: SessionFactory = (options) => startPipeline({ ...options, agents: roster.find });
     await new Worker({
       id,
       log,
@@ -36,13 +38,13 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
       logTranscripts: config.log.transcripts,
       metrics,
       gateways: gatewayMedia(config.gateways),
-      startSession: (options) => startPipeline({ ...options, agents: roster.find }),
+      startSession: config.records.recording ? recordings.around(startSession) : startSession,
       disableProviders: (names) => switchboard.switchOff(names),
       findDispatcher: () => readRuntime(config.dataDir),
       writeRecord: (call, ending) =>
         new Outbox(config.dataDir).put(buildRecord(call, ending, { node: nodeId, endedAt: Date.now() })),
     }).finished;
-    await roster.close();
+    await Promise.all([roster.close(), recordings.written()]);
   } finally {
     await pool.close();
   }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { listen, Node, serveAdmin, servePublic } from '@trunkline/dispatcher';
 import { isLoopback } from '@trunkline/gateways';
 import { openDirectory } from '@trunkline/store';
-import { buildRecord, Outbox } from '@trunkline/store/outbox';
+import { buildRecord, Outbox, recordingPath } from '@trunkline/store/outbox';
 import { distPath } from '../child.ts';
 import { findConfigFile, loadConfig } from '../config/load.ts';
 import type { ConfigSource } from '../config/snapshot.ts';
@@ -76,6 +76,7 @@ export async function runServer(options: ServeOptions): Promise<number> {
       token: adminToken,
       consoleDir: distPath('public/console'),
       records: deployer.records,
+      recordingPath: (callId) => recordingPath(dataDir, callId),
     });
     await node.openDoors();
     const [sipUser] = Object.entries(settings.gateways.sip?.users ?? {});

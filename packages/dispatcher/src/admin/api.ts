@@ -10,6 +10,7 @@ import { callLinkRoutes } from './call-links.ts';
 import { callRoutes } from './calls.ts';
 import { clusterRoutes } from './cluster.ts';
 import { eventRoutes } from './events.ts';
+import { recordingRoutes } from './recordings.ts';
 import { recordRoutes } from './records.ts';
 
 const MAX_BODY_BYTES = 64 * 1024;
@@ -18,9 +19,10 @@ export interface AdminOptions {
   readonly token: string;
   readonly consoleDir: string;
   readonly records: RecordService;
+  recordingPath(callId: string): string;
 }
 
-export function adminRoutes(node: Node, { token, consoleDir, records }: AdminOptions): Hono {
+export function adminRoutes(node: Node, { token, consoleDir, records, recordingPath }: AdminOptions): Hono {
   const app = new Hono();
   app.get('/healthz', (context) => context.text('ok'));
   app.get('/readyz', (context) =>
@@ -40,6 +42,7 @@ export function adminRoutes(node: Node, { token, consoleDir, records }: AdminOpt
   app.route('/v1', clusterRoutes(node));
   app.route('/v1/calls', callRoutes(node, records));
   app.route('/v1', recordRoutes(records));
+  app.route('/v1', recordingRoutes(recordingPath));
   app.route('/v1', eventRoutes(node));
   app.route('/v1', activityRoutes(node));
   app.route('/v1', callLinkRoutes(node));

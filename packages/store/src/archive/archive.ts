@@ -1,5 +1,7 @@
+import { rmSync } from 'node:fs';
 import type { Job } from '../jobs/job.ts';
 import type { CallRecord } from '../records/record.ts';
+import { recordingPath } from '../records/recordings.ts';
 import { CallIndex } from './call-index.ts';
 import { Database } from './database.ts';
 import { DELETED_VERSION, deletionEntry, type Entry, recordKey, unpack } from './entry.ts';
@@ -19,8 +21,10 @@ export class Archive {
   readonly calls: CallIndex;
   readonly jobs: JobIndex;
   readonly #database: Database;
+  readonly #dataDir: string;
 
   constructor(dataDir: string) {
+    this.#dataDir = dataDir;
     this.#database = new Database(dataDir);
     this.calls = new CallIndex(this.#database);
     this.jobs = new JobIndex(this.#database);
@@ -122,6 +126,7 @@ export class Archive {
   #unindex(callId: string): void {
     this.calls.remove(callId);
     this.jobs.removeAllOf(callId);
+    rmSync(recordingPath(this.#dataDir, callId), { force: true });
   }
 
   #versionOf(key: string): number {

@@ -4,6 +4,7 @@ import type { Mirror } from '../archive/mirror.ts';
 import { describeError, type Log } from '../log.ts';
 import type { RecordsConfig } from '../records/config.ts';
 import type { CallRecord } from '../records/record.ts';
+import { expireRecordings } from '../records/recordings.ts';
 import type { PageQuery, RecordQuery, RecordService } from '../records/service.ts';
 import type { RedisConfig } from '../redis/config.ts';
 import { DirectQueue } from './direct-queue.ts';
@@ -17,6 +18,7 @@ const BATCH = 100;
 const POLL_MS = 50;
 const TICK_MS = 1_000;
 const SWEEP_MS = 30_000;
+const RECORDINGS_SWEEP_MS = 3_600_000;
 const REDIS_DEADLINE_MS = 3_000;
 /** How long a query waits for other nodes' news. A node that has just joined has minutes of it. */
 const FRESHNESS_WAIT_MS = 1_000;
@@ -48,13 +50,14 @@ export class Keeper implements RecordService {
   }
 
   async start(): Promise<void> {
-    const { redisUrl, records } = this.#options;
+    const { dataDir, redisUrl, records } = this.#options;
     if (redisUrl) await this.#joinCluster(redisUrl);
     else if (this.#handler.hasWork) this.#queue = new DirectQueue(this.#handle);
     this.#archive.jobs.requeueDueBefore(Number.MAX_SAFE_INTEGER);
     this.#intake.watch(() => void this.#advance().catch(this.#report));
     void this.#repeat(TICK_MS, () => this.#advance());
     void this.#repeat(Math.min(SWEEP_MS, records.retentionMs), () => this.#sweep());
+    void this.#repeat(RECORDINGS_SWEEP_MS, () => expireRecordings(dataDir, Date.now() - records.retentionMs));
   }
 
   /** Stores what the outbox holds, and runs the jobs that are due. Whatever is cut short runs at the next start. */

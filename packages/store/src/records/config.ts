@@ -67,6 +67,7 @@ export const recordsConfig = z
       .min(SECOND)
       .default(30 * 24 * HOUR)
       .describe('How long a record is kept after its call ends.'),
+    recording: z.boolean().default(false).describe("Records each call's audio, in dataDir/recordings."),
     summary: z
       .union([z.boolean().transform((on) => on && summary.parse({})), summary])
       .default(false)

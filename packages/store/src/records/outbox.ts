@@ -28,3 +28,5 @@ export class Outbox {
     await folder.sync().finally(() => folder.close());
   }
 }
+
+export { recordingPath } from './recordings.ts';

@@ -91,6 +91,7 @@ export class AudioPool implements AudioWork {
       finish: (done) => {
         stream.onFinished = done;
         this.#finish.push(id);
+        this.#hurry();
       },
       close: () => this.#remove(id),
     };

@@ -10,6 +10,7 @@ import { Card, ConfirmButton, Facts, PageHeader, Problem } from '../parts.tsx';
 import { useAction, useResource } from '../use-api.ts';
 import { Dialogue } from './dialogue.tsx';
 import { momentsOf, turnsOf } from './moments.ts';
+import { Recording } from './recording.tsx';
 import { Timeline } from './timeline.tsx';
 import { Turns } from './turns.tsx';
 
@@ -86,6 +87,7 @@ export function CallView({ id }: { id: string }) {
       <div class="columns">
         <Dialogue path={path} moments={moments} selected={selected} live={live} emptyText={emptyText} />
         <div class="stack">
+          {over && <Recording path={path} />}
           <Turns turns={turns} />
           <Card title="Id and parameters">
             <Facts facts={[['Call id', call.id], ...Object.entries(call.parameters)]} />

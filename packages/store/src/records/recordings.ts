@@ -1,0 +1,19 @@
+import { opendir, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+
+function folderOf(dataDir: string): string {
+  return join(dataDir, 'recordings');
+}
+
+export function recordingPath(dataDir: string, callId: string): string {
+  return join(folderOf(dataDir), `${encodeURIComponent(callId)}.wav`);
+}
+
+/** A recording goes with its record. This catches those whose call never got one. */
+export async function expireRecordings(dataDir: string, before: number): Promise<void> {
+  for await (const { name } of await opendir(folderOf(dataDir)).catch(() => [])) {
+    const path = join(folderOf(dataDir), name);
+    const modifiedAt = (await stat(path).catch(() => undefined))?.mtimeMs ?? before;
+    if (modifiedAt < before) await rm(path, { force: true });
+  }
+}

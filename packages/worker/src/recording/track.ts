@@ -1,0 +1,48 @@
+import { type AudioFormat, byteLengthOf, silence } from '@trunkline/audio';
+
+const WINDOW_MS = 6000;
+
+/** The last few seconds of one side of a call, laid out in time. Times count from the call's start. */
+export class Track {
+  readonly #format: AudioFormat;
+  readonly #window: Uint8Array;
+  readonly #silentByte: number;
+  /** Byte positions, also from the call's start. */
+  #start: number;
+  #end: number;
+
+  constructor(format: AudioFormat, fromMs: number) {
+    this.#format = format;
+    this.#window = silence(format, WINDOW_MS);
+    this.#silentByte = this.#window[0] ?? 0;
+    this.#start = this.#end = byteLengthOf(format, fromMs);
+  }
+
+  endsBefore(ms: number): boolean {
+    return this.#end < byteLengthOf(this.#format, ms);
+  }
+
+  /** What is added next starts at `ms`. Anything later is erased. */
+  seek(ms: number): void {
+    const position = Math.max(this.#start, byteLengthOf(this.#format, ms));
+    this.#window.fill(this.#silentByte, position - this.#start, Math.max(0, this.#end - this.#start));
+    this.#end = position;
+  }
+
+  add(audio: Uint8Array, audible = true): void {
+    const at = this.#end - this.#start;
+    if (audible && at + audio.length <= this.#window.length) this.#window.set(audio, at);
+    this.#end += audio.length;
+  }
+
+  /** Removes all up to `ms`, with silence where nothing was added. */
+  take(ms: number): Uint8Array {
+    const taken = new Uint8Array(Math.max(0, byteLengthOf(this.#format, ms) - this.#start)).fill(this.#silentByte);
+    const held = Math.min(taken.length, this.#window.length);
+    taken.set(this.#window.subarray(0, held));
+    this.#window.copyWithin(0, held).fill(this.#silentByte, this.#window.length - held);
+    this.#start += taken.length;
+    this.#end = Math.max(this.#end, this.#start);
+    return taken;
+  }
+}
