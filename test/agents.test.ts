@@ -41,7 +41,10 @@ beforeAll(async () => {
     },
   });
   const own = Object.fromEntries(
-    Object.entries(providers.agent).map(([stage, config]) => [stage, { ...config, local: true }]),
+    Object.entries(providers.agent).map(([stage, config]) => [
+      stage,
+      { ...config, local: true, ...(stage === 'llm' && { model: 'own' }) },
+    ]),
   );
   const agent = {
     ...providers.agent,
@@ -110,16 +113,13 @@ test('secret digits are in no record, log or request', async () => {
   expect(JSON.stringify([record, chats, cluster.output])).not.toContain('8642975');
 });
 
-test('a call that became localOnly is not summarised by a hosted model', async () => {
+test('a call that became localOnly is summarised by the local model alone', async () => {
   const caller = await greeted();
   caller.press('2');
   await untilEvent(caller, ({ text }) => text === 'Private.');
   await caller.hangUp();
-  await cluster.record(caller.callId);
-  const later = await greeted();
-  later.press('0');
-  await until(async () => (await cluster.record(later.callId)).summary, 20_000);
-  expect(JSON.stringify(chats)).not.toContain('Private.');
+  await until(async () => (await cluster.record(caller.callId)).summary, 20_000);
+  expect(chats.filter((chat) => JSON.stringify(chat).includes('Private.')).map(({ model }) => model)).toEqual(['own']);
 });
 
 test('a drain waits for the end hook of the last call', async () => {

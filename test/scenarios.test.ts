@@ -45,6 +45,7 @@ const SCENARIOS = `
     - press: 0
     - expect: { transferredTo: '+14155550100', matches: ^connect }
 - name: waits
+  startedAt: 2027-03-03 12:00:00
   llm: []
   steps:
     - waitMs: 11000
@@ -56,7 +57,7 @@ const SCENARIOS = `
   llm: []
   steps:
     - say: 몇 시까지 영업하세요?
-    - expect: { route: hours, reply: 아홉 시 }
+    - expect: { route: hours, reply: ${'아홉 시'.normalize('NFD')} }
 - name: fails
   llm: [We are full.]
   steps:

@@ -12,7 +12,7 @@ const FOR_LLM = ['llm', 'instructions', 'tools', 'escalateTo'] as const;
 
 export const patternConfig = z.union([z.string().min(1), z.instanceof(RegExp)]).transform((pattern, context) => {
   try {
-    return typeof pattern === 'string' ? new RegExp(pattern, 'iu') : pattern;
+    return typeof pattern === 'string' ? new RegExp(pattern.normalize(), 'iu') : pattern;
   } catch (error) {
     context.addIssue({ code: 'custom', message: (error as Error).message });
     return z.NEVER;

@@ -23,6 +23,15 @@ describe('routes', () => {
     expect(call.llm.requests[0].messages).toHaveLength(7);
   });
 
+  test.each(['phrases', 'pattern'])('%s saved with decomposed letters still match', async (kind) => {
+    const written = '영업시간'.normalize('NFD');
+    const call = callTo(() => ({
+      routes: { hours: { [kind]: kind === 'phrases' ? [written] : written, say: 'Nine.' } },
+    }));
+    await call.ask('영업시간?');
+    expect(routesOf(call)).toEqual(['hours']);
+  });
+
   test('a rule is answered from cached audio within 300 ms', async () => {
     const call = callTo(() => ({ routes: { hours: { pattern: 'open', say: 'From nine to five.' } } }));
     await call.ask('When do you open?');

@@ -71,7 +71,6 @@ export const restaurantLine = defineAgent({
         const draft = draftOf(turn.call);
         if (draft) return askAgain(turn, draft);
         if (turn.text.split(' ').length <= 3) return turn.say(WHAT_I_CAN_DO, { cache: true });
-        turn.say('I can only guess at that.', { cache: true });
         return turn.askLlm();
       },
     },

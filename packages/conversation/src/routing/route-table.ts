@@ -4,7 +4,7 @@ import { wordsOf } from '../text/words.ts';
 
 /** The form in which a route's phrase and a transcript are compared. */
 export function plainWords(text: string): string {
-  return wordsOf(text).join(' ');
+  return wordsOf(text.normalize('NFKC')).join(' ');
 }
 
 function matchesRule({ pattern, when }: Route, text: string, call: Call): boolean {

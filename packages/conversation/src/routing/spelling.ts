@@ -8,7 +8,7 @@ const DENSE_SCRIPT = /[\p{sc=Hangul}\p{sc=Han}]/u;
 
 function piecesOf(text: string): Set<string> {
   const pieces = new Set<string>();
-  for (const word of wordsOf(text)) {
+  for (const word of wordsOf(text.normalize('NFKC'))) {
     const size = DENSE_SCRIPT.test(word) ? 2 : 4;
     const padded = ` ${word} `;
     for (let at = 0; at === 0 || at + size <= padded.length; at++) pieces.add(padded.slice(at, at + size));

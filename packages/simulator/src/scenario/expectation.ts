@@ -15,7 +15,7 @@ function includes(actual: unknown, expected: unknown): boolean {
   return Object.entries(expected).every(([key, value]) => includes(Object(actual)[key], value));
 }
 
-const plain = (text: string) => text.toLowerCase().replaceAll('’', "'").replace(/\s+/g, ' ');
+const plain = (text: string) => text.normalize('NFKC').toLowerCase().replaceAll('’', "'").replace(/\s+/g, ' ');
 const show = (value: unknown) => JSON.stringify(value) ?? 'none';
 
 function* replyProblems({ reply = [], notReply = [], matches }: Expectation, events: Observed['events']) {

@@ -62,7 +62,12 @@ const scenario = z.strictObject({
   from: text.default('+15555550100').describe("The caller's number."),
   to: text.default('+15555550199').describe('The called number.'),
   parameters: z.record(z.string(), z.string(IN_QUOTES)).default({}).describe("The gateway's parameters."),
-  startedAt: z.iso.datetime({ local: true, offset: true }).optional().describe('Text only: when the call begins.'),
+  startedAt: z
+    .string()
+    .transform((time) => time.replace(' ', 'T'))
+    .pipe(z.iso.datetime({ local: true, offset: true, error: 'expected a time such as 2027-03-03T12:00:00' }))
+    .optional()
+    .describe('Text only: when the call begins.'),
   llm: z.array(scriptedAnswer).optional().describe('Text only: answers, in order, in place of every LLM.'),
   tools: jsonObject.optional().describe('Text only: results in place of running these tools. { error } fails.'),
   steps: z
