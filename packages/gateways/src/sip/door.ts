@@ -40,7 +40,10 @@ const failed = (detail: string): DialOutcome => ({ outcome: 'failed', detail });
 export async function openSipDoor(settings: SipSettings, desk: Desk): Promise<Door<SipSettings>> {
   const gate = new Gate();
   gate.configure(settings);
-  const sockets = await Sockets.listen(settings.host, settings.port, (address) => gate.mayTry(address));
+  const sockets = await Sockets.listen(settings.host, settings.port, (address) => {
+    if (!gate.mayTry(address)) desk.refused(address);
+    return gate.mayTry(address);
+  });
   return new SipDoor(sockets, gate, settings, desk);
 }
 
@@ -154,7 +157,7 @@ class SipDoor implements Door<SipSettings> {
     }
     const seat = await desk.reserve(offerIn(request, this.#settings.trunk, (name) => desk.hasAgent(name)));
     const claim = seat.kind === 'seat' ? await desk.claim(seat) : undefined;
-    const named: Header[] = seat.kind === 'seat' ? [['Trunkline-Call-Id', seat.call.id]] : [];
+    const named: Header[] = seat.kind === 'seat' ? [['X-Trunkline-Call-Id', seat.call.id]] : [];
     const call = claim && accept({ address: this.#advertised, port: socket.address().port }, named);
     this.#connect(claim, call, socket, { signalledFrom: from.host });
     if (!claim) refuse(seat.kind === 'seat' ? { status: 486 } : this.#replyFor(seat, request.from.uri));

@@ -1,13 +1,17 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
-import { formatHost, type Peer, Sockets, systemClock, UserAgent } from '@trunkline/sip';
+import { formatHost, type Peer, RtpPorts, Sockets, systemClock, UserAgent } from '@trunkline/sip';
+
+/** Clear of a server's usual range, in case it is on this machine. */
+const RTP_PORTS = [20_002, 60_000] as const;
 
 export interface Phone {
   readonly agent: UserAgent;
   /** This machine's address, as the server sees it. */
   readonly host: string;
   readonly sockets: Sockets;
+  readonly ports: RtpPorts;
 }
 
 /** Connecting a UDP socket sends nothing, and shows which address the system would send from. */
@@ -34,7 +38,7 @@ async function openPhone(server: Peer): Promise<Phone> {
     },
   );
   sockets.deliverTo(agent);
-  return { agent, host: sockets.host, sockets };
+  return { agent, host: sockets.host, sockets, ports: new RtpPorts(sockets.host, ...RTP_PORTS) };
 }
 
 /** One signalling port for all of a dialer's calls, open only while there are any. */

@@ -1,11 +1,8 @@
 import { randomInt } from 'node:crypto';
-import { once } from 'node:events';
-import { isIPv6 } from 'node:net';
 import { TELEPHONE } from '@trunkline/audio';
 import {
   type CodecName,
   type Credentials,
-  createRtpSocket,
   type Header,
   header,
   headerItems,
@@ -77,10 +74,10 @@ class SipLine implements Line {
     this.#hungUp.abort();
   }
 
-  async #run({ agent, host }: Phone, uri: string): Promise<Ending> {
+  async #run({ agent, host, ports }: Phone, uri: string): Promise<Ending> {
     const { from = '+12025550100', codec = 'PCMU', credentials, headers, onDigit = () => {} } = this.#options;
-    const udp = createRtpSocket(isIPv6(host));
-    await Promise.all([once(udp, 'listening'), udp.bind(0, host)]);
+    const udp = await ports.bind();
+    if (!udp) throw new Error('no UDP port is free');
     const receiver = new RtpReceiver(TELEPHONE, { audio: pacedEarpiece(this.#handset), digit: onDigit });
     const socket = new RtpSocket(udp, (datagram) => receiver.receive(datagram));
     const ringing = setTimeout(() => this.#hungUp.abort('no answer'), RING_MS);
@@ -94,7 +91,7 @@ class SipLine implements Line {
         signal: this.#hungUp.signal,
       });
       clearTimeout(ringing);
-      this.callId = header(response, 'Trunkline-Call-Id');
+      this.callId = header(response, 'X-Trunkline-Call-Id');
       if (call) return await this.#talk(call, socket, receiver);
       const { aborted, reason } = this.#hungUp.signal;
       if (aborted) return reason === 'no answer' ? { reason: 'failed', detail: reason } : { reason: 'caller_hung_up' };

@@ -27,9 +27,13 @@ export class JitterBuffer {
     this.#sink = sink;
   }
 
+  get empty(): boolean {
+    return this.#waiting.length === 0;
+  }
+
   push(packet: RtpPacket): void {
     if (packet.ssrc !== this.#ssrc || Math.abs(this.#ahead(packet)) > MAX_JUMP) {
-      while (this.#waiting.length > 0) this.#skipGap();
+      while (!this.empty) this.#skipGap();
       this.#ssrc = packet.ssrc;
       this.#next = packet.sequence;
     }
@@ -44,8 +48,7 @@ export class JitterBuffer {
 
   /** Call every 20 ms. */
   tick(): void {
-    if (this.#waiting.length === 0 || ++this.#waitedTicks < WAIT_TICKS) return;
-    this.#skipGap();
+    if (!this.empty && ++this.#waitedTicks >= WAIT_TICKS) this.#skipGap();
   }
 
   /** How far past the next that is due, across the wrap at 65,536. */

@@ -52,7 +52,8 @@ export class RtpReceiver {
   tick(): void {
     this.#buffer.tick();
     this.#quietMs += FRAME_MS;
-    if (this.#quietMs > this.#packetMs + STARVED_MS) this.#fillTo(this.#quietMs - this.#packetMs);
+    const starved = this.#quietMs > this.#packetMs + STARVED_MS && this.#buffer.empty;
+    if (starved) this.#fillTo(this.#quietMs - this.#packetMs);
   }
 
   #play(packet: RtpPacket): void {

@@ -27,7 +27,7 @@ export class RtpSocket {
   #connected = false;
   #closed = false;
 
-  /** `socket` is bound and not connected, and its `lookup` answers at once. */
+  /** `socket` comes from `createRtpSocket`, bound to a named port: Linux takes back one that it chose on `disconnect`. */
   constructor(socket: Socket, deliver: (datagram: Buffer) => void) {
     this.#socket = socket;
     this.#deliver = deliver;

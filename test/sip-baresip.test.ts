@@ -1,0 +1,36 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { ROOT } from './support/cluster.ts';
+
+let outcome;
+
+// baresip opens its RTP ports on every interface, so everything runs in a network that has only loopback.
+beforeAll(async () => {
+  const script = 'ip link set lo up && exec "$0" --import tsx test/support/sip/softphone-calls.ts';
+  const args = ['--net', '--map-root-user', 'sh', '-c', script, process.execPath];
+  outcome = JSON.parse((await promisify(execFile)('unshare', args, { cwd: ROOT })).stdout);
+}, 240_000);
+
+test.each([
+  ['direct', 'in PCMU', 'caller_hung_up'],
+  ['tcp', 'in PCMA over TCP', 'caller_hung_up'],
+  ['proxied', "in G.722 through the manual's Kamailio", 'operator_hung_up'],
+  ['registered', 'through a Kamailio that we registered with', 'caller_hung_up'],
+])('baresip is greeted, understood and answered: %s, %s', (name, _how, endReason) => {
+  const { said, heard } = outcome.calls[name];
+  expect(outcome.calls[name].endReason).toBe(endReason);
+  expect(said).toEqual([expect.stringMatching(/^hello,? world/i)]);
+  // The simulated voice takes 60 ms a character. A hang-up may cut off the last frames.
+  expect(heard[0]).toBeCloseTo(0.78, 0.5);
+  expect(heard[1]).toBeGreaterThan(1.4);
+});
+
+test('baresip follows a REFER to another phone', () => {
+  expect(outcome.calls.transferred.endReason).toBe('transferred');
+});
+
+test('tshark finds nothing malformed or unusual in what we sent', () => {
+  expect(outcome.packets).toEqual(expect.arrayContaining(['0', '8', '9', '200', 'BYE', 'REFER', 'REGISTER']));
+  expect(outcome.packets.filter((kind) => !/^(\d+|[A-Z]+)$/.test(kind))).toEqual([]);
+  expect(outcome).toMatchObject({ complaints: [], exitCode: 0 });
+});

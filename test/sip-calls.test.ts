@@ -1,0 +1,234 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { TELEPHONE, writeWav } from '@trunkline/audio';
+import { audioSocketDialer, Caller, sipDialer, syntheticSpeech } from '@trunkline/simulator';
+import { startCluster } from './support/cluster.ts';
+import { startRedis } from './support/redis.ts';
+import { ask, configFor, lastHistory, spoken, startProviders, startRig, withCleanUp } from './support/rig.ts';
+import { startPbx } from './support/sip/pbx.ts';
+import { until } from './support/until.ts';
+
+const TIMEOUT_MS = 90_000;
+const gateways = { sip: { port: 0 }, audiosocket: { port: 0 } };
+const agent = {
+  transfers: { desk: '+12025550142' },
+  routes: {
+    bye: { key: 1, say: 'Goodbye.', hangUp: true },
+    desk: { key: 2, say: 'One moment.', transfer: 'desk' },
+  },
+};
+
+async function place(own, dialer) {
+  const caller = new Caller(dialer);
+  own({ close: () => Promise.race([caller.hangUp(), new Promise((resolve) => setTimeout(resolve, 500))]) });
+  await caller.answered;
+  return caller;
+}
+
+const sip = (own, { doors }, options, suffix = '') => place(own, sipDialer(doors.sip + suffix, options));
+const audioSocket = (own, { doors }, options) => place(own, audioSocketDialer(doors.audiosocket, options));
+const scenario = (name, body) => test.concurrent(name, withCleanUp(body), TIMEOUT_MS);
+const untilLive = (cluster, count) =>
+  until(async () => (await cluster.get('/v1/workers')).reduce((sum, { calls }) => sum + calls, 0) === count);
+
+scenario(
+  'calls in each codec and over AudioSocket are answered, interrupted, keyed, hung up and transferred',
+  async (own) => {
+    const code = `export default (config) => {
+    config.agents.default.routes.keys = { key: 3, run: (turn) => turn.sendDigits('4#').then(() => turn.hangUp()) };
+    return config;
+  }`;
+    const greeting = 'Welcome. This greeting goes on for a good long while, so that there is time to cut in on it.';
+    const { cluster } = await startRig(own, { config: { gateways, agent: { ...agent, greeting } }, code });
+    let digits = '';
+    const callers = await Promise.all([
+      sip(own, cluster, { codec: 'PCMU', headers: [['X-Account', '42']] }),
+      sip(own, cluster, { codec: 'PCMA' }, ';transport=tcp'),
+      sip(own, cluster, { codec: 'G722', onDigit: (digit) => (digits += digit) }),
+      sip(own, cluster),
+      audioSocket(own, cluster),
+      audioSocket(own, cluster, { ask: { from: '+12025550111', to: '500', queue: 'sales' } }),
+      audioSocket(own, cluster),
+    ]);
+    const records = await Promise.all(
+      callers.map(async (caller, index) => {
+        await caller.waitForSound();
+        await caller.say(syntheticSpeech(1200));
+        await until(async () =>
+          spoken(await cluster.get(`/v1/calls/${caller.callId}`), 'agent_said').includes('Certainly.'),
+        );
+        const key = '123-12-'[index];
+        if (key === '-') await caller.hangUp();
+        else caller.press(key);
+        await caller.ended;
+        return cluster.record(caller.callId);
+      }),
+    );
+
+    const [hungUp, transferred, left] = [
+      { reason: 'hung_up' },
+      { reason: 'transferred', detail: '+12025550142' },
+      { reason: 'caller_hung_up' },
+    ];
+    expect(callers.map(({ ending }) => ending)).toEqual([hungUp, transferred, hungUp, left, hungUp, transferred, left]);
+    expect(records.map(({ endReason }) => endReason[0]).join('')).toBe('atacatc');
+    expect(digits).toBe('4#');
+    for (const { events } of records) expect(events).toContainEqual(expect.objectContaining({ interrupted: true }));
+    expect(records[0]).toMatchObject({ gateway: 'sip', from: '+12025550100', parameters: { 'x-account': '42' } });
+    expect(records[5]).toMatchObject({ gateway: 'audiosocket', from: '+12025550111', parameters: { queue: 'sales' } });
+
+    const again = await audioSocket(own, cluster, { uuid: callers[6].callId });
+    expect([await again.ended, again.soundUntilMs]).toEqual([hungUp, 0]);
+  },
+);
+
+scenario(
+  'calls outlive a worker, a restart and the dispatcher, and can still be hung up from either side',
+  async (own) => {
+    const { cluster, providers } = await startRig(own, { config: { gateways, agent } });
+    const ports = Object.entries(cluster.doors).map(([name, address]) => [
+      name,
+      { port: Number(address.split(':')[2]) },
+    ]);
+    const callers = await Promise.all([
+      sip(own, cluster),
+      sip(own, cluster, { codec: 'G722' }),
+      audioSocket(own, cluster),
+    ]);
+    const askAll = () => Promise.all(callers.map(ask));
+    await askAll();
+
+    await cluster.untilSpare();
+    process.kill((await cluster.get('/v1/workers'))[0].pid, 'SIGKILL');
+    await until(() => providers.counters.stt.connections === 6);
+    await askAll();
+
+    const moved = { sip: { port: 0, rtpPorts: { max: 19_000 } }, audiosocket: { port: 1 } };
+    cluster.rewrite(configFor(providers, { gateways: moved, agent }));
+    expect((await cluster.cli('restart')).stderr).toMatch(
+      /cannot change gateways.sip.rtpPorts or gateways.audiosocket.port/,
+    );
+    cluster.rewrite(configFor(providers, { gateways, agent }));
+    expect(await (await cluster.request('POST', '/v1/restart')).json()).toMatchObject({ movedCalls: 3 });
+
+    const movesOf = async ({ callId }) =>
+      (await cluster.get(`/v1/calls/${callId}`)).events
+        .filter(({ type }) => type === 'moved')
+        .map(({ cause }) => cause);
+    for (const caller of callers) await until(async () => (await movesOf(caller)).join() === 'crash,restart');
+
+    cluster.pids();
+    cluster.process.kill('SIGKILL');
+    await cluster.exited;
+    await askAll();
+    expect(lastHistory(providers)).toHaveLength(5);
+    cluster.rewrite(configFor(providers, { gateways: Object.fromEntries(ports), agent }));
+    await cluster.start();
+    await untilLive(cluster, 3);
+
+    callers[0].press('1');
+    callers[2].press('1');
+    await callers[1].hangUp();
+    const records = await Promise.all(callers.map(({ callId }) => cluster.record(callId)));
+    expect(records.map(({ endReason }) => endReason)).toEqual(['agent_hung_up', 'caller_hung_up', 'agent_hung_up']);
+    expect((await callers[0].ended).reason).toBe('hung_up');
+  },
+);
+
+scenario(
+  'only allowed addresses and known users get in, as of the last restart, and a full node overflows',
+  async (own) => {
+    const elsewhere = ['192.0.2.0/24'];
+    const closed = { sip: { port: 0, allow: elsewhere }, audiosocket: { port: 0, allow: elsewhere } };
+    const { cluster, providers } = await startRig(own, { config: { gateways: closed } });
+    expect((await sip(own, cluster)).ending).toEqual({ reason: 'failed', detail: '403 Forbidden' });
+    await once(connect(Number(cluster.doors.sip.split(':')[2]), '127.0.0.1').resume(), 'close');
+    expect((await audioSocket(own, cluster, { ask: {} })).ending.reason).toBe('failed');
+    expect(await cluster.metric('trunkline_refusals_total{reason="unauthorised"}')).toBe(3);
+
+    const open = { sip: { ...closed.sip, users: { desk: 'a long secret' } }, audiosocket: { port: 0 } };
+    cluster.rewrite(
+      configFor(providers, { gateways: open, maxCallsPerWorker: 1, overflow: { number: '+12025550177' } }),
+    );
+    await cluster.request('POST', '/v1/restart');
+    const as = (password) => ({ credentials: { username: 'desk', password } });
+    expect((await sip(own, cluster)).ending.detail).toBe('401 Unauthorized');
+    expect((await sip(own, cluster, as('a wrong guess'))).ending.detail).toBe('403 Forbidden');
+    expect((await sip(own, cluster, as('a long secret'), ';agent=nobody')).ending.detail).toBe('404 Not Found');
+
+    const garbage = connect(Number(new URL(cluster.doors.audiosocket).port), '127.0.0.1').resume();
+    await once(garbage.end(Buffer.alloc(100, 0x7f)), 'close');
+
+    writeFileSync(
+      join(cluster.folder, 'in.wav'),
+      writeWav(TELEPHONE, Buffer.concat(syntheticSpeech(600).frames.map(({ audio }) => audio))),
+    );
+    const called = cluster.cli('call', '--sip', '--in', 'in.wav');
+    await untilLive(cluster, 1);
+    const overflowed = { reason: 'transferred', detail: '+12025550177' };
+    expect((await sip(own, cluster, as('a long secret'))).ending).toEqual(overflowed);
+    expect((await audioSocket(own, cluster, { ask: {} })).ending).toEqual(overflowed);
+    expect(await called).toMatchObject({ code: 0, stdout: expect.stringMatching(/agent: +Certainly/) });
+    expect(cluster.output).not.toMatch(/a long secret|"level":50/);
+  },
+);
+
+scenario(
+  'a drain says 503, unregisters, moves an AudioSocket call, and waits for a SIP call that it bridged',
+  async (own) => {
+    const redis = own(await startRedis());
+    const providers = own(await startProviders());
+    const pbx = own(await startPbx({ username: 'line', password: 'a trunk secret' }));
+    const trunk = { url: pbx.url, username: 'line', password: 'a trunk secret', register: true };
+    const config = (sip) => configFor(providers, { gateways: { ...gateways, sip }, agent, redisUrl: redis.url });
+    const [first, second] = await Promise.all(
+      [{ port: 0, trunk }, { port: 0 }].map((sip) => startCluster(config(sip)).then(own)),
+    );
+    await until(async () => (await first.get('/v1/nodes')).filter(({ freeSeats }) => freeSeats > 0).length === 2);
+    await until(() => pbx.registrations.join() === '300');
+
+    let node = first;
+    const mover = await place(
+      own,
+      audioSocketDialer(() => node.doors.audiosocket, { ask: {} }),
+    );
+    const caller = await pbx.call(first.doors.sip);
+    await ask(mover);
+    expect(await pbx.options(first.doors.sip)).toBe(200);
+    node = second;
+    await first.request('POST', '/v1/drain');
+    expect(await pbx.options(first.doors.sip)).toBe(503);
+    expect((await sip(own, first)).ending).toEqual({ reason: 'rejected', detail: '503 Service Unavailable' });
+    await until(() => pbx.registrations.join() === '300,0');
+    await untilLive(second, 1);
+    await ask(mover);
+    expect([mover.reconnects, lastHistory(providers).length]).toEqual([1, 3]);
+
+    // This PBX declines REFER, so the node calls the desk itself.
+    caller.press('2');
+    await until(() => pbx.answered.length === 1 && caller.call.terms.port === pbx.answered[0].port);
+    const [desk] = pbx.answered;
+    expect([desk.request.uri, desk.call.terms.port]).toEqual([pbx.url.replace(':', ':+12025550142@'), caller.port]);
+    expect(first.process.exitCode).toBeNull();
+    await desk.call.hangUp();
+    await until(() => caller.call.over);
+    expect(await first.exited).toBe(0);
+  },
+);
+
+scenario('a call on hold gets no audio and no prompts, and goes on in another codec', async (own) => {
+  const limits = { idlePromptMs: 2000, silenceMs: 3000 };
+  const { cluster } = await startRig(own, { config: { gateways, agent: { ...agent, limits } } });
+  const caller = await own(await startPbx()).call(cluster.doors.sip);
+  await until(() => caller.heard.length > 0);
+  await caller.call.redirectAudio({ address: '0.0.0.0', port: caller.port, codecs: ['PCMU'] });
+  await until(() => performance.now() - caller.heard.at(-1).atMs > 4000);
+  caller.heard.length = 0;
+  await caller.call.redirectAudio({ address: '127.0.0.1', port: caller.port, codecs: ['G722'] });
+  caller.press('1');
+  await until(() => caller.call.over);
+  expect(spoken(await cluster.record(caller.callId), 'agent_said').at(-1)).toBe('Goodbye.');
+  expect(new Set(caller.heard.map(({ payloadType }) => payloadType))).toEqual(new Set([9]));
+});

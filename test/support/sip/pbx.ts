@@ -1,0 +1,103 @@
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { silence, TELEPHONE } from '@trunkline/audio';
+import {
+  CODEC_NAMES,
+  DigestGuard,
+  formatHost,
+  header,
+  RtpPorts,
+  RtpSender,
+  Sockets,
+  systemClock,
+  UserAgent,
+} from '@trunkline/sip';
+
+const HOST = '127.0.0.1';
+
+/** A trunk that challenges, takes registrations, answers every call unless `answers` says otherwise, and declines REFER. */
+export async function startPbx(credentials) {
+  const sockets = await Sockets.listen(HOST, 0, () => true);
+  const ports = new RtpPorts(HOST, 20_002, 30_000);
+  const guard = new DigestGuard(systemClock);
+  const cleanUps = [];
+  const pbx = { url: `sip:${formatHost(sockets)}`, registrations: [], answered: [], answers: () => true };
+
+  /** A phone that sends silence, and notes each packet that it gets. */
+  async function openLeg() {
+    const socket = await ports.bind();
+    const leg = { port: socket.address().port, heard: [], press: (digits) => sender.press(digits) };
+    const sender = new RtpSender(TELEPHONE, 1, 0, (packet) =>
+      socket.send(Buffer.from(packet), leg.call.terms.port, HOST),
+    );
+    socket.on('message', (packet) =>
+      leg.heard.push({ atMs: performance.now(), payloadType: packet[1] & 0x7f, packet }),
+    );
+    const ticks = setInterval(() => {
+      if (!leg.call?.terms || leg.call.over) return;
+      sender.agree(leg.call.terms);
+      sender.sendFrame(silence(TELEPHONE, 20));
+    }, 20);
+    cleanUps.push(() => [clearInterval(ticks), socket.close()]);
+    return leg;
+  }
+
+  const agent = new UserAgent(
+    { clock: systemClock, transport: sockets, address: formatHost(sockets) },
+    {
+      codecs: () => CODEC_NAMES,
+      available: () => true,
+      objection(request) {
+        const objection =
+          credentials &&
+          guard.objection(request, (name) => (name === credentials.username ? credentials.password : undefined));
+        if (!objection && request.method === 'REGISTER') pbx.registrations.push(header(request, 'Expires'));
+        return objection;
+      },
+      async invited({ request, accept, refuse }) {
+        const answer = pbx.answers(request);
+        if (typeof answer === 'number') return refuse({ status: answer });
+        if (!answer) return;
+        const leg = await openLeg();
+        pbx.answered.push(Object.assign(leg, { request, call: accept({ address: HOST, port: leg.port }) }));
+      },
+      fault(error) {
+        throw error;
+      },
+    },
+  );
+  sockets.deliverTo(agent);
+
+  return Object.assign(pbx, {
+    async call(uri) {
+      const leg = await openLeg();
+      const media = { address: HOST, port: leg.port, codecs: ['PCMU'] };
+      const { call, response } = await agent.dial({
+        uri,
+        from: '<sip:+12025550100@pbx.example>',
+        media,
+        signal: new AbortController().signal,
+      });
+      return Object.assign(leg, { call, callId: header(response, 'X-Trunkline-Call-Id') });
+    },
+    async options(uri) {
+      const probe = createSocket('udp4').bind(0, HOST);
+      const lines = [
+        `OPTIONS ${uri} SIP/2.0`,
+        `Via: SIP/2.0/UDP ${HOST};branch=z9hG4bK1;rport`,
+        'From: <sip:a@b>;tag=1',
+        `To: <${uri}>`,
+        'Call-ID: probe',
+        'CSeq: 1 OPTIONS',
+      ];
+      probe.send(`${lines.join('\r\n')}\r\n\r\n`, Number(uri.split(':')[2]), HOST);
+      const [response] = await once(probe, 'message');
+      probe.close();
+      return Number(String(response).split(' ')[1]);
+    },
+    close() {
+      for (const cleanUp of cleanUps) cleanUp();
+      return sockets.close();
+    },
+  });
+}

@@ -1,0 +1,98 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { decode, readWav } from '@trunkline/audio';
+import { makeFolder } from '../cluster.ts';
+import { until } from '../until.ts';
+
+/** Runs a program in a folder that holds `files`, until its output shows `readyText`. */
+async function start(command, args, files, readyText) {
+  const folder = makeFolder(files);
+  const child = spawn(command, args(folder), { cwd: folder, env: { ...process.env, HOME: folder } });
+  const exited = once(child, 'exit');
+  const program = { folder, output: '', stop: () => Promise.all([exited, child.kill()]) };
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (data) => (program.output += data));
+  await until(() => program.output.includes(readyText) || child.exitCode !== null);
+  if (!program.output.includes(readyText)) throw new Error(`${command} did not start:\n${program.output}`);
+  return Object.assign(program, { close: () => program.stop().then(() => rmSync(folder, { recursive: true })) });
+}
+
+export function startKamailio(config, files = {}) {
+  const args = (folder) => ['-f', 'kamailio.cfg', '-DD', '-E', '-n', '1', '-N', '1', '-w', folder, '-Y', folder];
+  return start('/usr/sbin/kamailio', args, { 'kamailio.cfg': config, ...files }, 'Listening on');
+}
+
+/** The spans of a recording that are louder than silence, in seconds. */
+function soundsIn(file) {
+  const { format, audio } = readWav(readFileSync(file));
+  const samples = decode(format, audio);
+  const spans = [];
+  for (const [index, sample] of samples.entries()) {
+    if (Math.abs(sample) < 0.05) continue;
+    const at = index / format.sampleRate;
+    if (at - (spans.at(-1)?.to ?? -1) > 0.4) spans.push({ from: at });
+    spans.at(-1).to = at;
+  }
+  return spans.map(({ from, to }) => to - from);
+}
+
+/** A softphone that plays `wav` into a call and records what it hears. It dials `uri`, or else answers. */
+export async function startBaresip({ port, codec, wav, uri, account = '' }) {
+  const modules = ['g711', 'g722', 'aufile', 'aubridge', 'sndfile', 'account'].map((name) => `module ${name}.so`);
+  const config = [
+    `sip_listen 127.0.0.1:${port}`,
+    'net_interface 127.0.0.1',
+    'dns_server 127.0.0.1:53',
+    'rtp_ports 30000-30999',
+    'module_path /usr/lib/baresip/modules',
+    'audio_source aufile,in.wav',
+    'audio_player aubridge,nowhere',
+    'audio_alert aubridge,nowhere',
+    ...modules,
+    'module_app menu.so',
+  ];
+  const accounts = `<sip:phone@127.0.0.1:${port}>;regint=0;answermode=auto;audio_codecs=${codec}${account}`;
+  const files = { config: `${config.join('\n')}\n`, accounts: `${accounts}\n`, 'in.wav': wav };
+  const args = (folder) => ['-4', '-f', folder, '-p', folder, ...(uri ? ['-e', `/dial ${uri}`] : [])];
+  const phone = await start('stdbuf', (folder) => ['-oL', 'baresip', ...args(folder)], files, 'baresip is ready');
+  return Object.assign(phone, {
+    /** Hangs up. Resolves to how long each stretch of sound lasted, in seconds. */
+    async heard() {
+      await phone.stop();
+      const recordings = readdirSync(phone.folder).filter((name) => name.endsWith('-dec.wav'));
+      return recordings.sort().flatMap((name) => soundsIn(join(phone.folder, name)));
+    },
+  });
+}
+
+/** Captures the loopback packets that `filter` names. */
+export async function startCapture(filter) {
+  const args = () => ['-i', 'lo', '-f', filter, '-B', '64', '-q', '-w', 'capture.pcapng'];
+  const capture = await start('dumpcap', args, {}, 'File: ');
+  return Object.assign(capture, {
+    /** Stops. Resolves to the fields of each packet that tshark finds to match `display`. */
+    async read(display, fields, options = []) {
+      await capture.stop();
+      const asked = [
+        '-n',
+        '-r',
+        'capture.pcapng',
+        ...options,
+        '-Y',
+        display,
+        '-T',
+        'fields',
+        ...fields.flatMap((f) => ['-e', f]),
+      ];
+      const tshark = spawn('tshark', asked, { cwd: capture.folder, stdio: ['ignore', 'pipe', 'ignore'] });
+      const [output, [code]] = await Promise.all([text(tshark.stdout), once(tshark, 'exit')]);
+      if (code !== 0) throw new Error(`tshark failed on ${display}`);
+      return output
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => line.split('\t'));
+    },
+  });
+}
