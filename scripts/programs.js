@@ -1,6 +1,7 @@
 // The programs and data that tests use, and the suites (patterns of their paths) that cannot run without each.
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { machine } from 'node:os';
 import { join } from 'node:path';
 import { root, succeeds } from './run.js';
 
@@ -21,20 +22,26 @@ const NEEDS = [
   {
     command: 'redis-server',
     debian: 'redis-server',
-    suites: ['packages/store/', 'test/infra-proxy', 'test/records', 'test/cluster'],
+    suites: ['packages/store/', 'test/infra-proxy', 'test/records', 'test/cluster', 'test/sip-calls'],
   },
   {
     command: 'openssl',
     debian: 'openssl',
     suites: ['providers/vendor-sdks', 'packages/store/', 'test/infra-proxy', 'test/records', 'test/cluster'],
   },
-  { path: '/usr/sbin/haproxy', debian: 'haproxy', suites: ['test/infra-proxy'] },
+  { path: '/usr/sbin/haproxy', debian: 'haproxy', suites: ['test/infra-proxy', 'test/cluster'] },
   { command: 'promtool', debian: 'prometheus', suites: ['test/infra-monitoring'] },
+  { command: 'sipp', debian: 'sip-tester', suites: ['test/sip-sipp'] },
+  { command: 'baresip', debian: 'baresip-core', suites: ['test/sip-baresip'] },
+  { path: '/usr/sbin/kamailio', debian: 'kamailio', suites: ['test/sip-baresip'] },
+  { command: 'tshark', debian: 'tshark', suites: ['test/sip-baresip'] },
+  { command: 'ip', debian: 'iproute2', suites: ['test/sip-baresip'] },
+  { path: `/usr/lib/${machine()}-linux-gnu/libspandsp.so.2`, debian: 'libspandsp2 python3', suites: ['g722-spandsp'] },
   { command: 'chromium', debian: 'chromium', suites: ['test/browser', 'test/console'] },
   {
     path: '/usr/share/asterisk/sounds/en_US_f_Allison/hello-world.wav',
     debian: 'asterisk-core-sounds-en asterisk-core-sounds-en-wav',
-    suites: ['packages/inference/', 'test/browser', 'test/local'],
+    suites: ['packages/inference/', 'test/browser', 'test/local', 'test/sip-baresip'],
   },
 ];
 

@@ -101,6 +101,10 @@ test("a draining node's calls move to the other, and the last node still answers
   await proxy.untilReady(0);
   const late = await dialTwilio(`${proxy.url}/twilio/answer`, { authToken: AUTH_TOKEN });
   expect(late.ending.reason).toBe('rejected');
+  // The proxy cuts a dead node's streams after four checks, but never a draining node's.
+  const drainingSince = Date.now();
+  await until(() => Date.now() - drainingSince > 5_000);
+  expect([caller.connected, caller.reconnects]).toEqual([true, 1]);
   await caller.hangUp();
   const record = await second.record(caller.callId);
   expect(record.transcript.filter(({ speaker }) => speaker === 'caller')).toHaveLength(2);

@@ -47,8 +47,8 @@ export async function startProxy({ tls = false } = {}) {
     untilReady: (count = 2) =>
       until(() => {
         const lastNews = (name: string) =>
-          [...proxy.log.matchAll(new RegExp(`ready/${name} is (UP|DOWN)`, 'g'))].at(-1);
-        return ['node1', 'node2'].filter((name) => lastNews(name)?.[1] !== 'DOWN').length === count;
+          [...proxy.log.matchAll(new RegExp(`ready/${name} is (UP|DOWN|stopping)`, 'g'))].at(-1);
+        return ['node1', 'node2'].filter((name) => (lastNews(name)?.[1] ?? 'UP') === 'UP').length === count;
       }),
     async close() {
       process.off('exit', kill);
