@@ -1,15 +1,20 @@
 import { Command } from 'commander';
 import packageJson from '../../../package.json' with { type: 'json' };
 import { callCommand } from './commands/call.ts';
+import { doctorCommand } from './commands/doctor.ts';
 import { drainCommand } from './commands/drain.ts';
+import { initCommand } from './commands/init.ts';
 import { loadCommand } from './commands/load.ts';
 import { modelsCommand } from './commands/models.ts';
 import { restartCommand } from './commands/restart.ts';
+import { schemaCommand } from './commands/schema.ts';
 import { serveCommand } from './commands/serve.ts';
 import { statusCommand } from './commands/status.ts';
 import { testCommand } from './commands/test.ts';
 
 const commands = [
+  initCommand,
+  doctorCommand,
   serveCommand,
   callCommand,
   loadCommand,
@@ -18,6 +23,7 @@ const commands = [
   restartCommand,
   drainCommand,
   modelsCommand,
+  schemaCommand,
 ];
 
 export const program = new Command('trunkline')

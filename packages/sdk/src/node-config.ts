@@ -71,6 +71,9 @@ export const nodeSettings = z.strictObject({
   maxCallsPerWorker: count
     .default(200)
     .describe('New calls stop here, or sooner if the loop lags. Moved calls may exceed it.'),
+  maxLoopLagMs: count
+    .default(25)
+    .describe('A worker whose tick runs this late on average takes no new calls. RTP has no buffer to hide lag in.'),
   maxWorkerMemoryMb: count
     .min(256)
     .default(2048)
@@ -109,6 +112,15 @@ export const nodeSettings = z.strictObject({
     })
     .prefault({})
     .describe('Logging.'),
+  tracing: z
+    .strictObject({
+      url: webUrl
+        .optional()
+        .describe("The collector's OTLP/HTTP address for traces. Default: from OTEL_EXPORTER_OTLP_ENDPOINT."),
+      headers: z.record(z.string(), z.string()).optional().describe('Sent with each export.'),
+    })
+    .optional()
+    .describe('Sends an OpenTelemetry trace of each call when it ends. Default: off.'),
   records: recordsConfig.prefault({}),
   gateways: gatewaysConfig
     .refine(

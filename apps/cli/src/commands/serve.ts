@@ -7,6 +7,7 @@ export const serveCommand = new Command('serve')
   .option('--port <port>', 'replaces port', Number)
   .option('--admin-port <port>', 'replaces admin.port', Number)
   .option('--data-dir <folder>', 'replaces dataDir')
+  .option('--watch', 'apply each edit of the config, your code or .env by a rolling restart')
   .addHelpText(
     'after',
     `

@@ -1,5 +1,5 @@
 import { tmpdir } from 'node:os';
-import { dirname, join, sep } from 'node:path';
+import { dirname, join, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type BuildFailure, build, type Plugin, transform } from 'esbuild';
 import { distPath } from '../child.ts';
@@ -47,13 +47,14 @@ const keepLocations: Plugin = {
 };
 
 /** Joins a config module and all of the user's own files that it imports into one module. */
-export async function bundleModule(file: string): Promise<string> {
+export async function bundleModule(file: string): Promise<{ code: string; files: string[] }> {
   try {
-    const { outputFiles } = await build({
+    const { outputFiles, metafile } = await build({
       entryPoints: [file],
       // Never written. Source maps are relative to it, so it lies as deep as the snapshot will.
       outfile: join(tmpdir(), 'snapshot', 'config.mjs'),
       write: false,
+      metafile: true,
       bundle: true,
       format: 'esm',
       platform: 'node',
@@ -68,7 +69,8 @@ export async function bundleModule(file: string): Promise<string> {
       plugins: [leavePackages, keepLocations],
       logLevel: 'silent',
     });
-    return outputFiles.map((output) => output.text).join('');
+    const files = Object.keys(metafile.inputs).map((input) => resolve(input));
+    return { code: outputFiles.map((output) => output.text).join(''), files };
   } catch (cause) {
     const [first] = (cause as Partial<BuildFailure>).errors ?? [];
     if (!first) throw cause;

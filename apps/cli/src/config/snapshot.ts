@@ -22,6 +22,8 @@ export interface ConfigSource {
 export interface Snapshot extends ConfigSource {
   /** One ES module. */
   readonly code: string;
+  /** The user's files that went into it. */
+  readonly files: readonly string[];
   /** From the `.env` beside the config. */
   readonly env: Record<string, string | undefined>;
 }

@@ -4,13 +4,15 @@ import { parseEnv } from 'node:util';
 import { readText, readYaml } from '../text-file.ts';
 import type { ConfigSource, Snapshot } from './snapshot.ts';
 
-async function asModule(file: string): Promise<string> {
+async function asModule(file: string): Promise<Pick<Snapshot, 'code' | 'files'>> {
   if (/^\.[cm]?[jt]s$/i.test(extname(file))) return (await import('./bundle.ts')).bundleModule(file);
-  return `export default JSON.parse(${JSON.stringify(JSON.stringify(await readYaml(file)))});`;
+  const json = JSON.stringify(await readYaml(file));
+  return { code: `export default JSON.parse(${JSON.stringify(json)});`, files: [file] };
 }
 
 export async function takeSnapshot(source: ConfigSource): Promise<Snapshot> {
   const envFile = join(dirname(source.file), '.env');
   const env = existsSync(envFile) ? parseEnv(await readText(envFile)) : {};
-  return { ...source, env: { ...env }, code: await asModule(source.file) };
+  const { code, files } = await asModule(source.file);
+  return { ...source, code, env: { ...env }, files: [...files, envFile] };
 }

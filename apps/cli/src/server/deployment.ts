@@ -24,6 +24,7 @@ const NEEDS_NEW_DISPATCHER = [
   'inference',
   'engine',
   'admin',
+  'tracing',
 ] satisfies (keyof NodeSettings)[];
 
 /** The limit on local calls may change; where the models run may not. */
@@ -39,6 +40,8 @@ function workerUrl({ uws, nodeUrl }: NodeSettings, publicUrl: string, port: numb
 /** Makes generations out of the user's config, and runs the processes that they need beside workers. */
 export class Deployment implements Deployer {
   readonly records = new Records();
+  /** Told the settings of each generation that comes to serve. */
+  onServing = async (_settings: NodeSettings): Promise<void> => {};
   readonly #first: LoadedConfig;
   readonly #nodeId: string;
   readonly #context: NodeContext;
@@ -58,6 +61,11 @@ export class Deployment implements Deployer {
     this.#log = log;
     this.#modelsDir = first.plan.settings.modelsDir ?? defaultModelsDir();
     this.#inference = new InferenceHost(first.plan.settings.inference, this.#modelsDir, nodeId, log);
+  }
+
+  /** The user's files that the serving generation was made from. */
+  get files(): readonly string[] {
+    return ((this.#serving && this.#configs.get(this.#serving)) ?? this.#first).snapshot.files;
   }
 
   generationOf(config: LoadedConfig): Generation {
@@ -108,7 +116,7 @@ export class Deployment implements Deployer {
     const previous = this.#jobs;
     this.#jobs = new SideProcess('jobs', () => this.#forkJobs(config), this.#log);
     this.#jobs.start();
-    await previous?.stop();
+    await Promise.all([previous?.stop(), this.onServing(config.plan.settings)]);
   }
 
   async close(signal?: 'SIGKILL'): Promise<void> {

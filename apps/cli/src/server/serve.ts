@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listen, Node, serveAdmin, servePublic } from '@trunkline/dispatcher';
-import { isLoopback } from '@trunkline/gateways';
+import { type GatewaysConfig, isLoopback } from '@trunkline/gateways';
 import { openDirectory } from '@trunkline/store';
 import { buildRecord, Outbox, recordingPath } from '@trunkline/store/outbox';
 import { distPath } from '../child.ts';
@@ -13,6 +13,7 @@ import { type Runtime, runtimePath, writePrivateJson } from '../runtime.ts';
 import { Deployment } from './deployment.ts';
 import { ensureSoleServer, loadIdentity } from './identity.ts';
 import { handleSignals } from './signals.ts';
+import { restartOnEdit } from './watch.ts';
 
 const INTERRUPTED = 130;
 /** A second Ctrl-C waits no longer than this for records to be written. */
@@ -23,6 +24,7 @@ export interface ServeOptions {
   readonly port?: number;
   readonly adminPort?: number;
   readonly dataDir?: string;
+  readonly watch?: boolean;
 }
 
 async function sourceFor({ config, port, adminPort, dataDir }: ServeOptions): Promise<ConfigSource> {
@@ -31,6 +33,12 @@ async function sourceFor({ config, port, adminPort, dataDir }: ServeOptions): Pr
   const demoDir = resolve(dataDir ?? 'data');
   const gateways = { browser: {}, twilio: { authToken: (await loadIdentity(demoDir)).demoAuthToken } };
   return { file: distPath('demo.js'), overrides: { port, adminPort, dataDir: demoDir, gateways } };
+}
+
+/** What `call` and `load` need in order to be let in. A restart may change them. */
+function callerSecrets({ twilio, sip }: GatewaysConfig): Pick<Runtime, 'twilioAuthToken' | 'sipCredentials'> {
+  const [user] = Object.entries(sip?.users ?? {});
+  return { twilioAuthToken: twilio?.authToken, sipCredentials: user && { username: user[0], password: user[1] } };
 }
 
 function announce(node: Node, { publicUrl, adminUrl, adminToken }: Runtime): void {
@@ -59,6 +67,7 @@ export async function runServer(options: ServeOptions): Promise<number> {
   const exposed = !(isLoopback(new URL(publicUrl).host) && (settings.host === '::1' || isLoopback(settings.host)));
   const deployer = new Deployment(config, nodeId, { host: settings.host, publicUrl, exposed, nodeSecret }, log);
   const outbox = new Outbox(dataDir);
+  const tracing = settings.tracing && new (await import('./tracing.ts')).Tracing(settings.tracing, nodeId);
   try {
     const node = new Node({
       id: nodeId,
@@ -68,7 +77,11 @@ export async function runServer(options: ServeOptions): Promise<number> {
       deployer,
       directory,
       log,
-      writeRecord: (call, ending) => outbox.put(buildRecord(call, ending, { node: nodeId, endedAt: Date.now() })),
+      async writeRecord(call, ending) {
+        const record = buildRecord(call, ending, { node: nodeId, endedAt: Date.now() });
+        await outbox.put(record);
+        tracing?.add(record);
+      },
     });
     const adminToken = settings.admin.token ?? generated.adminToken;
     servePublic(front.server, node, distPath('public/call'));
@@ -79,28 +92,35 @@ export async function runServer(options: ServeOptions): Promise<number> {
       recordingPath: (callId) => recordingPath(dataDir, callId),
     });
     await node.openDoors();
-    const [sipUser] = Object.entries(settings.gateways.sip?.users ?? {});
-    const twilioAuthToken = settings.gateways.twilio?.authToken;
     const runtime: Runtime = {
       pid: process.pid,
       publicUrl,
       adminUrl: admin.url,
       adminToken,
-      twilioAuthToken,
       doors: node.doors.addresses,
-      sipCredentials: sipUser && { username: sipUser[0], password: sipUser[1] },
     };
-    await writePrivateJson(runtimePath(dataDir), runtime);
+    deployer.onServing = ({ gateways }) =>
+      writePrivateJson(runtimePath(dataDir), { ...runtime, ...callerSecrets(gateways) });
+    await deployer.onServing(settings);
 
     const insisted = handleSignals(node);
     const started = deployer.provision(config).then(() => node.start());
-    const served = started.then(() => announce(node, runtime)).then(() => node.drained);
+    const served = started.then(() => {
+      if (options.watch) restartOnEdit(node, () => deployer.files);
+      announce(node, runtime);
+      return node.drained;
+    });
     const stopped = Promise.race([served, node.drained]).then(() => node.close());
     if (await Promise.race([stopped.then(() => true), insisted])) return 0;
     await Promise.race([node.abort(), sleep(ABORT_MS)]);
     await deployer.close('SIGKILL');
     return INTERRUPTED;
   } finally {
-    await Promise.all([deployer.close(), directory.close(), rm(runtimePath(dataDir), { force: true })]);
+    await Promise.all([
+      deployer.close(),
+      directory.close(),
+      tracing?.close(),
+      rm(runtimePath(dataDir), { force: true }),
+    ]);
   }
 }

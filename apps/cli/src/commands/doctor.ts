@@ -1,0 +1,24 @@
+import { Command } from 'commander';
+import type { Finding } from '../doctor/finding.ts';
+
+const MARKS = { ok: 'ok  ', warning: 'warn', problem: 'FAIL' };
+
+function render({ status, subject, detail, fix }: Finding): string {
+  return `${MARKS[status]}  ${subject}: ${detail.replaceAll('\n', '\n      ')}${fix ? `\n      Fix: ${fix}` : ''}`;
+}
+
+export const doctorCommand = new Command('doctor')
+  .description(
+    'Check the config, keys, providers, Redis, models, public URL and file limit. Each provider gets one small request.',
+  )
+  .option('-c, --config <file>', 'default: trunkline.config.{ts,js,yaml,json} in this folder')
+  .option('--json', 'print JSON')
+  .addHelpText('after', '\nExample:\n  trunkline doctor && trunkline serve')
+  .action(async ({ config, json }: { config?: string; json?: boolean }) => {
+    const findings = await (await import('../doctor/examine.ts')).examine(config);
+    const report = json ? JSON.stringify(findings) : findings.map(render).join('\n');
+    // The config's own code, and providers' connection pools, may hold the process open.
+    process.stdout.write(`${report}\n`, () =>
+      process.exit(findings.some(({ status }) => status === 'problem') ? 1 : 0),
+    );
+  });

@@ -1,0 +1,48 @@
+/** What a new project starts with, for each gateway and provider. */
+export interface Choice {
+  /** Settings beside `provider`, as TypeScript. */
+  readonly settings?: string;
+  /** The secrets that it reads. */
+  readonly variables?: readonly string[];
+}
+
+const deepgram = { variables: ['DEEPGRAM_API_KEY'] };
+const openai = { variables: ['OPENAI_API_KEY'] };
+
+export const CHOICES = {
+  gateway: {
+    twilio: { variables: ['TWILIO_AUTH_TOKEN'] },
+    sip: { settings: "allow: ['127.0.0.1']" },
+    audiosocket: {},
+    browser: {},
+  },
+  stt: { local: {}, deepgram, flux: deepgram, assemblyai: { variables: ['ASSEMBLYAI_API_KEY'] }, openai },
+  llm: {
+    local: {},
+    openai: { ...openai, settings: "model: 'gpt-4o-mini'" },
+    anthropic: { settings: "model: 'claude-haiku-4-5'", variables: ['ANTHROPIC_API_KEY'] },
+    groq: { settings: "model: 'llama-3.3-70b-versatile'", variables: ['GROQ_API_KEY'] },
+    gemini: { settings: "model: 'gemini-2.5-flash'", variables: ['GEMINI_API_KEY'] },
+    ollama: { settings: "model: 'llama3.2'" },
+  },
+  tts: {
+    local: {},
+    cartesia: {
+      settings: "voice: process.env.CARTESIA_VOICE ?? ''",
+      variables: ['CARTESIA_API_KEY', 'CARTESIA_VOICE'],
+    },
+    elevenlabs: {
+      settings: "voice: process.env.ELEVENLABS_VOICE ?? ''",
+      variables: ['ELEVENLABS_API_KEY', 'ELEVENLABS_VOICE'],
+    },
+    aura: deepgram,
+    openai,
+  },
+} satisfies Record<string, Record<string, Choice>>;
+
+export type Kind = keyof typeof CHOICES;
+export type Chosen = Record<Kind, string>;
+
+export function choiceOf(kind: Kind, chosen: Chosen): Choice {
+  return (CHOICES[kind] as Record<string, Choice>)[chosen[kind]] ?? {};
+}

@@ -1,0 +1,43 @@
+import { type FSWatcher, watch } from 'node:fs';
+import { dirname, extname, join } from 'node:path';
+import type { Node } from '@trunkline/dispatcher';
+
+/** An editor's save, or a checkout, is several changes in a row. */
+const SETTLE_MS = 200;
+const SOURCE_TYPES = /^\.([cm]?[jt]s|json|md|txt)$/;
+
+/** Restarts the workers whenever a file of the serving config changes. */
+export function restartOnEdit(node: Node, servingFiles: () => readonly string[]): void {
+  // Folders, not files: most editors save by replacing the file, which ends a watch on it.
+  const watchers = new Map<string, FSWatcher>();
+  let timer: NodeJS.Timeout | undefined;
+  let refused = false;
+
+  function onChange(path: string): void {
+    // What was refused may lack a file that the serving config knows nothing of.
+    if (!servingFiles().includes(path) && !(refused && SOURCE_TYPES.test(extname(path)))) return;
+    clearTimeout(timer);
+    timer = setTimeout(async () => {
+      node.log.info(`${path} changed`);
+      // The node logs the reason for a refusal.
+      refused = await node.restart().then(
+        () => false,
+        () => true,
+      );
+      follow();
+    }, SETTLE_MS);
+  }
+
+  function follow(): void {
+    for (const folder of servingFiles().map(dirname)) {
+      if (watchers.has(folder)) continue;
+      const watcher = watch(folder, (_event, name) => onChange(join(folder, name ?? '')));
+      watchers.set(
+        folder,
+        watcher.on('error', () => watchers.delete(folder)),
+      );
+    }
+  }
+
+  follow();
+}
