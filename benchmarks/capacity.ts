@@ -3,7 +3,8 @@
 import { writeFileSync } from 'node:fs';
 import type { WorkerView } from '@trunkline/dispatcher';
 import { describeCapacity, describeLoad, htmlReport, type Progress, runLoad } from '@trunkline/simulator';
-import { Command } from 'commander';
+import { CODEC_NAMES } from '@trunkline/sip';
+import { Command, Option } from 'commander';
 import { askServer } from '../apps/cli/src/admin-client.ts';
 import { wholeNumber } from '../apps/cli/src/calling/options.ts';
 import { clearProgress } from '../apps/cli/src/calling/progress-line.ts';
@@ -26,6 +27,7 @@ const options = new Command('capacity')
   .option('--wideband', 'resample to a 16 kHz STT and from a 24 kHz TTS')
   .option('--turn-model', 'use the turn model, with one turn in five in doubt')
   .option('--tls', 'reach the providers over TLS')
+  .addOption(new Option('--sip <codec>', 'call over SIP and RTP').choices(CODEC_NAMES))
   .option('--seconds <count>', 'how long to measure each level', wholeNumber(1, 3600), Math.round(LEVEL_MS / 1000))
   .option('--start-at <calls>', 'where the search starts', callCount, 400)
   .option('--report <file>', "write the search's HTML report")

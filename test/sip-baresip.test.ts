@@ -29,8 +29,10 @@ test('baresip follows a REFER to another phone', () => {
   expect(outcome.calls.transferred.endReason).toBe('transferred');
 });
 
-test('tshark finds nothing malformed or unusual in what we sent', () => {
+test('tshark finds nothing malformed in what we sent, and nothing unusual but our own header', () => {
   expect(outcome.packets).toEqual(expect.arrayContaining(['0', '8', '9', '200', 'BYE', 'REFER', 'REGISTER']));
-  expect(outcome.packets.filter((kind) => !/^(\d+|[A-Z]+)$/.test(kind))).toEqual([]);
+  expect(outcome.packets.filter((kind) => !/^(\d+|[A-Z]+)$/.test(kind))).toEqual([
+    expect.stringMatching(/^Unrecognised SIP header \(trunkline-call-id\) +200$/),
+  ]);
   expect(outcome).toMatchObject({ complaints: [], exitCode: 0 });
 });

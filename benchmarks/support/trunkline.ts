@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startSimulatedProviders } from '@trunkline/simulator';
+import type { CodecName } from '@trunkline/sip';
 import { startOwnServer } from '../../apps/cli/src/calling/own-server.ts';
 import { serverTarget } from '../../apps/cli/src/calling/target.ts';
 import type { Runtime } from '../../apps/cli/src/runtime.ts';
@@ -20,6 +21,8 @@ export interface Variant {
   /** The turn model is on, and one transcript in five leaves doubt. */
   readonly turnModel?: boolean | undefined;
   readonly tls?: boolean | undefined;
+  /** Calls come over SIP and RTP, in this codec. */
+  readonly sip?: CodecName | undefined;
   /** The last interim transcript of each turn has a wrong word. */
   readonly wrongInterim?: boolean;
   /** Settings to add to the agent's. */
@@ -27,11 +30,12 @@ export interface Variant {
 }
 
 export const SENTENCE = 'I would like to book a table for four';
+export const RTP_PORTS = { min: 6100, max: 8099 };
 const TURNS_PER_DOUBT = 5;
 
-function nameOf({ redis, wideband, turnModel, tls }: Variant): string {
+function nameOf({ redis, wideband, turnModel, tls, sip }: Variant): string {
   const features = [turnModel && 'turn model', tls && 'TLS', wideband && '16 kHz STT, 24 kHz TTS', redis && 'Redis'];
-  return ['Trunkline', ...features.filter(Boolean)].join(', ');
+  return ['Trunkline', ...(sip ? [`RTP ${sip}`] : []), ...features.filter(Boolean)].join(', ');
 }
 
 async function startCountedRedis() {
@@ -70,11 +74,15 @@ export async function startTrunkline(
   };
   const environment = certificate ? [`NODE_EXTRA_CA_CERTS=${certificate.certFile}`] : [];
   const launcher = [...ON_SERVER_CORE, 'env', ...environment, process.execPath, ...nodeArguments, CLI] as const;
-  const { runtime, stop } = await startOwnServer(launcher, { redisUrl: redis?.url, agents: { default: agent } });
+  const { runtime, stop } = await startOwnServer(launcher, {
+    redisUrl: redis?.url,
+    agents: { default: agent },
+    ...(variant.sip && { gateways: { sip: { port: 0, rtpPorts: RTP_PORTS } } }),
+  });
   return {
     name: nameOf(variant),
     runtime,
-    dialer: serverTarget(runtime).dialer,
+    dialer: serverTarget(runtime, { codec: variant.sip }).dialer,
     pids: [runtime.pid, ...(redis ? [redis.pid] : [])],
     metricsUrl: `${runtime.adminUrl}/metrics`,
     async stop() {

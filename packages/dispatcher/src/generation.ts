@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { DoorPlan, GatewayControl } from '@trunkline/gateways';
-import type { SeatLimit } from '@trunkline/store';
+import type { RedisConfig, SeatLimit } from '@trunkline/store';
 
 export interface AgentEntry {
   /** The called numbers that this agent answers, as digits only. */
@@ -13,10 +13,13 @@ export interface Generation {
   readonly id: string;
   readonly workers: number;
   readonly maxCallsPerWorker: number;
+  readonly maxLoopLagMs: number;
   readonly maxWorkerMemoryMb: number;
   readonly movesPerSecond: number;
   readonly drainTimeoutMs: number;
   readonly overflow?: { readonly url: string } | { readonly number: string } | undefined;
+  readonly outbound: { readonly allow: readonly string[]; readonly from?: string | undefined; readonly ringMs: number };
+  readonly redisUrl?: RedisConfig | undefined;
   readonly agents: ReadonlyMap<string, AgentEntry>;
   readonly gateways: ReadonlyMap<string, GatewayControl>;
   /** The gateways that have ports of their own, and no webhook. */

@@ -61,7 +61,7 @@ describe('AudioSocket', () => {
     };
     const stream = media.connect({}, events, null);
     const reader = media.reader((frame) => stream.receive(frame, true), realign);
-    return { heard, reader, push: (bytes) => reader.push(Buffer.concat([bytes, audio(9)]), bytes.length) };
+    return { heard, reader, stream, push: (bytes) => reader.push(Buffer.concat([bytes, audio(9)]), bytes.length) };
   }
 
   test('is read whole when it is cut anywhere and moved to another reader', () => {
@@ -81,6 +81,13 @@ describe('AudioSocket', () => {
       push(STREAM.subarray(cut));
       expect(heard).toEqual(['320 of 16', '320 of 3']);
     }
+  });
+
+  test('is heard as silence while Asterisk sends nothing', () => {
+    const { heard, push, stream } = connect();
+    push(audio(1));
+    for (let tick = 0; tick < 8; tick++) stream.tick();
+    expect(heard).toEqual(['320 of 1', '1600 of 0', '320 of 0', '320 of 0']);
   });
 
   test('names the fix for audio at another rate', () => {

@@ -78,7 +78,7 @@ export async function startPbx(credentials) {
         media,
         signal: new AbortController().signal,
       });
-      return Object.assign(leg, { call, callId: header(response, 'X-Trunkline-Call-Id') });
+      return Object.assign(leg, { call, callId: header(response, 'Trunkline-Call-Id') });
     },
     async options(uri) {
       const probe = createSocket('udp4').bind(0, HOST);

@@ -4,12 +4,11 @@ import type { CallTable } from './call-table.ts';
 
 /** How long a webhook's seat waits for its stream, which may well reach another node. */
 export const SEAT_HOLD_MS = 5000;
-/** Both are well under the audio that a gateway holds, so a worker closes before a caller hears it. */
-const MAX_LOOP_LAG_MS = 25;
-const MAX_POOL_BACKLOG_MS = 50;
 
-export function isStrained({ vitals }: WorkerProcess): boolean {
-  return vitals.loopLagMs > MAX_LOOP_LAG_MS || vitals.poolBacklogMs > MAX_POOL_BACKLOG_MS;
+export function isStrained({ vitals, generation }: WorkerProcess): boolean {
+  const limitMs = generation?.maxLoopLagMs ?? Number.POSITIVE_INFINITY;
+  // Audio waits a tick for the pool even on an idle worker.
+  return vitals.loopLagMs > limitMs || vitals.poolBacklogMs > 2 * limitMs;
 }
 
 /** Counts this node's seats. A seat is taken synchronously, so no burst can exceed the cap. */

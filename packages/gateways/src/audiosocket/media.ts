@@ -1,9 +1,13 @@
-import { type AudioFormat, pcm16 } from '@trunkline/audio';
+import { type AudioFormat, pcm16, silence } from '@trunkline/audio';
 import type { Json } from '@trunkline/conversation';
+import { FRAME_MS } from '@trunkline/sip';
 import type { PlainWire, TcpMedia } from '../direct.ts';
 import { type LineEvents, MalformedMessage, type MediaStream } from '../gateway.ts';
 import { Pacer } from '../pacer.ts';
 import { FrameReader, FrameType, HEADER_BYTES, SAMPLE_RATES } from './frames.ts';
+
+/** With no audio for this many ticks, the caller is taken to be silent and not merely late. */
+const STARVED_TICKS = 6;
 
 /** What the door and a worker both know of a call. */
 export type AudioSocketTerms = {
@@ -20,6 +24,7 @@ class AudioSocketStream implements MediaStream {
   readonly #events: LineEvents;
   readonly #audioType: number;
   readonly #pacer: Pacer;
+  #quietTicks = 0;
 
   constructor(sampleRate: number, wire: PlainWire, events: LineEvents) {
     this.input = this.output = pcm16(sampleRate);
@@ -47,6 +52,7 @@ class AudioSocketStream implements MediaStream {
     const type = frame.readUInt8(0);
     if (type === this.#audioType) {
       if (frame.length % 2 !== HEADER_BYTES % 2) throw new MalformedMessage('audio ends in half a sample');
+      this.#quietTicks = 0;
       this.#events.audio(frame.subarray(HEADER_BYTES));
     } else if (type === FrameType.digit) {
       const digit = frame.toString('latin1', HEADER_BYTES);
@@ -65,6 +71,12 @@ class AudioSocketStream implements MediaStream {
 
   pace(now: number): void {
     this.#pacer.tick(now);
+  }
+
+  /** Asterisk sends nothing while a phone suppresses silence, and the end of a turn is found by hearing it. */
+  tick(): void {
+    if (++this.#quietTicks < STARVED_TICKS) return;
+    this.#events.audio(silence(this.input, FRAME_MS * (this.#quietTicks === STARVED_TICKS ? STARVED_TICKS - 1 : 1)));
   }
 
   play(audio: Uint8Array): void {

@@ -157,7 +157,7 @@ class SipDoor implements Door<SipSettings> {
     }
     const seat = await desk.reserve(offerIn(request, this.#settings.trunk, (name) => desk.hasAgent(name)));
     const claim = seat.kind === 'seat' ? await desk.claim(seat) : undefined;
-    const named: Header[] = seat.kind === 'seat' ? [['X-Trunkline-Call-Id', seat.call.id]] : [];
+    const named: Header[] = seat.kind === 'seat' ? [['Trunkline-Call-Id', seat.call.id]] : [];
     const call = claim && accept({ address: this.#advertised, port: socket.address().port }, named);
     this.#connect(claim, call, socket, { signalledFrom: from.host });
     if (!claim) refuse(seat.kind === 'seat' ? { status: 486 } : this.#replyFor(seat, request.from.uri));
@@ -175,7 +175,7 @@ class SipDoor implements Door<SipSettings> {
     const destination = this.#destinationOf(uri, info.from);
     const media = { address: this.#advertised, port: socket.address().port, codecs };
     const { call, response } = await this.#agent.dial({ ...destination, media, headers, signal });
-    const claim = call && (await this.#desk.claim({ call: info, begun: false }));
+    const claim = call && (await this.#desk.claim({ call: { ...info, startedAt: Date.now() }, begun: false }));
     const viaTrunk = destination.credentials !== undefined;
     if (this.#connect(claim, call, socket, { viaTrunk })) return { outcome: 'answered' };
     if (call) return failed('The call ended as it was answered');

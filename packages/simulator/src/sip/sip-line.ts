@@ -91,7 +91,7 @@ class SipLine implements Line {
         signal: this.#hungUp.signal,
       });
       clearTimeout(ringing);
-      this.callId = header(response, 'X-Trunkline-Call-Id');
+      this.callId = header(response, 'Trunkline-Call-Id');
       if (call) return await this.#talk(call, socket, receiver);
       const { aborted, reason } = this.#hungUp.signal;
       if (aborted) return reason === 'no answer' ? { reason: 'failed', detail: reason } : { reason: 'caller_hung_up' };
