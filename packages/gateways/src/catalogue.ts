@@ -1,15 +1,24 @@
 import { z } from 'zod';
+import { asterisk } from './asterisk/index.ts';
 import { audiosocket } from './audiosocket/index.ts';
 import { browser } from './browser/index.ts';
 import type { AnyMedia, DirectGateway, DoorPlan } from './direct.ts';
+import { exotel } from './exotel/index.ts';
+import { freeswitch } from './freeswitch/index.ts';
 import type { Gateway, GatewayControl, NodeContext } from './gateway.ts';
+import { jambonz } from './jambonz/index.ts';
+import { plivo } from './plivo/index.ts';
 import { sip } from './sip/index.ts';
+import { telnyx } from './telnyx/index.ts';
 import { twilio } from './twilio/index.ts';
+import { vonage } from './vonage/index.ts';
 
-const gateways = { browser, twilio, sip, audiosocket };
+const gateways = { browser, twilio, telnyx, plivo, vonage, exotel, jambonz, asterisk, freeswitch, sip, audiosocket };
+
+type Configs = { [Name in keyof typeof gateways]: (typeof gateways)[Name]['config'] };
 
 export const gatewaysConfig = z
-  .strictObject({ browser: browser.config, twilio: twilio.config, sip: sip.config, audiosocket: audiosocket.config })
+  .strictObject(Object.fromEntries(Object.entries(gateways).map(([name, { config }]) => [name, config])) as Configs)
   .partial()
   .describe('The ways in. A gateway not named here is off.');
 

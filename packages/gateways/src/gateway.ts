@@ -6,6 +6,8 @@ export interface GatewayRequest {
   /** The public address that the gateway asked for, query included. */
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
+  /** The other end of the connection, which may be a proxy. */
+  readonly address: string;
 }
 
 export interface Webhook extends GatewayRequest {
@@ -18,7 +20,12 @@ export interface CallOffer {
   readonly parameters: Record<string, string>;
   /** Set where the credentials fix the agent; `?agent=` is then ignored. */
   readonly agent?: string | undefined;
+  /** For a gateway that cannot be given a resume URL. It asks again under this id, and a known call goes on. */
+  readonly callId?: string | undefined;
 }
+
+/** The `Link.terms` of a stream that came with no webhook first, and so cannot be told what to do next. */
+export const UNANNOUNCED = 'unannounced';
 
 export type Refusal = 'unauthorised' | 'no_such_agent' | 'busy' | 'unavailable';
 
@@ -57,14 +64,22 @@ export interface GatewayControl {
   readonly secret: string;
   /** Whether a closed stream brings the gateway to `resumeUrl`. */
   readonly reconnects: boolean;
+  /** Its answer webhook may be a GET. */
+  readonly answersGet?: boolean;
+  /** Whether the request only reports an event, and wants no instructions. */
+  isNotice?(webhook: Webhook): boolean;
   /** Undefined unless the webhook is authentic. `resuming` is true when it bears a valid resume token. */
   readWebhook(webhook: Webhook, resuming: boolean): CallOffer | undefined;
   /** A check beside the stream token, which the dispatcher has verified. */
   allowsStream(upgrade: GatewayRequest): boolean;
+  /** For a gateway that may connect with no webhook first. Undefined unless the upgrade is authentic. */
+  readUpgrade?(upgrade: GatewayRequest): CallOffer | undefined;
   /** For a peer that cannot read a failed upgrade's status: the upgrade is accepted, then closed with this code. */
   readonly closeCodes?: Readonly<Record<Refusal, number>>;
   /** Where the gateway has a page: an address that lets whoever opens it soon call `agent`. */
   readonly callLink?: (agent: string) => string;
+  /** Whether `reply` can connect two calls, as a warm transfer needs. */
+  readonly conferences?: boolean | undefined;
   reply(answer: Answer, webhook: Webhook): WebhookReply;
   /** Present if the config has what dialling needs. Resolves to the vendor's id for the call; throws a `DialError`. */
   readonly dial?: ((request: DialRequest) => Promise<string>) | undefined;

@@ -3,6 +3,9 @@ export { type BrowserTokenOptions, createBrowserToken } from './browser/token.ts
 export * from './catalogue.ts';
 export * from './direct.ts';
 export * from './gateway.ts';
-export { DialError } from './rest.ts';
+export { signJambonz } from './jambonz/signature.ts';
+export { signPlivo } from './plivo/signature.ts';
+export { basic, DialError } from './rest.ts';
+export { signJwt } from './secrets.ts';
 export { signTwilio } from './twilio/signature.ts';
 export { escapeXml } from './xml.ts';

@@ -34,6 +34,10 @@ export function basic(username: string, password: string): string {
   return `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
 }
 
+export function seconds(ms: number): number {
+  return Math.ceil(ms / 1000);
+}
+
 /** The id under `key`, at the top of an answer. */
 export function idAt(key: string): z.ZodType<string> {
   return z.object({ [key]: z.string() }).transform((answer) => answer[key] ?? '');

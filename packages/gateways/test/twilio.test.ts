@@ -127,7 +127,7 @@ describe('the media stream', () => {
   });
 
   test('an adopted stream starts from any message, and answers to the stream that it names', () => {
-    const { stream, seen, sent, receive } = connect('MZ-old');
+    const { stream, seen, sent, receive } = connect({ streamId: 'MZ-old', sampleRate: 8000 });
     receive(JSON.stringify({ event: 'dtmf', streamSid: 'MZ2', dtmf: { digit: '#' } }));
     stream.clear();
     expect(seen).toEqual([

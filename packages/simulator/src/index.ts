@@ -3,6 +3,16 @@ export type { Dialer, Ending } from './caller/line.ts';
 export { syntheticSpeech } from './caller/synthetic-speech.ts';
 export { Utterance } from './caller/utterance.ts';
 export { type Callee, type CarriedCall, startSimulatedCarrier } from './gateways/carrier.ts';
+export {
+  dialGateway,
+  dialTwilio,
+  GATEWAY_NAMES,
+  type GatewayName,
+  gatewayDialer,
+  simulatedGateways,
+  twilioDialer,
+} from './gateways/catalogue.ts';
+export type { GatewayOptions } from './gateways/gateway-line.ts';
 export { type Capacity, faultsOf, findCapacity, type Level, lossesIn } from './load/capacity.ts';
 export { htmlReport } from './load/html-report.ts';
 export { percentiles } from './load/percentiles.ts';
@@ -20,4 +30,3 @@ export {
 export * from './providers/index.ts';
 export { type AudioSocketOptions, audioSocketDialer } from './sip/audiosocket-line.ts';
 export { dialSip, type SipOptions, sipDialer } from './sip/sip-line.ts';
-export { dialTwilio, type TwilioOptions, twilioDialer } from './twilio/twilio-line.ts';

@@ -13,7 +13,7 @@ export async function answerKnock(node: Node, worker: WorkerProcess, knock: Knoc
     worker.send({ type: 'refuse', knockId, status: statusOf(admitted) });
     return;
   }
-  const { call, begun } = admitted;
+  const { call, begun, link } = admitted;
   call.knock = { worker, knockId };
-  startCall(node, call, { close() {} }, Buffer.alloc(0), begun);
+  startCall(node, call, { ...link, close() {} }, Buffer.alloc(0), begun);
 }

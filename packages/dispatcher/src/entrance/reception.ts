@@ -11,6 +11,10 @@ const MAX_QUICK_RETURNS = 8;
 /** Parameters travel in the stream's URL, which gateways and proxies keep short. */
 export const MAX_OFFER_BYTES = 2048;
 
+export function isTooLarge(offer: CallOffer): boolean {
+  return Buffer.byteLength(JSON.stringify(offer)) > MAX_OFFER_BYTES;
+}
+
 type Request = Pick<Ticket, 'call' | 'begun' | 'attempt'>;
 
 /** What a gateway that comes back to an ended call is told. */
@@ -35,11 +39,20 @@ export class Reception {
     const agent = offer.agent ?? requestedAgent ?? byNumber ?? sole ?? 'default';
     if (!agents.has(agent)) return undefined;
     const { from, to, parameters } = offer;
-    return { id: randomUUID(), gateway, agent, from, to, parameters, startedAt: Date.now() };
+    return { id: offer.callId || randomUUID(), gateway, agent, from, to, parameters, startedAt: Date.now() };
   }
 
   answer(control: GatewayControl, call: CallInfo): Promise<Answer> {
     return this.#seat(control, { call, begun: false, attempt: 0 });
+  }
+
+  /** For a gateway that asks about a call under one id, before its stream and after. */
+  async answerNamed(control: GatewayControl, call: CallInfo): Promise<Answer> {
+    const status = await this.#node.directory.status(call.id);
+    if (status.state === 'ended') return afterEnding(status.ending);
+    if (status.state !== 'live') return this.answer(control, call);
+    const { node: _owner, ...known } = status.call;
+    return this.#seat(control, { call: known, begun: true, attempt: 0 });
   }
 
   /** The gateway's stream has closed, or was refused, and it asks what to do next. */

@@ -1,14 +1,15 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
-import type { GatewayControl, Refusal } from '@trunkline/gateways';
+import { type GatewayControl, type Link, type Refusal, UNANNOUNCED } from '@trunkline/gateways';
 import { stopReading } from '@trunkline/protocol';
 import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
 import { claimCall, startCall } from './arrival.ts';
+import { isTooLarge, Reception } from './reception.ts';
 import { type OpenedTicket, openTicket, streamUrl } from './tickets.ts';
 import { acceptUpgrade, closeAfterUpgrade, refuseUpgrade } from './upgrade.ts';
 
-const STREAM_PATH = /^\/(\w+)\/stream\/([\w-]+)\/?$/;
+const STREAM_PATH = /^\/(\w+)\/stream(?:\/([\w-]+))?\/?(?:\?(.*))?$/;
 
 /** An upgrade request, at the public port or at a worker's own. `url` is the path. */
 export interface StreamRequest {
@@ -21,12 +22,18 @@ function controlFor({ fleet }: Node, url: string): GatewayControl | undefined {
   return fleet.generation.gateways.get(STREAM_PATH.exec(url)?.[1] ?? '');
 }
 
-function authenticate(node: Node, { url, headers }: StreamRequest): OpenedTicket | undefined {
-  const [, gateway, token = ''] = STREAM_PATH.exec(url) ?? [];
+/** A gateway whose socket has a fixed address brings its token in the query. */
+function tokenIn(url: string): string | null {
+  const [, , token, query] = STREAM_PATH.exec(url) ?? [];
+  return token ?? new URLSearchParams(query).get('token');
+}
+
+function authenticate(node: Node, { url, headers, address }: StreamRequest, token: string): OpenedTicket | undefined {
+  const [, gateway] = STREAM_PATH.exec(url) ?? [];
   const control = controlFor(node, url);
   const ticket = control && openTicket(token, control.secret, 'stream');
   if (!ticket || ticket.call.gateway !== gateway) return undefined;
-  return control.allowsStream({ url: streamUrl(ticket, token), headers }) ? ticket : undefined;
+  return control.allowsStream({ url: streamUrl(ticket, token), headers, address }) ? ticket : undefined;
 }
 
 /** A call under way goes over the cap, and holds up a drain, only if no other node has room. */
@@ -48,19 +55,39 @@ async function admit(node: Node, ticket: OpenedTicket): Promise<HeldCall | Refus
   }
 }
 
+/** A stream with no token, from a gateway that has asked no webhook. */
+async function admitUnannounced(node: Node, request: StreamRequest): Promise<HeldCall | Refusal> {
+  const [, gateway = ''] = STREAM_PATH.exec(request.url) ?? [];
+  const offer = controlFor(node, request.url)?.readUpgrade?.({ ...request, url: node.publicUrl + request.url });
+  if (!offer || isTooLarge(offer)) return 'unauthorised';
+  await node.untilStarted();
+  const reception = new Reception(node);
+  const call = reception.newCall(gateway, offer, undefined);
+  if (!call) return 'no_such_agent';
+  const seat = await reception.seatHere(call, false);
+  if (seat.kind !== 'seat') return node.draining ? 'unavailable' : 'busy';
+  return claimCall(node, seat).finally(() => setImmediate(() => node.admission.release(call.id)));
+}
+
 export async function admitStream(
   node: Node,
   request: StreamRequest,
-): Promise<{ call: HeldCall; begun: boolean } | Refusal> {
-  const ticket = authenticate(node, request);
-  const call = ticket ? await admit(node, ticket) : 'unauthorised';
+): Promise<{ call: HeldCall; begun: boolean; link: Pick<Link, 'terms' | 'reconnects'> } | Refusal> {
+  const token = tokenIn(request.url);
+  const ticket = token === null ? undefined : authenticate(node, request, token);
+  const call = ticket
+    ? await admit(node, ticket)
+    : token === null
+      ? await admitUnannounced(node, request)
+      : 'unauthorised';
   // A gateway refused for want of room asks again, and is counted if that fails too.
-  if (call === 'unauthorised') node.metrics.refused(call);
-  return typeof call === 'string' ? call : { call, begun: ticket?.begun ?? false };
+  if (call === 'unauthorised' || call === 'no_such_agent') node.metrics.refused(call);
+  if (typeof call === 'string') return call;
+  return { call, begun: ticket?.begun ?? false, link: ticket ? {} : { terms: UNANNOUNCED, reconnects: false } };
 }
 
 export function statusOf(refusal: Refusal): number {
-  return refusal === 'unauthorised' ? 403 : 503;
+  return { unauthorised: 403, no_such_agent: 404, busy: 503, unavailable: 503 }[refusal];
 }
 
 /** Answers a gateway's WebSocket upgrade, and passes the socket on unread. */
@@ -78,6 +105,6 @@ export async function receiveStream(node: Node, request: IncomingMessage, socket
     const code = control.closeCodes?.[admitted];
     return code ? closeAfterUpgrade(socket, key, code) : refuseUpgrade(socket, statusOf(admitted));
   }
-  acceptUpgrade(socket, key);
-  startCall(node, admitted.call, { socket, close: () => socket.destroy() }, head, admitted.begun);
+  acceptUpgrade(socket, key, headers['sec-websocket-protocol']);
+  startCall(node, admitted.call, { ...admitted.link, socket, close: () => socket.destroy() }, head, admitted.begun);
 }

@@ -10,12 +10,15 @@ export function refuseUpgrade(socket: Socket, status: number): void {
   socket.end(response, () => socket.destroy());
 }
 
-export function acceptUpgrade(socket: Socket, key: string): void {
+/** Some gateways give up unless the first subprotocol that they offer is accepted. */
+export function acceptUpgrade(socket: Socket, key: string, protocols = ''): void {
+  const [protocol] = /^[\w.-]+/.exec(protocols) ?? [];
+  const agreed = protocol ? `Sec-WebSocket-Protocol: ${protocol}\r\n` : '';
   const accept = createHash('sha1')
     .update(key + ACCEPT_SALT)
     .digest('base64');
   socket.write(
-    `HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: ${accept}\r\n\r\n`,
+    `HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: ${accept}\r\n${agreed}\r\n`,
   );
 }
 

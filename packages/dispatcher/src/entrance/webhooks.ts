@@ -1,10 +1,10 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Answer, GatewayControl, Webhook } from '@trunkline/gateways';
-import { type Context, Hono } from 'hono';
+import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { Node } from '../node.ts';
 import { servePage } from '../pages.ts';
-import { MAX_OFFER_BYTES, Reception } from './reception.ts';
+import { isTooLarge, MAX_OFFER_BYTES, Reception } from './reception.ts';
 import { openTicket } from './tickets.ts';
 
 const MAX_WEBHOOK_BYTES = 64 * 1024;
@@ -28,33 +28,62 @@ export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
     return reply(context, { kind: 'refuse', why });
   }
 
-  app.post('/:gateway/*', bodyLimit({ maxSize: MAX_WEBHOOK_BYTES }), async (context, next) => {
+  const readRequest: MiddlewareHandler<Env, '/:gateway/*'> = async (context, next) => {
     const control = node.fleet.generation.gateways.get(context.req.param('gateway'));
     if (!control) return context.text('That gateway is not in the config.', 404);
-    const { url, headers } = context.env.incoming;
+    const { url, headers, method, socket } = context.env.incoming;
+    if (method !== 'POST' && !control.answersGet) return context.text('Set this webhook to POST.', 405);
+    const address = socket.remoteAddress ?? '';
     await node.untilStarted();
     context.set('control', control);
     // Signatures cover the address that the gateway used, whatever a proxy made of it.
-    context.set('webhook', { url: node.publicUrl + url, headers, body: await context.req.text() });
+    context.set('webhook', { url: node.publicUrl + url, headers, address, body: await context.req.text() });
     return next();
-  });
+  };
+  app.post('/:gateway/*', bodyLimit({ maxSize: MAX_WEBHOOK_BYTES }), readRequest);
+  app.get('/:gateway/answer', readRequest);
 
-  app.post('/:gateway/answer', async (context) => {
+  // For a vendor that insists on an address for events.
+  app.on(['GET', 'POST'], '/:gateway/events', (context) => context.body(null, 204));
+
+  app.on(['GET', 'POST'], '/:gateway/answer', async (context) => {
     const { control, webhook } = context.var;
+    if (control.isNotice?.(webhook)) return context.body(null, 204);
     const offer = control.readWebhook(webhook, false);
     if (!offer) return refuse(context, 'unauthorised');
-    if (Buffer.byteLength(JSON.stringify(offer)) > MAX_OFFER_BYTES) {
-      return context.text(`A call's parameters may total ${MAX_OFFER_BYTES} bytes.`, 413);
-    }
+    if (isTooLarge(offer)) return context.text(`A call's parameters may total ${MAX_OFFER_BYTES} bytes.`, 413);
     const call = reception.newCall(context.req.param('gateway'), offer, context.req.query('agent'));
-    return call ? reply(context, await reception.answer(control, call), call.id) : refuse(context, 'no_such_agent');
+    if (!call) return refuse(context, 'no_such_agent');
+    const answer = offer.callId ? reception.answerNamed(control, call) : reception.answer(control, call);
+    return reply(context, await answer, call.id);
   });
 
   app.post('/:gateway/resume/:token', async (context) => {
     const { control, webhook } = context.var;
+    if (control.isNotice?.(webhook)) return context.body(null, 204);
     const ticket = openTicket(context.req.param('token'), control.secret, 'resume');
     if (!ticket || !control.readWebhook(webhook, true)) return refuse(context, 'unauthorised');
     return reply(context, await reception.resume(control, ticket), ticket.call.id);
+  });
+
+  app.post('/:gateway/answered/:token', async (context) => {
+    const { control, webhook } = context.var;
+    const call = openTicket(context.req.param('token'), control.secret, 'dial')?.call;
+    if (!call || !control.readWebhook(webhook, true)) return refuse(context, 'unauthorised');
+    const over = (await node.directory.status(call.id)).state === 'ended';
+    const answer = over ? undefined : await reception.answer(control, { ...call, startedAt: Date.now() });
+    // Whoever we called is not passed on to the overflow number.
+    return reply(context, answer?.kind === 'stream' ? answer : { kind: 'hang_up' }, call.id);
+  });
+
+  app.post('/:gateway/status/:token', async (context) => {
+    const { control, webhook } = context.var;
+    const call = openTicket(context.req.param('token'), control.secret, 'dial')?.call;
+    const status = control.readStatus?.(webhook);
+    // A long call's last report comes after its token has expired, and says nothing new.
+    if (!status) return refuse(context, 'unauthorised');
+    if (call && status.outcome !== 'other') await node.outbound.dialler.unanswered(call, status);
+    return context.body(null, 204);
   });
 
   const callPage = servePage(callPageDir);

@@ -1,6 +1,6 @@
 // A caller's token is a JWT signed with HS256, so a back end in any language can make one.
-import { createHmac, timingSafeEqual } from 'node:crypto';
 import { z } from 'zod';
+import { decodeJwt, isJwtSignedWith, signJwt } from '../secrets.ts';
 
 export const SECRET_VARIABLE = 'TRUNKLINE_BROWSER_SECRET';
 export const MIN_SECRET_LENGTH = 32;
@@ -36,10 +36,6 @@ export interface BrowserTokenOptions {
   lifetimeMs?: number | undefined;
 }
 
-const encodePart = (value: object) => Buffer.from(JSON.stringify(value)).toString('base64url');
-const decodePart = (part: string): unknown => JSON.parse(Buffer.from(part, 'base64url').toString());
-const sign = (secret: string, text: string) => createHmac('sha256', secret).update(text).digest('base64url');
-
 /** Lets a page start calls. Run it on your back end, for a user whom you have signed in. */
 export function createBrowserToken(options: BrowserTokenOptions = {}): string {
   const { secret = process.env[SECRET_VARIABLE] ?? '', caller, agent, parameters, lifetimeMs = 300_000 } = options;
@@ -53,8 +49,7 @@ export function createBrowserToken(options: BrowserTokenOptions = {}): string {
   const payload = claims.safeParse({ aud: AUDIENCE, exp, sub: caller, agent, parameters });
   if (!payload.success) throw new TypeError("A browser token's caller, agent and parameter values must be strings.");
 
-  const signed = `${encodePart({ alg: 'HS256', typ: 'JWT' })}.${encodePart(payload.data)}`;
-  const token = `${signed}.${sign(secret, signed)}`;
+  const token = signJwt(secret, payload.data);
   if (token.length > MAX_TOKEN_LENGTH) {
     throw new RangeError(`A browser token holds ${MAX_TOKEN_LENGTH} characters at most. Pass an id in place of data.`);
   }
@@ -64,15 +59,11 @@ export function createBrowserToken(options: BrowserTokenOptions = {}): string {
 /** The token's claims, or a sentence that says what is wrong with it. */
 export function readBrowserToken(secret: string, token: string): Claims | string {
   if (token.length > MAX_TOKEN_LENGTH) return `The token is longer than ${MAX_TOKEN_LENGTH} characters.`;
-  const [head = '', payload = ''] = token.split('.');
-  const expected = Buffer.from(`${head}.${payload}.${sign(secret, `${head}.${payload}`)}`);
-  const given = Buffer.from(token);
-  if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
-    return 'The token was not signed with gateways.browser.secret.';
-  }
+  if (!isJwtSignedWith(secret, token)) return 'The token was not signed with gateways.browser.secret.';
   try {
-    header.parse(decodePart(head));
-    const read = claims.parse(decodePart(payload));
+    const parts = decodeJwt(token);
+    header.parse(parts.header);
+    const read = claims.parse(parts.claims);
     return timeProblem(read) ?? read;
   } catch {
     return `The token needs alg HS256, aud "${AUDIENCE}", an exp, and only strings in sub, agent and parameters.`;

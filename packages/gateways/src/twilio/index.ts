@@ -1,25 +1,53 @@
+import { TELEPHONE } from '@trunkline/audio';
 import { z } from 'zod';
-import type { Gateway } from '../gateway.ts';
-import { twilioControl } from './control.ts';
-import { twilioMedia } from './media.ts';
+import { markupControl, TWIML } from '../family/markup.ts';
+import { optionalSetting, requiredSetting, vendorUrl } from '../family/settings.ts';
+import { mediaIn } from '../family/stream.ts';
+import { twilioLike } from '../family/twilio-like.ts';
+import type { DialRequest, Gateway } from '../gateway.ts';
+import { basic, idAt, orderCall, seconds } from '../rest.ts';
+import { signedByTwilio } from './signature.ts';
 
 const config = z.strictObject({
-  authToken: z
-    .string()
-    .prefault(() => process.env.TWILIO_AUTH_TOKEN ?? '')
-    .pipe(z.string().min(1, 'is missing. Set it here, or in the variable TWILIO_AUTH_TOKEN'))
-    .describe("The account's auth token, which signs webhooks and streams. Default: TWILIO_AUTH_TOKEN."),
-  accountSid: z
-    .string()
-    .prefault(() => process.env.TWILIO_ACCOUNT_SID ?? '')
-    .describe('For dialling out. Default: TWILIO_ACCOUNT_SID.'),
-  url: z.url().default('https://api.twilio.com').describe("Replaces the vendor's address."),
+  authToken: requiredSetting('TWILIO_AUTH_TOKEN', "The account's auth token, which signs webhooks and streams."),
+  accountSid: optionalSetting('TWILIO_ACCOUNT_SID', 'For dialling out.'),
+  url: vendorUrl('https://api.twilio.com'),
 });
 
-export type TwilioConfig = z.output<typeof config>;
+type Config = z.output<typeof config>;
+
+const dialect = twilioLike({ vendor: 'Twilio', format: TELEPHONE, encoding: 'audio/x-mulaw', idKey: 'streamSid' });
+
+function dial({ accountSid, authToken, url }: Config, request: DialRequest): Promise<string> {
+  return orderCall({
+    vendor: 'Twilio',
+    url: `${url}/2010-04-01/Accounts/${accountSid}/Calls.json`,
+    authorization: basic(accountSid, authToken),
+    body: new URLSearchParams({
+      To: request.to,
+      From: request.from,
+      Url: request.answerUrl,
+      StatusCallback: request.statusUrl,
+      Timeout: String(seconds(request.ringMs)),
+    }),
+    id: idAt('sid'),
+  });
+}
 
 export const twilio = {
   config,
-  control: twilioControl,
-  media: () => twilioMedia,
-} satisfies Gateway<z.output<typeof config>>;
+  control: (settings) => ({
+    ...markupControl({
+      verbs: TWIML,
+      kept: /^(CallSid|Direction|ForwardedFrom|CallerName|FromCountry|StirVerstat|SipHeader_.*)$/,
+      settings: 'gateways.twilio.authToken and publicUrl',
+      isSigned: (webhook) => signedByTwilio(settings.authToken, webhook, new URLSearchParams(webhook.body)),
+    }),
+    secret: settings.authToken,
+    // Twilio may sign an upgrade's URL with a trailing slash.
+    allowsStream: ({ url, headers }) =>
+      [url, `${url}/`].some((signed) => signedByTwilio(settings.authToken, { url: signed, headers })),
+    dial: settings.accountSid ? (request) => dial(settings, request) : undefined,
+  }),
+  media: () => mediaIn(() => dialect),
+} satisfies Gateway<Config>;

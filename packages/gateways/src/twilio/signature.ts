@@ -1,4 +1,6 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
+import type { GatewayRequest } from '../gateway.ts';
+import { sameSecret } from '../secrets.ts';
 
 /** The value of `X-Twilio-Signature`. An upgrade has no parameters. */
 export function signTwilio(
@@ -22,11 +24,12 @@ function portVariants(url: string): string[] {
   return [`${protocol}//${hostname}${rest}`, `${protocol}//${hostname}:${port || usualPort}${rest}`];
 }
 
-export function signedByTwilio(authToken: string, signature: unknown, url: string, params?: URLSearchParams): boolean {
-  if (typeof signature !== 'string') return false;
-  const given = Buffer.from(signature);
-  return portVariants(url).some((variant) => {
-    const expected = Buffer.from(signTwilio(authToken, variant, params));
-    return expected.length === given.length && timingSafeEqual(expected, given);
-  });
+export function signedByTwilio(
+  authToken: string,
+  { url, headers }: Pick<GatewayRequest, 'url' | 'headers'>,
+  form?: URLSearchParams,
+): boolean {
+  return portVariants(url).some((signed) =>
+    sameSecret(headers['x-twilio-signature'], signTwilio(authToken, signed, form)),
+  );
 }

@@ -3,6 +3,7 @@ import { WebSocket } from 'ws';
 
 export interface SocketOptions {
   readonly headers: Record<string, string>;
+  readonly protocol?: string | undefined;
   /** Write each message in two parts, some milliseconds apart, as a congested network delivers it. */
   readonly splitFrames: boolean;
 }
@@ -51,10 +52,10 @@ export class GatewaySocket {
   #socket: Socket | undefined;
   #unwritten: Buffer | undefined;
 
-  constructor(url: string, { headers, splitFrames }: SocketOptions, events: SocketEvents) {
+  constructor(url: string, { headers, protocol, splitFrames }: SocketOptions, events: SocketEvents) {
     let refusal: string | undefined;
     this.#splitFrames = splitFrames;
-    this.#webSocket = new WebSocket(url, {
+    this.#webSocket = new WebSocket(url, protocol, {
       headers,
       perMessageDeflate: false,
       autoPong: false,

@@ -1,13 +1,17 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { Caller } from '../caller/caller.ts';
-import { twilioDialer } from '../twilio/twilio-line.ts';
-import { callWebhook } from '../twilio/webhook.ts';
+import { DIALECTS } from './catalogue.ts';
+import type { CallOrder, Dialect, Fields, Party, Rest } from './dialect.ts';
+import { GatewayLine, newParty } from './gateway-line.ts';
+import { callWebhook } from './webhook.ts';
 
-/** A status is the REST service's own refusal. */
-export type Callee = 'answer' | 'busy' | 'no_answer' | 'failed' | { readonly status: number };
+type Pickup = 'answer' | 'busy' | 'no_answer' | 'failed';
+
+/** The phone rings until a promise settles. A status is the REST service's own refusal. */
+export type Callee = Pickup | Promise<Pickup> | { readonly status: number };
 
 export interface CarriedCall {
   readonly to: string;
@@ -19,33 +23,68 @@ export interface CarriedCall {
 
 export interface CarrierOptions {
   readonly secret?: string;
-  readonly callee?: (call: CarriedCall) => Callee | Promise<Callee>;
+  /** Default: everyone answers. */
+  readonly callee?: (call: CarriedCall) => Callee;
 }
 
-/** The vendors' REST services for dialling out. */
-export async function startSimulatedCarrier({ secret = 'simulated-secret', callee }: CarrierOptions = {}) {
+const SERVICES = Object.entries(DIALECTS).flatMap(([name, dialect]) =>
+  dialect.rest ? { name, dialect, rest: dialect.rest } : [],
+);
+
+/** The vendors' REST services for dialling out, on one port. */
+export async function startSimulatedCarrier({
+  secret = 'simulated-secret',
+  callee = () => 'answer',
+}: CarrierOptions = {}) {
   const calls: CarriedCall[] = [];
   const closed = new AbortController();
-  const server = createServer(async (request, response) => {
-    const form = Object.fromEntries(new URLSearchParams(await text(request)));
-    const { To: to = '', From: from = '', Url = '', StatusCallback: url = '' } = form;
-    if (request.headers.authorization !== `Basic ${btoa(`AC1:${secret}`)}`) return response.writeHead(401).end();
-    const call: CarriedCall = { to, from, ringMs: 1000 * Number(form.Timeout) };
-    const deciding = callee?.(call) ?? 'answer';
-    if (typeof deciding === 'object' && 'status' in deciding) return response.writeHead(deciding.status).end();
+
+  async function ring(dialect: Dialect, rest: Rest, order: CallOrder, party: Party, call: CarriedCall, pickup: Pickup) {
+    if (pickup === 'answer' && !closed.signal.aborted) {
+      // The order has set the method, so the dialect's own way to begin does not apply.
+      const posting: Dialect = { ...dialect, begin: undefined };
+      call.caller = new Caller((handset) => new GatewayLine(posting, order.answerUrl, party, {}, handset));
+      await call.caller.ended;
+    }
+    const fields = rest.status(pickup === 'answer' ? 'completed' : pickup);
+    // As with the vendors, a status that cannot be delivered is lost.
+    await callWebhook(dialect.request({ name: 'Ask', url: order.statusUrl, fields }, party), closed.signal).catch(
+      () => {},
+    );
+  }
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const reply = (status: number, body: object) =>
+      void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    const { dialect, rest } = SERVICES.find(({ rest }) => rest.path === request.url) ?? {};
+    if (!dialect || !rest || request.method !== 'POST') return reply(404, { message: 'Not found' });
+    if (!rest.accepts(request.headers.authorization ?? '', secret)) return reply(401, { message: 'Authenticate' });
+    const order = rest.read(await text(request));
+    const { to, from } = order;
+    const call: CarriedCall = { to, from, ringMs: 1000 * order.ringSeconds };
+    const pickup = callee(call);
+    if (typeof pickup === 'object' && 'status' in pickup) return reply(pickup.status, { message: 'Refused' });
+    const party = { ...newParty({ authToken: secret, from, to }), outbound: true };
     calls.push(call);
-    response.writeHead(201).end(JSON.stringify({ sid: `CA${calls.length}` }));
-    const outcome = await deciding;
-    if (outcome === 'answer') call.caller = new Caller(twilioDialer(Url, { authToken: secret, from, to }));
-    await call.caller?.ended;
-    const fields = { CallStatus: outcome === 'answer' ? 'completed' : String(outcome).replace('_', '-') };
-    return callWebhook({ url, method: 'POST', fields, authToken: secret, signal: closed.signal }).catch(() => {});
+    reply(201, rest.created(party.id));
+    await ring(dialect, rest, order, party, call, await pickup);
+  }
+
+  const server = createServer((request, response) => {
+    serve(request, response).catch(
+      (error: Error) => response.headersSent || response.writeHead(400).end(error.message),
+    );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const configs = SERVICES.map(({ name, dialect, rest }) => [
+    name,
+    { ...dialect.config(secret), ...rest.account(secret), url },
+  ]);
   return {
     calls,
-    gateways: { twilio: { authToken: secret, accountSid: 'AC1', url } },
+    /** A server's config for each gateway that can dial. */
+    gateways: Object.fromEntries(configs) as Record<string, Fields>,
     async close() {
       closed.abort();
       server.close().closeAllConnections();

@@ -1,0 +1,48 @@
+import { pcm16, TELEPHONE } from '@trunkline/audio';
+import { z } from 'zod';
+import { type Dialect, digit } from '../family/dialect.ts';
+import { dialplanControl } from '../family/dialplan.ts';
+import { gateFor, gateSettings } from '../family/gate.ts';
+import { sampleRateSetting } from '../family/settings.ts';
+import { mediaIn } from '../family/stream.ts';
+import type { Gateway } from '../gateway.ts';
+
+const config = z.strictObject({ ...gateSettings, sampleRate: sampleRateSetting });
+
+const codecAt = (sampleRate: number) => (sampleRate === 8000 ? 'ulaw' : 'slin16');
+
+const message = z.object({
+  event: z.string(),
+  format: z.string().optional(),
+  digit: digit.optional(),
+  correlation_id: z.string().optional(),
+});
+
+function dialectAt(sampleRate: number): Dialect {
+  return {
+    vendor: 'chan_websocket (dial with the option f(json))',
+    format: sampleRate === 8000 ? TELEPHONE : pcm16(sampleRate),
+    binary: true,
+    // Asterisk drops what is left over from its frames.
+    packing: { stepMs: 20, minMs: 20 },
+    message: message.transform(({ format, digit, correlation_id: mark }) => ({
+      wrongFormat: format !== codecAt(sampleRate) && format,
+      digit,
+      mark,
+    })),
+    wording: () => ({
+      clear: '{"command":"FLUSH_MEDIA"}',
+      mark: (name) => JSON.stringify({ command: 'MARK_MEDIA', correlation_id: name }),
+    }),
+  };
+}
+
+export const asterisk = {
+  config,
+  control: (settings, node) =>
+    dialplanControl(gateFor('asterisk', settings, node), {
+      // The socket's address is fixed in websocket_client.conf. A dialplan can add only a query.
+      connection: (url) => [url.slice(url.lastIndexOf('/') + 1), codecAt(settings.sampleRate)],
+    }),
+  media: ({ sampleRate }) => mediaIn(dialectAt, sampleRate),
+} satisfies Gateway<z.output<typeof config>>;

@@ -1,0 +1,87 @@
+import { createHmac } from 'node:crypto';
+import { pcm16 } from '@trunkline/audio';
+import { z } from 'zod';
+import { offerIn } from '../family/dialplan.ts';
+import { type Gate, gateFor, gateSettings } from '../family/gate.ts';
+import { sampleRateSetting } from '../family/settings.ts';
+import { mediaIn } from '../family/stream.ts';
+import { twilioLike } from '../family/twilio-like.ts';
+import { faultReply, formOf, jsonReply, offerOf, plainReply, queryOf } from '../family/webhook.ts';
+import type { Answer, CallOffer, Gateway, Webhook, WebhookReply } from '../gateway.ts';
+
+const config = z.strictObject({
+  ...gateSettings,
+  sampleRate: sampleRateSetting,
+  reconnects: z
+    .boolean()
+    .default(false)
+    .describe('The flow has a second Voicebot applet, so a drain may move its calls to another node.'),
+  chunkMs: z
+    .int()
+    .min(20)
+    .max(200)
+    .multipleOf(20)
+    .default(200)
+    .describe("The least audio in a message. Exotel's documents ask for 200, and in one place for 40."),
+});
+
+type Config = z.output<typeof config>;
+
+/** Exotel's own fields start with a capital, but for a few. The rest of a query is the user's. */
+const EXOTEL_FIELDS = /^([A-Z].*|flow_id|tenant_id|digits|applet)$/;
+
+/** A flow's URLs are fixed, so each of its applets finds the call by Exotel's name for it. */
+function callIdFor(secret: string, callSid: string): string {
+  const hex = createHmac('sha256', secret).update(callSid).digest('hex');
+  return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
+}
+
+function offerAt(gate: Gate, webhook: Webhook): CallOffer {
+  const fields = { ...queryOf(webhook.url), ...formOf(webhook) };
+  const { CallFrom = fields.From, CallTo = fields.To, CallSid } = fields;
+  const own = Object.fromEntries(Object.entries(fields).filter(([name]) => !EXOTEL_FIELDS.test(name)));
+  const offer = offerOf(CallFrom, CallTo, own, fields, /^(CallSid|Direction|CustomField)$/);
+  return { ...offer, callId: CallSid && callIdFor(gate.secret, CallSid) };
+}
+
+/** Both applets ask the same question, and each is told only what it can act on. */
+function reply(gate: Gate, { sampleRate }: Config, answer: Answer, webhook: Webhook): WebhookReply {
+  if (answer.kind === 'refuse' && (answer.why === 'unauthorised' || answer.why === 'no_such_agent')) {
+    return faultReply(answer.why, gate.settings);
+  }
+  if (queryOf(webhook.url).applet === 'connect') {
+    return jsonReply({
+      fetch_after_attempt: false,
+      destination: { numbers: answer.kind === 'dial' ? [answer.number] : [] },
+    });
+  }
+  if (answer.kind !== 'stream') return plainReply(410, 'There is no stream for this call.');
+  return jsonReply({ url: sampleRate === 8000 ? answer.url : `${answer.url}?sample-rate=${sampleRate}` });
+}
+
+export const exotel = {
+  config,
+  control(settings, node) {
+    const gate = gateFor('exotel', settings, node);
+    return {
+      secret: gate.secret,
+      reconnects: settings.reconnects,
+      answersGet: true,
+      readWebhook: (webhook) => (gate.admits(webhook) ? offerAt(gate, webhook) : undefined),
+      allowsStream: gate.allowsSource,
+      readUpgrade(upgrade) {
+        const { 'sample-rate': _rate, ...fields } = queryOf(upgrade.url);
+        return gate.admits(upgrade) ? offerIn(fields) : undefined;
+      },
+      reply: (answer, webhook) => reply(gate, settings, answer, webhook),
+    };
+  },
+  media({ sampleRate, chunkMs }) {
+    // A clear spares the chunk that is playing, so chunks are kept short.
+    const packing = { stepMs: 20, minMs: chunkMs, split: true };
+    return mediaIn(
+      (rate) => twilioLike({ vendor: 'Exotel', format: pcm16(rate), idKey: 'stream_sid', packing }),
+      sampleRate,
+    );
+  },
+} satisfies Gateway<Config>;

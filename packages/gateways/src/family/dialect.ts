@@ -1,0 +1,44 @@
+import type { AudioFormat } from '@trunkline/audio';
+import { z } from 'zod';
+import type { Packing } from './packer.ts';
+
+/** What a text message says. One that says nothing we use is empty. */
+export interface Message {
+  readonly streamId?: string | undefined;
+  /** In base64. */
+  readonly audio?: string | undefined;
+  /** The audio's place in the stream. */
+  readonly chunk?: number | undefined;
+  readonly mark?: string | undefined;
+  readonly digit?: string | undefined;
+  readonly stop?: boolean;
+  /** The audio's format, where the gateway announces one that is not the dialect's. */
+  readonly wrongFormat?: string | false | undefined;
+}
+
+/** What we say to one stream. */
+export interface Wording {
+  /** What stands before and after base64 audio. Without it, audio is binary. */
+  readonly envelope?: readonly [string, string];
+  readonly clear: string;
+  /** Without it, marks are timed by the clock. */
+  mark?(name: string): string;
+  /** Without it, digits are played as tones. */
+  readonly digits?: (digits: string) => string;
+}
+
+/** All that sets one gateway's WebSocket apart. */
+export interface Dialect {
+  readonly vendor: string;
+  readonly format: AudioFormat;
+  /** Audio comes in binary messages, and the stream has no id to wait for. */
+  readonly binary: boolean;
+  /** Audio may come out of order. */
+  readonly unordered?: boolean | undefined;
+  /** Without it, audio leaves in pieces of any size. */
+  readonly packing?: Packing | undefined;
+  readonly message: z.ZodType<Message>;
+  wording(streamId: string): Wording;
+}
+
+export const digit = z.string().regex(/^[\d*#A-D]$/);

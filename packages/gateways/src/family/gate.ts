@@ -1,0 +1,79 @@
+import { isIP } from 'node:net';
+import { z } from 'zod';
+import { allowConfig, allowList, LOOPBACK } from '../allow-list.ts';
+import type { GatewayRequest, NodeContext } from '../gateway.ts';
+import { sameSecret } from '../secrets.ts';
+
+/** It also seals stream tokens, so a guessable one could be found offline. */
+const MIN_PASSWORD_LENGTH = 16;
+const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-forwarded-proto', 'x-real-ip', 'via'];
+
+export const gateSettings = {
+  password: z
+    .string()
+    .min(MIN_PASSWORD_LENGTH, `needs ${MIN_PASSWORD_LENGTH} characters at least (openssl rand -hex 16)`)
+    .optional()
+    .describe('For HTTP Basic authentication, with any user name.'),
+  allow: allowConfig.describe('The addresses and ranges that may call. With a password too, both are checked.'),
+  proxies: allowConfig.describe('Your own proxies, whose X-Forwarded-For is believed for allow.'),
+};
+
+export type GateSettings = z.output<z.ZodObject<typeof gateSettings>>;
+
+export interface Gate {
+  readonly secret: string;
+  /** What to check when a request is refused. */
+  readonly settings: string;
+  admits(request: GatewayRequest): boolean;
+  /** For a request that bears a token in place of the password. */
+  allowsSource(request: GatewayRequest): boolean;
+}
+
+/** Who sent the request. Undefined if a proxy hides that. */
+function sourceOf({ address, headers }: GatewayRequest, isProxy: (address: string) => boolean): string | undefined {
+  if (!isIP(address)) return undefined;
+  if (!isProxy(address)) return PROXY_HEADERS.some((name) => name in headers) ? undefined : address;
+  // Each proxy adds to the right. What stands left of the first stranger, that stranger wrote.
+  const hops = String(headers['x-forwarded-for']).split(',');
+  const source = hops.map((hop) => hop.trim()).findLast((hop) => !isIP(hop) || !isProxy(hop));
+  return source && isIP(source) ? source : undefined;
+}
+
+function passwordIn({ headers }: GatewayRequest): string | undefined {
+  const [, encoded] = /^Basic (.+)$/i.exec(headers.authorization ?? '') ?? [];
+  return encoded && /:(.*)/s.exec(Buffer.from(encoded, 'base64').toString())?.[1];
+}
+
+/** Any page can make its visitor's browser call from an allowed address. */
+function isBrowser({ headers }: GatewayRequest): boolean {
+  return 'sec-fetch-site' in headers || (headers['user-agent'] ?? '').startsWith('Mozilla/');
+}
+
+/** Authentication for a gateway that signs nothing. Throws, naming the fix, if the config would let strangers in. */
+export function gateFor(gateway: string, { password, allow, proxies }: GateSettings, node: NodeContext): Gate {
+  const name = `gateways.${gateway}`;
+  if (node.exposed && password === undefined && allow.length === 0) {
+    throw new Error(`${name}: anyone who reaches ${node.publicUrl} could call. Set password, or allow.`);
+  }
+  if (allow.length > 0 && proxies.length === 0 && node.publicUrl.startsWith('https:')) {
+    throw new Error(
+      `${name}.allow would see only the proxy that ends TLS for ${node.publicUrl}. ` +
+        "Set proxies to that proxy's address and have it send X-Forwarded-For, or use a password alone.",
+    );
+  }
+  const isAllowed = allowList(allow.length > 0 ? allow : LOOPBACK);
+  const isProxy = allowList(proxies);
+  const allowsSource = (request: GatewayRequest) => {
+    if (password !== undefined && allow.length === 0) return true;
+    const source = sourceOf(request, isProxy);
+    return source !== undefined && isAllowed(source);
+  };
+  return {
+    secret: password ?? node.nodeSecret,
+    settings: `password, allow and proxies in ${name}`,
+    allowsSource,
+    admits: (request) =>
+      allowsSource(request) &&
+      (password === undefined ? !isBrowser(request) : sameSecret(passwordIn(request), password)),
+  };
+}

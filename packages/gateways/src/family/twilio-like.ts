@@ -1,0 +1,62 @@
+import type { AudioFormat } from '@trunkline/audio';
+import { z } from 'zod';
+import { type Dialect, digit, type Message, type Wording } from './dialect.ts';
+
+const streamId = z.string().max(128).optional();
+const ids = { streamSid: streamId, streamId, stream_sid: streamId, stream_id: streamId };
+const rate = z.coerce.number().optional();
+const mediaFormat = z.object({ encoding: z.string().optional(), sampleRate: rate, sample_rate: rate }).optional();
+
+/** The family's members spell the same few fields in different ways. */
+const envelope = z.object({
+  event: z.string(),
+  ...ids,
+  start: z.object({ ...ids, mediaFormat, media_format: mediaFormat }).optional(),
+  media: z.object({ payload: z.string(), chunk: z.coerce.number().optional().catch(undefined) }).optional(),
+  mark: z.object({ name: z.string() }).optional(),
+  name: z.string().optional(),
+  dtmf: z.object({ digit }).optional(),
+});
+
+export interface Kin extends Pick<Dialect, 'vendor' | 'format' | 'packing' | 'unordered'> {
+  readonly idKey: keyof typeof ids;
+  /** The gateway's name for the encoding, if it keeps to one. */
+  readonly encoding?: string;
+  /** `address` is the stream's id as a JSON member. Default: as Twilio words it. */
+  wording?(address: string): Wording;
+}
+
+/** `address` may be empty. */
+export function twilioWording(address: string): Wording {
+  const named = address && `,${address}`;
+  return {
+    envelope: [`{"event":"media"${named},"media":{"payload":"`, '"}}'],
+    clear: `{"event":"clear"${named}}`,
+    mark: (name) => `{"event":"mark"${named},"mark":{"name":${JSON.stringify(name)}}}`,
+  };
+}
+
+function wrongFormat(announced: z.output<typeof mediaFormat>, format: AudioFormat, own: string | undefined) {
+  const { encoding = own, sampleRate = announced?.sample_rate ?? format.sampleRate } = announced ?? {};
+  return (sampleRate !== format.sampleRate || (own !== undefined && encoding !== own)) && `${encoding}/${sampleRate}`;
+}
+
+/** Audio in base64, inside JSON events that name their stream. */
+export function twilioLike({ idKey, encoding, wording = twilioWording, ...rest }: Kin): Dialect {
+  return {
+    ...rest,
+    binary: false,
+    message: envelope.transform(
+      ({ event, start, media, mark, name, dtmf, ...top }): Message => ({
+        streamId: start?.[idKey] ?? top[idKey],
+        wrongFormat: wrongFormat(start?.mediaFormat ?? start?.media_format, rest.format, encoding),
+        stop: event === 'stop',
+        audio: media?.payload,
+        chunk: media?.chunk,
+        mark: event === 'playedStream' ? name : mark?.name,
+        digit: dtmf?.digit,
+      }),
+    ),
+    wording: (id) => wording(`"${idKey}":${JSON.stringify(id)}`),
+  };
+}

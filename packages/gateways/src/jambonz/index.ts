@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { audioFork } from '../family/audio-fork.ts';
+import { apiUrl, optionalSetting, requiredSetting, sampleRateSetting } from '../family/settings.ts';
+import { mediaIn } from '../family/stream.ts';
+import { dialStatus, faultReply, isSip, jsonOf, jsonReply, offerOf, queryOf, stringsOf } from '../family/webhook.ts';
+import type { Answer, DialRequest, Gateway, Webhook, WebhookReply } from '../gateway.ts';
+import { idAt, orderCall, seconds } from '../rest.ts';
+import { signedByJambonz } from './signature.ts';
+
+const config = z.strictObject({
+  webhookSecret: requiredSetting('JAMBONZ_WEBHOOK_SECRET', "The account's webhook secret."),
+  accountSid: optionalSetting('JAMBONZ_ACCOUNT_SID', 'For dialling out.'),
+  apiKey: optionalSetting('JAMBONZ_API_KEY', 'For dialling out.'),
+  url: apiUrl.optional().describe('The address of its API, without /v1, for dialling out.'),
+  sampleRate: sampleRateSetting,
+});
+
+type Config = z.output<typeof config>;
+
+const fieldsOf = (webhook: Webhook) => stringsOf(jsonOf(webhook));
+const targetFor = (to: string) => (isSip(to) ? { type: 'sip', sipUri: to } : { type: 'phone', number: to });
+
+function reply({ sampleRate }: Config, answer: Answer): WebhookReply {
+  switch (answer.kind) {
+    case 'stream': {
+      const bidirectionalAudio = { enabled: true, streaming: true, sampleRate };
+      const audio = { sampleRate, mixType: 'mono', passDtmf: true, bidirectionalAudio };
+      return jsonReply([{ verb: 'listen', url: answer.url, actionHook: answer.resumeUrl, ...audio }]);
+    }
+    case 'redirect':
+      return jsonReply([{ verb: 'redirect', actionHook: answer.url }]);
+    case 'dial':
+      return jsonReply([{ verb: 'dial', target: [targetFor(answer.number)] }]);
+    case 'hang_up':
+      return jsonReply([{ verb: 'hangup' }]);
+    case 'refuse':
+      if (answer.why === 'busy' || answer.why === 'unavailable')
+        return jsonReply([{ verb: 'sip:decline', status: 486 }]);
+      return faultReply(answer.why, "gateways.jambonz.webhookSecret and this machine's clock");
+  }
+}
+
+function dial({ accountSid, apiKey, url }: Config, request: DialRequest): Promise<string> {
+  return orderCall({
+    vendor: 'jambonz',
+    url: `${url}/v1/Accounts/${accountSid}/Calls`,
+    authorization: `Bearer ${apiKey}`,
+    body: {
+      to: targetFor(request.to),
+      from: request.from,
+      call_hook: { url: request.answerUrl, method: 'POST' },
+      call_status_hook: { url: request.statusUrl, method: 'POST' },
+      timeout: seconds(request.ringMs),
+    },
+    id: idAt('sid'),
+  });
+}
+
+export const jambonz = {
+  config,
+  control(settings) {
+    const { webhookSecret: secret, url, accountSid, apiKey } = settings;
+    return {
+      secret,
+      reconnects: true,
+      // `listen` calls its hook after a hang-up too.
+      isNotice: (webhook) => fieldsOf(webhook).call_status === 'completed',
+      readWebhook(webhook) {
+        if (!signedByJambonz(secret, webhook)) return undefined;
+        const fields = fieldsOf(webhook);
+        return offerOf(fields.from, fields.to, queryOf(webhook.url), fields, /^(call_sid|direction|caller_name)$/);
+      },
+      // A password for the stream would travel beside the token, and so add nothing to it.
+      allowsStream: () => true,
+      reply: (answer) => reply(settings, answer),
+      dial: url && accountSid && apiKey ? (request) => dial(settings, request) : undefined,
+      readStatus: (webhook) =>
+        signedByJambonz(secret, webhook) ? dialStatus(fieldsOf(webhook).call_status) : undefined,
+    };
+  },
+  media: ({ sampleRate }) => mediaIn(audioFork, sampleRate),
+} satisfies Gateway<Config>;

@@ -1,0 +1,77 @@
+import { TELEPHONE } from '@trunkline/audio';
+import { z } from 'zod';
+import { markupControl, type Verbs } from '../family/markup.ts';
+import { optionalSetting, requiredSetting, vendorUrl } from '../family/settings.ts';
+import { mediaIn } from '../family/stream.ts';
+import { twilioLike } from '../family/twilio-like.ts';
+import { formOf, withPlus } from '../family/webhook.ts';
+import type { DialRequest, Gateway } from '../gateway.ts';
+import { basic, idAt, orderCall, seconds } from '../rest.ts';
+import { signedByPlivo } from './signature.ts';
+
+const config = z.strictObject({
+  authToken: requiredSetting('PLIVO_AUTH_TOKEN', "The account's auth token, which signs webhooks and streams."),
+  authId: optionalSetting('PLIVO_AUTH_ID', 'For dialling out.'),
+  url: vendorUrl('https://api.plivo.com'),
+});
+
+type Config = z.output<typeof config>;
+
+const verbs: Verbs = {
+  stream: (url) =>
+    `<Stream bidirectional="true" keepCallAlive="true" contentType="audio/x-mulaw;rate=8000">${url}</Stream>`,
+  dial: (target, sip) => `<Dial>${sip ? `<User>${target}</User>` : `<Number>${target}</Number>`}</Dial>`,
+  busy: '<Hangup reason="busy"/>',
+};
+
+const dialect = twilioLike({
+  vendor: 'Plivo',
+  format: TELEPHONE,
+  encoding: 'audio/x-mulaw',
+  idKey: 'streamId',
+  wording: (address) => ({
+    envelope: ['{"event":"playAudio","media":{"contentType":"audio/x-mulaw","sampleRate":8000,"payload":"', '"}}'],
+    clear: `{"event":"clearAudio",${address}}`,
+    mark: (name) => `{"event":"checkpoint",${address},"name":${JSON.stringify(name)}}`,
+    digits: (dtmf) => JSON.stringify({ event: 'sendDTMF', dtmf }),
+  }),
+});
+
+function dial({ authId, authToken, url }: Config, request: DialRequest): Promise<string> {
+  return orderCall({
+    vendor: 'Plivo',
+    url: `${url}/v1/Account/${authId}/Call/`,
+    authorization: basic(authId, authToken),
+    body: {
+      to: request.to,
+      from: request.from,
+      answer_url: request.answerUrl,
+      hangup_url: request.statusUrl,
+      ring_timeout: seconds(request.ringMs),
+    },
+    id: idAt('request_uuid'),
+  });
+}
+
+export const plivo = {
+  config,
+  control: (settings) => ({
+    ...markupControl({
+      verbs,
+      kept: /^(CallUUID|Direction|ForwardedFrom|CallerName|STIRVerification|X-PH-.*)$/,
+      settings: 'gateways.plivo.authToken and publicUrl',
+      isSigned: (webhook) => signedByPlivo(settings.authToken, webhook, new URLSearchParams(webhook.body)),
+      readNumber: withPlus,
+    }),
+    secret: settings.authToken,
+    // An application with no hang-up URL is told at its answer URL.
+    isNotice: (webhook) => formOf(webhook).Event === 'Hangup',
+    // Plivo's guide and its SDKs disagree on which scheme an upgrade's signature covers.
+    allowsStream: ({ url, headers }) =>
+      [url, url.replace(/^ws/, 'http'), url.replace(/^wss/, 'http')].some((signed) =>
+        signedByPlivo(settings.authToken, { url: signed, headers }),
+      ),
+    dial: settings.authId ? (request) => dial(settings, request) : undefined,
+  }),
+  media: () => mediaIn(() => dialect),
+} satisfies Gateway<Config>;

@@ -1,0 +1,82 @@
+import { createPublicKey, type KeyObject, verify } from 'node:crypto';
+import { TELEPHONE } from '@trunkline/audio';
+import { z } from 'zod';
+import { markupControl, TWIML } from '../family/markup.ts';
+import { optionalSetting, requiredSetting, vendorUrl } from '../family/settings.ts';
+import { mediaIn } from '../family/stream.ts';
+import { twilioLike, twilioWording } from '../family/twilio-like.ts';
+import type { DialRequest, Gateway, Webhook } from '../gateway.ts';
+import { idAt, orderCall, seconds } from '../rest.ts';
+import { isFresh } from '../secrets.ts';
+
+const config = z.strictObject({
+  publicKey: requiredSetting('TELNYX_PUBLIC_KEY', "The account's public key, which checks webhooks.").refine(
+    (key) => key === '' || Buffer.from(key, 'base64').length === 32,
+    'expected 32 bytes in base64, as the portal shows it',
+  ),
+  apiKey: requiredSetting('TELNYX_API_KEY', 'Seals stream tokens, and dials out.'),
+  accountSid: optionalSetting('TELNYX_ACCOUNT_SID', 'For dialling out.'),
+  applicationSid: optionalSetting('TELNYX_APPLICATION_SID', "The TeXML application's id, for dialling out."),
+  url: vendorUrl('https://api.telnyx.com'),
+});
+
+type Config = z.output<typeof config>;
+
+/** The default mode is MP3, and Telnyx's own reconnect would bring a spent token. */
+const STREAM_ATTRIBUTES = 'codec="PCMU" bidirectionalMode="rtp" bidirectionalCodec="PCMU" enableReconnect="false"';
+
+const dialect = twilioLike({
+  vendor: 'Telnyx',
+  format: TELEPHONE,
+  encoding: 'PCMU',
+  idKey: 'stream_id',
+  unordered: true,
+  packing: { stepMs: 20, minMs: 20 },
+  wording: () => twilioWording(''),
+});
+
+function isSigned(key: KeyObject, { headers, body }: Webhook): boolean {
+  const { 'telnyx-timestamp': timestamp, 'telnyx-signature-ed25519': signature = '' } = headers;
+  const signed = Buffer.from(`${timestamp}|${body}`);
+  return isFresh(timestamp) && verify(null, signed, key, Buffer.from(String(signature), 'base64'));
+}
+
+function dial({ accountSid, applicationSid, apiKey, url }: Config, request: DialRequest): Promise<string> {
+  return orderCall({
+    vendor: 'Telnyx',
+    url: `${url}/v2/texml/Accounts/${accountSid}/Calls`,
+    authorization: `Bearer ${apiKey}`,
+    body: {
+      ApplicationSid: applicationSid,
+      To: request.to,
+      From: request.from,
+      Url: request.answerUrl,
+      UrlMethod: 'POST',
+      StatusCallback: request.statusUrl,
+      StatusCallbackMethod: 'POST',
+      Timeout: seconds(request.ringMs),
+    },
+    id: idAt('sid'),
+  });
+}
+
+export const telnyx = {
+  config,
+  control(settings) {
+    const x = Buffer.from(settings.publicKey, 'base64').toString('base64url');
+    const key = createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } });
+    return {
+      ...markupControl({
+        verbs: { ...TWIML, stream: (url) => `<Connect><Stream url="${url}" ${STREAM_ATTRIBUTES}/></Connect>` },
+        kept: /^(CallSid|CallSessionId|Direction|CallerName|SipHeader_.*)$/,
+        settings: "gateways.telnyx.publicKey and this machine's clock",
+        isSigned: (webhook) => isSigned(key, webhook),
+      }),
+      secret: settings.apiKey,
+      // TeXML signs no upgrade.
+      allowsStream: () => true,
+      dial: settings.accountSid && settings.applicationSid ? (request) => dial(settings, request) : undefined,
+    };
+  },
+  media: () => mediaIn(() => dialect),
+} satisfies Gateway<Config>;

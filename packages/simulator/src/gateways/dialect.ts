@@ -1,0 +1,125 @@
+import type { AudioFormat } from '@trunkline/audio';
+
+export type Fields = Record<string, string>;
+
+/** One call, as the gateway knows it. */
+export interface Party {
+  readonly id: string;
+  readonly from: string;
+  readonly to: string;
+  readonly outbound: boolean;
+  /** Without it, requests go unsigned. */
+  readonly secret: string | undefined;
+  /** Whether it has had a stream, or been refused one. */
+  streamed: boolean;
+}
+
+export interface Ask {
+  readonly name: 'Ask';
+  readonly url: string;
+  readonly method?: 'GET' | 'POST';
+  /** Beside the call's usual fields. */
+  readonly fields?: Fields;
+  /** The steps that follow are kept, and the answer's go before them. */
+  readonly keeps?: boolean;
+}
+
+export interface Stream {
+  readonly name: 'Stream';
+  readonly url: string;
+  readonly parameters?: Fields;
+  /** Default: 8000. */
+  readonly sampleRate?: number;
+}
+
+export type Step =
+  | Ask
+  | Stream
+  | { readonly name: 'Pause'; readonly lengthMs: number }
+  | { readonly name: 'Dial'; readonly target: string }
+  | { readonly name: 'Reject'; readonly reason: string }
+  | { readonly name: 'Say'; readonly text: string }
+  | { readonly name: 'Hangup' };
+
+export interface HttpRequest {
+  readonly url: string;
+  readonly headers: Fields;
+  /** Without one, it is a GET. */
+  readonly body?: string | undefined;
+}
+
+/** What a bot's message asks of the gateway. A `fault` is logged, and the message ignored. */
+export type Order =
+  | { readonly play: Uint8Array }
+  | { readonly mark: () => object }
+  | { readonly clear: true }
+  | { readonly digits: string }
+  | { readonly fault: string };
+
+/** A JSON message from a bot, of which nothing is known yet. */
+export type Loose = { readonly [key: string]: Loose | undefined };
+
+/** One stream's messages. */
+export interface Wording {
+  readonly format: AudioFormat;
+  /** Default: 1. */
+  readonly framesAtOnce?: number;
+  /** Marks that a clear overtakes still come back. */
+  readonly echoesCleared?: boolean;
+  readonly opening: readonly object[];
+  /** Without it, audio is binary. `chunk` counts from 1. */
+  media?(base64: string, chunk: number): string;
+  digit(digit: string): object;
+  stop?(): object;
+  text(message: Loose | undefined): Order;
+  binary?(bytes: Buffer): Order;
+}
+
+/** Why nobody took a call that was dialled out, or that it is over. */
+export type Outcome = 'busy' | 'no_answer' | 'failed' | 'completed';
+
+export interface CallOrder {
+  readonly to: string;
+  readonly from: string;
+  readonly answerUrl: string;
+  readonly statusUrl: string;
+  readonly ringSeconds: number;
+}
+
+/** A vendor's REST service for placing calls. */
+export interface Rest {
+  readonly path: string;
+  /** What the config needs in order to dial, beside `url`. */
+  account(secret: string): Fields;
+  accepts(authorization: string, secret: string): boolean;
+  /** Throws if the body is not an order. */
+  read(body: string): CallOrder;
+  created(id: string): object;
+  status(outcome: Outcome): Fields;
+}
+
+/** How one gateway talks to a bot. */
+export interface Dialect {
+  /** The bot's config for calls that are made with `secret`. */
+  config(secret: string): Fields;
+  /** Default: ask `url`. */
+  begin?(url: string): Step[];
+  request(ask: Ask, party: Party): HttpRequest;
+  /** A status that says to go on to the next step. Any other error ends the call. */
+  readonly skipStatus?: number;
+  read(body: string, ask: Ask): Step[];
+  upgradeHeaders(url: string, party: Party): Fields;
+  readonly protocol?: string;
+  wording(stream: Stream, party: Party): Wording;
+  readonly rest?: Rest;
+}
+
+export function withQuery(url: string, fields: Fields): string {
+  const target = new URL(url);
+  for (const [name, value] of Object.entries(fields)) target.searchParams.append(name, value);
+  return target.href;
+}
+
+export const FORM = { 'content-type': 'application/x-www-form-urlencoded; charset=UTF-8' };
+export const JSON_BODY = { 'content-type': 'application/json' };
+export const nowSeconds = () => Math.floor(Date.now() / 1000);

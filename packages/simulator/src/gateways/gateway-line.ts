@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Ending, Frame, Handset, Line } from '../caller/line.ts';
+import type { Ask, Dialect, Party, Step, Stream } from './dialect.ts';
+import { MediaStream } from './media-stream.ts';
+import { callWebhook } from './webhook.ts';
+
+export interface GatewayOptions {
+  /** The gateway's auth token, signing secret or password. Without it, requests go unsigned. */
+  readonly authToken?: string | undefined;
+  readonly from?: string;
+  readonly to?: string;
+  /** Write each message in two parts, some milliseconds apart. */
+  readonly splitFrames?: boolean;
+  /** Told of each digit that the bot asks the gateway to press. */
+  readonly onDigit?: (digit: string) => void;
+  /** Told the address of each stream. */
+  readonly onStream?: (url: string) => void;
+}
+
+const MAX_ASKS_WITHOUT_STREAM = 20;
+
+export function newParty({ authToken, from = '+12025550100', to = '+12025550199' }: GatewayOptions): Party {
+  return { id: randomUUID(), from, to, outbound: false, secret: authToken, streamed: false };
+}
+
+/** One call through a gateway: takes the steps that the bot's webhooks give it, and ends when they run out. */
+export class GatewayLine implements Line {
+  callId: string | undefined;
+  readonly #dialect: Dialect;
+  readonly #party: Party;
+  readonly #options: GatewayOptions;
+  readonly #handset: Handset;
+  readonly #hungUp = new AbortController();
+  #stream: MediaStream | undefined;
+
+  constructor(dialect: Dialect, url: string, party: Party, options: GatewayOptions, handset: Handset) {
+    this.#dialect = dialect;
+    this.#party = party;
+    this.#options = options;
+    this.#handset = handset;
+    const steps: Step[] = /^wss?:/.test(url)
+      ? [{ name: 'Stream', url }]
+      : (dialect.begin?.(url) ?? [{ name: 'Ask', url }]);
+    void this.#run(steps)
+      .catch((error: NodeJS.ErrnoException): Ending => ({ reason: 'failed', detail: error.message || error.code }))
+      .then((ending) => handset.ended(this.#hungUp.signal.aborted ? { reason: 'caller_hung_up' } : ending));
+  }
+
+  send(frame: Frame): void {
+    this.#stream?.send(frame);
+  }
+
+  press(digit: string): void {
+    this.#stream?.press(digit);
+  }
+
+  sendRaw(message: string | Uint8Array): void {
+    this.#stream?.socket.send(message);
+  }
+
+  sendBytes(bytes: Uint8Array): void {
+    this.#stream?.socket.sendBytes(bytes);
+  }
+
+  hangUp(): void {
+    this.#hungUp.abort();
+    this.#stream?.stop();
+  }
+
+  async #run(steps: Step[]): Promise<Ending> {
+    const { signal } = this.#hungUp;
+    let refusal: string | undefined;
+    let asks = 0;
+    for (let step = steps.shift(); step && !signal.aborted; step = steps.shift()) {
+      switch (step.name) {
+        case 'Stream':
+          refusal = await this.#connect(step);
+          if (refusal === undefined) asks = 0;
+          break;
+        case 'Ask':
+          if (++asks > MAX_ASKS_WITHOUT_STREAM) throw new Error('too many redirects');
+          steps = [...(await this.#ask(step)), ...(step.keeps ? steps : [])];
+          break;
+        case 'Pause':
+          await sleep(step.lengthMs, undefined, { signal });
+          break;
+        case 'Say':
+          this.#handset.announced(step.text);
+          break;
+        case 'Dial':
+          return { reason: 'transferred', detail: step.target };
+        case 'Reject':
+          return { reason: 'rejected', detail: step.reason };
+        case 'Hangup':
+          return { reason: 'hung_up' };
+      }
+    }
+    return refusal ? { reason: 'failed', detail: `the stream was refused (${refusal})` } : { reason: 'hung_up' };
+  }
+
+  #connect(stream: Stream): Promise<string | undefined> {
+    const { splitFrames = false, onDigit, onStream } = this.#options;
+    const { url } = stream;
+    const headers = this.#dialect.upgradeHeaders(url, this.#party);
+    const options = { url, headers, protocol: this.#dialect.protocol, splitFrames, onDigit };
+    onStream?.(url);
+    this.#party.streamed = true;
+    this.#stream = new MediaStream(this.#dialect.wording(stream, this.#party), options, this.#handset);
+    return this.#stream.closed;
+  }
+
+  async #ask(ask: Ask): Promise<Step[]> {
+    const request = this.#dialect.request({ ...ask, url: new URL(ask.url).href.replace(/#.*/, '') }, this.#party);
+    const { status, body, callId } = await callWebhook(request, this.#hungUp.signal);
+    if (status === this.#dialect.skipStatus) return [];
+    if (status >= 300)
+      throw new Error(`the webhook answered ${status} ${body.trim().split('\n')[0]?.slice(0, 200)}`.trim());
+    this.callId = callId ?? this.callId;
+    return this.#dialect.read(body, ask);
+  }
+}

@@ -1,0 +1,74 @@
+import { signJambonz } from '@trunkline/gateways';
+import { z } from 'zod';
+import { audioFork } from './audio-fork.ts';
+import { type Dialect, type Fields, JSON_BODY, nowSeconds, type Step } from './dialect.ts';
+
+const ACCOUNT_SID = 'simulated-account';
+
+const target = z.union([
+  z.object({ type: z.literal('phone'), number: z.string() }).transform(({ number }) => number),
+  z.object({ type: z.literal('sip'), sipUri: z.string() }).transform(({ sipUri }) => sipUri),
+]);
+
+const verb = z.union([
+  z
+    .object({
+      verb: z.literal('listen'),
+      url: z.string(),
+      actionHook: z.url(),
+      sampleRate: z.int(),
+      bidirectionalAudio: z.object({ enabled: z.literal(true), streaming: z.literal(true) }),
+    })
+    .transform(({ url, sampleRate, actionHook }): Step[] => [
+      { name: 'Stream', url, sampleRate },
+      { name: 'Ask', url: actionHook },
+    ]),
+  z
+    .object({ verb: z.literal('redirect'), actionHook: z.url() })
+    .transform(({ actionHook: url }): Step[] => [{ name: 'Ask', url }]),
+  z
+    .object({ verb: z.literal('dial'), target: z.tuple([target]) })
+    .transform((dial): Step[] => [{ name: 'Dial', target: dial.target[0] }]),
+  z.object({ verb: z.literal('sip:decline') }).transform((): Step[] => [{ name: 'Reject', reason: 'busy' }]),
+  z.object({ verb: z.literal('hangup') }).transform((): Step[] => [{ name: 'Hangup' }]),
+]);
+
+const hook = z.object({ url: z.url() }).transform(({ url }) => url);
+const order = z.object({ to: target, from: z.string(), call_hook: hook, call_status_hook: hook, timeout: z.int() });
+
+export const jambonz: Dialect = {
+  config: (webhookSecret) => ({ webhookSecret }),
+  request({ url, fields }, { id, from, to, outbound, streamed, secret }) {
+    const call_status = streamed || outbound ? 'in-progress' : 'trying';
+    const body = JSON.stringify({
+      call_sid: id,
+      direction: outbound ? 'outbound' : 'inbound',
+      from,
+      to,
+      call_status,
+      ...fields,
+    });
+    const signed: Fields = secret === undefined ? {} : { 'jambonz-signature': signJambonz(secret, body, nowSeconds()) };
+    return { url, headers: { ...JSON_BODY, ...signed }, body };
+  },
+  read: (body) =>
+    z
+      .array(verb)
+      .parse(JSON.parse(body || '[]'))
+      .flat(),
+  upgradeHeaders: () => ({}),
+  protocol: 'audio.jambonz.org',
+  wording: (stream, { id, from, to }) =>
+    audioFork(stream, { sampleRate: stream.sampleRate, mixType: 'mono', callSid: id, from, to }),
+  rest: {
+    path: `/v1/Accounts/${ACCOUNT_SID}/Calls`,
+    account: (apiKey) => ({ accountSid: ACCOUNT_SID, apiKey }),
+    accepts: (authorization, secret) => authorization === `Bearer ${secret}`,
+    read(body) {
+      const { to, from, call_hook, call_status_hook, timeout } = order.parse(JSON.parse(body));
+      return { to, from, answerUrl: call_hook, statusUrl: call_status_hook, ringSeconds: timeout };
+    },
+    created: (sid) => ({ sid }),
+    status: (outcome) => ({ call_status: outcome.replace('_', '-') }),
+  },
+};

@@ -1,0 +1,65 @@
+import { parseXml, XmlElement } from '@rgrove/parse-xml';
+import { type Ask, type Fields, FORM, type HttpRequest, type Step, type Stream, withQuery } from './dialect.ts';
+
+/** Given the `<Stream>` and its parent. Throws if the gateway would not stream both ways. */
+export type StreamReader = (stream: XmlElement, parent: string) => Stream;
+
+export function childrenOf(element: XmlElement, name?: string): XmlElement[] {
+  const elements = element.children.filter((child) => child instanceof XmlElement);
+  return name ? elements.filter((child) => child.name === name) : elements;
+}
+
+function readVerb(element: XmlElement, documentUrl: string, readStream: StreamReader): Step {
+  const { name, attributes } = element;
+  const text = element.text.trim();
+  switch (name) {
+    case 'Stream':
+      return readStream(element, 'Response');
+    case 'Connect': {
+      const [stream] = childrenOf(element, 'Stream');
+      if (!stream) throw new Error('<Connect> has no <Stream url>');
+      return readStream(stream, name);
+    }
+    case 'Redirect':
+      return {
+        name: 'Ask',
+        url: new URL(text, documentUrl).href,
+        method: attributes.method === 'GET' ? 'GET' : 'POST',
+      };
+    case 'Pause':
+      return { name, lengthMs: 1000 * Number(attributes.length ?? 1) };
+    case 'Dial':
+      return { name, target: text };
+    case 'Reject':
+      return { name, reason: attributes.reason ?? 'rejected' };
+    case 'Say':
+    case 'Play':
+      return { name: 'Say', text };
+    case 'Hangup':
+      return attributes.reason ? { name: 'Reject', reason: attributes.reason } : { name };
+    default:
+      throw new Error(`the simulated gateway cannot run <${name}>`);
+  }
+}
+
+/** Reads TwiML, or a near copy of it. */
+export function readMarkup(xml: string, documentUrl: string, readStream: StreamReader): Step[] {
+  const { root } = parseXml(xml.trim());
+  if (root?.name !== 'Response') throw new Error('the answer is not an XML <Response>');
+  return childrenOf(root).map((element) => readVerb(element, documentUrl, readStream));
+}
+
+/** `sign` is given the URL and the posted form, which for a GET is empty. */
+export function formRequest(
+  ask: Ask,
+  usual: Fields,
+  sign: (url: string, form: URLSearchParams) => Fields,
+): HttpRequest {
+  const fields = { ...usual, ...ask.fields };
+  if (ask.method === 'GET') {
+    const url = withQuery(ask.url, fields);
+    return { url, headers: sign(url, new URLSearchParams()) };
+  }
+  const form = new URLSearchParams(fields);
+  return { url: ask.url, headers: { ...FORM, ...sign(ask.url, form) }, body: form.toString() };
+}

@@ -1,0 +1,76 @@
+import { createHash, createPrivateKey, type KeyObject, randomUUID, sign } from 'node:crypto';
+import { TELEPHONE } from '@trunkline/audio';
+import { FRAME_MS } from '../caller/frame-clock.ts';
+import { type Dialect, type Fields, nowSeconds, type Order, type Party, type Stream, type Wording } from './dialect.ts';
+import { formRequest, readMarkup, type StreamReader } from './markup.ts';
+import { readTwimlStream, twilioOrder, twimlFields, twimlOrder, twimlStatus } from './twilio.ts';
+
+const ACCOUNT_SID = 'simulated-account';
+/** An Ed25519 key in PKCS #8, up to its seed. */
+const KEY_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
+
+/** Only Telnyx has an account's real key, so this one is made from the secret. */
+function keyFrom(secret: string): KeyObject {
+  const key = Buffer.concat([KEY_PREFIX, createHash('sha256').update(secret).digest()]);
+  return createPrivateKey({ key, format: 'der', type: 'pkcs8' });
+}
+
+function signature({ secret }: Party, form: URLSearchParams): Fields {
+  if (secret === undefined) return {};
+  const timestamp = String(nowSeconds());
+  const signed = sign(null, Buffer.from(`${timestamp}|${form}`), keyFrom(secret));
+  return { 'telnyx-timestamp': timestamp, 'telnyx-signature-ed25519': signed.toString('base64') };
+}
+
+const readStream: StreamReader = (stream, parent) => {
+  if (stream.attributes.bidirectionalMode !== 'rtp') throw new Error('the simulated Telnyx plays no MP3');
+  return readTwimlStream(stream, parent);
+};
+
+function wording(_stream: Stream, { id, from, to }: Party): Wording {
+  const stream_id = randomUUID();
+  const media_format = { encoding: 'PCMU', sample_rate: 8000, channels: 1 };
+  let sequence = 0;
+  const event = (name: string, body: object) => ({
+    event: name,
+    sequence_number: String(++sequence),
+    [name]: body,
+    stream_id,
+  });
+  const media = (payload: string, chunk: number) =>
+    event('media', { track: 'inbound', chunk: String(chunk), timestamp: String((chunk - 1) * FRAME_MS), payload });
+  return {
+    format: TELEPHONE,
+    echoesCleared: true,
+    opening: [
+      { event: 'connected', version: '1.0.0' },
+      event('start', { call_control_id: id, from, to, media_format }),
+    ],
+    media: (payload, chunk) => JSON.stringify(media(payload, chunk)),
+    digit: (digit) => event('dtmf', { digit }),
+    stop: () => event('stop', { call_control_id: id }),
+    text(message): Order {
+      const order = twilioOrder(message, (name) => event('mark', { name })) ?? { fault: '100003: malformed frame' };
+      return 'play' in order && order.play.length < 160 ? { fault: '100004: less than 20 ms of audio' } : order;
+    },
+  };
+}
+
+export const telnyx: Dialect = {
+  config: (apiKey) => ({
+    apiKey,
+    publicKey: Buffer.from(keyFrom(apiKey).export({ format: 'jwk' }).x ?? '', 'base64url').toString('base64'),
+  }),
+  request: (ask, party) => formRequest(ask, twimlFields(party), (_url, form) => signature(party, form)),
+  read: (body, { url }) => readMarkup(body, url, readStream),
+  upgradeHeaders: () => ({}),
+  wording,
+  rest: {
+    path: `/v2/texml/Accounts/${ACCOUNT_SID}/Calls`,
+    account: () => ({ accountSid: ACCOUNT_SID, applicationSid: 'simulated-application' }),
+    accepts: (authorization, secret) => authorization === `Bearer ${secret}`,
+    read: (body) => twimlOrder.parse(JSON.parse(body)),
+    created: () => ({ status: 'queued' }),
+    status: twimlStatus,
+  },
+};

@@ -1,0 +1,25 @@
+import { request } from 'undici';
+import type { HttpRequest } from './dialect.ts';
+
+const TIMEOUT_MS = 15_000;
+
+export interface WebhookAnswer {
+  readonly status: number;
+  readonly body: string;
+  readonly callId: string | undefined;
+}
+
+export async function callWebhook({ url, headers, body }: HttpRequest, signal: AbortSignal): Promise<WebhookAnswer> {
+  const response = await request(url, {
+    method: body === undefined ? 'GET' : 'POST',
+    headers,
+    body: body ?? null,
+    // Each webhook has its own connection, so a load balancer chooses a node for each.
+    reset: true,
+    headersTimeout: TIMEOUT_MS,
+    bodyTimeout: TIMEOUT_MS,
+    signal,
+  });
+  const callId = response.headers['trunkline-call-id']?.toString();
+  return { status: response.statusCode, body: await response.body.text(), callId };
+}
