@@ -25,6 +25,19 @@ test('a question survives a crash that comes before its final transcript', async
   expect(call.history).toEqual([user('When do you open?'), agent('We open at nine.')]);
 });
 
+test('a crash at the last word, before any pause, still leaves most of the question to answer', async () => {
+  const call = new FakeCall({ answers: ['We open at nine.'] });
+  await call.say('Could you tell me at what time you open on Sundays?');
+  call.crash();
+  await call.wait(20);
+  call.stt.stream.final = () => {};
+  await call.untilQuiet();
+  expect(call.history).toEqual([
+    user(expect.stringMatching(/^Could you tell me at what time/)),
+    agent('We open at nine.'),
+  ]);
+});
+
 test.each(['crash', 'move'])('a reply cut by a %s goes on from the last sentence heard', async (how) => {
   const call = new FakeCall({ answers: [LONG_REPLY] });
   await call.say('Tell me everything.');

@@ -20,6 +20,9 @@ const ENDING_MS = 30_000;
 /** Lines and keyed turns that wait for the floor. One more is refused, with an error event. */
 const MAX_REQUESTS = 8;
 
+/** While the caller speaks, their words so far are checkpointed no more often than this. */
+const SAVE_WORDS_MS = 900;
+
 export interface DialogueListener {
   answer: Answer;
   /** Something happened that a checkpoint should hold. */
@@ -48,6 +51,7 @@ export class Dialogue {
   #enteredAt: number;
   #failedReplies = 0;
   #savedWords = '';
+  #savedAt = Number.NEGATIVE_INFINITY;
 
   constructor(parts: Parts, turns: TurnTaking, voice: VoiceActivity, listener: DialogueListener) {
     this.#parts = parts;
@@ -148,13 +152,21 @@ export class Dialogue {
     if (verdict === 'over') this.#answerTurn(this.#turns.take(now), now);
     else if (verdict === 'likely') {
       this.#guesses.start(text);
-      // If the process died now, no more audio would bring these words back.
-      if (!this.#savedWords || !sameWords(text, this.#savedWords)) this.#listener.changed();
-      this.#savedWords = text;
+      this.#saveWords(text, now);
     } else if (this.#requests[0]?.question) this.#serveRequest(now);
-    else if (this.#turns.claimed || this.#turns.pending(now)) return;
+    else if (this.#turns.claimed) {
+      if (now - this.#savedAt >= SAVE_WORDS_MS) this.#saveWords(text, now);
+    } else if (this.#turns.pending(now)) return;
     else if (this.#requests.length > 0) this.#serveRequest(now);
     else this.#watchSilence(now);
+  }
+
+  /** If the process died now, no more audio would bring these words back. */
+  #saveWords(text: string, now: number): void {
+    if (text === this.#savedWords || (this.#savedWords && sameWords(text, this.#savedWords))) return;
+    this.#savedWords = text;
+    this.#savedAt = now;
+    this.#listener.changed();
   }
 
   #watchSilence(now: number): void {

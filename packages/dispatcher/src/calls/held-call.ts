@@ -56,6 +56,11 @@ export class HeldCall implements OwnedCall {
     return count('tool_started') > count('tool_finished');
   }
 
+  /** The caller has spoken and the reply has not ended, so a delay would be heard. */
+  get owesReply(): boolean {
+    return this.events.findLast(({ type }) => type === 'caller_said' || type === 'agent_said')?.type !== 'agent_said';
+  }
+
   /** `deadline` fires unless the call has entered another phase by then. */
   enter(phase: CallPhase, deadline?: { afterMs: number; action(): void }): void {
     this.phase = phase;

@@ -78,15 +78,18 @@ export class Placement {
 
   /** Suspects wait for a worker of their own, or a call that crashes faster than spares start would never be found. */
   #placeWaiting(): void {
+    // Sockets cross one at a time, so those whose callers are listening go first.
+    const waiting = this.#calls.all().filter((call) => call.phase === 'waiting');
+    waiting.sort((a, b) => Number(b.owesReply) - Number(a.owesReply));
     for (const spare of this.#fleet.inState('spare')) {
       const suspects = this.#awaitingQuarantine.shift();
       if (!suspects) break;
       spare.state = 'quarantine';
       setTimeout(() => spare.state === 'quarantine' && this.#fleet.retire(spare), SUSPICION_MS).unref();
-      for (const call of suspects) if (call.phase === 'waiting') this.#calls.give(call, spare);
+      for (const call of waiting) if (suspects.includes(call)) this.#calls.give(call, spare);
     }
     if (this.#fleet.inState('ready').length === 0) return;
     const suspects = new Set(this.#awaitingQuarantine.flat());
-    for (const call of this.#calls.all()) if (call.phase === 'waiting' && !suspects.has(call)) this.place(call);
+    for (const call of waiting) if (call.phase === 'waiting' && !suspects.has(call)) this.place(call);
   }
 }
