@@ -51,9 +51,10 @@ function temporaryFolder(own, files) {
   return folder;
 }
 
+/** Packs the build that other tests are using. The git URL covers building. */
 async function packedFile(own) {
   const folder = temporaryFolder(own);
-  const { stdout } = await run(ROOT, 'npm', 'pack', '--silent', '--pack-destination', folder);
+  const { stdout } = await run(ROOT, 'npm', 'pack', '--silent', '--ignore-scripts', '--pack-destination', folder);
   return join(folder, stdout.trim().split('\n').at(-1));
 }
 

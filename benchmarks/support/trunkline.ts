@@ -25,6 +25,9 @@ export interface Variant {
   readonly sip?: CodecName | undefined;
   /** The last interim transcript of each turn has a wrong word. */
   readonly wrongInterim?: boolean;
+  readonly recording?: boolean | undefined;
+  /** `maxCallsPerWorker`. Default: none to speak of. */
+  readonly cap?: number | undefined;
   /** Settings to add to the agent's. */
   readonly agent?: object;
 }
@@ -33,9 +36,9 @@ export const SENTENCE = 'I would like to book a table for four';
 export const RTP_PORTS = { min: 6100, max: 8099 };
 const TURNS_PER_DOUBT = 5;
 
-function nameOf({ redis, wideband, turnModel, tls, sip }: Variant): string {
+function nameOf({ redis, wideband, turnModel, tls, sip, recording }: Variant): string {
   const features = [turnModel && 'turn model', tls && 'TLS', wideband && '16 kHz STT, 24 kHz TTS', redis && 'Redis'];
-  return ['Trunkline', ...(sip ? [`RTP ${sip}`] : []), ...features.filter(Boolean)].join(', ');
+  return ['Trunkline', sip && `RTP ${sip}`, recording && 'recording', ...features].filter(Boolean).join(', ');
 }
 
 async function startCountedRedis() {
@@ -77,6 +80,8 @@ export async function startTrunkline(
   const { runtime, stop } = await startOwnServer(launcher, {
     redisUrl: redis?.url,
     agents: { default: agent },
+    records: { recording: variant.recording },
+    ...(variant.cap && { maxCallsPerWorker: variant.cap }),
     ...(variant.sip && { gateways: { sip: { port: 0, rtpPorts: RTP_PORTS } } }),
   });
   return {
