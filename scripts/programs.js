@@ -22,7 +22,14 @@ const NEEDS = [
   {
     command: 'redis-server',
     debian: 'redis-server',
-    suites: ['packages/store/', 'test/infra-proxy', 'test/records', 'test/cluster', 'test/sip-calls'],
+    suites: [
+      'packages/store/',
+      'test/outbound-campaigns',
+      'test/infra-proxy',
+      'test/records',
+      'test/cluster',
+      'test/sip-calls',
+    ],
   },
   {
     command: 'openssl',
@@ -41,7 +48,7 @@ const NEEDS = [
   {
     path: '/usr/share/asterisk/sounds/en_US_f_Allison/hello-world.wav',
     debian: 'asterisk-core-sounds-en asterisk-core-sounds-en-wav',
-    suites: ['packages/inference/', 'test/browser', 'test/local', 'test/sip-baresip'],
+    suites: ['packages/inference/', 'test/outbound-voicemail', 'test/browser', 'test/local', 'test/sip-baresip'],
   },
 ];
 

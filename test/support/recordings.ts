@@ -3,7 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import { type AudioFormat, byteLengthOf, convertAudio, encode, readWav, TELEPHONE } from '@trunkline/audio';
 
 // From Debian's asterisk-core-sounds-en-wav and asterisk-core-sounds-en.
-const SOUNDS = '/usr/share/asterisk/sounds/en_US_f_Allison';
+export const SOUNDS = '/usr/share/asterisk/sounds/en_US_f_Allison';
 const TRANSCRIPTS = '/usr/share/doc/asterisk-core-sounds-en/core-sounds-en.txt.gz';
 
 export const hasRecordings = existsSync(SOUNDS);

@@ -25,7 +25,7 @@ export async function findServer({ config, dataDir }: ServerOptions): Promise<Ru
 }
 
 /** `path` starts after `/v1`. Rejects with the server's own reason. */
-export async function askServer<Reply>(server: Runtime, method: string, path: string, body?: object): Promise<Reply> {
+export async function requestServer(server: Runtime, method: string, path: string, body?: object): Promise<Response> {
   const response = await fetch(`${server.adminUrl}/v1${path}`, {
     method,
     headers: { authorization: `Bearer ${server.adminToken}`, 'content-type': 'application/json' },
@@ -33,7 +33,11 @@ export async function askServer<Reply>(server: Runtime, method: string, path: st
   }).catch((cause: unknown) => {
     throw new Error(`No server answers at ${server.adminUrl}. Start one with "trunkline serve".`, { cause });
   });
-  const reply: unknown = response.status === 204 ? undefined : await response.json();
-  if (!response.ok) throw new Error((reply as { error: string }).error);
-  return reply as Reply;
+  if (!response.ok) throw new Error(((await response.json()) as { error: string }).error);
+  return response;
+}
+
+export async function askServer<Reply>(server: Runtime, method: string, path: string, body?: object): Promise<Reply> {
+  const response = await requestServer(server, method, path, body);
+  return (response.status === 204 ? undefined : await response.json()) as Reply;
 }

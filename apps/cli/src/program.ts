@@ -1,6 +1,9 @@
 import { Command } from 'commander';
 import packageJson from '../../../package.json' with { type: 'json' };
 import { callCommand } from './commands/call.ts';
+import { campaignCommand } from './commands/campaign.ts';
+import { dialCommand } from './commands/dial.ts';
+import { doNotCallCommand } from './commands/do-not-call.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { drainCommand } from './commands/drain.ts';
 import { initCommand } from './commands/init.ts';
@@ -17,6 +20,9 @@ const commands = [
   doctorCommand,
   serveCommand,
   callCommand,
+  dialCommand,
+  campaignCommand,
+  doNotCallCommand,
   loadCommand,
   testCommand,
   statusCommand,

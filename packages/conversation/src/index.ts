@@ -15,5 +15,6 @@ export { isConfident } from './routing/router.ts';
 export * from './settings.ts';
 export * from './snapshot.ts';
 export { neutralise, quote, unknownPlaceholders } from './thinking/prompt.ts';
+export { MAX_BRIEFING_CHARACTERS } from './tools/controls.ts';
 export { describeDestinations, destinationOf } from './tools/destinations.ts';
 export { MAX_DIGITS } from './tools/keypad.ts';

@@ -2,13 +2,24 @@ import { durationMs, silence } from '@trunkline/audio';
 import type { Agent, AgentSource } from './contracts/agent.ts';
 import type { Call, CallInfo, Ending } from './contracts/call.ts';
 import type { CallEventBody } from './contracts/events.ts';
-import type { Owed, QueueDepths, Session, SessionHost, Snapshot, Suspended } from './contracts/session.ts';
+import type {
+  Consultation,
+  ConsultationResult,
+  Owed,
+  QueueDepths,
+  Session,
+  SessionHost,
+  Snapshot,
+  Suspended,
+} from './contracts/session.ts';
 import { CallState } from './dialogue/call-state.ts';
 import { Conversation } from './dialogue/conversation.ts';
 import { messageOf } from './errors.ts';
 import { Ear } from './hearing/ear.ts';
 import { CallHooks } from './hooks/call-hooks.ts';
 import { Meter } from './meter.ts';
+import { briefer, decisionOf } from './outbound/briefing.ts';
+import { Screening, voicemailMessage } from './outbound/screening.ts';
 
 export interface PipelineOptions {
   readonly host: SessionHost;
@@ -43,6 +54,9 @@ class Pipeline implements Session {
   #agentName: string;
   #conversation: Conversation | undefined;
   #closing: Ending | undefined;
+  #screening: Screening | undefined;
+  /** The other party is on hold, or a machine, or is only being briefed. */
+  #deaf: boolean;
   #over = false;
 
   constructor(options: PipelineOptions) {
@@ -55,11 +69,12 @@ class Pipeline implements Session {
     this.#state = new CallState(host, this.#call.state);
     this.#meter = new Meter(host);
     this.#ear = new Ear(host, this.#meter);
+    this.#deaf = call.briefing !== undefined;
     this.#agentName = resume?.agent ?? call.agent;
     this.#startedAt = host.clock.now() - (resume?.elapsedMs ?? 0);
     this.#agentDeadline = host.clock.now() + AGENT_MS;
     this.#resolveAgent(this.#agentName)
-      .then((agent) => this.#open(agent))
+      .then((agent) => this.#begin(agent))
       .catch((error) => this.#failToStart(messageOf(error)));
   }
 
@@ -74,12 +89,16 @@ class Pipeline implements Session {
   hear(audio: Uint8Array): void {
     if (this.#over) return;
     const { input } = this.#host.line;
+    this.#screening?.hear(audio);
+    // An agent that greets would be interrupted by the "hello" that it waited for.
+    if (this.#screening?.agent.greeting) return;
     // A secret's tones, or a caller who reads it out, must not reach STT.
-    this.#ear.hear(this.confidential ? silence(input, durationMs(input, audio.length)) : audio);
+    this.#ear.hear(this.#deaf || this.confidential ? silence(input, durationMs(input, audio.length)) : audio);
   }
 
   pressed(digit: string): void {
-    this.#deliver((conversation) => conversation.pressed(digit));
+    if (this.#call.briefing !== undefined) this.#hangUp(decisionOf(digit, this.#call));
+    else if (!this.#deaf) this.#deliver((conversation) => conversation.pressed(digit));
   }
 
   say(text: string): void {
@@ -94,7 +113,8 @@ class Pipeline implements Session {
     const conversation = this.#conversation;
     if (this.#over) return;
     if (!conversation) {
-      if (now > this.#agentDeadline) this.#failToStart(`The agent function did not finish within ${AGENT_MS} ms`);
+      if (this.#screening) this.#screen(this.#screening, now);
+      else if (now > this.#agentDeadline) this.#failToStart(`The agent function did not finish within ${AGENT_MS} ms`);
       return;
     }
     const limitMs = Math.min(conversation.agent.limits.callMs, this.#host.line.maxCallMs ?? Number.POSITIVE_INFINITY);
@@ -128,8 +148,36 @@ class Pipeline implements Session {
     return this.#options.agents(name, this.#call);
   }
 
-  #open(agent: Agent): void {
+  #begin(agent: Agent): void {
     if (this.#over) return;
+    const { direction, briefing } = this.#call;
+    const owed = owedAtStart(this.#options.resume);
+    if (briefing !== undefined) this.#open(briefer(agent, briefing), owed);
+    else if (direction && agent.voicemail && owed.start) this.#screening = new Screening(this.#host, agent);
+    else this.#open(agent, owed);
+  }
+
+  #screen(screening: Screening, now: number): void {
+    const by = screening.verdict(now);
+    if (!by && !this.#closing) return;
+    const { agent } = screening;
+    screening.close();
+    this.#screening = undefined;
+    if (by) this.#host.report({ type: 'answered', by });
+    this.#deaf = by === 'voicemail';
+    this.#open(agent, this.#deaf ? voicemailMessage(agent, this.#call) : owedAtStart(undefined));
+  }
+
+  async #consult(request: Consultation, signal: AbortSignal): Promise<ConsultationResult> {
+    const assumed = { outcome: 'accepted', ending: { reason: 'transferred', transferTo: request.to } } as const;
+    this.#deaf = true;
+    const result = (await this.#host.consult?.(request, signal)) ?? assumed;
+    this.#deaf = false;
+    if (!this.#over) this.#host.report({ type: 'warm_transfer', outcome: result.outcome });
+    return result;
+  }
+
+  #open(agent: Agent, owed: Owed): void {
     const { resume } = this.#options;
     const conversation = new Conversation(
       {
@@ -140,6 +188,7 @@ class Pipeline implements Session {
         hooks: this.#hooks,
         resume,
         checkpoint: () => this.#checkpoint(),
+        consult: (request, signal) => this.#consult(request, signal),
         resolveAgent: async (name, admit) => {
           const next = await this.#resolveAgent(name);
           admit(next);
@@ -153,7 +202,7 @@ class Pipeline implements Session {
     this.#conversation = conversation;
     this.#ear.listener = conversation;
     if (this.#closing) conversation.part(this.#closing);
-    else conversation.open(owedAtStart(resume));
+    else conversation.open(owed);
     for (const input of this.#early.splice(0)) this.#deliver(input);
   }
 
@@ -198,6 +247,7 @@ class Pipeline implements Session {
   #free(ending?: Ending): void {
     if (this.#over) return;
     this.#over = true;
+    this.#screening?.close();
     this.#ear.close();
     this.#conversation?.close(ending);
     this.#meter.report();

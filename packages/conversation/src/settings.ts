@@ -63,6 +63,9 @@ const phrases = z
     retry: sentence.describe('Asks the caller to repeat, after a reply failed'),
     failure: sentence.describe('Apologises before the call ends on a fault'),
     failureTransfer: sentence.describe('Apologises before the call is transferred on a fault'),
+    hold: sentence.describe('Asks the caller to wait during a warm transfer'),
+    transferOffer: sentence.describe("Tells a warm transfer's person to press 1"),
+    transferFailed: sentence.describe("Tells the caller that nobody took a route's warm transfer"),
     silenceLimit: sentence.describe('Ends a call that stayed silent'),
     lengthLimit: sentence.describe('Ends a call that reached its length limit'),
     closing: sentence.describe('Ends a call when its server must stop'),
@@ -82,9 +85,13 @@ const intents = z.strictObject({
 
 const DESTINATION = 'expected, in quotes, a number ("+14155550100"), a prefix ("+1415*") or a SIP address';
 
+export const destinationSchema = z
+  .string(DESTINATION)
+  .regex(/^(?:\+?\d{1,15}|\+\d{1,14}\*|sips?:[!-~]*[^\s*])$/, DESTINATION);
+
 const transfers = z.record(
   z.string().regex(/^[\w-]{1,64}$/, 'a name has up to 64 letters, digits, _ and -'),
-  z.string(DESTINATION).regex(/^(?:\+?\d{1,15}|\+\d{1,14}\*|sips?:[!-~]*[^\s*])$/, DESTINATION),
+  destinationSchema,
 );
 
 export type Phrases = Required<z.output<typeof phrases>>;
@@ -106,6 +113,10 @@ export const conversationSettings = z.strictObject({
   defaultRoute: z.string().optional().describe("Takes the turns that no other route does. Default: the agent's LLM"),
   localOnly: z.boolean().default(false).describe("No hosted provider sees this agent's calls, even for a summary"),
   transfers: transfers.default({}).describe('The only places that routes and tools may transfer a call to, by name'),
+  voicemail: z
+    .strictObject({ message: sentence.optional().describe('Said after the beep. Without one, the agent hangs up') })
+    .optional()
+    .describe('On calls that it places, the agent listens for voicemail before it greets'),
   failureTransferTo: z
     .string()
     .min(1)

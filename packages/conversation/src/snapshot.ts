@@ -10,7 +10,11 @@ const message = z.union([
   z.object({ role: z.literal('tool'), toolCallId: z.string(), content: z.string() }),
 ]);
 
-const ending = z.object({ reason: z.enum(END_REASONS), transferTo: z.string().optional() });
+const ending = z.object({
+  reason: z.enum(END_REASONS),
+  transferTo: z.string().optional(),
+  meeting: z.string().optional(),
+});
 
 /** Checks a snapshot that was read from a store. The checkpoint that holds it carries the version. */
 export const snapshotSchema: z.ZodType<Snapshot> = z.object({

@@ -6,6 +6,8 @@ export interface AgentEntry {
   /** The called numbers that this agent answers, as digits only. */
   readonly numbers: readonly string[];
   readonly seats: readonly SeatLimit[];
+  /** Its lists of providers. Unknown for an agent function. */
+  readonly lineups: readonly { readonly stage: string; readonly names: readonly string[] }[] | undefined;
 }
 
 /** An immutable snapshot of the config and the user's code. A restart makes the next one. */

@@ -9,6 +9,7 @@ import { deskFor } from './entrance/desk.ts';
 import { Doors } from './entrance/doors.ts';
 import type { Deployer, Generation } from './generation.ts';
 import { NodeMetrics } from './metrics.ts';
+import { Outbound } from './outbound/outbound.ts';
 import { Fleet } from './workers/fleet.ts';
 import type { WorkerProcess } from './workers/worker-process.ts';
 
@@ -50,6 +51,7 @@ export class Node {
   readonly placement: Placement;
   readonly mover: Mover;
   readonly doors: Doors;
+  readonly outbound: Outbound;
   readonly metrics: NodeMetrics;
   /** Resolves when a drain has finished. */
   readonly drained: Promise<void>;
@@ -76,6 +78,7 @@ export class Node {
     this.placement = new Placement(this.fleet, this.calls, log);
     this.mover = new Mover(this.fleet, this.calls, this.placement, directory, log);
     this.doors = new Doors(options.generation.doors);
+    this.outbound = new Outbound(this);
     this.metrics = new NodeMetrics(this);
     this.drained = new Promise((resolve) => (this.#onDrained = resolve));
 
@@ -113,6 +116,7 @@ export class Node {
     this.admission.open = !this.draining;
     this.doors.configure(this.fleet.generation.doors);
     this.#announce();
+    await this.outbound.configure();
   }
 
   /** Lets a call that arrives just before the first workers are up wait for them. */
@@ -133,6 +137,7 @@ export class Node {
     this.draining = this.mover.leavingNode = true;
     this.admission.open = false;
     this.doors.drain();
+    this.outbound.drain();
     this.#announce();
     this.log.info({ calls: this.calls.size }, 'Draining: no new calls are taken');
     void this.#finishCalls().then(this.#onDrained);
@@ -156,7 +161,7 @@ export class Node {
   async close(): Promise<void> {
     for (const timer of this.#timers) clearInterval(timer);
     this.mover.close();
-    await Promise.all([this.doors.close(), this.fleet.close()]);
+    await Promise.all([this.doors.close(), this.outbound.close(), this.fleet.close()]);
   }
 
   /** Ends every call now. Those that no other node can resume still get their records. */
@@ -189,6 +194,7 @@ export class Node {
         this.doors.checkUnmoved(generation.doors);
         await this.fleet.launch(generation);
         this.doors.configure(generation.doors);
+        await this.outbound.configure();
       } finally {
         await deployer.settle(this.fleet.generation);
       }

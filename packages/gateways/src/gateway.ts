@@ -35,7 +35,8 @@ export type Answer =
   /** Ask another webhook. */
   | { readonly kind: 'redirect'; readonly url: string }
   | { readonly kind: 'dial'; readonly number: string }
-  | { readonly kind: 'hang_up' }
+  /** With `meeting`, a gateway that has `conferences` first connects the two calls that are told the same one. */
+  | { readonly kind: 'hang_up'; readonly meeting?: string }
   | { readonly kind: 'refuse'; readonly why: Refusal };
 
 export interface WebhookReply {

@@ -1,4 +1,4 @@
-import type { CallEvent, CallInfo, Ending, Json } from '@trunkline/conversation';
+import type { CallEvent, CallInfo, Consultation, ConsultationResult, Ending, Json } from '@trunkline/conversation';
 
 export type MoveCause = Extract<CallEvent, { type: 'moved' }>['cause'];
 
@@ -46,6 +46,7 @@ export type CallOrder = { readonly callId: string } & (
   | { readonly type: 'say'; readonly text: string }
   /** With `stop` the far end has gone, so there is nobody to say goodbye to. */
   | { readonly type: 'close' | 'stop'; readonly ending: Ending }
+  | { readonly type: 'consulted'; readonly result: ConsultationResult }
   | { readonly type: 'terms'; readonly terms: Json }
   /** Suspend at the next quiet moment, or after `withinMs` at the latest, and report `released`. */
   | { readonly type: 'release'; readonly withinMs: number }
@@ -80,6 +81,8 @@ export type CallReport = { readonly callId: string } & (
       readonly checkpoint?: string | undefined;
       readonly sequence: number;
     }
+  /** Answered with `consulted`. With no request, the one under way is called off. */
+  | { readonly type: 'consult'; readonly request?: Consultation }
   | { readonly type: 'released'; readonly leftovers: Leftovers }
   /** The connection broke with no goodbye, so the gateway may come back. */
   | { readonly type: 'disconnected' }

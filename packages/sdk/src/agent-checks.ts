@@ -102,13 +102,15 @@ export function problemsOf(agent: ParsedAgent): Problem[] {
 }
 
 /** Not for what an agent function returns, where the braces may be a caller's. */
-export function* placeholderProblems({ instructions, greeting, routes }: ParsedAgent): Generator<Problem> {
+export function* placeholderProblems({ instructions, greeting, voicemail, routes }: ParsedAgent): Generator<Problem> {
   const templates = [
     { path: ['instructions'], template: instructions },
     { path: ['greeting'], template: greeting },
+    { path: ['voicemail', 'message'], template: voicemail?.message },
     ...Object.entries(routes).flatMap(([name, route]) => [
       { path: ['routes', name, 'instructions'], template: route.instructions },
       { path: ['routes', name, 'say'], template: route.say },
+      { path: ['routes', name, 'briefing'], template: route.briefing },
     ]),
   ];
   for (const { path, template = '' } of templates) {

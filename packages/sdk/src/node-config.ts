@@ -1,3 +1,4 @@
+import { destinationSchema } from '@trunkline/conversation';
 import { gatewaysConfig } from '@trunkline/gateways';
 import { inferenceConfig } from '@trunkline/inference/client';
 import { recordsConfig, redisConfig } from '@trunkline/store';
@@ -95,6 +96,21 @@ export const nodeSettings = z.strictObject({
     ])
     .optional()
     .describe('Where calls go when the cluster is full. Default: a busy signal.'),
+  outbound: z
+    .strictObject({
+      allow: z
+        .array(destinationSchema)
+        .default([])
+        .describe('The only places that may be dialled: prefixes such as "+1415*", numbers and SIP addresses.'),
+      from: z
+        .string('expected a number in quotes, such as "+14155550100"')
+        .regex(/^\+?\d{1,15}$/, 'expected a number such as "+14155550100"')
+        .optional()
+        .describe('The caller id, unless a call names its own.'),
+      ringMs: z.int().min(1000).max(120_000).default(30_000).describe('How long a phone rings unanswered.'),
+    })
+    .prefault({})
+    .describe('Calls that Trunkline places.'),
   limits: z
     .strictObject({
       agents: z.record(z.string(), count).default({}).describe('The most calls at once, by agent.'),

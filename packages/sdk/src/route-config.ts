@@ -35,6 +35,9 @@ const routeConfig = z
     say: lineSchema.describe('A fixed answer.'),
     hangUp: z.boolean().describe('Ends the call after the answer.'),
     transfer: z.string().describe("Transfers the call after the answer, to one of the agent's transfers."),
+    briefing: sentence.describe(
+      'Makes the transfer warm: the person hears this, and chooses whether to take the call.',
+    ),
     handOff: name.describe('Gives the call to this agent.'),
     run: callback<(turn: Turn) => unknown>().describe('Answers with your own code.'),
     llm: providers('llm', llmConfig).describe("Answers in place of the agent's LLM."),
@@ -48,6 +51,7 @@ const routeConfig = z
     const [ending, second] = ENDINGS.filter((key) => route[key]);
     const fixed = route.say ? 'say' : ending;
     if (second) refuse(second, `a route cannot also ${ending}. Keep one`);
+    if (route.briefing && !route.transfer) refuse('briefing', 'a briefing needs a transfer');
     if (route.run && fixed) refuse(fixed, `a route with run does this in its code: turn.${fixed}()`);
     const unused = fixed && FOR_LLM.find((key) => route[key] !== undefined);
     if (unused) refuse(unused, `a route with ${fixed} asks no LLM. Remove one of the two`);

@@ -74,6 +74,11 @@ const builtInTool = z
     builtIn: z.enum(['hangUp', 'transfer', 'handOff', 'sendDigits', 'collectDigits']).describe('What the tool does.'),
     description: description.optional(),
     agent: name.optional().describe('For handOff: the agent that gets the call.'),
+    warm: z.boolean().optional().describe('For transfer: holds the caller and briefs the person first.'),
+  })
+  .refine(({ builtIn, warm }) => !warm || builtIn === 'transfer', {
+    path: ['warm'],
+    error: 'only a transfer can be warm',
   })
   .refine(({ builtIn, agent }) => (builtIn === 'handOff') === (agent !== undefined), {
     path: ['agent'],

@@ -1,3 +1,4 @@
+export * from './campaigns/campaign.ts';
 export { type DirectoryOptions, openDirectory } from './directory/open.ts';
 export * from './directory.ts';
 export type { Log } from './log.ts';

@@ -18,6 +18,7 @@ import {
   encodeCheckpoint,
 } from '@trunkline/protocol';
 import type { Logger } from 'pino';
+import { Consultations } from './consultations.ts';
 import { InboundLimits } from './inbound-limits.ts';
 import { Journal } from './journal.ts';
 import { connect } from './socket/connect.ts';
@@ -55,6 +56,10 @@ export class HostedCall {
   readonly #socket: Connection;
   readonly #stream: MediaStream;
   readonly #limits = new InboundLimits(performance.now());
+  /** A session that has left cancels nothing: the transfer goes on while the call moves. */
+  readonly #consultations = new Consultations((request) => {
+    if (this.#session) this.#host.report({ type: 'consult', callId: this.id, ...(request && { request }) });
+  });
   #session: Session | undefined;
   #phase: Phase = { name: 'live' };
 
@@ -141,6 +146,8 @@ export class HostedCall {
           return this.#session ? this.#session.close(order.ending) : this.#stop(order.ending);
         case 'stop':
           return this.#stop(order.ending);
+        case 'consulted':
+          return this.#consultations.answer(order.result);
         case 'terms':
           this.journal.terms = order.terms;
           return this.#stream.agree?.(order.terms);
@@ -175,6 +182,7 @@ export class HostedCall {
       },
       report: (event) => this.#record(event),
       checkpoint: (snapshot) => this.#checkpoint(snapshot),
+      consult: (request, signal) => this.#consultations.ask(request, signal),
       hangUp: (ending) => {
         this.#session = undefined;
         this.#stop(ending);

@@ -12,6 +12,10 @@ export interface CallInfo {
   readonly parameters: Readonly<Record<string, string>>;
   /** Milliseconds since 1970. */
   readonly startedAt: number;
+  /** Set on a call that Trunkline placed. */
+  readonly direction?: 'outbound' | undefined;
+  /** On the call to a warm transfer's person: what they are told. */
+  readonly briefing?: string | undefined;
 }
 
 /** A call as agent functions, tools and hooks see it. */
@@ -34,6 +38,11 @@ export const END_REASONS = [
   'checkpoint_lost',
   'crashed_worker',
   'internal_error',
+  'voicemail',
+  'busy',
+  'no_answer',
+  'dial_failed',
+  'dial_unconfirmed',
 ] as const;
 
 export type EndReason = (typeof END_REASONS)[number];
@@ -42,4 +51,6 @@ export interface Ending {
   readonly reason: EndReason;
   /** With `transferred`: the number or SIP address that takes the call. */
   readonly transferTo?: string;
+  /** With a warm transfer: where its two calls meet. It is the id of the call to the person. */
+  readonly meeting?: string;
 }

@@ -1,5 +1,6 @@
 import type { Json } from './call.ts';
 import type { Failover, Stage } from './providers.ts';
+import type { ConsultationResult } from './session.ts';
 
 /** Where a turn's milliseconds went. A stage that the turn skipped is absent. */
 export interface TurnTimings {
@@ -42,6 +43,9 @@ export type CallEventBody =
   | { readonly type: 'speculation'; readonly outcome: 'used' | 'discarded' }
   /** `route` is that of the reply which ends this stretch of the call. */
   | { readonly type: 'usage'; readonly usage: readonly Usage[]; readonly route?: string | undefined }
+  /** Only where the agent listens for voicemail. */
+  | { readonly type: 'answered'; readonly by: 'person' | 'voicemail' }
+  | { readonly type: 'warm_transfer'; readonly outcome: ConsultationResult['outcome'] }
   | { readonly type: 'handed_off'; readonly agent: string }
   /** From here on, no hosted provider may see the call. */
   | { readonly type: 'local_only' }
@@ -51,7 +55,7 @@ export type CallEventBody =
   | { readonly type: 'stall'; readonly provider: string; readonly waitedMs: number }
   /** The line ran out of audio in the middle of a reply. */
   | { readonly type: 'underrun'; readonly gapMs: number }
-  | { readonly type: 'error'; readonly source: Stage | 'tool' | 'agent'; readonly message: string }
+  | { readonly type: 'error'; readonly source: Stage | 'tool' | 'agent' | 'gateway'; readonly message: string }
   | ({ readonly type: 'failover' } & Failover)
   | { readonly type: 'moved'; readonly cause: 'crash' | 'restart' | 'reconnect'; readonly worker: string };
 

@@ -27,6 +27,7 @@ export interface Route {
   readonly say?: string | { readonly text: string; readonly interruptible?: boolean } | undefined;
   readonly hangUp?: boolean | undefined;
   readonly transfer?: string | undefined;
+  readonly briefing?: string | undefined;
   readonly handOff?: string | undefined;
   readonly run?: ((turn: Turn) => unknown) | undefined;
 

@@ -89,6 +89,19 @@ export interface Snapshot {
   readonly memory?: JsonObject;
 }
 
+/** Asks a person, on a call of their own, to take this one. */
+export interface Consultation {
+  readonly to: string;
+  readonly briefing: string;
+  /** Whose voice and language the person hears. */
+  readonly agent: string;
+}
+
+export type ConsultationResult =
+  /** Ending the call this way connects the two. */
+  | { readonly outcome: 'accepted'; readonly ending: Ending }
+  | { readonly outcome: 'busy' | 'no_answer' | 'declined' | 'failed' | 'cancelled' };
+
 /** What the process that hosts a session gives it. */
 export interface SessionHost {
   readonly clock: Clock;
@@ -97,6 +110,8 @@ export interface SessionHost {
   report(event: CallEventBody): void;
   /** Resolves once the snapshot would outlive this process; false if the call has another owner. */
   checkpoint(snapshot: Snapshot): Promise<boolean>;
+  /** Absent where there is nobody to call, as in a scenario test. The person then counts as having accepted. */
+  consult?(request: Consultation, signal: AbortSignal): Promise<ConsultationResult>;
   /** The session has said its last word and freed all that it held. */
   hangUp(ending: Ending): void;
 }

@@ -27,6 +27,11 @@ export interface Controls {
   hangUp(): boolean;
   /** Transfers once the reply has played. Throws unless the agent's `transfers` names or allows `to`. */
   transfer(to: string): boolean;
+  /**
+   * Holds the caller, calls `to` and says `briefing` to them. Resolves true if they take the call, which then leaves
+   * the agent; false if the caller is still here. Throws as `transfer` does.
+   */
+  warmTransfer(to: string, briefing: string): Promise<boolean>;
   /** Gives the call to another agent, which says its greeting or, without one, answers the caller. */
   handOff(agent: string): Promise<boolean>;
   /** Presses keys once what was said has played. `w` waits half a second. */

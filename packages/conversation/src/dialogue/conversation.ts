@@ -16,7 +16,7 @@ import type { Parts } from './parts.ts';
 import { lastResort, partingLine, sentencesToCache } from './phrases.ts';
 
 /** What a conversation needs of the session around it. */
-export interface Surroundings extends Pick<Desk, 'call' | 'checkpoint' | 'hooks'> {
+export interface Surroundings extends Pick<Desk, 'call' | 'checkpoint' | 'consult' | 'hooks'> {
   readonly host: SessionHost;
   readonly ear: Ear;
   readonly meter: Meter;
@@ -227,7 +227,7 @@ export class Conversation implements EarListener {
 
   #desk(): Desk {
     const parts = this.#parts;
-    const { host, meter, call, resume, checkpoint } = this.#around;
+    const { host, meter, call, resume, checkpoint, consult } = this.#around;
     return {
       get agent() {
         return parts.agent;
@@ -241,6 +241,7 @@ export class Conversation implements EarListener {
       report: (event) => host.report(event),
       use: (usage) => meter.add(usage),
       checkpoint,
+      consult,
       switchAgent: async (name, admit) => {
         const agent = await this.#around.resolveAgent(name, admit);
         if (this.#closed) return;

@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../contracts/call.ts';
 import type { ToolDescription } from '../contracts/providers.ts';
 import type { Route } from '../contracts/routes.ts';
 import { type Tool, ToolError } from '../contracts/tools.ts';
+import { phrase } from '../dialogue/phrases.ts';
 import { messageOf } from '../errors.ts';
 import type { Confinement } from '../routing/confinement.ts';
 import { CallControls } from '../tools/controls.ts';
@@ -58,13 +59,21 @@ export class Exchange {
     return this.#controls.handedOff();
   }
 
-  async #perform({ say, hangUp, transfer, handOff }: Route): Promise<void> {
+  async #perform({ say, hangUp, transfer, briefing, handOff }: Route): Promise<void> {
     const controls = this.#controls.api;
+    if (transfer && briefing) return this.#transferWarmly(transfer, briefing, say);
     // First, so that a transfer which cannot be made is not announced.
     if (transfer) controls.transfer(transfer);
     if (hangUp) controls.hangUp();
     if (say) this.#controls.say(fillLine(this.#desk.agent, this.#desk.call, say));
     if (handOff) await controls.handOff(handOff);
+  }
+
+  async #transferWarmly(to: string, briefing: string, say: Route['say']): Promise<void> {
+    const { agent, call, canTransfer } = this.#desk;
+    if (say && canTransfer) this.#controls.say(fillLine(agent, call, say));
+    if (!(await this.#controls.api.warmTransfer(to, fillLine(agent, call, briefing).text)))
+      this.#controls.say(phrase(agent, 'transferFailed'));
   }
 
   async #run(route: Route): Promise<void> {

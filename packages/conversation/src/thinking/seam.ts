@@ -2,7 +2,7 @@ import type { Agent } from '../contracts/agent.ts';
 import type { Call, Ending, JsonObject } from '../contracts/call.ts';
 import type { CallEventBody, Usage } from '../contracts/events.ts';
 import type { Message, ToolCall } from '../contracts/providers.ts';
-import type { Clock } from '../contracts/session.ts';
+import type { Clock, Consultation, ConsultationResult } from '../contracts/session.ts';
 import type { ToolRecord } from '../dialogue/history.ts';
 import type { CallHooks } from '../hooks/call-hooks.ts';
 
@@ -66,6 +66,8 @@ export interface Desk {
   checkpoint(): Promise<boolean>;
   /** Gives the call, with its history and state, to another agent. Rejects if its function or `admit` throws. */
   switchAgent(name: string, admit: (agent: Agent) => void): Promise<void>;
+  /** The caller is not heard until this resolves. */
+  consult(request: Consultation, signal: AbortSignal): Promise<ConsultationResult>;
   /** Takes a turn that was not spoken, such as keys. It interrupts as speech would; `question` enters the history. */
   respond(question: string, answer: Answer): void;
 }

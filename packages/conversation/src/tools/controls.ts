@@ -1,13 +1,16 @@
 import type { Ending } from '../contracts/call.ts';
 import type { Controls } from '../contracts/tools.ts';
 import { withDeadline } from '../deadline.ts';
+import { phrase } from '../dialogue/phrases.ts';
 import { messageOf } from '../errors.ts';
 import type { Equipment } from '../thinking/exchange.ts';
 import type { Replay } from '../thinking/replay.ts';
 import type { FixedLine, Reply } from '../thinking/seam.ts';
 import { describeDestinations, destinationOf } from './destinations.ts';
+import { holdFor } from './hold.ts';
 
 const KEYS = /^[\d*#A-Dw]{1,64}$/;
+export const MAX_BRIEFING_CHARACTERS = 500;
 const AGENT_FUNCTION_MS = 8000;
 
 /** What the tools and the route of one exchange do to the call. */
@@ -34,6 +37,7 @@ export class CallControls {
       say: (text, { interruptible, cache } = {}) => this.say({ text, interruptible, cacheable: cache }),
       hangUp: () => this.#end({ reason: 'agent_hung_up' }),
       transfer: (to) => this.#end({ reason: 'transferred', transferTo: this.#destination(to) }),
+      warmTransfer: (to, briefing) => this.#warmTransfer(to, briefing),
       handOff: (name) => {
         const handOff = this.#switchTo(name);
         this.#handOff = handOff.catch((error) => {
@@ -68,6 +72,17 @@ export class CallControls {
     this.reply.end(ending);
     this.ending = true;
     return true;
+  }
+
+  async #warmTransfer(name: string, words: string): Promise<boolean> {
+    const { desk } = this.#equipment;
+    const to = this.#destination(name);
+    const briefing = desk.hooks.conceal(words).trim().slice(0, MAX_BRIEFING_CHARACTERS);
+    if (!briefing) throw new Error('A warm transfer needs a briefing.');
+    if (this.reply.signal.aborted) return false;
+    this.say({ ...phrase(desk.agent, 'hold'), interruptible: false });
+    const result = await holdFor(desk, this.reply, { to, briefing, agent: desk.agent.name });
+    return result.outcome === 'accepted' && this.#end(result.ending);
   }
 
   #destination(to: string): string {

@@ -1,8 +1,9 @@
-import type { RecordService } from '@trunkline/store';
+import { OutboundError, type RecordService } from '@trunkline/store';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import type { Node } from '../node.ts';
+import { outboundRoutes, STATUS_OF } from '../outbound/routes.ts';
 import { servePage } from '../pages.ts';
 import { activityRoutes } from './activity.ts';
 import { bearsToken } from './auth.ts';
@@ -10,10 +11,11 @@ import { callLinkRoutes } from './call-links.ts';
 import { callRoutes } from './calls.ts';
 import { clusterRoutes } from './cluster.ts';
 import { eventRoutes } from './events.ts';
+import { healthRoutes } from './health.ts';
+import { providerRoutes } from './providers.ts';
 import { recordingRoutes } from './recordings.ts';
 import { recordRoutes } from './records.ts';
-
-const MAX_BODY_BYTES = 64 * 1024;
+import { type Route, route } from './route.ts';
 
 export interface AdminOptions {
   readonly token: string;
@@ -22,34 +24,48 @@ export interface AdminOptions {
   recordingPath(callId: string): string;
 }
 
-export function adminRoutes(node: Node, { token, consoleDir, records, recordingPath }: AdminOptions): Hono {
-  const app = new Hono();
-  app.get('/healthz', (context) => context.text('ok'));
-  app.get('/readyz', (context) =>
-    node.admission.open ? context.text('ready') : context.text(node.draining ? 'draining' : 'starting', 503),
-  );
-  app.get('/metrics', async (context) =>
-    context.body(await node.metrics.scrape(), 200, { 'content-type': node.metrics.contentType }),
-  );
+function allRoutes(node: Node, { records, recordingPath }: AdminOptions): Route[] {
+  let document: Promise<object> | undefined;
+  const routes: Route[] = [
+    ...healthRoutes(node),
+    ...clusterRoutes(node),
+    ...providerRoutes(node),
+    ...callRoutes(node, records),
+    ...recordingRoutes(recordingPath),
+    ...recordRoutes(records),
+    ...outboundRoutes(node.outbound),
+    ...eventRoutes(node),
+    ...activityRoutes(node),
+    ...callLinkRoutes(node),
+    route(
+      'GET',
+      '/openapi.json',
+      { operationId: 'getOpenApi', summary: 'The OpenAPI document', answer: 'application/json' },
+      async ({ context }) => {
+        document ??= import('./openapi.ts').then(({ openApiDocument }) => openApiDocument(routes));
+        return context.json(await document);
+      },
+    ),
+  ];
+  return routes;
+}
 
+export function adminRoutes(node: Node, options: AdminOptions): Hono {
+  const { token, consoleDir } = options;
+  const app = new Hono();
   app.use('/v1/*', async (context, next) => {
     if (bearsToken(context.req.header('authorization'), token)) return next();
     return context.json({ error: 'Send the admin token as "Authorization: Bearer TOKEN".' }, 401, {
       'www-authenticate': 'Bearer',
     });
   });
-  app.use('/v1/*', bodyLimit({ maxSize: MAX_BODY_BYTES }));
-  app.route('/v1', clusterRoutes(node));
-  app.route('/v1/calls', callRoutes(node, records));
-  app.route('/v1', recordRoutes(records));
-  app.route('/v1', recordingRoutes(recordingPath));
-  app.route('/v1', eventRoutes(node));
-  app.route('/v1', activityRoutes(node));
-  app.route('/v1', callLinkRoutes(node));
+  for (const { method, path, maxBodyBytes, respond } of allRoutes(node, options))
+    app.on(method, path, bodyLimit({ maxSize: maxBodyBytes }), respond);
   app.get('*', servePage(consoleDir));
 
   app.notFound((context) => context.json({ error: 'There is no such route.' }, 404));
   app.onError((error, context) => {
+    if (error instanceof OutboundError) return context.json({ error: error.message }, STATUS_OF[error.kind]);
     if (error instanceof HTTPException)
       return context.json({ error: error.message || 'The request was refused.' }, error.status);
     node.log.error({ err: error }, 'An admin request failed');

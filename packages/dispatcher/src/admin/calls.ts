@@ -1,52 +1,77 @@
-import { MAX_SEARCH_LENGTH, type NodeCommand, type RecordService } from '@trunkline/store';
-import { Hono } from 'hono';
+import type { NodeCommand, RecordService } from '@trunkline/store';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import type { Node } from '../node.ts';
-import { parseInput, readBody } from './body.ts';
 import { describeCall, listLiveCalls } from './live-calls.ts';
-import { fromRecords } from './records.ts';
+import { fromRecords, RECORDS_AWAY, searchWords } from './records.ts';
+import { type Route, route } from './route.ts';
 
-const listQuery = z.strictObject({ search: z.string().max(MAX_SEARCH_LENGTH).default('') });
-const speech = z.strictObject({ text: z.string().trim().min(1).max(1000) });
-
-function noSuchCall(): HTTPException {
-  return new HTTPException(404, { message: 'There is no such call.' });
-}
+const REFUSALS = { 404: 'There is no such call.', 503: "The call's node cannot be reached." };
+const refusal = (status: keyof typeof REFUSALS) => new HTTPException(status, { message: REFUSALS[status] });
 
 /** Gives the command to the call's node, wherever that is. */
 async function command(node: Node, order: NodeCommand): Promise<void> {
   if (node.obey(order)) return;
   const status = await node.directory.status(order.callId);
-  if (status.state !== 'live') throw noSuchCall();
-  if (!(await node.directory.send(status.call.node, order))) {
-    throw new HTTPException(503, { message: "The call's node cannot be reached." });
-  }
+  if (status.state !== 'live') throw refusal(404);
+  if (!(await node.directory.send(status.call.node, order))) throw refusal(503);
 }
 
-export function callRoutes(node: Node, records: RecordService): Hono {
-  return new Hono()
-    .get('/', async (context) => {
-      const { search } = parseInput(listQuery, context.req.query());
-      return context.json(await listLiveCalls(node, search));
-    })
-    .get('/:id', async (context) => {
-      const id = context.req.param('id');
-      const call = node.calls.get(id);
-      if (call) return context.json({ ...describeCall(node, call), events: call.events });
-      const status = await node.directory.status(id);
-      if (status.state === 'live') return context.json({ ...status.call, state: 'live' });
-      const record = await fromRecords(records.get(id));
-      if (!record) throw noSuchCall();
-      return context.json({ ...record, state: 'ended' });
-    })
-    .delete('/:id', async (context) => {
-      await command(node, { type: 'hang_up', callId: context.req.param('id') });
-      return context.body(null, 204);
-    })
-    .post('/:id/say', async (context) => {
-      const { text } = await readBody(context, speech);
-      await command(node, { type: 'say', callId: context.req.param('id'), text });
-      return context.body(null, 204);
-    });
+async function findCall(node: Node, records: RecordService, id: string) {
+  const call = node.calls.get(id);
+  if (call) return { ...describeCall(node, call), events: call.events };
+  const elsewhere = await node.directory.liveCall(id);
+  if (elsewhere) return { ...elsewhere, state: 'live' as const };
+  const ringing = node.outbound.dialler.ringing(id);
+  if (ringing) return { ...ringing, state: 'ringing' as const };
+  const record = await fromRecords(records.get(id));
+  if (!record) throw refusal(404);
+  return { ...record, state: 'ended' as const };
+}
+
+export function callRoutes(node: Node, records: RecordService): Route[] {
+  return [
+    route(
+      'GET',
+      '/v1/calls',
+      {
+        operationId: 'listCalls',
+        summary: "The cluster's live calls",
+        query: z.strictObject({ search: searchWords }),
+        answer: 'LiveCalls',
+      },
+      ({ query }) => listLiveCalls(node, query.search ?? ''),
+    ),
+    route(
+      'GET',
+      '/v1/calls/:id',
+      {
+        operationId: 'getCall',
+        summary: 'A live call with its events so far, or its record',
+        answer: 'Call',
+        refusals: { ...REFUSALS, ...RECORDS_AWAY },
+      },
+      ({ params }) => findCall(node, records, params.id),
+    ),
+    route(
+      'DELETE',
+      '/v1/calls/:id',
+      { operationId: 'hangUp', summary: 'Hang up, or stop the ringing', refusals: REFUSALS },
+      async ({ params }) => {
+        if (!(await node.outbound.dialler.cancel(params.id)))
+          await command(node, { type: 'hang_up', callId: params.id });
+      },
+    ),
+    route(
+      'POST',
+      '/v1/calls/:id/say',
+      {
+        operationId: 'say',
+        summary: 'Have the agent say a line',
+        body: z.strictObject({ text: z.string().trim().min(1).max(1000) }),
+        refusals: REFUSALS,
+      },
+      ({ params, body }) => command(node, { type: 'say', callId: params.id, text: body.text }),
+    ),
+  ];
 }

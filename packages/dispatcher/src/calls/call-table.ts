@@ -15,6 +15,8 @@ interface CallTableEvents {
   progress: [HeldCall, readonly CallEvent[]];
   /** Its worker has suspended it, and it waits for the next. */
   released: [HeldCall];
+  /** Its link is still open. */
+  ending: [HeldCall, Ending];
   /** With no ending, the call goes on elsewhere. */
   removed: [HeldCall, Ending | undefined];
 }
@@ -138,6 +140,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   async end(call: HeldCall, ending: Ending): Promise<void> {
     if (call.phase === 'ending') return;
     call.enter('ending');
+    this.emit('ending', call, ending);
     const owned = await this.finish(call, ending);
     call.worker?.send({ type: 'recorded', callId: call.id });
     call.pin(undefined);

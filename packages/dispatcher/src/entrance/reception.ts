@@ -18,7 +18,8 @@ export function isTooLarge(offer: CallOffer): boolean {
 type Request = Pick<Ticket, 'call' | 'begun' | 'attempt'>;
 
 /** What a gateway that comes back to an ended call is told. */
-export function afterEnding({ transferTo }: Ending): TurnAway {
+export function afterEnding({ transferTo, meeting }: Ending): TurnAway {
+  if (meeting) return { kind: 'hang_up', meeting };
   return transferTo === undefined ? { kind: 'hang_up' } : { kind: 'dial', number: transferTo };
 }
 

@@ -3,7 +3,7 @@ import type { CallInfo } from '@trunkline/conversation';
 
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
-const LIFETIME_MS = { stream: 60_000, resume: 24 * 3_600_000 };
+const LIFETIME_MS = { stream: 60_000, dial: 600_000, resume: 24 * 3_600_000 };
 
 export type Purpose = keyof typeof LIFETIME_MS;
 

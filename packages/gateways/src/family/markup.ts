@@ -25,6 +25,12 @@ export const TWIML: Verbs = {
   busy: '<Reject reason="busy"/>',
 };
 
+/** Each leaves when the other does. */
+function conference(name: string): string {
+  const rules = 'beep="false" waitUrl="" maxParticipants="2" endConferenceOnExit="true"';
+  return `<Dial><Conference ${rules}>${escapeXml(name)}</Conference></Dial>`;
+}
+
 function respond(verbs: string): WebhookReply {
   const body = `<?xml version="1.0" encoding="UTF-8"?><Response>${verbs}</Response>`;
   return { status: 200, headers: { 'content-type': 'text/xml; charset=utf-8' }, body };
@@ -43,7 +49,7 @@ function reply({ verbs, settings }: Markup, answer: Answer): WebhookReply {
     case 'dial':
       return respond(verbs.dial(escapeXml(answer.number), isSip(answer.number)));
     case 'hang_up':
-      return respond('<Hangup/>');
+      return respond(answer.meeting ? conference(answer.meeting) : '<Hangup/>');
     case 'refuse':
       return answer.why === 'busy' || answer.why === 'unavailable'
         ? respond(verbs.busy)

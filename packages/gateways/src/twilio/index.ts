@@ -44,6 +44,7 @@ export const twilio = {
       isSigned: (webhook) => signedByTwilio(settings.authToken, webhook, new URLSearchParams(webhook.body)),
     }),
     secret: settings.authToken,
+    conferences: true,
     // Twilio may sign an upgrade's URL with a trailing slash.
     allowsStream: ({ url, headers }) =>
       [url, `${url}/`].some((signed) => signedByTwilio(settings.authToken, { url: signed, headers })),

@@ -1,4 +1,4 @@
-import { describeDestinations, MAX_DIGITS, type Tool } from '@trunkline/conversation';
+import { describeDestinations, MAX_BRIEFING_CHARACTERS, MAX_DIGITS, type Tool } from '@trunkline/conversation';
 import { z } from 'zod';
 import { type FunctionTool, tool } from '../tool.ts';
 import type { BuiltInTool } from '../tool-config.ts';
@@ -10,6 +10,9 @@ const INTERRUPTED = 'Not done: the caller spoke first.';
 
 const noParameters = z.object({});
 const destination = z.object({ to: z.string() });
+const introduction = destination.extend({
+  briefing: z.string().min(1).max(MAX_BRIEFING_CHARACTERS).describe('Is said to the person: who calls, and what for'),
+});
 const keys = z.object({ digits: z.string().describe('The keys 0-9, * and #, and w for half a second of pause') });
 const entry = z.object({
   prompt: z.string().min(1).max(300).describe('Is said to the caller, to ask for the digits'),
@@ -21,7 +24,16 @@ function done(accepted: boolean, result: string): string {
   return result;
 }
 
-function definitionOf({ builtIn, agent = '' }: BuiltInTool): FunctionTool {
+const warmTransfer = tool({
+  description: 'Puts the caller on hold, and asks a person to take the call. Tell the caller so in the same message.',
+  parameters: introduction,
+  async run({ to, briefing }, { warmTransfer }) {
+    if (await warmTransfer(to, briefing)) return 'The person has taken the call.';
+    throw new Error('Nobody took the call. The caller is still with you.');
+  },
+});
+
+function definitionOf({ builtIn, warm, agent = '' }: BuiltInTool): FunctionTool {
   switch (builtIn) {
     case 'hangUp':
       return tool({
@@ -29,6 +41,7 @@ function definitionOf({ builtIn, agent = '' }: BuiltInTool): FunctionTool {
         run: (_, { hangUp }) => done(hangUp(), 'The call ends after this reply.'),
       });
     case 'transfer':
+      if (warm) return warmTransfer;
       return tool({
         description: 'Transfers the call. Tell the caller so in the same message.',
         parameters: destination,

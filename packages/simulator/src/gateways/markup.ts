@@ -29,7 +29,7 @@ function readVerb(element: XmlElement, documentUrl: string, readStream: StreamRe
     case 'Pause':
       return { name, lengthMs: 1000 * Number(attributes.length ?? 1) };
     case 'Dial':
-      return { name, target: text };
+      return { name, target: childrenOf(element, 'Conference').length > 0 ? `conference ${text}` : text };
     case 'Reject':
       return { name, reason: attributes.reason ?? 'rejected' };
     case 'Say':

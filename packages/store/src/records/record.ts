@@ -41,6 +41,8 @@ export interface CallRecord extends CallInfo {
   readonly durationMs: number;
   readonly endReason: EndReason;
   readonly transferTo?: string | undefined;
+  /** The same on both calls of a warm transfer. */
+  readonly meeting?: string | undefined;
   readonly transcript: readonly TranscriptLine[];
   readonly timings: readonly TurnTiming[];
   readonly tools: readonly ToolUse[];
@@ -56,13 +58,14 @@ export function buildRecord(
   { node, endedAt }: { node: string; endedAt: number },
 ): CallRecord {
   // Named one by one, so that nothing else on the caller's object gets into a record.
-  const { id, gateway, agent, from, to, parameters, startedAt } = info;
+  const { id, gateway, agent, from, to, parameters, startedAt, direction } = info;
   return {
     version: RECORD_VERSION,
-    ...{ id, gateway, agent, from, to, parameters, startedAt, endedAt },
+    ...{ id, gateway, agent, from, to, parameters, startedAt, endedAt, direction },
     durationMs: Math.max(0, endedAt - startedAt),
     endReason: ending.reason,
     transferTo: ending.transferTo,
+    meeting: ending.meeting,
     node,
     epoch,
     transcript: events.flatMap(transcriptLine),

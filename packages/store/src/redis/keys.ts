@@ -14,6 +14,7 @@ export const keys = {
   callsOf: (lease: string) => `${SHARED}:calls:${lease}`,
   records: (part: string) => `${PREFIX}:{records}:${part}`,
   queue: `${PREFIX}:{jobs}`,
+  campaigns: (part: string) => `${PREFIX}:{campaigns}:${part}`,
   seats: (name: string) => `${SHARED}:seats:${name}`,
 };
 

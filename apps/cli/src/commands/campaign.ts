@@ -1,0 +1,90 @@
+import { pipeline } from 'node:stream/promises';
+import type { CampaignProgress } from '@trunkline/store';
+import { Command } from 'commander';
+import { askServer, findServer, requestServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
+import { withDialOptions, withListOptions } from '../dialling/options.ts';
+import type { StartOptions } from '../dialling/start-campaign.ts';
+
+type Options = ServerOptions & { readonly json?: boolean };
+
+const pathOf = (name: string) => `/campaigns/${encodeURIComponent(name)}`;
+
+function describe({ name, state, problem, rows, counts }: CampaignProgress): string {
+  const parts = Object.entries(counts).map(([outcome, count]) => `${count} ${outcome.replaceAll('_', ' ')}`);
+  return `Campaign ${name} is ${state}. Of ${rows} rows: ${parts.join(', ') || 'none'}.${problem ? ` ${problem}` : ''}`;
+}
+
+function show(progress: CampaignProgress | CampaignProgress[], { json }: Options): void {
+  console.log(
+    json ? JSON.stringify(progress) : [progress].flat().map(describe).join('\n') || 'There are no campaigns.',
+  );
+}
+
+export const campaignCommand = new Command('campaign')
+  .description('Call the numbers in a CSV file. Needs Redis.')
+  .addHelpText(
+    'after',
+    '\nExample:\n  trunkline campaign start reminders.csv --hours 09:00-17:00 --time-zone America/Chicago',
+  );
+
+function subcommand(usage: string, description: string, example: string): Command {
+  return campaignCommand
+    .command(usage)
+    .description(description)
+    .addHelpText('after', `\nExample:\n  trunkline campaign ${example}`);
+}
+
+withListOptions(
+  withDialOptions(
+    subcommand(
+      'start <file>',
+      'Load a CSV file, and start calling.',
+      'start reminders.csv --hours 09:00-17:00 --days mon-fri --time-zone Europe/London',
+    ),
+  ),
+)
+  .requiredOption('--hours <range>', 'when calls may start, in each row\'s time zone: 09:00-17:00, or "any"')
+  .option('--days <days>', 'such as mon-fri or sat,sun (default: every day)')
+  .option('--time-zone <zone>', 'for rows without a timezone column, such as America/New_York')
+  .option('--name <name>', "can be used only once (default: the file's name)")
+  .option('--calls-per-minute <count>', 'the pace (default: 60)', Number)
+  .option('--concurrency <count>', 'the most calls at once, ringing ones included (default: 10)', Number)
+  .option('--retries <count>', 'more attempts after busy, no answer or a failure (default: 0)', Number)
+  .option('--retry-after-ms <ms>', 'the least wait before each (default: an hour)', Number)
+  .option('--dry-run', 'print the rows as they were read, and call nobody')
+  .action(async (file: string, options: StartOptions) => {
+    const { startCampaign } = await import('../dialling/start-campaign.ts');
+    const progress = await startCampaign(file, options);
+    if (progress) show(progress, options);
+  });
+
+withServerOptions(subcommand('status [name]', 'Show how far one campaign is, or all.', 'status reminders'))
+  .option('--json', 'print JSON')
+  .action(async (name: string | undefined, options: Options) => {
+    show(await askServer(await findServer(options), 'GET', name ? pathOf(name) : '/campaigns'), options);
+  });
+
+for (const [verb, description] of Object.entries({
+  pause: 'Start no more calls for now.',
+  resume: 'Go on after a pause.',
+  cancel: 'Start no more calls, for good. Those under way finish.',
+})) {
+  withServerOptions(subcommand(`${verb} <name>`, description, `${verb} reminders`))
+    .option('--json', 'print JSON')
+    .action(async (name: string, options: Options) => {
+      show(await askServer(await findServer(options), 'POST', `${pathOf(name)}/${verb}`), options);
+    });
+}
+
+withServerOptions(
+  subcommand('results <name>', "Print each row's outcome as CSV.", 'results reminders > results.csv'),
+).action(async (name: string, options: Options) => {
+  const { body } = await requestServer(await findServer(options), 'GET', `${pathOf(name)}/results`);
+  if (body) await pipeline(body, process.stdout);
+});
+
+withServerOptions(
+  subcommand('delete <name>', 'Forget a campaign that is over, with its rows and results.', 'delete reminders'),
+).action(async (name: string, options: Options) => {
+  await askServer(await findServer(options), 'DELETE', pathOf(name));
+});

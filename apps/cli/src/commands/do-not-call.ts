@@ -1,0 +1,40 @@
+import { Command } from 'commander';
+import { askServer, findServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
+import type { ListOptions } from '../dialling/call-list.ts';
+import { withCountry, withListOptions } from '../dialling/options.ts';
+
+type Options = ServerOptions & ListOptions & { readonly file?: string };
+
+async function change(method: string, typed: string[], options: Options): Promise<number> {
+  const { readCallList } = await import('../dialling/call-list.ts');
+  const { readCountry, readPhoneNumber } = await import('../dialling/phone-numbers.ts');
+  const { batchesOf } = await import('../dialling/start-campaign.ts');
+  const { rows } = options.file ? await readCallList(options.file, options) : { rows: [] };
+  const all = [
+    ...typed.map((text) => readPhoneNumber(text, readCountry(options.country))),
+    ...rows.map(({ to }) => to),
+  ];
+  if (all.length === 0) throw new Error('Give some numbers, or --file.');
+  const server = await findServer(options);
+  let changed = 0;
+  for (const [, numbers] of batchesOf(all))
+    changed += (await askServer<{ changed: number }>(server, method, '/do-not-call', { numbers })).changed;
+  return changed;
+}
+
+export const doNotCallCommand = new Command('do-not-call')
+  .description('Keep the list of numbers that are never dialled. Needs Redis.')
+  .addHelpText('after', '\nExample:\n  trunkline do-not-call add +14155550123');
+
+for (const { verb, method, description, done } of [
+  { verb: 'add', method: 'POST', description: 'Put numbers on the list.', done: 'Added' },
+  { verb: 'remove', method: 'DELETE', description: 'Take numbers off the list.', done: 'Removed' },
+]) {
+  withListOptions(withCountry(withServerOptions(doNotCallCommand.command(`${verb} [numbers...]`))))
+    .description(description)
+    .option('--file <csv>', "read as a campaign's file is")
+    .addHelpText('after', `\nExample:\n  trunkline do-not-call ${verb} --file opted-out.csv --country US`)
+    .action(async (typed: string[], options: Options) =>
+      console.log(`${done}: ${await change(method, typed, options)}`),
+    );
+}

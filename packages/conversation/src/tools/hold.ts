@@ -1,0 +1,24 @@
+import type { Consultation, ConsultationResult } from '../contracts/session.ts';
+import { phrase } from '../dialogue/phrases.ts';
+import type { Desk, Reply } from '../thinking/seam.ts';
+
+const REASSURE_MS = 10_000;
+/** Ringing, the briefing and the person's decision, together. */
+export const MAX_HOLD_MS = 180_000;
+
+/** Keeps the caller company while a person is asked to take the call. */
+export async function holdFor(desk: Desk, reply: Reply, request: Consultation): Promise<ConsultationResult> {
+  const late = new AbortController();
+  const cancelDeadline = desk.clock.after(MAX_HOLD_MS, () => late.abort());
+  let cancelReassurance = desk.clock.after(REASSURE_MS, function reassure() {
+    reply.say(phrase(desk.agent, 'hold'));
+    cancelReassurance = desk.clock.after(REASSURE_MS, reassure);
+  });
+  reply.allow(MAX_HOLD_MS);
+  try {
+    return await desk.consult(request, AbortSignal.any([reply.signal, late.signal]));
+  } finally {
+    cancelDeadline();
+    cancelReassurance();
+  }
+}

@@ -1,0 +1,183 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type CallInfo, destinationOf, type EndReason } from '@trunkline/conversation';
+import { DialError, type DialOutcome, type GatewayControl } from '@trunkline/gateways';
+import { type CallStatus, type DialOrder, type DialSettings, OutboundError, type Phone } from '@trunkline/store';
+import { SEAT_HOLD_MS } from '../calls/admission.ts';
+import { Reception } from '../entrance/reception.ts';
+import { sealTicket } from '../entrance/tickets.ts';
+import type { Node } from '../node.ts';
+
+export const POLL_MS = 200;
+/** Beyond the ringing: for a vendor's queue, and its report. */
+const REPORT_SLACK_MS = 30_000;
+
+type Unanswered = Exclude<DialOutcome, { outcome: 'answered' }>;
+
+const REASONS: Record<Unanswered['outcome'], EndReason> = {
+  busy: 'busy',
+  no_answer: 'no_answer',
+  failed: 'dial_failed',
+};
+
+/**
+ * Places calls. Whether one was answered is left in the directory, as a live call or a tombstone, because a vendor's
+ * webhook may reach any node, and whoever waits for the outcome may outlive this one.
+ */
+export class Dialler implements Phone {
+  readonly #node: Node;
+  readonly #ringing = new Map<string, { readonly call: CallInfo; readonly stop: AbortController }>();
+
+  constructor(node: Node) {
+    this.#node = node;
+  }
+
+  get hasRoom(): boolean {
+    return this.#node.admission.freeSeats > 0;
+  }
+
+  get reportWithinMs(): number {
+    return this.#settings.ringMs + REPORT_SLACK_MS;
+  }
+
+  allows(to: string): boolean {
+    return destinationOf(Object.fromEntries(this.#settings.allow.map((entry) => [entry, entry])), to) === to;
+  }
+
+  ringing(callId: string): CallInfo | undefined {
+    return this.#ringing.get(callId)?.call;
+  }
+
+  async status(callId: string): Promise<CallStatus | undefined> {
+    const { directory } = this.#node;
+    const status = await directory.status(callId);
+    return directory.healthy ? status : undefined;
+  }
+
+  /** Fills in the defaults. Throws if no call could be made with them. */
+  resolve({ agent, gateway, from = this.#settings.from }: DialSettings): Pick<CallInfo, 'agent' | 'gateway' | 'from'> {
+    const { fleet, doors } = this.#node;
+    const { gateways, doors: doorPlans } = fleet.generation;
+    const invalid = (message: string) => new OutboundError('invalid', message);
+    if (this.#settings.allow.length === 0)
+      throw new OutboundError(
+        'forbidden',
+        'Nothing may be dialled. List prefixes, such as "+1415*", in outbound.allow.',
+      );
+    const able = [...gateways.keys(), ...doorPlans.keys()].filter(
+      (name) => gateways.get(name)?.dial ?? doors.get(name)?.dial,
+    );
+    const chosen = gateway ?? (able.length === 1 ? able[0] : undefined);
+    if (able.length === 0)
+      throw invalid("No gateway can dial. Add sip, or a hosted gateway's account, such as gateways.twilio.accountSid.");
+    if (chosen === undefined || !able.includes(chosen))
+      throw invalid(`Name a gateway that can dial: ${able.join(', ')}.`);
+    if (from === undefined && gateways.has(chosen))
+      throw invalid('A call needs a caller id. Give "from", or set outbound.from.');
+    // The agent that would answer if they called back.
+    const call = new Reception(this.#node).newCall(chosen, { from: '', to: from ?? '', parameters: {} }, agent);
+    if (!call) throw invalid(`There is no agent "${agent ?? 'default'}".`);
+    return { agent: call.agent, gateway: chosen, from: from ?? '' };
+  }
+
+  async dial({ id, to, parameters, ...settings }: DialOrder): Promise<CallInfo> {
+    const call: CallInfo = {
+      id,
+      to,
+      parameters,
+      ...this.resolve(settings),
+      startedAt: Date.now(),
+      direction: 'outbound',
+    };
+    if (!this.allows(to)) throw new OutboundError('forbidden', `${to} is not in outbound.allow.`);
+    await this.place(call);
+    return call;
+  }
+
+  /** Checks no destination. Resolves once the call has its seats, which it keeps while it rings. */
+  async place(call: CallInfo): Promise<void> {
+    const { admission, directory, fleet, log } = this.#node;
+    // A warm transfer is part of a call under way, so neither a full node nor a drain refuses it.
+    const underWay = call.briefing !== undefined;
+    const limits = fleet.generation.agents.get(call.agent)?.seats ?? [];
+    if (!admission.hold(call.id, underWay))
+      throw new OutboundError('unavailable', 'This node is full, or takes no new calls.');
+    if (!(await directory.takeSeats(call.id, limits, this.reportWithinMs + SEAT_HOLD_MS))) {
+      admission.release(call.id);
+      throw new OutboundError('unavailable', 'The agent, or one of its providers, is at its limit of calls.');
+    }
+    const stop = new AbortController();
+    this.#ringing.set(call.id, { call, stop });
+    void Promise.all([this.#ring(call, stop.signal), this.#holdSeat(call)])
+      .catch((error: unknown) => log.error({ callId: call.id, err: error }, 'A call could not be dialled'))
+      .finally(() => this.#ringing.delete(call.id));
+  }
+
+  /** False unless the call is ringing from this node. A vendor's call rings on, and is hung up if answered. */
+  async cancel(callId: string): Promise<boolean> {
+    const ringing = this.#ringing.get(callId);
+    if (!ringing || !(await this.#record(ringing.call, 'no_answer', 'The call was cancelled.'))) return false;
+    ringing.stop.abort();
+    return true;
+  }
+
+  async unanswered(call: CallInfo, { outcome, detail }: Unanswered): Promise<void> {
+    await this.#record(call, REASONS[outcome], outcome === 'failed' ? detail : undefined);
+  }
+
+  get #settings() {
+    return this.#node.fleet.generation.outbound;
+  }
+
+  async #ring(call: CallInfo, signal: AbortSignal): Promise<void> {
+    const { doors, fleet } = this.#node;
+    const control = fleet.generation.gateways.get(call.gateway);
+    if (control) return this.#order(control, call);
+    const result = await doors.get(call.gateway)?.dial?.(call, { ringMs: this.#settings.ringMs, signal });
+    if (result && result.outcome !== 'answered') await this.unanswered(call, result);
+  }
+
+  async #order({ dial, secret }: GatewayControl, call: CallInfo): Promise<void> {
+    const { publicUrl } = this.#node;
+    const token = sealTicket(
+      { call, issuedAt: Date.now(), baseUrl: publicUrl, begun: false, attempt: 0 },
+      secret,
+      'dial',
+    );
+    const url = (step: string) => `${publicUrl}/${call.gateway}/${step}/${token}`;
+    const { to, from } = call;
+    try {
+      await dial?.({ to, from, answerUrl: url('answered'), statusUrl: url('status'), ringMs: this.#settings.ringMs });
+    } catch (error) {
+      if (!(error instanceof DialError)) throw error;
+      if (!error.maybePlaced) await this.unanswered(call, { outcome: 'failed', detail: error.message });
+      else
+        this.#node.log.warn(
+          { callId: call.id, status: error.status },
+          'The gateway did not say whether it placed a call',
+        );
+    }
+  }
+
+  async #holdSeat(call: CallInfo): Promise<void> {
+    const { admission, directory } = this.#node;
+    const deadline = performance.now() + this.reportWithinMs;
+    while ((await directory.status(call.id)).state === 'unknown') {
+      if (performance.now() > deadline)
+        await this.#record(call, 'dial_unconfirmed', 'The gateway never reported on the call.');
+      admission.hold(call.id, true);
+      await sleep(POLL_MS, undefined, { ref: false });
+    }
+    admission.release(call.id);
+  }
+
+  /** Leaves a record of a call that never began. False if it has begun, or has a record. */
+  async #record(info: CallInfo, reason: EndReason, message?: string): Promise<boolean> {
+    const { calls, directory } = this.#node;
+    if ((await directory.status(info.id)).state !== 'unknown') return false;
+    const claim = await directory.claim(info);
+    if (claim.state === 'ended') return false;
+    const atMs = Date.now() - info.startedAt;
+    const events = message === undefined ? [] : [{ type: 'error', source: 'gateway', message, atMs } as const];
+    return calls.finish({ ...claim.call, events }, { reason });
+  }
+}

@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Consultation, type ConsultationResult, type Ending, messageOf } from '@trunkline/conversation';
+import { outcomeOf } from '@trunkline/store';
+import type { HeldCall } from '../calls/held-call.ts';
+import type { Node } from '../node.ts';
+import { type Dialler, POLL_MS } from './dialler.ts';
+
+/** Once the person has accepted, the agent has this long to finish its sentence. */
+const LAST_WORDS_MS = 1500;
+
+type Failure = Exclude<ConsultationResult['outcome'], 'accepted'>;
+
+function failureOf({ reason }: Ending): Failure {
+  const outcome = outcomeOf(reason);
+  if (outcome === 'busy' || outcome === 'no_answer') return outcome;
+  return outcome === 'answered' ? 'declined' : 'failed';
+}
+
+/** Calls the person whom a held caller waits for, and connects the two if that person accepts. */
+export class WarmTransfers {
+  readonly #node: Node;
+  readonly #dialler: Dialler;
+  /** The id of the call to the person, by the caller's. */
+  readonly #legs = new Map<string, string>();
+
+  constructor(node: Node, dialler: Dialler) {
+    this.#node = node;
+    this.#dialler = dialler;
+    node.fleet.on('message', (worker, message) => {
+      if (message.type !== 'consult') return;
+      const caller = node.calls.get(message.callId);
+      if (caller?.worker !== worker) return;
+      if (!message.request) this.#legs.delete(caller.id);
+      // A worker that adopted the call asks again, and gets the answer to the first request.
+      else if (!this.#legs.has(caller.id)) void this.#transfer(caller, message.request);
+    });
+    node.calls.on('ending', (leg, { meeting }) => {
+      if (meeting !== leg.id || !leg.link) return;
+      const [callerId = ''] = [...this.#legs].find(([, legId]) => legId === meeting) ?? [];
+      node.calls.get(callerId)?.link?.join?.(leg.link);
+    });
+  }
+
+  async #transfer(caller: HeldCall, request: Consultation): Promise<void> {
+    const { calls, log } = this.#node;
+    const callId = caller.id;
+    const legId = randomUUID();
+    this.#legs.set(callId, legId);
+    const result = await this.#consult(caller, legId, request).catch((error: unknown): ConsultationResult => {
+      log.warn({ callId }, `A warm transfer failed. ${messageOf(error)}`);
+      return { outcome: 'failed' };
+    });
+    if (this.#legs.get(callId) !== legId) return;
+    this.#legs.delete(callId);
+    calls.get(callId)?.worker?.send({ type: 'consulted', callId, result });
+    if (result.outcome !== 'accepted') return;
+    await sleep(LAST_WORDS_MS);
+    const lingering = calls.get(callId);
+    if (lingering) calls.hangUp(lingering, result.ending, 'stop');
+  }
+
+  async #consult(
+    { id: callId, info, link }: HeldCall,
+    legId: string,
+    request: Consultation,
+  ): Promise<ConsultationResult> {
+    const { calls, directory, fleet } = this.#node;
+    const control = fleet.generation.gateways.get(info.gateway);
+    if (!link?.join && !(control?.conferences && control.dial))
+      throw new Error('It needs SIP, or Twilio with gateways.twilio.accountSid.');
+    const from = fleet.generation.outbound.from ?? (info.direction ? info.from : info.to);
+    await this.#dialler.place({ ...info, ...request, id: legId, from, startedAt: Date.now(), direction: 'outbound' });
+    while (this.#legs.get(callId) === legId && calls.get(callId)) {
+      const status = await directory.status(legId);
+      if (status.state === 'ended') {
+        const { ending } = status;
+        if (!ending.meeting) return { outcome: failureOf(ending) };
+        return { outcome: 'accepted', ending: { ...ending, transferTo: request.to } };
+      }
+      await sleep(POLL_MS);
+    }
+    await this.#hangUp(legId);
+    return { outcome: 'cancelled' };
+  }
+
+  async #hangUp(callId: string): Promise<void> {
+    const { directory } = this.#node;
+    const command = { type: 'hang_up', callId } as const;
+    if ((await this.#dialler.cancel(callId)) || this.#node.obey(command)) return;
+    const status = await directory.status(callId);
+    if (status.state === 'live') await directory.send(status.call.node, command);
+  }
+}
