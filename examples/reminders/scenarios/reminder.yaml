@@ -1,0 +1,14 @@
+- name: takes a confirmation
+  parameters: &row { first_name: Sam, when: Tuesday at ten }
+  llm: []
+  steps:
+    - expect: { reply: [Hello Sam, Tuesday at ten] }
+    - say: Yes, I can.
+    - expect: { route: confirmed, ended: agent_hung_up }
+
+- name: transfers someone who cannot come
+  parameters: *row
+  llm: [{ say: The desk will find you another time., tool: transfer, arguments: { to: desk } }]
+  steps:
+    - say: I am away that whole week.
+    - expect: { transferredTo: "+14155550100" }

@@ -1,0 +1,27 @@
+publicUrl: https://voice.example.com
+redisUrl: redis://127.0.0.1:6379
+gateways:
+  twilio: {}
+outbound:
+  allow: ["+1415555*"]
+  from: "+14155550100"
+agents:
+  default:
+    stt: { provider: deepgram }
+    llm: { provider: openai, model: gpt-4o-mini }
+    tts: { provider: aura }
+    greeting: >-
+      Hello {{parameters.first_name}}, this is an automated reminder of your appointment on {{parameters.when}}.
+      Can you still come?
+    instructions: >-
+      You called to remind someone of their appointment on {{parameters.when}}.
+      Find out whether they can come. To change it, they need the desk. Reply in one short sentence.
+    voicemail:
+      message: This is a reminder of your appointment. Please call us back if you cannot come.
+    transfers: { desk: "+14155550100" }
+    routes:
+      confirmed: { key: 1, phrases: [yes, yes I can, I will be there], say: "Thank you. See you then.", hangUp: true }
+      change: { key: 2, phrases: [no, no I cannot], say: Let me put you through to change it., transfer: desk }
+    tools:
+      transfer: { builtIn: transfer }
+      hang_up: { builtIn: hangUp }

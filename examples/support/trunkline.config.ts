@@ -1,0 +1,57 @@
+import { type AgentConfig, defineConfig, type RouteConfig, tool, z } from 'trunkline';
+
+const ORDERS = new Map([['123456', 'on its way, and should arrive on Friday']]);
+
+const orderStatus = tool({
+  description: 'Finds where an order is',
+  parameters: z.object({ number: z.string().regex(/^\d{6}$/) }),
+  run: ({ number }) => ORDERS.get(number) ?? 'not one that I can find',
+});
+
+const person: RouteConfig = {
+  key: 0,
+  phrases: ['operator', 'a person please'],
+  say: 'Putting you through.',
+  transfer: 'desk',
+};
+
+const shared = {
+  stt: { provider: 'deepgram' },
+  llm: { provider: 'openai', model: 'gpt-4o-mini' },
+  tts: { provider: 'aura' },
+  transfers: { desk: '+14155550100' },
+  failureTransferTo: '+14155550100',
+} satisfies AgentConfig;
+
+export default defineConfig({
+  gateways: { twilio: {} },
+  agents: {
+    default: {
+      ...shared,
+      greeting: 'Hello, this is support. How can I help? Press 0 for a person.',
+      instructions: 'You answer for an online shop, in short sentences. Give questions about money to billing.',
+      routes: {
+        person,
+        order: {
+          pattern: /\b(where is|track) my order\b/i,
+          async run(turn) {
+            const number = await turn.collectDigits({
+              prompt: 'Please key in the six digits of your order.',
+              length: 6,
+            });
+            if (!number) return turn.askLlm();
+            turn.say(`That order is ${await turn.tool('order_status', { number })}.`);
+          },
+        },
+      },
+      tools: { order_status: orderStatus, billing: { builtIn: 'handOff', agent: 'billing' } },
+    },
+    billing: {
+      ...shared,
+      greeting: 'This is billing. Which charge is it about?',
+      instructions: 'You explain charges, in short sentences. Only the desk can give a refund.',
+      routes: { person },
+      tools: { transfer: { builtIn: 'transfer' } },
+    },
+  },
+});
