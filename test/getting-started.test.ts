@@ -151,6 +151,7 @@ test.concurrent('the JSON Schema agrees with the config, and holds no secret fro
   const accepts = (config) =>
     new Validator(JSON.parse(stdout), '2020-12').validate({ gateways: { twilio: {} }, ...config }).valid;
   expect(stdout).not.toContain('from-env');
+  expect((await runCli(['schema'], { env: { TRUNKLINE_BROWSER_SECRET: '' } })).stdout).toBe(stdout);
   expect(
     accepts({ agents: { default: { stt: [{ provider: 'deepgram' }], routes: { a: { pattern: 'x', say: 'Hi' } } } } }),
   ).toBe(true);

@@ -5,12 +5,18 @@ const origin = z
   .url({ protocol: /^https?$/, error: 'is not an origin such as https://www.example.com' })
   .refine((url) => !url.includes('*'), 'cannot hold a wildcard. List each origin');
 
+const secret = z
+  .string()
+  .min(MIN_SECRET_LENGTH, `needs ${MIN_SECRET_LENGTH} characters or more. Make one with: openssl rand -hex 32`)
+  .optional()
+  .prefault(() => process.env[SECRET_VARIABLE] || undefined);
+
 export const browserConfig = z.strictObject({
+  // The default stands behind a pipe, since zod cannot write the JSON Schema of one that is undefined.
   secret: z
     .string()
-    .min(MIN_SECRET_LENGTH, `needs ${MIN_SECRET_LENGTH} characters or more. Make one with: openssl rand -hex 32`)
     .optional()
-    .prefault(() => process.env[SECRET_VARIABLE] || undefined)
+    .pipe(secret)
     .describe(`Signs callers' tokens. Required unless only this machine can call. Default: ${SECRET_VARIABLE}.`),
   origins: z.array(origin).default([]).describe("Other sites whose pages may call, besides publicUrl's own."),
   parameters: z
