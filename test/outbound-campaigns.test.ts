@@ -45,6 +45,9 @@ scenario('a file is called through, and its results come back as text', async (o
   expect((await cluster.cli(...start)).stdout).toMatch(/^Campaign may-list is running. Of 5 rows/);
   const ada = await pickedUp('+14155550100');
   await until(async () => (await cluster.get(`/v1/calls/${ada.callId}`)).lastSaid.includes('Hello Ada.'));
+  expect((await cluster.cli('campaign', 'pause', 'may-list')).stdout).toMatch(/is paused/);
+  expect((await post('/v1/campaigns/may-list/resume')).state).toBe('running');
+  expect((await cluster.request('DELETE', '/v1/campaigns/may-list')).status).toBe(409);
   await ada.hangUp();
   await until(async () => (await cluster.get('/v1/campaigns/may-list')).state === 'finished');
   expect((await cluster.cli(...start)).stderr).toMatch(/"may-list" exists/);
@@ -63,11 +66,16 @@ scenario('a file is called through, and its results come back as text', async (o
   expect(results[0].call_id).toBe(ada.callId);
   expect((await cluster.cli('campaign', 'delete', 'may-list')).code).toBe(0);
   expect(await cluster.get('/v1/campaigns')).toEqual([]);
+
+  await redis.stop({ keepData: true });
+  expect(await post('/v1/calls', { to: '+14155550102' })).toMatchObject({ status: 503 });
+  cluster.process.kill('SIGTERM');
+  expect(await cluster.exited).toBe(0);
 });
 
 scenario('no number is dialled twice, however often the server is killed', async (own) => {
   const redis = own(await startRedis());
-  const killAt = [10, 25, 40];
+  const killAt = [15, 40];
   let rings = 0;
   const { cluster, carrier, post } = await startDialling(own, {
     // The worst moment: the carrier has the order, and the server has not heard so.

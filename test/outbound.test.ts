@@ -1,5 +1,5 @@
 import { startSimulatedCarrier } from '@trunkline/simulator';
-import { OUR_NUMBER, startDialling } from './support/outbound.ts';
+import { OUR_NUMBER, startDialling, TOLERANT } from './support/outbound.ts';
 import { ask, configFor, dial, spoken, startRig, withCleanUp } from './support/rig.ts';
 import { until } from './support/until.ts';
 
@@ -59,10 +59,12 @@ scenario('one number is dialled, through admission, only if it is allowed', asyn
 
 scenario('every gateway that can dial does, and says who was busy', async (own) => {
   const carrier = own(await startSimulatedCarrier({ callee: ({ to }) => (to.endsWith('1') ? 'busy' : 'answer') }));
-  const { cluster: far } = await startRig(own, { config: { gateways: { sip: { port: 0 } } } });
+  const { cluster: far } = await startRig(own, { config: { ...TOLERANT, gateways: { sip: { port: 0 } } } });
   const gateways = { ...carrier.gateways, sip: { port: 0, trunk: { url: far.doors.sip } } };
   const outbound = { allow: ['+1415*'], from: OUR_NUMBER };
-  const { cluster } = await startRig(own, { config: { gateways, outbound, agent: { greeting: 'Hello.' } } });
+  const { cluster } = await startRig(own, {
+    config: { ...TOLERANT, gateways, outbound, agent: { greeting: 'Hello.' } },
+  });
   const place = async (order) => (await cluster.request('POST', '/v1/calls', order)).json();
   expect((await place({ to: '+14155550100' })).error).toMatch(/Name a gateway that can dial: .*twilio.*sip/);
 
@@ -71,7 +73,9 @@ scenario('every gateway that can dial does, and says who was busy', async (own) 
       const { id } = await place({ to: '+14155550100', gateway });
       await until(async () => spoken(await cluster.get(`/v1/calls/${id}`), 'agent_said')[0] === 'Hello.');
       if (gateway === 'sip') return;
-      expect((await cluster.record((await place({ to: '+14155550101', gateway })).id)).endReason).toBe('busy');
+      const busy = await place({ to: '+14155550101', gateway });
+      expect(busy).toMatchObject({ state: 'ringing' });
+      expect((await cluster.record(busy.id)).endReason).toBe('busy');
     }),
   );
   expect(await far.get('/v1/calls')).toMatchObject([{ from: OUR_NUMBER, to: '+14155550100' }]);

@@ -68,6 +68,7 @@ export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
 
   app.post('/:gateway/answered/:token', async (context) => {
     const { control, webhook } = context.var;
+    if (control.isNotice?.(webhook)) return context.body(null, 204);
     const call = openTicket(context.req.param('token'), control.secret, 'dial')?.call;
     if (!call || !control.readWebhook(webhook, true)) return refuse(context, 'unauthorised');
     const over = (await node.directory.status(call.id)).state === 'ended';
@@ -80,8 +81,8 @@ export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
     const { control, webhook } = context.var;
     const call = openTicket(context.req.param('token'), control.secret, 'dial')?.call;
     const status = control.readStatus?.(webhook);
-    // A long call's last report comes after its token has expired, and says nothing new.
     if (!status) return refuse(context, 'unauthorised');
+    // A long call's last report comes after its token has expired, and says nothing new.
     if (call && status.outcome !== 'other') await node.outbound.dialler.unanswered(call, status);
     return context.body(null, 204);
   });

@@ -31,7 +31,12 @@ const order = dialSettings.extend({ to: destination, parameters: callParameters.
 const batch = z.strictObject({ offset: z.int().min(0), rows: z.array(campaignRow).min(1).max(MAX_BATCH_ROWS) });
 const numberList = z.strictObject({ numbers: z.array(phoneNumber).min(1).max(MAX_BATCH_ROWS) });
 
-const COMMANDS = { start: 'Start or resume a campaign', pause: 'Pause it', cancel: 'Cancel it' } as const;
+const COMMANDS = {
+  start: 'Start a campaign that has its rows',
+  pause: 'Pause it',
+  resume: 'Resume it',
+  cancel: 'Cancel it',
+} as const;
 const NOT_ALLOWED = { 403: 'outbound.allow, or the do-not-call list, forbids it.' };
 const OF_ALL = { 409: "There is no redisUrl, or the campaign's state forbids it.", 503: 'Redis is away.' };
 const OF_ONE = { 404: 'There is no such campaign.', ...OF_ALL };
@@ -91,7 +96,7 @@ export function outboundRoutes(outbound: Outbound): Route[] {
       },
       async ({ params, body }) => (await campaigns()).append(params.name, body.offset, body.rows),
     ),
-    ...(['start', 'pause', 'cancel'] as const).map((command) =>
+    ...(['start', 'pause', 'resume', 'cancel'] as const).map((command) =>
       route(
         'POST',
         `/v1/campaigns/:name/${command}`,
