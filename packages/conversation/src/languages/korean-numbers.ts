@@ -5,7 +5,25 @@ const SMALL_UNITS = ['천', '백', '십', ''];
 const LARGE_UNITS = ['', '만', '억', '조'];
 
 /** Counters that take native numbers. The look-aheads leave out longer words that start alike. */
-const NATIVE_COUNTER = '시간|시(?!즌|리즈)|명|개(?!월|국|년)|살|잔|병|마리|장|권|가지|자리|사람|그릇|번째|달(?!러)';
+const NATIVE_COUNTER = [
+  '시간|시(?!즌|리즈)|명|개(?!월|국|년)|살|잔|병|마리|장|권|가지|자리|사람|그릇|번째|달(?!러)',
+  '곳|군데|벌|켤레|접시|판|봉지|상자|송이|조각|테이블|팀|배(?![송달])',
+  // 분 is minutes, unless only people can be meant.
+  '분(?=이세요|이신|이시|께| 모두| 자리)',
+].join('|');
+const UNITS = new Map(
+  Object.entries({
+    kg: '킬로그램',
+    g: '그램',
+    km: '킬로미터',
+    cm: '센티미터',
+    mm: '밀리미터',
+    m: '미터',
+    ml: '밀리리터',
+    l: '리터',
+  }),
+);
+const UNIT = new RegExp(`(?<=\\d) ?(${[...UNITS.keys()].join('|')})(?![a-z])`, 'g');
 const NUMBER = new RegExp(`(\\d{1,3}(?:,\\d{3})+|\\d+)(?:\\.(\\d+))?(?: ?(${NATIVE_COUNTER}))?`, 'g');
 
 function digitByDigit(digits: string, zero: string): string {
@@ -48,16 +66,27 @@ function spellNumber(_: string, whole: string, fraction?: string, counter?: stri
 /** Korean has two sets of numbers, and the word after a number decides which one is read. */
 export function spellKoreanNumbers(text: string): string {
   return text
-    .replace(/\b(\d{4})-(\d\d)-(\d\d)\b/g, (_, year, month, day) => `${year}년 ${Number(month)}월 ${Number(day)}일`)
+    .replace(
+      /\b(\d{4})[-./] ?(\d\d?)[-./] ?(\d\d?)\b/g,
+      (_, year, month, day) => `${year}년 ${Number(month)}월 ${Number(day)}일`,
+    )
+    .replace(/\+82[ -]?(10|2|\d\d)[ -]?(\d{3,4})[ -]?(\d{4})\b/g, '0$1-$2-$3')
+    .replace(/\b(02|0\d\d)[ .]?(\d{3,4})[ .]?(\d{4})\b/g, '$1-$2-$3')
     .replace(/\b(?:\d{2,4}-)?\d{3,4}-\d{4}\b/g, (phone) =>
       phone.replace(/\d+/g, (group) => digitByDigit(group, '공')).replaceAll('-', ', '),
     )
-    .replace(/\b(\d{1,2}):(\d\d)\b/g, (_, hour, minute) => `${hour}시${minute === '00' ? '' : ` ${minute}분`}`)
+    .replace(/\b(\d{1,2}):(\d\d)\b/g, (_, hour, minute) => `${hour}시${minute === '00' ? '' : ` ${Number(minute)}분`}`)
+    .replace(/(?<=시 ?)\d\d?(?= ?분)/g, (minutes) => sinoKorean(Number(minutes)))
     .replace(new RegExp(`(\\d+) ?[~–] ?(?=\\d+ ?(${NATIVE_COUNTER})?)`, 'g'), '$1$2에서 ')
     .replace(/(?<=[가-힣]) ?~ ?(?=\d)/g, '에서 ')
     .replace(/₩ ?([\d,]*\d)/g, '$1원')
     .replace(/(?<=\d) ?%/g, ' 퍼센트')
-    .replace(/(?<!\d)6월/g, '유월')
+    .replace(/\$ ?([\d,.]*\d)/g, '$1달러')
+    .replace(/(?<![\w-])-(?=[\d.]+ ?(?:°|℃|도))/g, '영하 ')
+    .replace(/(?<=\d) ?(?:°C?|℃)/g, '도')
+    .replace(UNIT, (_, unit) => ` ${UNITS.get(unit)}`)
+    .replace(/(?<![\d,.])1만/g, '만')
+    .replace(/(?<!\d)0?6월/g, '유월')
     .replace(/(?<!\d)10월/g, '시월')
     .replace(NUMBER, spellNumber);
 }
