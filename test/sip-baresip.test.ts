@@ -16,6 +16,7 @@ test.each([
   ['tcp', 'in PCMA over TCP', 'caller_hung_up'],
   ['proxied', "in G.722 through the manual's Kamailio", 'operator_hung_up'],
   ['registered', 'through a Kamailio that we registered with', 'caller_hung_up'],
+  ['dialled', 'called by us through that Kamailio', 'caller_hung_up'],
 ])('baresip is greeted, understood and answered: %s, %s', (name, _how, endReason) => {
   const { said, heard } = outcome.calls[name];
   expect(outcome.calls[name].endReason).toBe(endReason);
@@ -26,11 +27,17 @@ test.each([
 });
 
 test('baresip follows a REFER to another phone', () => {
-  expect(outcome.calls.transferred.endReason).toBe('transferred');
+  expect(outcome.calls.cold.endReason).toBe('transferred');
+});
+
+test('after a warm transfer, two baresips send their audio to each other and hang up as one', () => {
+  expect(outcome).toMatchObject({ calls: { warm: { endReason: 'transferred' } }, bridgeEnds: 2 });
 });
 
 test('tshark finds nothing malformed in what we sent, and nothing unusual but our own header', () => {
-  expect(outcome.packets).toEqual(expect.arrayContaining(['0', '8', '9', '200', 'BYE', 'REFER', 'REGISTER']));
+  expect(outcome.packets).toEqual(
+    expect.arrayContaining(['0', '8', '9', '200', 'INVITE', 'ACK', 'BYE', 'REFER', 'REGISTER']),
+  );
   expect(outcome.packets.filter((kind) => !/^(\d+|[A-Z]+)$/.test(kind))).toEqual([
     expect.stringMatching(/^Unrecognised SIP header \(trunkline-call-id\) +200$/),
   ]);

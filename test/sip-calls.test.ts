@@ -11,6 +11,8 @@ import { startPbx } from './support/sip/pbx.ts';
 import { until } from './support/until.ts';
 
 const TIMEOUT_MS = 90_000;
+/** A slow machine is no reason for these nodes to turn calls away. */
+const maxLoopLagMs = 60_000;
 const gateways = { sip: { port: 0 }, audiosocket: { port: 0 } };
 const agent = {
   transfers: { desk: '+12025550142' },
@@ -28,7 +30,15 @@ async function place(own, dialer) {
 }
 
 const sip = (own, { doors }, options, suffix = '') => place(own, sipDialer(doors.sip + suffix, options));
-const audioSocket = (own, { doors }, options) => place(own, audioSocketDialer(doors.audiosocket, options));
+
+async function audioSocket(own, cluster, options) {
+  const caller = await place(own, audioSocketDialer(cluster.doors.audiosocket, options));
+  if (options?.ask) return caller;
+  const find = async () => (await cluster.get('/v1/calls')).find(({ parameters }) => parameters.uuid === caller.callId);
+  await until(find);
+  return Object.defineProperty(caller, 'callId', { value: (await find()).id });
+}
+
 const scenario = (name, body) => test.concurrent(name, withCleanUp(body), TIMEOUT_MS);
 const untilLive = (cluster, count) =>
   until(async () => (await cluster.get('/v1/workers')).reduce((sum, { calls }) => sum + calls, 0) === count);
@@ -41,7 +51,10 @@ scenario(
     return config;
   }`;
     const greeting = 'Welcome. This greeting goes on for a good long while, so that there is time to cut in on it.';
-    const { cluster } = await startRig(own, { config: { gateways, agent: { ...agent, greeting } }, code });
+    const { cluster } = await startRig(own, {
+      config: { maxLoopLagMs, gateways, agent: { ...agent, greeting } },
+      code,
+    });
     let digits = '';
     const callers = await Promise.all([
       sip(own, cluster, { codec: 'PCMU', headers: [['X-Account', '42']] }),
@@ -78,16 +91,13 @@ scenario(
     for (const { events } of records) expect(events).toContainEqual(expect.objectContaining({ interrupted: true }));
     expect(records[0]).toMatchObject({ gateway: 'sip', from: '+12025550100', parameters: { 'x-account': '42' } });
     expect(records[5]).toMatchObject({ gateway: 'audiosocket', from: '+12025550111', parameters: { queue: 'sales' } });
-
-    const again = await audioSocket(own, cluster, { uuid: callers[6].callId });
-    expect([await again.ended, again.soundUntilMs]).toEqual([hungUp, 0]);
   },
 );
 
 scenario(
   'calls outlive a worker, a restart and the dispatcher, and can still be hung up from either side',
   async (own) => {
-    const { cluster, providers } = await startRig(own, { config: { gateways, agent } });
+    const { cluster, providers } = await startRig(own, { config: { maxLoopLagMs, gateways, agent } });
     const ports = Object.entries(cluster.doors).map(([name, address]) => [
       name,
       { port: Number(address.split(':')[2]) },
@@ -106,11 +116,11 @@ scenario(
     await askAll();
 
     const moved = { sip: { port: 0, rtpPorts: { max: 19_000 } }, audiosocket: { port: 1 } };
-    cluster.rewrite(configFor(providers, { gateways: moved, agent }));
+    cluster.rewrite(configFor(providers, { maxLoopLagMs, gateways: moved, agent }));
     expect((await cluster.cli('restart')).stderr).toMatch(
       /cannot change gateways.sip.rtpPorts or gateways.audiosocket.port/,
     );
-    cluster.rewrite(configFor(providers, { gateways, agent }));
+    cluster.rewrite(configFor(providers, { maxLoopLagMs, gateways, agent }));
     expect(await (await cluster.request('POST', '/v1/restart')).json()).toMatchObject({ movedCalls: 3 });
 
     const movesOf = async ({ callId }) =>
@@ -124,7 +134,7 @@ scenario(
     await cluster.exited;
     await askAll();
     expect(lastHistory(providers)).toHaveLength(5);
-    cluster.rewrite(configFor(providers, { gateways: Object.fromEntries(ports), agent }));
+    cluster.rewrite(configFor(providers, { maxLoopLagMs, gateways: Object.fromEntries(ports), agent }));
     await cluster.start();
     await untilLive(cluster, 3);
 
@@ -142,7 +152,7 @@ scenario(
   async (own) => {
     const elsewhere = ['192.0.2.0/24'];
     const closed = { sip: { port: 0, allow: elsewhere }, audiosocket: { port: 0, allow: elsewhere } };
-    const { cluster, providers } = await startRig(own, { config: { gateways: closed } });
+    const { cluster, providers } = await startRig(own, { config: { maxLoopLagMs, gateways: closed } });
     expect((await sip(own, cluster)).ending).toEqual({ reason: 'failed', detail: '403 Forbidden' });
     await once(connect(Number(cluster.doors.sip.split(':')[2]), '127.0.0.1').resume(), 'close');
     expect((await audioSocket(own, cluster, { ask: {} })).ending.reason).toBe('failed');
@@ -150,7 +160,12 @@ scenario(
 
     const open = { sip: { ...closed.sip, users: { desk: 'a long secret' } }, audiosocket: { port: 0 } };
     cluster.rewrite(
-      configFor(providers, { gateways: open, maxCallsPerWorker: 1, overflow: { number: '+12025550177' } }),
+      configFor(providers, {
+        maxLoopLagMs,
+        gateways: open,
+        maxCallsPerWorker: 1,
+        overflow: { number: '+12025550177' },
+      }),
     );
     await cluster.request('POST', '/v1/restart');
     const as = (password) => ({ credentials: { username: 'desk', password } });
@@ -182,7 +197,8 @@ scenario(
     const providers = own(await startProviders());
     const pbx = own(await startPbx({ username: 'line', password: 'a trunk secret' }));
     const trunk = { url: pbx.url, username: 'line', password: 'a trunk secret', register: true };
-    const config = (sip) => configFor(providers, { gateways: { ...gateways, sip }, agent, redisUrl: redis.url });
+    const config = (sip) =>
+      configFor(providers, { maxLoopLagMs, gateways: { ...gateways, sip }, agent, redisUrl: redis.url });
     const [first, second] = await Promise.all(
       [{ port: 0, trunk }, { port: 0 }].map((sip) => startCluster(config(sip)).then(own)),
     );
@@ -220,7 +236,7 @@ scenario(
 
 scenario('a call on hold gets no audio and no prompts, and goes on in another codec', async (own) => {
   const limits = { idlePromptMs: 2000, silenceMs: 3000 };
-  const { cluster } = await startRig(own, { config: { gateways, agent: { ...agent, limits } } });
+  const { cluster } = await startRig(own, { config: { maxLoopLagMs, gateways, agent: { ...agent, limits } } });
   const caller = await own(await startPbx()).call(cluster.doors.sip);
   await until(() => caller.heard.length > 0);
   await caller.call.redirectAudio({ address: '0.0.0.0', port: caller.port, codecs: ['PCMU'] });
@@ -232,3 +248,43 @@ scenario('a call on hold gets no audio and no prompts, and goes on in another co
   expect(spoken(await cluster.record(caller.callId), 'agent_said').at(-1)).toBe('Goodbye.');
   expect(new Set(caller.heard.map(({ payloadType }) => payloadType))).toEqual(new Set([9]));
 });
+
+scenario(
+  'calls out say why they failed, and a warm transfer that nobody takes comes back to the agent',
+  async (own) => {
+    const pbx = own(await startPbx());
+    const outbound = { allow: ['+1202*'], from: '+12025550199', ringMs: 3000 };
+    const routes = { manager: { key: 1, transfer: 'desk', briefing: 'A complaint.' }, bye: { key: 2, hangUp: true } };
+    const sip = { port: 0, trunk: { url: pbx.url } };
+    const { cluster } = await startRig(own, {
+      config: { maxLoopLagMs, gateways: { sip }, outbound, agent: { ...agent, routes } },
+    });
+    const dial = async (order) =>
+      (await (await cluster.request('POST', '/v1/calls', { to: '+12025550142', ...order })).json()).id;
+    for (const [answer, endReason] of [
+      [486, 'busy'],
+      [404, 'dial_failed'],
+      [false, 'no_answer'],
+    ]) {
+      pbx.answers = () => answer;
+      expect((await cluster.record(await dial())).endReason).toBe(endReason);
+    }
+
+    pbx.answers = () => pbx.answered.length === 0;
+    const id = await dial({ parameters: { 'X-Campaign': 'spring', private: 'yes' } });
+    await until(() => pbx.answered[0]?.heard.length > 0);
+    const [callee] = pbx.answered;
+    expect(callee.request.from.uri).toBe('sip:+12025550199@127.0.0.1');
+    expect(callee.request.headers.filter(([name]) => /campaign|private/i.test(name))).toEqual([
+      ['X-Campaign', 'spring'],
+    ]);
+    callee.press('1');
+    await until(async () =>
+      spoken(await cluster.get(`/v1/calls/${id}`), 'agent_said')
+        .join()
+        .includes('nobody'),
+    );
+    callee.press('2');
+    expect((await cluster.record(id)).endReason).toBe('agent_hung_up');
+  },
+);

@@ -1,10 +1,12 @@
 // ITU-T G.722, sections 3.5 and 3.6: the adaptive step size and predictor that each sub-band has.
 
+const { max, min } = Math;
+
 /** 2^(i/32), scaled by 2048. */
 const STEP_MANTISSAS = Int16Array.from({ length: 32 }, (_, i) => Math.round(2048 * 2 ** (i / 32)));
 
 export function clamp(value: number, limit: number): number {
-  return Math.max(-limit, Math.min(value, limit - 1));
+  return max(-limit, min(value, limit - 1));
 }
 
 /** Leaks a zero's weight, and nudges it by whether the two differences agree in sign. */
@@ -38,7 +40,7 @@ export class Band {
   /** `level` is the quantised difference in steps, scaled by 2^15; `growth` is what its code adds to the step's logarithm. */
   adapt(level: number, growth: number): void {
     const difference = (this.step * level) >> 15;
-    const logStep = Math.max(0, Math.min(((this.#logStep * 127) >> 7) + growth, this.#maxLogStep));
+    const logStep = max(0, min(((this.#logStep * 127) >> 7) + growth, this.#maxLogStep));
     this.#logStep = logStep;
     this.step = (((STEP_MANTISSAS[(logStep >> 6) & 31] as number) << (logStep >> 11)) >> this.#stepShift) << 2;
 
@@ -48,9 +50,9 @@ export class Band {
     this.#partial2 = this.#partial1;
     this.#partial1 = partial;
     const pull = clamp(agrees1 ? -clamp(this.#pole1 << 2, 32768) : this.#pole1 << 2, 32768) >> 7;
-    const pole2 = Math.max(-12288, Math.min(pull + (agrees2 ? 128 : -128) + ((this.#pole2 * 127) >> 7), 12288));
+    const pole2 = max(-12288, min(pull + (agrees2 ? 128 : -128) + ((this.#pole2 * 127) >> 7), 12288));
     const stable = 15360 - pole2;
-    const pole1 = Math.max(-stable, Math.min((agrees1 ? 192 : -192) + ((this.#pole1 * 255) >> 8), stable));
+    const pole1 = max(-stable, min((agrees1 ? 192 : -192) + ((this.#pole1 * 255) >> 8), stable));
     this.#pole1 = pole1;
     this.#pole2 = pole2;
 

@@ -1,6 +1,7 @@
 // ITU-T G.722 at 64 kbit/s. Each byte codes two 16 kHz samples: 2 bits for the band over 4 kHz, then 6 for the band under it.
 import { Band, clamp } from './g722-band.ts';
 
+const { imul } = Math;
 const mirrored = (half: number[]) => [...half, ...half.toReversed()];
 const negated = (values: number[]) => values.map((value) => -value);
 
@@ -37,7 +38,7 @@ const window = new Int32Array(HISTORY + 2 * BLOCK);
 function halfFilter(at: number, parity: 0 | 1): number {
   let sum = 0;
   for (let tap: number = parity; tap < QMF.length; tap += 2) {
-    sum = (sum + Math.imul(window[at + tap] as number, QMF[tap] as number)) | 0;
+    sum = (sum + imul(window[at + tap] as number, QMF[tap] as number)) | 0;
   }
   return sum;
 }

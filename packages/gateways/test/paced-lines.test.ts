@@ -111,6 +111,7 @@ describe('AudioSocket', () => {
 test.each([
   [{ sip: {} }, '192.0.2.1', /gateways.sip: anyone .* Set allow, users or both/],
   [{ sip: { allow: ['10.0.0.0/8'] } }, '0.0.0.0', /Set advertisedAddress/],
+  [{ sip: { allow: ['10.0.0.0/8'], advertisedAddress: '192.0.2.1' } }, '::', /must both be IPv4, or both IPv6/],
   [{ audiosocket: { host: '::' } }, '127.0.0.1', /gateways.audiosocket: anyone .* Set allow/],
 ])('%j on %s does not start', (config, host, message) => {
   expect(() => gatewayDoors(gatewaysConfig.parse(config), { host })).toThrow(message);

@@ -101,6 +101,11 @@ describe('an offer', () => {
     expect(answerOffer(newState(), `${OFFER}a=${offered}\r\n`)).toContain(`a=${answered}\r\n`);
   });
 
+  test('names an IPv6 address as packets will', () => {
+    const offer = OFFER.replaceAll('IP4 192.0.2.9', 'IP6 2001:DB8:0:0:0:0:0:9');
+    expect(readSdp(offer, CODEC_NAMES).terms.address).toBe('2001:db8::9');
+  });
+
   test('to 0.0.0.0 is a hold', () => {
     expect(readSdp(OFFER.replaceAll('192.0.2.9', '0.0.0.0'), CODEC_NAMES).terms.sends).toBe(false);
   });

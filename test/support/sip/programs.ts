@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -39,13 +40,16 @@ function soundsIn(file) {
 }
 
 /** A softphone that plays `wav` into a call and records what it hears. It dials `uri`, or else answers. */
-export async function startBaresip({ port, codec, wav, uri, account = '' }) {
-  const modules = ['g711', 'g722', 'aufile', 'aubridge', 'sndfile', 'account'].map((name) => `module ${name}.so`);
+export async function startBaresip({ port, codec, wav, uri }) {
+  const modules = ['g711', 'g722', 'aufile', 'aubridge', 'sndfile', 'cons', 'account'].map(
+    (name) => `module ${name}.so`,
+  );
   const config = [
     `sip_listen 127.0.0.1:${port}`,
     'net_interface 127.0.0.1',
     'dns_server 127.0.0.1:53',
-    'rtp_ports 30000-30999',
+    `cons_listen 127.0.0.1:${port + 5}`,
+    `rtp_ports ${5 * port}-${5 * port + 49}`,
     'module_path /usr/lib/baresip/modules',
     'audio_source aufile,in.wav',
     'audio_player aubridge,nowhere',
@@ -53,11 +57,16 @@ export async function startBaresip({ port, codec, wav, uri, account = '' }) {
     ...modules,
     'module_app menu.so',
   ];
-  const accounts = `<sip:phone@127.0.0.1:${port}>;regint=0;answermode=auto;audio_codecs=${codec}${account}`;
+  const accounts = `<sip:phone@127.0.0.1:${port}>;regint=0;answermode=auto;audio_codecs=${codec}`;
   const files = { config: `${config.join('\n')}\n`, accounts: `${accounts}\n`, 'in.wav': wav };
   const args = (folder) => ['-4', '-f', folder, '-p', folder, ...(uri ? ['-e', `/dial ${uri}`] : [])];
   const phone = await start('stdbuf', (folder) => ['-oL', 'baresip', ...args(folder)], files, 'baresip is ready');
   return Object.assign(phone, {
+    rtpPorts: `{${5 * port}..${5 * port + 49}}`,
+    press(key) {
+      const socket = createSocket('udp4').bind(0, '127.0.0.1');
+      socket.send(key, port + 5, '127.0.0.1', () => socket.close());
+    },
     /** Hangs up. Resolves to how long each stretch of sound lasted, in seconds. */
     async heard() {
       await phone.stop();
@@ -73,13 +82,13 @@ export async function startCapture(filter) {
   const capture = await start('dumpcap', args, {}, 'File: ');
   return Object.assign(capture, {
     /** Stops. Resolves to the fields of each packet that tshark finds to match `display`. */
-    async read(display, fields, options = []) {
+    async read(display, fields) {
       await capture.stop();
       const asked = [
         '-n',
         '-r',
         'capture.pcapng',
-        ...options,
+
         '-Y',
         display,
         '-T',

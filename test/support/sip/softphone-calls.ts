@@ -1,6 +1,7 @@
 // baresip's calls to a server, printed as JSON. Run in a network of its own: see sip-baresip.test.ts.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pcm16, silence, writeWav } from '@trunkline/audio';
 import { ROOT } from '../cluster.ts';
 import { recording } from '../recordings.ts';
@@ -41,52 +42,94 @@ await withCleanUp(async (keep) => {
     return keep(program);
   };
   process.setMaxListeners(0);
-  const capture = own(await startCapture('port 5060 or udp portrange 10000-10099'));
+  const capture = own(await startCapture('port 5060 or udp portrange 10000-30000'));
   own(await startKamailio(REGISTRAR));
   const trunk = { url: 'sip:127.0.0.1:5080', username: 'line', password: 'a trunk secret', register: true };
   const agent = {
     greeting: 'Good morning.',
     stt: { provider: 'local' },
-    transfers: { desk: 'sip:phone@127.0.0.1:5210' },
-    routes: { desk: { pattern: 'thank', say: 'Hold on.', transfer: 'desk' } },
+    transfers: { desk: 'sip:phone@127.0.0.1:5210', manager: 'sip:phone@127.0.0.1:5220' },
+    routes: {
+      desk: { pattern: 'thank', say: 'Hold on.', transfer: 'desk' },
+      manager: { pattern: 'phone|system', transfer: 'manager', briefing: 'A complaint.' },
+    },
   };
   const gateways = { sip: { rtpPorts: { min: 10_000, max: 10_099 }, trunk } };
-  const config = { gateways, agent, inference: { maxCalls: 10 }, maxLoopLagMs: 60_000 };
+  const config = {
+    gateways,
+    agent,
+    outbound: { allow: ['+1202*'] },
+    inference: { maxCalls: 10 },
+    maxLoopLagMs: 60_000,
+  };
   const { cluster } = await startRig(own, { config, script: { reply: () => 'That is a fine thing to say.' } });
   await until(() => cluster.output.includes('Registered with'));
   // Nothing listens on the second node's port, so one call in two must fail over.
   own(await startKamailio(PROXY, { 'dispatcher.list': '1 sip:127.0.0.1:5060\n1 sip:127.0.0.1:5062\n' }));
 
-  const desk = own(await startBaresip({ port: 5210, codec: 'PCMU', wav: saying('hello-world', 8000) }));
-  const calls = {
-    direct: { codec: 'PCMU', uri: 'sip:1@127.0.0.1' },
-    tcp: { codec: 'PCMA', uri: 'sip:2@127.0.0.1;transport=tcp' },
-    proxied: { codec: 'G722/16000', uri: 'sip:3@127.0.0.1:5070', wav: saying('hello-world', 16_000) },
-    registered: { codec: 'PCMU', uri: 'sip:line@127.0.0.1:5080' },
-    transferred: { codec: 'PCMU', uri: 'sip:5@127.0.0.1:5070', wav: saying('auth-thankyou', 8000) },
-  };
-  const results = await Promise.all(
-    Object.entries(calls).map(async ([name, call], index) => {
-      const phone = own(await startBaresip({ port: 5100 + 10 * index, wav: saying('hello-world', 8000), ...call }));
-      const called = /^sip:(\w+)@/.exec(call.uri)[1];
-      let id;
-      await until(async () => (id = (await cluster.get('/v1/calls')).find(({ to }) => to === called)?.id));
-      await until(async () => spoken(await cluster.get(`/v1/calls/${id}`), 'agent_said').length === 2, 60_000);
-      if (name === 'transferred') await until(() => desk.output.includes('Call established'));
-      if (name === 'proxied') await cluster.request('DELETE', `/v1/calls/${id}`);
-      if (name === 'proxied' || name === 'transferred') await until(() => phone.output.includes('terminated'));
-      const heard = await phone.heard();
-      const record = await cluster.record(id);
-      return [name, { heard, said: spoken(record, 'caller_said'), endReason: record.endReason }];
-    }),
+  const hello = saying('hello-world', 8000);
+  const [callee, desk, manager] = await Promise.all(
+    [5200, 5210, 5220].map((port) => startBaresip({ port, codec: 'PCMU,PCMA', wav: hello }).then(own)),
   );
+  const phones = [];
+  const dial = async (uri, options) =>
+    own(await startBaresip({ port: 5100 + 10 * phones.push(uri), codec: 'PCMU', wav: hello, uri, ...options }));
+  const untilOutput = (phone, text) => until(() => phone.output.includes(text), 60_000);
+  const untilAnswered = (id) =>
+    until(async () => spoken(await cluster.get(`/v1/calls/${id}`), 'agent_said').length >= 2, 60_000);
+
+  async function converse(called, phone, afterwards = untilAnswered) {
+    let id;
+    await until(async () => (id = (await cluster.get('/v1/calls')).find(({ to }) => to === called)?.id));
+    await afterwards(id);
+    const heard = await phone.heard();
+    const record = await cluster.record(id);
+    return { heard, said: spoken(record, 'caller_said'), endReason: record.endReason };
+  }
+
+  let bridged;
+  const calls = {
+    direct: async () => converse('1', await dial('sip:1@127.0.0.1')),
+    tcp: async () => converse('2', await dial('sip:2@127.0.0.1;transport=tcp', { codec: 'PCMA' })),
+    async proxied() {
+      const phone = await dial('sip:3@127.0.0.1:5070', { codec: 'G722/16000', wav: saying('hello-world', 16_000) });
+      return converse('3', phone, async (id) => {
+        await untilAnswered(id);
+        await cluster.request('DELETE', `/v1/calls/${id}`);
+        await untilOutput(phone, 'terminated');
+      });
+    },
+    registered: async () => converse('line', await dial('sip:line@127.0.0.1:5080')),
+    async dialled() {
+      await cluster.request('POST', '/v1/calls', { to: '+12025550142' });
+      return converse('+12025550142', callee);
+    },
+    async cold() {
+      const phone = await dial('sip:5@127.0.0.1:5070', { wav: saying('auth-thankyou', 8000) });
+      return converse('5', phone, () => untilOutput(desk, 'Call established'));
+    },
+    async warm() {
+      bridged = await dial('sip:6@127.0.0.1:5070', { codec: 'PCMA', wav: saying('tt-weasels', 8000) });
+      const result = await converse('6', bridged, async (id) => {
+        await untilOutput(manager, 'incoming rtp');
+        manager.press('1');
+        await cluster.record(id);
+        await until(() => [bridged, manager].every(({ output }) => output.match(/stream: update/g).length > 1));
+        await sleep(1000);
+      });
+      await untilOutput(manager, 'terminated');
+      return result;
+    },
+  };
+  const results = await Promise.all(Object.entries(calls).map(async ([name, place]) => [name, await place()]));
   await cluster.request('POST', '/v1/drain');
   const exitCode = await cluster.exited;
 
   const fields = ['_ws.malformed', '_ws.expert.message', 'sip.Method', 'sip.Status-Code', 'rtp.p_type'];
   const ours = '(sip || rtp || _ws.malformed) && (udp.srcport in {5060, 10000..10099} || tcp.srcport == 5060)';
-  const packets = await capture.read(ours, fields);
-  const kinds = new Set(packets.map((packet) => packet.join(' ').trim()));
+  const packets = [...new Set((await capture.read(ours, fields)).map((packet) => packet.join(' ').trim()))];
+  const between = [bridged, manager].map(({ rtpPorts }) => `udp.port in ${rtpPorts}`).join(' && ');
+  const bridgeEnds = new Set((await capture.read(`${between} && udp.length == 180`, ['udp.srcport'])).flat()).size;
   const complaints = cluster.logs.filter(({ level }) => level >= 40);
-  console.log(JSON.stringify({ calls: Object.fromEntries(results), packets: [...kinds].sort(), complaints, exitCode }));
+  console.log(JSON.stringify({ calls: Object.fromEntries(results), packets, bridgeEnds, complaints, exitCode }));
 })();

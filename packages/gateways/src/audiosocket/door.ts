@@ -37,8 +37,8 @@ function wordFor(answer: Reservation | TurnAway): string {
 }
 
 /**
- * Takes Asterisk's connections. AudioSocket carries only a UUID, which becomes the call's id, so
- * the same port also answers a dialplan that says over HTTP who calls, and asks what to do next.
+ * Takes Asterisk's connections. AudioSocket carries only a UUID, so the same port
+ * also answers a dialplan that says over HTTP who calls, and asks what to do next.
  */
 export class AudioSocketDoor implements Door<AudioSocketSettings> {
   address = '';
@@ -108,15 +108,12 @@ export class AudioSocketDoor implements Door<AudioSocketSettings> {
     socket.on('data', read);
   }
 
-  async #admit(socket: Socket, callId: string, takeEarly: () => Buffer): Promise<void> {
-    const expected = this.#expected.get(callId);
-    this.#expected.delete(callId);
-    const seat =
-      expected ?? (await this.#desk.reserve({ from: '', to: '', parameters: {}, agent: this.#agent }, callId));
-    // Taking up a live call is for a dialplan that asks. Any other has merely used one UUID twice.
-    const reused = !expected && (seat.kind === 'seat' ? seat.begun : seat.kind === 'hang_up');
-    const claim = seat.kind === 'seat' && !reused ? await this.#desk.claim(seat) : undefined;
-    if (reused) this.#desk.log.warn({ callId }, 'AudioSocket refused a call whose UUID is in use. Give each its own');
+  async #admit(socket: Socket, uuid: string, takeEarly: () => Buffer): Promise<void> {
+    const expected = this.#expected.get(uuid);
+    this.#expected.delete(uuid);
+    // Many dialplans give every call the same UUID, so it names a call only where the dialplan asks by it.
+    const seat = expected ?? (await this.#desk.reserve({ from: '', to: '', parameters: { uuid }, agent: this.#agent }));
+    const claim = seat.kind === 'seat' ? await this.#desk.claim(seat) : undefined;
     if (claim && socket.writable) claim.connect(linkOver(socket, { asks: expected !== undefined }), takeEarly());
     else {
       claim?.abandon();

@@ -71,6 +71,9 @@ export function settle(config: SipConfig, node: NodeContext): SipSettings {
   if (isIP(host) && /^[0.:]+$/.test(host) && config.advertisedAddress === undefined) {
     throw new Error(`gateways.sip: peers cannot send audio to ${host}. Set advertisedAddress to this node's address.`);
   }
+  if (isIP(host) && config.advertisedAddress && isIP(host) !== isIP(config.advertisedAddress)) {
+    throw new Error('gateways.sip: host and advertisedAddress must both be IPv4, or both IPv6.');
+  }
   const trunk = config.trunk && { ...config.trunk, password: config.trunk.password ?? process.env.SIP_TRUNK_PASSWORD };
   return { ...config, host, trunk, allow: guarded ? config.allow : LOOPBACK };
 }

@@ -9,7 +9,6 @@ import { pacedEarpiece } from './earpiece.ts';
 export interface AudioSocketOptions {
   /** The query of a dialplan that asks before each connection, such as `{from, to}`. Without it, it connects once. */
   readonly ask?: Record<string, string>;
-  readonly uuid?: string;
 }
 
 const SLIN = pcm16(8000);
@@ -20,14 +19,14 @@ function frameOf(type: number, payload: Uint8Array): Buffer {
 
 /** One call as Asterisk's AudioSocket application makes it, under the dialplan in the manual. */
 class AudioSocketLine implements Line {
-  readonly callId: string;
+  /** Trunkline's too, if the dialplan asks. Otherwise it is the call's parameter `uuid`. */
+  readonly callId = randomUUID();
   readonly #handset: Handset;
   readonly #toLine = new Converter(TELEPHONE, SLIN);
   #socket: Socket | undefined;
   #hungUp = false;
 
-  constructor(address: () => string, { ask, uuid = randomUUID() }: AudioSocketOptions, handset: Handset) {
-    this.callId = uuid;
+  constructor(address: () => string, { ask }: AudioSocketOptions, handset: Handset) {
     this.#handset = handset;
     void (ask ? this.#follow(address, ask) : this.#stream(new URL(address())))
       .catch((error: Error): Ending => ({ reason: 'failed', detail: error.message }))

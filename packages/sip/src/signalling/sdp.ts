@@ -1,6 +1,6 @@
 // Offer and answer (RFC 3264) for one audio stream.
 import { randomInt } from 'node:crypto';
-import { isIP } from 'node:net';
+import { isIP, SocketAddress } from 'node:net';
 import transform, { type MediaDescription, type SessionDescription } from 'sdp-transform';
 import { CODECS, type CodecName, FRAME_MS, type MediaTerms } from '../rtp/codecs.ts';
 import { parseField } from '../wire/fields.ts';
@@ -51,9 +51,11 @@ function termsOf(
   current: CodecName | undefined,
 ): MediaTerms | undefined {
   const { type, protocol, port, payloads, rtp } = stream;
-  const address = String((stream.connection ?? session.connection)?.ip);
+  const written = String((stream.connection ?? session.connection)?.ip);
   const usable = type === 'audio' && protocol === 'RTP/AVP' && Number.isInteger(port) && port > 0 && port < 65_536;
-  if (!usable || !isIP(address)) return undefined;
+  if (!usable || !isIP(written) || written.includes('%')) return undefined;
+  // As the system spells it, since that is what each packet's source is compared with.
+  const { address } = new SocketAddress({ address: written, family: isIP(written) === 6 ? 'ipv6' : 'ipv4' });
 
   const types = transform.parsePayloads(payloads ?? '').filter((type) => Number.isInteger(type) && type >> 7 === 0);
   const nameOf = (type: number) => {
