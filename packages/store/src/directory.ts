@@ -29,6 +29,10 @@ export interface LiveCall extends CallInfo {
   readonly node: string;
 }
 
+export interface CallSoFar extends LiveCall {
+  readonly events: readonly CallEvent[];
+}
+
 export type CallStatus =
   | { readonly state: 'live'; readonly call: LiveCall }
   | { readonly state: 'ended'; readonly ending: Ending }
@@ -80,6 +84,8 @@ export interface Directory {
   /** Forgets a call that goes on, or has gone on, at another node. */
   disown(callId: string): void;
   liveCalls(): Promise<LiveCall[]>;
+  /** A live call on any node, as of its last checkpoint. */
+  liveCall(callId: string): Promise<CallSoFar | undefined>;
   /** Claims calls whose node died and that no gateway brought back, so that each gets its record. */
   claimAbandoned(): Promise<OwnedCall[]>;
 

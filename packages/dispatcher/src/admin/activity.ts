@@ -1,7 +1,7 @@
 import type { CallEvent, Stage, TurnTimings } from '@trunkline/conversation';
-import { Hono } from 'hono';
 import type { MetricValue } from 'prom-client';
 import type { Node } from '../node.ts';
+import { type Route, route } from './route.ts';
 
 const SAMPLE_MS = 2000;
 const KEPT_SAMPLES = 150;
@@ -95,12 +95,21 @@ class Activity {
 
 export type ActivityView = ReturnType<Activity['describe']>;
 
-export function activityRoutes(node: Node): Hono {
+export function activityRoutes(node: Node): Route[] {
   const activity = new Activity(node);
-  return new Hono().get('/activity', async (context) => {
-    const metrics = await node.metrics.ofWorkers();
-    return context.json(
-      activity.describe((name) => metrics.find((metric) => metric.name === `trunkline_${name}`)?.values ?? []),
-    );
-  });
+  return [
+    route(
+      'GET',
+      '/v1/activity',
+      {
+        operationId: 'getActivity',
+        summary: "This node's last five minutes, its queues and its providers' health",
+        answer: 'Activity',
+      },
+      async () => {
+        const metrics = await node.metrics.ofWorkers();
+        return activity.describe((name) => metrics.find((metric) => metric.name === `trunkline_${name}`)?.values ?? []);
+      },
+    ),
+  ];
 }

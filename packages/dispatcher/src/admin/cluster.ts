@@ -1,11 +1,7 @@
-import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import { z } from 'zod';
 import type { Node } from '../node.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
-import { readBody } from './body.ts';
-
-const providerSwitch = z.strictObject({ enabled: z.boolean() });
+import { type Route, route } from './route.ts';
 
 function describeWorker({ id, pid, state, callIds, vitals, generation }: WorkerProcess) {
   return { id, pid, state, calls: callIds.size, generation: generation?.id, ...vitals };
@@ -30,26 +26,42 @@ function describeNode(node: Node) {
 export type WorkerView = ReturnType<typeof describeWorker>;
 export type NodeView = ReturnType<typeof describeNode>;
 
-export function clusterRoutes(node: Node): Hono {
-  return new Hono()
-    .get('/node', (context) => context.json(describeNode(node)))
-    .get('/nodes', (context) => context.json([node.status, ...node.directory.peers()]))
-    .get('/workers', (context) => context.json(node.workers().map(describeWorker)))
-    .post('/drain', (context) => {
-      node.drain();
-      return context.json(describeNode(node), 202);
-    })
-    .post('/restart', async (context) => {
-      const result = await node.restart().catch((error: Error) => {
-        throw new HTTPException(409, { message: error.message });
-      });
-      return context.json(result);
-    })
-    .put('/providers/:name{[\\w.:-]{1,100}}', async (context) => {
-      const { enabled } = await readBody(context, providerSwitch);
-      const name = context.req.param('name');
-      await node.directory.setProviderDisabled(name, !enabled);
-      node.shareDisabledProviders();
-      return context.json({ name, enabled });
-    });
+export function clusterRoutes(node: Node): Route[] {
+  return [
+    route('GET', '/v1/node', { operationId: 'getNode', summary: 'This node', answer: 'Node' }, () =>
+      describeNode(node),
+    ),
+    route(
+      'GET',
+      '/v1/nodes',
+      { operationId: 'listNodes', summary: 'Every live node, this one first', answer: 'Nodes' },
+      () => [node.status, ...node.directory.peers()],
+    ),
+    route('GET', '/v1/workers', { operationId: 'listWorkers', summary: "This node's workers", answer: 'Workers' }, () =>
+      node.workers().map(describeWorker),
+    ),
+    route(
+      'POST',
+      '/v1/drain',
+      { operationId: 'drain', summary: 'Begin to drain this node', answer: 'Node', status: 202 },
+      () => {
+        node.drain();
+        return describeNode(node);
+      },
+    ),
+    route(
+      'POST',
+      '/v1/restart',
+      {
+        operationId: 'restart',
+        summary: 'Load new code and config, and answer once the calls have moved',
+        answer: 'Restart',
+        refusals: { 409: 'The restart was refused, and the old workers go on.' },
+      },
+      () =>
+        node.restart().catch((error: Error) => {
+          throw new HTTPException(409, { message: error.message });
+        }),
+    ),
+  ];
 }

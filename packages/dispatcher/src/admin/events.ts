@@ -1,8 +1,9 @@
 import type { CallEvent, Ending } from '@trunkline/conversation';
-import { Hono } from 'hono';
+import { z } from 'zod';
 import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
 import { describeCall } from './live-calls.ts';
+import { type Route, route } from './route.ts';
 
 /** Keeps a proxy from closing a quiet stream. */
 const KEEP_ALIVE_MS = 15_000;
@@ -30,31 +31,45 @@ function subscribe(node: Node, onlyCall: string | undefined, write: (text: strin
   };
 }
 
-export function eventRoutes(node: Node): Hono {
-  return new Hono().get('/events', (context) => {
-    const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };
-    // Nobody would read or cancel the body of a HEAD.
-    if (context.req.method === 'HEAD') return context.body(null, 200, headers);
-
-    let unsubscribe = () => {};
-    const stream = new ReadableStream<Uint8Array>(
-      {
-        start(controller) {
-          controller.enqueue(Buffer.from(':\n\n'));
-          let open = true;
-          unsubscribe = subscribe(node, context.req.query('call'), (text) => {
-            if (!open) return;
-            controller.enqueue(Buffer.from(text));
-            open = (controller.desiredSize ?? 0) > 0;
-            if (open) return;
-            unsubscribe();
-            controller.close();
-          });
-        },
-        cancel: () => unsubscribe(),
+function streamEvents(node: Node, onlyCall: string | undefined): ReadableStream<Uint8Array> {
+  let unsubscribe = () => {};
+  return new ReadableStream<Uint8Array>(
+    {
+      start(controller) {
+        controller.enqueue(Buffer.from(':\n\n'));
+        let open = true;
+        unsubscribe = subscribe(node, onlyCall, (text) => {
+          if (!open) return;
+          controller.enqueue(Buffer.from(text));
+          open = (controller.desiredSize ?? 0) > 0;
+          if (open) return;
+          unsubscribe();
+          controller.close();
+        });
       },
-      new ByteLengthQueuingStrategy({ highWaterMark: MAX_UNREAD_BYTES }),
-    );
-    return context.body(stream, 200, headers);
-  });
+      cancel: () => unsubscribe(),
+    },
+    new ByteLengthQueuingStrategy({ highWaterMark: MAX_UNREAD_BYTES }),
+  );
+}
+
+export function eventRoutes(node: Node): Route[] {
+  return [
+    route(
+      'GET',
+      '/v1/events',
+      {
+        operationId: 'streamEvents',
+        summary: "This node's call events, as server-sent events",
+        query: z.strictObject({ call: z.string().optional().describe("Only this call's.") }),
+        answer: 'text/event-stream',
+      },
+      ({ query, context }) => {
+        const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };
+        // Nobody would read or cancel the body of a HEAD.
+        if (context.req.method === 'HEAD') return context.body(null, 200, headers);
+        return context.body(streamEvents(node, query.call), 200, headers);
+      },
+    ),
+  ];
 }

@@ -1,15 +1,28 @@
 import { open } from 'node:fs/promises';
 import { Readable } from 'node:stream';
-import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
+import { type Route, route } from './route.ts';
 
-export function recordingRoutes(pathOf: (callId: string) => string): Hono {
-  return new Hono().get('/calls/:id/recording', async (context) => {
-    const file = await open(pathOf(context.req.param('id'))).catch(() => {
-      throw new HTTPException(404, { message: 'This node has no recording of that call.' });
-    });
-    return context.body(Readable.toWeb(file.createReadStream()) as ReadableStream, 200, {
-      'content-type': 'audio/wav',
-    });
-  });
+const NO_RECORDING = 'This node has no recording of that call.';
+
+export function recordingRoutes(pathOf: (callId: string) => string): Route[] {
+  return [
+    route(
+      'GET',
+      '/v1/calls/:id/recording',
+      {
+        operationId: 'getRecording',
+        summary: "A call's recording",
+        answer: 'audio/wav',
+        refusals: { 404: NO_RECORDING },
+      },
+      async ({ params, context }) => {
+        const file = await open(pathOf(params.id)).catch(() => {
+          throw new HTTPException(404, { message: NO_RECORDING });
+        });
+        const stream = Readable.toWeb(file.createReadStream()) as ReadableStream;
+        return context.body(stream, 200, { 'content-type': 'audio/wav' });
+      },
+    ),
+  ];
 }

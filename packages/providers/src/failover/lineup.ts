@@ -18,13 +18,19 @@ export interface Lineup<P extends Provider> {
   failedOver(failover: Failover): void;
 }
 
+/** The second provider of one name in a list is NAME-2. */
+export function uniqueName(name: string, index: number, names: readonly string[]): string {
+  const namesakes = names.slice(0, index).filter((earlier) => earlier === name).length;
+  return namesakes > 0 ? `${name}-${namesakes + 1}` : name;
+}
+
 /** What a lineup is as a provider, whatever its stage. */
 export function asProvider({ choices }: Lineup<Provider>): Required<Provider> {
   return {
     name: choices[0].name,
     local: choices.every(({ provider }) => provider.local),
-    async prepare() {
-      await Promise.all(choices.map(({ provider }) => provider.prepare?.()));
+    async prepare(language) {
+      await Promise.all(choices.map(({ provider }) => provider.prepare?.(language)));
     },
   };
 }

@@ -1,9 +1,9 @@
-import type { Failover, Provider, Stage } from '@trunkline/conversation';
+import type { Failover, Provider, Role, Stage } from '@trunkline/conversation';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { ProviderOf } from '../definition.ts';
 import { Breaker, type Health } from './breaker.ts';
-import type { Choice, Lineup } from './lineup.ts';
+import { type Choice, type Lineup, uniqueName } from './lineup.ts';
 import { llmWithFailover } from './llm.ts';
 import { sttWithFailover } from './stt.ts';
 import { ttsWithFailover } from './tts.ts';
@@ -56,6 +56,10 @@ export class Switchboard {
     this.#off = new Set(names);
   }
 
+  isSwitchedOff(role: Role, name: string): boolean {
+    return this.#off.has(name) || this.#off.has(`${role}:${name}`);
+  }
+
   /** Puts providers, in order of preference, behind one that fails over among them. */
   withFailover<S extends Stage>(stage: S, providers: readonly ProviderOf[S][]): ProviderOf[S] {
     // The same list gives the same object, which cached phrases and open voices are keyed by.
@@ -72,9 +76,9 @@ export class Switchboard {
   }
 
   #wrap<S extends Stage>(stage: S, providers: readonly ProviderOf[S][]): ProviderOf[S] {
+    const names = providers.map(({ name }) => name);
     const [first, ...others] = providers.map((provider, index): Choice<ProviderOf[S]> => {
-      const namesakes = providers.slice(0, index).filter(({ name }) => name === provider.name).length;
-      const name = namesakes > 0 ? `${provider.name}-${namesakes + 1}` : provider.name;
+      const name = uniqueName(provider.name, index, names);
       return { provider, name, breaker: this.#breakerOf(stage, name, provider) };
     });
     if (!first) throw new Error(`Failover needs at least one ${stage} provider`);
@@ -82,7 +86,7 @@ export class Switchboard {
       stage,
       choices: [first, ...others],
       deadlineMs: this.#config[`${stage as Stage}Ms`],
-      isSwitchedOff: ({ name }) => this.#off.has(name) || this.#off.has(`${stage}:${name}`),
+      isSwitchedOff: ({ name }) => this.isSwitchedOff(stage, name),
       failedOver: (failover) => this.#listener.failedOver?.(failover),
     });
   }

@@ -1,5 +1,5 @@
 import type { CallEvent, CallInfo, Ending } from '@trunkline/conversation';
-import type { CallStatus, OwnedCall } from '../directory.ts';
+import type { CallSoFar, CallStatus, OwnedCall } from '../directory.ts';
 import { KEY_TTL_MS, keys } from '../redis/keys.ts';
 import type { RedisLink, Script } from '../redis/link.ts';
 import type { Tombstone } from './local.ts';
@@ -100,6 +100,15 @@ export class CallTable {
       const [ending, info, node] = await redis.hmget(keys.call(callId), 'ending', 'info', 'node');
       if (ending) return { state: 'ended', ending: JSON.parse(ending) };
       return info ? { state: 'live', call: { ...JSON.parse(info), node } } : undefined;
+    });
+  }
+
+  read(callId: string): Promise<CallSoFar | undefined> {
+    return this.#link.attempt(async (redis) => {
+      const fields = await redis.hgetall(keys.call(callId));
+      if (!fields.info) return undefined;
+      const { info, events } = readCall(Object.entries(fields).flat());
+      return { ...info, node: String(fields.node), events };
     });
   }
 

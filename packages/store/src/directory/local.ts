@@ -1,5 +1,6 @@
 import type { CallInfo, Ending } from '@trunkline/conversation';
 import type {
+  CallSoFar,
   CallStatus,
   Claim,
   Directory,
@@ -82,6 +83,11 @@ export class LocalDirectory implements Directory {
     if (tombstone) return { state: 'ended', ending: tombstone.ending };
     const call = this.calls.get(callId);
     return call ? { state: 'live', call: { ...call.info, node: this.nodeId } } : { state: 'unknown' };
+  }
+
+  async liveCall(callId: string): Promise<CallSoFar | undefined> {
+    const call = this.calls.get(callId);
+    return call && { ...call.info, node: this.nodeId, events: call.events };
   }
 
   async claim(info: CallInfo): Promise<Claim> {

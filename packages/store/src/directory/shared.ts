@@ -1,6 +1,15 @@
 import { randomInt } from 'node:crypto';
 import type { CallInfo, Ending } from '@trunkline/conversation';
-import type { CallStatus, Claim, LiveCall, NodeCommand, NodeStatus, OwnedCall, SeatLimit } from '../directory.ts';
+import type {
+  CallSoFar,
+  CallStatus,
+  Claim,
+  LiveCall,
+  NodeCommand,
+  NodeStatus,
+  OwnedCall,
+  SeatLimit,
+} from '../directory.ts';
 import { keys } from '../redis/keys.ts';
 import { REPLICATION_LAG_MS, type RedisLink } from '../redis/link.ts';
 import { CallTable, type Owner, type Written } from './call-table.ts';
@@ -82,6 +91,11 @@ export class SharedDirectory extends LocalDirectory {
 
   override async status(callId: string): Promise<CallStatus> {
     return (!this.tombstones.get(callId) && (await this.#callTable.status(callId))) || super.status(callId);
+  }
+
+  override async liveCall(callId: string): Promise<CallSoFar | undefined> {
+    if (this.tombstones.get(callId)) return undefined;
+    return this.healthy ? this.#callTable.read(callId) : super.liveCall(callId);
   }
 
   override async claim(info: CallInfo): Promise<Claim> {

@@ -68,9 +68,6 @@ export function CallView({ id }: { id: string }) {
     ) : (
       <StateBadge state={live ? call.state : 'ended'} />
     );
-  const emptyText = call.events
-    ? 'Nothing has been said.'
-    : `This call is on ${call.node}. Its transcript appears here when it ends.`;
 
   return (
     <>
@@ -85,7 +82,7 @@ export function CallView({ id }: { id: string }) {
       <CallFacts call={call} lengthMs={lengthMs} />
       <Timeline moments={moments} lengthMs={lengthMs} selected={selected} onSelect={setSelected} />
       <div class="columns">
-        <Dialogue path={path} moments={moments} selected={selected} live={live} emptyText={emptyText} />
+        <Dialogue path={path} moments={moments} selected={selected} live={live} />
         <div class="stack">
           {over && <Recording path={path} />}
           <Turns turns={turns} />

@@ -59,10 +59,9 @@ interface DialogueProps {
   moments: Moment[];
   selected: number | undefined;
   live: boolean;
-  emptyText: string;
 }
 
-export function Dialogue({ path, moments, selected, live, emptyText }: DialogueProps) {
+export function Dialogue({ path, moments, selected, live }: DialogueProps) {
   const selectedEntry = useRef<HTMLDivElement>(null);
   useEffect(() => void selectedEntry.current?.scrollIntoView({ block: 'nearest' }), [selected]);
   return (
@@ -79,7 +78,7 @@ export function Dialogue({ path, moments, selected, live, emptyText }: DialogueP
             <Entry moment={moment} />
           </div>
         ))}
-        {moments.length === 0 && <p class="empty">{emptyText}</p>}
+        {moments.length === 0 && <p class="empty">Nothing has been said.</p>}
       </Transcript>
       {live && <SayForm path={path} />}
     </Card>

@@ -21,7 +21,7 @@ function ProviderSwitch({ name, off, onChange }: { name: string; off: boolean; o
       >
         {off
           ? 'Every node will use it again.'
-          : 'Every node will use the next provider in each agent’s list. Calls to an agent that lists no other will fail, live ones included.'}
+          : 'Every node will use the next provider in each agent’s list. Live calls change at their next turn.'}
       </ConfirmButton>
       <Problem error={toggle.error} />
     </div>

@@ -1,0 +1,99 @@
+import { END_REASONS } from '@trunkline/conversation';
+import { RECORD_VERSION } from '@trunkline/store';
+import { z } from 'zod';
+
+export const list = <Item extends z.ZodType>(item: Item) => z.array(item) as z.ZodType<readonly z.output<Item>[]>;
+export const time = z.number().describe('Milliseconds since 1970.');
+export const stage = z.enum(['stt', 'llm', 'tts']);
+
+const text = z.string();
+const ms = z.number();
+const atMs = z.number().describe('From the start of the call.');
+const outcome = z.enum(['ok', 'error', 'unknown']);
+const speech = z.object({ startedAgoMs: ms, durationMs: ms }).optional();
+const usage = z.object({
+  stage,
+  provider: text,
+  unit: z.enum(['seconds', 'characters', 'inputTokens', 'outputTokens']),
+  amount: z.number(),
+});
+const timings = z
+  .object({
+    speechEndToTranscriptMs: ms,
+    llmFirstTokenMs: ms,
+    ttsFirstAudioMs: ms,
+    transcriptToAudioMs: ms,
+    speechEndToAudioMs: ms,
+  })
+  .partial();
+
+const event = <Type extends string, Fields extends z.ZodRawShape>(type: Type, fields: Fields) =>
+  z.object({ type: z.literal(type), atMs, ...fields });
+
+export const callEvent = z.discriminatedUnion('type', [
+  event('caller_said', { text, speech }),
+  event('agent_said', { text, interrupted: z.boolean(), speech }),
+  event('turn', { route: text, timings }),
+  event('tool_started', { id: text, name: text, arguments: z.unknown() }),
+  event('tool_finished', { id: text, name: text, outcome, result: z.unknown() }),
+  event('speculation', { outcome: z.enum(['used', 'discarded']) }),
+  event('usage', { usage: list(usage), route: text.optional() }),
+  event('answered', { by: z.enum(['person', 'voicemail']) }),
+  event('warm_transfer', { outcome: z.enum(['accepted', 'busy', 'no_answer', 'declined', 'failed', 'cancelled']) }),
+  event('handed_off', { agent: text }),
+  event('local_only', {}),
+  event('awaiting_keys', { prompt: text }),
+  event('stall', { provider: text, waitedMs: ms }),
+  event('underrun', { gapMs: ms }),
+  event('error', { source: z.enum([...stage.options, 'tool', 'agent', 'gateway']), message: text }),
+  event('failover', { stage, from: text, to: text, reason: text }),
+  event('moved', { cause: z.enum(['crash', 'restart', 'reconnect']), worker: text }),
+]);
+
+export const callInfo = z.object({
+  id: text,
+  gateway: text,
+  agent: text,
+  from: text,
+  to: text,
+  parameters: z.record(z.string(), text),
+  startedAt: time,
+  direction: z.literal('outbound').optional(),
+  briefing: text.optional().describe("On the call to a warm transfer's person: what they are told."),
+});
+
+const pricedUnit = z.object({ provider: text, unit: text });
+
+export const recordOverview = callInfo.extend({
+  version: z.literal(RECORD_VERSION),
+  epoch: z.int(),
+  node: text,
+  endedAt: time,
+  durationMs: ms,
+  endReason: z.enum(END_REASONS),
+  transferTo: text.optional(),
+  meeting: text.optional().describe('The same on both calls of a warm transfer.'),
+  cost: z
+    .object({ total: z.number(), items: list(pricedUnit.extend({ cost: z.number() })), unpriced: list(pricedUnit) })
+    .optional(),
+  summary: text.optional(),
+});
+
+export const callRecord = recordOverview.extend({
+  transcript: list(
+    z.object({ speaker: z.enum(['caller', 'agent']), text, atMs, interrupted: z.literal(true).optional() }),
+  ),
+  timings: list(timings.extend({ atMs, route: text })),
+  tools: list(
+    z.object({
+      name: text,
+      arguments: z.unknown(),
+      atMs,
+      outcome,
+      result: z.unknown().optional(),
+      durationMs: ms.optional(),
+    }),
+  ),
+  usage: list(usage),
+  events: list(callEvent),
+});

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { needsToken, type Route } from './route.ts';
+import { shapes } from './shapes.ts';
+
+const PATH_PARAMETER = /:(\w+)/g;
+const SHAPES_PATH = '#/components/schemas/';
+
+/** As input, an object allows further fields, so a client made today reads tomorrow's answers. */
+const AS_INPUT = { io: 'input', unrepresentable: 'any' } as const;
+
+function jsonSchemaOf(schema: z.ZodType) {
+  const { $schema: _dialect, ...jsonSchema } = z.toJSONSchema(schema, AS_INPUT);
+  return jsonSchema;
+}
+
+function components() {
+  const registry = z.registry<{ id: string }>();
+  for (const [id, shape] of Object.entries(shapes)) registry.add(shape, { id });
+  const { schemas } = z.toJSONSchema(registry, { ...AS_INPUT, uri: (id) => SHAPES_PATH + id });
+  return Object.fromEntries(Object.entries(schemas).map(([id, { $schema, $id, ...schema }]) => [id, schema]));
+}
+
+function contentOf(answer: string) {
+  return answer in shapes ? { 'application/json': { schema: { $ref: SHAPES_PATH + answer } } } : { [answer]: {} };
+}
+
+function parametersOf({ path, query }: Route) {
+  const { properties = {}, required = [] } = query ? jsonSchemaOf(query) : {};
+  return [
+    ...[...path.matchAll(PATH_PARAMETER)].map(([, name]) => ({
+      name,
+      in: 'path',
+      required: true,
+      schema: { type: 'string' },
+    })),
+    ...Object.entries(properties).map(([name, schema]) => ({
+      name,
+      in: 'query',
+      required: required.includes(name),
+      schema,
+    })),
+  ];
+}
+
+function responsesOf({ path, query, body, maxBodyBytes, answer, status, refusals }: Route) {
+  const allRefusals = {
+    ...((query || body) && { 400: 'The request is malformed.' }),
+    ...(needsToken(path) && { 401: 'The admin token is missing or wrong.' }),
+    ...(body && { 413: `The body has over ${maxBodyBytes} bytes.` }),
+    ...refusals,
+  };
+  return Object.fromEntries([
+    answer ? [status ?? 200, { description: 'Done.', content: contentOf(answer) }] : [204, { description: 'Done.' }],
+    ...Object.entries(allRefusals).map(([code, description]) => [code, { description, content: contentOf('Refusal') }]),
+  ]);
+}
+
+function operationOf(route: Route) {
+  const { operationId, summary, path, body } = route;
+  return {
+    operationId,
+    summary,
+    security: needsToken(path) ? [{ adminToken: [] }] : [],
+    parameters: parametersOf(route),
+    requestBody: body && { required: true, content: { 'application/json': { schema: jsonSchemaOf(body) } } },
+    responses: responsesOf(route),
+  };
+}
+
+export function openApiDocument(routes: readonly Route[]): object {
+  const paths: Record<string, object> = {};
+  for (const route of routes) {
+    const path = route.path.replace(PATH_PARAMETER, '{$1}');
+    paths[path] = { ...paths[path], [route.method.toLowerCase()]: operationOf(route) };
+  }
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Trunkline admin API', version: '1' },
+    paths,
+    components: { schemas: components(), securitySchemes: { adminToken: { type: 'http', scheme: 'bearer' } } },
+  };
+}

@@ -1,0 +1,86 @@
+import type { Context } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import { z } from 'zod';
+import type { Shapes } from './shapes.ts';
+
+const MAX_BODY_BYTES = 64 * 1024;
+
+type MediaType = `${string}/${string}`;
+/** Shapes go by name, so that their schemas are built only when the OpenAPI document is asked for. */
+type Answer = keyof Shapes | MediaType | undefined;
+
+type Result<A extends Answer> = A extends keyof Shapes ? z.output<Shapes[A]> : A extends MediaType ? Response : unknown;
+
+type ParamsOf<Path extends string> = Path extends `${string}/:${infer Name}/${infer Rest}`
+  ? Name | ParamsOf<`/${Rest}`>
+  : Path extends `${string}/:${infer Name}`
+    ? Name
+    : never;
+
+interface Description<Query, Body, A> {
+  /** What a generated client calls it. */
+  readonly operationId: string;
+  readonly summary: string;
+  readonly query?: Query;
+  readonly body?: Body;
+  readonly maxBodyBytes?: number;
+  /** A JSON shape, or the media type of a response that the handler makes. With neither, the status is 204. */
+  readonly answer?: A;
+  readonly status?: 201 | 202;
+  /** Besides those that any route may give. */
+  readonly refusals?: { readonly [status: number]: string };
+}
+
+interface Request<Path extends string, Query, Body> {
+  readonly params: Record<ParamsOf<Path>, string>;
+  readonly query: z.output<Query>;
+  readonly body: z.output<Body>;
+  readonly context: Context;
+}
+
+/** One declaration gives a route its checks, its handler and its place in the OpenAPI document. */
+export interface Route extends Description<z.ZodObject, z.ZodType, Answer> {
+  readonly method: string;
+  readonly path: string;
+  readonly maxBodyBytes: number;
+  respond(context: Context): Promise<Response>;
+}
+
+function check(schema: z.ZodType, input: unknown): unknown {
+  const result = schema.safeParse(input);
+  if (!result.success) throw new HTTPException(400, { message: z.prettifyError(result.error) });
+  return result.data;
+}
+
+function readJson(context: Context): Promise<unknown> {
+  return context.req.json().catch(() => {
+    throw new HTTPException(400, { message: 'The body is not JSON.' });
+  });
+}
+
+export function route<
+  Path extends string,
+  Query extends z.ZodObject,
+  Body extends z.ZodType,
+  A extends Answer = undefined,
+>(
+  method: 'GET' | 'POST' | 'PUT' | 'DELETE',
+  path: Path,
+  description: Description<Query, Body, A>,
+  handle: (request: Request<Path, Query, Body>) => NoInfer<Result<A> | Promise<Result<A>>>,
+): Route {
+  const { query, body, answer, status } = description;
+  async function respond(context: Context): Promise<Response> {
+    const result = await handle({
+      params: context.req.param(),
+      query: query && check(query, context.req.query()),
+      body: body && check(body, await readJson(context)),
+      context,
+    } as Request<Path, Query, Body>);
+    if (result instanceof Response) return result;
+    return answer ? context.json(result, status) : context.body(null, 204);
+  }
+  return { maxBodyBytes: MAX_BODY_BYTES, ...description, method, path, respond };
+}
+
+export const needsToken = (path: string) => path.startsWith('/v1/');

@@ -1,0 +1,117 @@
+import { campaignPlan } from '@trunkline/store';
+import { z } from 'zod';
+import { callEvent, callInfo, callRecord, list, recordOverview, stage, time } from './call-shapes.ts';
+
+const page = <Item extends z.ZodType>(item: Item) =>
+  z.object({
+    items: list(item),
+    next: z.string().optional().describe('The cursor of the next page, if there is one.'),
+  });
+
+const worker = z.object({
+  id: z.string(),
+  pid: z.int(),
+  state: z.enum(['starting', 'spare', 'ready', 'quarantine', 'retiring', 'inherited', 'exiting']),
+  calls: z.int(),
+  generation: z.string().optional(),
+  loopLagMs: z.number(),
+  poolBacklogMs: z.number(),
+  memoryBytes: z.number(),
+});
+
+const nodeStatus = z.object({
+  id: z.string(),
+  url: z.string().optional().describe('Its nodeUrl.'),
+  draining: z.boolean(),
+  calls: z.int(),
+  freeSeats: z.int(),
+});
+
+const liveCall = callInfo.extend({
+  node: z.string(),
+  state: z.enum(['waiting', 'adopting', 'live', 'releasing', 'disconnected', 'ending']),
+  worker: z.string().optional().describe('Only for a call on this node.'),
+  lastSaid: z.string().optional().describe('Only for a call on this node.'),
+});
+
+const ringingCall = callInfo.extend({ state: z.literal('ringing') });
+
+const campaign = z.object({
+  ...campaignPlan.shape,
+  state: z.enum(['loading', 'running', 'paused', 'cancelled', 'finished']),
+  problem: z.string().optional().describe('Why it paused itself.'),
+  rows: z.int(),
+  counts: z.record(z.string(), z.int()).describe('Rows by outcome.'),
+});
+
+const activity = z.object({
+  samples: list(
+    z.object({
+      at: time,
+      calls: z.int(),
+      loopLagMs: z.number(),
+      underruns: z.int(),
+      responseMs: z.number().optional(),
+    }),
+  ),
+  queues: z.record(z.string(), z.number()),
+  response: z.object({ p50Ms: z.number().optional(), p95Ms: z.number().optional() }),
+  stages: list(
+    z.object({
+      stage,
+      providers: list(z.object({ name: z.string(), down: z.boolean() })),
+      medianMs: z.number().optional(),
+      errors: z.int(),
+      lastError: z.string().optional(),
+    }),
+  ),
+});
+
+const failedWebhook = z.object({
+  id: z.string().describe('The webhook-id header, which a replay keeps.'),
+  callId: z.string(),
+  webhook: z.string().describe("The receiver's name in the config."),
+  attempts: z.int(),
+  error: z.string(),
+  failedAt: time,
+});
+
+/** What routes answer. The compiler holds each handler to its shape; nothing is parsed at run time. */
+export const shapes = {
+  Refusal: z.object({ error: z.string() }),
+  Worker: worker,
+  Workers: list(worker),
+  Node: nodeStatus.extend({
+    pid: z.int(),
+    ready: z.boolean(),
+    seats: z.int(),
+    generation: z.string(),
+    restarting: z.boolean(),
+    callsToMove: z.int(),
+    redisUp: z.boolean(),
+    agents: list(z.string()),
+    disabledProviders: list(z.string()),
+    spares: list(worker),
+  }),
+  Nodes: list(nodeStatus),
+  Restart: z.object({ generation: z.string(), movedCalls: z.int(), durationMs: z.int() }),
+  ProviderSwitch: z.object({ name: z.string(), enabled: z.boolean() }),
+  CallEvent: callEvent,
+  LiveCalls: list(liveCall),
+  RingingCall: ringingCall,
+  Call: z.union([
+    ringingCall,
+    liveCall.extend({ events: list(callEvent) }),
+    callRecord.extend({ state: z.literal('ended') }),
+  ]),
+  Records: page(recordOverview),
+  FailedWebhooks: page(failedWebhook),
+  Replayed: z.object({ replayed: z.int() }),
+  Campaign: campaign,
+  Campaigns: list(campaign),
+  Changed: z.object({ changed: z.int() }),
+  Activity: activity,
+  CallLinks: list(z.object({ agent: z.string(), url: z.string() })),
+};
+
+export type Shapes = typeof shapes;
