@@ -16,7 +16,7 @@ export async function readYaml(file: string): Promise<unknown> {
   const text = await readText(file);
   const { parse } = await import('yaml');
   try {
-    return parse(text, { merge: true });
+    return parse(text.replace(/\r\n?/g, '\n'), { merge: true });
   } catch (cause) {
     // The rest of the message quotes the line, which may hold a secret.
     throw new Error(`${file}: ${messageOf(cause).split(/:?\n/)[0]}`, { cause });

@@ -59,9 +59,10 @@ export async function readSnapshot(snapshot: Snapshot): Promise<object> {
 
 export async function openSnapshot(snapshot: Snapshot): Promise<ParsedConfig> {
   const { file, overrides } = snapshot;
-  const written = await readSnapshot(snapshot);
+  // `$schema` is for editors.
+  const { $schema: _schema, ...written } = Object(await readSnapshot(snapshot));
   const { adminPort, ...replaced } = overrides;
-  const admin = adminPort === undefined ? {} : { admin: { ...Object(written).admin, port: adminPort } };
+  const admin = adminPort === undefined ? {} : { admin: { ...written.admin, port: adminPort } };
   const config = validate(configSchema, { ...written, ...replaced, ...admin }, file);
   const beside = (path: string) => resolve(dirname(file), path);
   const { tls } = config.uws;

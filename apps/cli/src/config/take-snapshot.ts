@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
-import { parseEnv } from 'node:util';
 import { readText, readYaml } from '../text-file.ts';
 import type { ConfigSource, Snapshot } from './snapshot.ts';
 
@@ -12,7 +11,8 @@ async function asModule(file: string): Promise<Pick<Snapshot, 'code' | 'files'>>
 
 export async function takeSnapshot(source: ConfigSource): Promise<Snapshot> {
   const envFile = join(dirname(source.file), '.env');
-  const env = existsSync(envFile) ? parseEnv(await readText(envFile)) : {};
+  // Not Node's parseEnv, which on Node 20 takes a line of spaces into the next variable's name.
+  const env = existsSync(envFile) ? (await import('dotenv')).parse(await readText(envFile)) : {};
   const { code, files } = await asModule(source.file);
-  return { ...source, code, env: { ...env }, files: [...files, envFile] };
+  return { ...source, code, env, files: [...files, envFile] };
 }
