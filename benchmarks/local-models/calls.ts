@@ -25,7 +25,7 @@ async function measureCalls(levels: number[], code?: string): Promise<object[]> 
     const rows = [];
     for (const calls of levels) {
       const { responseMs, replies, gappedReplies, unanswered, dropped } = await runLoad({
-        dialer: twilioDialer(cluster.webhookUrl, { authToken: cluster.twilioAuthToken }),
+        dialer: twilioDialer(cluster.webhookUrl, { authToken: cluster.gatewaySecrets.twilio }),
         script: { speech, bargeInShare: 0, minReplyMs: 500, replyTimeoutMs: 10_000 },
         calls,
         durationMs: LEVEL_MS,

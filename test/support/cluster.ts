@@ -132,7 +132,7 @@ class Cluster {
 
   dial({ agent, ...options } = {}) {
     return dialTwilio(this.webhookUrl + (agent ? `?agent=${agent}` : ''), {
-      authToken: this.twilioAuthToken,
+      authToken: this.gatewaySecrets.twilio,
       ...options,
     });
   }

@@ -7,7 +7,8 @@ export interface Runtime {
   readonly publicUrl: string;
   readonly adminUrl: string;
   readonly adminToken: string;
-  readonly twilioAuthToken?: string | undefined;
+  /** For each gateway that is on and has a webhook. Empty where it has no password. */
+  readonly gatewaySecrets?: Readonly<Record<string, string | undefined>>;
   /** The addresses of the gateways that have ports of their own. */
   readonly doors: Readonly<Record<string, string>>;
   readonly sipCredentials?: { readonly username: string; readonly password: string } | undefined;

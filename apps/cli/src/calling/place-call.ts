@@ -7,7 +7,7 @@ import { askServer } from '../admin-client.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkOutput, readSpeech } from './files.ts';
 import type { TargetOptions } from './options.ts';
-import { findTarget } from './target.ts';
+import { findTarget, signingHint } from './target.ts';
 
 export interface CallOptions extends TargetOptions {
   readonly in: readonly string[];
@@ -76,7 +76,10 @@ export async function placeCall(url: string | undefined, options: CallOptions): 
   const { name, dialer, server } = await findTarget(url, options);
   const caller = new Caller(dialer);
   await caller.answered;
-  if (caller.ending) throw new Error(`The call to ${name} did not connect (${describeEnding(caller.ending)}).`);
+  if (caller.ending)
+    throw new Error(
+      `The call to ${name} did not connect (${describeEnding(caller.ending)}).${signingHint(options, server)}`,
+    );
 
   process.once('SIGINT', () => void caller.hangUp());
   if (!options.json) console.error(`Connected to ${name}`);

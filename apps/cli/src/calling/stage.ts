@@ -1,5 +1,6 @@
+import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type SimulatedProviders, startSimulatedProviders } from '@trunkline/simulator';
+import { type SimulatedProviders, simulatedGateways, startSimulatedProviders } from '@trunkline/simulator';
 import { stringify } from 'yaml';
 import { distPath } from '../child.ts';
 import type { TargetOptions } from './options.ts';
@@ -23,10 +24,16 @@ function agentsOn(providers: SimulatedProviders) {
   return { default: { instructions: 'You take table bookings.', ...providers.agent } };
 }
 
+function gatewaysFor({ gateway = 'twilio' }: TargetOptions, secret: string) {
+  return {
+    [gateway]: gateway === 'sip' || gateway === 'audiosocket' ? { port: 0 } : simulatedGateways(secret)[gateway],
+  };
+}
+
 async function simulateAll(options: StageOptions): Promise<Stage> {
   const providers = await startSimulatedProviders();
-  const gateways = options.sip || options.codec ? { gateways: { sip: { port: 0 } } } : {};
-  const config = { workers: options.workers, agents: agentsOn(providers), ...gateways };
+  const gateways = gatewaysFor(options, randomBytes(16).toString('hex'));
+  const config = { workers: options.workers, agents: agentsOn(providers), gateways };
   const server = await startOwnServer([process.execPath, distPath('cli.js')], config);
   return { ...serverTarget(server.runtime, options), close: () => server.stop().then(providers.close) };
 }
@@ -41,7 +48,7 @@ async function simulateProviders(port: number, url: string | undefined, options:
   const providers = await startSimulatedProviders({ port }).catch((cause: unknown) => {
     throw new Error(`Cannot listen on port ${port}. Give --providers a free one.`, { cause });
   });
-  const config = stringify({ gateways: { twilio: { authToken: 'simulated' } }, agents: agentsOn(providers) });
+  const config = stringify({ gateways: gatewaysFor(options, 'simulated-secret'), agents: agentsOn(providers) });
   console.error(`The simulated providers are up. Point the bot at them; for Trunkline, the config is:\n\n${config}`);
   let announced = false;
   for (const deadlineMs = performance.now() + SERVER_WAIT_MS; performance.now() < deadlineMs; await sleep(250)) {
@@ -60,8 +67,8 @@ export async function setStage(url: string | undefined, options: StageOptions): 
   if (options.simulate && url !== undefined) throw new Error('--simulate starts its own server, so it takes no URL.');
   if (options.simulate) return simulateAll(options);
   if (options.workers !== undefined) throw new Error('--workers is for the server that --simulate starts.');
-  if (options.providers !== undefined && url?.startsWith('sip:')) {
-    throw new Error('--providers cannot tell when a SIP address is up. For a Trunkline server here, use --sip.');
+  if (options.providers !== undefined && /^(sip|tcp):/.test(url ?? '')) {
+    throw new Error('--providers cannot tell when that address is up. For a Trunkline server here, use --gateway.');
   }
   if (options.providers !== undefined) return simulateProviders(options.providers, url, options);
   return { ...(await findTarget(url, options)), close: async () => {} };

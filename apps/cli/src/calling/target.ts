@@ -1,8 +1,15 @@
-import { type Dialer, sipDialer, twilioDialer } from '@trunkline/simulator';
+import {
+  audioSocketDialer,
+  type Dialer,
+  type GatewayName,
+  gatewayDialer,
+  simulatedGateways,
+  sipDialer,
+} from '@trunkline/simulator';
 import { type Credentials, withUser } from '@trunkline/sip';
 import { findServer } from '../admin-client.ts';
 import type { Runtime } from '../runtime.ts';
-import type { TargetOptions } from './options.ts';
+import type { TargetOptions, Way } from './options.ts';
 
 export interface Target {
   /** The address without its query or credentials, which may be secret. */
@@ -12,35 +19,54 @@ export interface Target {
   readonly server?: Runtime;
 }
 
-type Way = Pick<TargetOptions, 'agent' | 'sip' | 'codec'>;
+type Route = Pick<TargetOptions, 'agent' | 'gateway' | 'codec'>;
 
-function targetAt(address: string, authToken: string | undefined, agent: string | undefined): Target {
+function webTargetAt(gateway: GatewayName, address: string, authToken: string | undefined, { agent }: Route): Target {
   const url = new URL(address);
   if (agent !== undefined) url.searchParams.set('agent', agent);
-  return { name: url.origin + url.pathname, dialer: twilioDialer(url.href, { authToken }) };
+  return { name: url.origin + url.pathname, dialer: gatewayDialer(gateway, url.href, { authToken }) };
 }
 
-function sipTargetAt(uri: string, credentials: Credentials | undefined, { agent, codec }: Way): Target {
+function sipTargetAt(uri: string, credentials: Credentials | undefined, { agent, codec }: Route): Target {
   const dialer = sipDialer(agent === undefined ? uri : withUser(uri, agent), { credentials, codec });
   return { name: withUser(uri, ''), dialer };
 }
 
-export function serverTarget(server: Runtime, way: Way = {}): Target {
-  const { agent } = way;
-  if (way.sip || way.codec || (server.twilioAuthToken === undefined && server.doors.sip)) {
-    if (!server.doors.sip) throw new Error('This server has SIP off. Set gateways.sip.');
-    return { ...sipTargetAt(server.doors.sip, server.sipCredentials, way), server };
-  }
-  if (server.twilioAuthToken === undefined) {
-    throw new Error('Simulated callers come in by Twilio or SIP. Set gateways.twilio.authToken, or gateways.sip.');
-  }
-  return { ...targetAt(`${server.publicUrl}/twilio/answer`, server.twilioAuthToken, agent), server };
+export function serverTarget(server: Runtime, route: Route = {}): Target {
+  const { gatewaySecrets = {}, doors, publicUrl } = server;
+  const on = [...Object.keys(gatewaySecrets), ...Object.keys(doors)] as Way[];
+  const { gateway = on[0], agent } = route;
+  if (gateway === undefined)
+    throw new Error('Simulated callers come in by telephone. Set gateways.twilio, or another.');
+  if (!on.includes(gateway)) throw new Error(`This server has ${gateway} off. Set gateways.${gateway}.`);
+  const name = doors[gateway] ?? '';
+  if (gateway === 'sip') return { ...sipTargetAt(name, server.sipCredentials, route), server };
+  if (gateway === 'audiosocket')
+    return { name, dialer: audioSocketDialer(name, { ask: agent ? { agent } : {} }), server };
+  return { ...webTargetAt(gateway, `${publicUrl}/${gateway}/answer`, gatewaySecrets[gateway], route), server };
+}
+
+/** For a call that did not connect. */
+export function signingHint({ gateway, authToken }: TargetOptions, server?: Runtime): string {
+  const secret = server?.gatewaySecrets?.telnyx ?? authToken;
+  if (gateway !== 'telnyx' || secret === undefined) return '';
+  const { publicKey } = simulatedGateways(secret).telnyx;
+  return ` Only Telnyx can sign for a real account. On a server for tests, set gateways.telnyx.publicKey to ${publicKey}`;
 }
 
 export async function findTarget(url: string | undefined, options: TargetOptions): Promise<Target> {
   if (url === undefined) return serverTarget(await findServer(options), options);
   const { sipUser: username, sipPassword: password = '' } = options;
-  if (url.startsWith('sip:')) return sipTargetAt(url, username ? { username, password } : undefined, options);
-  if (options.sip || options.codec) throw new Error('--sip and --codec need a sip: address, or none.');
-  return targetAt(url, options.authToken, options.agent);
+  const byScheme = url.startsWith('sip:') ? 'sip' : url.startsWith('tcp:') ? 'audiosocket' : undefined;
+  const { gateway = byScheme ?? 'twilio' } = options;
+  if (byScheme !== (gateway === 'sip' || gateway === 'audiosocket' ? gateway : undefined)) {
+    throw new Error(
+      `${gateway} cannot call that address. SIP needs sip:, AudioSocket tcp://, and the rest http or ws.`,
+    );
+  }
+  if (gateway === 'sip') return sipTargetAt(url, username ? { username, password } : undefined, options);
+  if (gateway === 'audiosocket')
+    return { name: url, dialer: audioSocketDialer(url, options.agent ? { ask: { agent: options.agent } } : {}) };
+  const { authToken = gateway === 'twilio' ? process.env.TWILIO_AUTH_TOKEN : undefined } = options;
+  return webTargetAt(gateway, url, authToken, options);
 }

@@ -6,7 +6,7 @@ const callCount = wholeNumber(1, 20_000);
 const processId = wholeNumber(1, 2 ** 22);
 
 export const loadCommand = withTargetOptions(new Command('load'))
-  .description('Place many simulated calls in real time, against Trunkline or any Twilio-style bot.')
+  .description('Place many simulated calls in real time, against Trunkline or any other bot.')
   .option('-n, --calls <count>', 'calls at once, or where --find-capacity starts', callCount, 10)
   .option('--duration <seconds>', 'how long to measure, once every call is up', wholeNumber(1, 86_400), 25)
   .option('--ramp <seconds>', 'the time over which calls arrive (default: 8.5 for each 850)', wholeNumber(0, 3600))
@@ -37,7 +37,7 @@ Exits with 1 if a call is refused, dropped or left unanswered. A bot on real pro
 
 Examples:
   trunkline load --simulate --calls 100
-  trunkline load --simulate --calls 100 --sip
+  trunkline load --simulate --calls 100 --gateway sip
   trunkline load --simulate --find-capacity
   trunkline load ws://127.0.0.1:7860/ws --providers 9000 --pid 4242`,
   )

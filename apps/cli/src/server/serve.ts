@@ -36,9 +36,20 @@ async function sourceFor({ config, port, adminPort, dataDir }: ServeOptions): Pr
 }
 
 /** What `call` and `load` need in order to be let in. A restart may change them. */
-function callerSecrets({ twilio, sip }: GatewaysConfig): Pick<Runtime, 'twilioAuthToken' | 'sipCredentials'> {
+function callerSecrets(gateways: GatewaysConfig): Pick<Runtime, 'gatewaySecrets' | 'sipCredentials'> {
+  const { twilio, telnyx, plivo, vonage, exotel, jambonz, asterisk, freeswitch, sip } = gateways;
   const [user] = Object.entries(sip?.users ?? {});
-  return { twilioAuthToken: twilio?.authToken, sipCredentials: user && { username: user[0], password: user[1] } };
+  const gatewaySecrets = {
+    twilio: twilio?.authToken,
+    plivo: plivo?.authToken,
+    vonage: vonage?.signatureSecret,
+    jambonz: jambonz?.webhookSecret,
+    exotel: exotel && (exotel.password ?? ''),
+    asterisk: asterisk && (asterisk.password ?? ''),
+    freeswitch: freeswitch && (freeswitch.password ?? ''),
+    telnyx: telnyx?.apiKey,
+  };
+  return { gatewaySecrets, sipCredentials: user && { username: user[0], password: user[1] } };
 }
 
 function announce(node: Node, { publicUrl, adminUrl, adminToken }: Runtime): void {

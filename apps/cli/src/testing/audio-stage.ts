@@ -1,6 +1,7 @@
 import { TELEPHONE } from '@trunkline/audio';
+import { languageOf } from '@trunkline/conversation';
 import { inferenceConfig } from '@trunkline/inference/client';
-import { DEFAULT_MODELS } from '@trunkline/inference/models';
+import { localVoiceFor } from '@trunkline/providers';
 import { dialTwilio, Utterance } from '@trunkline/simulator';
 import {
   AudioCall,
@@ -40,9 +41,9 @@ export class AudioStage {
       throw new Error(`A running server cannot be given the scenario's ${textOnly.join(' or ')}.`);
     // Spoken beforehand, so that the voice takes no CPU from the server in the call.
     for (const { say, interrupt } of steps) await this.#record(say ?? interrupt);
-    const url = `${serverTarget(server).name}?${new URLSearchParams({ ...parameters, ...(agent && { agent }) })}`;
+    const url = `${serverTarget(server, { gateway: 'twilio' }).name}?${new URLSearchParams({ ...parameters, ...(agent && { agent }) })}`;
     const caller = await dialTwilio(url.replace(/\?$/, ''), {
-      authToken: server.twilioAuthToken,
+      authToken: server.gatewaySecrets?.twilio,
       from,
       to,
       record: false,
@@ -57,9 +58,11 @@ export class AudioStage {
 
   async #record(text: string | undefined): Promise<void> {
     if (text === undefined || this.#lines.has(text)) return;
-    const request = { model: DEFAULT_MODELS.tts, text, format: TELEPHONE, speed: 1, neededInMs: 0 };
+    const language = /\p{sc=Hangul}/u.test(text) ? 'ko' : 'en';
+    const spoken = languageOf(language).spellOut(text);
+    const request = { model: localVoiceFor(language), text: spoken, format: TELEPHONE, speed: 1, neededInMs: 0 };
     const pieces: Uint8Array[] = [];
-    if (this.#lines.size === 0) await this.#models.serve([request.model]);
+    await this.#models.serve([request.model]);
     await this.#models.client.speak(request, (audio) => pieces.push(audio));
     this.#lines.set(text, new Utterance(Buffer.concat(pieces)));
   }
