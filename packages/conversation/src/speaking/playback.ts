@@ -3,8 +3,8 @@ import type { Line, SessionHost } from '../contracts/session.ts';
 import type { EchoDetector } from '../hearing/echo.ts';
 import type { Sentence } from './sentence.ts';
 
-/** Each write is a system call, so the gateway is topped up only once it has drained to this. */
-const LOW_WATER_MS = 150;
+/** Each write is a system call, so the gateway is topped up only once it has room for this much. */
+const TOP_UP_MS = 150;
 /** A shorter gap is lost in the gateway's jitter buffer. */
 const UNDERRUN_MS = 10;
 
@@ -33,7 +33,7 @@ export class Playback {
   }
 
   hasRoom(now: number): boolean {
-    return this.endsAt - now <= LOW_WATER_MS;
+    return this.endsAt - now <= this.#line.leadMs - TOP_UP_MS;
   }
 
   /** Sends what there is room for, and a mark after each sentence. Returns whether any audio went. */

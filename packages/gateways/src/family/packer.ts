@@ -1,7 +1,5 @@
 import { type AudioFormat, ByteQueue, byteLengthOf, durationMs, silence } from '@trunkline/audio';
 
-/** With more than this left to play, audio waits for the tick, so that all of one top-up leaves together. */
-const COMFORT_MS = 100;
 /** With less than this left to play, a remainder cannot wait for more. */
 const DRY_MS = 40;
 /** The longest that a remainder waits for the rest of its sentence. */
@@ -55,7 +53,7 @@ export class Packer {
   play(audio: Uint8Array): void {
     this.#queue.push(new Uint8Array(audio));
     this.#lastAudioAt = this.#now;
-    if (this.#playsUntil - this.#now < COMFORT_MS && this.#now >= this.#closedUntil) this.#sendWhole();
+    if (this.#now >= this.#closedUntil) this.#sendWhole();
   }
 
   mark(name: string): void {

@@ -51,8 +51,8 @@ class DialectStream implements MediaStream {
 
   constructor(dialect: Dialect, wire: Wire, events: LineEvents, streamId: string | null) {
     this.input = this.output = dialect.format;
-    // Each top-up, which is about half the lead, must fill a message.
-    this.leadMs = Math.max(LEAD_MS, LEAD_MS / 2 + (dialect.packing?.minMs ?? 0) + 50);
+    // What waits here to fill a message is of no use to the gateway yet.
+    this.leadMs = LEAD_MS + (dialect.packing?.minMs ?? 0);
     this.#dialect = dialect;
     this.#wire = wire;
     this.#events = events;
