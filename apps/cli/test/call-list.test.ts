@@ -32,6 +32,7 @@ test.each([
   ['phone\n+14155550100 ext. 12', {}, /line 2: .* has an extension/],
   ['phone,name\n+14155550100,Lovelace, Ada', {}, /line 2: it has 3 cells/],
   ['phone,name\n+14155550100,"Ada\n+14155550101,Bo', {}, /line 2: a quotation mark is never closed/],
+  ['phone,name\n+14155550100,"Ada\n+14155550101,"Bo"\n', {}, /line 2: a quotation mark is never closed/],
   ['phone,mobile\n+14155550100,', {}, /line 1: .*phone or mobile\? Give --phone-column/],
   ['+14155550100', {}, /no header/],
   ['phone\n', {}, /no rows/],

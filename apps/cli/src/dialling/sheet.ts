@@ -21,15 +21,16 @@ export function columnName(title: string): string {
 
 function rowsOf(text: string, delimiter: string): SheetRow[] {
   const rows: SheetRow[] = [];
+  const textLines = text.split('\n');
+  const options = { delimiter, record_delimiter: '\n', relax_column_count: true, ltrim: true };
   let line = 1;
   try {
     parse(text, {
-      delimiter,
-      record_delimiter: '\n',
-      relax_column_count: true,
+      ...options,
       relax_quotes: true,
-      ltrim: true,
       on_record(record: string[], { lines }) {
+        // A stray quotation mark is harmless within a line, but one that is left open would swallow rows.
+        if (lines > line) parse(textLines.slice(line - 1, lines).join('\n'), options);
         const cells = record.map((cell) => cell.trim());
         if (cells.some(Boolean)) rows.push({ line, cells });
         line = lines + 1;
@@ -38,7 +39,7 @@ function rowsOf(text: string, delimiter: string): SheetRow[] {
     });
   } catch (cause) {
     if (!(cause instanceof CsvError)) throw cause;
-    const problem = cause.code === 'CSV_QUOTE_NOT_CLOSED' ? 'a quotation mark is never closed.' : cause.message;
+    const problem = cause.code.includes('QUOTE') ? 'a quotation mark is never closed.' : cause.message;
     throw new Error(`line ${line}: ${problem}`, { cause });
   }
   return rows;
