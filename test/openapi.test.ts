@@ -132,7 +132,7 @@ test('calls out, and campaigns', async () => {
   await call(200, 'addDoNotCall', { body: { numbers: [NUMBER] } });
   const path = await call(201, 'createCampaign', { body: { name: 'march', hours: { from: '09:00', to: '17:00' } } });
   await call(204, 'addRows', { path, body: { offset: 0, rows: [{ to: '+14155550124', timeZone: 'UTC' }] } });
-  for (const command of ['start', 'pause', 'cancel', 'get']) await call(200, `${command}Campaign`, { path });
+  for (const command of ['start', 'pause', 'resume', 'cancel', 'get']) await call(200, `${command}Campaign`, { path });
   await call(200, 'listCampaigns');
   await call(200, 'getCampaignResults', { path });
   await call(204, 'deleteCampaign', { path });
