@@ -21,7 +21,7 @@ export type {
   TtsProvider,
   Turn,
 } from '@trunkline/conversation';
-export { ProviderError, quote, ToolError } from '@trunkline/conversation';
+export { koreanDigits, ProviderError, quote, ToolError } from '@trunkline/conversation';
 export { createBrowserToken } from '@trunkline/gateways';
 export { z } from 'zod';
 export type { RouteConfig } from './route-config.ts';

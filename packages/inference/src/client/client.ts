@@ -36,8 +36,15 @@ export class InferenceClient {
     return (await this.#request<number | undefined>({ type: 'capacity', models })) ?? Number.POSITIVE_INFINITY;
   }
 
-  transcribe(model: ModelOf<'stt'>, audio: Uint8Array, format: AudioFormat, signal?: AbortSignal): Promise<string> {
-    return this.#request({ type: 'transcribe', model, format }, { payload: audio, signal });
+  /** `language` is a primary subtag, for a model that knows several. */
+  transcribe(
+    model: ModelOf<'stt'>,
+    audio: Uint8Array,
+    format: AudioFormat,
+    signal?: AbortSignal,
+    language?: string,
+  ): Promise<string> {
+    return this.#request({ type: 'transcribe', model, format, language }, { payload: audio, signal });
   }
 
   chat(request: ChatRequest, onText: (text: string) => void, signal?: AbortSignal): Promise<ChatUsage> {

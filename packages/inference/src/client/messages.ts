@@ -18,7 +18,12 @@ const chatMessage = z.object({ role: z.enum(['system', 'user', 'assistant']), co
 export const requestSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('load'), model: z.enum(MODEL_NAMES) }),
   z.object({ type: z.literal('capacity'), models: z.array(z.enum(MODEL_NAMES)) }),
-  z.object({ type: z.literal('transcribe'), model: z.enum(modelsOf('stt')), format }),
+  z.object({
+    type: z.literal('transcribe'),
+    model: z.enum(modelsOf('stt')),
+    format,
+    language: z.string().max(3).default('en'),
+  }),
   z.object({ type: z.literal('turn'), model: z.enum(modelsOf('turn')), format }),
   z.object({ type: z.literal('embed'), model: z.enum(modelsOf('embedding')), texts: z.array(text).max(4096) }),
   z.object({

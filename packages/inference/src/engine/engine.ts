@@ -3,6 +3,7 @@ import { ProviderError } from '@trunkline/conversation';
 import { MAX_AUDIO_MS, type Request, type RequestOf } from '../client/messages.ts';
 import { MODELS, type ModelName } from '../models/catalogue.ts';
 import { MOONSHINE_RATE } from '../speech/moonshine.ts';
+import { Whisper } from '../speech/whisper.ts';
 import { MEL_RATE } from '../turn/log-mel-graph.ts';
 import { Batcher } from './batcher.ts';
 import { type EngineModelName, Library } from './library.ts';
@@ -77,10 +78,11 @@ export class Engine {
     }
   }
 
-  async #transcribe({ model, format }: RequestOf<'transcribe'>, { payload, signal }: Task): Promise<string> {
+  async #transcribe({ model, format, language }: RequestOf<'transcribe'>, { payload, signal }: Task): Promise<string> {
     const now = performance.now();
     const samples = samplesAt(MOONSHINE_RATE, format, payload);
-    const run = (await this.#library.get(model)).transcribe(samples);
+    const listener = await this.#library.get(model);
+    const run = listener instanceof Whisper ? listener.transcribe(samples, language) : listener.transcribe(samples);
     return this.#scheduler.run(
       now,
       paced(run, () => now),

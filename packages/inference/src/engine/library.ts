@@ -3,8 +3,10 @@ import { ChatModel } from '../chat/chat-model.ts';
 import { SentenceEncoder } from '../embedding/sentence-encoder.ts';
 import type { ModelName } from '../models/catalogue.ts';
 import { ensureModels, MissingModelError } from '../models/ensure.ts';
+import { KoreanKokoro } from '../speech/kokoro.ts';
 import { Moonshine } from '../speech/moonshine.ts';
 import { Piper } from '../speech/piper.ts';
+import { Whisper } from '../speech/whisper.ts';
 import { SmartTurn } from '../turn/smart-turn.ts';
 import { ModelSource, type RuntimeSettings } from './model-source.ts';
 
@@ -12,9 +14,12 @@ const LOADERS = {
   'smart-turn': SmartTurn.load,
   'moonshine-tiny': Moonshine.load,
   'moonshine-base': Moonshine.load,
+  'whisper-base': Whisper.load,
+  'whisper-small': Whisper.load,
   'smollm2-135m': ChatModel.load,
   'smollm2-360m': ChatModel.load,
   'piper-ljspeech': Piper.load,
+  'kokoro-korean': KoreanKokoro.load,
   minilm: SentenceEncoder.load,
   'minilm-multilingual': SentenceEncoder.load,
 };

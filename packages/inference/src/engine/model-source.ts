@@ -50,9 +50,9 @@ export class ModelSource {
     return existsSync(this.path(WEIGHTS_FILE)) && !existsSync(this.path(BUILT_FILE));
   }
 
-  /** For a model published only as weights: its graph is built once, and kept beside them. */
-  async builtSession(build: (read: WeightReader) => Promise<Uint8Array>): Promise<InferenceSession> {
-    const path = this.path(BUILT_FILE);
+  /** For a model published only as weights: its graph is built once, and kept beside them. `prefix` names a further graph. */
+  async builtSession(build: (read: WeightReader) => Promise<Uint8Array>, prefix = ''): Promise<InferenceSession> {
+    const path = this.path(prefix + BUILT_FILE);
     if (existsSync(path)) return this.session(path);
     const model = await withSafetensors(this.path(WEIGHTS_FILE), build);
     // A read-only folder only means building again at each start.

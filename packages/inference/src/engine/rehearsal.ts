@@ -1,6 +1,8 @@
 import { ChatModel } from '../chat/chat-model.ts';
+import { KoreanKokoro } from '../speech/kokoro.ts';
 import { MOONSHINE_RATE, Moonshine } from '../speech/moonshine.ts';
 import { Piper } from '../speech/piper.ts';
+import { Whisper } from '../speech/whisper.ts';
 import { SmartTurn } from '../turn/smart-turn.ts';
 import type { Loaded } from './library.ts';
 import { oneStep } from './scheduler.ts';
@@ -10,6 +12,7 @@ const TURN_MS = 8400;
 const HEARD_SAMPLES = 2.8 * MOONSHINE_RATE;
 const HEARD_TOKENS = 12;
 const REPLY = 'Certainly, I can book a table for four people on Friday at seven in the evening.';
+const KOREAN_REPLY = '네, 금요일 저녁 일곱 시에 네 분 예약해 드릴 수 있습니다.';
 const REPLY_TOKENS = 18;
 /** Turns do not come evenly, so a busier engine makes callers wait. */
 const USABLE_SHARE = 0.6;
@@ -17,6 +20,8 @@ const USABLE_SHARE = 0.6;
 /** The model's part in a standard turn. It warms the model, and shows what a turn costs on this machine. */
 export function rehearse(model: Loaded): AsyncGenerator<unknown, unknown> {
   if (model instanceof Moonshine) return model.transcribe(new Float32Array(HEARD_SAMPLES), HEARD_TOKENS);
+  if (model instanceof Whisper) return model.transcribe(new Float32Array(HEARD_SAMPLES), 'ko', HEARD_TOKENS);
+  if (model instanceof KoreanKokoro) return model.speak(KOREAN_REPLY, 1);
   if (model instanceof Piper) return model.speak(REPLY, 1);
   if (model instanceof ChatModel) {
     return model.reply([{ role: 'user', content: 'Tell me a long story about a restaurant.' }], REPLY_TOKENS);

@@ -1,3 +1,5 @@
+import { KOREAN_MODELS } from './korean-models.ts';
+
 export type ModelRole = 'vad' | 'turn' | 'stt' | 'llm' | 'tts' | 'embedding';
 
 export interface ModelFile {
@@ -215,6 +217,7 @@ export const MODELS = {
       },
     ],
   },
+  ...KOREAN_MODELS,
 } as const satisfies Record<string, Model>;
 
 export type ModelName = keyof typeof MODELS;

@@ -32,7 +32,7 @@ export async function withSafetensors<T>(path: string, use: (read: WeightReader)
         return entry;
       });
       const rows = entries.reduce((sum, { shape }) => sum + (shape[0] ?? 1), 0);
-      const columns = entries[0]?.shape[1] ?? 1;
+      const columns = entries[0]?.shape.slice(1).reduce((product, size) => product * size, 1) ?? 1;
       const values = new Float32Array(rows * columns);
       let filled = 0;
       for (const {

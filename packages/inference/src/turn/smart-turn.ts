@@ -17,7 +17,7 @@ export class SmartTurn {
 
   static async load(source: ModelSource): Promise<SmartTurn> {
     return new SmartTurn(
-      await source.session(buildLogMel()),
+      await source.session(buildLogMel({ normalize: true })),
       await source.session(source.path('smart-turn-v3.2-cpu.onnx')),
     );
   }

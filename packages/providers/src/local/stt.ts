@@ -1,23 +1,38 @@
-import { DEFAULT_MODELS, modelsOf } from '@trunkline/inference/models';
+import { DEFAULT_MODELS, type ModelOf, modelsOf } from '@trunkline/inference/models';
 import { z } from 'zod';
 import { defineProvider } from '../definition.ts';
+import { primaryLanguage } from '../language.ts';
 import { UtteranceStream } from './stt-stream.ts';
+
+function modelFor({ model }: { model?: ModelOf<'stt'> | undefined }, language = 'en'): ModelOf<'stt'> {
+  return model ?? (primaryLanguage(language) === 'en' ? DEFAULT_MODELS.stt : 'whisper-small');
+}
 
 export const localStt = defineProvider({
   stage: 'stt',
   config: z.strictObject({
     provider: z.literal('local'),
-    model: z.enum(modelsOf('stt')).default(DEFAULT_MODELS.stt).describe('The tiny one is faster, and mishears more'),
+    model: z
+      .enum(modelsOf('stt'))
+      .optional()
+      .describe(
+        'Default: moonshine-base in English, whisper-small in Korean. Smaller ones are faster, and mishear more',
+      ),
   }),
-  models: ({ model }) => [model],
-  languages: () => ['en'],
-  create: ({ model }, { inference }) => ({
+  models: (config, language) => [modelFor(config, language)],
+  languages: ({ model }) => (model?.startsWith('moonshine') ? ['en'] : ['en', 'ko']),
+  create: (config, { inference }) => ({
     name: 'local',
     local: true,
-    prepare: () => inference.load(model),
+    prepare: (language) => inference.load(modelFor(config, language)),
     // The inference process converts, which spares the worker and sends fewer bytes.
     formatFor: (line) => line,
-    open: ({ format }, listener) =>
-      new UtteranceStream(format, (audio, signal) => inference.transcribe(model, audio, format, signal), listener),
+    open: ({ format, language }, listener) =>
+      new UtteranceStream(
+        format,
+        (audio, signal) =>
+          inference.transcribe(modelFor(config, language), audio, format, signal, primaryLanguage(language)),
+        listener,
+      ),
   }),
 });

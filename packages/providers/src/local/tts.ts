@@ -1,13 +1,17 @@
 import type { AudioFormat } from '@trunkline/audio';
 import type { Utterance, UtteranceListener, Voice } from '@trunkline/conversation';
 import type { InferenceClient } from '@trunkline/inference/client';
-import { DEFAULT_MODELS } from '@trunkline/inference/models';
+import { DEFAULT_MODELS, type ModelOf } from '@trunkline/inference/models';
 import { z } from 'zod';
 import { defineProvider } from '../definition.ts';
+import { primaryLanguage } from '../language.ts';
 
-const MODEL = DEFAULT_MODELS.tts;
 /** On the short side, so that a sentence is ready early rather than late. */
 const SPOKEN_MS_PER_CHARACTER = 50;
+
+export function localVoiceFor(language = 'en'): ModelOf<'tts'> {
+  return primaryLanguage(language) === 'ko' ? 'kokoro-korean' : DEFAULT_MODELS.tts;
+}
 
 export const localTts = defineProvider({
   stage: 'tts',
@@ -15,26 +19,28 @@ export const localTts = defineProvider({
     provider: z.literal('local'),
     speed: z.number().min(0.5).max(2).default(1).describe("1 is the voice's own pace"),
   }),
-  models: () => [MODEL],
-  languages: () => ['en'],
+  models: (_, language) => [localVoiceFor(language)],
+  languages: () => ['en', 'ko'],
   create: ({ speed }, { inference }) => ({
     name: 'local',
     local: true,
-    prepare: () => inference.load(MODEL),
+    prepare: (language) => inference.load(localVoiceFor(language)),
     formatFor: (line) => line,
-    open: ({ format }) => new LocalVoice(inference, format, speed),
+    open: ({ format, language }) => new LocalVoice(inference, localVoiceFor(language), format, speed),
   }),
 });
 
 class LocalVoice implements Voice {
   readonly #inference: InferenceClient;
+  readonly #model: ModelOf<'tts'>;
   readonly #format: AudioFormat;
   readonly #speed: number;
   readonly #speaking = new Set<AbortController>();
   /** About when the sentences asked for so far will have been heard. */
   #heardAt = 0;
 
-  constructor(inference: InferenceClient, format: AudioFormat, speed: number) {
+  constructor(inference: InferenceClient, model: ModelOf<'tts'>, format: AudioFormat, speed: number) {
+    this.#model = model;
     this.#inference = inference;
     this.#format = format;
     this.#speed = speed;
@@ -51,7 +57,7 @@ class LocalVoice implements Voice {
       if (!signal.aborted) report();
     };
     this.#speaking.add(controller);
-    const request = { model: MODEL, text, format: this.#format, speed: this.#speed, neededInMs };
+    const request = { model: this.#model, text, format: this.#format, speed: this.#speed, neededInMs };
     this.#inference
       .speak(request, (audio) => listener.audio(audio), signal)
       .then(
