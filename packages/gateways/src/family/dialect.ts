@@ -41,4 +41,5 @@ export interface Dialect {
   wording(streamId: string): Wording;
 }
 
-export const digit = z.string().regex(/^[\d*#A-D]$/);
+/** Any other key, such as a hook flash, is passed over. */
+export const digit = z.string().transform((key) => (/^[\d*#A-D]$/.test(key) ? key : undefined));
