@@ -8,10 +8,18 @@ export interface Choice {
 
 const deepgram = { variables: ['DEEPGRAM_API_KEY'] };
 const openai = { variables: ['OPENAI_API_KEY'] };
+const byPassword = (name: string) => ({ settings: `password: process.env.${name}`, variables: [name] });
 
 export const CHOICES = {
   gateway: {
     twilio: { variables: ['TWILIO_AUTH_TOKEN'] },
+    telnyx: { variables: ['TELNYX_PUBLIC_KEY', 'TELNYX_API_KEY'] },
+    plivo: { variables: ['PLIVO_AUTH_TOKEN'] },
+    vonage: { variables: ['VONAGE_SIGNATURE_SECRET'] },
+    exotel: byPassword('EXOTEL_PASSWORD'),
+    jambonz: { variables: ['JAMBONZ_WEBHOOK_SECRET'] },
+    asterisk: byPassword('ASTERISK_PASSWORD'),
+    freeswitch: byPassword('FREESWITCH_PASSWORD'),
     sip: { settings: "allow: ['127.0.0.1']" },
     audiosocket: {},
     browser: {},
