@@ -4,7 +4,8 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { TELEPHONE, writeWav } from '@trunkline/audio';
 import { audioSocketDialer, Caller, sipDialer, syntheticSpeech } from '@trunkline/simulator';
-import { startCluster } from './support/cluster.ts';
+import { LTS_NODE } from '../scripts/programs.js';
+import { CLI, startCluster } from './support/cluster.ts';
 import { startRedis } from './support/redis.ts';
 import { ask, configFor, lastHistory, spoken, startProviders, startRig, withCleanUp } from './support/rig.ts';
 import { startPbx } from './support/sip/pbx.ts';
@@ -42,6 +43,16 @@ async function audioSocket(own, cluster, options) {
 const scenario = (name, body) => test.concurrent(name, withCleanUp(body), TIMEOUT_MS);
 const untilLive = (cluster, count) =>
   until(async () => (await cluster.get('/v1/workers')).reduce((sum, { calls }) => sum + calls, 0) === count);
+
+scenario('on the current LTS too a call is answered, and ends 30 s after its audio stops', async (own) => {
+  const config = { maxLoopLagMs, gateways, agent };
+  const { cluster } = await startRig(own, { config, command: [LTS_NODE, CLI] });
+  const vanished = await own(await startPbx()).call(cluster.doors.sip);
+  vanished.muted = true;
+  await ask(await sip(own, cluster));
+  await until(() => vanished.call.over, 60_000);
+  expect((await cluster.record(vanished.callId)).endReason).toBe('connection_lost');
+});
 
 scenario(
   'calls in each codec and over AudioSocket are answered, interrupted, keyed, hung up and transferred',

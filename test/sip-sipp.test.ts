@@ -19,7 +19,7 @@ test(
     const gateways = { sip: { port: 0 } };
     const { cluster, providers } = await startRig(own, { config: { gateways, ...NEVER_BUSY } });
     for (const transport of ['u1', 't1']) {
-      const result = await runSipp(cluster.doors.sip, undefined, ['-t', transport, '-m', 500, '-r', 50, '-l', 4]);
+      const result = await runSipp(cluster.doors.sip, undefined, ['-t', transport, '-m', 500, '-r', 100, '-l', 4]);
       expect(result).toEqual({ successful: 500, failed: 0 });
     }
     await untilEmpty(cluster);

@@ -34,7 +34,7 @@ export async function startPbx(credentials) {
       leg.heard.push({ atMs: performance.now(), payloadType: packet[1] & 0x7f, packet }),
     );
     const ticks = setInterval(() => {
-      if (!leg.call?.terms || leg.call.over) return;
+      if (!leg.call?.terms || leg.call.over || leg.muted) return;
       sender.agree(leg.call.terms);
       sender.sendFrame(silence(TELEPHONE, 20));
     }, 20);
