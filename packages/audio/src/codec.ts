@@ -53,3 +53,10 @@ function quantize(sample: number, fullScale: number): number {
   if (scaled <= -fullScale) return -fullScale;
   return Math.floor(scaled + 0.5) | 0;
 }
+
+/** -40 dBFS: above a codec's noise, and below the softest speech. */
+const AUDIBLE_PEAK = 0.01;
+
+export function isAudible(format: AudioFormat, bytes: Uint8Array): boolean {
+  return decode(format, bytes).some((sample) => Math.abs(sample) > AUDIBLE_PEAK);
+}

@@ -6,6 +6,11 @@ export interface AudioFormat {
   readonly sampleRate: number;
 }
 
+/** With `packing`, PCM16 travels as little-endian floats, or as an Ogg stream of Opus. */
+export interface PackedFormat extends AudioFormat {
+  readonly packing?: 'float32' | 'ogg-opus';
+}
+
 export const TELEPHONE: AudioFormat = { encoding: 'mulaw', sampleRate: 8000 };
 
 export const MIN_SAMPLE_RATE = 1000;

@@ -13,13 +13,14 @@ import type {
   Suspended,
 } from './contracts/session.ts';
 import { CallState } from './dialogue/call-state.ts';
-import { Conversation } from './dialogue/conversation.ts';
+import { Conversation, type Surroundings } from './dialogue/conversation.ts';
 import { messageOf } from './errors.ts';
 import { Ear } from './hearing/ear.ts';
 import { CallHooks } from './hooks/call-hooks.ts';
 import { Meter } from './meter.ts';
 import { briefer, decisionOf } from './outbound/briefing.ts';
 import { Screening, voicemailMessage } from './outbound/screening.ts';
+import { Relay } from './relay/relay.ts';
 
 export interface PipelineOptions {
   readonly host: SessionHost;
@@ -39,7 +40,7 @@ function owedAtStart(resume: Snapshot | undefined): Owed {
   return resume.owed ?? { lines: [], answer: lastRole === 'user' || lastRole === 'tool' };
 }
 
-/** The life of a staged session: finding its agent, its checkpoints, and its end or move. */
+/** The life of a session, staged or relayed: finding its agent, its checkpoints, and its end or move. */
 class Pipeline implements Session {
   readonly #options: PipelineOptions;
   readonly #host: SessionHost;
@@ -50,9 +51,11 @@ class Pipeline implements Session {
   readonly #ear: Ear;
   readonly #startedAt: number;
   readonly #agentDeadline: number;
-  readonly #early: ((conversation: Conversation) => void)[] = [];
+  readonly #early: ((conversation: Conversation | Relay) => void)[] = [];
   #agentName: string;
-  #conversation: Conversation | undefined;
+  #conversation: Conversation | Relay | undefined;
+  /** What takes the caller's audio. Until the agent is known, the ear keeps it. */
+  #listener: Ear | Relay;
   #closing: Ending | undefined;
   #screening: Screening | undefined;
   /** The other party is on hold, or a machine, or is only being briefed. */
@@ -68,7 +71,7 @@ class Pipeline implements Session {
     this.#host = host;
     this.#state = new CallState(host, this.#call.state);
     this.#meter = new Meter(host);
-    this.#ear = new Ear(host, this.#meter);
+    this.#listener = this.#ear = new Ear(host, this.#meter);
     this.#deaf = call.briefing !== undefined;
     this.#agentName = resume?.agent ?? call.agent;
     this.#startedAt = host.clock.now() - (resume?.elapsedMs ?? 0);
@@ -93,7 +96,7 @@ class Pipeline implements Session {
     // An agent that greets would be interrupted by the "hello" that it waited for.
     if (this.#screening?.agent.greeting) return;
     // A secret's tones, or a caller who reads it out, must not reach STT.
-    this.#ear.hear(this.#deaf || this.confidential ? silence(input, durationMs(input, audio.length)) : audio);
+    this.#listener.hear(this.#deaf || this.confidential ? silence(input, durationMs(input, audio.length)) : audio);
   }
 
   pressed(digit: string): void {
@@ -135,7 +138,7 @@ class Pipeline implements Session {
 
   suspend(): Suspended {
     if (!this.#over) this.#conversation?.hush();
-    const suspended = { snapshot: this.#snapshot(true), unheard: this.#ear.unheard() };
+    const suspended = { snapshot: this.#snapshot(true), unheard: this.#listener.unheard() };
     this.#free();
     return suspended;
   }
@@ -179,34 +182,36 @@ class Pipeline implements Session {
 
   #open(agent: Agent, owed: Owed): void {
     const { resume } = this.#options;
-    const conversation = new Conversation(
-      {
-        host: this.#host,
-        call: this.#call,
-        ear: this.#ear,
-        meter: this.#meter,
-        hooks: this.#hooks,
-        resume,
-        checkpoint: () => this.#checkpoint(),
-        consult: (request, signal) => this.#consult(request, signal),
-        resolveAgent: async (name, admit) => {
-          const next = await this.#resolveAgent(name);
-          admit(next);
-          this.#agentName = name;
-          return next;
-        },
-        ended: (ending) => this.#hangUp(ending),
+    const around: Surroundings = {
+      host: this.#host,
+      call: this.#call,
+      ear: this.#ear,
+      meter: this.#meter,
+      hooks: this.#hooks,
+      resume,
+      checkpoint: () => this.#checkpoint(),
+      consult: (request, signal) => this.#consult(request, signal),
+      resolveAgent: async (name, admit) => {
+        const next = await this.#resolveAgent(name);
+        if (next.sts) throw new Error(`Agent "${name}" is speech-to-speech, and cannot be handed a call.`);
+        admit(next);
+        this.#agentName = name;
+        return next;
       },
-      agent,
-    );
+      ended: (ending) => this.#hangUp(ending),
+    };
+    const conversation = agent.sts ? new Relay(around, agent, agent.sts) : new Conversation(around, agent);
     this.#conversation = conversation;
-    this.#ear.listener = conversation;
+    if (conversation instanceof Relay) {
+      conversation.hear(this.#ear.unheard());
+      this.#listener = conversation;
+    } else this.#ear.listener = conversation;
     if (this.#closing) conversation.part(this.#closing);
     else conversation.open(owed);
     for (const input of this.#early.splice(0)) this.#deliver(input);
   }
 
-  #deliver(input: (conversation: Conversation) => void): void {
+  #deliver(input: (conversation: Conversation | Relay) => void): void {
     if (this.#over) return;
     if (this.#conversation) {
       input(this.#conversation);
@@ -254,7 +259,7 @@ class Pipeline implements Session {
   }
 }
 
-/** Starts a call on the staged pipeline: VAD, STT, an LLM and TTS. */
+/** Starts a call: on the staged pipeline of VAD, STT, an LLM and TTS, or on the relay if its agent has `sts`. */
 export function startPipeline(options: PipelineOptions): Session {
   return new Pipeline(options);
 }

@@ -73,7 +73,7 @@ function isVendors(vendor: Vendor, account: Account): boolean {
   return new URL(account.url).host === new URL(vendor.url).host;
 }
 
-function isLoopback(url: string): boolean {
+export function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 }
 

@@ -1,4 +1,4 @@
-import type { LlmProvider, Stage, SttProvider, TtsProvider } from '@trunkline/conversation';
+import type { LlmProvider, Role, StsProvider, SttProvider, TtsProvider } from '@trunkline/conversation';
 import type { ModelName } from '@trunkline/inference/client';
 import { z } from 'zod';
 import { anthropicMessages } from './anthropic/messages.ts';
@@ -13,15 +13,19 @@ import { primaryLanguage } from './language.ts';
 import { localLlm } from './local/llm.ts';
 import { localStt } from './local/stt.ts';
 import { localTts } from './local/tts.ts';
+import { miniCpm } from './minicpm/sts.ts';
+import { moshi } from './moshi/sts.ts';
 import { geminiChat, groqChat, ollamaChat, openAiChat } from './openai/chat.ts';
+import { openAiRealtime } from './openai/realtime.ts';
 import { openAiSpeech } from './openai/speech.ts';
 import { openAiTranscription } from './openai/transcription.ts';
 
 const STT = [deepgramListen, deepgramFlux, assemblyAiStt, openAiTranscription, localStt] as const;
 const LLM = [openAiChat, anthropicMessages, groqChat, geminiChat, ollamaChat, localLlm] as const;
 const TTS = [cartesiaTts, elevenLabsTts, deepgramAura, openAiSpeech, localTts] as const;
+const STS = [openAiRealtime, miniCpm, moshi] as const;
 
-const DEFINITIONS: { [S in Stage]: readonly ProviderDefinition<S>[] } = { stt: STT, llm: LLM, tts: TTS };
+const DEFINITIONS: { [S in Role]: readonly ProviderDefinition<S>[] } = { stt: STT, llm: LLM, tts: TTS, sts: STS };
 
 function oneOf<const Definitions extends readonly [ProviderDefinition, ...ProviderDefinition[]]>(all: Definitions) {
   type Schema = Definitions[number]['config'];
@@ -34,14 +38,16 @@ function oneOf<const Definitions extends readonly [ProviderDefinition, ...Provid
 export const sttConfig = oneOf(STT);
 export const llmConfig = oneOf(LLM);
 export const ttsConfig = oneOf(TTS);
+export const stsConfig = oneOf(STS);
 
 export interface ConfigOf {
   stt: z.output<typeof sttConfig>;
   llm: z.output<typeof llmConfig>;
   tts: z.output<typeof ttsConfig>;
+  sts: z.output<typeof stsConfig>;
 }
 
-function definitionOf<S extends Stage>(stage: S, { provider }: { provider: string }): ProviderDefinition<S> {
+function definitionOf<S extends Role>(stage: S, { provider }: { provider: string }): ProviderDefinition<S> {
   const definition = DEFINITIONS[stage].find(({ config }) => config.shape.provider.value === provider);
   if (!definition) throw new Error(`No ${stage} provider is named ${provider}`);
   return definition;
@@ -59,12 +65,16 @@ export function createTts(config: ConfigOf['tts'], context: ProviderContext): Tt
   return definitionOf('tts', config).create(config, context);
 }
 
-export function modelsNeeded<S extends Stage>(stage: S, config: ConfigOf[S], language: string): readonly ModelName[] {
+export function createSts(config: ConfigOf['sts'], context: ProviderContext): StsProvider {
+  return definitionOf('sts', config).create(config, context);
+}
+
+export function modelsNeeded<S extends Role>(stage: S, config: ConfigOf[S], language: string): readonly ModelName[] {
   return definitionOf(stage, config).models?.(config, language) ?? [];
 }
 
 /** Says why the provider cannot serve an agent that speaks `language`, if it cannot. */
-export function languageProblem<S extends Stage>(stage: S, config: ConfigOf[S], language: string): string | undefined {
+export function languageProblem<S extends Role>(stage: S, config: ConfigOf[S], language: string): string | undefined {
   const languages = definitionOf(stage, config).languages?.(config);
   if (!languages || languages.includes(primaryLanguage(language))) return undefined;
   return `${config.provider}, as configured, lacks the agent's language "${language}". It has: ${languages.join(', ')}. Choose another model or provider.`;

@@ -1,4 +1,4 @@
-import type { LlmProvider, Stage, SttProvider, TtsProvider } from '@trunkline/conversation';
+import type { LlmProvider, Role, StsProvider, SttProvider, TtsProvider } from '@trunkline/conversation';
 import type { InferenceClient, ModelName } from '@trunkline/inference/client';
 import type { z } from 'zod';
 
@@ -6,6 +6,7 @@ export interface ProviderOf {
   stt: SttProvider;
   llm: LlmProvider;
   tts: TtsProvider;
+  sts: StsProvider;
 }
 
 export interface ProviderContext {
@@ -17,7 +18,7 @@ export interface ProviderContext {
 export type ConfigSchema = z.ZodObject<{ provider: z.ZodLiteral<string> }, z.core.$strict>;
 
 /** A service that a config file can name. */
-export interface ProviderDefinition<S extends Stage = Stage, Schema extends ConfigSchema = ConfigSchema> {
+export interface ProviderDefinition<S extends Role = Role, Schema extends ConfigSchema = ConfigSchema> {
   readonly stage: S;
   readonly config: Schema;
   /** Opens no connection. */
@@ -28,7 +29,7 @@ export interface ProviderDefinition<S extends Stage = Stage, Schema extends Conf
   languages?(config: z.output<Schema>): readonly string[] | undefined;
 }
 
-export function defineProvider<S extends Stage, Schema extends ConfigSchema>(
+export function defineProvider<S extends Role, Schema extends ConfigSchema>(
   definition: ProviderDefinition<S, Schema>,
 ): ProviderDefinition<S, Schema> {
   return definition;

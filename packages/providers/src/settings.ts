@@ -25,3 +25,9 @@ export const chatSettings = {
     .optional()
     .describe('More fields for each request, such as `reasoning_effort`.'),
 };
+
+export const maxCalls = z
+  .int()
+  .positive()
+  .default(1)
+  .describe('How many calls the server at `url` takes at once. The cluster leases that many seats.');

@@ -1,4 +1,4 @@
-import { destinationOf, type Stage, unknownPlaceholders } from '@trunkline/conversation';
+import { destinationOf, type Role, unknownPlaceholders } from '@trunkline/conversation';
 import { languageProblem } from '@trunkline/providers';
 import type { AgentFunction, ParsedAgent } from './agent-config.ts';
 import { isFromCatalogue, isLocal, nameOf, type ProviderChoice, STAGES } from './provider-config.ts';
@@ -10,17 +10,23 @@ export interface Problem {
 }
 
 interface Slot {
-  readonly stage: Stage;
+  readonly stage: Role;
   readonly path: string[];
-  readonly choices: readonly ProviderChoice<Stage>[];
+  readonly choices: readonly ProviderChoice<Role>[];
 }
 
 const TRIGGERS = ['phrases', 'pattern', 'when', 'key', 'examples'] as const;
 
 /** Every list of providers that an agent has, its routes' included. */
 export function slotsOf(agent: ParsedAgent): Slot[] {
+  const { sts } = agent;
   return [
-    ...STAGES.map((stage) => ({ stage, path: [stage], choices: agent[stage] })),
+    ...STAGES.map(
+      (stage): Slot =>
+        sts && stage === 'stt'
+          ? { stage: 'sts', path: ['sts'], choices: [sts] }
+          : { stage, path: [stage], choices: agent[stage] },
+    ),
     ...Object.entries(agent.routes).flatMap(([name, { llm }]): Slot | [] =>
       llm ? { stage: 'llm', path: ['routes', name, 'llm'], choices: llm } : [],
     ),
@@ -38,6 +44,8 @@ function escalations({ routes }: ParsedAgent, name: string): string[] {
 
 function* languageProblems(agent: ParsedAgent): Generator<Problem> {
   for (const { stage, path, choices } of slotsOf(agent)) {
+    // Such an agent's LLM only writes summaries.
+    if (agent.sts && stage === 'llm') continue;
     for (const config of choices.filter(isFromCatalogue)) {
       const message = languageProblem(stage, config, agent.language);
       if (message) yield { path, message };
@@ -96,9 +104,29 @@ function* toolProblems({ tools, transfers }: ParsedAgent): Generator<Problem> {
   }
 }
 
+/** A setting that a speech-to-speech model would silently ignore is refused. */
+function* stsProblems({ sts, routes, tools, mcpServers, hooks, instructions }: ParsedAgent): Generator<Problem> {
+  if (!sts) return;
+  const refuse = (why: string, ...path: string[]) => ({ path, message: `${why}. Remove this, or sts` });
+  if (Object.keys(routes).length > 0) yield refuse('a speech-to-speech model answers every turn itself', 'routes');
+  if (hooks.rewriteReply)
+    yield refuse('a speech-to-speech model speaks without a text to change', 'hooks', 'rewriteReply');
+  if (sts.provider === 'moshi' && instructions) yield refuse('moshi takes no instructions', 'instructions');
+  for (const [key, given] of Object.entries({ tools, mcpServers })) {
+    if (sts.provider !== 'openai-realtime' && Object.keys(given).length > 0)
+      yield refuse(`${sts.provider} calls no tools`, key);
+  }
+  for (const [name, tool] of Object.entries(tools)) {
+    if ('builtIn' in tool && tool.builtIn === 'handOff')
+      yield refuse('a speech-to-speech agent cannot hand off', 'tools', name);
+  }
+}
+
 /** What no single setting shows. */
 export function problemsOf(agent: ParsedAgent): Problem[] {
-  return [languageProblems, localOnlyProblems, routeProblems, toolProblems].flatMap((check) => [...check(agent)]);
+  return [languageProblems, localOnlyProblems, routeProblems, toolProblems, stsProblems].flatMap((check) => [
+    ...check(agent),
+  ]);
 }
 
 /** Not for what an agent function returns, where the braces may be a caller's. */
@@ -138,6 +166,8 @@ export function* handOffProblems(
     if (to === undefined) continue;
     const target = Object.hasOwn(all, to) ? all[to] : undefined;
     if (!target) yield { path, message: `no agent is named ${to}` };
+    else if (typeof target !== 'function' && target.sts)
+      yield { path, message: `agent ${to} is speech-to-speech, and cannot be handed a call` };
     else if (local && typeof target !== 'function' && !canStayLocal(target))
       yield { path, message: `this call is localOnly, and agent ${to} has hosted providers` };
   }

@@ -1,5 +1,5 @@
 import { type Call, conversationSettings, type Hooks } from '@trunkline/conversation';
-import { llmConfig, sttConfig, ttsConfig } from '@trunkline/providers';
+import { llmConfig, stsConfig, sttConfig, ttsConfig } from '@trunkline/providers';
 import { z } from 'zod';
 import { placeholderProblems, problemsOf } from './agent-checks.ts';
 import { callback, ONCE_VALID } from './fields.ts';
@@ -35,6 +35,7 @@ const agentSettings = z.strictObject({
   stt: providers('stt', sttConfig).prefault(LOCAL).describe(ONE_OR_MORE),
   llm: providers('llm', llmConfig).prefault(LOCAL).describe(ONE_OR_MORE),
   tts: providers('tts', ttsConfig).prefault(LOCAL).describe(ONE_OR_MORE),
+  sts: stsConfig.optional().describe('A speech-to-speech model, which takes the place of stt and llm.'),
   turnModel: z
     .boolean()
     .optional()
@@ -54,7 +55,8 @@ export const agentConfig = agentSettings.superRefine((agent, context) => {
 
 export type ParsedAgent = z.output<typeof agentSettings>;
 
-export function usesTurnModel({ turnModel, stt: [first] }: ParsedAgent): boolean {
+export function usesTurnModel({ turnModel, sts, stt: [first] }: ParsedAgent): boolean {
+  if (sts) return false;
   return turnModel ?? (first !== undefined && isFromCatalogue(first) && first.provider === 'local');
 }
 

@@ -1,5 +1,6 @@
+import { hostname } from 'node:os';
 import type { ModelName } from '@trunkline/inference/models';
-import { embeddingModelFor, modelsNeeded } from '@trunkline/providers';
+import { embeddingModelFor, isLoopback, modelsNeeded, uniqueName } from '@trunkline/providers';
 import type { SeatLimit } from '@trunkline/store';
 import { slotsOf } from './agent-checks.ts';
 import { type ParsedAgent, usesTurnModel } from './agent-config.ts';
@@ -12,6 +13,8 @@ interface AgentPlan {
   readonly seats: SeatLimit[];
   /** Those of its first choices, which every turn of a call may use. */
   readonly localModels: ModelName[];
+  /** Each list of providers, by the names that the off switch knows. Unknown for an agent function. */
+  readonly lineups: { stage: string; names: string[] }[] | undefined;
 }
 
 /** What a dispatcher needs to know of a config. Plain JSON. */
@@ -24,20 +27,38 @@ export interface Plan {
 }
 
 function firstChoices(agent: ParsedAgent): Set<string> {
-  const choices = STAGES.flatMap((stage) => agent[stage][0] ?? []);
+  const choices = agent.sts ? [agent.sts] : STAGES.flatMap((stage) => agent[stage][0] ?? []);
   return new Set(choices.map(nameOf));
 }
 
 function firstLocalModels(agent: ParsedAgent): ModelName[] {
+  if (agent.sts) return [];
   return STAGES.flatMap((stage) => {
     const [first] = agent[stage];
     return first && isFromCatalogue(first) ? modelsNeeded(stage, first, agent.language) : [];
   });
 }
 
+function lineupsOf(agent: ParsedAgent): AgentPlan['lineups'] {
+  return slotsOf(agent).map(({ stage, choices }) => ({
+    stage,
+    names: choices.map((choice) => ('name' in choice && choice.name) || nameOf(choice)).map(uniqueName),
+  }));
+}
+
+/** Agents and nodes that name the same server share its seats. On loopback, each machine has a server of its own. */
+function backendSeats({ sts }: ParsedAgent): SeatLimit[] {
+  if (!sts || !('maxCalls' in sts)) return [];
+  const url = new URL(sts.url);
+  return [
+    { name: `sts:${isLoopback(sts.url) ? `${hostname()}:${url.port}` : url.host}${url.pathname}`, max: sts.maxCalls },
+  ];
+}
+
 function seatsOf(name: string, agent: ParsedAgent | undefined, { limits }: NodeSettings): SeatLimit[] {
   const used = agent ? firstChoices(agent) : new Set();
   return [
+    ...(agent ? backendSeats(agent) : []),
     ...Object.entries(limits.agents).flatMap(([limited, max]) =>
       limited === name ? { name: `agent:${name}`, max } : [],
     ),
@@ -76,11 +97,13 @@ export function planFor({ agents: configs, ...settings }: ParsedConfig): Plan {
       numbers,
       seats: seatsOf(name, agent, settings),
       localModels: agent ? firstLocalModels(agent) : [],
+      lineups: agent && lineupsOf(agent),
     };
     if (!agent) continue;
     if (usesTurnModel(agent)) models.add('smart-turn');
     if (Object.values(agent.routes).some(({ examples }) => examples)) models.add(embeddingModelFor(agent.language));
     for (const { stage, choices } of slotsOf(agent)) {
+      if (agent.sts && stage === 'llm' && !settings.records.summary) continue;
       for (const choice of choices.filter(isFromCatalogue)) {
         for (const model of modelsNeeded(stage, choice, agent.language)) models.add(model);
       }

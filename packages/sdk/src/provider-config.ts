@@ -1,4 +1,4 @@
-import type { Stage } from '@trunkline/conversation';
+import type { Role, Stage } from '@trunkline/conversation';
 import type { ConfigOf, ProviderOf } from '@trunkline/providers';
 import { z } from 'zod';
 
@@ -6,17 +6,17 @@ export const STAGES = ['stt', 'llm', 'tts'] as const;
 const METHOD_OF = { stt: 'open', llm: 'complete', tts: 'open' } as const;
 
 /** A service from the catalogue, or the user's own object. */
-export type ProviderChoice<S extends Stage> = ConfigOf[S] | ProviderOf[S];
+export type ProviderChoice<S extends Role> = ConfigOf[S] | ProviderOf[S];
 
-export function isFromCatalogue<S extends Stage>(choice: ProviderChoice<S>): choice is ConfigOf[S] {
+export function isFromCatalogue<S extends Role>(choice: ProviderChoice<S>): choice is ConfigOf[S] {
   return 'provider' in choice;
 }
 
-export function nameOf(choice: ProviderChoice<Stage>): string {
+export function nameOf(choice: ProviderChoice<Role>): string {
   return isFromCatalogue(choice) ? choice.provider : choice.name;
 }
 
-export function isLocal(choice: ProviderChoice<Stage>): boolean {
+export function isLocal(choice: ProviderChoice<Role>): boolean {
   return 'local' in choice ? choice.local === true : isFromCatalogue(choice) && choice.provider === 'local';
 }
 

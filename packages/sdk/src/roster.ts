@@ -1,7 +1,15 @@
-import type { Agent, AgentSource, Call, Stage } from '@trunkline/conversation';
+import {
+  type Agent,
+  type AgentSource,
+  type Call,
+  ProviderError,
+  type Stage,
+  type StsProvider,
+} from '@trunkline/conversation';
 import {
   type ConfigOf,
   createLlm,
+  createSts,
   createStt,
   createTts,
   localEmbedder,
@@ -51,11 +59,17 @@ export class Roster {
   }
 
   async prepare(): Promise<void> {
-    const providers = [...this.#fixed.values()].flatMap(({ stt, llm, tts, turnModel, routes }) => [
-      ...[stt, llm, tts, turnModel],
-      ...(routes?.all.flatMap((route) => route.llm ?? []) ?? []),
-    ]);
-    await Promise.all([...new Set(providers), this.#parts].map((part) => part?.prepare?.()));
+    const agents = [...this.#fixed.values()];
+    const preparing = [...new Set(agents.map(({ language }) => language))].flatMap((language) => {
+      const providers = agents
+        .filter((agent) => agent.language === language)
+        .flatMap(({ stt, llm, tts, sts, turnModel, routes }) => [
+          ...(sts ? [tts] : [stt, llm, tts, turnModel]),
+          ...(routes?.all.flatMap((route) => route.llm ?? []) ?? []),
+        ]);
+      return [...new Set(providers)].map((provider) => provider?.prepare?.(language));
+    });
+    await Promise.all([...preparing, this.#parts.prepare()]);
   }
 
   /** Lets the end hooks and tools of calls that are over finish, within a bound. */
@@ -78,19 +92,29 @@ export class Roster {
   }
 
   #build(name: string, config: ParsedAgent): Agent {
-    const { numbers: _numbers, mcpServers: _mcpServers, stt, llm, tts, ...settings } = config;
+    const { numbers: _numbers, mcpServers: _mcpServers, stt, llm, tts, sts, ...settings } = config;
     return {
       ...settings,
       name,
       stt: this.#provider('stt', stt),
       llm: this.#provider('llm', llm),
       tts: this.#provider('tts', tts),
+      sts: sts && this.#sts(sts),
       turnModel: usesTurnModel(config) ? localTurnModel(this.#context.inference) : undefined,
       routes: this.#parts.routes(config),
       tools: this.#parts.tools(config),
       moreTools: this.#parts.moreTools(config),
       hooks: this.#parts.hooks(config),
     };
+  }
+
+  #sts(config: ConfigOf['sts']): StsProvider {
+    const provider = createSts(config, this.#context);
+    const open: StsProvider['open'] = (options, listener) => {
+      if (!this.#switchboard.isSwitchedOff('sts', provider.name)) return provider.open(options, listener);
+      throw new ProviderError(`${provider.name} is switched off`, { fatal: true });
+    };
+    return { ...provider, open };
   }
 
   #provider<S extends Stage>(stage: S, choices: readonly ProviderChoice<S>[]): ProviderOf[S] {

@@ -8,7 +8,7 @@ import type { Finding } from './finding.ts';
 import { checkProviders } from './providers.ts';
 import { checkFileLimit, checkModels, checkPublicUrl, checkRedis } from './surroundings.ts';
 
-async function open(named: string | undefined) {
+export async function openConfig(named: string | undefined) {
   const file = findConfigFile(named);
   const source = file
     ? { file, overrides: {} }
@@ -22,7 +22,7 @@ async function open(named: string | undefined) {
 }
 
 export async function examine(configFile: string | undefined): Promise<Finding[]> {
-  const opened = await open(configFile).catch(messageOf);
+  const opened = await openConfig(configFile).catch(messageOf);
   if (typeof opened === 'string') {
     return [
       { status: 'problem', subject: 'config', detail: opened, fix: 'Correct that, and the other checks can run.' },

@@ -1,8 +1,5 @@
-import { TELEPHONE } from '@trunkline/audio';
-import { languageOf } from '@trunkline/conversation';
 import { inferenceConfig } from '@trunkline/inference/client';
-import { localVoiceFor } from '@trunkline/providers';
-import { dialTwilio, Utterance } from '@trunkline/simulator';
+import { dialTwilio, type Utterance } from '@trunkline/simulator';
 import {
   AudioCall,
   type CallStatus,
@@ -14,7 +11,7 @@ import {
 import { askServer, findServer, type ServerOptions } from '../admin-client.ts';
 import { serverTarget } from '../calling/target.ts';
 import type { Runtime } from '../runtime.ts';
-import { type LocalModels, localModels } from './local-models.ts';
+import { type LocalModels, localModels, speakLocally } from './local-models.ts';
 
 /** Plays scenarios as telephone calls to the running server, with the local voice as the caller. */
 export class AudioStage {
@@ -58,12 +55,6 @@ export class AudioStage {
 
   async #record(text: string | undefined): Promise<void> {
     if (text === undefined || this.#lines.has(text)) return;
-    const language = /\p{sc=Hangul}/u.test(text) ? 'ko' : 'en';
-    const spoken = languageOf(language).spellOut(text);
-    const request = { model: localVoiceFor(language), text: spoken, format: TELEPHONE, speed: 1, neededInMs: 0 };
-    const pieces: Uint8Array[] = [];
-    await this.#models.serve([request.model]);
-    await this.#models.client.speak(request, (audio) => pieces.push(audio));
-    this.#lines.set(text, new Utterance(Buffer.concat(pieces)));
+    this.#lines.set(text, await speakLocally(this.#models, text));
   }
 }

@@ -1,5 +1,9 @@
+import { TELEPHONE } from '@trunkline/audio';
+import { languageOf } from '@trunkline/conversation';
 import { InferenceClient, type InferenceConfig } from '@trunkline/inference/client';
 import { defaultModelsDir, type ModelName } from '@trunkline/inference/models';
+import { localVoiceFor } from '@trunkline/providers';
+import { Utterance } from '@trunkline/simulator';
 import { createLog } from '../log.ts';
 import { InferenceHost } from '../server/inference-host.ts';
 
@@ -22,4 +26,15 @@ export async function localModels(inference: InferenceConfig, modelsDir = defaul
       return host.close();
     },
   };
+}
+
+/** A caller's line in a local voice. */
+export async function speakLocally(models: LocalModels, text: string): Promise<Utterance> {
+  const language = /\p{sc=Hangul}/u.test(text) ? 'ko' : 'en';
+  const spoken = languageOf(language).spellOut(text);
+  const request = { model: localVoiceFor(language), text: spoken, format: TELEPHONE, speed: 1, neededInMs: 0 };
+  const pieces: Uint8Array[] = [];
+  await models.serve([request.model]);
+  await models.client.speak(request, (audio) => pieces.push(audio));
+  return new Utterance(Buffer.concat(pieces));
 }

@@ -28,7 +28,7 @@ export function withStandIns(agents: unknown, llmToo: boolean): unknown {
     if (typeof agent !== 'object' || agent === null) return agent;
     const { llm, routes } = Object(agent);
     const llms = llmToo && { llm: standInFor(llm), routes: mapValues(routes, withoutLlm) };
-    return { ...agent, stt: STAND_IN, tts: STAND_IN, turnModel: false, ...llms };
+    return { ...agent, sts: undefined, stt: STAND_IN, tts: STAND_IN, turnModel: false, ...llms };
   };
   return mapValues(agents, replace);
 }

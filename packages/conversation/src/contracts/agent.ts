@@ -3,6 +3,7 @@ import type { ConversationSettings } from '../settings.ts';
 import type { Call } from './call.ts';
 import type { Hooks } from './hooks.ts';
 import type { LlmProvider, SttProvider, TtsProvider, TurnModel } from './providers.ts';
+import type { StsProvider } from './sts.ts';
 import type { Tool } from './tools.ts';
 
 /** An agent with its defaults filled in and its providers built. */
@@ -13,6 +14,8 @@ export interface Agent extends Readonly<ConversationSettings> {
   readonly stt: SttProvider;
   readonly llm: LlmProvider;
   readonly tts: TtsProvider;
+  /** With this the call is relayed: `stt` is not used, `llm` only for summaries, and `tts` only for fixed lines. */
+  readonly sts?: StsProvider | undefined;
   readonly tools: readonly Tool[];
   /** Tools that have to be asked for, such as an MCP server's. */
   readonly moreTools?: (() => Promise<readonly Tool[]>) | undefined;

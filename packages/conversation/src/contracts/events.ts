@@ -1,5 +1,5 @@
 import type { Json } from './call.ts';
-import type { Failover, Stage } from './providers.ts';
+import type { Failover, Role } from './providers.ts';
 import type { ConsultationResult } from './session.ts';
 
 /** Where a turn's milliseconds went. A stage that the turn skipped is absent. */
@@ -11,11 +11,14 @@ export interface TurnTimings {
   readonly speechEndToAudioMs?: number;
 }
 
-/** `amount` counts seconds for STT, characters for TTS and tokens for an LLM. */
+/** `amount` counts seconds for STT, characters for TTS and tokens for an LLM. No token counts under two units. */
 export interface Usage {
-  readonly stage: Stage;
+  readonly stage: Role;
   readonly provider: string;
-  readonly unit: 'seconds' | 'characters' | 'inputTokens' | 'outputTokens';
+  readonly unit:
+    | 'seconds'
+    | 'characters'
+    | `${'input' | 'output' | 'audioInput' | 'audioOutput' | 'cachedInput'}Tokens`;
   readonly amount: number;
 }
 
@@ -55,7 +58,7 @@ export type CallEventBody =
   | { readonly type: 'stall'; readonly provider: string; readonly waitedMs: number }
   /** The line ran out of audio in the middle of a reply. */
   | { readonly type: 'underrun'; readonly gapMs: number }
-  | { readonly type: 'error'; readonly source: Stage | 'tool' | 'agent' | 'gateway'; readonly message: string }
+  | { readonly type: 'error'; readonly source: Role | 'tool' | 'agent' | 'gateway'; readonly message: string }
   | ({ readonly type: 'failover' } & Failover)
   | { readonly type: 'moved'; readonly cause: 'crash' | 'restart' | 'reconnect'; readonly worker: string };
 

@@ -3,6 +3,9 @@ import type { JsonObject } from './call.ts';
 
 export type Stage = 'stt' | 'llm' | 'tts';
 
+/** A stage, or a speech-to-speech model, which does the work of all three. */
+export type Role = Stage | 'sts';
+
 export class ProviderError extends Error {
   override readonly name = 'ProviderError';
   /** An unchanged retry would fail too, as with a wrong key. */
@@ -21,8 +24,8 @@ export interface Provider {
   readonly name: string;
   /** True when nothing that it is given leaves the operator's machines. */
   readonly local: boolean;
-  /** Runs before the worker takes calls. A rejection stops the start. */
-  prepare?(): Promise<void>;
+  /** Runs before the worker takes calls, once for each language of its agents. A rejection stops the start. */
+  prepare?(language?: string): Promise<void>;
 }
 
 /** One provider took over from another that failed. */

@@ -1,4 +1,4 @@
-import type { AudioFormat } from '@trunkline/audio';
+import type { AudioFormat, PackedFormat } from '@trunkline/audio';
 import type { Ending, JsonObject } from './call.ts';
 import type { CallEventBody } from './events.ts';
 import type { Message } from './providers.ts';
@@ -57,8 +57,8 @@ export const VAD_WINDOW_MS = 32;
 export interface AudioWork {
   /** Reports the probability of speech and the RMS level (0 to 1) of every `VAD_WINDOW_MS`. */
   detectVoice(format: AudioFormat, onWindow: (probability: number, level: number) => void): AudioSink;
-  /** Where the formats are the same, audio passes through at once, cut to whole samples. */
-  convert(from: AudioFormat, to: AudioFormat, onAudio: (audio: Uint8Array) => void): Conversion;
+  /** Where the formats are the same, audio passes through at once, cut to whole samples. `live` waits for no tick. */
+  convert(from: PackedFormat, to: PackedFormat, onAudio: (audio: Uint8Array) => void, live?: boolean): Conversion;
 }
 
 /** What the agent still owed the caller when a snapshot was taken. */

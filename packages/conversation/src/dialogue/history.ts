@@ -21,6 +21,12 @@ export interface AgentEntry {
   tools: readonly ToolRecord[];
 }
 
+/** A turn whose words are still to come is empty, and left out of the messages. */
+export interface CallerEntry {
+  readonly role: 'user';
+  content: string;
+}
+
 type Entry = AgentEntry | { readonly role: 'user' | 'system'; readonly content: string };
 
 function sizeOf(entry: Entry): number {
@@ -57,8 +63,10 @@ export class History {
     }
   }
 
-  addCaller(content: string): void {
-    this.#entries.push({ role: 'user', content });
+  addCaller(content: string): CallerEntry {
+    const entry: CallerEntry = { role: 'user', content };
+    this.#entries.push(entry);
+    return entry;
   }
 
   addAgent(): AgentEntry {
@@ -70,8 +78,9 @@ export class History {
   messages(speech: 'written' | 'heard'): Message[] {
     const messages: Message[] = [];
     for (const entry of this.#entries) {
-      if (entry.role !== 'assistant') appendMessage(messages, entry);
-      else if (entry.tools.length > 0) {
+      if (entry.role !== 'assistant') {
+        if (entry.content) appendMessage(messages, entry);
+      } else if (entry.tools.length > 0) {
         appendMessage(messages, {
           role: 'assistant',
           content: entry[speech],

@@ -11,7 +11,7 @@ import { timingsOf } from './timings.ts';
 
 /** About five minutes of speech. A model that writes more is stopped, and what it wrote is spoken. */
 const MAX_REPLY_CHARACTERS = 4000;
-const GO_ON = '(The line dropped for a moment. Go on from where you stopped, without repeating yourself.)';
+export const GO_ON = '(The line dropped for a moment. Go on from where you stopped, without repeating yourself.)';
 /** One reason for every abort, since making an error costs a stack trace. */
 const DROPPED = new DOMException('The reply was dropped', 'AbortError');
 

@@ -63,6 +63,27 @@ export class Speech {
     mouth.add(tones);
   }
 
+  /** Gives the next words their place in the history, before they are known. */
+  reserve(): { wrote(text: string): void; heard: Script['heard'] } {
+    const entry = this.#entry();
+    this.started = true;
+    return {
+      wrote: (text) => {
+        entry.written = joinText(entry.written, text);
+      },
+      heard: (words) => {
+        entry.heard = joinText(entry.heard, words);
+        this.heard = joinText(this.heard, words);
+      },
+    };
+  }
+
+  /** Captions the words of a sentence that had none when it was queued. */
+  preview(text: string): void {
+    this.#caption = joinText(this.heard, text);
+    this.#parts.host.line.caption?.({ speaker: 'agent', text: this.#caption, final: false });
+  }
+
   recordToolCalls(calls: readonly ToolCall[]): ToolRecord[] {
     this.flush();
     const records = calls.map((call) => ({ call }));
@@ -91,8 +112,9 @@ export class Speech {
 
   began(sentence: Sentence): void {
     this.#beganAt ??= this.#parts.host.clock.now();
+    if (sentence.script.text === '') return;
     this.#caption = joinText(this.#caption, sentence.text);
-    if (sentence.text) this.#parts.host.line.caption?.({ speaker: 'agent', text: this.#caption, final: false });
+    this.#parts.host.line.caption?.({ speaker: 'agent', text: this.#caption, final: false });
   }
 
   /** Silences the rest, and reports what was heard. */
@@ -126,14 +148,10 @@ export class Speech {
 
   #add({ text, interruptible = true, cacheable = false }: FixedLine): void {
     const { agent, mouth, host } = this.#parts;
-    const entry = this.#entry();
-    entry.written = joinText(entry.written, text);
-    const heard: Script['heard'] = (words) => {
-      entry.heard = joinText(entry.heard, words);
-      this.heard = joinText(this.heard, words);
-    };
+    const { heard, wrote } = this.reserve();
+    wrote(text);
     const sentence = new Sentence({ text, agent, interruptible, cacheable, continues: this.#continues, heard });
-    this.started = this.#continues = true;
+    this.#continues = true;
     this.#flushAt = host.clock.now() + TRICKLE_MS;
     mouth.add(sentence);
   }

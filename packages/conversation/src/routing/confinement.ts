@@ -10,8 +10,9 @@ export function localLlmOf({ llm, routes }: Agent): LlmProvider | undefined {
 
 function requireLocal(agent: Agent): LlmProvider {
   const llm = localLlmOf(agent);
-  if (llm && agent.stt.local && agent.tts.local) return llm;
-  const stage = llm ? (agent.stt.local ? 'tts' : 'stt') : 'llm';
+  const ear = agent.sts ? 'sts' : 'stt';
+  if (llm && agent[ear]?.local && agent.tts.local) return llm;
+  const stage = llm ? (agent[ear]?.local ? 'tts' : ear) : 'llm';
   throw new Error(`This call must stay on local providers, and the ${stage} of agent "${agent.name}" is hosted.`);
 }
 

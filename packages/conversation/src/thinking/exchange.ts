@@ -15,7 +15,7 @@ import type { Replay } from './replay.ts';
 import type { Desk, Reply } from './seam.ts';
 
 /** After this many rounds of tools in one reply, the model is offered none and must speak. */
-const MAX_TOOL_ROUNDS = 5;
+export const MAX_TOOL_ROUNDS = 5;
 
 const ESCALATE: ToolDescription = {
   name: 'escalate',
@@ -29,6 +29,15 @@ export interface Equipment {
   readonly tools: ToolRunner;
   readonly keypad: Keypad;
   readonly confinement: Confinement;
+}
+
+/** What of it a snapshot holds. */
+export function memoryOf({ tools, confinement, keypad }: Equipment): JsonObject {
+  return {
+    tools: tools.memory(),
+    ...(confinement.active && { localOnly: true }),
+    ...(keypad.confidential && { confidential: true }),
+  };
 }
 
 /** One agent's answer to one turn, along the route that was chosen for it. */

@@ -5,7 +5,7 @@ import { Confinement } from '../routing/confinement.ts';
 import { Router } from '../routing/router.ts';
 import { Keypad } from '../tools/keypad.ts';
 import { ToolRunner } from '../tools/tool-runner.ts';
-import { type Equipment, Exchange } from './exchange.ts';
+import { type Equipment, Exchange, memoryOf } from './exchange.ts';
 import { fillLine } from './prompt.ts';
 import { Replay } from './replay.ts';
 import type { Desk, Reply, Thinker } from './seam.ts';
@@ -59,13 +59,7 @@ class Orchestrator implements Thinker {
   }
 
   memory(): JsonObject {
-    const { tools, confinement, keypad } = this.#equipment;
-    return {
-      tools: tools.memory(),
-      ...(this.#route && { route: this.#route.name }),
-      ...(confinement.active && { localOnly: true }),
-      ...(keypad.confidential && { confidential: true }),
-    };
+    return { ...memoryOf(this.#equipment), ...(this.#route && { route: this.#route.name }) };
   }
 
   close(ending?: Ending): void {

@@ -26,7 +26,7 @@ export interface CallerTurn {
   readonly text: string;
   readonly speechStartedAt?: number | undefined;
   readonly speechEndedAt?: number | undefined;
-  readonly transcribedAt: number;
+  readonly transcribedAt?: number;
 }
 
 /** Decides what the caller's sounds amount to: nothing, a sign of attention, or a turn, and when that is over. */

@@ -9,3 +9,7 @@ export function closestFormat(
   if (line.sampleRate === 8000 && laws.includes(line.encoding)) return line;
   return pcm16(pcmRates.find((rate) => rate >= line.sampleRate) ?? Math.max(...pcmRates));
 }
+
+export function base64Of({ buffer, byteOffset, byteLength }: Uint8Array): string {
+  return Buffer.from(buffer, byteOffset, byteLength).toString('base64');
+}

@@ -2,13 +2,15 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
-import type { Stage } from '@trunkline/conversation';
+import type { Role } from '@trunkline/conversation';
 import { anthropic } from './anthropic.ts';
 import { assemblyAi } from './assemblyai.ts';
 import { cartesia } from './cartesia.ts';
 import { deepgramAura, deepgramFlux, deepgramListen } from './deepgram.ts';
 import { elevenLabs } from './elevenlabs.ts';
+import { miniCpm, moshi } from './full-duplex.ts';
 import { openAiChat, openAiSpeech, openAiTranscription } from './openai.ts';
+import { openAiRealtime } from './realtime.ts';
 import type { Counters, Fault, SocketService } from './service.ts';
 import { type HostOptions, StageHost } from './stage-host.ts';
 import { TimerWheel } from './timer-wheel.ts';
@@ -23,6 +25,9 @@ const SOCKET_SERVICES: readonly SocketService[] = [
   deepgramAura,
   assemblyAi,
   elevenLabs,
+  openAiRealtime,
+  miniCpm,
+  moshi,
 ];
 const HTTP_SERVICES = [openAiChat, openAiTranscription, openAiSpeech, anthropic];
 
@@ -39,9 +44,9 @@ export interface SimulatedProviders {
   readonly agent: Configs['agent'];
   /** A config for every simulated provider, by stage and name. */
   readonly configs: Configs['configs'];
-  readonly counters: Readonly<Record<Stage, Readonly<Counters>>>;
+  readonly counters: Readonly<Record<Role, Readonly<Counters>>>;
   /** Applies to every service of the stage, until it is set to `undefined`. */
-  setFault(stage: Stage, fault: Fault | undefined): void;
+  setFault(stage: Role, fault: Fault | undefined): void;
   close(): Promise<void>;
 }
 
@@ -72,6 +77,11 @@ function configsFor(port: number, apiKey: string, secure: boolean) {
       aura: { provider: 'aura', ...ws('/v1/speak') },
       openai: { provider: 'openai', ...http },
     },
+    sts: {
+      'openai-realtime': { provider: 'openai-realtime', ...ws('/v1/realtime') },
+      minicpm: { provider: 'minicpm', ...ws('/backend') },
+      moshi: { provider: 'moshi', ...ws('/api/chat') },
+    },
   } as const;
   return { configs, agent: { stt: configs.stt.deepgram, llm: configs.llm.openai, tts: configs.tts.cartesia } };
 }
@@ -87,6 +97,7 @@ export async function startSimulatedProviders(options: SimulatedProvidersOptions
     stt: new StageHost(options, wheel),
     llm: new StageHost(options, wheel),
     tts: new StageHost(options, wheel),
+    sts: new StageHost(options, wheel),
   };
   const sockets = new Set<Socket>();
   const urlOf = (path = '/') => new URL(`http://127.0.0.1/${path.replace(/^\/+/, '')}`);
@@ -112,7 +123,7 @@ export async function startSimulatedProviders(options: SimulatedProvidersOptions
   return {
     port,
     ...configsFor(port, options.apiKey ?? 'simulated-key', options.tls !== undefined),
-    counters: { stt: hosts.stt.counters, llm: hosts.llm.counters, tts: hosts.tts.counters },
+    counters: { stt: hosts.stt.counters, llm: hosts.llm.counters, tts: hosts.tts.counters, sts: hosts.sts.counters },
     setFault: (stage, fault) => hosts[stage].setFault(fault),
     async close() {
       wheel.stop();

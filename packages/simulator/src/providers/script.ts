@@ -52,6 +52,8 @@ export interface Script {
   onUtterance?(utterance: HeardUtterance): void;
   onChat?(request: ChatRequest): void;
   onSpeak?(text: string): void;
+  /** Each JSON message to a speech-to-speech service. */
+  onSts?(message: { readonly type: string }): void;
 }
 
 export function transcriptOf(script: Script, speech: Speech): string {

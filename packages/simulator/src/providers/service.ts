@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
-import type { Stage } from '@trunkline/conversation';
+import type { Role } from '@trunkline/conversation';
 import type { Script } from './script.ts';
 
 export type Fault =
@@ -53,7 +53,7 @@ export interface HttpPeer extends Peer {
 export class BadRequest extends Error {}
 
 interface Service {
-  readonly stage: Stage;
+  readonly stage: Role;
   readonly path: RegExp;
   keyOf(headers: IncomingHttpHeaders, url: URL): unknown;
 }

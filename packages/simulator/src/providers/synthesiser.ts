@@ -23,7 +23,7 @@ export interface Job {
 
 const chunks = new Map<string, AudioChunk>();
 
-function toneChunk(format: AudioFormat, ms: number): AudioChunk {
+export function toneChunk(format: AudioFormat, ms: number): AudioChunk {
   const key = `${format.encoding} ${format.sampleRate} ${ms}`;
   let chunk = chunks.get(key);
   if (!chunk) {

@@ -50,6 +50,9 @@ const prices = z.strictObject({
   perMillionCharacters: price('A million characters spoken.'),
   perMillionInputTokens: price('A million tokens read.'),
   perMillionOutputTokens: price('A million tokens written.'),
+  perMillionAudioInputTokens: price('A million tokens of audio heard by a speech-to-speech model.'),
+  perMillionAudioOutputTokens: price('A million tokens of audio spoken by one.'),
+  perMillionCachedInputTokens: price('A million tokens that one read from its cache.'),
 });
 
 const summary = z.strictObject({

@@ -8,6 +8,9 @@ const RATES: Record<Usage['unit'] | 'callSeconds', [price: keyof Prices, per: nu
   characters: ['perMillionCharacters', 1e6],
   inputTokens: ['perMillionInputTokens', 1e6],
   outputTokens: ['perMillionOutputTokens', 1e6],
+  audioInputTokens: ['perMillionAudioInputTokens', 1e6],
+  audioOutputTokens: ['perMillionAudioOutputTokens', 1e6],
+  cachedInputTokens: ['perMillionCachedInputTokens', 1e6],
 };
 
 type Quantity = Pick<Usage, 'provider' | 'amount'> & { readonly unit: keyof typeof RATES };

@@ -1,10 +1,10 @@
-import type { AudioFormat } from '@trunkline/audio';
+import type { PackedFormat } from '@trunkline/audio';
 
 /** With `to`, a conversion; without, voice detection. */
 export interface StreamSpec {
   readonly id: number;
-  readonly from: AudioFormat;
-  readonly to?: AudioFormat;
+  readonly from: PackedFormat;
+  readonly to?: PackedFormat;
 }
 
 /** One tick's work for the pool, done in the order of its fields. */

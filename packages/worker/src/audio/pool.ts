@@ -1,4 +1,4 @@
-import { type AudioFormat, Converter, sameFormat } from '@trunkline/audio';
+import { type AudioFormat, Converter, type PackedFormat, sameFormat } from '@trunkline/audio';
 import type { AudioSink, AudioWork, Conversion } from '@trunkline/conversation';
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
@@ -76,8 +76,8 @@ export class AudioPool implements AudioWork {
     };
   }
 
-  convert(from: AudioFormat, to: AudioFormat, onAudio: (audio: Uint8Array) => void): Conversion {
-    if (sameFormat(from, to)) return passThrough(from, onAudio);
+  convert(from: PackedFormat, to: PackedFormat, onAudio: (audio: Uint8Array) => void, live = false): Conversion {
+    if (sameFormat(from, to) && from.packing === to.packing) return passThrough(from, onAudio);
     const stream = this.#add({ spec: { id: this.#takeId(), from, to }, onAudio });
     const { id } = stream.spec;
     let written = false;
@@ -85,7 +85,7 @@ export class AudioPool implements AudioWork {
       write: (audio) => {
         this.#chunks.write(id, audio);
         // A caller is waiting for a stream's first audio, so it does not wait for the tick.
-        if (!written) this.#hurry();
+        if (live || !written) this.#hurry();
         written = true;
       },
       finish: (done) => {

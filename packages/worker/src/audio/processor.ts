@@ -1,6 +1,7 @@
 import { type AudioFormat, Converter, decodeInto, pcm16 } from '@trunkline/audio';
 import { SileroVad, type VadStream } from '@trunkline/inference/vad';
-import { type Batch, type BatchResult, ChunkWriter, readChunks, type StreamSpec } from './batch.ts';
+import { type Batch, type BatchResult, ChunkWriter, readChunks } from './batch.ts';
+import { openTranscoder, type Transcoder } from './packing/index.ts';
 
 interface Detector {
   readonly id: number;
@@ -17,7 +18,7 @@ const USUAL_FRAME_SAMPLES = 160;
 export class AudioProcessor {
   readonly #vad: SileroVad;
   readonly #detectors = new Map<number, Detector>();
-  readonly #converters = new Map<number, Converter>();
+  readonly #converters = new Map<number, Transcoder>();
   readonly #output = new ChunkWriter();
   readonly #usualFrame = new Float32Array(USUAL_FRAME_SAMPLES);
 
@@ -30,7 +31,10 @@ export class AudioProcessor {
   }
 
   async process(batch: Batch): Promise<BatchResult> {
-    for (const spec of batch.open) this.#open(spec);
+    for (const { id, from, to } of batch.open) {
+      if (to) this.#converters.set(id, await openTranscoder(from, to));
+      else this.#openDetector(id, from);
+    }
     const due: Detector[] = [];
     readChunks(batch.chunks, (id, audio) => {
       const detector = this.#detectors.get(id);
@@ -52,11 +56,7 @@ export class AudioProcessor {
     return { windows: Float64Array.from(windows), chunks: this.#output.take() };
   }
 
-  #open({ id, from, to }: StreamSpec): void {
-    if (to) {
-      this.#converters.set(id, new Converter(from, to));
-      return;
-    }
+  #openDetector(id: number, from: AudioFormat): void {
     const rate = from.sampleRate < 16000 ? 8000 : 16000;
     const direct = from.sampleRate === rate && from.encoding !== 'pcm16';
     const format = direct ? from : pcm16(rate);

@@ -1,0 +1,82 @@
+import { byteLengthOf, silence } from '@trunkline/audio';
+import type { Agent } from '../contracts/agent.ts';
+import type { AudioSink, SessionHost } from '../contracts/session.ts';
+import { EchoDetector } from '../hearing/echo.ts';
+import { VoiceActivity } from '../hearing/voice-activity.ts';
+import { Tape } from '../tape.ts';
+
+const PRE_ROLL_MS = 400;
+/** Speech that the model has not taken up. Past this, the oldest is dropped. */
+const BACKLOG_MS = 10_000;
+/** Some lines send nothing in silence, and a model that is sent nothing stands still. */
+const GAP_MS = 200;
+const TICK_MS = 20;
+/** The microphone counts as loud through a pause this short. */
+const LOUD_MS = 300;
+
+/** The caller's side of a relayed call: whether they speak, and what a new connection would have to hear again. */
+export class Microphone {
+  readonly voice = new VoiceActivity();
+  readonly echo = new EchoDetector();
+  /** Where the audio goes, once there is a connection. */
+  sink: AudioSink | undefined;
+  readonly #host: SessionHost;
+  readonly #vad: AudioSink;
+  readonly #tape = new Tape();
+  readonly #silence: Uint8Array;
+  #unansweredMs: number | undefined;
+  #heardAt: number;
+
+  constructor(host: SessionHost, agent: Agent) {
+    const { voice, echo } = this;
+    this.#host = host;
+    this.#heardAt = host.clock.now();
+    this.#silence = silence(host.line.input, TICK_MS);
+    this.#vad = host.audio.detectVoice(host.line.input, (probability, level) => {
+      const at = host.clock.now();
+      voice.window(
+        echo.explains(level, probability, at) ? 0 : probability,
+        level,
+        agent.turnTaking.speechThreshold,
+        at,
+      );
+      if (voice.speaking) this.#unansweredMs ??= voice.startMs;
+    });
+  }
+
+  /** With the caller's voice, as opposed to noise or the agent's echo. */
+  isLoud(now: number): boolean {
+    return now - this.voice.endedAt < LOUD_MS;
+  }
+
+  hear(audio: Uint8Array): void {
+    this.#heardAt = this.#host.clock.now();
+    this.#pass(audio);
+  }
+
+  tick(now: number): void {
+    const { input } = this.#host.line;
+    if (now - this.#heardAt > GAP_MS) this.#pass(this.#silence);
+    const fromMs = (this.#unansweredMs ?? this.voice.positionMs) - PRE_ROLL_MS;
+    this.#tape.dropBefore(Math.max(byteLengthOf(input, fromMs), this.#tape.end - byteLengthOf(input, BACKLOG_MS)));
+  }
+
+  /** The model has taken up all the speech that is over. */
+  settle(): void {
+    this.#unansweredMs = this.voice.speaking ? this.voice.startMs : undefined;
+  }
+
+  unheard(): Uint8Array {
+    return this.#tape.view();
+  }
+
+  close(): void {
+    this.#vad.close();
+  }
+
+  #pass(audio: Uint8Array): void {
+    this.#tape.append(audio);
+    this.#vad.write(audio);
+    this.sink?.write(audio);
+  }
+}

@@ -1,0 +1,310 @@
+import { durationMs, silence } from '@trunkline/audio';
+import type { Agent } from '../contracts/agent.ts';
+import type { Ending, JsonObject } from '../contracts/call.ts';
+import type { Message, ToolCall } from '../contracts/providers.ts';
+import type { Owed, QueueDepths } from '../contracts/session.ts';
+import type { StsLink, StsProvider } from '../contracts/sts.ts';
+import { withDeadline } from '../deadline.ts';
+import type { Surroundings } from '../dialogue/conversation.ts';
+import { History } from '../dialogue/history.ts';
+import type { LiveReply } from '../dialogue/live-reply.ts';
+import { lastResort, partingLine, phrase, sentencesToCache } from '../dialogue/phrases.ts';
+import { messageOf } from '../errors.ts';
+import { Mouth } from '../speaking/mouth.ts';
+import { Synthesiser } from '../speaking/synthesiser.ts';
+import { fillLine } from '../thinking/prompt.ts';
+import type { FixedLine } from '../thinking/seam.ts';
+import { Backend } from './backend.ts';
+import { briefingFrom, deskFor } from './desk.ts';
+import { Duplex } from './duplex.ts';
+import { Floor } from './floor.ts';
+import type { Manner } from './manner.ts';
+import { Microphone } from './microphone.ts';
+import { RelayTools } from './relay-tools.ts';
+import { Turns } from './turns.ts';
+
+/** How long the connection waits for the start hook, whose `call.state` the instructions may hold, and for MCP. */
+const PREPARE_MS = 5000;
+
+/** A call whose audio goes to a speech-to-speech model and back. The agent's `tts` says only what the model cannot. */
+export class Relay {
+  readonly agent: Agent;
+  readonly #around: Surroundings;
+  readonly #provider: StsProvider;
+  readonly #microphone: Microphone;
+  readonly #synthesiser: Synthesiser;
+  readonly #floor: Floor;
+  readonly #tools: RelayTools;
+  readonly #backend: Backend;
+  #manner: Manner | undefined;
+  /** What the next connection is asked for: an answer, or a line. */
+  #due: { readonly line?: string } | undefined;
+  /** What was owed when the line was silenced for a move. */
+  #owedAtMove: Owed | undefined;
+  #prepared = false;
+  #changed = true;
+  #voiceFailed = false;
+  #closed = false;
+
+  constructor(around: Surroundings, agent: Agent, provider: StsProvider) {
+    const { host, meter, hooks, resume } = around;
+    const history = new History(resume?.history);
+    this.agent = agent;
+    this.#around = around;
+    this.#provider = provider;
+    hooks.use(agent);
+    const desk = deskFor(around, agent, history);
+    this.#tools = new RelayTools(desk);
+    this.#microphone = new Microphone(host, agent);
+    this.#synthesiser = new Synthesiser(host, meter);
+    const mouth = new Mouth(host, this.#synthesiser, this.#microphone.echo, {
+      began: (sentence) => this.#floor.reply?.began(sentence),
+      advanced: () => this.#change(),
+      failed: () => {
+        this.#voiceFailed = true;
+      },
+    });
+    this.#floor = new Floor({ host, mouth, agent, hooks, history }, (route) => {
+      this.#backend.meter();
+      meter.report(route);
+      this.#change();
+    });
+    const parts = { host, meter, microphone: this.#microphone, patienceMs: agent.limits.replyMs };
+    this.#backend = new Backend(provider, parts, {
+      briefing: () => briefingFrom(desk, this.#tools.offered, this.#due !== undefined && !this.#due.line),
+      connected: (link) => this.#connected(link),
+      disconnected: () => this.#disconnected(),
+      late: () => this.#floor.reply ?? this.#floor.say(phrase(agent, 'filler')),
+      gaveUp: () => this.#giveUp(),
+    });
+  }
+
+  get ending(): boolean {
+    return this.#floor.reply?.ending !== undefined;
+  }
+
+  get confidential(): boolean {
+    return this.#tools.keypad.confidential;
+  }
+
+  get quiet(): boolean {
+    const busy = this.#floor.reply ?? this.#due ?? (this.#tools.busy || this.#manner?.busy);
+    return !busy && !this.#microphone.isLoud(this.#around.host.clock.now());
+  }
+
+  /** Greets a new caller, or goes on with what was owed before a move. */
+  open({ start, lines, answer, ending }: Owed): void {
+    const { agent } = this;
+    const { call, hooks, host } = this.#around;
+    // The person whom a warm transfer rings only listens, and presses a key.
+    const briefing = call.briefing !== undefined;
+    const starting = start ? hooks.start() : undefined;
+    const greeting = start && agent.greeting ? fillLine(agent, call, agent.greeting) : undefined;
+    if (ending) {
+      this.#end(ending, lines);
+      return;
+    }
+    for (const line of lines) this.#floor.say(line);
+    if (answer && !this.#provider.fullDuplex) this.#due = {};
+    if (greeting && (briefing || this.#provider.fullDuplex || greeting.interruptible === false))
+      this.#floor.say(greeting);
+    else if (greeting) this.#due = { line: greeting.text };
+    if (briefing) return;
+    const late = () => new Error(`The start hook or an MCP server took over ${PREPARE_MS} ms, so the call went on`);
+    withDeadline(host.clock, PREPARE_MS, late, () => Promise.all([starting, this.#tools.list()]))
+      .catch((error) => this.#closed || host.report({ type: 'error', source: 'agent', message: messageOf(error) }))
+      .then(() => this.#connect());
+  }
+
+  hear(audio: Uint8Array): void {
+    const { input } = this.#around.host.line;
+    // A model that heard the caller now would break off, or answer over a line that must be heard.
+    this.#microphone.hear(this.#floor.guarded ? silence(input, durationMs(input, audio.length)) : audio);
+  }
+
+  unheard(): Uint8Array {
+    return this.#microphone.unheard();
+  }
+
+  tick(now: number): void {
+    this.#microphone.tick(now);
+    this.#synthesiser.tick(now);
+    this.#floor.parts.mouth.tick(now);
+    this.#manner?.tick?.(now);
+    // A new connection waits for running tools, so that its history has their results.
+    if (this.#prepared && !this.#tools.busy) this.#backend.tick(now, this.#manner?.expecting() ?? false);
+    this.step(now);
+  }
+
+  step(now = this.#around.host.clock.now()): void {
+    if (this.#closed) return;
+    const { reply } = this.#floor;
+    if (reply) this.#watchReply(reply, now);
+    else if (this.quiet) this.#watchSilence(now);
+    if (!this.#changed || this.#closed) return;
+    this.#changed = false;
+    void this.#around.checkpoint();
+  }
+
+  pressed(digit: string): void {
+    this.#floor.silence.callerActed(this.#around.host.clock.now());
+    this.#tools.keypad.take(digit);
+  }
+
+  marked(name: string): void {
+    this.#floor.parts.mouth.marked(name);
+    this.step();
+  }
+
+  say(text: string): void {
+    if (this.ending) return;
+    this.#floor.say({ text, interruptible: false });
+    this.#backend.link?.add?.({ role: 'assistant', content: text });
+  }
+
+  /** Says the parting line for a reason that has one. A goodbye that is already under way is left to finish. */
+  part(ending: Ending): void {
+    const line = partingLine(this.agent, ending);
+    if (!line) this.#around.ended(ending);
+    else if (!this.ending) this.#end(ending, [line]);
+  }
+
+  describe(): { history: Message[]; owed: Owed; memory: JsonObject } {
+    const { history } = this.#floor.parts;
+    history.trim(this.agent.limits.contextCharacters);
+    return { history: history.messages('heard'), owed: this.#owedAtMove ?? this.#owed(), memory: this.#tools.memory() };
+  }
+
+  hush(): void {
+    this.#owedAtMove = this.#owed();
+    this.#floor.drop();
+  }
+
+  /** Frees everything, the model's seat first. Without an ending, the call goes on elsewhere. */
+  close(ending?: Ending): void {
+    const { history, hooks } = this.#floor.parts;
+    this.#closed = true;
+    this.#disconnect();
+    this.#microphone.close();
+    this.#synthesiser.close();
+    this.#tools.close(ending !== undefined);
+    if (ending) hooks.end(ending, () => history.messages('heard'));
+  }
+
+  addQueueDepths(total: QueueDepths): void {
+    this.#floor.parts.mouth.addQueueDepths(total);
+  }
+
+  #change(): void {
+    this.#changed = true;
+  }
+
+  #connect(): void {
+    if (this.#closed) return;
+    const { agent } = this;
+    const { clock, line } = this.#around.host;
+    this.#prepared = true;
+    this.#change();
+    this.#backend.tick(clock.now(), false);
+    for (const last of [phrase(agent, 'filler'), lastResort(agent, line.canTransfer).line])
+      if (last.cacheable) for (const sentence of sentencesToCache(agent, last)) this.#synthesiser.cache(sentence);
+  }
+
+  #connected(link: StsLink): Manner {
+    const { output } = this.#backend.formats;
+    const due = this.#due;
+    this.#due = undefined;
+    this.#manner = this.#provider.fullDuplex
+      ? new Duplex(this.#floor, this.#microphone, link, output)
+      : new Turns(this.#floor, this.#microphone, link, output, {
+          runTools: (calls, reply) => void this.#runTools(calls, reply),
+          changed: () => this.#change(),
+        });
+    if (due) this.#ask(due.line);
+    return this.#manner;
+  }
+
+  #disconnected(): void {
+    // Speech without a transcript is heard again, and gets its answer that way.
+    const unanswered = this.#floor.reply?.writing && !this.#manner?.busy && !this.#provider.fullDuplex;
+    this.#manner?.close();
+    this.#manner = undefined;
+    if (this.#tools.busy) return;
+    this.#floor.yield();
+    if (unanswered) this.#due = {};
+  }
+
+  #disconnect(): void {
+    this.#backend.close();
+    this.#floor.drop();
+    this.#manner?.close();
+    this.#manner = this.#due = undefined;
+  }
+
+  #ask(line?: string): void {
+    const { link } = this.#backend;
+    if (link?.respond) {
+      this.#floor.take().allow(0);
+      link.respond(line);
+    } else {
+      this.#floor.yield();
+      this.#due = {};
+    }
+  }
+
+  async #runTools(calls: readonly ToolCall[], reply: LiveReply): Promise<void> {
+    const { link } = this.#backend;
+    const spoke = reply.speech.started;
+    const results = await this.#tools.run(calls, reply);
+    if (this.#closed) return;
+    if (!results) {
+      this.#around.host.report({ type: 'error', source: 'sts', message: 'The model kept calling tools' });
+      this.#floor.yield();
+      return this.#floor.say(phrase(this.agent, 'retry'));
+    }
+    for (const result of results) if (link === this.#backend.link) link?.add?.(result);
+    // A goodbye that came with the hang-up is the last word, unless another tool has a result to tell.
+    if (reply.ending && spoke && calls.length === 1) this.#floor.yield();
+    // A caller who is speaking is about to be answered anyway, with the results in sight.
+    else if (!(this.#manner instanceof Turns && this.#manner.callerSpeaking)) this.#ask();
+  }
+
+  #watchReply(reply: LiveReply, now: number): void {
+    const { mouth } = this.#floor.parts;
+    reply.tick(now);
+    const stalled = reply.writing && !this.#tools.busy && reply.failureAt(now) !== undefined;
+    const over = !reply.writing && mouth.queue.length === 0;
+    if (reply.ending && (over || stalled || this.#voiceFailed)) this.#around.ended(reply.ending);
+    else if (stalled) this.#backend.drop(`no answer within ${this.agent.limits.replyMs} ms`, 0);
+    else if (this.#voiceFailed && this.#manner) this.#manner.flush();
+    else if (over || this.#voiceFailed) this.#floor.drop();
+    this.#voiceFailed = false;
+  }
+
+  #watchSilence(now: number): void {
+    const { agent } = this;
+    const { silence: watch } = this.#floor;
+    if (this.#around.host.line.held) watch.callerActed(now);
+    const due = watch.due(agent, now);
+    if (due === 'limit') this.part({ reason: 'silence_limit' });
+    else if (due && this.#backend.link?.respond) this.#ask(phrase(agent, 'idle').text);
+    else if (due) this.#floor.say(phrase(agent, 'idle'));
+  }
+
+  #giveUp(): void {
+    const { line, ending } = lastResort(this.agent, this.#around.host.line.canTransfer);
+    const agreed = this.#floor.reply?.ending;
+    this.#end(agreed ?? ending, agreed ? [] : [line]);
+  }
+
+  #end(ending: Ending, lines: readonly FixedLine[]): void {
+    this.#disconnect();
+    this.#floor.close(ending, lines);
+    this.#change();
+  }
+
+  #owed(): Owed {
+    const owed = this.#floor.owed();
+    return { ...owed, answer: (owed.answer || this.#due !== undefined) && !this.#manner?.busy };
+  }
+}

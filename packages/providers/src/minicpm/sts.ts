@@ -1,0 +1,89 @@
+import { ByteQueue, type PackedFormat, pcm16 } from '@trunkline/audio';
+import { quote, type StsLink, type StsListener, type StsOptions } from '@trunkline/conversation';
+import { hostedConfig, type Vendor } from '../account.ts';
+import { defineProvider } from '../definition.ts';
+import { bearer } from '../openai/vendor.ts';
+import { maxCalls } from '../settings.ts';
+import { Endpoint } from '../wire/endpoint.ts';
+import { base64Of } from '../wire/formats.ts';
+import { ServiceSocket } from '../wire/service-socket.ts';
+
+type OmniMessage =
+  | { type: 'session.created' | 'response.done' }
+  | { type: 'session.closed'; reason?: string }
+  | { type: 'response.output.delta'; kind: 'listen' | 'text' | 'audio'; text?: string; audio?: string };
+
+const VENDOR: Vendor = { url: 'ws://127.0.0.1:9060/backend', authorise: bearer };
+const INPUT: PackedFormat = { ...pcm16(16_000), packing: 'float32' };
+const OUTPUT: PackedFormat = { ...pcm16(24_000), packing: 'float32' };
+/** The model decides once for each second of audio. */
+const STEP_BYTES = INPUT.sampleRate * Float32Array.BYTES_PER_ELEMENT;
+const CLIENT_FAULTS = /^(invalid_json|unexpected_message_type|invalid_input|missing_audio|mode_mismatch)$/;
+
+/** The server takes no history, and never writes down the caller, so the model's own last words are all there is. */
+function promptOf({ instructions, history }: StsOptions): string {
+  const said = history.findLast(({ role }) => role === 'assistant')?.content.slice(-400);
+  if (!said) return instructions;
+  return `${instructions}\n\nThe call has already begun, so do not greet. You last said: ${quote(said)}`.trim();
+}
+
+function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener): StsLink {
+  const waiting = new ByteQueue();
+  /** After an interruption: `asking` the model to listen, until it has; then `stale` until its next words. */
+  let hush: 'asking' | 'stale' | undefined;
+  const receive = (message: OmniMessage) => {
+    listener.alive();
+    if (message.type === 'session.created') listener.ready();
+    if (message.type === 'session.closed') {
+      const { reason = '' } = message;
+      throw endpoint.error(`closed the session (${reason})`, { fatal: CLIENT_FAULTS.test(reason) });
+    }
+    if (message.type !== 'response.output.delta') return;
+    if (message.kind === 'listen') {
+      hush &&= 'stale';
+      listener.listening();
+    } else if (message.kind === 'text' && hush !== 'asking') {
+      hush = undefined;
+      listener.text(message.text ?? '');
+      // Audio is made apart from the steps, so that of a reply which was cut short goes on arriving.
+    } else if (message.kind === 'audio' && !hush) listener.audio(Buffer.from(message.audio ?? '', 'base64'));
+  };
+  const socket = new ServiceSocket<OmniMessage>(
+    endpoint,
+    endpoint.url(),
+    { isFatalClose: () => false },
+    { message: receive, failed: (error) => listener.error(error) },
+  );
+  const prompt = promptOf(options);
+  const payload = { mode: 'full_duplex', use_tts: true, ...(prompt && { system_prompt: prompt }) };
+  socket.send(JSON.stringify({ type: 'session.init', payload }));
+  return {
+    write(audio) {
+      waiting.push(new Uint8Array(audio));
+      while (waiting.length >= STEP_BYTES) {
+        const input = `{"audio":"${base64Of(waiting.take(STEP_BYTES))}","force_listen":${hush === 'asking'}}`;
+        socket.send(`{"type":"input.append","input":${input}}`);
+      }
+    },
+    interrupt() {
+      hush = 'asking';
+    },
+    close: () => socket.close(),
+  };
+}
+
+export const miniCpm = defineProvider({
+  stage: 'sts',
+  config: hostedConfig('minicpm', VENDOR, { maxCalls }),
+  languages: () => ['en', 'zh'],
+  create(config) {
+    const endpoint = new Endpoint(VENDOR, config);
+    return {
+      name: endpoint.name,
+      local: endpoint.local,
+      fullDuplex: true,
+      formatsFor: () => ({ input: INPUT, output: OUTPUT }),
+      open: (options, listener) => connect(endpoint, options, listener),
+    };
+  },
+});

@@ -1,0 +1,208 @@
+import { type AudioFormat, durationMs } from '@trunkline/audio';
+import type { Message, StsLink, StsListener, StsOptions, Usage } from '@trunkline/conversation';
+import type { RealtimeClientEvent, RealtimeResponse, RealtimeServerEvent } from 'openai/resources/realtime/realtime';
+import type { Endpoint } from '../wire/endpoint.ts';
+import { base64Of } from '../wire/formats.ts';
+import { ServiceSocket } from '../wire/service-socket.ts';
+import { itemsOf, tokensOf } from './realtime-items.ts';
+
+/** These follow from races that any client has with the service's own turn detection. */
+const HARMLESS =
+  /^(response_cancel_not_active|conversation_already_has_active_response|input_audio_buffer_commit_empty)$/;
+const FATAL = /^(invalid_api_key|insufficient_quota|model_not_found)$/;
+/** More stretches of speech than one reply and its tool rounds can hold. */
+const MAX_SPOKEN = 16;
+const NOT_RUN = JSON.stringify({ error: 'Not run: the caller spoke first.' });
+
+/** One call's socket to OpenAI Realtime. */
+export class RealtimeLink implements StsLink {
+  readonly #endpoint: Endpoint;
+  readonly #socket: ServiceSocket<RealtimeServerEvent>;
+  readonly #output: AudioFormat;
+  readonly #listener: StsListener;
+  readonly #transcripts = new Map<string, string>();
+  /** The latest items that had audio, and how much of each was passed on. */
+  #spoken: { readonly id: string; bytes: number }[] = [];
+  #response: { readonly id: string | undefined; cancelled: boolean; spoke: boolean } | undefined;
+  /** The service runs one response at a time, so this one waits for the end of that. */
+  #wanted: { readonly line: string | undefined } | undefined;
+  #callerSpeaking = false;
+  #ready = false;
+
+  constructor(endpoint: Endpoint, url: URL, session: object, options: StsOptions, listener: StsListener) {
+    this.#endpoint = endpoint;
+    this.#output = options.output;
+    this.#listener = listener;
+    this.#socket = new ServiceSocket(
+      endpoint,
+      url,
+      { isFatalClose: (_code, reason) => reason.split('.').some((part) => FATAL.test(part)) },
+      { message: (event) => this.#receive(event), failed: (error) => listener.error(error) },
+    );
+    this.#socket.send(JSON.stringify({ type: 'session.update', session }));
+    for (const message of options.history) this.add(message);
+  }
+
+  write(audio: Uint8Array): void {
+    this.#socket.send(`{"type":"input_audio_buffer.append","audio":"${base64Of(audio)}"}`);
+  }
+
+  interrupt(unheardMs: number): void {
+    // The item that is being written may have more audio than has arrived, even if all of that was heard.
+    let cut = this.#response?.spoke;
+    let leftMs = unheardMs;
+    this.#cancel();
+    for (const { id, bytes } of this.#spoken.splice(0).reverse()) {
+      if (leftMs < 1 && !cut) break;
+      const ms = durationMs(this.#output, bytes);
+      const audio_end_ms = Math.floor(Math.max(0, ms - leftMs));
+      this.#send({ type: 'conversation.item.truncate', item_id: id, content_index: 0, audio_end_ms });
+      leftMs -= ms;
+      cut = false;
+    }
+  }
+
+  respond(line?: string): void {
+    if (this.#response) this.#wanted = { line };
+    else if (!line) this.#send({ type: 'response.create' });
+    else {
+      const instructions = `Say exactly this, and nothing else: ${JSON.stringify(line)}`;
+      this.#send({ type: 'response.create', response: { instructions, tool_choice: 'none' } });
+    }
+  }
+
+  add(message: Message): void {
+    for (const item of itemsOf(message)) this.#socket.send(JSON.stringify({ type: 'conversation.item.create', item }));
+  }
+
+  probe(): void {
+    this.#send({ type: 'session.update', session: { type: 'realtime' } });
+  }
+
+  close(): void {
+    this.#socket.close();
+  }
+
+  #send(event: RealtimeClientEvent): void {
+    this.#socket.send(JSON.stringify(event));
+  }
+
+  #cancel(): void {
+    this.#wanted = undefined;
+    if (!this.#response || this.#response.cancelled) return;
+    this.#response.cancelled = true;
+    this.#send({ type: 'response.cancel', response_id: this.#response.id });
+  }
+
+  #receive(event: RealtimeServerEvent): void {
+    const listener = this.#listener;
+    listener.alive();
+    switch (event.type) {
+      case 'session.updated':
+        if (this.#ready) break;
+        this.#ready = true;
+        listener.ready();
+        break;
+      case 'input_audio_buffer.speech_started':
+        this.#callerSpeaking = true;
+        listener.callerStarted();
+        this.#cancel();
+        break;
+      case 'input_audio_buffer.speech_stopped':
+        this.#callerSpeaking = false;
+        listener.callerFinished(event.item_id);
+        break;
+      case 'conversation.item.input_audio_transcription.delta': {
+        const text = (this.#transcripts.get(event.item_id) ?? '') + (event.delta ?? '');
+        this.#transcripts.set(event.item_id, text);
+        listener.transcript(event.item_id, text, false);
+        break;
+      }
+      case 'conversation.item.input_audio_transcription.completed':
+        this.#transcribed(event.item_id, event.transcript);
+        if (event.usage?.type === 'duration') this.#used([['seconds', event.usage.seconds]], '-transcription');
+        else if (event.usage)
+          this.#used(
+            [
+              ['inputTokens', event.usage.input_tokens],
+              ['outputTokens', event.usage.output_tokens],
+            ],
+            '-transcription',
+          );
+        break;
+      case 'conversation.item.input_audio_transcription.failed':
+        listener.complained(this.#endpoint.error(`a turn has no transcript (${event.error.code})`));
+        this.#transcribed(event.item_id, '');
+        break;
+      case 'response.created':
+        this.#response = { id: event.response.id, cancelled: false, spoke: false };
+        // Our request crossed the start of the caller's speech, and would keep that from being answered.
+        if (this.#callerSpeaking) this.#cancel();
+        break;
+      case 'response.output_audio.delta':
+        if (this.#isLive(event.response_id)) this.#audio(event.item_id, Buffer.from(event.delta, 'base64'));
+        break;
+      case 'response.output_audio_transcript.delta':
+        if (this.#isLive(event.response_id)) listener.text(event.delta);
+        break;
+      case 'response.done':
+        this.#done(event.response);
+        break;
+      case 'error':
+        this.#refused(event.error);
+    }
+  }
+
+  #isLive(responseId: string): boolean {
+    return this.#response?.id === responseId && !this.#response.cancelled;
+  }
+
+  #audio(id: string, audio: Buffer): void {
+    const last = this.#spoken.at(-1);
+    if (last?.id === id) last.bytes += audio.length;
+    else this.#spoken = [...this.#spoken.slice(1 - MAX_SPOKEN), { id, bytes: audio.length }];
+    if (this.#response) this.#response.spoke = true;
+    this.#listener.audio(audio);
+  }
+
+  #transcribed(id: string, text: string): void {
+    this.#transcripts.delete(id);
+    this.#listener.transcript(id, text, true);
+  }
+
+  #done({ id = '', status, status_details, output = [], usage }: RealtimeResponse): void {
+    const live = this.#isLive(id) && status !== 'cancelled';
+    const wanted = this.#wanted;
+    const calls = output.flatMap((item) =>
+      item.type === 'function_call' && item.call_id && item.status === 'completed'
+        ? { id: item.call_id, name: item.name, arguments: item.arguments }
+        : [],
+    );
+    if (this.#response?.id === id) this.#response = this.#wanted = undefined;
+    if (usage) this.#used(tokensOf(usage));
+    if (status === 'failed') {
+      const code = status_details?.error?.code ?? status_details?.error?.type ?? '';
+      throw this.#endpoint.error(`a response failed (${code})`, { fatal: FATAL.test(code) });
+    }
+    if (live) this.#listener.responded(calls);
+    else for (const call of calls) this.add({ role: 'tool', toolCallId: call.id, content: NOT_RUN });
+    // Tools' results lead to a response of their own.
+    if (wanted && !(live && calls.length > 0)) this.respond(wanted.line);
+  }
+
+  #used(amounts: [Usage['unit'], number][], suffix = ''): void {
+    const provider = this.#endpoint.name + suffix;
+    for (const [unit, amount] of amounts) this.#listener.used({ stage: 'sts', provider, unit, amount });
+  }
+
+  #refused({ type, code, message }: { type: string; code?: string | null; message: string }): void {
+    if (HARMLESS.test(code ?? '')) return;
+    const invalid = type === 'invalid_request_error' && code !== 'session_expired';
+    const fatal = FATAL.test(code ?? '') || (invalid && !this.#ready);
+    // The service quotes part of a wrong key.
+    const error =
+      code === 'invalid_api_key' ? this.#endpoint.refusal(401, '') : this.#endpoint.error(message, { fatal });
+    if (fatal || !invalid) throw error;
+    this.#listener.complained(error);
+  }
+}

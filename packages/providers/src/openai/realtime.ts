@@ -1,0 +1,76 @@
+import { type AudioFormat, pcm16 } from '@trunkline/audio';
+import type { StsOptions } from '@trunkline/conversation';
+import type { RealtimeAudioFormats, RealtimeSessionCreateRequest } from 'openai/resources/realtime/realtime';
+import { z } from 'zod';
+import { hostedConfig, type Vendor } from '../account.ts';
+import { defineProvider } from '../definition.ts';
+import { primaryLanguage } from '../language.ts';
+import { modelSetting } from '../settings.ts';
+import { Endpoint } from '../wire/endpoint.ts';
+import { RealtimeLink } from './realtime-link.ts';
+import { OPENAI } from './vendor.ts';
+
+const VENDOR: Vendor = { ...OPENAI, url: 'wss://api.openai.com/v1/realtime' };
+const PCM_RATE = 24_000;
+
+const config = hostedConfig('openai-realtime', VENDOR, {
+  model: modelSetting('gpt-realtime'),
+  voice: z.string().min(1).default('marin').describe("The voice's name."),
+  transcriptionModel: z.string().min(1).default('gpt-4o-mini-transcribe').describe("Writes down the caller's words."),
+  turnDetection: z
+    .enum(['silence', 'semantic'])
+    .default('silence')
+    .describe('Whether a turn ends after a fixed silence, or when its words sound complete.'),
+  silenceMs: z.int().positive().default(500).describe('The silence that ends a turn, with turnDetection: silence.'),
+});
+
+function formatFor(line: AudioFormat): AudioFormat {
+  return line.sampleRate === 8000 && line.encoding !== 'pcm16' ? line : pcm16(PCM_RATE);
+}
+
+function onWire({ encoding }: AudioFormat): RealtimeAudioFormats {
+  if (encoding === 'pcm16') return { type: 'audio/pcm', rate: PCM_RATE };
+  return { type: encoding === 'mulaw' ? 'audio/pcmu' : 'audio/pcma' };
+}
+
+function sessionOf(settings: z.output<typeof config>, options: StsOptions): object {
+  const detection =
+    settings.turnDetection === 'semantic'
+      ? ({ type: 'semantic_vad' } as const)
+      : ({ type: 'server_vad', silence_duration_ms: settings.silenceMs } as const);
+  return {
+    type: 'realtime',
+    ...(options.instructions && { instructions: options.instructions }),
+    output_modalities: ['audio'],
+    tools: options.tools.map(({ name, description, parameters }) => ({
+      type: 'function',
+      name,
+      description,
+      parameters,
+    })),
+    audio: {
+      input: {
+        format: onWire(options.input),
+        transcription: { model: settings.transcriptionModel, language: primaryLanguage(options.language) },
+        turn_detection: { ...detection, create_response: true, interrupt_response: true },
+      },
+      output: { format: onWire(options.output), voice: settings.voice },
+    },
+  } satisfies RealtimeSessionCreateRequest;
+}
+
+export const openAiRealtime = defineProvider({
+  stage: 'sts',
+  config,
+  create(settings) {
+    const endpoint = new Endpoint(VENDOR, settings);
+    const url = endpoint.url('', { model: settings.model });
+    return {
+      name: endpoint.name,
+      local: endpoint.local,
+      fullDuplex: false,
+      formatsFor: ({ input, output }) => ({ input: formatFor(input), output: formatFor(output) }),
+      open: (options, listener) => new RealtimeLink(endpoint, url, sessionOf(settings, options), options, listener),
+    };
+  },
+});

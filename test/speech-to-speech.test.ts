@@ -1,0 +1,162 @@
+import { rmSync } from 'node:fs';
+import { jest } from '@jest/globals';
+import { TELEPHONE, writeWav } from '@trunkline/audio';
+import { syntheticSpeech } from '@trunkline/simulator';
+import { makeFolder, runCli, startCluster } from './support/cluster.ts';
+import { configFor, dial, spoken, startProviders, withCleanUp } from './support/rig.ts';
+import { startTwoNodes } from './support/two-nodes.ts';
+import { until } from './support/until.ts';
+
+jest.setTimeout(90_000);
+
+const LONG = 'One two three four five six seven eight nine ten. '.repeat(4).trim();
+
+function relayConfig(providers, provider, agent = {}) {
+  const { tts } = providers.agent;
+  return configFor({ agent: { sts: providers.configs.sts[provider], tts } }, { agent });
+}
+
+async function ask(caller) {
+  await caller.say(syntheticSpeech(600));
+  return caller.waitForReply({ timeoutMs: 25_000, quietMs: 900 });
+}
+
+test.concurrent(
+  'Realtime: a greeting, a tool, a barge-in, a crash, and an apology when the service dies',
+  withCleanUp(async (own) => {
+    const sent = [];
+    const replies = [{ toolCalls: [{ name: 'book', arguments: { people: 4 } }] }, LONG, 'Of course.', 'Still here.'];
+    const providers = own(await startProviders({ reply: () => replies.shift(), onSts: (event) => sent.push(event) }));
+    const code = `import { tool, z } from 'trunkline';
+      export default (config) => {
+        const book = tool({ description: 'Books', parameters: z.object({ people: z.int() }), run: (input) => input });
+        config.agents.default.tools = { book };
+        return config;
+      };`;
+    const config = relayConfig(providers, 'openai-realtime', { greeting: 'Hello.' });
+    const cluster = own(await startCluster(config, { code }));
+    const caller = await dial(own, cluster);
+    await caller.waitForReply({ quietMs: 300 });
+
+    await caller.say(syntheticSpeech(600));
+    const { startMs } = await caller.waitForSound();
+    await caller.until((now) => now > startMs + 1500);
+    await ask(caller);
+    const cuts = sent.filter(({ type }) => type === 'conversation.item.truncate');
+    expect([caller.clears, cuts.length]).toEqual([1, 1]);
+    expect(cuts[0].audio_end_ms).toBeGreaterThan(1000);
+    expect(cuts[0].audio_end_ms).toBeLessThan(LONG.length * 30);
+    expect(providers.chats[1].messages.at(-1)).toEqual({ role: 'tool', content: '{"people":4}' });
+
+    await cluster.untilSpare();
+    process.kill((await cluster.get('/v1/workers')).find(({ calls }) => calls > 0).pid, 'SIGKILL');
+    await until(() => providers.counters.sts.connections === 2);
+    await ask(caller);
+    const heard = expect.stringMatching(/^One two .{0,100}$/);
+    expect(
+      providers.chats
+        .at(-1)
+        .messages.slice(1)
+        .map(({ content }) => content),
+    ).toEqual([...['Hello.', 'Question 0.', '{"people":4}', heard, 'Question 1.', 'Of course.', 'Question 0.']]);
+
+    providers.setFault('sts', { kind: 'close', code: 1008, reason: 'insufficient_quota' });
+    await caller.ended;
+    const record = await cluster.record(caller.callId);
+    expect(record.endReason).toBe('provider_failed');
+    expect(spoken(record, 'agent_said').at(-1)).toMatch(/technical problem/);
+    expect(record.usage).toContainEqual(expect.objectContaining({ stage: 'sts', unit: 'audioOutputTokens' }));
+  }),
+);
+
+test.concurrent.each(['minicpm', 'moshi'])(
+  '%s: a reply plays to its end, a barge-in cuts one, and a restart keeps the single seat',
+  withCleanUp(async (own, provider) => {
+    const replies = ['We open at five today.', LONG, 'Yes.', 'Still here.'];
+    const providers = own(await startProviders({ reply: () => replies.shift() }));
+    const cluster = own(await startCluster(relayConfig(providers, provider)));
+    const caller = await dial(own, cluster);
+    expect((await ask(caller)).durationMs).toBeGreaterThan(1200);
+    expect(caller.clears).toBe(0);
+
+    await caller.say(syntheticSpeech(600));
+    await caller.waitForSound();
+    await caller.say(syntheticSpeech(1500));
+    await caller.waitForReply();
+
+    expect((await cluster.request('POST', '/v1/restart')).ok).toBe(true);
+    await until(() => providers.counters.sts.connections >= 2, 40_000);
+    await ask(caller);
+    await caller.hangUp();
+    const record = await cluster.record(caller.callId);
+    const said = spoken(record, 'agent_said').filter((text) => !text.startsWith('One'));
+    expect(said).toEqual(['We open at five today.', 'Yes.', 'Still here.']);
+    expect(spoken(record, 'agent_said')).not.toContain(LONG);
+    await until(() => providers.counters.sts.open === 0);
+  }),
+);
+
+test.concurrent(
+  'of 20 simultaneous callers on two nodes one gets a single seat, and killing its node frees it',
+  withCleanUp(async (own) => {
+    const providers = own(await startProviders());
+    const cluster = await startTwoNodes(own, relayConfig(providers, 'minicpm'));
+    const callers = await Promise.all(
+      cluster.nodes.flatMap((node) => Array.from({ length: 10 }, () => dial(own, node))),
+    );
+    const seated = callers.filter(({ connected }) => connected);
+    expect(seated).toHaveLength(1);
+    await ask(seated[0]);
+    expect(providers.counters.sts).toMatchObject({ connections: 1, refused: 0 });
+
+    // The node is frozen first, so that it cannot give the seat back and the call does not resume elsewhere.
+    const [owner, other] = await cluster.ownerFirst(seated[0]);
+    owner.signalAll('SIGSTOP');
+    void seated[0].hangUp();
+    owner.signalAll('SIGKILL');
+    let next;
+    await until(async () => {
+      next = await dial(own, other);
+      return next.connected;
+    }, 30_000);
+    await ask(next);
+    expect(providers.counters.sts.open).toBe(1);
+  }),
+);
+
+test.concurrent(
+  'models compare prints each provider with its times and costs',
+  withCleanUp(async (own) => {
+    const providers = own(await startProviders());
+    const { sts, tts } = providers.configs;
+    const agents = {
+      default: { ...providers.agent, tts: [tts.cartesia, { ...tts.aura, url: `${tts.aura.url}/missing` }] },
+      direct: { sts: sts['openai-realtime'] },
+      duplex: { sts: sts.moshi },
+    };
+    const prices = {
+      deepgram: { audioPerMinute: 0.01 },
+      openai: { perMillionInputTokens: 2, perMillionOutputTokens: 2 },
+      cartesia: { perMillionCharacters: 100 },
+      moshi: { audioPerMinute: 0.02 },
+    };
+    const cwd = makeFolder({
+      'trunkline.config.json': JSON.stringify({ gateways: { browser: {} }, agents, records: { prices } }),
+      'hello.wav': writeWav(TELEPHONE, Buffer.concat(syntheticSpeech(400).frames.map(({ audio }) => audio))),
+    });
+    own({ close: () => rmSync(cwd, { recursive: true }) });
+    const { stdout, code } = await runCli(['models', 'compare', '--in', 'hello.wav', '--turns', '2', '--json'], {
+      cwd,
+    });
+    const rows = Object.fromEntries(JSON.parse(stdout).map((row) => [row.provider, row]));
+    expect(rows['deepgram nova-3'].costPerMinute).toBeCloseTo(0.01, 6);
+    expect(rows['openai simulated'].costPerMillionTokens).toBeCloseTo(2, 6);
+    expect(rows['cartesia sonic-3.5'].costPerMinute).toBeCloseTo((6 * 77 * 100) / 1e6, 6);
+    expect(rows.moshi.costPerMinute).toBeCloseTo(0.02, 6);
+    expect(rows['openai-realtime gpt-realtime']).toMatchObject({ costPerMinute: null, error: null });
+    // No less than the simulated services wait.
+    expect(rows['agent default'].p50Ms).toBeGreaterThan(300);
+    expect(rows['agent direct'].p95Ms).toBeGreaterThan(500);
+    expect([code, rows['aura aura-2-thalia-en'].error]).toEqual([1, expect.stringContaining('404')]);
+  }),
+);
