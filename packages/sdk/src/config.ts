@@ -9,7 +9,7 @@ const agentFunction = z.custom<AgentFunction>((value) => typeof value === 'funct
 
 export const configSchema = z.strictObject({
   ...nodeSettings.shape,
-  failover: failoverConfig.prefault({}),
+  failover: failoverConfig.prefault({}).describe('How long a provider may take before the next starts too.'),
   agents: z
     .record(name, z.union([agentConfig, agentFunction]))
     .refine((agents) => Object.keys(agents).length > 0, 'expected at least one agent')

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { configSchema } from './config.ts';
 
 /** Settings whose default comes from the environment, and must not be printed. */
-const SECRET = /key|token|secret|password|sid/i;
+const SECRET = /key|token|secret|password|id$/i;
 
 /** What only code can write, such as a function, matches nothing here. */
 export function configJsonSchema(): object {

@@ -11,10 +11,19 @@ const ms = z.number();
 const atMs = z.number().describe('From the start of the call.');
 const outcome = z.enum(['ok', 'error', 'unknown']);
 const speech = z.object({ startedAgoMs: ms, durationMs: ms }).optional();
+const role = z.enum([...stage.options, 'sts']);
 const usage = z.object({
-  stage,
+  stage: role,
   provider: text,
-  unit: z.enum(['seconds', 'characters', 'inputTokens', 'outputTokens']),
+  unit: z.enum([
+    'seconds',
+    'characters',
+    'inputTokens',
+    'outputTokens',
+    'audioInputTokens',
+    'audioOutputTokens',
+    'cachedInputTokens',
+  ]),
   amount: z.number(),
 });
 const timings = z
@@ -45,7 +54,7 @@ export const callEvent = z.discriminatedUnion('type', [
   event('awaiting_keys', { prompt: text }),
   event('stall', { provider: text, waitedMs: ms }),
   event('underrun', { gapMs: ms }),
-  event('error', { source: z.enum([...stage.options, 'tool', 'agent', 'gateway']), message: text }),
+  event('error', { source: z.enum([...role.options, 'tool', 'agent', 'gateway']), message: text }),
   event('failover', { stage, from: text, to: text, reason: text }),
   event('moved', { cause: z.enum(['crash', 'restart', 'reconnect']), worker: text }),
 ]);
