@@ -1,13 +1,18 @@
+import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { jest } from '@jest/globals';
-import { TELEPHONE, writeWav } from '@trunkline/audio';
+import { convertAudio, pcm16, TELEPHONE, writeWav } from '@trunkline/audio';
 import { syntheticSpeech } from '@trunkline/simulator';
+import { openTranscoder } from '@trunkline/worker/packing';
+import { WebSocket } from 'ws';
 import { makeFolder, runCli, startCluster } from './support/cluster.ts';
 import { configFor, dial, spoken, startProviders, withCleanUp } from './support/rig.ts';
 import { startTwoNodes } from './support/two-nodes.ts';
 import { until } from './support/until.ts';
 
 jest.setTimeout(90_000);
+// Jest allows no import once one of its concurrent tests has ended, so the simulated Moshi's codec loads now.
+await openTranscoder(TELEPHONE, { ...pcm16(24_000), packing: 'ogg-opus' });
 
 const LONG = 'One two three four five six seven eight nine ten. '.repeat(4).trim();
 
@@ -93,6 +98,32 @@ test.concurrent.each(['minicpm', 'moshi'])(
     expect(said).toEqual(['We open at five today.', 'Yes.', 'Still here.']);
     expect(spoken(record, 'agent_said')).not.toContain(LONG);
     await until(() => providers.counters.sts.open === 0);
+  }),
+);
+
+test.concurrent(
+  'Realtime in the browser: converted audio and captions for both sides',
+  withCleanUp(async (own) => {
+    const providers = own(await startProviders());
+    const cluster = own(
+      await startCluster({ ...relayConfig(providers, 'openai-realtime'), gateways: { browser: {} } }),
+    );
+    const answer = async () => (await fetch(`${cluster.publicUrl}/browser/answer`, { method: 'POST' })).json();
+    const socket = own(new WebSocket(await until(async () => (await answer()).url)));
+    const captions = [];
+    let heardBytes = 0;
+    socket.on('message', (data, binary) => {
+      const message = binary ? {} : JSON.parse(data);
+      if (binary) heardBytes += data.length;
+      else if (message.type === 'mark') socket.send(String(data));
+      else if (message.final) captions.push(message.text);
+    });
+    await once(socket, 'open');
+    const frames = syntheticSpeech(600).frames.map(({ audio }) => convertAudio(TELEPHONE, pcm16(16_000), audio));
+    const timer = setInterval(() => socket.send(frames.shift() ?? Buffer.alloc(640)), 20);
+    own({ close: () => clearInterval(timer) });
+    await until(() => captions.length === 2, 30_000);
+    expect([captions.toSorted(), heardBytes]).toEqual([['Certainly.', 'Question 0.'], 600 * 48]);
   }),
 );
 

@@ -10,6 +10,7 @@ import { jest } from '@jest/globals';
 import { TELEPHONE, writeWav } from '@trunkline/audio';
 import { StreamingTranscriber } from 'assemblyai';
 import OpenAI, { toFile } from 'openai';
+import { OpenAIRealtimeWS } from 'openai/realtime/ws';
 import { makeCertificate } from '../../../../test/support/certificate.ts';
 import { closeAtEnd, quiet, simulate, speech, until } from './rig.ts';
 
@@ -156,4 +157,34 @@ test('Cartesia', async () => {
   for await (const event of context.receive()) events.push(event);
   expect(events.reduce((sum, { audio }) => sum + (audio?.length ?? 0), 0)).toBe(1200 * 8);
   expect(events.flatMap((event) => event.word_timestamps?.start ?? [])).toEqual([0, 0.24, 0.6, 0.84]);
+});
+
+test('OpenAI: Realtime', async () => {
+  const client = new OpenAI({ apiKey, baseURL: `https://127.0.0.1:${secure.port}/v1` });
+  const realtime = closeAtEnd(new OpenAIRealtimeWS({ model: 'gpt-realtime', options: { ca: pem } }, client));
+  const format = { type: 'audio/pcmu' };
+  const audio = [];
+  let said = '';
+  realtime.on('response.output_audio_transcript.delta', ({ delta }) => (said += delta));
+  realtime.on('response.output_audio.delta', (event) => audio.push(event));
+  await realtime.emitted('session.created');
+  realtime.send({
+    type: 'session.update',
+    session: { type: 'realtime', audio: { input: { format }, output: { format } } },
+  });
+  realtime.send({
+    type: 'input_audio_buffer.append',
+    audio: Buffer.concat([speech(400), quiet(600)]).toString('base64'),
+  });
+  const [{ transcript }, { response }] = await Promise.all([
+    realtime.emitted('conversation.item.input_audio_transcription.completed'),
+    realtime.emitted('response.done'),
+  ]);
+  expect([transcript, response.status]).toEqual([SAID, 'completed']);
+  expect(Buffer.concat(audio.map(({ delta }) => Buffer.from(delta, 'base64')))).toHaveLength(8 * 60 * said.length);
+  const cut = { type: 'conversation.item.truncate', item_id: audio[0].item_id, content_index: 0 };
+  realtime.send({ ...cut, audio_end_ms: 60 * said.length });
+  await realtime.emitted('conversation.item.truncated');
+  realtime.send({ ...cut, audio_end_ms: 60 * said.length + 1 });
+  expect((await realtime.emitted('error')).error.code).toBe('invalid_value');
 });

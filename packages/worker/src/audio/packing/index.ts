@@ -4,8 +4,13 @@ type Step = (bytes: Uint8Array) => Uint8Array;
 
 export type Transcoder = Pick<Converter, 'push' | 'flush'>;
 
+let library: Promise<typeof import('./opus.ts')> | undefined;
+
 /** libopus loads only in a process that uses it. */
-const opus = () => import('./opus.ts');
+function opus() {
+  library ??= import('./opus.ts');
+  return library;
+}
 
 async function packer(format: PackedFormat): Promise<Step> {
   if (format.packing === 'ogg-opus') return (await opus()).opusPacker(format.sampleRate);
