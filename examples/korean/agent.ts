@@ -76,7 +76,7 @@ export const restaurant = defineAgent({
   defaultRoute: 'booking',
   routes: {
     giveUp: {
-      pattern: /취소|안 할게요|됐어요/,
+      pattern: /취소|안 할게요/,
       say: '알겠습니다. 새 예약은 하지 않았습니다. 감사합니다.',
       hangUp: true,
     },

@@ -1,4 +1,5 @@
-const DIGITS = '영일이삼사오육칠팔구';
+import { DIGITS } from './korean-numbers.ts';
+
 const SMALL_UNITS = new Map([
   ['십', 10],
   ['백', 100],
@@ -49,7 +50,7 @@ const MONTHS = new RegExp(`${WORD_START}(유|시)월`, 'g');
 
 /** 하나 and 둘 stand in for 일 and 이, which sound alike. */
 const DIGIT = '(?:[\\d공영일이삼사오육륙칠팔구]|하나|둘)';
-/** A dash is read as 에, 의 or 다시. A last 이 may instead begin 이요 or 이에요. */
+/** A dash is read as 에, 의 or 다시. */
 const PHONE_NUMBER = new RegExp(`(?<!\\d)[0공영](?:[\\s,.-]*(?:(?:에|의|다시)[\\s,.]*)?${DIGIT}){8,11}(?!\\d)`, 'g');
 const WHOLE_NUMBER = /^(?:010\d{8}|02\d{7,8}|0(?:1[1-9]|[3-7]\d)\d{7,8})$/;
 
@@ -69,11 +70,13 @@ function sinoValue(spoken: string): number {
   return total + group + digit;
 }
 
+/** A last digit that the number does not need may belong to what follows: an ending, or the next word. */
 function phoneNumber(spoken: string, at: number, text: string): string {
-  const digits = digitsOf(spoken);
-  const mayBeEnding = spoken.endsWith('이') && /^(?:요|에요|고|구요)/.test(text.slice(at + spoken.length));
-  if (mayBeEnding && WHOLE_NUMBER.test(digits.slice(0, -1))) return `${digits.slice(0, -1)}이`;
-  return digits;
+  const after = text.slice(at + spoken.length);
+  const ending = /^(?:요|에요|고|구요)/.test(after) ? /이$/.exec(spoken) : null;
+  const spare = (/^[가-힣]/.test(after) && /[\s,.]+.$/.exec(spoken)?.[0]) || ending?.[0] || '';
+  const digits = digitsOf(spoken.slice(0, spoken.length - spare.length));
+  return WHOLE_NUMBER.test(digits) ? digits + spare : digitsOf(spoken);
 }
 
 /**

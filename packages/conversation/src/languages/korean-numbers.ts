@@ -1,4 +1,4 @@
-const DIGITS = '영일이삼사오육칠팔구';
+export const DIGITS = '영일이삼사오육칠팔구';
 const NATIVE_ONES = ['', '한', '두', '세', '네', '다섯', '여섯', '일곱', '여덟', '아홉'];
 const NATIVE_TENS = ['', '열', '스물', '서른', '마흔'];
 const SMALL_UNITS = ['천', '백', '십', ''];
