@@ -53,6 +53,24 @@ test.concurrent.each([
 );
 
 test.concurrent(
+  'the audio that piles up in a slow recovery is not taken for a flood',
+  withCleanUp(async (own) => {
+    const { cluster } = await startRig(own);
+    await cluster.untilSpare();
+    const caller = await dial(own, cluster);
+    const { startMs } = await ask(caller);
+    const [{ pid }] = await cluster.get('/v1/workers');
+    cluster.process.kill('SIGSTOP');
+    process.kill(pid, 'SIGKILL');
+    await caller
+      .until((nowMs) => nowMs > startMs + 20_000, { timeoutMs: 30_000 })
+      .finally(() => cluster.process.kill('SIGCONT'));
+    await ask(caller);
+    expect([caller.connected, caller.reconnects]).toEqual([true, 0]);
+  }),
+);
+
+test.concurrent(
   'a reply cut by a crash goes on from the last sentence heard',
   withCleanUp(async (own) => {
     const sentences = [

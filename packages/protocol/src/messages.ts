@@ -85,7 +85,7 @@ export type CallReport = { readonly callId: string } & (
   | { readonly type: 'consult'; readonly request?: Consultation }
   | { readonly type: 'released'; readonly leftovers: Leftovers }
   /** The connection broke with no goodbye, so the gateway may come back. */
-  | { readonly type: 'disconnected' }
+  | { readonly type: 'disconnected'; readonly epoch: number }
   | { readonly type: 'ended'; readonly ending: Ending }
 );
 

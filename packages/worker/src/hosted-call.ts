@@ -37,6 +37,7 @@ export interface CallHost {
   readonly audio: AudioWork;
   readonly startSession: SessionFactory;
   observe(event: CallEventBody, callId: string): void;
+  messageRead(): void;
   report(report: CallReport): void;
   forget(call: HostedCall): void;
 }
@@ -55,7 +56,7 @@ export class HostedCall {
   readonly #host: CallHost;
   readonly #socket: Connection;
   readonly #stream: MediaStream;
-  readonly #limits = new InboundLimits(performance.now());
+  readonly #limits: InboundLimits;
   /** A session that has left cancels nothing: the transfer goes on while the call moves. */
   readonly #consultations = new Consultations((request) => {
     if (this.#session) this.#host.report({ type: 'consult', callId: this.id, ...(request && { request }) });
@@ -69,13 +70,17 @@ export class HostedCall {
     const lost = adoption.lost || (call.checkpoint !== undefined && !checkpoint);
     this.#host = host;
     this.journal = new Journal(call);
+    this.#limits = new InboundLimits(performance.now(), Date.now() - call.info.startedAt);
     if (cause) this.#record({ type: 'moved', cause, worker: host.workerId });
 
     [this.#socket, this.#stream] = connect(media, {
       handle,
       realign: !leftovers,
       socketEvents: {
-        activity: () => this.#limits.countMessage(),
+        activity: () => {
+          host.messageRead();
+          this.#limits.countMessage();
+        },
         message: (data, binary) => this.#stream.receive(data, binary),
         closed: (farewell) => (farewell ? this.#stop({ reason: 'caller_hung_up' }) : this.#disconnect()),
         failed: (error) => (error instanceof LostStream ? this.#disconnect() : this.#fail(error)),
@@ -158,7 +163,8 @@ export class HostedCall {
         case 'drop':
           return this.#drop(order.disconnect);
         case 'recorded':
-          if (this.#phase.name === 'ended') this.#phase.closeSocket();
+          if (this.#phase.name !== 'ended') return this.#drop(true);
+          this.#phase.closeSocket();
           return this.#vanish();
       }
     });
@@ -238,7 +244,7 @@ export class HostedCall {
   #disconnect(): void {
     if (this.#phase.name !== 'live' && this.#phase.name !== 'released') return;
     this.#guard(() => this.#suspend());
-    this.#host.report({ type: 'disconnected', callId: this.id });
+    this.#host.report({ type: 'disconnected', callId: this.id, epoch: this.journal.parcel.epoch });
     this.#drop(true);
   }
 

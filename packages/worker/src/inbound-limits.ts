@@ -1,10 +1,12 @@
 import { MalformedMessage } from '@trunkline/gateways';
 
-// The bursts leave room for what piles up while a network stalls or a call moves.
 const MESSAGES_PER_MS = 0.25;
 const MESSAGE_BURST = 2000;
 const AUDIO_SPEED = 1.25;
 const AUDIO_BURST_MS = 15_000;
+/** Unused allowance is kept up to this, which covers the longest that a socket can go unread while its call moves. */
+const MAX_BACKLOG_MS = 60_000;
+const MAX_BACKLOG_MESSAGES = 6000;
 const START_TIMEOUT_MS = 10_000;
 const SILENT_PEER_TIMEOUT_MS = 30_000;
 
@@ -16,8 +18,10 @@ export class InboundLimits {
   #lastHeardAt: number;
   readonly #openedAt: number;
 
-  constructor(now: number) {
+  /** A call that is `ageMs` old may have that much waiting in its socket. */
+  constructor(now: number, ageMs = 0) {
     this.#now = this.#lastHeardAt = this.#openedAt = now;
+    this.#allow(Math.max(0, ageMs));
   }
 
   countMessage(): void {
@@ -35,15 +39,18 @@ export class InboundLimits {
   }
 
   tick(now: number): void {
-    const elapsedMs = now - this.#now;
+    this.#allow(now - this.#now);
     this.#now = now;
-    this.#messages = Math.min(MESSAGE_BURST, this.#messages + elapsedMs * MESSAGES_PER_MS);
-    this.#audioMs = Math.min(AUDIO_BURST_MS, this.#audioMs + elapsedMs * AUDIO_SPEED);
   }
 
   timedOut(started: boolean): boolean {
     return started
       ? this.#now - this.#lastHeardAt > SILENT_PEER_TIMEOUT_MS
       : this.#now - this.#openedAt > START_TIMEOUT_MS;
+  }
+
+  #allow(elapsedMs: number): void {
+    this.#messages = Math.min(MAX_BACKLOG_MESSAGES, this.#messages + elapsedMs * MESSAGES_PER_MS);
+    this.#audioMs = Math.min(MAX_BACKLOG_MS, this.#audioMs + elapsedMs * AUDIO_SPEED);
   }
 }

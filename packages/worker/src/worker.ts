@@ -14,6 +14,7 @@ import type { OwnPort } from './uws/own-port.ts';
 const SMOOTHING = 0.04;
 /** How long calls that are over wait for a new dispatcher before their records are written here. */
 const ORPHAN_PATIENCE_MS = 3000;
+const MESSAGES_PER_CLOCK_CHECK = 512;
 
 export interface WorkerOptions {
   readonly id: string;
@@ -41,6 +42,7 @@ export class Worker {
   #loopLagMs = 0;
   #poolBacklogMs = 0;
   #heartbeatAt = 0;
+  #messagesRead = 0;
   #orphanedAt: number | undefined;
   #finish = () => {};
 
@@ -62,6 +64,7 @@ export class Worker {
         metrics.observe(event);
         logEvent(log, callId, event, options.logTranscripts);
       },
+      messageRead: () => this.#messageRead(),
       report: (report) => this.#link.send(report),
       forget: (call) => {
         if (this.#calls.get(call.id) === call) this.#calls.delete(call.id);
@@ -89,6 +92,16 @@ export class Worker {
     pool.flush();
     if (!this.#link.connected) this.#tickAlone(now);
     else if (now >= this.#heartbeatAt) this.#sendHeartbeat(now);
+    this.#link.flush();
+  }
+
+  /** Working through a backlog can hold up the tick for seconds, and that must not pass for a hang. */
+  #messageRead(): void {
+    if (++this.#messagesRead < MESSAGES_PER_CLOCK_CHECK) return;
+    this.#messagesRead = 0;
+    const now = performance.now();
+    if (now < this.#heartbeatAt + HEARTBEAT_MS) return;
+    this.#sendHeartbeat(now);
     this.#link.flush();
   }
 
@@ -128,7 +141,7 @@ export class Worker {
     const media = this.#options.gateways.get(gateway);
     if (!handle || !media) {
       this.#options.log.error({ callId }, handle ? `No gateway "${gateway}" here` : 'A call came without its socket');
-      this.#link.send({ type: 'disconnected', callId });
+      this.#link.send({ type: 'disconnected', callId, epoch: adoption.call.epoch });
       return;
     }
     this.#calls.get(callId)?.obey({ type: 'drop', callId, disconnect: false });

@@ -17,6 +17,18 @@ test('an hour of real-time audio passes, and so does what piles up in a 10 s sta
   expect(limits.timedOut(true)).toBe(false);
 });
 
+test('so does what piles up in a hang, a wait for a worker and a slow adoption, one after another', () => {
+  const limits = new InboundLimits(0, 40_000);
+  stream(limits, { seconds: 0.02, framesPerTick: 35 * 50 });
+  stream(limits, { fromMs: 20, seconds: 60, framesPerTick: 1 });
+  expect(limits.timedOut(true)).toBe(false);
+});
+
+test('however old a call is, a minute is the most that it may send at once', () => {
+  const limits = new InboundLimits(0, 3_600_000);
+  expect(() => stream(limits, { seconds: 0.02, framesPerTick: 61 * 50 })).toThrow(/faster than real time/);
+});
+
 test('audio at twice real time is refused', () => {
   expect(() => stream(new InboundLimits(0), { seconds: 30, framesPerTick: 2 })).toThrow(/faster than real time/);
 });

@@ -58,6 +58,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   add(call: HeldCall): void {
     const earlier = this.#calls.get(call.id);
     if (earlier) this.#letGo(earlier);
+    call.parting ??= earlier?.parting;
     this.#calls.set(call.id, call);
     this.emit('added', call);
   }
@@ -104,7 +105,8 @@ export class CallTable extends EventEmitter<CallTableEvents> {
         this.emit('released', call);
         break;
       case 'disconnected':
-        this.disconnect(call);
+        // The gateway may be back before a slow worker has noticed that it left.
+        if (report.epoch === call.epoch) this.disconnect(call);
         break;
       case 'ended':
         void this.end(call, report.ending);
@@ -121,12 +123,23 @@ export class CallTable extends EventEmitter<CallTableEvents> {
 
   /** Closes the connection and gives the gateway time to come back, here or at another node. */
   disconnect(call: HeldCall): void {
+    if (call.phase === 'ending') return;
+    if (call.parting) {
+      void this.end(call, call.parting.ending);
+      return;
+    }
     const graceMs = call.link?.reconnects === false ? 0 : RECONNECT_GRACE_MS;
     this.#letGo(call);
     call.enter('disconnected', {
       afterMs: graceMs,
       action: () => void this.end(call, { reason: 'connection_lost' }),
     });
+  }
+
+  /** A gateway has asked for a new stream, so its call waits afresh. */
+  expectBack(callId: string): void {
+    const call = this.#calls.get(callId);
+    if (call?.phase === 'disconnected') this.disconnect(call);
   }
 
   /** The call has, or is about to have, another owner. */

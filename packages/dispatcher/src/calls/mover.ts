@@ -93,7 +93,8 @@ export class Mover {
   async #sendAway(call: HeldCall): Promise<void> {
     await this.#directory.save(call);
     if (call.phase !== 'releasing') return;
-    if (this.#directory.healthy) this.#calls.evict(call);
+    // An order to end it, given after its worker let go, would not reach the next node.
+    if (this.#directory.healthy && !call.parting) this.#calls.evict(call);
     else this.#calls.disconnect(call);
   }
 }

@@ -80,6 +80,7 @@ export class Reception {
 
   async #seat(control: GatewayControl, request: Request): Promise<Answer> {
     const { call, begun } = request;
+    this.#node.calls.expectBack(call.id);
     const baseUrl = this.#node.admission.hold(call.id) ? this.#ownUrl(control, call) : this.#peerWithRoom();
     // A call under way is never turned away: it goes over the cap, or holds up a drain.
     if (begun) return this.#stream(control, request, baseUrl ?? this.#node.publicUrl);

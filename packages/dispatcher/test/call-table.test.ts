@@ -1,0 +1,78 @@
+import { EventEmitter } from 'node:events';
+import { jest } from '@jest/globals';
+import { openDirectory } from '@trunkline/store';
+import { CallTable } from '../src/calls/call-table.ts';
+import { HeldCall } from '../src/calls/held-call.ts';
+import { Mover } from '../src/calls/mover.ts';
+
+const log = { info() {}, error() {} };
+const info = { id: 'call', gateway: 'twilio', agent: 'default', startedAt: 0 };
+const hungUp = { reason: 'operator_hung_up' };
+
+beforeEach(() => jest.useFakeTimers());
+afterEach(() => jest.useRealTimers());
+
+async function setUp() {
+  const directory = await openDirectory({ nodeId: 'node', log });
+  const records = [];
+  const calls = new CallTable(directory, async (_call, { reason }) => void records.push(reason), log);
+  const worker = { callIds: new Set(), awaitedIds: new Set(), send: jest.fn() };
+  async function connect() {
+    const call = new HeldCall((await directory.claim(info)).call);
+    call.link = { socket: new EventEmitter(), close() {} };
+    call.knock = { worker, knockId: 1 };
+    calls.add(call);
+    calls.give(call, worker);
+    return call;
+  }
+  const report = (body) => calls.receive(worker, { callId: info.id, ...body });
+  return { directory, calls, records, worker, connect, report, call: await connect() };
+}
+
+test('a late report about the last connection leaves the new one alone', async () => {
+  const { call, connect, report } = await setUp();
+  const next = await connect();
+  report({ type: 'disconnected', epoch: call.epoch });
+  expect(next.phase).toBe('adopting');
+  report({ type: 'disconnected', epoch: next.epoch });
+  expect(next.phase).toBe('disconnected');
+});
+
+test('a call waits afresh once its gateway has asked for a new stream', async () => {
+  const { calls, call, records } = await setUp();
+  calls.disconnect(call);
+  await jest.advanceTimersByTimeAsync(9000);
+  calls.expectBack(call.id);
+  await jest.advanceTimersByTimeAsync(9000);
+  expect(records).toEqual([]);
+  await jest.advanceTimersByTimeAsync(1000);
+  expect(records).toEqual(['connection_lost']);
+});
+
+describe('an order to hang up is not lost', () => {
+  test('when the connection breaks', async () => {
+    const { calls, call, records, report } = await setUp();
+    calls.hangUp(call, hungUp);
+    report({ type: 'disconnected', epoch: call.epoch });
+    await jest.advanceTimersByTimeAsync(0);
+    expect(records).toEqual([hungUp.reason]);
+  });
+
+  test('when a new connection replaces it', async () => {
+    const { calls, call, worker, connect } = await setUp();
+    calls.hangUp(call, hungUp);
+    await connect();
+    expect(worker.send).toHaveBeenLastCalledWith({ type: 'close', callId: call.id, ending: hungUp });
+  });
+
+  test('when the call is about to leave the node', async () => {
+    const { calls, call, directory, records, report } = await setUp();
+    new Mover(undefined, calls, undefined, directory, log).close();
+    call.leavingNode = true;
+    call.enter('releasing');
+    calls.hangUp(call, hungUp);
+    report({ type: 'released' });
+    await jest.advanceTimersByTimeAsync(0);
+    expect(records).toEqual([hungUp.reason]);
+  });
+});
