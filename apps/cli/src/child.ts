@@ -17,7 +17,8 @@ export function forkEntry(entry: string, setup: object, options: ForkOptions = {
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
     ...options,
   });
-  child.send(setup, () => {});
+  // A fork that found no free descriptor has no channel, and says so with an `error` event.
+  if (child.connected) child.send(setup, () => {});
   return child;
 }
 
@@ -29,6 +30,6 @@ export async function receiveSetup<Setup>(): Promise<Setup> {
   return setup;
 }
 
-export function tellParent(message: object): Promise<unknown> {
+export function tellParent(message: object | string): Promise<unknown> {
   return new Promise((resolve) => process.send?.(message, resolve));
 }

@@ -1,6 +1,7 @@
 import { InferenceServer } from '@trunkline/inference/engine';
 import { receiveSetup, tellParent } from '../child.ts';
 import type { InferenceSetup } from '../server/setup.ts';
+import { PULSE_MS } from '../server/side-process.ts';
 
 const { socketPath, ...settings } = await receiveSetup<InferenceSetup>();
 const server = new InferenceServer(settings);
@@ -23,3 +24,4 @@ await server.listenOnSocket(socketPath);
 if (process.connected === false) await stopOnceUnused();
 process.on('disconnect', stopOnceUnused);
 await tellParent({ type: 'ready' });
+setInterval(() => void tellParent('pulse'), PULSE_MS).unref();
