@@ -31,7 +31,9 @@ export function loadConfig(source: ConfigSource): Promise<LoadedConfig> {
     killSignal: 'SIGKILL',
   });
   return new Promise((resolve, reject) => {
-    loader.on('message', (reply: LoaderReply) => {
+    loader.on('message', (message: unknown) => {
+      // The user's code may send messages of its own, such as a process manager's "ready".
+      const reply: LoaderReply = Object(message);
       if ('loaded' in reply) resolve(reply.loaded);
       else if ('problem' in reply) reject(new Error(reply.problem));
     });

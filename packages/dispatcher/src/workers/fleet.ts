@@ -220,6 +220,12 @@ export class Fleet extends EventEmitter<FleetEvents> {
     const starting = this.inState('starting').filter((worker) => worker.generation === this.generation).length;
     // Spares start one at a time, so that they take little from the workers beside them.
     const wanted = vacancies > 0 ? vacancies : Math.min(1, sparesWanted - spares.length);
-    if (starting < wanted && now >= this.#forkAt) this.#fork(this.generation);
+    if (starting >= wanted || now < this.#forkAt) return;
+    try {
+      this.#fork(this.generation);
+    } catch (error) {
+      this.#log.error({ err: error }, 'A worker could not be started');
+      this.#noteCrash(undefined);
+    }
   }
 }

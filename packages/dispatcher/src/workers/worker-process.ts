@@ -28,6 +28,11 @@ export interface WorkerEvents {
   exit(worker: WorkerProcess, how: string): void;
 }
 
+/** The user's code may send messages of its own. */
+function messagesIn(batch: unknown): FromWorker[] {
+  return Array.isArray(batch) ? batch.filter((message) => typeof message?.type === 'string') : [];
+}
+
 /** The dispatcher's view of one worker. */
 export class WorkerProcess {
   readonly id: string;
@@ -59,9 +64,8 @@ export class WorkerProcess {
       send: (messages, handle) => child.connected && child.send(messages, handle, () => {}),
       kill: () => child.kill('SIGKILL'),
     });
-    child.on('message', (messages: unknown) => {
-      // The user's code may send messages of its own.
-      if (Array.isArray(messages)) for (const message of messages) events.message(worker, message);
+    child.on('message', (batch: unknown) => {
+      for (const message of messagesIn(batch)) events.message(worker, message);
     });
     // A worker's last reports may still be in the pipe when it exits, and a checkpoint may be among them.
     child.once('exit', (code, signal) => setImmediate(() => events.exit(worker, signal ?? `exit code ${code}`)));
