@@ -11,14 +11,21 @@ export interface TurnTimings {
   readonly speechEndToAudioMs?: number;
 }
 
+export const USAGE_UNITS = [
+  'seconds',
+  'characters',
+  'inputTokens',
+  'outputTokens',
+  'audioInputTokens',
+  'audioOutputTokens',
+  'cachedInputTokens',
+] as const;
+
 /** `amount` counts seconds for STT, characters for TTS and tokens for an LLM. No token counts under two units. */
 export interface Usage {
   readonly stage: Role;
   readonly provider: string;
-  readonly unit:
-    | 'seconds'
-    | 'characters'
-    | `${'input' | 'output' | 'audioInput' | 'audioOutput' | 'cachedInput'}Tokens`;
+  readonly unit: (typeof USAGE_UNITS)[number];
   readonly amount: number;
 }
 

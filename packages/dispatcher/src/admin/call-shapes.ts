@@ -1,4 +1,4 @@
-import { END_REASONS } from '@trunkline/conversation';
+import { END_REASONS, USAGE_UNITS } from '@trunkline/conversation';
 import { RECORD_VERSION } from '@trunkline/store';
 import { z } from 'zod';
 
@@ -15,15 +15,7 @@ const role = z.enum([...stage.options, 'sts']);
 const usage = z.object({
   stage: role,
   provider: text,
-  unit: z.enum([
-    'seconds',
-    'characters',
-    'inputTokens',
-    'outputTokens',
-    'audioInputTokens',
-    'audioOutputTokens',
-    'cachedInputTokens',
-  ]),
+  unit: z.enum(USAGE_UNITS),
   amount: z.number(),
 });
 const timings = z

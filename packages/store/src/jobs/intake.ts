@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, watch } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { USAGE_UNITS } from '@trunkline/conversation';
 import { z } from 'zod';
 import { describeError, type Log } from '../log.ts';
 import { Outbox } from '../records/outbox.ts';
@@ -23,7 +24,7 @@ const storable = z.looseObject({
   parameters: z.looseObject({}),
   transcript: z.array(z.looseObject({})),
   tools: z.array(z.looseObject({})),
-  usage: z.array(z.looseObject({ unit: z.enum(['seconds', 'characters', 'inputTokens', 'outputTokens']) })),
+  usage: z.array(z.looseObject({ unit: z.enum(USAGE_UNITS) })),
 });
 
 /** The reading end of the outbox. */

@@ -1,6 +1,4 @@
-import { ByteQueue, Converter, decode, encode, type PackedFormat } from '@trunkline/audio';
-
-type Step = (bytes: Uint8Array) => Uint8Array;
+import { Converter, decode, encode, type PackedFormat, pcm16, Resampler } from '@trunkline/audio';
 
 export type Transcoder = Pick<Converter, 'push' | 'flush'>;
 
@@ -12,25 +10,44 @@ function opus() {
   return library;
 }
 
-async function packer(format: PackedFormat): Promise<Step> {
-  if (format.packing === 'ogg-opus') return (await opus()).opusPacker(format.sampleRate);
-  return format.packing ? (pcm) => new Uint8Array(decode(format, pcm).buffer) : (bytes) => bytes;
+function floatReader(): (bytes: Uint8Array) => Float32Array {
+  let rest = new Uint8Array(0);
+  return (bytes) => {
+    // A copy, since floats must be aligned and a chunk need not be.
+    const joined = new Uint8Array(rest.length + bytes.length);
+    joined.set(rest);
+    joined.set(bytes, rest.length);
+    const samples = new Float32Array(joined.buffer, 0, Math.floor(joined.length / Float32Array.BYTES_PER_ELEMENT));
+    rest = joined.subarray(samples.byteLength);
+    return samples;
+  };
 }
 
-async function unpacker(format: PackedFormat): Promise<Step> {
-  if (format.packing === 'ogg-opus') return (await opus()).opusUnpacker(format.sampleRate);
-  if (!format.packing) return (bytes) => bytes;
-  const waiting = new ByteQueue();
-  return (bytes) => {
-    waiting.push(new Uint8Array(bytes));
-    const aligned = new Uint8Array(waiting.take(waiting.length - (waiting.length % Float32Array.BYTES_PER_ELEMENT)));
-    return encode(format, new Float32Array(aligned.buffer));
-  };
+async function reader(format: PackedFormat): Promise<(bytes: Uint8Array) => Float32Array> {
+  if (format.packing === 'float32') return floatReader();
+  if (format.packing === 'ogg-opus') {
+    const unpack = (await opus()).opusUnpacker(format.sampleRate);
+    return (bytes) => decode(pcm16(format.sampleRate), unpack(bytes));
+  }
+  const whole = new Converter(format, format);
+  return (bytes) => decode(format, whole.push(bytes));
+}
+
+async function writer(format: PackedFormat): Promise<(samples: Float32Array) => Uint8Array> {
+  if (format.packing === 'float32')
+    return ({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength);
+  if (!format.packing) return (samples) => encode(format, samples);
+  const pack = (await opus()).opusPacker(format.sampleRate);
+  return (samples) => pack(encode(pcm16(format.sampleRate), samples));
 }
 
 /** A `Converter` whose ends may be packed. Chunks may be cut anywhere. */
 export async function openTranscoder(from: PackedFormat, to: PackedFormat): Promise<Transcoder> {
-  const converter = new Converter(from, to);
-  const [unpack, pack] = await Promise.all([unpacker(from), packer(to)]);
-  return { push: (bytes) => pack(converter.push(unpack(bytes))), flush: () => pack(converter.flush()) };
+  if (!from.packing && !to.packing) return new Converter(from, to);
+  const [read, write] = await Promise.all([reader(from), writer(to)]);
+  const resampler = from.sampleRate === to.sampleRate ? undefined : new Resampler(from.sampleRate, to.sampleRate);
+  return {
+    push: (bytes) => write(resampler ? resampler.push(read(bytes)) : read(bytes)),
+    flush: () => write(resampler?.flush() ?? new Float32Array(0)),
+  };
 }

@@ -33,7 +33,7 @@ export function opusPacker(sampleRate: number): (pcm: Uint8Array) => Uint8Array 
   const pages = headerPages(sampleRate);
   let frames = 0;
   return (pcm) => {
-    waiting.push(new Uint8Array(pcm));
+    waiting.push(pcm);
     for (; waiting.length >= frameBytes; frames++) {
       const packet = encoder.encode(waiting.take(frameBytes));
       pages.push(oggPage(packet, HEADER_PACKETS + frames, (frames + 1) * GRANULES_PER_FRAME));
