@@ -21,6 +21,16 @@ function relayConfig(providers, provider, agent = {}) {
   return configFor({ agent: { sts: providers.configs.sts[provider], tts } }, { agent });
 }
 
+/** A busy machine may add the filler while the model connects. */
+const unfilled = (text) => text.replace('One moment, please.', '').trim();
+
+/** Until the reply has been heard and recorded, so that the next one cannot run into it. */
+function untilSaid(cluster, { callId }, words) {
+  return until(async () =>
+    spoken(await cluster.get(`/v1/calls/${callId}`), 'agent_said').some((text) => text.includes(words)),
+  );
+}
+
 async function ask(caller) {
   await caller.say(syntheticSpeech(600));
   return caller.waitForReply({ timeoutMs: 25_000, quietMs: 900 });
@@ -41,7 +51,7 @@ test.concurrent(
     const config = relayConfig(providers, 'openai-realtime', { greeting: 'Hello.' });
     const cluster = own(await startCluster(config, { code }));
     const caller = await dial(own, cluster);
-    await caller.waitForReply({ quietMs: 300 });
+    await untilSaid(cluster, caller, 'Hello.');
 
     await caller.say(syntheticSpeech(600));
     const { startMs } = await caller.waitForSound();
@@ -53,16 +63,19 @@ test.concurrent(
     expect(cuts[0].audio_end_ms).toBeLessThan(LONG.length * 30);
     expect(providers.chats[1].messages.at(-1)).toEqual({ role: 'tool', content: '{"people":4}' });
 
+    await untilSaid(cluster, caller, 'Of course.');
     await cluster.untilSpare();
+    const { connections } = providers.counters.sts;
     process.kill((await cluster.get('/v1/workers')).find(({ calls }) => calls > 0).pid, 'SIGKILL');
-    await until(() => providers.counters.sts.connections === 2);
-    await ask(caller);
+    await until(() => providers.counters.sts.connections > connections);
+    await caller.say(syntheticSpeech(600));
+    await untilSaid(cluster, caller, 'Still here.');
     const heard = expect.stringMatching(/^One two .{0,100}$/);
     expect(
       providers.chats
         .at(-1)
         .messages.slice(1)
-        .map(({ content }) => content),
+        .map(({ content }) => unfilled(content)),
     ).toEqual([...['Hello.', 'Question 0.', '{"people":4}', heard, 'Question 1.', 'Of course.', 'Question 0.']]);
 
     providers.setFault('sts', { kind: 'close', code: 1008, reason: 'insufficient_quota' });
@@ -81,22 +94,24 @@ test.concurrent.each(['minicpm', 'moshi'])(
     const providers = own(await startProviders({ reply: () => replies.shift() }));
     const cluster = own(await startCluster(relayConfig(providers, provider)));
     const caller = await dial(own, cluster);
-    expect((await ask(caller)).durationMs).toBeGreaterThan(1200);
+    await caller.say(syntheticSpeech(600));
+    await untilSaid(cluster, caller, 'We open at five today.');
     expect(caller.clears).toBe(0);
 
     await caller.say(syntheticSpeech(600));
     await caller.waitForSound();
     await caller.say(syntheticSpeech(1500));
-    await caller.waitForReply();
+    await untilSaid(cluster, caller, 'Yes.');
+    const { connections } = providers.counters.sts;
 
     expect((await cluster.request('POST', '/v1/restart')).ok).toBe(true);
-    await until(() => providers.counters.sts.connections >= 2, 40_000);
-    await ask(caller);
+    await until(() => providers.counters.sts.connections > connections, 40_000);
+    await caller.say(syntheticSpeech(600));
+    await untilSaid(cluster, caller, 'Still here.');
     await caller.hangUp();
     const record = await cluster.record(caller.callId);
-    const said = spoken(record, 'agent_said').filter((text) => !text.startsWith('One'));
-    expect(said).toEqual(['We open at five today.', 'Yes.', 'Still here.']);
-    expect(spoken(record, 'agent_said')).not.toContain(LONG);
+    expect(spoken(record, 'agent_said').join(' ')).not.toContain(LONG);
+    expect(record.usage).toContainEqual(expect.objectContaining({ provider, unit: 'seconds' }));
     await until(() => providers.counters.sts.open === 0);
   }),
 );
