@@ -69,12 +69,22 @@ beforeAll(async () => {
       speechMs > 1000 ? guestSays : SMALL_TALK[connection % SMALL_TALK.length],
     reply,
   });
+  const stt = [providers.agent.stt, providers.configs.stt.assemblyai];
   const agents = {
-    bookings: { ...providers.agent, greeting: 'Good evening.', limits: { idlePromptMs: 300_000, silenceMs: 300_000 } },
-    support: providers.agent,
+    bookings: {
+      ...providers.agent,
+      stt,
+      // Chromium's fake microphone beeps, and would cut it short.
+      greeting: { text: 'Good evening.', interruptible: false },
+      limits: { idlePromptMs: 300_000, silenceMs: 300_000 },
+    },
+    support: { ...providers.agent, stt },
   };
   const gateways = { twilio: { authToken: 'test' }, browser: { secret: 's'.repeat(32) } };
-  cluster = await startCluster({ workers: 2, maxCallsPerWorker: 20, agents, gateways }, { code: CODE });
+  cluster = await startCluster(
+    { workers: 2, maxCallsPerWorker: 20, agents, gateways, records: { recording: true } },
+    { code: CODE },
+  );
   browser = await launchChromium();
   ({ page, problems } = await openPage(browser, { viewport: { width: 1280, height: 860 } }));
   page.setDefaultTimeout(20_000);
@@ -182,6 +192,14 @@ test('speaks into the call, hangs up, and finds it again by its words', async ()
   await until(async () => (await rowLinks().count()) === 1);
   await open(GUEST);
   await card('Conversation').getByText('can we sit by the window').waitFor();
+});
+
+test("plays the call's recording", async () => {
+  const player = page.getByLabel('Recording of the call');
+  await player.press('Space');
+  await until(() => player.evaluate((audio) => audio.currentTime > 0.2));
+  const { durationMs } = await cluster.record(guest.callId);
+  expect(await player.evaluate((audio) => audio.duration * 1000)).toBeGreaterThan(durationMs / 2);
 });
 
 test('every view fits a phone', async () => {
