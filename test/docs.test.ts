@@ -123,6 +123,7 @@ describe('settings', () => {
     stt: 'providers.md#speech-to-text',
     llm: 'providers.md#language-models',
     tts: 'providers.md#text-to-speech',
+    sts: 'speech-to-speech.md',
     routes: 'agents.md#routes',
     tools: 'agents.md#tools',
     mcpServers: 'agents.md#mcp-servers',

@@ -46,7 +46,8 @@ async function takeBooking({ call, text, say, tool, hangUp }: Turn): Promise<voi
   if (before && call.state.readBack && YES.test(text)) {
     await tool('book', before);
     say('예약되었습니다. 감사합니다.', { cache: true });
-    return hangUp();
+    hangUp();
+    return;
   }
   const heard = detailsIn(text, now);
   const understood = Object.keys(heard).length > 0;

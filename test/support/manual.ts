@@ -38,8 +38,9 @@ export async function typeErrors(files, include = ['.']) {
   }
 }
 
-/** Every secret's variable that the schema mentions, with a value that fits any of them. */
+/** Every secret's variable that the schema mentions, PEM keys aside, with a value that fits any of them. */
 export function vendorVariables() {
   const names = JSON.stringify(configJsonSchema()).match(/\b[A-Z]+_[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD)\b/g);
-  return Object.fromEntries(names.map((name) => [name, Buffer.alloc(32, 1).toString('base64')]));
+  const plain = names.filter((name) => !name.endsWith('PRIVATE_KEY'));
+  return Object.fromEntries(plain.map((name) => [name, Buffer.alloc(32, 1).toString('base64')]));
 }
