@@ -1,7 +1,7 @@
 import { TELEPHONE, writeWav } from '@trunkline/audio';
-import { simulatedGateways, syntheticSpeech } from '@trunkline/simulator';
+import { simulatedGateways, startSimulatedCarrier, syntheticSpeech } from '@trunkline/simulator';
 import { isRunning, startCluster } from './support/cluster.ts';
-import { TOLERANT } from './support/outbound.ts';
+import { OUR_NUMBER, TOLERANT } from './support/outbound.ts';
 import { ask, configFor, spoken, startProviders } from './support/rig.ts';
 import { keysIn } from './support/tones.ts';
 import { until } from './support/until.ts';
@@ -28,6 +28,7 @@ const code = `export default (config) => {
 const files = { 'in.wav': writeWav(TELEPHONE, Buffer.concat(syntheticSpeech(600).frames.map(({ audio }) => audio))) };
 
 let providers;
+let carrier;
 let cluster;
 /** It has one seat, an overflow number, and an AudioSocket that does not allow this machine. */
 let guarded;
@@ -36,12 +37,14 @@ let calls = 0;
 
 beforeAll(async () => {
   providers = await startProviders({ transcript: () => 'A question.' });
-  const gateways = simulatedGateways(SECRET);
+  carrier = await startSimulatedCarrier({ secret: SECRET, callee: ({ to }) => (to.endsWith('0') ? 'busy' : 'answer') });
+  const gateways = { ...simulatedGateways(SECRET), ...carrier.gateways };
+  const outbound = { allow: ['+1415*'], from: OUR_NUMBER };
   gateways.vonage.sampleRate = 16_000;
   gateways.sip = { port: 0, users: { pbx: SECRET } };
   gateways.audiosocket = { port: 0 };
   [cluster, guarded] = await Promise.all([
-    startCluster(configFor(providers, { gateways, agent, ...TOLERANT }), { code, files }),
+    startCluster(configFor(providers, { gateways, agent, outbound, ...TOLERANT }), { code, files }),
     startCluster(
       configFor(providers, {
         gateways: { ...gateways, audiosocket: { port: 0, allow: ['192.0.2.1'] } },
@@ -55,7 +58,7 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await (await occupant)?.hangUp();
-  await Promise.all([cluster, guarded, providers].map((part) => part?.close()));
+  await Promise.all([cluster, guarded, providers, carrier].map((part) => part?.close()));
 });
 
 async function dial(way, options) {
@@ -201,6 +204,21 @@ contract(
   async ({ name }) => {
     const { stdout } = await cluster.cli('call', '--gateway', name, '--in', 'in.wav');
     expect(stdout).toMatch(/caller: A question\.\nagent: {2}Certainly\./);
+  },
+);
+
+contract(
+  'the agent calls out through a hosted gateway, and learns of a busy line',
+  ['twilio', 'telnyx', 'plivo', 'vonage', 'jambonz'].map((name) => ({ name })),
+  async ({ name: gateway }) => {
+    const line = `+1415555${String(++calls).padStart(3, '0')}`;
+    const order = async (to) => (await cluster.request('POST', '/v1/calls', { to, gateway })).json();
+    const [busy, { id }] = await Promise.all([order(`${line}0`), order(`${line}1`)]);
+    const caller = await until(() => carrier.calls.find(({ to }) => to === `${line}1`).caller);
+    await caller.answered;
+    await ask(Object.assign(caller, { id }));
+    expect(await hangUp(caller)).toMatchObject({ gateway, direction: 'outbound', endReason: 'caller_hung_up' });
+    expect((await cluster.record(busy.id)).endReason).toBe('busy');
   },
 );
 

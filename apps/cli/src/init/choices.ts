@@ -8,7 +8,6 @@ export interface Choice {
 
 const deepgram = { variables: ['DEEPGRAM_API_KEY'] };
 const openai = { variables: ['OPENAI_API_KEY'] };
-const byPassword = (name: string) => ({ settings: `password: process.env.${name}`, variables: [name] });
 
 export const CHOICES = {
   gateway: {
@@ -16,10 +15,10 @@ export const CHOICES = {
     telnyx: { variables: ['TELNYX_PUBLIC_KEY', 'TELNYX_API_KEY'] },
     plivo: { variables: ['PLIVO_AUTH_TOKEN'] },
     vonage: { variables: ['VONAGE_SIGNATURE_SECRET'] },
-    exotel: byPassword('EXOTEL_PASSWORD'),
+    exotel: { variables: ['EXOTEL_PASSWORD'] },
     jambonz: { variables: ['JAMBONZ_WEBHOOK_SECRET'] },
-    asterisk: byPassword('ASTERISK_PASSWORD'),
-    freeswitch: byPassword('FREESWITCH_PASSWORD'),
+    asterisk: { variables: ['ASTERISK_PASSWORD'] },
+    freeswitch: { variables: ['FREESWITCH_PASSWORD'] },
     sip: { settings: "allow: ['127.0.0.1']" },
     audiosocket: {},
     browser: {},

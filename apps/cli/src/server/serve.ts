@@ -44,9 +44,9 @@ function callerSecrets(gateways: GatewaysConfig): Pick<Runtime, 'gatewaySecrets'
     plivo: plivo?.authToken,
     vonage: vonage?.signatureSecret,
     jambonz: jambonz?.webhookSecret,
-    exotel: exotel && (exotel.password ?? ''),
-    asterisk: asterisk && (asterisk.password ?? ''),
-    freeswitch: freeswitch && (freeswitch.password ?? ''),
+    exotel: exotel?.password,
+    asterisk: asterisk?.password,
+    freeswitch: freeswitch?.password,
     telnyx: telnyx?.apiKey,
   };
   return { gatewaySecrets, sipCredentials: user && { username: user[0], password: user[1] } };

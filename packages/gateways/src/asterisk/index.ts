@@ -7,7 +7,7 @@ import { sampleRateSetting } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
 import type { Gateway } from '../gateway.ts';
 
-const config = z.strictObject({ ...gateSettings, sampleRate: sampleRateSetting });
+const config = z.strictObject({ ...gateSettings('ASTERISK_PASSWORD'), sampleRate: sampleRateSetting });
 
 const codecAt = (sampleRate: number) => (sampleRate === 8000 ? 'ulaw' : 'slin16');
 

@@ -10,7 +10,7 @@ import { faultReply, formOf, jsonReply, offerOf, plainReply, queryOf } from '../
 import type { Answer, CallOffer, Gateway, Webhook, WebhookReply } from '../gateway.ts';
 
 const config = z.strictObject({
-  ...gateSettings,
+  ...gateSettings('EXOTEL_PASSWORD'),
   sampleRate: sampleRateSetting,
   reconnects: z
     .boolean()

@@ -1,24 +1,27 @@
 import { isIP } from 'node:net';
-import { z } from 'zod';
+import type { z } from 'zod';
 import { allowConfig, allowList, LOOPBACK } from '../allow-list.ts';
 import type { GatewayRequest, NodeContext } from '../gateway.ts';
 import { sameSecret } from '../secrets.ts';
+import { optionalSetting } from './settings.ts';
 
 /** It also seals stream tokens, so a guessable one could be found offline. */
 const MIN_PASSWORD_LENGTH = 16;
 const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-forwarded-proto', 'x-real-ip', 'via'];
 
-export const gateSettings = {
-  password: z
-    .string()
-    .min(MIN_PASSWORD_LENGTH, `needs ${MIN_PASSWORD_LENGTH} characters at least (openssl rand -hex 16)`)
-    .optional()
-    .describe('For HTTP Basic authentication, with any user name.'),
-  allow: allowConfig.describe('The addresses and ranges that may call. With a password too, both are checked.'),
-  proxies: allowConfig.describe('Your own proxies, whose X-Forwarded-For is believed for allow.'),
-};
+/** `variable` may hold the password. */
+export function gateSettings(variable: string) {
+  return {
+    password: optionalSetting(variable, 'For HTTP Basic authentication, with any user name.').refine(
+      (password) => password === '' || password.length >= MIN_PASSWORD_LENGTH,
+      `needs ${MIN_PASSWORD_LENGTH} characters at least (openssl rand -hex 16)`,
+    ),
+    allow: allowConfig.describe('The addresses and ranges that may call. With a password too, both are checked.'),
+    proxies: allowConfig.describe('Your own proxies, whose X-Forwarded-For is believed for allow.'),
+  };
+}
 
-export type GateSettings = z.output<z.ZodObject<typeof gateSettings>>;
+export type GateSettings = z.output<z.ZodObject<ReturnType<typeof gateSettings>>>;
 
 export interface Gate {
   readonly secret: string;
@@ -52,7 +55,7 @@ function isBrowser({ headers }: GatewayRequest): boolean {
 /** Authentication for a gateway that signs nothing. Throws, naming the fix, if the config would let strangers in. */
 export function gateFor(gateway: string, { password, allow, proxies }: GateSettings, node: NodeContext): Gate {
   const name = `gateways.${gateway}`;
-  if (node.exposed && password === undefined && allow.length === 0) {
+  if (node.exposed && !password && allow.length === 0) {
     throw new Error(`${name}: anyone who reaches ${node.publicUrl} could call. Set password, or allow.`);
   }
   if (allow.length > 0 && proxies.length === 0 && node.publicUrl.startsWith('https:')) {
@@ -64,16 +67,15 @@ export function gateFor(gateway: string, { password, allow, proxies }: GateSetti
   const isAllowed = allowList(allow.length > 0 ? allow : LOOPBACK);
   const isProxy = allowList(proxies);
   const allowsSource = (request: GatewayRequest) => {
-    if (password !== undefined && allow.length === 0) return true;
+    if (password && allow.length === 0) return true;
     const source = sourceOf(request, isProxy);
     return source !== undefined && isAllowed(source);
   };
   return {
-    secret: password ?? node.nodeSecret,
+    secret: password || node.nodeSecret,
     settings: `password, allow and proxies in ${name}`,
     allowsSource,
     admits: (request) =>
-      allowsSource(request) &&
-      (password === undefined ? !isBrowser(request) : sameSecret(passwordIn(request), password)),
+      allowsSource(request) && (password ? sameSecret(passwordIn(request), password) : !isBrowser(request)),
   };
 }

@@ -6,7 +6,7 @@ import { sampleRateSetting } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
 import type { Gateway } from '../gateway.ts';
 
-const config = z.strictObject({ ...gateSettings, sampleRate: sampleRateSetting });
+const config = z.strictObject({ ...gateSettings('FREESWITCH_PASSWORD'), sampleRate: sampleRateSetting });
 
 export const freeswitch = {
   config,
