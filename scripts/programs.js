@@ -10,10 +10,12 @@ const LTS_FOLDER = join(root, '.cache/node-lts');
 /** The newest Node that is supported, from its own builds on npm. */
 export const LTS_NODE = join(LTS_FOLDER, 'node_modules', LTS_PACKAGE, 'bin/node');
 const LLAMA_FOLDER = join(root, '.cache/llama.cpp');
-/** Debian has no llama.cpp, so it comes from conda-forge where micromamba is installed. Elsewhere its suite skips itself. */
+/** Debian has no llama.cpp, so it comes from conda-forge. */
 export const LLAMA_SERVER = join(LLAMA_FOLDER, 'bin/llama-server');
 
 const NEEDS = [
+  { path: LLAMA_SERVER, source: 'micromamba, which fetches llama.cpp', suites: ['test/llama-cpp'] },
+  { path: LTS_NODE, source: `npm's ${LTS_PACKAGE}`, suites: ['test/survival'] },
   {
     command: 'sox',
     debian: 'sox',
@@ -29,14 +31,29 @@ const NEEDS = [
       'test/records',
       'test/cluster',
       'test/sip-calls',
+      'test/getting-started',
+      'test/openapi',
+      'test/speech-to-speech',
     ],
   },
   {
     command: 'openssl',
     debian: 'openssl',
-    suites: ['providers/vendor-sdks', 'packages/store/', 'test/infra-proxy', 'test/records', 'test/cluster'],
+    suites: [
+      'providers/vendor-sdks',
+      'packages/store/',
+      'test/infra-proxy',
+      'test/records',
+      'test/cluster',
+      'test/speech-to-speech',
+      'test/uws',
+    ],
   },
-  { path: '/usr/sbin/haproxy', debian: 'haproxy', suites: ['test/infra-proxy', 'test/cluster'] },
+  {
+    path: '/usr/sbin/haproxy',
+    debian: 'haproxy',
+    suites: ['test/infra-proxy', 'test/cluster', 'test/speech-to-speech'],
+  },
   { command: 'promtool', debian: 'prometheus', suites: ['test/infra-monitoring'] },
   { command: 'sipp', debian: 'sip-tester', suites: ['test/sip-sipp'] },
   { command: 'baresip', debian: 'baresip-core', suites: ['test/sip-baresip'] },
@@ -62,10 +79,9 @@ export function installPrograms() {
   if (!existsSync(LLAMA_SERVER) && isPresent({ command: 'micromamba' })) {
     succeeds('micromamba', ['create', '-y', '-q', '-p', LLAMA_FOLDER, '-c', 'conda-forge', 'llama.cpp=*=cpu*']);
   }
-  if (!existsSync(LLAMA_SERVER)) console.log('Skipped test/llama-cpp: install micromamba');
   const missing = NEEDS.filter((need) => !isPresent(need));
-  if (missing.length > 0 && process.getuid?.() === 0 && isPresent({ command: 'apt-get' })) {
-    const packages = missing.flatMap(({ debian }) => debian.split(' '));
+  const packages = missing.flatMap(({ debian }) => debian?.split(' ') ?? []);
+  if (packages.length > 0 && process.getuid?.() === 0 && isPresent({ command: 'apt-get' })) {
     const env = { DEBIAN_FRONTEND: 'noninteractive' };
     succeeds('apt-get', ['update', '-qq'], env);
     succeeds('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages], env);

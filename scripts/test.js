@@ -5,7 +5,7 @@ import { installPrograms } from './programs.js';
 import { root, succeeds } from './run.js';
 
 const missing = installPrograms();
-const skipNotes = missing.map(({ debian, suites }) => `Skipped ${suites.join(', ')}: install Debian's ${debian}`);
+const skipNotes = missing.map(({ debian, source = `Debian's ${debian}`, suites }) => `Skipped ${suites.join(', ')}: install ${source}`);
 if (missing.length > 0 && process.env.CI) {
   console.error(`CI may skip nothing.\n${skipNotes.join('\n')}\n0 passed, ${missing.length} failed`);
   process.exit(1);
@@ -32,12 +32,14 @@ const tested = succeeds('npm', [
   '--',
   ...process.argv.slice(2),
   ...ignored,
+  '--ignoreProjects=optional',
   '--json',
   `--outputFile=${report}`,
 ]);
 
 const results = existsSync(report) ? JSON.parse(readFileSync(report, 'utf8')) : {};
-const failedTests = (results.numFailedTests ?? 0) + (results.numRuntimeErrorTestSuites ?? 0);
+const skippedInCi = process.env.CI ? results.numPendingTests : 0;
+const failedTests = results.numFailedTests + results.numRuntimeErrorTestSuites + skippedInCi || 0;
 const failed = Math.max(failedTests, tested ? 0 : 1) + [checked, fetched].filter((passed) => !passed).length;
 console.log([...skipNotes, `${results.numPassedTests ?? 0} passed, ${failed} failed`].join('\n'));
 process.exit(failed === 0 ? 0 : 1);

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { signTwilio } from '@trunkline/gateways';
-import { syntheticSpeech } from '@trunkline/simulator';
+import { dialTwilio, syntheticSpeech } from '@trunkline/simulator';
 import { WebSocket } from 'ws';
 import { AUTH_TOKEN } from './support/cluster.ts';
 import { ask, dial, lastHistory, spoken, startRig, withCleanUp } from './support/rig.ts';
@@ -112,6 +113,19 @@ test.concurrent(
     expect((await fetch(`${cluster.adminUrl}/v1/workers`)).status).toBe(401);
     for (const path of ['healthz', 'readyz', 'metrics'])
       expect((await fetch(`${cluster.adminUrl}/${path}`)).status).toBe(200);
+  }),
+);
+
+test.concurrent(
+  'a gateway that was slow to give up on its stream starts the call afresh',
+  withCleanUp(async (own) => {
+    const { cluster } = await startRig(own, { config: { agent: { greeting: 'Hello.' } } });
+    const resumeUrl = /<Redirect[^>]*>([^<]+)/.exec((await webhook(cluster)).body)[1];
+    await sleep(3500);
+    const caller = await dial(own, { dial: () => dialTwilio(resumeUrl, { authToken: AUTH_TOKEN }) });
+    await caller.waitForReply();
+    await caller.hangUp();
+    expect(spoken(await cluster.record(caller.callId), 'agent_said')).toEqual(['Hello.']);
   }),
 );
 

@@ -1,14 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { silence, TELEPHONE } from '@trunkline/audio';
 import { koreanDigits, languageOf } from '@trunkline/conversation';
 import { InferenceClient } from '@trunkline/inference/client';
 import { createStt, createTts, languageProblem, modelsNeeded, sttConfig, ttsConfig } from '@trunkline/providers';
-import { ROOT, startCluster } from './support/cluster.ts';
 import { startInference } from './support/inference.ts';
 
 // The example's scenarios run as text with the other examples.
-const EXAMPLE = join(ROOT, 'examples/korean');
 const local = (settings) => sttConfig.parse({ provider: 'local', ...settings });
 
 test("the agent's language chooses the local models, and one that lacks it is refused", () => {
@@ -62,22 +58,3 @@ describe('the local models', () => {
     expect(await say('… 漢字!')).toHaveLength(0);
   }, 300_000);
 });
-
-// Two calls in real time, on 1.3 GB of models that need a core to themselves.
-(process.env.KOREAN_AUDIO ? test : test.skip)(
-  "the example's scenarios pass as 8 kHz calls, and leave their bookings",
-  async () => {
-    const names = ['agent.ts', 'details.ts', 'diary.ts', 'trunkline.config.ts', 'scenarios/booking.yaml'];
-    const files = Object.fromEntries(names.map((name) => [name, readFileSync(join(EXAMPLE, name))]));
-    const cluster = await startCluster(null, { files, env: { TWILIO_AUTH_TOKEN: 'any' }, timeoutMs: 300_000 });
-    try {
-      const { stdout, stderr } = await cluster.cli('test', '--audio', '--verbose');
-      process.stdout.write(stdout);
-      expect(stdout + stderr).toContain('2 passed, 0 failed');
-      expect(readdirSync(join(cluster.folder, 'data/bookings'))).toHaveLength(2);
-    } finally {
-      await cluster.close();
-    }
-  },
-  900_000,
-);

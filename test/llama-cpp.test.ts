@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { defaultModelsDir, ensureModels, modelPath } from '@trunkline/inference/models';
 import { createLlm, llmConfig } from '@trunkline/providers';
@@ -33,7 +33,7 @@ async function ask(content, { tools = [], history = [], ...settings } = {}) {
   return { ...result, text };
 }
 
-(existsSync(LLAMA_SERVER) ? describe : describe.skip)('chat on a real llama.cpp server', () => {
+describe('chat on a real llama.cpp server', () => {
   let folder, server, exited;
 
   beforeAll(async () => {

@@ -14,7 +14,7 @@
     - say: My name is Maria Lopez.
     - expect: { reply: [table for 4, Wednesday, at 6 30, Maria Lopez], tool: false }
     - say: Yes, please.
-    - expect: { tool: book, arguments: { time: '18:30', party: 4, name: Maria Lopez }, reply: booked }
+    - expect: { tool: book, arguments: { time: "18:30", party: 4, name: Maria Lopez }, reply: booked }
     - say: No, thank you.
     - expect: { reply: Goodbye, ended: agent_hung_up }
 
@@ -36,7 +36,7 @@
     - expect: what name
     - say: K, I, M, M.
     - say: That's all correct.
-    - expect: { tool: book, arguments: { day: '2027-03-05', time: '20:00', party: 6, name: Kimm } }
+    - expect: { tool: book, arguments: { day: "2027-03-05", time: "20:00", party: 6, name: Kimm } }
 
 - name: offers the keypad when it cannot make out a number
   startedAt: 2027-03-03T12:00:00

@@ -1,6 +1,6 @@
 import { execFile, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { makeFolder } from './cluster.ts';
@@ -11,9 +11,6 @@ const LIBRARY = join(dirname(PROGRAM), '../lib');
 const MODULES = `res_sorcery_config res_timing_timerfd res_http_websocket res_websocket_client chan_websocket res_curl
   res_clioriginate pbx_config app_dial app_exec app_playback app_senddtmf app_verbose bridge_simple codec_ulaw
   codec_resample format_pcm func_callerid func_curl func_cut func_strings func_uri`.split(/\s+/);
-
-/** Debian 12 has no Asterisk, so its suite runs only where one with chan_websocket is on the PATH. */
-export const hasAsterisk = PROGRAM !== '' && existsSync(join(LIBRARY, 'asterisk/modules/chan_websocket.so'));
 
 /** An Asterisk that listens on no port. `filesIn` is given its folder. */
 export async function startAsterisk(filesIn) {

@@ -1,4 +1,3 @@
-import { runtimeConfig, TOKEN_VARIABLE } from '@trunkline/inference/client';
 import {
   DEFAULT_MODELS,
   defaultModelsDir,
@@ -6,10 +5,10 @@ import {
   MODELS,
   type ModelName,
   missingFiles,
+  TOKEN_VARIABLE,
   totalSize,
 } from '@trunkline/inference/models';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
-import { z } from 'zod';
 import { fetchModels } from '../model-progress.ts';
 import { table } from '../table.ts';
 
@@ -59,13 +58,6 @@ const download = new Command('download')
     console.log(`In ${dir}: ${wanted.join(', ')}`);
   });
 
-const serveOptions = z.object({
-  ...runtimeConfig.shape,
-  dir: z.string(),
-  host: z.string(),
-  port: z.int().min(0).max(65535),
-});
-
 const serve = new Command('serve')
   .description(`Run the local models for nodes on other machines, which must present the token in ${TOKEN_VARIABLE}`)
   .addArgument(namesArgument('models to download first; others are downloaded when a node asks for them'))
@@ -79,6 +71,13 @@ const serve = new Command('serve')
     `\nExample:\n  ${TOKEN_VARIABLE}=$(cat token.txt) trunkline models serve --host 10.0.0.5 --threads 4`,
   )
   .action(async (names: ModelName[], options: unknown, command: Command) => {
+    const [{ z }, { runtimeConfig }] = await Promise.all([import('zod'), import('@trunkline/inference/client')]);
+    const serveOptions = z.object({
+      ...runtimeConfig.shape,
+      dir: z.string(),
+      host: z.string(),
+      port: z.int().min(0).max(65535),
+    });
     const parsed = serveOptions.safeParse(options);
     if (!parsed.success) return command.error(z.prettifyError(parsed.error));
     const { dir, host, port, ...runtime } = parsed.data;

@@ -7,6 +7,8 @@ import { sealTicket, streamUrl, type Ticket } from './tickets.ts';
 
 /** A gateway that is back this soon never got its stream going. */
 const QUICK_RETURN_MS = 3000;
+/** Past any gateway's wait for a handshake. */
+const SLOW_RETURN_MS = 30_000;
 const MAX_QUICK_RETURNS = 8;
 /** Parameters travel in the stream's URL, which gateways and proxies keep short. */
 export const MAX_OFFER_BYTES = 2048;
@@ -60,9 +62,11 @@ export class Reception {
   async resume(control: GatewayControl, ticket: Ticket): Promise<Answer> {
     const status = await this.#node.directory.status(ticket.call.id);
     if (status.state === 'ended') return afterEnding(status.ending);
-    const quick = Date.now() - ticket.issuedAt < QUICK_RETURN_MS;
-    const begun = ticket.begun || status.state === 'live' || !quick;
-    const attempt = quick ? ticket.attempt + 1 : 0;
+    const awayMs = Date.now() - ticket.issuedAt;
+    // A directory that has been there all along would know of the call if its stream had ever opened.
+    const witnessed = this.#node.directory.healthy && performance.timeOrigin < ticket.issuedAt;
+    const begun = ticket.begun || status.state === 'live' || awayMs > (witnessed ? SLOW_RETURN_MS : QUICK_RETURN_MS);
+    const attempt = begun && awayMs > QUICK_RETURN_MS ? 0 : ticket.attempt + 1;
     if (attempt > MAX_QUICK_RETURNS) return begun ? { kind: 'hang_up' } : this.#overflow('full');
     return this.#seat(control, { call: ticket.call, begun, attempt });
   }

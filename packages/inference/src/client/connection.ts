@@ -2,7 +2,8 @@ import { connect, type Socket } from 'node:net';
 import { ProviderError } from '@trunkline/conversation';
 import { WebSocket } from 'ws';
 import { MAX_MESSAGE_BYTES, PROTOCOL, packMessage, type Reply, unpackMessage } from './messages.ts';
-import { type InferenceAddress, TOKEN_VARIABLE } from './settings.ts';
+import type { InferenceAddress } from './settings.ts';
+import { TOKEN_VARIABLE } from './token.ts';
 
 /** Long enough for a crashed inference process to be replaced. */
 const CONNECT_FOR_MS = 2000;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-export const TOKEN_VARIABLE = 'TRUNKLINE_INFERENCE_TOKEN';
+import { TOKEN_VARIABLE } from './token.ts';
 
 export const runtimeConfig = z.strictObject({
   threads: z.int().min(1).max(64).default(1).describe('Cores that one run of a model may use.'),
