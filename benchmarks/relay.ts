@@ -1,5 +1,5 @@
 // What the speech-to-speech relay adds: delay in each direction, the time to open a call, and conversion.
-// Run: npx tsx benchmarks/relay.ts [--seconds 20] [--calls 20]
+// Run: npx tsx benchmarks/relay.ts [--seconds 12] [--calls 20]
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -18,7 +18,7 @@ const FRAME_MS = 20;
 /** Shorter than the gap between two, so that none waits behind another. */
 const BURST = { ms: 80, everyMs: 207 };
 const { values } = parseArgs({
-  options: { seconds: { type: 'string', default: '20' }, calls: { type: 'string', default: '20' } },
+  options: { seconds: { type: 'string', default: '12' }, calls: { type: 'string', default: '20' } },
 });
 
 interface Dialect {
