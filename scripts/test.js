@@ -5,7 +5,9 @@ import { installPrograms } from './programs.js';
 import { root, succeeds } from './run.js';
 
 const missing = installPrograms();
-const skipNotes = missing.map(({ debian, source = `Debian's ${debian}`, suites }) => `Skipped ${suites.join(', ')}: install ${source}`);
+const skipNotes = missing.map(
+  ({ debian, source, suites }) => `Skipped ${suites.join(', ')}: install ${source ?? debian}`,
+);
 if (missing.length > 0 && process.env.CI) {
   console.error(`CI may skip nothing.\n${skipNotes.join('\n')}\n0 passed, ${missing.length} failed`);
   process.exit(1);

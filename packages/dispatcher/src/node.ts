@@ -199,7 +199,8 @@ export class Node {
         await deployer.settle(this.fleet.generation);
       }
       const movedCalls = this.mover.pending.length;
-      while (this.mover.pending.length > 0) await sleep(POLL_MS);
+      while (this.mover.pending.length > 0 || this.calls.all().some((call) => call.previousWorker))
+        await sleep(POLL_MS);
       const result = {
         generation: this.fleet.generation.id,
         movedCalls,

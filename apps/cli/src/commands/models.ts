@@ -8,7 +8,8 @@ import {
   TOKEN_VARIABLE,
   totalSize,
 } from '@trunkline/inference/models';
-import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
+import { wholeNumber } from '../calling/options.ts';
 import { fetchModels } from '../model-progress.ts';
 import { table } from '../table.ts';
 
@@ -96,19 +97,13 @@ const serve = new Command('serve')
     console.log(`Serving local models at ws://${host.includes(':') ? `[${host}]` : host}:${boundPort}`);
   });
 
-function turnCount(text: string): number {
-  const count = z.int().min(1).max(1000).safeParse(Number(text));
-  if (!count.success) throw new InvalidArgumentError('Expected a whole number from 1 to 1000.');
-  return count.data;
-}
-
 const compare = new Command('compare')
   .description("Play the same turns through the config's providers, and print their speed beside their cost")
   .option('--config <file>', 'the config whose providers and records.prices are used')
   .option('--agent <names...>', "only these agents' providers")
   .option('--say <questions...>', "the caller's words, spoken by a local voice")
   .option('--in <files...>', "WAV recordings of the caller's words, in place of that voice")
-  .option('--turns <count>', 'turns for each provider, all of them billed', turnCount, 10)
+  .option('--turns <count>', 'turns for each provider, all of them billed', wholeNumber(1, 1000), 10)
   .option('--json', 'print JSON')
   .addHelpText('after', '\nExample:\n  trunkline models compare --say "Are you open on Sunday?" --turns 20')
   .action(async (options) => (await import('../trials/run-comparison.ts')).runComparison(options));
