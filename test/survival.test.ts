@@ -6,11 +6,11 @@ import { CLI, isRunning } from './support/cluster.ts';
 import { ask, configFor, dial, lastHistory, spoken, startRig, withCleanUp } from './support/rig.ts';
 import { until } from './support/until.ts';
 
-async function killWorker(cluster, signal = 'SIGKILL') {
+async function killWorker(cluster) {
   await cluster.untilSpare();
   const [{ pid }] = await cluster.get('/v1/workers');
-  process.kill(pid, signal);
-  await until(() => !isRunning(pid));
+  process.kill(pid, 'SIGKILL');
+  await until(async () => (await cluster.get('/v1/workers')).every((worker) => worker.pid !== pid));
 }
 
 const moves = ({ events }) => events.filter(({ type }) => type === 'moved').map(({ cause }) => cause);
