@@ -13,7 +13,7 @@ export async function measureVad(): Promise<object[]> {
     const windowSize = rate * 0.032;
     const row: Record<string, number> = { rate };
     for (const calls of [256, 64, 16, 1]) {
-      const streams = Array.from({ length: calls }, () => vad.createStream(rate));
+      const streams = Array.from({ length: calls }, () => vad.createStream(rate, { everyWindow: true }));
       const runsMs = [];
       for (let start = 0; start + windowSize <= samples.length; start += windowSize) {
         const window = samples.subarray(start, start + windowSize);

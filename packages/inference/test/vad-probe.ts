@@ -41,7 +41,7 @@ const clips = [
 // More streams than one batch holds, each fed in pieces of its own size.
 const calls = [...clips, ...Array(150).fill(clips[2])].map((clip, index) => ({
   clip,
-  stream: vad.createStream(clip.rate),
+  stream: vad.createStream(clip.rate, { everyWindow: true }),
   pieceSize: [160, 1500, 97, 320][index % 4],
   probabilities: [],
   levels: [],

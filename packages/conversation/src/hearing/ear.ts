@@ -10,6 +10,8 @@ import { VoiceActivity } from './voice-activity.ts';
 
 /** Each write to a service is a system call, so frames go in fours, except while a transcript is awaited. */
 const PIECE_MS = 80;
+/** While nobody speaks. The first sound sends what is held at once. */
+const IDLE_PIECE_MS = 320;
 /** Kept from before speech, because the VAD notices a word after it has begun. */
 const PRE_ROLL_MS = 400;
 /** Audio that waits for a transcript. Past this, the oldest is dropped. */
@@ -50,6 +52,7 @@ export class Ear {
   readonly #tape = new Tape();
   readonly #meter: Meter;
   readonly #pieceBytes: number;
+  readonly #idlePieceBytes: number;
   #agent: Agent | undefined;
   #vad: AudioSink | undefined;
   #transcriber: Transcriber | undefined;
@@ -71,6 +74,7 @@ export class Ear {
     this.#format = host.line.input;
     this.#meter = meter;
     this.#pieceBytes = byteLengthOf(this.#format, PIECE_MS);
+    this.#idlePieceBytes = byteLengthOf(this.#format, IDLE_PIECE_MS);
   }
 
   /** Final transcripts account for all the speech so far. */
@@ -104,7 +108,8 @@ export class Ear {
     this.#turnAudio?.append(audio);
     this.#vad?.write(audio);
     const hurry = !this.voice.speaking && !this.settled && this.voice.positionMs - this.voice.endMs < STALL_MS;
-    if (!hurry && this.#tape.end - (this.#transcriber?.sent ?? 0) < this.#pieceBytes) return;
+    const pieceBytes = this.settled ? this.#idlePieceBytes : this.#pieceBytes;
+    if (!hurry && this.#tape.end - (this.#transcriber?.sent ?? 0) < pieceBytes) return;
     this.#send();
     this.#trim();
   }

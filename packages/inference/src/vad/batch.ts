@@ -35,11 +35,12 @@ export class WindowBatch {
     return this.#size === MAX_ROWS;
   }
 
-  add(stream: VadStream, index: number): void {
+  add(stream: VadStream, index: number, level: number): void {
     const row = this.#size++;
     this.#streams[row] = stream;
     this.#indexes[row] = index;
-    this.#levels[row] = stream.takeWindow(this.#input, row * this.#rowSize);
+    this.#levels[row] = level;
+    stream.copyWindow(this.#input, row * this.#rowSize);
   }
 
   async run(onWindow: WindowListener): Promise<void> {
@@ -54,11 +55,12 @@ export class WindowBatch {
     const probabilities = floats(outputs, 'output');
     const state = floats(outputs, 'stateN');
     for (let row = 0; row < size; row++) {
-      const { hidden, cell } = this.#streams[row] as VadStream;
+      const { hidden, cell, gate } = this.#streams[row] as VadStream;
       for (let i = 0; i < STATE_SIZE; i++) {
         hidden[i] = state[row * STATE_SIZE + i] as number;
         cell[i] = state[(size + row) * STATE_SIZE + i] as number;
       }
+      gate?.judged(probabilities[row] as number, this.#levels[row] as number);
       onWindow(this.#indexes[row] as number, probabilities[row] as number, this.#levels[row] as number);
     }
   }

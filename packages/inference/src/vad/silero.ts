@@ -4,6 +4,7 @@ import { readOnnx } from '../onnx/format.ts';
 import { createSession } from '../onnx/session.ts';
 import { WindowBatch, type WindowListener } from './batch.ts';
 import { buildFlatVad } from './flat-graph.ts';
+import { NoiseGate } from './noise-gate.ts';
 import { type VadRate, VadStream } from './stream.ts';
 import { findWeights } from './weights.ts';
 
@@ -27,8 +28,9 @@ export class SileroVad {
     return new SileroVad(await batchAt(8000), await batchAt(16000));
   }
 
-  createStream(rate: VadRate): VadStream {
-    return new VadStream(rate);
+  /** With `everyWindow`, the model also runs on what is only the line's noise. */
+  createStream(rate: VadRate, { everyWindow = false } = {}): VadStream {
+    return new VadStream(rate, everyWindow ? undefined : new NoiseGate());
   }
 
   /**
@@ -43,7 +45,10 @@ export class SileroVad {
         const stream = streams[index] as VadStream;
         if (!stream.hasWindow) continue;
         const batch = stream.rate === 8000 ? this.#narrow : this.#wide;
-        batch.add(stream, index);
+        const level = stream.level();
+        if (stream.gate?.skips(level)) onWindow(index, stream.gate.probability, level);
+        else batch.add(stream, index, level);
+        stream.advance();
         more ||= stream.hasWindow;
         if (batch.full) await batch.run(onWindow);
       }

@@ -1,3 +1,5 @@
+import type { NoiseGate } from './noise-gate.ts';
+
 export type VadRate = 8000 | 16000;
 
 /** Each of the LSTM's two vectors. */
@@ -11,6 +13,7 @@ export function windowShape(rate: VadRate): { contextSize: number; rowSize: numb
 /** One call's audio on its way to the model, and the model's memory of that call. */
 export class VadStream {
   readonly rate: VadRate;
+  readonly gate: NoiseGate | undefined;
   readonly hidden = new Float32Array(STATE_SIZE);
   readonly cell = new Float32Array(STATE_SIZE);
   readonly #contextSize: number;
@@ -20,9 +23,10 @@ export class VadStream {
   #start = 0;
   #end: number;
 
-  constructor(rate: VadRate) {
+  constructor(rate: VadRate, gate?: NoiseGate) {
     const { contextSize, rowSize } = windowShape(rate);
     this.rate = rate;
+    this.gate = gate;
     this.#contextSize = contextSize;
     this.#rowSize = rowSize;
     this.#samples = new Float32Array(rowSize * 3);
@@ -40,20 +44,22 @@ export class VadStream {
     this.#end += samples.length;
   }
 
-  /** Moves the next window, context first, to `rows` at `offset`. Returns its RMS level. */
-  takeWindow(rows: Float32Array, offset: number): number {
+  /** The next window's RMS. */
+  level(): number {
     const samples = this.#samples;
-    const start = this.#start;
-    const windowSize = this.#rowSize - this.#contextSize;
+    const end = this.#start + this.#rowSize;
     let energy = 0;
-    for (let i = 0; i < this.#contextSize; i++) rows[offset + i] = samples[start + i] as number;
-    for (let i = this.#contextSize; i < this.#rowSize; i++) {
-      const sample = samples[start + i] as number;
-      rows[offset + i] = sample;
-      energy += sample * sample;
-    }
-    this.#start += windowSize;
-    return Math.sqrt(energy / windowSize);
+    for (let i = this.#start + this.#contextSize; i < end; i++) energy += (samples[i] as number) * (samples[i] as number);
+    return Math.sqrt(energy / (this.#rowSize - this.#contextSize));
+  }
+
+  /** Copies the next window, context first, to `rows` at `offset`. */
+  copyWindow(rows: Float32Array, offset: number): void {
+    rows.set(this.#samples.subarray(this.#start, this.#start + this.#rowSize), offset);
+  }
+
+  advance(): void {
+    this.#start += this.#rowSize - this.#contextSize;
   }
 
   #makeRoom(more: number): void {

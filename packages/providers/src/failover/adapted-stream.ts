@@ -21,7 +21,7 @@ export class AdaptedStream implements SttStream {
   }
 
   write(audio: Uint8Array): void {
-    this.#guard(() => this.#stream.write(this.#converter ? this.#converter.push(audio) : new Uint8Array(audio)));
+    this.#guard(() => this.#stream.write(this.#converter ? this.#converter.push(audio) : Buffer.from(audio)));
   }
 
   speechStarted(): void {
