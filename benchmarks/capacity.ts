@@ -1,13 +1,14 @@
 // How many standard calls Trunkline carries on one core, with the callers and simulated providers on another.
 // Run: npx tsx benchmarks/capacity.ts [--help]
 import { writeFileSync } from 'node:fs';
-import type { WorkerView } from '@trunkline/dispatcher';
+import type { NodeView, WorkerView } from '@trunkline/dispatcher';
 import { describeCapacity, describeLoad, htmlReport, type Progress, runLoad } from '@trunkline/simulator';
 import { CODEC_NAMES } from '@trunkline/sip';
 import { Command, Option } from 'commander';
 import { askServer } from '../apps/cli/src/admin-client.ts';
 import { wholeNumber } from '../apps/cli/src/calling/options.ts';
 import { clearProgress } from '../apps/cli/src/calling/progress-line.ts';
+import { until } from '../test/support/until.ts';
 import { capacityOf, LEVEL_MS, levelAtCapacity, standardLoad } from './support/contender.ts';
 import { describeHardware, pinHarness } from './support/cores.ts';
 import { describeProfiles, prepareProfiling } from './support/profile.ts';
@@ -46,6 +47,8 @@ const trunkline = await startTrunkline(options, profiling?.nodeArguments);
 const durationMs = options.seconds * 1000;
 
 async function runLevel(calls: number): Promise<void> {
+  // The spare starts after the node is ready, and would count as the calls' cost.
+  await until(async () => (await askServer<NodeView>(trunkline.runtime, 'GET', '/node')).spares.length > 0);
   const load = await standardLoad(trunkline, durationMs);
   const workers = await askServer<WorkerView[]>(trunkline.runtime, 'GET', '/workers');
   let profiled = false;

@@ -32,8 +32,17 @@ async function spans(scenes: Float32Array[], everyWindow: boolean) {
   return heard.map(({ startMs, voice }) => startMs && { startMs, endMs: voice.endMs });
 }
 
-console.log(`| Voice, noise (dBFS) | Heard by the full model, of ${clips.length} | Heard with skipping | Start within 32 ms | Start later than that | End within 32 ms |`);
-for (const [voiceDb, noiseDb] of [[-18, -70], [-18, -55], [-36, -55], [-45, -55], [-40, -47], [-18, -30]]) {
+console.log(
+  `| Voice, noise (dBFS) | Heard by the full model, of ${clips.length} | Heard with skipping | Start within 32 ms | Start later than that | End within 32 ms |`,
+);
+for (const [voiceDb, noiseDb] of [
+  [-18, -70],
+  [-18, -55],
+  [-36, -55],
+  [-45, -55],
+  [-40, -47],
+  [-18, -30],
+]) {
   const scenes = clips.map((clip, index) => scene(clip, index, voiceDb, noiseDb));
   const [full, gated] = [await spans(scenes, true), await spans(scenes, false)];
   const both = full.flatMap((span, index) => (span && gated[index] ? [[span, gated[index]]] : []));

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 
 function allowedCores(): number[] {
   const list = /^Cpus_allowed_list:\s*(.+)$/m.exec(readFileSync('/proc/self/status', 'utf8'))?.[1] ?? '';
@@ -23,6 +24,8 @@ function pin(pid: number, core: number | undefined): void {
 /** Moves this process, and whatever it starts from now on, off the server's core. */
 export function pinHarness(): void {
   pin(process.pid, harnessCore);
+  // On one core, the collector's pauses would make callers' frames late.
+  setFlagsFromString('--no-parallel-scavenge --heap-growing-percent=400');
 }
 
 export function pinToServerCore(pid: number): void {

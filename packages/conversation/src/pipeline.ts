@@ -85,6 +85,10 @@ class Pipeline implements Session {
     return this.#conversation?.quiet ?? false;
   }
 
+  get unhurried(): boolean {
+    return this.#conversation instanceof Conversation && this.#ear.settled;
+  }
+
   get confidential(): boolean {
     return this.#conversation?.confidential ?? false;
   }

@@ -1,6 +1,7 @@
 // Every private Node call that socket hand-off needs is in this file. Tests pin each one.
 import type { SendHandle } from 'node:child_process';
 import type { Socket as UdpSocket } from 'node:dgram';
+import { readSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { createRtpSocket } from '@trunkline/sip';
 
@@ -57,4 +58,14 @@ export function udpSocketFromHandle(received: unknown): UdpSocket {
   handle.disconnect();
   handle.getsockname(address);
   return createRtpSocket(address.family === 'IPv6').bind(received as number);
+}
+
+/** Reads what waits in a paused socket, without the event loop. 0 at its end, and undefined if nothing waits. */
+export function readWaiting(socket: Socket, buffer: Buffer): number | undefined {
+  const handle = (socket as unknown as { _handle: { fd: number } | null })._handle;
+  try {
+    return handle ? readSync(handle.fd, buffer, 0, buffer.length, null) : 0;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EAGAIN' ? undefined : 0;
+  }
 }

@@ -62,6 +62,7 @@ export class HostedCall {
     if (this.#session) this.#host.report({ type: 'consult', callId: this.id, ...(request && { request }) });
   });
   #session: Session | undefined;
+  #readsThisTick = Math.random() < 0.5;
   #phase: Phase = { name: 'live' };
 
   constructor(adoption: Adoption, handle: unknown, media: AnyMedia, host: CallHost) {
@@ -120,6 +121,14 @@ export class HostedCall {
     } catch (error) {
       this.#fail(error);
     }
+  }
+
+  /** With `thrifty`, a silent caller is read every other tick: two frames cost little more than one. */
+  read(thrifty: boolean): void {
+    if (this.#phase.name !== 'live') return;
+    this.#readsThisTick = !this.#readsThisTick;
+    if (!thrifty || !this.#session?.unhurried) this.#socket.listen?.();
+    else if (this.#readsThisTick) this.#socket.poll?.();
   }
 
   tick(now: number): void {

@@ -16,6 +16,9 @@ const SMOOTHING = 0.04;
 const ORPHAN_PATIENCE_MS = 3000;
 const MESSAGES_PER_CLOCK_CHECK = 512;
 
+/** From this many calls, CPU is worth more than the 20 ms that polling adds, on average, to noticing speech. */
+const THRIFTY_FROM_CALLS = 150;
+
 export interface WorkerOptions {
   readonly id: string;
   readonly log: Logger;
@@ -88,7 +91,11 @@ export class Worker {
     this.#poolBacklogMs += (pool.backlogMs(now) - this.#poolBacklogMs) * SMOOTHING;
     metrics.observeLoopLag(lateMs);
     for (const call of this.#calls.values()) call.pace(now);
-    for (const call of this.#calls.values()) call.tick(now);
+    const thrifty = this.#calls.size >= THRIFTY_FROM_CALLS;
+    for (const call of this.#calls.values()) {
+      call.read(thrifty);
+      call.tick(now);
+    }
     pool.flush();
     if (!this.#link.connected) this.#tickAlone(now);
     else if (now >= this.#heartbeatAt) this.#sendHeartbeat(now);

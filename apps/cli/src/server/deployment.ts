@@ -27,6 +27,12 @@ const NEEDS_NEW_DISPATCHER = [
   'tracing',
 ] satisfies (keyof NodeSettings)[];
 
+/**
+ * A worker has one core, where the collector's helper threads only delay the tick. A small young
+ * space stays in cache, and a roomy old one makes full collections rare.
+ */
+const WORKER_HEAP = ['--single-threaded-gc', '--max-semi-space-size=8', '--initial-old-space-size=256'];
+
 /** The limit on local calls may change; where the models run may not. */
 function withoutCallLimit(settings: NodeSettings): NodeSettings {
   return { ...settings, inference: { ...settings.inference, maxCalls: undefined } };
@@ -84,7 +90,8 @@ export class Deployment implements Deployer {
       gateways: gatewayControls(settings.gateways, this.#context),
       doors: gatewayDoors(settings.gateways, this.#context),
       workerUrl: (port) => workerUrl(settings, this.#context.publicUrl, port),
-      forkWorker: (id) => forkEntry('worker', this.#setup(id, config)),
+      forkWorker: (id) =>
+        forkEntry('worker', this.#setup(id, config), { execArgv: [...process.execArgv, ...WORKER_HEAP] }),
     };
     this.#configs.set(generation, config);
     return generation;

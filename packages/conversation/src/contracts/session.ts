@@ -133,6 +133,8 @@ export interface Suspended {
 export interface Session {
   /** Nobody speaks and nothing is pending, so a move would go unnoticed. */
   readonly quiet: boolean;
+  /** The caller is silent and no transcript is awaited, so their audio may come a tick late. */
+  readonly unhurried?: boolean;
   /** The caller is keying in a secret, so the audio, which may hold its tones, must not be recorded. */
   readonly confidential?: boolean;
   /** The caller's audio, valid only until this returns. */

@@ -49,7 +49,8 @@ export class VadStream {
     const samples = this.#samples;
     const end = this.#start + this.#rowSize;
     let energy = 0;
-    for (let i = this.#start + this.#contextSize; i < end; i++) energy += (samples[i] as number) * (samples[i] as number);
+    for (let i = this.#start + this.#contextSize; i < end; i++)
+      energy += (samples[i] as number) * (samples[i] as number);
     return Math.sqrt(energy / (this.#rowSize - this.#contextSize));
   }
 

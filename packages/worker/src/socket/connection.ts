@@ -23,6 +23,10 @@ export interface SocketEvents {
 export interface Connection {
   /** Takes what the socket's last reader had read and not used. */
   feed(bytes: Buffer): void;
+  /** Reads what has come, and nothing more until the next call of this or of `listen`. */
+  poll?(): void;
+  /** Reads as bytes come, which is how a connection starts. */
+  listen?(): void;
   /** Stops reading and waits for writes to leave. Resolves to what is unread, or to undefined if it cannot be moved. */
   release(): Promise<Buffer | undefined>;
   /** Closes this process's copy only; the peer notices nothing while another is open. */

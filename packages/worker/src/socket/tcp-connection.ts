@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { MessageReader } from '@trunkline/gateways';
-import { socketFromHandle } from '@trunkline/protocol';
+import { readWaiting, socketFromHandle } from '@trunkline/protocol';
 import { type Connection, MAX_UNSENT_BYTES, type SocketEvents } from './connection.ts';
 
 const CLOSE_TIMEOUT_MS = 1000;
@@ -13,6 +13,7 @@ export abstract class TcpConnection implements Connection {
   protected abstract readonly reader: MessageReader;
   protected events: SocketEvents | undefined;
   readonly #socket: Socket;
+  #polled = false;
 
   /** `closingIsFarewell` where the protocol has no other way to hang up. */
   constructor(handle: unknown, events: SocketEvents, closingIsFarewell: boolean) {
@@ -29,6 +30,20 @@ export abstract class TcpConnection implements Connection {
     } catch (error) {
       this.detach()?.failed(error);
     }
+  }
+
+  poll(): void {
+    if (!this.#polled) this.#socket.pause();
+    this.#polled = true;
+    const length = readWaiting(this.#socket, readBuffer);
+    // The socket finds its own end, and reports it as usual.
+    if (length === 0) this.listen();
+    else if (length !== undefined) this.feed(readBuffer, length);
+  }
+
+  listen(): void {
+    if (this.#polled) this.#socket.resume();
+    this.#polled = false;
   }
 
   async release(): Promise<Buffer | undefined> {
