@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { STANDARD_TURN_MS, startSimulatedProviders } from '@trunkline/simulator';
-import { startCluster } from '../../test/support/cluster.ts';
+import { isRunning, startCluster } from '../../test/support/cluster.ts';
 import { freePort } from '../../test/support/ports.ts';
 import { startReceiver } from '../../test/support/receiver.ts';
 import { startTwoNodes } from '../../test/support/two-nodes.ts';
@@ -9,7 +9,8 @@ import { Crowd, tellingScript } from './crowd.ts';
 import { addedSilenceMs, keptHistory, spread, usualResponseMs, wordsLost } from './evidence.ts';
 
 const KILLS = 20;
-const KILL_EVERY_MS = 4000;
+/** A turn apart, so that a silence has one cause. */
+const KILL_EVERY_MS = STANDARD_TURN_MS;
 const RESTARTS = 10;
 const REDIS_OUTAGE_MS = 30_000;
 const SPIN_ON_SIGNAL = `process.on('SIGUSR2', () => { for (;;); }); export default (config) => config;`;
@@ -96,6 +97,7 @@ export const scenarios = {
     const { id, pid, ids } = await busiestWorker(target);
     const hungAtMs = performance.now();
     process.kill(pid, 'SIGUSR2');
+    await until(() => !isRunning(pid));
     await until(async () =>
       (await target.get('/v1/calls')).every((call) => call.worker !== id && call.state === 'live'),
     );

@@ -56,10 +56,12 @@ test('audio goes to the line in large pieces, never further ahead than it allows
   expect(call.eventsOf('underrun')).toEqual([]);
 });
 
-test('audio goes to STT in 80 ms pieces', async () => {
+test('audio goes to STT in 320 ms pieces on a quiet line, and in 80 ms pieces during speech', async () => {
   const call = new FakeCall();
   await call.wait(4000);
-  expect(call.stt.stream.writes.map(({ length }) => length)).toEqual(Array(50).fill(640));
+  expect(call.stt.stream.writes.map(({ length }) => length)).toEqual(Array(12).fill(2560));
+  await call.sound(1000);
+  expect(call.stt.stream.writes.slice(-10).map(({ length }) => length)).toEqual(Array(10).fill(640));
 });
 
 test('a caller who speaks while the agent function runs loses no audio, and STT is told where speech began', async () => {

@@ -52,6 +52,16 @@ test.each(['crash', 'move'])('a reply cut by a %s goes on from the last sentence
   expect(call.history.at(-1)).toEqual(agent(LONG_REPLY));
 });
 
+test('a reply that was written, and cut in its first sentence, is not asked for again', async () => {
+  const call = new FakeCall({ answers: [LONG_REPLY] });
+  await call.say('Tell me everything.');
+  await call.until(() => call.line.playing);
+  await call.wait(700);
+  call.crash();
+  await call.untilQuiet();
+  expect([call.llm.requests.length, call.said]).toEqual([1, [LONG_REPLY]]);
+});
+
 test('a model that was still writing is shown what it had said, and asked to go on', async () => {
   const call = new FakeCall({ answers: [{ text: LONG_REPLY, tokenMs: 280 }, 'And so on.'] });
   await call.say('Tell me everything.');

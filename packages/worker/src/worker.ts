@@ -2,6 +2,7 @@ import type { Ending } from '@trunkline/conversation';
 import type { AnyMedia } from '@trunkline/gateways';
 import { type Adoption, type CallParcel, HEARTBEAT_MS, type Reunion, type ToWorker } from '@trunkline/protocol';
 import type { Logger } from 'pino';
+import { Arrivals } from './arrivals.ts';
 import type { AudioPool } from './audio/pool.ts';
 import { type AdminAddress, DispatcherLink } from './dispatcher-link.ts';
 import { logEvent } from './event-log.ts';
@@ -40,6 +41,7 @@ export class Worker {
   readonly finished: Promise<void>;
   readonly #options: WorkerOptions;
   readonly #calls = new Map<string, HostedCall>();
+  readonly #arrivals = new Arrivals();
   readonly #link: DispatcherLink;
   readonly #callHost: CallHost;
   #loopLagMs = 0;
@@ -124,7 +126,10 @@ export class Worker {
   #receive(message: ToWorker, handle: unknown): void {
     switch (message.type) {
       case 'adopt':
-        this.#adopt(message, message.knockId === undefined ? handle : this.#options.ownPort?.accept(message.knockId));
+        if (message.knockId !== undefined) this.#adopt(message, this.#options.ownPort?.accept(message.knockId));
+        else if (message.cause === 'crash')
+          this.#arrivals.add(message.call.info.id, () => this.#adopt(message, handle));
+        else this.#adopt(message, handle);
         break;
       case 'refuse':
         this.#options.ownPort?.refuse(message.knockId, message.status);
@@ -139,6 +144,7 @@ export class Worker {
         void this.#sendMetrics().then(this.#finish);
         break;
       default:
+        this.#arrivals.start(message.callId);
         this.#calls.get(message.callId)?.obey(message);
     }
   }
@@ -165,6 +171,7 @@ export class Worker {
   }
 
   #orphaned(): void {
+    this.#arrivals.startAll();
     this.#orphanedAt = performance.now();
     if (this.#calls.size > 0)
       this.#options.log.warn({ calls: this.#calls.size }, 'The dispatcher is gone; calls go on');

@@ -50,6 +50,7 @@ export class Dialogue {
   readonly #requests: Request[] = [];
   #enteredAt: number;
   #failedReplies = 0;
+  #savedReply: LiveReply | undefined;
   #savedWords = '';
   #savedAt = Number.NEGATIVE_INFINITY;
 
@@ -221,6 +222,11 @@ export class Dialogue {
       this.#turns.words.pin();
       this.dropReply(now);
       return;
+    }
+    if (reply.answering && !reply.writing && reply !== this.#savedReply) {
+      // With its text in the checkpoint, a crash costs the voice's time and not the model's again.
+      this.#savedReply = reply;
+      this.#listener.changed();
     }
     const failure = reply.failureAt(now);
     if (failure) this.#apologise(reply, failure.error, now);

@@ -4,6 +4,7 @@ export const SUSPICION_MS = 30_000;
 export interface Suspect {
   crashes: { count: number; lastAt: number };
   readonly toolRunning: boolean;
+  readonly owesReply: boolean;
 }
 
 export type Verdict<Call> = { readonly guilty: Call } | { readonly isolate: readonly Call[] };
@@ -26,6 +27,8 @@ export function judgeCrash<Call extends Suspect>(
 
   const most = Math.max(2, ...victims.map((call) => call.crashes.count));
   const suspects = victims.filter((call) => call.crashes.count === most);
+  // A quarantine worker may be slow to come, and a caller who is not waiting for the agent will not hear that.
+  suspects.sort((a, b) => Number(a.owesReply) - Number(b.owesReply));
   // The user's code is the likeliest cause, and a running tool is the only sign of it.
   const likely = suspects.filter((call) => call.toolRunning);
   const half = Math.ceil(suspects.length / 2);

@@ -193,7 +193,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     const settled = readyAt !== undefined && now - readyAt > SETTLED_AFTER_MS;
     this.#backoffMs = settled ? 0 : Math.min(MAX_BACKOFF_MS, Math.max(FIRST_BACKOFF_MS, 2 * this.#backoffMs));
     // Even after a first crash, calls get to move before a starting process takes their CPU.
-    this.#forkAt = now + Math.max(this.#backoffMs, this.inState('spare').length > 0 ? 500 : 0);
+    this.#forkAt = now + Math.max(this.#backoffMs, this.inState('spare').length > 0 ? 1000 : 0);
     this.#waryUntil = now + WARY_FOR_MS;
   }
 

@@ -16,7 +16,7 @@ export interface Capacity {
   readonly calls: number;
   /** Unless it was the server, the true capacity may be higher. `refusals` may be a configured cap. */
   readonly limitedBy: 'server' | 'refusals' | 'harness' | 'search';
-  /** The median response at one call. */
+  /** The p95 response at one call: a bot whose turns differ is not held to its quickest. */
   readonly baselineMs: number | undefined;
   /** In order of size. */
   readonly levels: readonly Level[];
@@ -78,7 +78,7 @@ export async function searchCapacity(measure: Measure, search: Search): Promise<
   for (let calls = 1; calls > passed && calls < (failure?.calls ?? maxCalls + 1); ) {
     const result = await measure(calls, hopeless);
     if (signal?.aborted) return { calls: passed, limitedBy: 'search', baselineMs, levels: inOrder(levels) };
-    baselineMs ??= result.responseMs?.p50;
+    baselineMs ??= result.responseMs?.p95;
     // One call is the yardstick, so its own response is not judged.
     const level = { ...result, faults: faultsOf(result, calls === 1 ? Infinity : (baselineMs ?? 0)) };
     levels.push(level);
@@ -102,7 +102,7 @@ export function findCapacity(load: Omit<LoadOptions, 'calls'>, search: Omit<Sear
     const result = await runLoad({
       ...load,
       calls,
-      // A first turn pays for its call's set-up, which the median at one call leaves out.
+      // A first turn pays for its call's set-up, which the response at one call leaves out.
       script: { ...load.script, warmUpTurns: 1 },
       durationMs: calls === 1 ? BASELINE_MS : Math.max(load.durationMs, MIN_LEVEL_MS),
       signal: AbortSignal.any([givenUp.signal, ...(load.signal ? [load.signal] : [])]),

@@ -94,7 +94,7 @@ ${notes.map((note) => `<p>${note}</p>`).join('\n')}
 <p>Simulated callers speak, listen to the reply in real time, and speak again. Response time runs from a caller's last
 word to the reply's first sound. Capacity is the most calls with none refused, dropped or unanswered, under
 ${100 * MAX_GAPPED_SHARE}% of replies with a gap over 40 ms, and p95 response within ${MAX_ADDED_RESPONSE_MS} ms of the
-median at one call (${ms(capacity.baselineMs)}). CPU and memory (PSS) count every process of the server.</p>
+p95 at one call (${ms(capacity.baselineMs)}). CPU and memory (PSS) count every process of the server.</p>
 </html>
 `;
 }
