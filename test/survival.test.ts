@@ -126,7 +126,7 @@ test.concurrent(
   'a call that crashes every worker is ended, and its neighbours are kept',
   withCleanUp(async (own) => {
     const code = `export default (config) => ({ ...config, agents: { ...config.agents, poison() {
-      setTimeout(() => process.kill(process.pid, 'SIGKILL'), 1500);
+      setTimeout(() => process.exit(1), 1500);
       return 'default';
     } } })`;
     const { cluster } = await startRig(own, { code });

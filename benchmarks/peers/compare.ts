@@ -12,7 +12,7 @@ import { startPipecat } from './pipecat.ts';
 
 /** `startAt` only saves time: the search goes up or down from it. */
 const CONTENDERS = {
-  trunkline: { startAt: 400, start: () => startTrunkline({ redis: true }) },
+  trunkline: { startAt: 450, start: () => startTrunkline({ redis: true }) },
   pipecat: { startAt: 16, start: () => startPipecat({ turnModel: false }) },
   livekit: { startAt: 6, start: startLiveKit },
   'trunkline-turn': { startAt: 250, start: () => startTrunkline({ redis: true, turnModel: true, tls: true }) },

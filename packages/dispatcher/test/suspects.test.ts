@@ -42,3 +42,9 @@ test('crashes far apart put nobody under suspicion', () => {
   for (let crash = 0; crash < 5; crash++)
     expect(judgeCrash(calls, false, crash * SUSPICION_MS)).toEqual({ isolate: [] });
 });
+
+test('kills from outside point to a call only when they come quickly', () => {
+  const calls = makeCalls([false]);
+  const isolated = [0, 8000, 16_000, 17_000].map((at) => judgeCrash(calls, false, at, true).isolate.length);
+  expect(isolated).toEqual([0, 0, 0, 1]);
+});

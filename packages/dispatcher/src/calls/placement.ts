@@ -21,7 +21,7 @@ export class Placement {
     this.#fleet = fleet;
     this.#calls = calls;
     this.#log = log;
-    fleet.on('exit', (worker) => this.#recover(worker));
+    fleet.on('exit', (worker, _crashed, fromOutside) => this.#recover(worker, fromOutside));
     fleet.on('available', () => this.#placeWaiting());
   }
 
@@ -40,23 +40,23 @@ export class Placement {
     return worker.port;
   }
 
-  #leastLoaded(): WorkerProcess | undefined {
+  #leastLoaded(among = this.#fleet.inState('ready')): WorkerProcess | undefined {
     const { maxCallsPerWorker } = this.#fleet.generation;
     // A worker's lag is a reason to prefer another, but never to put that one over its cap.
     const rank = (worker: WorkerProcess) => {
       const calls = worker.callIds.size + worker.awaitedIds.size;
       return calls + (calls >= maxCallsPerWorker ? 2 : Number(isStrained(worker))) * 1e9;
     };
-    return this.#fleet.inState('ready').sort((a, b) => rank(a) - rank(b))[0];
+    return among.toSorted((a, b) => rank(a) - rank(b))[0];
   }
 
-  #recover(worker: WorkerProcess): void {
+  #recover(worker: WorkerProcess, fromOutside: boolean): void {
     const held = this.#calls.heldBy(worker).filter((call) => call.phase !== 'ending');
     // Where the worker had the only copy of the socket, it is for the gateway to bring the call back.
     for (const call of held) if (!call.link?.socket) this.#calls.disconnect(call);
     const victims = held.filter((call) => call.link?.socket);
     for (const call of victims) call.pin(undefined);
-    const verdict = judgeCrash(victims, worker.state === 'quarantine', performance.now());
+    const verdict = judgeCrash(victims, worker.state === 'quarantine', performance.now(), fromOutside);
     if ('guilty' in verdict) {
       this.#log.error({ callId: verdict.guilty.id }, 'This call crashed a worker that held no other, so it was ended');
       void this.#calls.end(verdict.guilty, { reason: 'crashed_worker' });
@@ -90,6 +90,12 @@ export class Placement {
     }
     if (this.#fleet.inState('ready').length === 0) return;
     const suspects = new Set(this.#awaitingQuarantine.flat());
-    for (const call of waiting) if (call.phase === 'waiting' && !suspects.has(call)) this.place(call);
+    // A worker that has been taking calls has compiled code and open provider connections, which a spare lacks.
+    const warm = this.#fleet.inState('ready').filter((worker) => worker.callIds.size > 0 && !isStrained(worker));
+    for (const call of waiting.filter((call) => call.phase === 'waiting' && !suspects.has(call))) {
+      const worker = call.owesReply ? this.#leastLoaded(warm) : undefined;
+      if (worker && worker.callIds.size < this.#fleet.generation.maxCallsPerWorker) this.#calls.give(call, worker);
+      else this.place(call);
+    }
   }
 }

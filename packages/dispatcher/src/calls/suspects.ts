@@ -1,6 +1,9 @@
 /** Crashes further apart than this are taken to have different causes. */
 export const SUSPICION_MS = 30_000;
 
+/** A SIGKILL is an operator's or the kernel's doing, so only a quick repeat points to a call. */
+const OUTSIDE_SUSPICION_MS = 5000;
+
 export interface Suspect {
   crashes: { count: number; lastAt: number };
   readonly toolRunning: boolean;
@@ -17,9 +20,11 @@ export function judgeCrash<Call extends Suspect>(
   victims: readonly Call[],
   quarantined: boolean,
   now: number,
+  killedFromOutside = false,
 ): Verdict<Call> {
   for (const call of victims) {
-    const recent = call.crashes.count > 0 && now - call.crashes.lastAt < SUSPICION_MS;
+    const recent =
+      call.crashes.count > 0 && now - call.crashes.lastAt < (killedFromOutside ? OUTSIDE_SUSPICION_MS : SUSPICION_MS);
     call.crashes = { count: recent ? call.crashes.count + 1 : 1, lastAt: now };
   }
   const [only] = victims;

@@ -28,8 +28,8 @@ interface Supervision {
 
 interface FleetEvents {
   message: [WorkerProcess, FromWorker];
-  /** `crashed` is false if it had been told to exit. */
-  exit: [worker: WorkerProcess, crashed: boolean];
+  /** `crashed` is false if it had been told to exit. `fromOutside` means a SIGKILL that was not ours. */
+  exit: [worker: WorkerProcess, crashed: boolean, fromOutside: boolean];
   /** A worker has become ready or spare. */
   available: [];
 }
@@ -185,7 +185,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
       this.#noteCrash(supervision.readyAt);
     }
     this.#replenish();
-    this.emit('exit', worker, crashed);
+    this.emit('exit', worker, crashed, how === 'SIGKILL' && !supervision.failure);
   }
 
   #noteCrash(readyAt: number | undefined): void {
