@@ -27,10 +27,6 @@ export class Admission {
     return this.#fleet.generation.workers * this.#fleet.generation.maxCallsPerWorker;
   }
 
-  get heldSeats(): number {
-    return this.#holds.size;
-  }
-
   get freeSeats(): number {
     if (!this.open) return 0;
     let room = 0;
