@@ -41,7 +41,7 @@ function nameOf({ redis, wideband, turnModel, tls, sip, recording }: Variant): s
   return ['Trunkline', sip && `RTP ${sip}`, recording && 'recording', ...features].filter(Boolean).join(', ');
 }
 
-async function startCountedRedis() {
+export async function startCountedRedis() {
   const redis = await startRedis();
   const pid = Number(/process_id:(\d+)/.exec(await redis.cli('info', 'server'))?.[1]);
   pinToServerCore(pid);

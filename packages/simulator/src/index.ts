@@ -19,7 +19,8 @@ export { percentiles } from './load/percentiles.ts';
 export { type LoadOptions, type LoadResult, type Progress, runLoad } from './load/run.ts';
 export { ServerMeter, type ServerProcesses } from './load/server-meter.ts';
 export * from './load/standard-call.ts';
-export type { Script } from './load/talker.ts';
+export { type Script, Talker } from './load/talker.ts';
+export { Tally } from './load/tally.ts';
 export {
   describeCapacity,
   describeLevel,
