@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { messageOf } from './errors.ts';
+import { messageOf } from '@trunkline/conversation/errors';
 
 /** Drops a byte-order mark. */
 export async function readText(file: string): Promise<string> {

@@ -1,7 +1,7 @@
 import { type Json, type Snapshot, snapshotSchema } from '@trunkline/conversation';
 import { z } from 'zod';
 
-export const CHECKPOINT_VERSION = 1;
+const CHECKPOINT_VERSION = 1;
 
 /** All that a worker needs, beside the connection, to go on with a call. */
 export interface Checkpoint {

@@ -1,5 +1,5 @@
 export * from './campaigns/campaign.ts';
-export { type DirectoryOptions, openDirectory } from './directory/open.ts';
+export { openDirectory } from './directory/open.ts';
 export * from './directory.ts';
 export type { Log } from './log.ts';
 export { type RecordsConfig, recordsConfig } from './records/config.ts';

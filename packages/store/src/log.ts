@@ -6,5 +6,3 @@ export interface Log {
   readonly warn: LogMethod;
   readonly error: LogMethod;
 }
-
-export const describeError = (error: unknown): string => (error instanceof Error ? error.message : String(error));

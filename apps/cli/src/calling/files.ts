@@ -1,8 +1,8 @@
 import { constants } from 'node:fs';
 import { access, readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
+import { messageOf } from '@trunkline/conversation/errors';
 import { Utterance } from '@trunkline/simulator';
-import { messageOf } from '../errors.ts';
 
 export async function readSpeech(file: string): Promise<Utterance> {
   try {

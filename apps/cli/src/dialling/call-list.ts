@@ -1,6 +1,6 @@
+import { messageOf } from '@trunkline/conversation/errors';
 import { type CampaignRow, callParameters, MAX_CAMPAIGN_ROWS, MAX_PARAMETER_BYTES } from '@trunkline/store';
 import { IANAZone } from 'luxon';
-import { messageOf } from '../errors.ts';
 import { readText } from '../text-file.ts';
 import { readCountry, readPhoneNumber } from './phone-numbers.ts';
 import { columnName, readSheet, type SheetRow } from './sheet.ts';

@@ -1,9 +1,9 @@
+import { messageOf } from '@trunkline/conversation/errors';
 import { planFor } from '@trunkline/sdk/runtime';
 import { distPath } from '../child.ts';
 import { findConfigFile } from '../config/load.ts';
 import { openSnapshot } from '../config/snapshot.ts';
 import { takeSnapshot } from '../config/take-snapshot.ts';
-import { messageOf } from '../errors.ts';
 import type { Finding } from './finding.ts';
 import { checkProviders } from './providers.ts';
 import { checkFileLimit, checkModels, checkPublicUrl, checkRedis } from './surroundings.ts';

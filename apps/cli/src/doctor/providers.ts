@@ -1,8 +1,8 @@
 import { silence, TELEPHONE } from '@trunkline/audio';
 import { ProviderError, type Role } from '@trunkline/conversation';
+import { messageOf } from '@trunkline/conversation/errors';
 import { InferenceClient } from '@trunkline/inference/client';
 import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
-import { messageOf } from '../errors.ts';
 import { candidateOf, identityOf } from '../trials/candidates.ts';
 import { makeTrip } from '../trials/trips.ts';
 import type { Finding } from './finding.ts';

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
+import { messageOf } from '@trunkline/conversation/errors';
 import { isLoopback } from '@trunkline/gateways';
 import { defaultModelsDir, missingFiles } from '@trunkline/inference/models';
 import type { NodeSettings, Plan } from '@trunkline/sdk/runtime';
 import { inspectRedis } from '@trunkline/store/inspect';
-import { messageOf } from '../errors.ts';
 import { usableCores } from '../server/cores.ts';
 import type { Finding } from './finding.ts';
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf } from '../errors.ts';
+import { messageOf } from '@trunkline/conversation/errors';
 import { program } from '../program.ts';
 
 try {

@@ -1,9 +1,9 @@
+import { messageOf } from '@trunkline/conversation/errors';
 import { planFor } from '@trunkline/sdk/runtime';
 import { receiveSetup, tellParent } from '../child.ts';
 import type { LoaderReply } from '../config/load.ts';
 import { type ConfigSource, openSnapshot } from '../config/snapshot.ts';
 import { takeSnapshot } from '../config/take-snapshot.ts';
-import { messageOf } from '../errors.ts';
 
 async function load(source: ConfigSource): Promise<LoaderReply> {
   try {

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { messageOf } from '@trunkline/conversation/errors';
 import { z } from 'zod';
 import { askServer } from '../admin-client.ts';
-import { messageOf } from '../errors.ts';
 import { readRuntime, writePrivateJson } from '../runtime.ts';
 
 const identity = z.object({

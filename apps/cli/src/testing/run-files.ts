@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { messageOf } from '@trunkline/conversation/errors';
 import { type ParsedScenario, parseScenario, textOnlySettings } from '@trunkline/simulator/scenario';
 import type { ServerOptions } from '../admin-client.ts';
-import { messageOf } from '../errors.ts';
 import { readYaml } from '../text-file.ts';
 import { describeFailure, openStage, type Stage } from './tester.ts';
 

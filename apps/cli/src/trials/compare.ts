@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { durationMs, TELEPHONE } from '@trunkline/audio';
 import { ProviderError, type Role, type Usage } from '@trunkline/conversation';
+import { messageOf } from '@trunkline/conversation/errors';
 import type { ProviderContext } from '@trunkline/providers';
 import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
 import { percentiles } from '@trunkline/simulator';
 import { priceOf } from '@trunkline/store';
-import { messageOf } from '../errors.ts';
 import { candidateOf, identityOf } from './candidates.ts';
 import { makeTrip, type Turn } from './trips.ts';
 

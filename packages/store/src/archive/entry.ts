@@ -15,7 +15,7 @@ export interface Entry {
 export const DELETED_VERSION = 2 ** 31;
 
 export const recordKey = (callId: string): string => `record:${callId}`;
-export const jobKey = (jobId: string): string => `job:${jobId}`;
+const jobKey = (jobId: string): string => `job:${jobId}`;
 
 const pack = (value: CallRecord | Job): Buffer => deflateRawSync(JSON.stringify(value), { level: 3 });
 export const unpack = <Value extends CallRecord | Job>(body: Buffer): Value => JSON.parse(String(inflateRawSync(body)));

@@ -64,7 +64,6 @@ export const campaignRow = z.strictObject({
 });
 
 export type DialSettings = z.output<typeof dialSettings>;
-export type CallingHours = z.output<typeof callingHours>;
 export type CampaignPlan = z.output<typeof campaignPlan>;
 export type CampaignRow = z.output<typeof campaignRow>;
 export type CampaignState = 'loading' | 'running' | 'paused' | 'cancelled' | 'finished';

@@ -1,6 +1,7 @@
+import { messageOf } from '@trunkline/conversation/errors';
 import { Queue, Worker } from 'bullmq';
 import { IANAZone } from 'luxon';
-import { describeError, type Log } from '../log.ts';
+import type { Log } from '../log.ts';
 import type { RedisConfig } from '../redis/config.ts';
 import { connect, type RedisClient } from '../redis/connect.ts';
 import { keys } from '../redis/keys.ts';
@@ -170,7 +171,7 @@ export class Campaigns {
       if (!(await runRound(this.#ledger(name), this.#phone))) return;
     } catch (error) {
       if (!(error instanceof OutboundError))
-        this.#log.error({ campaign: name, reason: describeError(error) }, 'A round failed');
+        this.#log.error({ campaign: name, reason: messageOf(error) }, 'A round failed');
       if (!(error instanceof OutboundError && error.kind === 'missing')) return;
     }
     await this.#queue.removeJobScheduler(name);

@@ -1,6 +1,7 @@
+import { messageOf } from '@trunkline/conversation/errors';
 import type { Archive } from '../archive/archive.ts';
 import { type Entry, jobEntry, recordEntry } from '../archive/entry.ts';
-import { describeError, type Log } from '../log.ts';
+import type { Log } from '../log.ts';
 import type { RecordsConfig } from '../records/config.ts';
 import { costOf } from '../records/cost.ts';
 import type { CallRecord } from '../records/record.ts';
@@ -66,7 +67,7 @@ export class Handler {
     try {
       summary = await this.#summarise?.(record, AbortSignal.timeout(SUMMARY_TIMEOUT_MS));
     } catch (error) {
-      const next = afterAttempt(job, { error: describeError(error) }, SUMMARY_RETRY_DELAYS_MS);
+      const next = afterAttempt(job, { error: messageOf(error) }, SUMMARY_RETRY_DELAYS_MS);
       if (next.state === 'pending') return [jobEntry(next)];
       this.#log.warn({ callId: job.callId, error: next.error }, 'The summary failed, so the record has none');
     }

@@ -2,8 +2,9 @@ import { mkdirSync, readFileSync, renameSync, rmSync, statSync, watch } from 'no
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { USAGE_UNITS } from '@trunkline/conversation';
+import { messageOf } from '@trunkline/conversation/errors';
 import { z } from 'zod';
-import { describeError, type Log } from '../log.ts';
+import type { Log } from '../log.ts';
 import { Outbox } from '../records/outbox.ts';
 import { type CallRecord, RECORD_VERSION } from '../records/record.ts';
 
@@ -40,7 +41,7 @@ export class Intake {
 
   /** Some file systems report nothing, so call `empty` now and then as well. */
   watch(onRecord: () => void): void {
-    const warn = (error: unknown) => this.#log.warn({ error: describeError(error) }, 'The outbox cannot be watched');
+    const warn = (error: unknown) => this.#log.warn({ error: messageOf(error) }, 'The outbox cannot be watched');
     try {
       watch(this.#folder, (_, name) => name?.endsWith('.json') && onRecord()).on('error', warn);
     } catch (error) {

@@ -1,7 +1,8 @@
 import { setTimeout as sleep, setImmediate as yieldToLoop } from 'node:timers/promises';
+import { messageOf } from '@trunkline/conversation/errors';
 import { Archive } from '../archive/archive.ts';
 import type { Mirror } from '../archive/mirror.ts';
-import { describeError, type Log } from '../log.ts';
+import type { Log } from '../log.ts';
 import type { RecordsConfig } from '../records/config.ts';
 import type { CallRecord } from '../records/record.ts';
 import { expireRecordings } from '../records/recordings.ts';
@@ -185,6 +186,6 @@ export class Keeper implements RecordService {
   }
 
   readonly #report = (error: unknown): void => {
-    this.#options.log.error({ error: describeError(error) }, 'Work on records failed, and will be tried again');
+    this.#options.log.error({ error: messageOf(error) }, 'Work on records failed, and will be tried again');
   };
 }

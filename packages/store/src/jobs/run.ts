@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeError } from '../log.ts';
+import { messageOf } from '@trunkline/conversation/errors';
 import { RecordQueryError, type RecordReply, type RecordRequest, type RecordService } from '../records/service.ts';
 import { type JobsOptions, Keeper } from './keeper.ts';
 
@@ -25,7 +25,7 @@ async function answer(service: RecordService, { id, method, argument }: RecordRe
   try {
     return { type: 'records_reply', id, result: await service[method](argument as never) };
   } catch (error) {
-    const failure = { message: describeError(error), badQuery: error instanceof RecordQueryError };
+    const failure = { message: messageOf(error), badQuery: error instanceof RecordQueryError };
     return { type: 'records_reply', id, error: failure };
   }
 }

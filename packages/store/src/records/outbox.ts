@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { CallRecord } from './record.ts';
 
 export { buildRecord, type CallRecord } from './record.ts';
+export { recordingPath } from './recordings.ts';
 
 /** Where any process leaves a record for the jobs process: one file each, which appears whole or not at all. */
 export class Outbox {
@@ -28,5 +29,3 @@ export class Outbox {
     await folder.sync().finally(() => folder.close());
   }
 }
-
-export { recordingPath } from './recordings.ts';

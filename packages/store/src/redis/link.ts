@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeError, type Log } from '../log.ts';
+import { messageOf } from '@trunkline/conversation/errors';
+import type { Log } from '../log.ts';
 import type { RedisConfig } from './config.ts';
 import { connect, type RedisClient } from './connect.ts';
 
@@ -46,7 +47,7 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
     this.#deadlineMs = deadlineMs;
     this.redis = connect(config, { ...FAIL_FAST, socketTimeout: SOCKET_TIMEOUT_MS });
     this.redis.on('ready', () => this.emit('connected'));
-    this.redis.on('error', (error) => this.#lose(describeError(error)));
+    this.redis.on('error', (error) => this.#lose(messageOf(error)));
     this.redis.on('close', () => this.#state === 'up' && this.#lose('the connection closed'));
   }
 
@@ -139,7 +140,7 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
         () => setImmediate(settle, undefined, `no answer in ${this.#deadlineMs} ms`),
         this.#deadlineMs,
       );
-      work(this.redis).then(settle, (error) => settle(undefined, describeError(error)));
+      work(this.redis).then(settle, (error) => settle(undefined, messageOf(error)));
     });
   }
 
