@@ -3,5 +3,6 @@ export type { NodeView, WorkerView } from './admin/cluster.ts';
 export type { LiveCallView } from './admin/live-calls.ts';
 export { type AgentEntry, type Deployer, type Generation, restartRefusal } from './generation.ts';
 export { type Listener, listen } from './listen.ts';
-export { Node, type RestartResult } from './node.ts';
+export { Node } from './node.ts';
+export type { RestartResult } from './restarts.ts';
 export { serveAdmin, servePublic } from './serve.ts';

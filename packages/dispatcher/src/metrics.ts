@@ -54,7 +54,7 @@ export class NodeMetrics {
   /** Scrapes that overlap share one round of the workers. */
   scrape(): Promise<string> {
     if (this.#scrape) return this.#scrape.result;
-    const awaited = new Set(this.#node.fleet.inState('ready', 'quarantine', 'retiring', 'inherited'));
+    const awaited = new Set(this.#node.workers());
     for (const worker of awaited) worker.send({ type: 'send_metrics' });
     let complete = () => {};
     const answered = new Promise<void>((resolve) => (complete = resolve));
@@ -99,58 +99,29 @@ export class NodeMetrics {
   }
 
   #addGauges(node: Node): void {
-    const perWorker = (read: (worker: WorkerProcess) => number) => (): Samples =>
-      node.workers().map((worker) => [{ worker: worker.id }, read(worker)]);
-    const single = (read: () => number | boolean) => (): Samples => [[{}, Number(read())]];
-    this.#gauge(
-      'calls',
-      'Calls on this node.',
-      single(() => node.calls.size),
-    );
-    this.#gauge(
-      'seats',
-      'Calls that this node may take.',
-      single(() => node.admission.totalSeats),
-    );
-    this.#gauge(
-      'seats_free',
-      'Calls that this node would take now.',
-      single(() => node.admission.freeSeats),
-    );
-    this.#gauge(
-      'draining',
-      'Whether this node is draining.',
-      single(() => node.draining),
-    );
-    this.#gauge(
-      'redis_up',
-      'Zero while a configured Redis is away.',
-      single(() => node.directory.healthy),
-    );
-    this.#gauge(
-      'worker_calls',
-      'Calls on each worker.',
-      perWorker((worker) => worker.callIds.size),
-      'worker',
-    );
-    this.#gauge(
-      'worker_loop_lag_seconds',
-      'Recent mean lateness of the tick.',
-      perWorker((worker) => worker.vitals.loopLagMs / 1000),
-      'worker',
-    );
-    this.#gauge(
-      'worker_pool_backlog_seconds',
+    const ofNode = (name: string, help: string, read: () => number | boolean) =>
+      this.#gauge(name, help, () => [[{}, Number(read())]]);
+    ofNode('calls', 'Calls on this node.', () => node.calls.size);
+    ofNode('seats', 'Calls that this node may take.', () => node.admission.totalSeats);
+    ofNode('seats_free', 'Calls that this node would take now.', () => node.admission.freeSeats);
+    ofNode('draining', 'Whether this node is draining.', () => node.draining);
+    ofNode('redis_up', 'Zero while a configured Redis is away.', () => node.directory.healthy);
+
+    const ofWorker = (name: string, help: string, read: (worker: WorkerProcess) => number) =>
+      this.#gauge(
+        `worker_${name}`,
+        help,
+        () => node.workers().map((each) => [{ worker: each.id }, read(each)]),
+        'worker',
+      );
+    ofWorker('calls', 'Calls on each worker.', ({ callIds }) => callIds.size);
+    ofWorker('loop_lag_seconds', 'Recent mean lateness of the tick.', ({ vitals }) => vitals.loopLagMs / 1000);
+    ofWorker(
+      'pool_backlog_seconds',
       'Recent mean wait for the audio pool.',
-      perWorker((worker) => worker.vitals.poolBacklogMs / 1000),
-      'worker',
+      ({ vitals }) => vitals.poolBacklogMs / 1000,
     );
-    this.#gauge(
-      'worker_memory_bytes',
-      'Resident memory of each worker.',
-      perWorker((worker) => worker.vitals.memoryBytes),
-      'worker',
-    );
+    ofWorker('memory_bytes', 'Resident memory of each worker.', ({ vitals }) => vitals.memoryBytes);
   }
 
   #counter(name: string, help: string, ...labelNames: string[]): Counter {

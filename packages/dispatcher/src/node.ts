@@ -5,11 +5,14 @@ import { Admission } from './calls/admission.ts';
 import { CallTable, type RecordWriter } from './calls/call-table.ts';
 import { Mover } from './calls/mover.ts';
 import { Placement } from './calls/placement.ts';
+import { Drain } from './drain.ts';
 import { deskFor } from './entrance/desk.ts';
 import { Doors } from './entrance/doors.ts';
+import { Reception } from './entrance/reception.ts';
 import type { Deployer, Generation } from './generation.ts';
 import { NodeMetrics } from './metrics.ts';
 import { Outbound } from './outbound/outbound.ts';
+import { Restarts } from './restarts.ts';
 import { Fleet } from './workers/fleet.ts';
 import type { WorkerProcess } from './workers/worker-process.ts';
 
@@ -17,10 +20,6 @@ const ANNOUNCE_MS = 1000;
 const SWEEP_MS = 5000;
 const POLL_MS = 50;
 const START_WAIT_MS = 3000;
-/** How long the closing line may take, past the drain's deadline. */
-const CLOSING_LINE_MS = 15_000;
-/** After we end a call, its gateway asks once more what to do, and must find the port open. */
-const LAST_WEBHOOK_MS = 1500;
 
 export interface NodeOptions {
   readonly id: string;
@@ -31,12 +30,6 @@ export interface NodeOptions {
   readonly directory: Directory;
   readonly writeRecord: RecordWriter;
   readonly log: Logger;
-}
-
-export interface RestartResult {
-  readonly generation: string;
-  readonly movedCalls: number;
-  readonly durationMs: number;
 }
 
 /** One machine's part of the cluster: its workers and calls, from start through restarts to the drain. */
@@ -50,18 +43,17 @@ export class Node {
   readonly admission: Admission;
   readonly placement: Placement;
   readonly mover: Mover;
+  readonly reception = new Reception(this);
   readonly doors: Doors;
   readonly outbound: Outbound;
   readonly metrics: NodeMetrics;
+  readonly restarts: Restarts;
   /** Resolves when a drain has finished. */
   readonly drained: Promise<void>;
   draining = false;
-  restarting = false;
   readonly #options: NodeOptions;
   readonly #timers: NodeJS.Timeout[] = [];
-  #restarts: Promise<unknown> = Promise.resolve();
-  /** Starts now, so that even an immediate drain gives inherited workers time to report. */
-  #lastHangUpAt = performance.now();
+  readonly #drain: Drain;
   #onDrained = () => {};
   #started = false;
 
@@ -80,13 +72,12 @@ export class Node {
     this.doors = new Doors(options.generation.doors);
     this.outbound = new Outbound(this);
     this.metrics = new NodeMetrics(this);
+    this.restarts = new Restarts(this, options.deployer);
+    this.#drain = new Drain(this);
     this.drained = new Promise((resolve) => (this.#onDrained = resolve));
 
     this.fleet.on('message', (worker, message) => 'callId' in message && this.calls.receive(worker, message));
     this.fleet.on('available', () => this.shareDisabledProviders());
-    this.calls.on('removed', (_call, ending) => {
-      if (ending?.reason !== 'caller_hung_up') this.#lastHangUpAt = performance.now();
-    });
     directory.onCommand((command) => this.obey(command));
   }
 
@@ -125,13 +116,6 @@ export class Node {
     while (!this.#started && performance.now() < deadline) await sleep(POLL_MS);
   }
 
-  /** Resolves once the calls have moved. If the new workers do not start, rejects and changes nothing. */
-  restart(): Promise<RestartResult> {
-    const restart = this.#restarts.then(() => this.#restart());
-    this.#restarts = restart.catch((error: Error) => this.log.error(`The restart was refused. ${error.message}`));
-    return restart;
-  }
-
   drain(): void {
     if (this.draining) return;
     this.draining = this.mover.leavingNode = true;
@@ -140,7 +124,7 @@ export class Node {
     this.outbound.drain();
     this.#announce();
     this.log.info({ calls: this.calls.size }, 'Draining: no new calls are taken');
-    void this.#finishCalls().then(this.#onDrained);
+    void this.#drain.finishCalls().then(this.#onDrained);
   }
 
   /** False if the call is not on this node. */
@@ -181,49 +165,5 @@ export class Node {
   async #recordAbandoned(): Promise<void> {
     for (const call of await this.directory.claimAbandoned())
       await this.calls.finish(call, { reason: 'connection_lost' });
-  }
-
-  async #restart(): Promise<RestartResult> {
-    if (!this.admission.open) throw new Error(`This node is ${this.draining ? 'draining' : 'still starting'}.`);
-    const startedAt = performance.now();
-    const { deployer } = this.#options;
-    this.restarting = true;
-    try {
-      try {
-        const generation = await deployer.prepare();
-        this.doors.checkUnmoved(generation.doors);
-        await this.fleet.launch(generation);
-        this.doors.configure(generation.doors);
-        await this.outbound.configure();
-      } finally {
-        await deployer.settle(this.fleet.generation);
-      }
-      const movedCalls = this.mover.pending.length;
-      while (this.mover.pending.length > 0 || this.calls.all().some((call) => call.previousWorker))
-        await sleep(POLL_MS);
-      const result = {
-        generation: this.fleet.generation.id,
-        movedCalls,
-        durationMs: Math.round(performance.now() - startedAt),
-      };
-      this.log.info(result, 'Restarted');
-      return result;
-    } finally {
-      this.restarting = false;
-    }
-  }
-
-  async #finishCalls(): Promise<void> {
-    await this.#untilIdle(this.fleet.generation.drainTimeoutMs);
-    for (const call of this.calls.all()) this.calls.hangUp(call, { reason: 'drain_deadline' });
-    await this.#untilIdle(CLOSING_LINE_MS);
-    await Promise.all(this.calls.all().map((call) => this.calls.end(call, { reason: 'drain_deadline' })));
-  }
-
-  async #untilIdle(timeoutMs: number): Promise<void> {
-    const deadline = performance.now() + timeoutMs;
-    const idle = () =>
-      this.admission.idle && !this.doors.busy && performance.now() - this.#lastHangUpAt > LAST_WEBHOOK_MS;
-    while (!idle() && performance.now() < deadline) await sleep(POLL_MS);
   }
 }

@@ -7,7 +7,7 @@ const SAME_KEYPRESS_MS = 150;
 export function handleSignals(node: Node): Promise<void> {
   process.on('SIGTERM', () => node.drain());
   // The node logs the reason for a refusal.
-  process.on('SIGHUP', () => void node.restart().catch(() => {}));
+  process.on('SIGHUP', () => void node.restarts.request().catch(() => {}));
   return new Promise((insist) => {
     let firstAt: number | undefined;
     process.on('SIGINT', () => {

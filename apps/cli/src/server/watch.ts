@@ -20,7 +20,7 @@ export function restartOnEdit(node: Node, servingFiles: () => readonly string[])
     timer = setTimeout(async () => {
       node.log.info(`${path} changed`);
       // The node logs the reason for a refusal.
-      refused = await node.restart().then(
+      refused = await node.restarts.request().then(
         () => false,
         () => true,
       );

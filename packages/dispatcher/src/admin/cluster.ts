@@ -14,7 +14,7 @@ function describeNode(node: Node) {
     ready: node.admission.open,
     seats: node.admission.totalSeats,
     generation: node.fleet.generation.id,
-    restarting: node.restarting,
+    restarting: node.restarts.underWay,
     callsToMove: node.mover.pending.length,
     redisUp: node.directory.healthy,
     agents: [...node.fleet.generation.agents.keys()],
@@ -59,7 +59,7 @@ export function clusterRoutes(node: Node): Route[] {
         refusals: { 409: 'The restart was refused, and the old workers go on.' },
       },
       () =>
-        node.restart().catch((error: Error) => {
+        node.restarts.request().catch((error: Error) => {
           throw new HTTPException(409, { message: error.message });
         }),
     ),

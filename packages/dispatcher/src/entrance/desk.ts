@@ -2,11 +2,11 @@ import type { CallOffer, Claim, Desk, Reservation, TurnAway } from '@trunkline/g
 import { stopReading } from '@trunkline/protocol';
 import type { Node } from '../node.ts';
 import { claimCall, startCall } from './arrival.ts';
-import { afterEnding, Reception } from './reception.ts';
+import { afterEnding } from './reception.ts';
 
 /** Admits the calls that come to one door. */
 export function deskFor(node: Node, gateway: string): Desk {
-  const reception = new Reception(node);
+  const { reception } = node;
 
   async function reserve(offer: CallOffer, callId?: string): Promise<Reservation | TurnAway> {
     await node.untilStarted();

@@ -5,7 +5,7 @@ import { stopReading } from '@trunkline/protocol';
 import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
 import { claimCall, startCall } from './arrival.ts';
-import { isTooLarge, Reception } from './reception.ts';
+import { isTooLarge } from './reception.ts';
 import { type OpenedTicket, openTicket, streamUrl } from './tickets.ts';
 import { acceptUpgrade, closeAfterUpgrade, refuseUpgrade } from './upgrade.ts';
 
@@ -61,7 +61,7 @@ async function admitUnannounced(node: Node, request: StreamRequest): Promise<Hel
   const offer = controlFor(node, request.url)?.readUpgrade?.({ ...request, url: node.publicUrl + request.url });
   if (!offer || isTooLarge(offer)) return 'unauthorised';
   await node.untilStarted();
-  const reception = new Reception(node);
+  const { reception } = node;
   const call = reception.newCall(gateway, offer, undefined);
   if (!call) return 'no_such_agent';
   const seat = await reception.seatHere(call, false);

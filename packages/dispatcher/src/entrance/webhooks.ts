@@ -4,7 +4,7 @@ import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { Node } from '../node.ts';
 import { servePage } from '../pages.ts';
-import { isTooLarge, MAX_OFFER_BYTES, Reception } from './reception.ts';
+import { isTooLarge, MAX_OFFER_BYTES } from './reception.ts';
 import { openTicket } from './tickets.ts';
 
 const MAX_WEBHOOK_BYTES = 64 * 1024;
@@ -19,7 +19,7 @@ function reply(context: Context<Env>, answer: Answer, callId?: string): Response
 
 /** The public port's HTTP side. */
 export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
-  const reception = new Reception(node);
+  const { reception } = node;
   const app = new Hono<Env>();
 
   function refuse(context: Context<Env>, why: 'unauthorised' | 'no_such_agent'): Response {

@@ -3,7 +3,6 @@ import { type CallInfo, destinationOf, type EndReason } from '@trunkline/convers
 import { DialError, type DialOutcome, type GatewayControl } from '@trunkline/gateways';
 import { type CallStatus, type DialOrder, type DialSettings, OutboundError, type Phone } from '@trunkline/store';
 import { SEAT_HOLD_MS } from '../calls/admission.ts';
-import { Reception } from '../entrance/reception.ts';
 import { sealTicket } from '../entrance/tickets.ts';
 import type { Node } from '../node.ts';
 
@@ -74,7 +73,7 @@ export class Dialler implements Phone {
     if (from === undefined && gateways.has(chosen))
       throw invalid('A call needs a caller id. Give "from", or set outbound.from.');
     // The agent that would answer if they called back.
-    const call = new Reception(this.#node).newCall(chosen, { from: '', to: from ?? '', parameters: {} }, agent);
+    const call = this.#node.reception.newCall(chosen, { from: '', to: from ?? '', parameters: {} }, agent);
     if (!call) throw invalid(`There is no agent "${agent ?? 'default'}".`);
     return { agent: call.agent, gateway: chosen, from: from ?? '' };
   }

@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Node } from './node.ts';
+
+const POLL_MS = 50;
+/** How long the closing line may take, past the drain's deadline. */
+const CLOSING_LINE_MS = 15_000;
+/** After we end a call, its gateway asks once more what to do, and must find the port open. */
+const LAST_WEBHOOK_MS = 1500;
+/** Workers that outlived the last dispatcher have this long to report their calls. */
+const REUNION_MS = 1500;
+
+/** Decides when a node that takes no new calls has finished with those that it has. */
+export class Drain {
+  readonly #node: Node;
+  readonly #reunionUntil = performance.now() + REUNION_MS;
+  #webhookUntil = 0;
+
+  constructor(node: Node) {
+    this.#node = node;
+    node.calls.on('removed', (_call, ending) => {
+      if (ending?.reason !== 'caller_hung_up') this.#webhookUntil = performance.now() + LAST_WEBHOOK_MS;
+    });
+  }
+
+  /** Waits for the calls to move or end, and past `drainTimeoutMs` ends them. */
+  async finishCalls(): Promise<void> {
+    const { calls, fleet } = this.#node;
+    await this.#untilIdle(fleet.generation.drainTimeoutMs);
+    for (const call of calls.all()) calls.hangUp(call, { reason: 'drain_deadline' });
+    await this.#untilIdle(CLOSING_LINE_MS);
+    await Promise.all(calls.all().map((call) => calls.end(call, { reason: 'drain_deadline' })));
+  }
+
+  get #idle(): boolean {
+    const { admission, doors } = this.#node;
+    return admission.idle && !doors.busy && performance.now() > Math.max(this.#reunionUntil, this.#webhookUntil);
+  }
+
+  async #untilIdle(timeoutMs: number): Promise<void> {
+    const deadline = performance.now() + timeoutMs;
+    while (!this.#idle && performance.now() < deadline) await sleep(POLL_MS);
+  }
+}
