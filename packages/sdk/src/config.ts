@@ -19,7 +19,9 @@ export const configSchema = z.strictObject({
           context.addIssue({ code: 'custom', path: [agentName, ...path], message });
       }
     }, ONCE_VALID)
-    .describe('Agents by name. A call that names none goes to the one with its called number, or else to "default".'),
+    .describe(
+      'Agents by name. A call that names none goes to the one with its called number, the only one, or "default".',
+    ),
 });
 
 export type ParsedConfig = z.output<typeof configSchema>;

@@ -1,4 +1,5 @@
 import { dirname, resolve } from 'node:path';
+import { agentAnswering } from '@trunkline/dispatcher/agent-choice';
 import type { Config } from '@trunkline/sdk';
 import { configSchema, type ParsedConfig, type Plan, planFor, Roster, validate } from '@trunkline/sdk/runtime';
 import { type ParsedScenario, playScenario, type ScenarioResult, textCall } from '@trunkline/simulator/scenario';
@@ -16,8 +17,7 @@ interface Cast {
 }
 
 function agentFor({ agent, to }: ParsedScenario, { agents }: Plan): string {
-  const digits = to.replace(/\D/g, '');
-  const name = agent ?? Object.keys(agents).find((name) => agents[name]?.numbers.includes(digits)) ?? 'default';
+  const name = agent ?? agentAnswering(to, Object.entries(agents));
   if (Object.hasOwn(agents, name)) return name;
   throw new Error(
     `The config has no agent named "${name}". Set the scenario's agent to: ${Object.keys(agents).join(', ')}.`,

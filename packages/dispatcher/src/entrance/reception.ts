@@ -3,6 +3,7 @@ import type { CallInfo, Ending } from '@trunkline/conversation';
 import type { Answer, CallOffer, GatewayControl, Reservation, TurnAway } from '@trunkline/gateways';
 import { SEAT_HOLD_MS } from '../calls/admission.ts';
 import type { Node } from '../node.ts';
+import { agentAnswering } from './agent-choice.ts';
 import { sealTicket, streamUrl, type Ticket } from './tickets.ts';
 
 /** A gateway that is back this soon never got its stream going. */
@@ -36,10 +37,7 @@ export class Reception {
   /** Undefined if there is no such agent. */
   newCall(gateway: string, offer: CallOffer, requestedAgent: string | undefined): CallInfo | undefined {
     const { agents } = this.#node.fleet.generation;
-    const called = offer.to.replace(/\D/g, '');
-    const [byNumber] = [...agents].find(([, { numbers }]) => numbers.includes(called)) ?? [];
-    const [sole] = agents.size === 1 ? agents.keys() : [];
-    const agent = offer.agent ?? requestedAgent ?? byNumber ?? sole ?? 'default';
+    const agent = offer.agent ?? requestedAgent ?? agentAnswering(offer.to, agents);
     if (!agents.has(agent)) return undefined;
     const { from, to, parameters } = offer;
     return { id: offer.callId || randomUUID(), gateway, agent, from, to, parameters, startedAt: Date.now() };

@@ -1,0 +1,10 @@
+/** Who takes a call that names no agent: the one with the called number, the only one, or else "default". */
+export function agentAnswering(
+  to: string,
+  agents: Iterable<[string, { readonly numbers: readonly string[] }]>,
+): string {
+  const all = [...agents];
+  const called = to.replace(/\D/g, '');
+  const [name = 'default'] = all.find(([, { numbers }]) => all.length === 1 || numbers.includes(called)) ?? [];
+  return name;
+}
