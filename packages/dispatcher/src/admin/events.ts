@@ -66,8 +66,6 @@ export function eventRoutes(node: Node): Route[] {
       },
       ({ query, context }) => {
         const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache', 'x-accel-buffering': 'no' };
-        // Nobody would read or cancel the body of a HEAD.
-        if (context.req.method === 'HEAD') return context.body(null, 200, headers);
         return context.body(streamEvents(node, query.call), 200, headers);
       },
     ),

@@ -77,8 +77,10 @@ export function route<
       body: body && check(body, await readJson(context)),
       context,
     } as Request<Path, Query, Body>);
-    if (result instanceof Response) return result;
-    return answer ? context.json(result, status) : context.body(null, 204);
+    if (!(result instanceof Response)) return answer ? context.json(result, status) : context.body(null, 204);
+    // Hono drops the body of a HEAD unread, which would leave its file or subscription open.
+    if (context.req.method === 'HEAD') await result.body?.cancel();
+    return result;
   }
   return { maxBodyBytes: MAX_BODY_BYTES, ...description, method, path, respond };
 }
