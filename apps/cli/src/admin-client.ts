@@ -16,12 +16,16 @@ export function withServerOptions(command: Command): Command {
     .option('--data-dir <folder>', "the server's data folder");
 }
 
-export async function findServer({ config, dataDir }: ServerOptions): Promise<Runtime> {
-  if (dataDir !== undefined) return readRuntime(dataDir);
-  if (config === undefined && existsSync(runtimePath(DEFAULT_DATA_DIR))) return readRuntime(DEFAULT_DATA_DIR);
+export async function findDataDir({ config, dataDir }: ServerOptions): Promise<string> {
+  if (dataDir !== undefined) return dataDir;
+  if (config === undefined && existsSync(runtimePath(DEFAULT_DATA_DIR))) return DEFAULT_DATA_DIR;
   const { findConfigFile, loadConfig } = await import('./config/load.ts');
   const file = findConfigFile(config);
-  return readRuntime(file ? (await loadConfig({ file, overrides: {} })).plan.settings.dataDir : DEFAULT_DATA_DIR);
+  return file ? (await loadConfig({ file, overrides: {} })).plan.settings.dataDir : DEFAULT_DATA_DIR;
+}
+
+export async function findServer(options: ServerOptions): Promise<Runtime> {
+  return readRuntime(await findDataDir(options));
 }
 
 /** `path` starts after `/v1`. Rejects with the server's own reason. */
@@ -33,8 +37,12 @@ export async function requestServer(server: Runtime, method: string, path: strin
   }).catch((cause: unknown) => {
     throw new Error(`No server answers at ${server.adminUrl}. Start one with "trunkline serve".`, { cause });
   });
-  if (!response.ok) throw new Error(((await response.json()) as { error: string }).error);
-  return response;
+  if (response.ok) return response;
+  // A killed server leaves its address behind, and another program may have taken the port.
+  const { error } = Object(await response.json().catch(() => undefined));
+  throw new Error(
+    error ?? `Something other than Trunkline answers at ${server.adminUrl}, with status ${response.status}.`,
+  );
 }
 
 export async function askServer<Reply>(server: Runtime, method: string, path: string, body?: object): Promise<Reply> {

@@ -2,6 +2,8 @@ import { type ChildProcess, type ForkOptions, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 
+export const PULSE_MS = 1000;
+
 /** Everything that is bundled lies side by side, wherever Trunkline is installed. */
 export function distPath(name: string): string {
   return join(import.meta.dirname, name);
@@ -28,6 +30,13 @@ export async function receiveSetup<Setup>(): Promise<Setup> {
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   const [setup] = await once(process, 'message');
   return setup;
+}
+
+/** Has this process replaced, from now on, if its loop stays blocked. */
+export function startPulse(): void {
+  const pulse = () => void tellParent('pulse');
+  pulse();
+  setInterval(pulse, PULSE_MS).unref();
 }
 
 export function tellParent(message: object | string): Promise<unknown> {

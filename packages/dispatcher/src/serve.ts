@@ -1,7 +1,8 @@
 import type { Server } from 'node:http';
 import type { Socket } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { REUNION_PATH, type Reunion } from '@trunkline/protocol';
+import { REUNION_PATH, readReunion } from '@trunkline/protocol';
+import type { WebSocket } from 'ws';
 import { type AdminOptions, adminRoutes } from './admin/api.ts';
 import { bearsToken } from './admin/auth.ts';
 import { inheritCalls } from './calls/reunion.ts';
@@ -41,15 +42,18 @@ export function serveAdmin(server: Server, node: Node, options: AdminOptions): v
     const { WebSocketServer } = await import('ws');
     new WebSocketServer({ noServer: true }).handleUpgrade(request, socket, head, (link) => {
       link.on('error', () => link.terminate());
-      link.once('message', (data) => {
-        const [reunion] = JSON.parse(String(data)) as [Reunion];
-        node.log.info(
-          { worker: reunion.id, calls: reunion.calls.length },
-          'Took over a worker from the last dispatcher',
-        );
-        const { calls, directory, doors, fleet } = node;
-        inheritCalls(fleet.inherit(reunion, link), reunion, { calls, directory, doors, generation: fleet.generation });
-      });
+      link.once('message', (data) => takeOver(node, link, String(data)));
     });
   });
+}
+
+function takeOver({ calls, directory, doors, fleet, log }: Node, link: WebSocket, introduction: string): void {
+  const reunion = readReunion(introduction);
+  if (!reunion) {
+    log.error('A worker of the last dispatcher sent a malformed report, and was not taken over');
+    link.terminate();
+    return;
+  }
+  log.info({ worker: reunion.id, calls: reunion.calls.length }, 'Took over a worker from the last dispatcher');
+  inheritCalls(fleet.inherit(reunion, link), reunion, { calls, directory, doors, generation: fleet.generation, log });
 }

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NodeView } from '@trunkline/dispatcher';
 import { Command } from 'commander';
-import { askServer, findServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
+import { askServer, findDataDir, type ServerOptions, withServerOptions } from '../admin-client.ts';
+import { readRuntime } from '../runtime.ts';
 
 const POLL_MS = 250;
 
@@ -11,7 +12,8 @@ export const drainCommand = withServerOptions(new Command('drain'))
   .option('--json', 'print JSON')
   .addHelpText('after', '\nExample:\n  trunkline drain && sudo reboot')
   .action(async (options: ServerOptions & { wait: boolean; json?: boolean }) => {
-    const server = await findServer(options);
+    const dataDir = await findDataDir(options);
+    const server = await readRuntime(dataDir);
     let node: NodeView | undefined = await askServer<NodeView>(server, 'POST', '/drain');
     let shown: number | undefined;
     while (node?.draining) {
@@ -21,6 +23,9 @@ export const drainCommand = withServerOptions(new Command('drain'))
       await sleep(POLL_MS);
       node = await askServer<NodeView>(server, 'GET', '/node').catch(() => undefined);
     }
+    // A server that has finished removes this file before its port closes.
+    if (options.wait && (await readRuntime(dataDir).catch(() => undefined))?.pid === server.pid)
+      throw new Error('The server stopped answering before it had drained. Its workers may still hold calls.');
     if (options.json) console.log(JSON.stringify({ drained: options.wait, calls: options.wait ? 0 : shown }));
     else if (options.wait) console.log('Drained.');
   });

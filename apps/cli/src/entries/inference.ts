@@ -1,7 +1,6 @@
 import { InferenceServer } from '@trunkline/inference/engine';
-import { receiveSetup, tellParent } from '../child.ts';
+import { receiveSetup, startPulse, tellParent } from '../child.ts';
 import type { InferenceSetup } from '../server/setup.ts';
-import { PULSE_MS } from '../server/side-process.ts';
 
 const { socketPath, ...settings } = await receiveSetup<InferenceSetup>();
 const server = new InferenceServer(settings);
@@ -24,4 +23,4 @@ await server.listenOnSocket(socketPath);
 if (process.connected === false) await stopOnceUnused();
 process.on('disconnect', stopOnceUnused);
 await tellParent({ type: 'ready' });
-setInterval(() => void tellParent('pulse'), PULSE_MS).unref();
+startPulse();

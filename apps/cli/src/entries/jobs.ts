@@ -1,5 +1,5 @@
 import { runJobs, summariser } from '@trunkline/store/jobs';
-import { receiveSetup } from '../child.ts';
+import { receiveSetup, startPulse } from '../child.ts';
 import { createLog } from '../log.ts';
 import type { ProcessSetup } from '../server/setup.ts';
 
@@ -10,6 +10,7 @@ const stop = new Promise((resolve) => {
 });
 
 const { settings, snapshot, inferenceAddress } = await receiveSetup<ProcessSetup>();
+startPulse();
 const { dataDir, redisUrl, records } = settings;
 const log = await createLog(settings.log.level, { process: 'jobs' });
 // Agent code that runs for a summary must not end the deliveries that are under way.

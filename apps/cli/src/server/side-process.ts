@@ -1,11 +1,11 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Logger } from 'pino';
+import { PULSE_MS } from '../child.ts';
 
 const FIRST_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 10_000;
 const STOP_TIMEOUT_MS = 10_000;
-export const PULSE_MS = 1000;
 /** Loading a model blocks its process for seconds. */
 const MAX_MISSED_PULSES = 60;
 
@@ -28,7 +28,7 @@ export class SideProcess {
     const child = this.#fork();
     const startedAt = performance.now();
     this.#child = child;
-    child.once('error', (error) => this.#log.error({ err: error }, `The ${this.#name} process failed`));
+    child.on('error', (error) => this.#log.error({ err: error }, `The ${this.#name} process failed`));
     this.#watchPulse(child);
     child.once('close', (code, signal) => {
       if (this.#child !== child) return;

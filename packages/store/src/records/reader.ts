@@ -18,9 +18,10 @@ export class Records implements RecordService {
 
   /** Call with each jobs process as soon as it is forked. What the last one left unanswered is asked again. */
   attach(jobs: ChildProcess): void {
-    jobs.on('message', (message: RecordReply | { type: 'records_ready' }) => {
-      if (message.type === 'records_reply') this.#waiting.get(message.id)?.settle(message);
-      if (message.type !== 'records_ready') return;
+    jobs.on('message', (message: RecordReply | { type: 'records_ready' } | null) => {
+      // The user's code, which runs there for summaries, may send anything.
+      if (message?.type === 'records_reply') this.#waiting.get(message.id)?.settle(message);
+      if (message?.type !== 'records_ready') return;
       this.#jobs = jobs;
       for (const { request } of this.#waiting.values()) this.#send(request);
     });

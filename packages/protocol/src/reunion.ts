@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import type { Reunion } from './messages.ts';
+
+/** What a dispatcher relies on. It lets more pass, since a refusal would cost the worker's calls their owner. */
+const reunion = z.looseObject({
+  type: z.literal('reunion'),
+  id: z.string(),
+  // It is killed if it hangs, and a lower number would name a whole group of processes.
+  pid: z.int32().positive(),
+  calls: z.array(
+    z.looseObject({
+      info: z.looseObject({ id: z.string(), gateway: z.string(), agent: z.string(), startedAt: z.number() }),
+      epoch: z.int(),
+      checkpoint: z.string().optional(),
+      events: z.array(z.looseObject({ type: z.string() })),
+      ending: z.looseObject({ reason: z.string() }).optional(),
+    }),
+  ),
+});
+
+/** Reads the first batch of a worker that outlived its dispatcher. Undefined if it is malformed. */
+export function readReunion(text: string): Reunion | undefined {
+  try {
+    const [first] = JSON.parse(text);
+    reunion.parse(first);
+    return first;
+  } catch {
+    return undefined;
+  }
+}
