@@ -4,6 +4,7 @@ import { TELEPHONE, writeWav } from '@trunkline/audio';
 import type { CallEvent } from '@trunkline/conversation';
 import { Caller, describeEnding, ifHeard, type Reply, type Utterance } from '@trunkline/simulator';
 import { askServer } from '../admin-client.ts';
+import { printable } from '../printable.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkOutput, readSpeech } from './files.ts';
 import type { TargetOptions } from './options.ts';
@@ -92,8 +93,7 @@ export async function placeCall(url: string | undefined, options: CallOptions): 
     console.log(JSON.stringify({ callId, transcript, greeting, turns, ending }, null, 2));
   } else {
     const lines = [
-      // What was said is text: a control character in it must not drive the terminal.
-      ...transcript.map(({ speaker, text }) => `${`${speaker}:`.padEnd(8)}${text.replace(/\p{Cc}+/gu, ' ')}`),
+      ...transcript.map(({ speaker, text }) => `${`${speaker}:`.padEnd(8)}${printable(text)}`),
       '',
       ...(greeting ? [`Greeting: ${describeTimes(greeting)}`] : []),
       ...turns.map((times, index) => `Turn ${index + 1}: ${describeTimes(times)}`),

@@ -3,6 +3,7 @@ import type { CallEvent, EndReason } from '@trunkline/conversation';
 import { Command, InvalidArgumentError } from 'commander';
 import { askServer, findServer } from '../admin-client.ts';
 import { type DialOptions, withDialOptions } from '../dialling/options.ts';
+import { printable } from '../printable.ts';
 import type { Runtime } from '../runtime.ts';
 
 const POLL_MS = 300;
@@ -40,7 +41,7 @@ function describeEnd({ endReason, events = [] }: CallView): string {
     if (event.type === 'agent_said') return `Agent: ${event.text}`;
     return event.type === 'caller_said' ? `Callee: ${event.text}` : [];
   });
-  return [...lines, `The call ended: ${endReason}.`].join('\n');
+  return [...lines.map(printable), `The call ended: ${endReason}.`].join('\n');
 }
 
 export const dialCommand = withDialOptions(new Command('dial'))

@@ -99,7 +99,7 @@ const serve = new Command('serve')
 
 const compare = new Command('compare')
   .description("Play the same turns through the config's providers, and print their speed beside their cost")
-  .option('--config <file>', 'the config whose providers and records.prices are used')
+  .option('-c, --config <file>', 'the config whose providers and records.prices are used')
   .option('--agent <names...>', "only these agents' providers")
   .option('--say <questions...>', "the caller's words, spoken by a local voice")
   .option('--in <files...>', "WAV recordings of the caller's words, in place of that voice")
