@@ -19,6 +19,7 @@ import { Ear } from './hearing/ear.ts';
 import { CallHooks } from './hooks/call-hooks.ts';
 import { Meter } from './meter.ts';
 import { briefer, decisionOf } from './outbound/briefing.ts';
+import { afterFailedTransfer } from './outbound/failed-transfer.ts';
 import { Screening, voicemailMessage } from './outbound/screening.ts';
 import { Relay } from './relay/relay.ts';
 
@@ -60,6 +61,7 @@ class Pipeline implements Session {
   #screening: Screening | undefined;
   /** The other party is on hold, or a machine, or is only being briefed. */
   #deaf: boolean;
+  #transferring = false;
   #over = false;
 
   constructor(options: PipelineOptions) {
@@ -202,9 +204,11 @@ class Pipeline implements Session {
         this.#agentName = name;
         return next;
       },
-      ended: (ending) => this.#hangUp(ending),
+      ended: (ending) => this.#conclude(ending, conversation.agent),
     };
-    const conversation = agent.sts ? new Relay(around, agent, agent.sts) : new Conversation(around, agent);
+    const conversation: Conversation | Relay = agent.sts
+      ? new Relay(around, agent, agent.sts)
+      : new Conversation(around, agent);
     this.#conversation = conversation;
     if (conversation instanceof Relay) {
       conversation.hear(this.#ear.unheard());
@@ -238,6 +242,7 @@ class Pipeline implements Session {
       agent: this.#agentName,
       state: this.#state.copy(),
       elapsedMs: Math.round(this.#host.clock.now() - this.#startedAt),
+      ...(resume?.failedTransfers && { failedTransfers: resume.failedTransfers }),
     });
   }
 
@@ -245,6 +250,15 @@ class Pipeline implements Session {
     if (this.#over) return;
     this.#host.report({ type: 'error', source: 'agent', message });
     this.#hangUp(this.#closing ?? { reason: 'internal_error' });
+  }
+
+  /** The conversation repeats its ending at every step, until it is freed. */
+  #conclude(ending: Ending, agent: Agent): void {
+    if (!this.#host.transfer || ending.transferTo === undefined || ending.meeting) this.#hangUp(ending);
+    else if (!this.#transferring) {
+      this.#transferring = this.#deaf = true;
+      this.#host.transfer(ending.transferTo, (snapshot) => afterFailedTransfer(snapshot, agent));
+    }
   }
 
   #hangUp(ending: Ending): void {

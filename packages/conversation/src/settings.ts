@@ -65,7 +65,7 @@ const phrases = z
     failureTransfer: sentence.describe('Apologises before the call is transferred on a fault'),
     hold: sentence.describe('Asks the caller to wait during a warm transfer'),
     transferOffer: sentence.describe("Tells a warm transfer's person to press 1"),
-    transferFailed: sentence.describe("Tells the caller that nobody took a route's warm transfer"),
+    transferFailed: sentence.describe("Tells the caller that a route's warm transfer, or a cold SIP one, failed"),
     silenceLimit: sentence.describe('Ends a call that stayed silent'),
     lengthLimit: sentence.describe('Ends a call that reached its length limit'),
     closing: sentence.describe('Ends a call when its server must stop'),

@@ -15,15 +15,18 @@ export interface Link {
   readonly terms?: Json;
   /** Whether the gateway comes back once the link closes. Where unset, `GatewayControl.reconnects` says. */
   readonly reconnects?: boolean;
+  /** Tries a cold transfer, unless one is under way. `ended` or `transferFailed` follows. */
+  transfer?(to: string): void;
   /** Once both calls have ended, their parties are connected to each other and not hung up on. */
   join?(other: Link): void;
-  /** With no ending, the call may go on elsewhere. */
-  close(ending?: Ending): void;
+  close(): void;
 }
 
 export interface LinkEvents {
   /** `terms` has changed. */
   changed(): void;
+  /** The caller is still on the line. */
+  transferFailed(why: string): void;
   /** The gateway says that the call is over. */
   ended(ending: Ending): void;
 }

@@ -108,6 +108,8 @@ export interface LineEvents {
 export interface MediaStream extends Line {
   /** What another worker needs to go on with this socket. Kept in the checkpoint. */
   readonly state: Json;
+  /** Its link has `transfer`, so the agent stays until a cold transfer has succeeded. */
+  readonly confirmsTransfers?: boolean;
   /** `data` is valid only until this returns. A `MalformedMessage` ends the call. */
   receive(data: Buffer, binary: boolean): void;
   /** Given the call's `Link.terms`, where it has any: at once, and whenever they change. */

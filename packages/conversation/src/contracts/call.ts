@@ -29,6 +29,7 @@ export const END_REASONS = [
   'agent_hung_up',
   'operator_hung_up',
   'transferred',
+  'transfer_failed',
   'silence_limit',
   'length_limit',
   'drain_deadline',

@@ -20,7 +20,8 @@ export interface SipTerms extends Stream {
 
 /** What becomes of a dialog when the agent's part in it is over. */
 export interface Partings {
-  transfer(call: SipCall, target: string): void;
+  /** Resolves to why it failed, if it did. `signal` stops a call of ours to the target from ringing. */
+  transfer(call: SipCall, target: string, signal: AbortSignal): Promise<string | undefined>;
   connect(caller: SipCall, person: SipCall): void;
 }
 
@@ -32,6 +33,11 @@ export class SipLink implements Link {
   readonly #stream: Stream;
   readonly #partings: Partings;
   #pair: readonly [caller: SipLink, person: SipLink] | undefined;
+  #events: LinkEvents | undefined;
+  #transfer: AbortController | undefined;
+  /** How the dialog ended, if it did so by the peer's doing. */
+  #peersEnding: Ending | undefined;
+  #transferred = false;
   #closed = false;
 
   constructor(call: SipCall, stream: Stream, partings: Partings, socket?: Socket) {
@@ -47,10 +53,31 @@ export class SipLink implements Link {
   }
 
   tell(events: LinkEvents): void {
+    this.#events = events;
     this.#call.listener = {
       changed: events.changed,
-      ended: (cause) => events.ended({ reason: cause === 'hung_up' ? 'caller_hung_up' : 'connection_lost' }),
+      ended: (cause) => {
+        this.#peersEnding = { reason: cause === 'hung_up' ? 'caller_hung_up' : 'connection_lost' };
+        // A peer that follows a REFER may hang up on us at once, so the transfer has the last word.
+        if (this.#transfer) this.#transfer.abort();
+        else events.ended(this.#peersEnding);
+      },
     };
+  }
+
+  transfer(to: string): void {
+    if (this.#transfer || this.#call.over) return;
+    this.#transfer = new AbortController();
+    void this.#partings.transfer(this.#call, to, this.#transfer.signal).then((failure) => {
+      if (this.#closed) return;
+      this.#transferred = failure === undefined;
+      if (failure === undefined) this.#events?.ended({ reason: 'transferred', transferTo: to });
+      else if (this.#call.over) this.#events?.ended(this.#peersEnding ?? { reason: 'transfer_failed' });
+      else {
+        this.#transfer = undefined;
+        this.#events?.transferFailed(failure);
+      }
+    });
   }
 
   join(other: Link): void {
@@ -58,14 +85,14 @@ export class SipLink implements Link {
     this.#pair = other.#pair = [this, other];
   }
 
-  close(ending?: Ending): void {
+  close(): void {
     this.#closed = true;
-    this.#call.listener = undefined;
     this.socket?.close();
-    if (this.#pair) {
-      const [caller, person] = this.#pair;
-      if (caller.#closed && person.#closed) this.#partings.connect(caller.#call, person.#call);
-    } else if (ending?.transferTo !== undefined) this.#partings.transfer(this.#call, ending.transferTo);
-    else void this.#call.hangUp();
+    if (this.#transferred) return;
+    this.#call.listener = undefined;
+    this.#transfer?.abort();
+    const [caller, person] = this.#pair ?? [];
+    if (!caller || !person) void this.#call.hangUp();
+    else if (caller.#closed && person.#closed) this.#partings.connect(caller.#call, person.#call);
   }
 }

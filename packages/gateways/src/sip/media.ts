@@ -30,6 +30,7 @@ class RtpStream implements MediaStream {
   output: AudioFormat = TELEPHONE;
   readonly leadMs = 300;
   readonly canTransfer = true;
+  readonly confirmsTransfers = true;
   held = false;
   sendDigits: ((digits: string) => void) | undefined;
   readonly #wire: RtpWire;

@@ -13,6 +13,7 @@ import { uriFor } from './addressing.ts';
 import type { Partings } from './link.ts';
 
 const RING_MS = 45_000;
+const NO_BRIDGE = "One side hung up, or would not take the other's audio";
 
 export interface Exchange {
   readonly agent: UserAgent;
@@ -22,7 +23,7 @@ export interface Exchange {
   destinationOf(uri: string, from: string): Destination;
 }
 
-/** Hands calls on once the agent has left them. */
+/** Hands calls on from the agent to somebody else. */
 export class Transfers implements Partings {
   readonly #exchange: Exchange;
 
@@ -30,51 +31,48 @@ export class Transfers implements Partings {
     this.#exchange = exchange;
   }
 
-  transfer(call: SipCall, target: string): void {
-    this.#transfer(call, target).catch((error: Error) => this.#fail(call, error.message));
+  async transfer(call: SipCall, target: string, signal: AbortSignal): Promise<string | undefined> {
+    const failure = await this.#refer(call, target, signal).catch((error: Error) => error.message);
+    if (failure !== undefined) this.#warn(call, failure);
+    return failure;
   }
 
   connect(caller: SipCall, person: SipCall): void {
-    void bridge(caller, person).then((connected) => {
-      if (!connected) this.#fail(caller, "one side hung up, or would not take the other's audio");
-    });
+    void bridge(caller, person).then((connected) => connected || this.#warn(caller, NO_BRIDGE));
   }
 
-  async #transfer(call: SipCall, target: string): Promise<void> {
+  async #refer(call: SipCall, target: string, signal: AbortSignal): Promise<string | undefined> {
     const { remote, target: contact } = call.state.dialog;
     const peer = parseAddress(remote).uri;
     const uri = uriFor(target, this.#exchange.trunkUrl() ?? (parseUri(peer) ? peer : contact));
-    if (!uri) return this.#fail(call, 'its target is neither a number nor a SIP address');
+    if (!uri) return 'Its target is neither a number nor a SIP address';
     const outcome = await call.refer(uri);
-    if (isSuccess(outcome)) return call.hangUp();
+    if (isSuccess(outcome)) {
+      void call.hangUp();
+      return undefined;
+    }
     const reachable = uriFor(target, this.#exchange.trunkUrl());
-    if (outcome.tried || !reachable) return this.#fail(call, `REFER got ${outcome.status} ${outcome.reason}`);
-    return this.#dialFor(call, this.#exchange.destinationOf(reachable, userOf(peer)));
+    if (outcome.tried || !reachable) return `REFER got ${outcome.status} ${outcome.reason}`;
+    return this.#dialFor(call, this.#exchange.destinationOf(reachable, userOf(peer)), signal);
   }
 
   /** Many trunks take no REFER. We then call the target ourselves, offering it the caller's audio. */
-  async #dialFor(call: SipCall, destination: Destination): Promise<void> {
-    if (!call.terms || call.over) return;
+  async #dialFor(call: SipCall, destination: Destination, signal: AbortSignal): Promise<string | undefined> {
+    if (!call.terms || call.over) return 'The caller is gone';
     const { address, port, codec, eventType } = call.terms;
     const ringing = new AbortController();
     const timer = setTimeout(() => ringing.abort(), RING_MS).unref();
-    call.listener = { changed() {}, ended: () => ringing.abort() };
-    const media = { address, port, eventType, codecs: [codec] };
     const { call: person, response } = await this.#exchange.agent.dial({
       ...destination,
-      media,
-      signal: ringing.signal,
+      media: { address, port, eventType, codecs: [codec] },
+      signal: AbortSignal.any([ringing.signal, signal]),
     });
     clearTimeout(timer);
-    if (person) this.connect(call, person);
-    else if (!call.over) this.#fail(call, `REFER was refused, and calling the target got ${response.status}`);
+    if (!person) return `REFER was refused, and calling the target got ${response.status} ${response.reason}`;
+    return (await bridge(call, person)) ? undefined : NO_BRIDGE;
   }
 
-  #fail(call: SipCall, why: string): void {
-    this.#exchange.log.warn(
-      { sipCallId: call.state.dialog.callId },
-      `A transfer failed, so the call was hung up: ${why}`,
-    );
-    void call.hangUp();
+  #warn(call: SipCall, why: string): void {
+    this.#exchange.log.warn({ sipCallId: call.state.dialog.callId }, `A transfer failed. ${why}`);
   }
 }

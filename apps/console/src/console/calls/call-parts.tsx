@@ -10,6 +10,7 @@ const ENDING_TONES: Record<EndReason, Tone> = {
   voicemail: 'plain',
   busy: 'plain',
   no_answer: 'plain',
+  transfer_failed: 'bad',
   dial_failed: 'bad',
   dial_unconfirmed: 'warn',
   silence_limit: 'warn',
