@@ -103,6 +103,19 @@ test('a loop that stalls again and again during a 60 s reply causes no gap and n
   expect(call.line.endsAt - call.line.played[0].at).toBeCloseTo(60_000, 0);
 });
 
+test('a stall of the loop in mid-speech is not taken for the end of the turn', async () => {
+  const call = new FakeCall();
+  await call.sound(400);
+  call.stt.stream.interim('Book a table.');
+  await call.clock.advance(2000);
+  // The tick comes before the audio that waited in the socket.
+  call.session.tick(call.clock.now());
+  await call.sound(400);
+  call.stt.stream.final('Book a table for two.');
+  await call.untilQuiet();
+  expect(call.eventsOf('caller_said').map(({ text }) => text)).toEqual(['Book a table for two.']);
+});
+
 test('a hang-up in mid-reply frees every request, stream and timer, and reports what was heard', async () => {
   const call = new FakeCall({ answers: [{ text: LONG_REPLY, tokenMs: 200 }] });
   await intoReply(call, 600);

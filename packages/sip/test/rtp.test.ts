@@ -92,6 +92,17 @@ test('a sender that falls silent is heard as silence, in real time', () => {
   expect([heard.length, rms(heard.subarray(13 * 160))]).toEqual([60 * 160, 0]);
 });
 
+test('packets that are held up in mid-word leave no hole in it', () => {
+  const packets = packetsOf(30);
+  const heldUp = [...packets.slice(0, 10), ...Array(24), ...packets.slice(10)];
+  expect(listen(heldUp).audio.equals(listen(packets).audio)).toBe(true);
+});
+
+test('a sender that stops after a quiet packet is heard as silence with little delay', () => {
+  const packets = packetsOf(10).map((packet, i) => (i < 8 ? packet : packet.fill(0xff, 12)));
+  expect(listen([...packets, ...Array(6)]).audio).toHaveLength(16 * 160);
+});
+
 test('a stream that starts again, under the same source or another, is heard at once', () => {
   const streams = [packetsOf(5), packetsOf(5, { first: 30_000 }), packetsOf(5, { ssrc: 8, first: 29_990 })];
   expect(listen(streams.flat()).audio).toHaveLength(15 * 160);

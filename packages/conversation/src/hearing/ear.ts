@@ -22,6 +22,8 @@ const FORGET_MS = 10_000;
 const VAD_LEAD_MS = 200;
 /** Without a window for this long, the line has stopped sending, as some do in silence. */
 const STALL_MS = 500;
+/** Ticks further apart than this show a stall in this process, during which the line's audio waited unread. */
+const OWN_STALL_MS = 100;
 /** The silence after which STT is asked to finish. Sooner would cut sentences into pieces that it hears worse. */
 const FINALIZE_MS = 190;
 /** How far a transcript may fall short of the VAD's end of speech and still account for it. */
@@ -57,6 +59,7 @@ export class Ear {
   #vad: AudioSink | undefined;
   #transcriber: Transcriber | undefined;
   #windowAt = 0;
+  #tickedAt = 0;
   /** Where the speech that no final transcript covers begins. */
   #unansweredMs: number | undefined;
   #transcribedMs = 0;
@@ -115,6 +118,8 @@ export class Ear {
   }
 
   tick(now: number): void {
+    if (now - this.#tickedAt > OWN_STALL_MS) this.#windowAt = now;
+    this.#tickedAt = now;
     if (this.settled) return;
     const { voice } = this;
     if (voice.speaking) {
@@ -186,7 +191,7 @@ export class Ear {
     this.#windowAt = this.#host.clock.now();
     // Results trail the audio by a tick or two; further behind, they are of replayed audio.
     const at = this.#windowAt - Math.min(Math.max(0, this.#heardMs - voice.positionMs - VAD_WINDOW_MS), VAD_LEAD_MS);
-    const caller = this.echo.explains(level, probability, at) ? 0 : probability;
+    const caller = this.echo.callerProbability(level, probability, at, wasSpeaking);
     const began = voice.window(caller, level, this.#agent.turnTaking.speechThreshold, at);
     if (voice.speaking === wasSpeaking) return;
 

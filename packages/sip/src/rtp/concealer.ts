@@ -6,6 +6,8 @@ const HISTORY_MS = 40;
 const PERIOD_MS = { min: 5, max: 15 };
 /** A repeated sound soon turns to a buzz, so it fades between these times. */
 const FADE_MS = { from: 10, to: 60 };
+/** About -30 dBFS, which a room's noise stays under. */
+const SOUND_RMS = 0.03;
 
 /** The lag at which the end of `samples` is most like what came before it. */
 function findPeriod(samples: Float32Array, perMs: number): number {
@@ -36,6 +38,11 @@ export class Concealer {
     this.#format = format;
     this.#history = silence(format, HISTORY_MS);
     this.#silence = silence(format, FRAME_MS);
+  }
+
+  get endsInSound(): boolean {
+    const samples = decode(this.#format, this.#history);
+    return samples.reduce((energy, sample) => energy + sample ** 2, 0) > samples.length * SOUND_RMS ** 2;
   }
 
   heard(audio: Uint8Array): void {

@@ -6,6 +6,8 @@ import { type RtpPacket, readPacket } from './packet.ts';
 
 /** With no audio for this long, the sender is taken to be silent and not merely late. */
 const STARVED_MS = 100;
+/** Senders suppress silence only after some of it, so a stream that stops in mid-sound is most likely held up. */
+const STARVED_IN_SOUND_MS = 500;
 const MAX_CONCEALED_MS = 200;
 const REMEMBERED_DIGITS = 4;
 
@@ -52,8 +54,9 @@ export class RtpReceiver {
   tick(): void {
     this.#buffer.tick();
     this.#quietMs += FRAME_MS;
-    const starved = this.#quietMs > this.#packetMs + STARVED_MS && this.#buffer.empty;
-    if (starved) this.#fillTo(this.#quietMs - this.#packetMs);
+    const overdueMs = this.#quietMs - this.#packetMs;
+    if (overdueMs <= STARVED_MS || !this.#buffer.empty) return;
+    if (overdueMs > STARVED_IN_SOUND_MS || !this.#concealer.endsInSound) this.#fillTo(overdueMs);
   }
 
   #play(packet: RtpPacket): void {
