@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
+import { syntheticSpeech } from '@trunkline/simulator';
 import { ROOT, startCluster } from './support/cluster.ts';
+import { startProviders } from './support/rig.ts';
 import { until } from './support/until.ts';
 
 const CODE = `
@@ -29,12 +30,10 @@ export default (config) => {
 
 let providers;
 let cluster;
-const chats = [];
 
 beforeAll(async () => {
-  providers = await startSimulatedProviders({
+  providers = await startProviders({
     transcript: () => 'Is Friday free?',
-    onChat: (request) => chats.push(request),
     reply({ messages, tools }) {
       if (messages.at(-1).role === 'tool') return messages.at(-1).content;
       return tools ? { toolCalls: [{ name: 'diary_free', arguments: { day: 'Friday' } }] } : 'Fine.';
@@ -96,8 +95,7 @@ test("the model uses an MCP server's tool, and each route has its share and cost
   await until(async () => (await cluster.metric('trunkline_route_cost_total{route="hours"')) > 0);
   expect(await cluster.metric('trunkline_route_cost_total{route="hours"')).toBe('Nine.'.length);
   expect(await cluster.metric('trunkline_route_cost_total{route="llm"')).toBeGreaterThan('Friday at seven'.length);
-  for (const route of ['hours', 'llm'])
-    expect(await cluster.metric(`trunkline_route_turns_total{route="${route}"`)).toBe(1);
+  for (const route of ['hours', 'llm']) await cluster.untilMetric(`trunkline_route_turns_total{route="${route}"`, 1);
 });
 
 test('secret digits are in no record, log or request', async () => {
@@ -110,7 +108,7 @@ test('secret digits are in no record, log or request', async () => {
   await until(async () => (await cluster.record(caller.callId)).summary, 20_000);
   const record = await cluster.record(caller.callId);
   expect(record.tools[0].result).toEqual({ right: true, echo: '[secret]' });
-  expect(JSON.stringify([record, chats, cluster.output])).not.toContain('8642975');
+  expect(JSON.stringify([record, providers.chats, cluster.output])).not.toContain('8642975');
 });
 
 test('a call that became localOnly is summarised by the local model alone', async () => {
@@ -119,7 +117,9 @@ test('a call that became localOnly is summarised by the local model alone', asyn
   await untilEvent(caller, ({ text }) => text === 'Private.');
   await caller.hangUp();
   await until(async () => (await cluster.record(caller.callId)).summary, 20_000);
-  expect(chats.filter((chat) => JSON.stringify(chat).includes('Private.')).map(({ model }) => model)).toEqual(['own']);
+  expect(providers.chats.filter((chat) => JSON.stringify(chat).includes('Private.')).map(({ model }) => model)).toEqual(
+    ['own'],
+  );
 });
 
 test('a drain waits for the end hook of the last call', async () => {

@@ -95,11 +95,11 @@ test('plays uneven chunks with no gap or overlap, and returns a mark once they h
   await start();
   const stream = await liveStream();
   const ramp = Array.from({ length: 30_000 }, (_, i) => i + 1);
+  const sentAt = performance.now();
   // The long first chunk leaves a busy machine time to take in the rest.
   stream.socket.send(pcm(ramp.slice(0, 24_000)));
   for (let at = 24_000, size = 1; at < ramp.length; at += size, size += 37)
     stream.socket.send(pcm(ramp.slice(at, at + size)));
-  const sentAt = performance.now();
   stream.say({ type: 'mark', name: 'done' });
 
   await until(() => stream.messages.length > 0);

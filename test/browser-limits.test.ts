@@ -21,7 +21,7 @@ async function open(url) {
   return { socket, closeCode, messages };
 }
 
-/** Asks until it has a seat, since a worker on a busy machine turns calls away. */
+/** Asks until it has a seat, since the last test's call may still hold the only one. */
 function dial() {
   return until(async () => {
     const answer = await (await post()).json();

@@ -1,16 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { convertAudio, durationMs, pcm16, readWav, TELEPHONE, writeWav } from '@trunkline/audio';
-import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
+import { syntheticSpeech } from '@trunkline/simulator';
 import { runCli, startCluster } from './support/cluster.ts';
+import { startProviders } from './support/rig.ts';
 
 const speech = Buffer.concat(syntheticSpeech(600).frames.map(({ audio }) => audio));
 const files = { 'in.wav': writeWav(pcm16(44_100), convertAudio(TELEPHONE, pcm16(44_100), speech)), 'notes.txt': 'Hi' };
-let providers: Awaited<ReturnType<typeof startSimulatedProviders>>;
+let providers: Awaited<ReturnType<typeof startProviders>>;
 let cluster: Awaited<ReturnType<typeof startCluster>>;
 
 beforeAll(async () => {
-  providers = await startSimulatedProviders({ transcript: () => 'Are you open?', reply: () => 'We are.' });
+  providers = await startProviders({ transcript: () => 'Are you open?', reply: () => 'We are.' });
   cluster = await startCluster({ agents: { default: { instructions: 'Answer.', ...providers.agent } } }, { files });
 });
 

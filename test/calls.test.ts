@@ -6,7 +6,7 @@ import { signTwilio } from '@trunkline/gateways';
 import { dialTwilio, syntheticSpeech } from '@trunkline/simulator';
 import { WebSocket } from 'ws';
 import { AUTH_TOKEN } from './support/cluster.ts';
-import { ask, dial, lastHistory, spoken, startRig, withCleanUp } from './support/rig.ts';
+import { ask, dial, lastHistory, spoken, startRig, untilSaid, withCleanUp } from './support/rig.ts';
 import { until } from './support/until.ts';
 
 const LONG_REPLY =
@@ -35,15 +35,16 @@ test.concurrent(
       config: { log: { level: 'debug' }, agent: { greeting: 'Hello.' } },
     });
     const caller = await dial(own, cluster);
-    await caller.waitForReply();
+    await untilSaid(cluster, caller, 'Hello.');
     await ask(caller);
     expect(await cluster.get('/v1/calls')).toMatchObject([
       { id: caller.callId, agent: 'default', from: '+12025550100' },
     ]);
-    expect(await cluster.metric('trunkline_worker_calls')).toBe(1);
+    await cluster.untilMetric('trunkline_worker_calls', 1);
     for (const stage of ['transcript_to_first_audio', 'speech_end_to_first_audio']) {
-      expect(await cluster.metric(`trunkline_stage_seconds_count{stage="${stage}"}`)).toBe(1);
+      await cluster.untilMetric(`trunkline_stage_seconds_count{stage="${stage}"}`, 1);
     }
+    await untilSaid(cluster, caller, 'Certainly.');
     await caller.hangUp();
 
     const record = await cluster.record(caller.callId);
@@ -124,6 +125,7 @@ test.concurrent(
     await sleep(3500);
     const caller = await dial(own, { dial: () => dialTwilio(resumeUrl, { authToken: AUTH_TOKEN }) });
     await caller.waitForReply();
+    await untilSaid(cluster, caller, 'Hello.');
     await caller.hangUp();
     expect(spoken(await cluster.record(caller.callId), 'agent_said')).toEqual(['Hello.']);
   }),
@@ -133,14 +135,8 @@ test.concurrent(
   'a burst gets exactly the seats there are, spread evenly, and a seat comes back',
   withCleanUp(async (own) => {
     const { cluster } = await startRig(own, { config: { workers: 2, maxCallsPerWorker: 5 } });
-    const callers = await until(async () => {
-      await until(async () => (await cluster.get('/v1/node')).freeSeats === 10);
-      const burst = await Promise.all(Array.from({ length: 50 }, () => dial(own, cluster)));
-      const admitted = burst.filter((caller) => caller.connected);
-      // On a busy machine loop lag rightly closes a worker early; more than the cap is never right.
-      if (admitted.length >= 10) return burst;
-      await Promise.all(admitted.map((caller) => caller.hangUp()));
-    }, 60_000);
+    await until(async () => (await cluster.get('/v1/node')).freeSeats === 10);
+    const callers = await Promise.all(Array.from({ length: 50 }, () => dial(own, cluster)));
     expect(callers.filter((caller) => caller.connected)).toHaveLength(10);
     expect(callers.filter((caller) => caller.ending?.detail === 'busy')).toHaveLength(40);
     expect((await cluster.get('/v1/workers')).map((worker) => worker.calls)).toEqual([5, 5]);
@@ -204,6 +200,7 @@ test.concurrent(
     expect((await cluster.request('POST', `${path}/say`, { txt: 'Hi' })).status).toBe(400);
     await cluster.request('POST', `${path}/say`, { text: 'We close soon.' });
     await caller.waitForReply();
+    await untilSaid(cluster, caller, 'We close soon.');
     expect((await cluster.request('DELETE', path)).status).toBe(204);
     expect(await caller.ended).toEqual({ reason: 'hung_up' });
     expect(caller.reconnects).toBe(0);

@@ -2,7 +2,7 @@ import { startCluster } from './support/cluster.ts';
 import { freePort } from './support/ports.ts';
 import { startReceiver } from './support/receiver.ts';
 import { startRedis } from './support/redis.ts';
-import { ask, configFor, dial, lastHistory, spoken, startProviders, withCleanUp } from './support/rig.ts';
+import { ask, configFor, dial, lastHistory, spoken, startProviders, untilSaid, withCleanUp } from './support/rig.ts';
 import { startTwoNodes } from './support/two-nodes.ts';
 import { until } from './support/until.ts';
 
@@ -13,6 +13,7 @@ async function startTalking(own, config) {
   const caller = await dial(own, cluster);
   await ask(caller);
   const [owner, other] = await cluster.ownerFirst(caller);
+  await untilSaid(owner, caller, 'Certainly.');
   return { providers, receiver, cluster, caller, owner, other };
 }
 
@@ -24,6 +25,7 @@ async function expectResumed({ cluster, caller, other, providers }) {
 }
 
 async function expectOneWholeRecord({ caller, other, receiver }) {
+  await untilSaid(other, caller, 'Certainly.', 2);
   await caller.hangUp();
   expect(spoken(await other.record(caller.callId), 'agent_said')).toEqual(['Certainly.', 'Certainly.']);
   await until(() => receiver.records.length > 0);
@@ -123,6 +125,6 @@ test.concurrent(
     owner.signalAll('SIGKILL');
     expect((await caller.waitForReply({ timeoutMs: 30_000 })).durationMs).toBeGreaterThan(1000);
     expect(await caller.ended).toEqual({ reason: 'hung_up' });
-    expect(await other.metric('trunkline_calls_ended_total{reason="checkpoint_lost"}')).toBe(1);
+    await other.untilMetric('trunkline_calls_ended_total{reason="checkpoint_lost"}', 1);
   }),
 );

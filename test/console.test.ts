@@ -38,14 +38,7 @@ async function confirm(name) {
   await page.getByRole('dialog').getByRole('button', { name }).press('Enter');
 }
 
-/** A worker on a busy machine turns calls away, so this dials until one is answered. */
-function dial(agent, from) {
-  return until(async () => {
-    const caller = cluster.dial({ agent, from, record: false });
-    await caller.answered;
-    return !caller.ending && caller;
-  }, 60_000);
-}
+const dial = (agent, from) => cluster.dial({ agent, from, record: false });
 
 async function keepTalking(caller) {
   const speech = syntheticSpeech(600);

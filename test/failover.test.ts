@@ -1,10 +1,9 @@
-import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
 import { startCluster } from './support/cluster.ts';
+import { ask, startProviders } from './support/rig.ts';
 import { until } from './support/until.ts';
 
 const STAGES = ['stt', 'llm', 'tts'];
-const reply = () => 'Certainly.';
-const [main, backup, alone] = await Promise.all([0, 1, 2].map(() => startSimulatedProviders({ reply })));
+const [main, backup, alone] = await Promise.all([0, 1, 2].map(() => startProviders()));
 const listed = (stage, name) => [{ ...main.agent[stage], name: 'main' }, backup.configs[stage][name]];
 let cluster;
 
@@ -13,19 +12,13 @@ beforeAll(async () => {
     default: { stt: listed('stt', 'assemblyai'), llm: listed('llm', 'anthropic'), tts: listed('tts', 'openai') },
     alone: { ...alone.agent, phrases: { failure: 'Sorry, goodbye.' } },
   };
-  // Only the faults that a test sets may cause a failover, however busy the machine is.
-  cluster = await startCluster({ agents, failover: { sttMs: 20_000, llmMs: 20_000, ttsMs: 20_000 } });
+  cluster = await startCluster({ agents });
 }, 60_000);
 
 afterAll(async () => {
   await cluster?.close();
   await Promise.all([main, backup, alone].map((sim) => sim.close()));
 });
-
-async function ask(caller) {
-  await caller.say(syntheticSpeech(600));
-  return caller.waitForReply();
-}
 
 async function servedBy(caller) {
   await caller.hangUp();

@@ -1,8 +1,8 @@
 import { TELEPHONE, writeWav } from '@trunkline/audio';
 import { simulatedGateways, startSimulatedCarrier, syntheticSpeech } from '@trunkline/simulator';
 import { isRunning, startCluster } from './support/cluster.ts';
-import { OUR_NUMBER, TOLERANT } from './support/outbound.ts';
-import { ask, configFor, spoken, startProviders } from './support/rig.ts';
+import { OUR_NUMBER } from './support/outbound.ts';
+import { ask, configFor, spoken, startProviders, untilSaid } from './support/rig.ts';
 import { keysIn } from './support/tones.ts';
 import { until } from './support/until.ts';
 import { place, SECRET, WAYS } from './support/ways-in.ts';
@@ -44,12 +44,11 @@ beforeAll(async () => {
   gateways.sip = { port: 0, users: { pbx: SECRET } };
   gateways.audiosocket = { port: 0 };
   [cluster, guarded] = await Promise.all([
-    startCluster(configFor(providers, { gateways, agent, outbound, ...TOLERANT }), { code, files }),
+    startCluster(configFor(providers, { gateways, agent, outbound }), { code, files }),
     startCluster(
       configFor(providers, {
         gateways: { ...gateways, audiosocket: { port: 0, allow: ['192.0.2.1'] } },
         maxCallsPerWorker: 1,
-        ...TOLERANT,
         overflow: { number: DESK },
       }),
     ),
@@ -72,8 +71,7 @@ async function dial(way, options) {
 
 const read = ({ id }) => cluster.get(`/v1/calls/${id}`);
 const moves = ({ events }) => events.filter(({ type }) => type === 'moved').map(({ cause }) => cause);
-const untilSaid = (caller, text, times = 1) =>
-  until(async () => spoken(await read(caller), 'agent_said').filter((said) => said === text).length === times);
+const untilHeard = ({ id }, ...line) => untilSaid(cluster, { callId: id }, ...line);
 
 async function hangUp(caller) {
   await caller.hangUp();
@@ -95,9 +93,10 @@ function contract(name, ways, body) {
 
 contract('the caller is answered, and hangs up', WAYS, async (way) => {
   const caller = await dial(way);
+  await caller.say(syntheticSpeech(600));
+  await untilHeard(caller, 'Certainly.');
   // The simulated voice takes 60 ms a character, and no gateway's packing may lose any of it.
-  expect((await ask(caller)).durationMs).toBeGreaterThan('Certainly'.length * 60);
-  await untilSaid(caller, 'Certainly.');
+  expect((await caller.waitForReply()).durationMs).toBeGreaterThan('Certainly'.length * 60);
   const record = await hangUp(caller);
   expect([record.endReason, spoken(record, 'caller_said')]).toEqual(['caller_hung_up', ['A question.']]);
 });
@@ -108,7 +107,7 @@ contract('the caller barges in, and only what was heard is kept', WAYS, async (w
   const { startMs } = await caller.waitForSound();
   await caller.until((nowMs) => nowMs > startMs + 1500);
   await caller.say(syntheticSpeech(1200));
-  await untilSaid(caller, 'Certainly.');
+  await untilHeard(caller, 'Certainly.');
   const [heard] = spoken(await hangUp(caller), 'agent_said');
   expect(heard).toMatch(/^This is how/);
   expect(heard).not.toContain('the end');
@@ -120,7 +119,7 @@ contract('digits go both ways', WAYS, async (way) => {
   let pressed = '';
   const caller = await dial(way, { onDigit: (digit) => (pressed += digit) });
   caller.press('#');
-  await untilSaid(caller, 'Hash.');
+  await untilHeard(caller, 'Hash.');
   caller.press('3');
   await caller.ended;
   expect([pressed, keysIn(caller.heard)]).toEqual(way.pressesByMessage ? ['4#', ''] : ['', '4#']);
@@ -138,7 +137,7 @@ contract('the agent transfers the call, or knows that it cannot', WAYS, async (w
   const caller = await dial(way);
   caller.press('2');
   if (way.transfers) expect(await caller.ended).toEqual({ reason: 'transferred', detail: DESK });
-  else await untilSaid(caller, 'I cannot.');
+  else await untilHeard(caller, 'I cannot.');
   expect((await hangUp(caller)).endReason).toBe(way.transfers ? 'transferred' : 'caller_hung_up');
 });
 
@@ -154,7 +153,7 @@ contract(
     const { first, refused } = await way.replay(cluster);
     expect(refused).toBe(true);
     first.press('#');
-    await untilSaid({ id: first.callId }, 'Hash.');
+    await untilHeard({ id: first.callId }, 'Hash.');
     await first.hangUp();
   },
 );
@@ -177,11 +176,11 @@ contract(
   async (way) => {
     const caller = await dial(way);
     await ask(caller);
-    await untilSaid(caller, 'Certainly.');
+    await untilHeard(caller, 'Certainly.');
     way.breakStream(caller);
     await caller.until(() => caller.reconnects === 1);
     await ask(caller);
-    await untilSaid(caller, 'Certainly.', 2);
+    await untilHeard(caller, 'Certainly.', 2);
     expect(moves(await hangUp(caller))).toEqual(['reconnect']);
   },
 );
@@ -242,10 +241,10 @@ contract('a call outlives its worker, on the same connection', WAYS, async (way)
   // Split frames leave the next worker to find its place in mid-message.
   const caller = await dial(way, { splitFrames: true });
   await ask(caller);
-  await untilSaid(caller, 'Certainly.');
+  await untilHeard(caller, 'Certainly.');
   await crashTogether();
   await until(async () => moves(await read(caller)).length > 0);
   await ask(caller);
-  await untilSaid(caller, 'Certainly.', 2);
+  await untilHeard(caller, 'Certainly.', 2);
   expect([moves(await hangUp(caller)), caller.reconnects]).toEqual([['crash'], 0]);
 });

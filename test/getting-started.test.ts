@@ -1,9 +1,10 @@
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { promisify } from 'node:util';
 import { Validator } from '@cfworker/json-schema';
 import { gatewaysConfig } from '@trunkline/gateways';
 import { llmConfig, sttConfig, ttsConfig } from '@trunkline/providers';
@@ -11,7 +12,16 @@ import { CHOICES } from '../apps/cli/src/init/choices.ts';
 import { makeFolder, ROOT, runCli, startCluster } from './support/cluster.ts';
 import { freePort } from './support/ports.ts';
 import { startRedis } from './support/redis.ts';
-import { ask, configFor, dial, spoken, startProviders, startRig, withCleanUp } from './support/rig.ts';
+import {
+  ask,
+  configFor,
+  dial,
+  dialUntilAdmitted,
+  spoken,
+  startProviders,
+  startRig,
+  withCleanUp,
+} from './support/rig.ts';
 import { until } from './support/until.ts';
 
 function emptyFolder(own, files) {
@@ -61,7 +71,7 @@ test.concurrent(
     mkdirSync(join(folder, 'node_modules'));
     symlinkSync(ROOT, join(folder, 'node_modules/trunkline'));
     symlinkSync(join(ROOT, 'node_modules/@types'), join(folder, 'node_modules/@types'));
-    expect(execFileSync(join(ROOT, 'node_modules/.bin/tsc'), { cwd: folder, encoding: 'utf8' })).toBe('');
+    expect((await promisify(execFile)(join(ROOT, 'node_modules/.bin/tsc'), { cwd: folder })).stdout).toBe('');
 
     const providers = own(await startProviders({ transcript: () => 'When are you open?' }));
     const agentFile = join(folder, 'agent.ts');
@@ -71,15 +81,18 @@ test.concurrent(
       `...${JSON.stringify(providers.agent)}, limits: { idlePromptMs: 600_000, silenceMs: 900_000 },\n`,
     );
     const cluster = own(await startCluster(null, { folder, args: ['--watch', '--port', '0', '--admin-port', '0'] }));
-    const caller = await dial(own, cluster);
+    const caller = await dialUntilAdmitted(own, cluster);
     await caller.waitForReply();
     edit(agentFile, 'routes: {', 'routes: {{');
     await until(() => /restart was refused.*agent\.ts:\d+/.test(cluster.output));
     edit(agentFile, /routes: \{\{(.*?)nine to five/s, 'routes: {$1ten to six');
     await until(() => cluster.output.includes('Restarted'), 40_000);
     await ask(caller);
-    await caller.hangUp();
-    expect(spoken(await cluster.record(caller.callId), 'agent_said').at(-1)).toContain('ten to six');
+    await until(async () =>
+      spoken(await cluster.get(`/v1/calls/${caller.callId}`), 'agent_said')
+        .at(-1)
+        .includes('ten to six'),
+    );
     expect(await cluster.cli('init')).toMatchObject({
       code: 1,
       stderr: expect.stringContaining('would be overwritten'),

@@ -3,21 +3,20 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import tls from 'node:tls';
 import { jest } from '@jest/globals';
-import { dialTwilio, startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
+import { dialTwilio } from '@trunkline/simulator';
 import { request } from 'undici';
 import { AUTH_TOKEN, startCluster } from './support/cluster.ts';
 import { startProxy } from './support/proxy.ts';
 import { startRedis } from './support/redis.ts';
+import { ask, configFor, startProviders } from './support/rig.ts';
 import { until } from './support/until.ts';
-
-jest.setTimeout(90_000);
 
 let proxy, redis, providers;
 const opened = [];
 const callers = [];
 
 beforeEach(async () => {
-  [proxy, redis, providers] = await Promise.all([startProxy({ tls: true }), startRedis(), startSimulatedProviders()]);
+  [proxy, redis, providers] = await Promise.all([startProxy({ tls: true }), startRedis(), startProviders()]);
   opened.push(proxy, redis, providers);
   // Callers verify the proxy's certificate, against the one authority that signed it.
   const { connect } = tls;
@@ -31,7 +30,7 @@ afterEach(async () => {
 });
 
 async function startNode(settings) {
-  const agents = { default: { instructions: 'Be brief.', ...providers.agent } };
+  const { agents } = configFor(providers);
   const node = await startCluster({ ...settings, redisUrl: redis.url, agents });
   opened.push(node);
   return node;
@@ -42,11 +41,6 @@ async function dial() {
   callers.push(caller);
   expect(caller.ending).toBeUndefined();
   return caller;
-}
-
-async function converse(caller) {
-  await caller.say(syntheticSpeech(600));
-  await caller.waitForReply();
 }
 
 const callsOn = (node) => node.metric('trunkline_calls');
@@ -73,11 +67,11 @@ test('a 503 and a dead node are retried on the other node, before any check noti
   await Promise.all(callers.filter((other) => other !== caller).map((other) => other.hangUp()));
   // A stream is logged when it closes. So far, only a 503 from the full node can have caused a retry.
   await until(() => /GET 101 ready\/node2 retries=\+1/.test(proxy.log));
-  await converse(caller);
+  await ask(caller);
 
   small.signalAll('SIGKILL');
   await until(async () => (await large.get(`/v1/calls/${caller.callId}`)).worker);
-  await converse(caller);
+  await ask(caller);
   await Promise.all([dial(), dial(), dial()]);
   expect(proxy.log).toMatch(/POST 200 ready\/node2 retries=\+1/);
   expect(proxy.log).not.toMatch(/ 50\d ready|\/twilio/);
@@ -87,7 +81,7 @@ test("a draining node's calls move to the other, and the last node still answers
   const first = await startNode(proxy.nodes[0]);
   await proxy.untilReady(1);
   const caller = await dial();
-  await converse(caller);
+  await ask(caller);
   const second = await startNode(proxy.nodes[1]);
   await proxy.untilReady(2);
   await until(async () => (await first.get('/v1/nodes')).filter(({ freeSeats }) => freeSeats > 0).length === 2);
@@ -95,7 +89,7 @@ test("a draining node's calls move to the other, and the last node still answers
   first.process.kill('SIGTERM');
   expect(await first.exited).toBe(0);
   await until(async () => (await callsOn(second)) === 1);
-  await converse(caller);
+  await ask(caller);
 
   second.process.kill('SIGTERM');
   await proxy.untilReady(0);

@@ -1,13 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { jest } from '@jest/globals';
-import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
 import { CLI, isRunning, ROOT, startCluster } from './support/cluster.ts';
 import { freePort } from './support/ports.ts';
+import { ask, configFor, startProviders } from './support/rig.ts';
 import { until } from './support/until.ts';
-
-jest.setTimeout(90_000);
 
 // A PID namespace behaves as a container does: when its first process ends, the kernel kills the rest.
 const NAMESPACE = ['--user', '--map-root-user', '--pid', '--fork', '--mount-proc'];
@@ -21,8 +18,8 @@ const commandOf = (pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8');
 
 let providers, node, init, config;
 beforeEach(async () => {
-  providers = await startSimulatedProviders();
-  const agents = { default: { instructions: 'Be brief.', ...providers.agent } };
+  providers = await startProviders();
+  const { agents } = configFor(providers);
   config = { port: await freePort(), admin: { port: await freePort() }, agents };
 });
 afterEach(() => Promise.all([node?.close(), providers.close()]));
@@ -40,20 +37,15 @@ function killDispatcher() {
   process.kill(dispatcher, 'SIGKILL');
 }
 
-async function converse(caller) {
-  await caller.say(syntheticSpeech(600));
-  await caller.waitForReply();
-}
-
 inContainer('as PID 1 it keeps a call through a crash, a reload and a drain, and reaps', async () => {
   await startContainer();
   const first = await node.dial();
-  await converse(first);
+  await ask(first);
 
   killDispatcher();
   await until(() => timesLogged('Trunkline is ready') === 2);
   await until(async () => (await node.metric('trunkline_calls')) === 1);
-  await converse(first);
+  await ask(first);
   await first.hangUp();
   // Only the dispatcher is left to PID 1: the orphans have exited, and none is a zombie.
   await until(() => childrenOf(init).length === 1);
@@ -64,7 +56,7 @@ inContainer('as PID 1 it keeps a call through a crash, a reload and a drain, and
 
   process.kill(init, 'SIGTERM');
   await until(() => timesLogged('Draining') === 1);
-  await converse(caller);
+  await ask(caller);
   const pids = node.pids();
   await caller.hangUp();
   expect(await node.exited).toBe(0);
@@ -80,10 +72,10 @@ inContainer('a crash in mid-drain, with a broken config, still keeps the call an
   writeFileSync(join(node.folder, 'trunkline.config.json'), '{"prot": 1}');
   killDispatcher();
   await until(() => node.output.includes('prot'));
-  await converse(caller);
+  await ask(caller);
   node.rewrite(config);
   await until(() => timesLogged('Draining') === 2, 40_000);
-  await converse(caller);
+  await ask(caller);
   await caller.hangUp();
   expect(await node.exited).toBe(0);
 });

@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { convertAudio, decode, dtmfTones, encode, pcm16, silence, TELEPHONE } from '@trunkline/audio';
+import { Utterance } from '@trunkline/simulator';
 import { BeepDetector } from '../packages/conversation/src/outbound/beep-detector.ts';
 import { startDialling } from './support/outbound.ts';
 import { recording, SOUNDS } from './support/recordings.ts';
-import { ask, dial, spoken, withCleanUp } from './support/rig.ts';
+import { ask, dial, spoken, untilSaid, withCleanUp } from './support/rig.ts';
 
 const pause = (ms) => silence(TELEPHONE, ms);
 const tone = (hz, ms) =>
@@ -35,13 +36,18 @@ test(
   'a machine gets the message after its beep, and a person gets the greeting',
   withCleanUp(async (own) => {
     const agent = { greeting: 'Hello.', voicemail: { message: 'Please call us, {{parameters.name}}.' } };
-    const { cluster, providers, pickedUp, post } = await startDialling(own, { config: { agent } });
+    const { cluster, providers, pickedUp, post } = await startDialling(own, {
+      config: { agent },
+      script: { minSpeechMs: 0 },
+    });
     let count = 0;
     async function answerWith(audio) {
+      // Before any call is placed, since making it would stall those in progress.
+      const utterance = new Utterance(audio);
       const to = `+1415555010${count++}`;
       const { id } = await post('/v1/calls', { to, parameters: { name: 'Ada' } });
       const callee = await pickedUp(to);
-      const said = await callee.say(audio);
+      const said = await callee.say(utterance);
       return { id, callee, said, reply: await callee.waitForReply() };
     }
 
@@ -57,7 +63,9 @@ test(
 
     async function person(...parts) {
       const { id, callee } = await answerWith(joined(...parts));
+      await untilSaid(cluster, callee, 'Hello.');
       await ask(callee);
+      await untilSaid(cluster, callee, 'Certainly.');
       await callee.hangUp();
       const record = await cluster.record(id);
       expect(record.events[0]).toMatchObject({ type: 'answered', by: 'person' });

@@ -1,6 +1,6 @@
 import { startSimulatedCarrier } from '@trunkline/simulator';
-import { OUR_NUMBER, startDialling, TOLERANT } from './support/outbound.ts';
-import { ask, configFor, dial, spoken, startRig, withCleanUp } from './support/rig.ts';
+import { OUR_NUMBER, startDialling } from './support/outbound.ts';
+import { ask, configFor, dial, spoken, startRig, untilSaid, withCleanUp } from './support/rig.ts';
 import { until } from './support/until.ts';
 
 const scenario = (name, body) => test.concurrent(name, withCleanUp(body), 90_000);
@@ -21,7 +21,9 @@ scenario('one number is dialled, through admission, only if it is allowed', asyn
   const dialling = cluster.cli('dial', '(415) 555-0100', '--country', 'us', '-p', 'name=Ada', '--json');
   const ada = await pickedUp('+14155550100');
   await ada.waitForReply();
+  await untilSaid(cluster, ada, 'Hello Ada.');
   await ask(ada);
+  await untilSaid(cluster, ada, 'Certainly.');
   await ada.hangUp();
   const record = JSON.parse((await dialling).stdout);
   expect(record).toMatchObject({ direction: 'outbound', from: OUR_NUMBER, endReason: 'caller_hung_up' });
@@ -59,11 +61,11 @@ scenario('one number is dialled, through admission, only if it is allowed', asyn
 
 scenario('every gateway that can dial does, and says who was busy', async (own) => {
   const carrier = own(await startSimulatedCarrier({ callee: ({ to }) => (to.endsWith('1') ? 'busy' : 'answer') }));
-  const { cluster: far } = await startRig(own, { config: { ...TOLERANT, gateways: { sip: { port: 0 } } } });
+  const { cluster: far } = await startRig(own, { config: { gateways: { sip: { port: 0 } } } });
   const gateways = { ...carrier.gateways, sip: { port: 0, trunk: { url: far.doors.sip } } };
   const outbound = { allow: ['+1415*'], from: OUR_NUMBER };
   const { cluster } = await startRig(own, {
-    config: { ...TOLERANT, gateways, outbound, agent: { greeting: 'Hello.' } },
+    config: { gateways, outbound, agent: { greeting: 'Hello.' } },
   });
   const place = async (order) => (await cluster.request('POST', '/v1/calls', order)).json();
   expect((await place({ to: '+14155550100' })).error).toMatch(/Name a gateway that can dial: .*twilio.*sip/);

@@ -1,10 +1,10 @@
 import { fork } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
 import { recordsConfig } from '@trunkline/store';
 import { CLI, isRunning, makeFolder, startCluster } from './support/cluster.ts';
 import { startRedis } from './support/redis.ts';
+import { ask, startProviders, untilSaid } from './support/rig.ts';
 import { until } from './support/until.ts';
 import { startWebhookReceiver } from './support/webhook-receiver.ts';
 
@@ -15,7 +15,7 @@ const jobsProcess = (node) =>
   node.pids().find((pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('jobs.js'));
 
 test('a call is summarised, priced, sent, found and deleted, though the jobs process is killed', async () => {
-  const providers = await startSimulatedProviders({
+  const providers = await startProviders({
     transcript: () => 'A table for two.',
     reply: ({ messages }) => (messages[0].content === 'Sum up.' ? `Summary of ${messages[1].content}` : 'Booked.'),
   });
@@ -33,8 +33,8 @@ test('a call is summarised, priced, sent, found and deleted, though the jobs pro
   opened.push(node);
 
   const caller = await node.dial();
-  await caller.say(syntheticSpeech(600));
-  await caller.waitForReply();
+  await ask(caller);
+  await untilSaid(node, caller, 'Booked.');
   process.kill(jobsProcess(node), 'SIGKILL');
   await caller.hangUp();
 

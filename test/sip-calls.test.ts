@@ -7,13 +7,20 @@ import { audioSocketDialer, Caller, sipDialer, syntheticSpeech } from '@trunklin
 import { LTS_NODE } from '../scripts/programs.js';
 import { CLI, startCluster } from './support/cluster.ts';
 import { startRedis } from './support/redis.ts';
-import { ask, configFor, lastHistory, spoken, startProviders, startRig, withCleanUp } from './support/rig.ts';
+import {
+  ask,
+  configFor,
+  lastHistory,
+  spoken,
+  startProviders,
+  startRig,
+  untilSaid,
+  withCleanUp,
+} from './support/rig.ts';
 import { startPbx } from './support/sip/pbx.ts';
 import { until } from './support/until.ts';
 
 const TIMEOUT_MS = 90_000;
-/** A slow machine is no reason for these nodes to turn calls away. */
-const maxLoopLagMs = 60_000;
 const gateways = { sip: { port: 0 }, audiosocket: { port: 0 } };
 const agent = {
   transfers: { desk: '+12025550142' },
@@ -45,7 +52,7 @@ const untilLive = (cluster, count) =>
   until(async () => (await cluster.get('/v1/workers')).reduce((sum, { calls }) => sum + calls, 0) === count);
 
 scenario('on the current LTS too a call is answered, and ends 30 s after its audio stops', async (own) => {
-  const config = { maxLoopLagMs, gateways, agent };
+  const config = { gateways, agent };
   const { cluster } = await startRig(own, { config, command: [LTS_NODE, CLI] });
   const vanished = await own(await startPbx()).call(cluster.doors.sip);
   vanished.muted = true;
@@ -63,7 +70,7 @@ scenario(
   }`;
     const greeting = 'Welcome. This greeting goes on for a good long while, so that there is time to cut in on it.';
     const { cluster } = await startRig(own, {
-      config: { maxLoopLagMs, gateways, agent: { ...agent, greeting } },
+      config: { gateways, agent: { ...agent, greeting } },
       code,
     });
     let digits = '';
@@ -80,9 +87,7 @@ scenario(
       callers.map(async (caller, index) => {
         await caller.waitForSound();
         await caller.say(syntheticSpeech(1200));
-        await until(async () =>
-          spoken(await cluster.get(`/v1/calls/${caller.callId}`), 'agent_said').includes('Certainly.'),
-        );
+        await untilSaid(cluster, caller, 'Certainly.');
         const key = '123-12-'[index];
         if (key === '-') await caller.hangUp();
         else caller.press(key);
@@ -108,7 +113,7 @@ scenario(
 scenario(
   'calls outlive a worker, a restart and the dispatcher, and can still be hung up from either side',
   async (own) => {
-    const { cluster, providers } = await startRig(own, { config: { maxLoopLagMs, gateways, agent } });
+    const { cluster, providers } = await startRig(own, { config: { gateways, agent } });
     const ports = Object.entries(cluster.doors).map(([name, address]) => [
       name,
       { port: Number(address.split(':')[2]) },
@@ -119,19 +124,22 @@ scenario(
       audioSocket(own, cluster),
     ]);
     const askAll = () => Promise.all(callers.map(ask));
+    const allHeard = (times) => Promise.all(callers.map((caller) => untilSaid(cluster, caller, 'Certainly.', times)));
     await askAll();
+    await allHeard(1);
 
     await cluster.untilSpare();
     process.kill((await cluster.get('/v1/workers'))[0].pid, 'SIGKILL');
     await until(() => providers.counters.stt.connections === 6);
     await askAll();
+    await allHeard(2);
 
     const moved = { sip: { port: 0, rtpPorts: { max: 19_000 } }, audiosocket: { port: 1 } };
-    cluster.rewrite(configFor(providers, { maxLoopLagMs, gateways: moved, agent }));
+    cluster.rewrite(configFor(providers, { gateways: moved, agent }));
     expect((await cluster.cli('restart')).stderr).toMatch(
       /cannot change gateways.sip.rtpPorts or gateways.audiosocket.port/,
     );
-    cluster.rewrite(configFor(providers, { maxLoopLagMs, gateways, agent }));
+    cluster.rewrite(configFor(providers, { gateways, agent }));
     expect(await (await cluster.request('POST', '/v1/restart')).json()).toMatchObject({ movedCalls: 3 });
 
     const movesOf = async ({ callId }) =>
@@ -145,7 +153,7 @@ scenario(
     await cluster.exited;
     await askAll();
     expect(lastHistory(providers)).toHaveLength(5);
-    cluster.rewrite(configFor(providers, { maxLoopLagMs, gateways: Object.fromEntries(ports), agent }));
+    cluster.rewrite(configFor(providers, { gateways: Object.fromEntries(ports), agent }));
     await cluster.start();
     await untilLive(cluster, 3);
 
@@ -163,7 +171,7 @@ scenario(
   async (own) => {
     const elsewhere = ['192.0.2.0/24'];
     const closed = { sip: { port: 0, allow: elsewhere }, audiosocket: { port: 0, allow: elsewhere } };
-    const { cluster, providers } = await startRig(own, { config: { maxLoopLagMs, gateways: closed } });
+    const { cluster, providers } = await startRig(own, { config: { gateways: closed } });
     expect((await sip(own, cluster)).ending).toEqual({ reason: 'failed', detail: '403 Forbidden' });
     await once(connect(Number(cluster.doors.sip.split(':')[2]), '127.0.0.1').resume(), 'close');
     expect((await audioSocket(own, cluster, { ask: {} })).ending.reason).toBe('failed');
@@ -172,7 +180,6 @@ scenario(
     const open = { sip: { ...closed.sip, users: { desk: 'a long secret' } }, audiosocket: { port: 0 } };
     cluster.rewrite(
       configFor(providers, {
-        maxLoopLagMs,
         gateways: open,
         maxCallsPerWorker: 1,
         overflow: { number: '+12025550177' },
@@ -208,8 +215,7 @@ scenario(
     const providers = own(await startProviders());
     const pbx = own(await startPbx({ username: 'line', password: 'a trunk secret' }));
     const trunk = { url: pbx.url, username: 'line', password: 'a trunk secret', register: true };
-    const config = (sip) =>
-      configFor(providers, { maxLoopLagMs, gateways: { ...gateways, sip }, agent, redisUrl: redis.url });
+    const config = (sip) => configFor(providers, { gateways: { ...gateways, sip }, agent, redisUrl: redis.url });
     const [first, second] = await Promise.all(
       [{ port: 0, trunk }, { port: 0 }].map((sip) => startCluster(config(sip)).then(own)),
     );
@@ -223,6 +229,7 @@ scenario(
     );
     const caller = await pbx.call(first.doors.sip);
     await ask(mover);
+    await untilSaid(first, mover, 'Certainly.');
     expect(await pbx.options(first.doors.sip)).toBe(200);
     node = second;
     await first.request('POST', '/v1/drain');
@@ -245,15 +252,39 @@ scenario(
   },
 );
 
+scenario('a cold transfer that fails comes back to the agent, and the third ends the call', async (own) => {
+  const pbx = own(await startPbx());
+  pbx.answers = () => 486;
+  const sip = { port: 0, trunk: { url: pbx.url } };
+  const { cluster } = await startRig(own, { config: { gateways: { sip }, agent } });
+  const caller = await pbx.call(cluster.doors.sip);
+  await until(() => caller.heard.length > 0);
+  const said = async () => spoken(await cluster.get(`/v1/calls/${caller.callId}`), 'agent_said');
+  for (const attempts of [1, 2]) {
+    caller.press('2');
+    await until(async () => (await said()).length === attempts, 30_000);
+  }
+  caller.press('2');
+  await until(() => caller.call.over, 30_000);
+  const record = await cluster.record(caller.callId);
+  expect([record.endReason, record.transferTo]).toEqual(['transfer_failed', undefined]);
+  expect(spoken(record, 'agent_said')).toEqual(
+    [/^One moment.*nobody/, /nobody/, /problem/].map((words) => expect.stringMatching(words)),
+  );
+  const errors = record.events.filter(({ source }) => source === 'gateway');
+  expect(errors.map(({ message }) => message)).toEqual(Array(3).fill(expect.stringContaining('486 Busy Here')));
+});
+
 scenario('a call on hold gets no audio and no prompts, and goes on in another codec', async (own) => {
   const limits = { idlePromptMs: 2000, silenceMs: 3000 };
-  const { cluster } = await startRig(own, { config: { maxLoopLagMs, gateways, agent: { ...agent, limits } } });
+  const { cluster } = await startRig(own, { config: { gateways, agent: { ...agent, limits } } });
   const caller = await own(await startPbx()).call(cluster.doors.sip);
   await until(() => caller.heard.length > 0);
   await caller.call.redirectAudio({ address: '0.0.0.0', port: caller.port, codecs: ['PCMU'] });
   await until(() => performance.now() - caller.heard.at(-1).atMs > 4000);
   caller.heard.length = 0;
   await caller.call.redirectAudio({ address: '127.0.0.1', port: caller.port, codecs: ['G722'] });
+  await until(() => caller.heard.length > 0);
   caller.press('1');
   await until(() => caller.call.over);
   expect(spoken(await cluster.record(caller.callId), 'agent_said').at(-1)).toBe('Goodbye.');
@@ -268,7 +299,7 @@ scenario(
     const routes = { manager: { key: 1, transfer: 'desk', briefing: 'A complaint.' }, bye: { key: 2, hangUp: true } };
     const sip = { port: 0, trunk: { url: pbx.url } };
     const { cluster } = await startRig(own, {
-      config: { maxLoopLagMs, gateways: { sip }, outbound, agent: { ...agent, routes } },
+      config: { gateways: { sip }, outbound, agent: { ...agent, routes } },
     });
     const dial = async (order) =>
       (await (await cluster.request('POST', '/v1/calls', { to: '+12025550142', ...order })).json()).id;

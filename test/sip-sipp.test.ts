@@ -8,7 +8,7 @@ const PATIENT = ['-default_behaviors', 'all,-abortunexp', '-max_invite_retrans',
 const LOSSY = ['-lost', 5, '-m', 30, '-r', 15, ...PATIENT];
 const PASSED = { successful: 30, failed: 0 };
 /** On a slow machine a node would rightly turn a burst away, which is not what these tests are about. */
-const NEVER_BUSY = { maxLoopLagMs: 60_000, maxCallsPerWorker: 1000 };
+const NEVER_BUSY = { maxCallsPerWorker: 1000 };
 const FIRST = { inDialog: false };
 
 const untilEmpty = (cluster) => until(async () => (await cluster.get('/v1/calls')).length === 0, 60_000);

@@ -173,7 +173,7 @@ test.concurrent(
 test.concurrent(
   'models compare prints each provider with its times and costs',
   withCleanUp(async (own) => {
-    const providers = own(await startProviders());
+    const providers = own(await startProviders({ minSpeechMs: 0 }));
     const { sts, tts } = providers.configs;
     const agents = {
       default: { ...providers.agent, tts: [tts.cartesia, { ...tts.aura, url: `${tts.aura.url}/missing` }] },

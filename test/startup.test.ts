@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { stringify } from 'yaml';
-import { makeFolder, runCli, startCluster } from './support/cluster.ts';
+import { makeFolder, runCli, startCluster, TOLERANT } from './support/cluster.ts';
 import { ask, dial, startProviders, withCleanUp } from './support/rig.ts';
 
 const agent = {
@@ -16,6 +16,7 @@ const valid = {
   workers: 1,
   gateways: { twilio: { authToken: 'secret-key' } },
   agents: { default: agent },
+  ...TOLERANT,
 };
 const yaml = (changes) => ({ 'trunkline.config.yaml': stringify({ ...valid, ...changes }) });
 const withAgent = (changes) => yaml({ agents: { default: { ...agent, ...changes } } });

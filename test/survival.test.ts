@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { syntheticSpeech } from '@trunkline/simulator';
 import { LTS_NODE } from '../scripts/programs.js';
 import { CLI, isRunning } from './support/cluster.ts';
-import { ask, configFor, dial, lastHistory, spoken, startRig, withCleanUp } from './support/rig.ts';
+import { ask, configFor, dial, lastHistory, spoken, startRig, untilSaid, withCleanUp } from './support/rig.ts';
 import { until } from './support/until.ts';
 
 async function killWorker(cluster) {
@@ -35,10 +35,14 @@ test.concurrent.each([
     const script = { transcript: () => 'A question.' };
     const { cluster, providers } = await startRig(own, { script, command: [node, CLI] });
     const callers = [await dial(own, cluster), await dial(own, cluster, { splitFrames: true })];
-    await Promise.all(callers.map(ask));
-    expect(await cluster.metric('trunkline_route_seconds_count')).toBe(2);
+    async function askAll(times) {
+      await Promise.all(callers.map(ask));
+      for (const caller of callers) await untilSaid(cluster, caller, 'Certainly.', times);
+    }
+    await askAll(1);
+    await cluster.untilMetric('trunkline_route_seconds_count', 2);
     await killWorker(cluster);
-    await Promise.all(callers.map(ask));
+    await askAll(2);
 
     cluster.rewrite(configFor(providers, { agent: { instructions: 'The new prompt.' } }));
     expect(JSON.parse((await cluster.cli('restart', '--json')).stdout)).toMatchObject({ movedCalls: 2 });
@@ -48,7 +52,7 @@ test.concurrent.each([
       expect(lastHistory(providers)).toEqual(['A question.', 'Certainly.', 'A question.', 'Certainly.', 'A question.']);
       expect([caller.reconnects, moves(await readCall(cluster, caller))]).toEqual([0, ['crash', 'restart']]);
     }
-    expect(await cluster.metric('trunkline_route_seconds_count')).toBe(6);
+    await cluster.untilMetric('trunkline_route_seconds_count', 6);
   })(),
 );
 
@@ -110,12 +114,11 @@ test.concurrent(
     await cluster.untilSpare();
     const caller = await dial(own, cluster);
     await ask(caller);
+    await untilSaid(cluster, caller, 'Done.');
     await ask(caller);
     await until(() => /unknown/i.test(lastHistory(providers).at(-1)));
     expect(readFileSync(join(cluster.folder, 'runs'), 'utf8')).toBe('12');
-    await until(
-      async () => spoken(await readCall(cluster, caller), 'agent_said').filter((text) => text === 'Done.').length === 2,
-    );
+    await untilSaid(cluster, caller, 'Done.', 2);
     await ask(caller);
     expect(readFileSync(join(cluster.folder, 'runs'), 'utf8')).toBe('122');
     expect(caller.reconnects).toBe(0);
@@ -182,6 +185,7 @@ test.concurrent(
     const { cluster } = await startRig(own, { script: actingScript, code: withTool('return "ok";') });
     const [early, late] = [await dial(own, cluster), await dial(own, cluster)];
     await ask(early);
+    await untilSaid(cluster, early, 'Done.');
     const [{ pid }] = await cluster.get('/v1/workers');
     cluster.pids();
     cluster.process.kill('SIGKILL');
@@ -206,6 +210,7 @@ test.concurrent(
     const { cluster } = await startRig(own);
     const caller = await dial(own, cluster);
     await ask(caller);
+    await untilSaid(cluster, caller, 'Certainly.');
     cluster.pids();
     cluster.process.kill('SIGKILL');
     await cluster.exited;

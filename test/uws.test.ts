@@ -4,7 +4,7 @@ import { signTwilio } from '@trunkline/gateways';
 import { WebSocket } from 'ws';
 import { makeCertificate } from './support/certificate.ts';
 import { AUTH_TOKEN, makeFolder, ROOT } from './support/cluster.ts';
-import { ask, dial, lastHistory, startRig, withCleanUp } from './support/rig.ts';
+import { ask, dial, lastHistory, startRig, untilSaid, withCleanUp } from './support/rig.ts';
 
 // A third party's build, standing where users install the makers' own.
 const build = join(ROOT, 'node_modules/@trufflesuite/uws-js-unofficial');
@@ -30,9 +30,11 @@ test.concurrent(
     expect((await cluster.record(vandal.callId)).endReason).toBe('protocol_error');
 
     await ask(caller);
+    await untilSaid(cluster, caller, 'Certainly.');
     process.kill((await cluster.get('/v1/workers')).find(({ calls }) => calls === 1).pid, 'SIGKILL');
     await caller.until(() => caller.reconnects === 1);
     await ask(caller);
+    await untilSaid(cluster, caller, 'Certainly.', 2);
     await cluster.cli('restart');
     await caller.until(() => caller.reconnects === 2);
     await ask(caller);

@@ -1,5 +1,5 @@
 import { Caller, sipDialer, syntheticSpeech } from '@trunkline/simulator';
-import { OUR_NUMBER, startDialling, TOLERANT } from './support/outbound.ts';
+import { OUR_NUMBER, startDialling } from './support/outbound.ts';
 import { ask, dial, spoken, startRig, withCleanUp } from './support/rig.ts';
 import { until } from './support/until.ts';
 
@@ -97,13 +97,13 @@ scenario('over SIP, the caller talks to the person afterwards, or comes back', a
     config.agents.default.routes = { accept: { when: (_, call) => !call.state.accepted, run: accept } };
     return config;
   }`;
-  const desk = await startRig(own, { config: { ...TOLERANT, gateways: { sip: { port: 0 } } }, code });
+  const desk = await startRig(own, { config: { gateways: { sip: { port: 0 } } }, code });
   const address = desk.cluster.doors.sip.replace(':', ':desk@');
   const agent = {
     transfers: { desk: address, nobody: `${address};agent=nobody` },
     routes: { desk: routeTo('desk', 1), nobody: routeTo('nobody', 2) },
   };
-  const { cluster } = await startRig(own, { config: { ...TOLERANT, gateways: { sip: { port: 0 } }, agent } });
+  const { cluster } = await startRig(own, { config: { gateways: { sip: { port: 0 } }, agent } });
   const caller = new Caller(sipDialer(cluster.doors.sip));
   await caller.answered;
 

@@ -7,7 +7,6 @@ import { silence, TELEPHONE } from '@trunkline/audio';
 import { syntheticSpeech } from '@trunkline/simulator';
 import { startAsterisk } from '../support/asterisk.ts';
 import { ROOT } from '../support/cluster.ts';
-import { TOLERANT } from '../support/outbound.ts';
 import { spoken, startRig, withCleanUp } from '../support/rig.ts';
 import { until } from '../support/until.ts';
 import { SECRET } from '../support/ways-in.ts';
@@ -64,7 +63,7 @@ exten => _+X.,1,Verbose(0,Transferred to \${EXTEN})
 test.concurrent.each([8000, 16_000])("at %i Hz, the real Asterisk runs the manual's dialplans", (sampleRate) =>
   withCleanUp(async (own) => {
     const gateways = { asterisk: { password: SECRET, sampleRate } };
-    const { cluster } = await startRig(own, { config: { gateways, agent, ...TOLERANT } });
+    const { cluster } = await startRig(own, { config: { gateways, agent } });
     const relay = own(await startRelay(cluster));
     const asterisk = own(await startAsterisk(filesFor(relay)));
     const answers = async (id) =>

@@ -11,7 +11,10 @@ export const ROOT = resolve(dirname(fileURLToPath(import.meta.url)), '../..');
 export const CLI = resolve(ROOT, process.env.TRUNKLINE_DIST ?? 'dist', 'cli.js');
 export const AUTH_TOKEN = 'test-auth-token';
 
-const BASE = { port: 0, admin: { port: 0 }, workers: 1, gateways: { twilio: { authToken: AUTH_TOKEN } } };
+/** A busy machine is no reason to turn a test's call away, or to give up on its providers. */
+export const TOLERANT = { maxLoopLagMs: 60_000, failover: { sttMs: 20_000, llmMs: 20_000, ttsMs: 20_000 } };
+
+const BASE = { port: 0, admin: { port: 0 }, workers: 1, gateways: { twilio: { authToken: AUTH_TOKEN } }, ...TOLERANT };
 
 export function makeFolder(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'trunkline-test-'));
@@ -130,6 +133,15 @@ class Cluster {
       .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
   }
 
+  /** A scrape does not wait long for a busy worker, and then has its earlier figures. */
+  untilMetric(prefix, value) {
+    return until(async () => {
+      const found = await this.metric(prefix);
+      if (found !== value) throw new Error(`${prefix} is ${found}, not ${value}`);
+      return true;
+    });
+  }
+
   dial({ agent, ...options } = {}) {
     return dialTwilio(this.webhookUrl + (agent ? `?agent=${agent}` : ''), {
       authToken: this.gatewaySecrets.twilio,
@@ -163,7 +175,7 @@ class Cluster {
 }
 
 /**
- * `config` goes over defaults for tests: free ports, one worker, Twilio. With `null` there is no config file.
+ * `config` goes over defaults for tests: free ports, one worker, Twilio, `TOLERANT`. With `null` there is no config file.
  * Options: `code`, `files`, `args`, `env`, and `command` to run in place of the built one.
  */
 export async function startCluster(config, options = {}) {

@@ -3,14 +3,12 @@ import { startRig } from './rig.ts';
 import { until } from './until.ts';
 
 export const OUR_NUMBER = '+12025550199';
-/** So that a busy machine does not turn a test's call away. */
-export const TOLERANT = { maxLoopLagMs: 10_000 };
 
 /** A server that may dial +1415 through a simulated Twilio. */
 export async function startDialling(own, { callee, script, config = {} } = {}) {
   const carrier = own(await startSimulatedCarrier({ callee }));
   const outbound = { allow: ['+1415*'], from: OUR_NUMBER };
-  const whole = { gateways: { twilio: carrier.gateways.twilio }, outbound, ...TOLERANT, ...config };
+  const whole = { gateways: { twilio: carrier.gateways.twilio }, outbound, ...config };
   const rig = await startRig(own, { script, config: whole });
 
   /** Whoever picked up the latest call to `number`, once they are connected. */

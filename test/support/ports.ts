@@ -1,11 +1,23 @@
 import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 
-/** A loopback port that was free a moment ago, for programs that cannot take port 0. */
+/**
+ * Below the range from which the kernel serves port 0 and outgoing connections, so that nothing takes a port between
+ * its choice and its use, or while its server is down. Each process draws on a block of its own.
+ */
+const BLOCKS = { firstPort: 22_000, size: 100, pairs: 50 };
+const block = 2 * (process.pid % BLOCKS.pairs) + (Number(process.env.JEST_WORKER_ID ?? 0) % 2);
+let drawn = 0;
+
+/** A free loopback port, for programs that cannot take port 0. */
 export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
+  for (let attempt = 0; attempt < BLOCKS.size; attempt++) {
+    const port = BLOCKS.firstPort + block * BLOCKS.size + (drawn++ % BLOCKS.size);
+    const server = createServer().listen(port, '127.0.0.1');
+    const [listening] = await Promise.allSettled([once(server, 'listening')]);
+    if (listening.status === 'rejected') continue;
+    await once(server.close(), 'close');
+    return port;
+  }
+  throw new Error(`All ${BLOCKS.size} ports of this process's block are in use`);
 }

@@ -1,5 +1,8 @@
 import { startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
 import { startCluster } from './cluster.ts';
+import { until } from './until.ts';
+
+const QUESTION = syntheticSpeech(600);
 
 /** Runs `body` with a way to register clean-ups, which run last first whatever happens. */
 export function withCleanUp(body) {
@@ -23,6 +26,8 @@ export async function startProviders(script = {}) {
   const providers = await startSimulatedProviders({
     transcript: ({ index }) => `Question ${index}.`,
     reply: () => 'Certainly.',
+    // A stall of the caller leaves a hole in its question, which must still be heard as one.
+    minSpeechMs: QUESTION.durationMs - 100,
     onChat: (request) => chats.push(request),
     ...script,
   });
@@ -49,13 +54,29 @@ export async function dial(own, target, options) {
   return caller;
 }
 
+/** For a server whose config a test does not write, and which may turn a call away while the machine is busy. */
+export function dialUntilAdmitted(own, target) {
+  return until(async () => {
+    const caller = await dial(own, target);
+    return caller.ending?.reason !== 'rejected' && caller;
+  });
+}
+
 export async function ask(caller) {
-  await caller.say(syntheticSpeech(600));
+  await caller.say(QUESTION);
   return caller.waitForReply({ timeoutMs: 25_000, quietMs: 500 });
 }
 
 export function spoken({ events }, type) {
   return events.filter((event) => event.type === type).map((event) => event.text);
+}
+
+/** Until the server knows that `text` was heard, and so has it in the call's checkpoint. */
+export function untilSaid(cluster, { callId }, text, times = 1) {
+  return until(async () => {
+    const said = spoken(await cluster.get(`/v1/calls/${callId}`), 'agent_said');
+    return said.filter((line) => line === text).length === times;
+  });
 }
 
 /** What the caller and the agent said, as the model was last shown it. */

@@ -60,7 +60,6 @@ await withCleanUp(async (keep) => {
     agent,
     outbound: { allow: ['+1202*'] },
     inference: { maxCalls: 10 },
-    maxLoopLagMs: 60_000,
   };
   const { cluster } = await startRig(own, { config, script: { reply: () => 'That is a fine thing to say.' } });
   await until(() => cluster.output.includes('Registered with'));

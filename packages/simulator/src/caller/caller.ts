@@ -31,6 +31,8 @@ export async function ifHeard<Heard>(waiting: Promise<Heard>): Promise<Heard | u
 }
 
 const WAIT_MS = 15_000;
+/** This long between two frames, and the process was held up. */
+const STALL_MS = 100;
 
 /** One person on the telephone, in real time. All times are on the clock of `performance.now()`. */
 export class Caller {
@@ -45,6 +47,8 @@ export class Caller {
   /** How many times the far end cleared the buffer. */
   clears = 0;
   #connections = 0;
+  #tickedMs = 0;
+  #catchingUp = false;
   #endedMs: number | undefined;
   #leaveClock: (() => void) | undefined;
   readonly #line: Line;
@@ -174,6 +178,22 @@ export class Caller {
     this.#line.send(this.#voice.nextFrame(nowMs));
     if (this.#voice.lastWordMs === nowMs) this.#playout.nextSpeech();
     this.#playout.advance(nowMs);
+    if (nowMs - this.#tickedMs > STALL_MS) this.#catchUp();
+    this.#tickedMs = nowMs;
+    if (!this.#catchingUp) this.#checkWaits(nowMs);
+  }
+
+  /** Timers run before sockets are read. What came during a stall must be heard before the line is judged quiet. */
+  #catchUp(): void {
+    this.#catchingUp = true;
+    const wokeMs = performance.now();
+    setImmediate(() => {
+      this.#catchingUp = false;
+      this.#checkWaits(wokeMs);
+    });
+  }
+
+  #checkWaits(nowMs: number): void {
     for (const check of this.#waits) check(nowMs);
   }
 
@@ -182,7 +202,7 @@ export class Caller {
     this.#endedMs = performance.now();
     this.#leaveClock?.();
     this.#voice.stop();
-    for (const check of this.#waits) check(this.#endedMs);
+    this.#checkWaits(this.#endedMs);
   }
 }
 

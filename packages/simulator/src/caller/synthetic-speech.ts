@@ -52,8 +52,17 @@ function resonator(bandwidth: number): (input: number, frequency: number) => num
   };
 }
 
+const made = new Map<number, Utterance>();
+
 /** Babble from a formant synthesiser. A voice detector takes it for speech; a real recogniser finds no words in it. */
 export function syntheticSpeech(durationMs: number): Utterance {
+  // Making it blocks the loop, and with it every caller who is in mid-word.
+  const utterance = made.get(durationMs) ?? synthesise(durationMs);
+  made.set(durationMs, utterance);
+  return utterance;
+}
+
+function synthesise(durationMs: number): Utterance {
   const length = byteLengthOf(TELEPHONE, durationMs);
   const syllableLength = length / Math.max(1, Math.round(durationMs / SYLLABLE_MS));
   const tract = BANDWIDTHS.map(resonator);

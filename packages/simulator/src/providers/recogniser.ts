@@ -31,6 +31,7 @@ export class Recogniser {
   readonly #finder: SpeechFinder;
   /** Positions in the audio. */
   #speech: { startMs: number; endMs: number } | undefined;
+  #loudMs = 0;
   #settledMs = 0;
   #reportedMs = 0;
   /** When the last loud audio was spoken, by the clock. */
@@ -58,6 +59,7 @@ export class Recogniser {
     if (this.#speech && this.#speech.endMs > before) {
       this.#endedAt = performance.now() - Math.min(this.heardMs - this.#speech.endMs, MAX_BACKDATING_MS);
     }
+    if (this.#withheld) return;
     this.#reportEnd();
     if (this.heardMs - this.#reportedMs >= this.#everyMs) this.#emit(this.#speech ? 'interim' : 'silence');
   }
@@ -76,17 +78,22 @@ export class Recogniser {
     this.#speech = undefined;
   }
 
+  get #withheld(): boolean {
+    return this.#speech !== undefined && this.#loudMs < (this.#peer.script.minSpeechMs ?? 0);
+  }
+
   #loud(startMs: number, endMs: number): void {
-    if (this.#speech && startMs - this.#speech.endMs >= FINAL.afterMs) this.#emit('final', startMs);
+    if (this.#speech && !this.#withheld && startMs - this.#speech.endMs >= FINAL.afterMs) this.#emit('final', startMs);
     if (!this.#speech) this.#reportedMs = startMs;
     this.#speech ??= { startMs, endMs };
     this.#speech.endMs = endMs;
+    this.#loudMs += endMs - startMs;
     this.#forced = false;
     this.#pauseReported = false;
   }
 
   #reportEnd(): void {
-    if (!this.#speech || this.#waiting) return;
+    if (!this.#speech || this.#waiting || this.#withheld) return;
     const { afterMs, quietMs } = this.#pauseReported ? FINAL : PAUSE;
     if (!this.#forced && this.heardMs - this.#speech.endMs < quietMs) return;
     if (performance.now() < this.#endedAt + afterMs) {
@@ -123,6 +130,7 @@ export class Recogniser {
     this.#forced = false;
     if (kind === 'silence') return;
     this.#speech = undefined;
+    this.#loudMs = 0;
     this.#index++;
     this.#peer.counters.requests++;
     this.#peer.script.onUtterance?.({ ...speech, text, complete: true });

@@ -48,6 +48,8 @@ export interface Script {
   transcript?(speech: Speech): string;
   /** The interim result that follows speech has a wrong last word. */
   readonly wrongInterim?: boolean;
+  /** A streaming service has no result for an utterance until this much of it is loud, so a hole cannot split it. */
+  readonly minSpeechMs?: number;
   reply?(request: ChatRequest): string | ScriptedReply;
   onUtterance?(utterance: HeardUtterance): void;
   onChat?(request: ChatRequest): void;

@@ -1,7 +1,8 @@
 import { Switchboard } from '@trunkline/providers';
 import { chat, create, listen, openVoice, quiet, simulate, speak, speech, until } from './rig.ts';
 
-const DEADLINES = { sttMs: 700, llmMs: 700, ttsMs: 700 };
+/** For providers that hang. A healthy one must not miss them, even on a busy machine. */
+const DEADLINES = { sttMs: 2000, llmMs: 2000, ttsMs: 2000 };
 
 async function pair(stage, { first = {}, second = {}, names = [], deadlines = DEADLINES } = {}) {
   const sims = [await simulate(first), await simulate(second)];
@@ -23,10 +24,12 @@ const FAULTS = [
 ];
 
 for (const fault of FAULTS) {
+  const deadlines = ['hung', 'half-open'].includes(fault.kind) ? DEADLINES : NEVER;
   test.concurrent(`with the first provider's fault ${fault.kind}, the second transcribes the whole question`, async () => {
     const utterances = [];
     const { first, provider } = await pair('stt', {
       second: { onUtterance: (utterance) => utterances.push(utterance) },
+      deadlines,
     });
     first.setFault('stt', fault);
     const call = listen(provider);
@@ -39,14 +42,14 @@ for (const fault of FAULTS) {
   });
 
   test.concurrent(`with the first provider's fault ${fault.kind}, the second answers`, async () => {
-    const { first, provider } = await pair('llm', { second: { reply: () => 'From the second.' } });
+    const { first, provider } = await pair('llm', { second: { reply: () => 'From the second.' }, deadlines });
     first.setFault('llm', fault);
     expect(await chat(provider)).toMatchObject({ text: 'From the second.', servedBy: 'second' });
     await until(() => first.counters.llm.open === 0);
   });
 
   test.concurrent(`with the first provider's fault ${fault.kind}, the second speaks the whole reply`, async () => {
-    const { first, provider } = await pair('tts');
+    const { first, provider } = await pair('tts', { deadlines });
     first.setFault('tts', fault);
     const voice = openVoice(provider);
     const sentences = [speak(voice, 'Ten chars.'), speak(voice, 'Ten again.', true)];
@@ -263,7 +266,7 @@ test.concurrent.each(['cartesia', 'elevenlabs'])(
 );
 
 test.concurrent('TTS: a backup of another format is converted', async () => {
-  const { first, provider } = await pair('tts', { names: ['cartesia', 'openai'] });
+  const { first, provider } = await pair('tts', { names: ['cartesia', 'openai'], deadlines: NEVER });
   first.setFault('tts', { kind: 'dead' });
   const sentence = speak(openVoice(provider), 'Ten chars.');
   await sentence.ended;

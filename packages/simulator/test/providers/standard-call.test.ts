@@ -56,6 +56,16 @@ test.concurrent('speech is reported for each utterance, even one that a closed c
   ]);
 });
 
+test.concurrent('with minSpeechMs, a hole does not split an utterance, even if the client asks for its end', async () => {
+  const sim = await simulate({ minSpeechMs: 500, transcript: ({ speechMs }) => `spoke ${speechMs}` });
+  const call = listen(create.stt(sim.agent.stt));
+  call.say(300);
+  call.stream.write(quiet(2000));
+  call.say(300);
+  await until(() => call.finals.length > 0);
+  expect(call.finals).toEqual(['spoke 2800']);
+});
+
 test.concurrent('warming opens a connection without a request, and requests reuse connections', async () => {
   const sim = await simulate();
   const llm = create.llm(sim.agent.llm);
