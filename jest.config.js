@@ -3,16 +3,49 @@ const typescript = {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022', parser: { syntax: 'typescript' } } }] },
 };
 
+// Jest does not expand <rootDir> in a negated pattern.
+const root = import.meta.dirname;
+const system = (...names) => `${root}/test/{${names.join(',')}}.test.ts`;
+const SYSTEM = '<rootDir>/test/*.test.ts';
+/** Suites that keep a core busy, and whose outcome does not depend on their pace. */
+const HEAVY = system(
+  'docs',
+  'examples',
+  'getting-started',
+  'inference-process',
+  'korean',
+  'llama-cpp',
+  'local-*',
+  'package',
+  'startup',
+);
+/** Suites that keep a core busy and hold calls in real time too. */
+const ALONE = system(
+  'browser-local',
+  'browser-page',
+  'console',
+  'gateway-contract',
+  'scenarios',
+  'sip-baresip',
+  'sip-sipp',
+);
+/** Workspaces whose unit tests run on the real clock. */
+const TIMED_UNITS = `${root}/packages/{simulator,store}/test/**/*.test.ts`;
+
+const project = (displayName, ...testMatch) => ({ ...typescript, displayName, testMatch });
+
 export default {
   testTimeout: 120_000,
   // Each concurrent system test runs a server of its own.
   maxConcurrency: 3,
   maxWorkers: 2,
+  // scripts/test.js runs these in phases, so that no suite that keeps time shares the cores with a heavy one.
   projects: [
-    { ...typescript, displayName: 'unit', testMatch: ['<rootDir>/{apps,packages}/*/test/**/*.test.ts'] },
-    // These run the built command, as users do.
-    { ...typescript, displayName: 'system', testMatch: ['<rootDir>/test/*.test.ts'] },
+    project('unit', '<rootDir>/{apps,packages}/*/test/**/*.test.ts', `!${TIMED_UNITS}`),
+    project('heavy', HEAVY),
+    project('timed', SYSTEM, TIMED_UNITS, `!${HEAVY}`, `!${ALONE}`),
+    project('alone', ALONE),
     // `npm test` leaves these out: each needs something that a build machine lacks.
-    { ...typescript, displayName: 'optional', testMatch: ['<rootDir>/test/optional/*.test.ts'] },
+    project('optional', '<rootDir>/test/optional/*.test.ts'),
   ],
 };

@@ -4,6 +4,12 @@ import { join } from 'node:path';
 import { installPrograms } from './programs.js';
 import { root, succeeds } from './run.js';
 
+const PHASES = [
+  { projects: ['unit', 'heavy'], workers: 2 },
+  { projects: ['timed'], workers: 2 },
+  { projects: ['alone'], workers: 1 },
+];
+
 const missing = installPrograms();
 const skipNotes = missing.map(
   ({ debian, source, suites }) => `Skipped ${suites.join(', ')}: install ${source ?? debian}`,
@@ -23,25 +29,37 @@ const checked = succeeds(
 const download = (...names) => succeeds(process.execPath, ['dist/cli.js', 'models', 'download', ...names]);
 const fetched = download() && download('smollm2-135m', 'minilm-multilingual');
 
-const report = join(root, '.cache/jest.json');
-mkdirSync(join(root, '.cache'), { recursive: true });
-rmSync(report, { force: true });
 const ignored = missing.flatMap(({ suites }) => suites).map((suite) => `--testPathIgnorePatterns=${suite}`);
-const tested = succeeds('npm', [
-  'run',
-  '-s',
-  'jest',
-  '--',
-  ...process.argv.slice(2),
-  ...ignored,
-  '--ignoreProjects=optional',
-  '--json',
-  `--outputFile=${report}`,
-]);
 
-const results = existsSync(report) ? JSON.parse(readFileSync(report, 'utf8')) : {};
-const skippedInCi = process.env.CI ? results.numPendingTests : 0;
-const failedTests = results.numFailedTests + results.numRuntimeErrorTestSuites + skippedInCi || 0;
-const failed = Math.max(failedTests, tested ? 0 : 1) + [checked, fetched].filter((passed) => !passed).length;
-console.log([...skipNotes, `${results.numPassedTests ?? 0} passed, ${failed} failed`].join('\n'));
+/** Runs some of the projects in jest.config.js, and counts their tests. */
+function runPhase({ projects, workers }) {
+  const report = join(root, `.cache/jest-${projects[0]}.json`);
+  mkdirSync(join(root, '.cache'), { recursive: true });
+  rmSync(report, { force: true });
+  const tested = succeeds('npm', [
+    'run',
+    '-s',
+    'jest',
+    '--',
+    ...process.argv.slice(2),
+    ...ignored,
+    ...projects.map((project) => `--selectProjects=${project}`),
+    `--maxWorkers=${workers}`,
+    // A worker that has grown is replaced before its pauses for garbage can stall a later suite's calls.
+    '--workerIdleMemoryLimit=300MB',
+    '--passWithNoTests',
+    '--json',
+    `--outputFile=${report}`,
+  ]);
+  const results = existsSync(report) ? JSON.parse(readFileSync(report, 'utf8')) : {};
+  const skippedInCi = process.env.CI ? results.numPendingTests : 0;
+  const failed = results.numFailedTests + results.numRuntimeErrorTestSuites + skippedInCi || 0;
+  return { passed: results.numPassedTests ?? 0, failed: Math.max(failed, tested ? 0 : 1) };
+}
+
+const phases = PHASES.map(runPhase);
+const total = (outcome) => phases.reduce((sum, phase) => sum + phase[outcome], 0);
+const anyRan = total('passed') + total('failed') > 0;
+const failed = total('failed') + [checked, fetched, anyRan].filter((passed) => !passed).length;
+console.log([...skipNotes, `${total('passed')} passed, ${failed} failed`].join('\n'));
 process.exit(failed === 0 ? 0 : 1);
