@@ -22,6 +22,7 @@ export const snapshotSchema: z.ZodType<Snapshot> = z.object({
   history: z.array(message),
   state: z.record(z.string(), z.json()),
   elapsedMs: z.number().optional(),
+  failedTransfers: z.number().optional(),
   owed: z
     .object({
       lines: z.array(z.object({ text: z.string(), interruptible: z.boolean() })),
@@ -29,6 +30,7 @@ export const snapshotSchema: z.ZodType<Snapshot> = z.object({
       ending: ending.optional(),
       heard: z.string().optional(),
       words: z.string().optional(),
+      silentMs: z.number().optional(),
       start: z.boolean().optional(),
     })
     .optional(),

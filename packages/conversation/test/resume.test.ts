@@ -1,4 +1,4 @@
-import { durationMs, TELEPHONE } from '@trunkline/audio';
+import { durationMs, silence, TELEPHONE } from '@trunkline/audio';
 import { FakeCall } from '@trunkline/conversation/testing';
 import { agent, bookingTool, LONG_REPLY, user } from './support.ts';
 
@@ -23,6 +23,21 @@ test('a question survives a crash that comes before its final transcript', async
   call.stt.stream.final = () => {};
   await call.untilQuiet();
   expect(call.history).toEqual([user('When do you open?'), agent('We open at nine.')]);
+});
+
+test('the silence before a crash, and in the audio that waited, counts towards the end of the turn', async () => {
+  const call = new FakeCall();
+  await call.say('A table for four people');
+  await call.until(() => call.checkpoints.at(-1).owed.silentMs > 0);
+  const { silentMs } = call.checkpoints.at(-1).owed;
+  const crashedAt = call.clock.now();
+  call.crash();
+  call.session.hear(silence(TELEPHONE, 300));
+  await call.wait(20);
+  call.stt.stream.final = () => {};
+  await call.until(() => call.eventsOf('caller_said').length > 0);
+  // Words without a full stop need 700 ms.
+  expect(Math.abs(call.clock.now() - crashedAt - (700 - silentMs - 300))).toBeLessThanOrEqual(60);
 });
 
 test('a crash at the last word, before any pause, still leaves most of the question to answer', async () => {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { judgeCrash, SUSPICION_MS } from '../src/calls/suspects.ts';
 
 const makeCalls = (toolsRunning) =>
-  toolsRunning.map((toolRunning) => ({ toolRunning, owesReply: false, crashes: { count: 0, lastAt: 0 } }));
+  toolsRunning.map((toolRunning) => ({ toolRunning, urgency: 0, crashes: { count: 0, lastAt: 0 } }));
 
 /** Crashes whichever worker holds the culprit until a call is ended. */
 function hunt(calls, culprit) {

@@ -1,4 +1,5 @@
 import type { CallEvent, CallInfo, Consultation, ConsultationResult, Ending, Json } from '@trunkline/conversation';
+import type { Urgency } from './urgency.ts';
 
 export type MoveCause = Extract<CallEvent, { type: 'moved' }>['cause'];
 
@@ -47,6 +48,7 @@ export type CallOrder = { readonly callId: string } & (
   /** With `stop` the far end has gone, so there is nobody to say goodbye to. */
   | { readonly type: 'close' | 'stop'; readonly ending: Ending }
   | { readonly type: 'consulted'; readonly result: ConsultationResult }
+  | { readonly type: 'transfer_failed'; readonly why: string }
   | { readonly type: 'terms'; readonly terms: Json }
   /** Suspend at the next quiet moment, or after `withinMs` at the latest, and report `released`. */
   | { readonly type: 'release'; readonly withinMs: number }
@@ -79,10 +81,13 @@ export type CallReport = { readonly callId: string } & (
       readonly type: 'progress';
       readonly events: readonly CallEvent[];
       readonly checkpoint?: string | undefined;
+      readonly urgency: Urgency;
       readonly sequence: number;
     }
   /** Answered with `consulted`. With no request, the one under way is called off. */
   | { readonly type: 'consult'; readonly request?: Consultation }
+  /** A cold transfer, answered with `stop` or `transfer_failed`. */
+  | { readonly type: 'transfer'; readonly to: string }
   | { readonly type: 'released'; readonly leftovers: Leftovers }
   /** The connection broke with no goodbye, so the gateway may come back. */
   | { readonly type: 'disconnected'; readonly epoch: number }

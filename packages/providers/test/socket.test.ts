@@ -128,3 +128,27 @@ test('Aura moves to a new socket rather than pass 20 flushes a minute', async ()
   for (let i = 0; i < 25; i++) await new Promise((done, error) => closable.speak('Hi.', { done, error }));
   expect(flushes).toEqual([20, 5]);
 });
+
+test('a Cartesia voice speaks on a neighbour’s connection while its own opens, even if the neighbour leaves', async () => {
+  let handshakes = 0;
+  await serve({ verifyClient: (_info, accept) => handshakes++ === 0 && accept(true) });
+  const tts = createTts(ttsConfig.parse({ provider: 'cartesia', url, apiKey: 'k', voice: 'v' }), {});
+  const open = () => tts.open({ format: TELEPHONE, language: 'en' });
+  const speak = (voice, text) => new Promise((done, error) => voice.speak(text, { done, error }));
+  const neighbour = open();
+  const [socket] = await once(server, 'connection');
+  const texts = [];
+  socket.on('message', (data) => {
+    const { context_id, transcript } = JSON.parse(data);
+    texts.push(transcript);
+    socket.send(JSON.stringify({ type: 'done', context_id }));
+  });
+  const frozen = jest.spyOn(performance, 'now').mockReturnValue(0);
+  await speak(neighbour, 'Mine.');
+  closable = open();
+  const borrowed = speak(closable, 'Borrowed.');
+  frozen.mockRestore();
+  neighbour.close();
+  await Promise.all([borrowed, once(socket, 'close')]);
+  expect(texts).toEqual(['Mine.', 'Borrowed.']);
+});

@@ -16,6 +16,7 @@ import {
   type CallReport,
   decodeCheckpoint,
   encodeCheckpoint,
+  urgencyOf,
 } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import { Consultations } from './consultations.ts';
@@ -27,6 +28,9 @@ import { FrameError, LostStream } from './socket/frame-reader.ts';
 
 /** How long a hang-up waits for its tombstone, without which the gateway would try to resume. */
 const TOMBSTONE_WAIT_MS = 1000;
+
+/** Longer than a dispatcher tries a transfer, so it passes only if that one has died. */
+const TRANSFER_WAIT_MS = 90_000;
 
 export type SessionFactory = (options: { host: SessionHost; call: CallInfo; resume?: Snapshot }) => Session;
 
@@ -62,6 +66,7 @@ export class HostedCall {
     if (this.#session) this.#host.report({ type: 'consult', callId: this.id, ...(request && { request }) });
   });
   #session: Session | undefined;
+  #transfer: { readonly dueAt: number; comeBack(snapshot: Snapshot): Snapshot } | undefined;
   #readsThisTick = Math.random() < 0.5;
   #phase: Phase = { name: 'live' };
 
@@ -136,7 +141,8 @@ export class HostedCall {
     if (phase.name !== 'live') return;
     try {
       this.#limits.tick(now);
-      if (this.#stream.held) this.#limits.excuseSilence();
+      if (this.#stream.held || this.#transfer) this.#limits.excuseSilence();
+      if (this.#transfer && now > this.#transfer.dueAt) this.#transferFailed('No word came of it');
       this.#stream.tick?.(now);
       this.#session?.tick(now);
       if (this.#limits.timedOut(this.#session !== undefined)) this.#disconnect();
@@ -162,6 +168,8 @@ export class HostedCall {
           return this.#stop(order.ending);
         case 'consulted':
           return this.#consultations.answer(order.result);
+        case 'transfer_failed':
+          return this.#transferFailed(order.why);
         case 'terms':
           this.journal.terms = order.terms;
           return this.#stream.agree?.(order.terms);
@@ -198,6 +206,12 @@ export class HostedCall {
       report: (event) => this.#record(event),
       checkpoint: (snapshot) => this.#checkpoint(snapshot),
       consult: (request, signal) => this.#consultations.ask(request, signal),
+      ...(this.#stream.confirmsTransfers && {
+        transfer: (to, comeBack) => {
+          this.#transfer = { dueAt: performance.now() + TRANSFER_WAIT_MS, comeBack };
+          this.#host.report({ type: 'transfer', callId: this.id, to });
+        },
+      }),
       hangUp: (ending) => {
         this.#session = undefined;
         this.#stop(ending);
@@ -208,8 +222,20 @@ export class HostedCall {
     else if (unheard) this.#session.hear(Buffer.from(unheard, 'base64'));
   }
 
+  #transferFailed(why: string): void {
+    const transfer = this.#transfer;
+    this.#transfer = undefined;
+    const suspended = transfer && this.#takeSession()?.suspend();
+    if (!suspended) return;
+    this.#record({ type: 'error', source: 'gateway', message: `The transfer failed. ${why}` });
+    this.#startSession(transfer.comeBack(suspended.snapshot), undefined, false);
+  }
+
   #checkpoint(snapshot: Snapshot): Promise<boolean> {
-    return this.journal.checkpoint(encodeCheckpoint({ gateway: this.#stream.state, snapshot }));
+    return this.journal.checkpoint(
+      encodeCheckpoint({ gateway: this.#stream.state, snapshot }),
+      urgencyOf(snapshot.owed),
+    );
   }
 
   #record(event: CallEventBody): void {

@@ -1,5 +1,5 @@
 import type { CallEvent, CallEventBody, CallInfo, Json } from '@trunkline/conversation';
-import type { CallParcel, CallReport } from '@trunkline/protocol';
+import { type CallParcel, type CallReport, Urgency } from '@trunkline/protocol';
 
 /** A call's events and latest checkpoint, and how much of them the dispatcher has. */
 export class Journal {
@@ -8,6 +8,7 @@ export class Journal {
   readonly #epoch: number;
   readonly #events: CallEvent[];
   #checkpoint: string | undefined;
+  #urgency: Urgency = Urgency.idle;
   #sentEvents: number;
   #sequence = 0;
   #sentSequence = 0;
@@ -36,8 +37,9 @@ export class Journal {
   }
 
   /** Resolves to whether this worker still owns the call. */
-  checkpoint(text: string): Promise<boolean> {
+  checkpoint(text: string, urgency: Urgency): Promise<boolean> {
     this.#checkpoint = text;
+    this.#urgency = urgency;
     const sequence = ++this.#sequence;
     return new Promise((resolve) => this.#waiting.push({ sequence, resolve }));
   }
@@ -55,6 +57,13 @@ export class Journal {
     this.#sentEvents = this.#events.length;
     this.#sentSequence = this.#sequence;
     const checkpoint = checkpointed ? this.#checkpoint : undefined;
-    return { type: 'progress', callId: this.info.id, events, checkpoint, sequence: this.#sequence };
+    return {
+      type: 'progress',
+      callId: this.info.id,
+      events,
+      checkpoint,
+      urgency: this.#urgency,
+      sequence: this.#sequence,
+    };
   }
 }

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { startPipeline } from '@trunkline/conversation';
+import { messageOf } from '@trunkline/conversation/errors';
 import { gatewayMedia } from '@trunkline/gateways';
 import { InferenceClient } from '@trunkline/inference/client';
 import { Switchboard } from '@trunkline/providers';
@@ -9,7 +10,6 @@ import { buildRecord, Outbox, recordingPath } from '@trunkline/store/outbox';
 import { AudioPool, OwnPort, Recordings, type SessionFactory, Worker, WorkerMetrics } from '@trunkline/worker';
 import { distPath, receiveSetup, tellParent } from '../child.ts';
 import { openSnapshot } from '../config/snapshot.ts';
-import { messageOf } from '../errors.ts';
 import { createLog } from '../log.ts';
 import { reportProviderHealth } from '../provider-health.ts';
 import { readRuntime } from '../runtime.ts';

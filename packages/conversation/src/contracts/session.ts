@@ -73,6 +73,8 @@ export interface Owed {
   readonly heard?: string;
   /** The caller's words in a turn that is not over. */
   readonly words?: string;
+  /** How long the caller had been silent after those words, if they had stopped. */
+  readonly silentMs?: number;
   /** The call has not begun: its start hook and greeting are still to come. */
   readonly start?: boolean;
 }
@@ -84,6 +86,7 @@ export interface Snapshot {
   readonly state: JsonObject;
   /** How long the conversation has lasted, for its length limit. */
   readonly elapsedMs?: number;
+  readonly failedTransfers?: number;
   readonly owed?: Owed;
   /** What the part that answers keeps for itself, such as which tools were running. */
   readonly memory?: JsonObject;
@@ -112,6 +115,11 @@ export interface SessionHost {
   checkpoint(snapshot: Snapshot): Promise<boolean>;
   /** Absent where there is nobody to call, as in a scenario test. The person then counts as having accepted. */
   consult?(request: Consultation, signal: AbortSignal): Promise<ConsultationResult>;
+  /**
+   * Present where the gateway reports how a cold transfer went. If it succeeds, the session is stopped. If not, it is
+   * suspended, and a new one goes on from what `comeBack` makes of its snapshot.
+   */
+  transfer?(to: string, comeBack: (snapshot: Snapshot) => Snapshot): void;
   /** The session has said its last word and freed all that it held. */
   hangUp(ending: Ending): void;
 }

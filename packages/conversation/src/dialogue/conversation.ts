@@ -88,7 +88,7 @@ export class Conversation implements EarListener {
     const { agent } = this;
     const now = this.#around.host.clock.now();
     this.#use(agent);
-    if (owed.words) this.#turns.restore(owed.words, now);
+    if (owed.words) this.#turns.restore(owed.words, owed.silentMs ?? 0, now);
     if (owed.start) this.#thinker.started();
     this.#dialogue.restore(
       owed.start && agent.greeting
@@ -175,7 +175,12 @@ export class Conversation implements EarListener {
     const messages = history.messages('heard');
     // A question whose reply was stopped by those interim words must not depend on their being heard again.
     const answer = claimed && !words && messages.at(-1)?.role === 'user';
-    const owed = { ...(this.#dialogue.reply?.owed() ?? { lines: [], answer }), ...(words && { words }) };
+    const silentMs = words && !moving ? this.#turns.silentMs(this.#around.host.clock.now()) : undefined;
+    const owed = {
+      ...(this.#dialogue.reply?.owed() ?? { lines: [], answer }),
+      ...(words && { words }),
+      ...(silentMs !== undefined && { silentMs: Math.round(silentMs) }),
+    };
     return { history: messages, owed, memory: this.#thinker.memory() };
   }
 

@@ -52,6 +52,7 @@ export class Dialogue {
   #failedReplies = 0;
   #savedReply: LiveReply | undefined;
   #savedWords = '';
+  #savedPause = false;
   #savedAt = Number.NEGATIVE_INFINITY;
 
   constructor(parts: Parts, turns: TurnTaking, voice: VoiceActivity, listener: DialogueListener) {
@@ -153,19 +154,21 @@ export class Dialogue {
     if (verdict === 'over') this.#answerTurn(this.#turns.take(now), now);
     else if (verdict === 'likely') {
       this.#guesses.start(text);
-      this.#saveWords(text, now);
+      this.#saveWords(text, true, now);
     } else if (this.#requests[0]?.question) this.#serveRequest(now);
     else if (this.#turns.claimed) {
-      if (now - this.#savedAt >= SAVE_WORDS_MS) this.#saveWords(text, now);
+      if (now - this.#savedAt >= SAVE_WORDS_MS) this.#saveWords(text, false, now);
     } else if (this.#turns.pending(now)) return;
     else if (this.#requests.length > 0) this.#serveRequest(now);
     else this.#watchSilence(now);
   }
 
   /** If the process died now, no more audio would bring these words back. */
-  #saveWords(text: string, now: number): void {
-    if (text === this.#savedWords || (this.#savedWords && sameWords(text, this.#savedWords))) return;
+  #saveWords(text: string, paused: boolean, now: number): void {
+    const known = text === this.#savedWords || (this.#savedWords !== '' && sameWords(text, this.#savedWords));
+    if (known && (this.#savedPause || !paused)) return;
     this.#savedWords = text;
+    this.#savedPause = paused;
     this.#savedAt = now;
     this.#listener.changed();
   }

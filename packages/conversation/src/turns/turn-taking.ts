@@ -42,6 +42,8 @@ export class TurnTaking {
   /** The turn began while the agent had more to say. */
   #overlapped = false;
   #backChannel = false;
+  /** The silence before a move, until the caller is heard again. */
+  #carriedMs: number | undefined;
 
   constructor(host: SessionHost, ear: Ear, mouth: Mouth) {
     this.#ear = ear;
@@ -62,6 +64,7 @@ export class TurnTaking {
   voiceChanged(now: number): void {
     if (!this.#ear.voice.speaking) return;
     this.#endOfTurn.reset();
+    this.#carriedMs = undefined;
     if (this.#startedAt === undefined) this.#begin(now);
   }
 
@@ -72,16 +75,29 @@ export class TurnTaking {
     if (final) this.#transcribedAt = now;
     if (words.text === '') return;
     if (this.#startedAt === undefined) this.#begin(now);
-    if (words.text !== before) this.#wordsAt = this.#transcribedAt = now;
+    if (words.text !== before) {
+      this.#wordsAt = this.#transcribedAt = now;
+      this.#carriedMs = undefined;
+    }
     this.#backChannel =
       this.#overlapped &&
       isBackChannel(words.text, [...languageOf(agent.language).backChannels, ...agent.bargeIn.backChannels], !final);
   }
 
   /** Takes up words that the caller said before a move. */
-  restore(text: string, now: number): void {
+  restore(text: string, silentMs: number, now: number): void {
     this.words.add(text, true);
+    this.#carriedMs = silentMs;
     this.#startedAt = this.#wordsAt = this.#transcribedAt = now;
+  }
+
+  /** How long the caller has been silent in this turn; undefined while they speak. */
+  silentMs(now: number): number | undefined {
+    const { voice } = this.#ear;
+    if (voice.speaking) return undefined;
+    // The audio that waited in the socket during a move is silence already spent, once the VAD has judged it.
+    if (this.#carriedMs !== undefined) return this.#carriedMs + Math.max(voice.positionMs, now - this.#wordsAt);
+    return now - (this.#attested(now) ? voice.endedAt : this.#wordsAt);
   }
 
   verdict(agent: Agent, now: number): Verdict {
@@ -99,7 +115,7 @@ export class TurnTaking {
       return 'open';
     }
     if (tooLong) return 'over';
-    const silentMs = now - (this.#attested(now) ? voice.endedAt : this.#wordsAt);
+    const silentMs = this.silentMs(now) ?? 0;
     const completeness = this.#endOfTurn.judge(this.words.text, silentMs, agent);
     if (transcribed && silentMs >= silenceNeededMs(completeness, agent)) return 'over';
     // An unfinished turn mostly goes on, so a reply to it is not started until its silence is nearly up.
@@ -127,7 +143,7 @@ export class TurnTaking {
   }
 
   #reset(now: number): string {
-    this.#startedAt = undefined;
+    this.#startedAt = this.#carriedMs = undefined;
     this.#backChannel = false;
     if (this.words.text !== '') this.#takenAt = now;
     this.#endOfTurn.reset();

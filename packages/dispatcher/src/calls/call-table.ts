@@ -84,6 +84,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   linkEventsOf(call: HeldCall): LinkEvents {
     return {
       changed: () => call.worker?.send({ type: 'terms', callId: call.id, terms: call.link?.terms ?? null }),
+      transferFailed: (why) => call.worker?.send({ type: 'transfer_failed', callId: call.id, why }),
       ended: (ending) => this.hangUp(call, ending, 'stop'),
     };
   }
@@ -99,6 +100,9 @@ export class CallTable extends EventEmitter<CallTableEvents> {
         break;
       case 'progress':
         void this.#save(call, worker, report);
+        break;
+      case 'transfer':
+        call.link?.transfer?.(report.to);
         break;
       case 'released':
         call.handover = { cause: 'restart', leftovers: report.leftovers };
@@ -157,7 +161,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     const owned = await this.finish(call, ending);
     call.worker?.send({ type: 'recorded', callId: call.id });
     call.pin(undefined);
-    this.#letGo(call, ending);
+    this.#letGo(call);
     this.#remove(call, owned ? ending : undefined);
   }
 
@@ -177,18 +181,19 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     if (report.events.length > 0) this.emit('progress', call, report.events);
     if (report.checkpoint === undefined) return;
     call.checkpoint = report.checkpoint;
+    call.urgency = report.urgency;
     const owned = await this.#directory.save(call);
     worker.send({ type: 'saved', callId: call.id, sequence: report.sequence, owned });
     if (!owned && call.phase !== 'ending') this.evict(call);
   }
 
-  #letGo(call: HeldCall, ending?: Ending): void {
+  #letGo(call: HeldCall): void {
     for (const worker of [call.worker, call.previousWorker]) {
       worker?.send({ type: 'drop', callId: call.id, disconnect: true });
     }
     call.previousWorker = undefined;
     call.pin(undefined);
-    call.closeLink(ending);
+    call.closeLink();
     call.enter('ending');
   }
 

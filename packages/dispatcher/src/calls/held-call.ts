@@ -1,6 +1,6 @@
 import type { CallEvent, CallInfo, Ending } from '@trunkline/conversation';
 import type { Link } from '@trunkline/gateways';
-import type { Adoption, CallOrder } from '@trunkline/protocol';
+import { type Adoption, type CallOrder, Urgency } from '@trunkline/protocol';
 import type { OwnedCall } from '@trunkline/store';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
@@ -23,6 +23,7 @@ export class HeldCall implements OwnedCall {
   readonly epoch: number;
   readonly events: CallEvent[];
   checkpoint: string | undefined;
+  urgency: Urgency = Urgency.idle;
   /** Its socket is never read here. Absent for an inherited worker's WebSocket. */
   link: Link | undefined;
   /** The order that ends it, repeated to each worker in case the last one had let go. */
@@ -56,11 +57,6 @@ export class HeldCall implements OwnedCall {
     return count('tool_started') > count('tool_finished');
   }
 
-  /** The caller has spoken and the reply has not ended, so a delay would be heard. */
-  get owesReply(): boolean {
-    return this.events.findLast(({ type }) => type === 'caller_said' || type === 'agent_said')?.type !== 'agent_said';
-  }
-
   /** `deadline` fires unless the call has entered another phase by then. */
   enter(phase: CallPhase, deadline?: { afterMs: number; action(): void }): void {
     this.phase = phase;
@@ -75,8 +71,8 @@ export class HeldCall implements OwnedCall {
     worker?.awaitedIds.delete(this.id);
   }
 
-  closeLink(ending?: Ending): void {
-    this.link?.close(ending);
+  closeLink(): void {
+    this.link?.close();
     this.link = undefined;
   }
 }

@@ -1,3 +1,4 @@
+import { Urgency } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
@@ -80,7 +81,7 @@ export class Placement {
   #placeWaiting(): void {
     // Sockets cross one at a time, so those whose callers are listening go first.
     const waiting = this.#calls.all().filter((call) => call.phase === 'waiting');
-    waiting.sort((a, b) => Number(b.owesReply) - Number(a.owesReply));
+    waiting.sort((a, b) => b.urgency - a.urgency);
     for (const spare of this.#fleet.inState('spare')) {
       const suspects = this.#awaitingQuarantine.shift();
       if (!suspects) break;
@@ -93,7 +94,7 @@ export class Placement {
     // A worker that has been taking calls has compiled code and open provider connections, which a spare lacks.
     const warm = this.#fleet.inState('ready').filter((worker) => worker.callIds.size > 0 && !isStrained(worker));
     for (const call of waiting.filter((call) => call.phase === 'waiting' && !suspects.has(call))) {
-      const worker = call.owesReply ? this.#leastLoaded(warm) : undefined;
+      const worker = call.urgency >= Urgency.replyPlaying ? this.#leastLoaded(warm) : undefined;
       if (worker && worker.callIds.size < this.#fleet.generation.maxCallsPerWorker) this.#calls.give(call, worker);
       else this.place(call);
     }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reunion } from '@trunkline/protocol';
 import type { Directory } from '@trunkline/store';
+import type { Logger } from 'pino';
 import type { Doors } from '../entrance/doors.ts';
 import type { Generation } from '../generation.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
@@ -15,12 +16,15 @@ interface Node {
   readonly directory: Directory;
   readonly doors: Doors;
   readonly generation: Generation;
+  readonly log: Logger;
 }
 
 /** Takes up the calls of a worker that outlived the last dispatcher. */
 export function inheritCalls(worker: WorkerProcess, reunion: Reunion, node: Node): void {
   for (const parcel of reunion.calls) {
-    void (parcel.released ? settleReleased : inheritCall)(worker, parcel, node);
+    (parcel.released ? settleReleased : inheritCall)(worker, parcel, node).catch((error: unknown) =>
+      node.log.error({ callId: parcel.info.id, err: error }, 'An inherited call was not wholly taken over'),
+    );
   }
 }
 

@@ -1,3 +1,5 @@
+import type { Urgency } from '@trunkline/protocol';
+
 /** Crashes further apart than this are taken to have different causes. */
 export const SUSPICION_MS = 30_000;
 
@@ -7,7 +9,7 @@ const OUTSIDE_SUSPICION_MS = 5000;
 export interface Suspect {
   crashes: { count: number; lastAt: number };
   readonly toolRunning: boolean;
-  readonly owesReply: boolean;
+  readonly urgency: Urgency;
 }
 
 export type Verdict<Call> = { readonly guilty: Call } | { readonly isolate: readonly Call[] };
@@ -33,7 +35,7 @@ export function judgeCrash<Call extends Suspect>(
   const most = Math.max(2, ...victims.map((call) => call.crashes.count));
   const suspects = victims.filter((call) => call.crashes.count === most);
   // A quarantine worker may be slow to come, and a caller who is not waiting for the agent will not hear that.
-  suspects.sort((a, b) => Number(a.owesReply) - Number(b.owesReply));
+  suspects.sort((a, b) => a.urgency - b.urgency);
   // The user's code is the likeliest cause, and a running tool is the only sign of it.
   const likely = suspects.filter((call) => call.toolRunning);
   const half = Math.ceil(suspects.length / 2);

@@ -85,7 +85,11 @@ export class WorkerProcess {
       },
     });
     socket.on('message', (data) => {
-      for (const message of JSON.parse(String(data)) as FromWorker[]) events.message(worker, message);
+      try {
+        for (const message of messagesIn(JSON.parse(String(data)))) events.message(worker, message);
+      } catch {
+        socket.terminate();
+      }
     });
     socket.once('close', () => events.exit(worker, 'connection closed'));
     return worker;

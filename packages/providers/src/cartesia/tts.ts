@@ -6,7 +6,7 @@ import { primaryLanguage } from '../language.ts';
 import { forcedSampleRate, modelSetting } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { closestFormat } from '../wire/formats.ts';
-import { SocketVoice, type Speaking } from '../wire/socket-voice.ts';
+import { Lender, SocketVoice, type Speaking } from '../wire/socket-voice.ts';
 
 type CartesiaMessage = { context_id?: string } & (
   | { type: 'chunk'; data: string }
@@ -52,6 +52,7 @@ export const cartesiaTts = defineProvider({
   create(config) {
     const endpoint = new Endpoint(VENDOR, config);
     const url = endpoint.url();
+    const lender = new Lender<CartesiaMessage>();
     return {
       name: endpoint.name,
       local: endpoint.local,
@@ -74,6 +75,7 @@ export const cartesiaTts = defineProvider({
         };
         return new SocketVoice<CartesiaMessage>(endpoint, {
           url,
+          lender,
           isFatalClose: (code) => code === 1008,
           speaker: (speaking) => ({
             speak: (id, transcript) => [{ ...settings, context_id: id, transcript }],

@@ -6,6 +6,8 @@ import type { Endpoint } from './endpoint.ts';
 const KEEP_ALIVE_MS = 60_000;
 const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
 const MAX_REFUSAL_BYTES = 4096;
+/** A worker that adopts a crowd of calls needs several connections at once. */
+const WARMINGS_A_SECOND = 4;
 
 /** A pool for each origin, shared by every call of the process. Failover sets the deadlines that callers feel. */
 const pools = new Agent({
@@ -117,10 +119,11 @@ export function requestEvents(
 /** Returns a function that opens a connection ahead of need, by listing the models, unless one is likely to be open. */
 export function connectionWarmer(endpoint: Endpoint): () => void {
   const url = endpoint.url('/models');
-  let warmedAt = Number.NEGATIVE_INFINITY;
+  let secondFrom = Number.NEGATIVE_INFINITY;
+  let warmings = 0;
   return () => {
-    if (performance.now() - warmedAt < 1000) return;
-    warmedAt = performance.now();
+    if (performance.now() - secondFrom >= 1000) [secondFrom, warmings] = [performance.now(), 0];
+    if (++warmings > WARMINGS_A_SECOND) return;
     const stats = pools.stats[url.origin];
     if (stats && 'free' in stats && stats.free > 0) return;
     // A failure shows when the real request is made.

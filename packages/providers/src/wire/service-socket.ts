@@ -70,6 +70,10 @@ export class ServiceSocket<Message> {
     }, BEAT_MS).unref();
   }
 
+  get open(): boolean {
+    return !this.#early && !this.#over;
+  }
+
   send(data: string | Uint8Array): void {
     // Deepgram takes an empty message for the end of the stream.
     if (this.#over || data.length === 0) return;

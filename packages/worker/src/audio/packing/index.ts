@@ -41,11 +41,22 @@ async function writer(format: PackedFormat): Promise<(samples: Float32Array) => 
   return (samples) => pack(encode(pcm16(format.sampleRate), samples));
 }
 
+const OPUS_RATES = [8000, 12_000, 16_000, 24_000, 48_000];
+
+/** An Opus stream has no rate of its own: the codec takes and gives any of its rates, which saves resampling. */
+function atRateOf(other: PackedFormat, format: PackedFormat): PackedFormat {
+  const direct = format.packing === 'ogg-opus' && OPUS_RATES.includes(other.sampleRate);
+  return direct ? { ...format, sampleRate: other.sampleRate } : format;
+}
+
 /** A `Converter` whose ends may be packed. Chunks may be cut anywhere. */
 export async function openTranscoder(from: PackedFormat, to: PackedFormat): Promise<Transcoder> {
   if (!from.packing && !to.packing) return new Converter(from, to);
-  const [read, write] = await Promise.all([reader(from), writer(to)]);
-  const resampler = from.sampleRate === to.sampleRate ? undefined : new Resampler(from.sampleRate, to.sampleRate);
+  const source = atRateOf(to, from);
+  const target = atRateOf(source, to);
+  const [read, write] = await Promise.all([reader(source), writer(target)]);
+  const resampler =
+    source.sampleRate === target.sampleRate ? undefined : new Resampler(source.sampleRate, target.sampleRate);
   return {
     push: (bytes) => write(resampler ? resampler.push(read(bytes)) : read(bytes)),
     flush: () => write(resampler?.flush() ?? new Float32Array(0)),

@@ -9,9 +9,9 @@ const FRAME_MS = 20;
 const GRANULES_PER_FRAME = 48 * FRAME_MS;
 /** The encoder's look-ahead in its low-delay mode: 2.5 ms at 48 kHz. */
 const PRE_SKIP = 120;
-/** The link is to a model, so bits are cheap: a high rate at a low effort costs the least CPU for clean speech. */
-const BITRATE = 64_000;
-const COMPLEXITY = 2;
+/** The link is to a model, so bits are cheap: a high rate at the lowest effort costs the least CPU for clean speech. */
+const MAX_BITRATE = 64_000;
+const BITS_PER_SAMPLE = 6;
 const HEADER_PACKETS = 2;
 
 function headerPages(sampleRate: number): Buffer[] {
@@ -24,10 +24,15 @@ function headerPages(sampleRate: number): Buffer[] {
   return [oggPage(head, 0, 0), oggPage(tags, 1, 0)];
 }
 
-export function opusPacker(sampleRate: number): (pcm: Uint8Array) => Uint8Array {
+export function speechEncoder(sampleRate: number): Encoder {
   const encoder = new Encoder({ channels: 1, sample_rate: sampleRate as OpusRate, application: 'restricted_lowdelay' });
-  encoder.bitrate = BITRATE;
-  encoder.complexity = COMPLEXITY;
+  encoder.bitrate = Math.min(MAX_BITRATE, BITS_PER_SAMPLE * sampleRate);
+  encoder.complexity = 0;
+  return encoder;
+}
+
+export function opusPacker(sampleRate: number): (pcm: Uint8Array) => Uint8Array {
+  const encoder = speechEncoder(sampleRate);
   const frameBytes = byteLengthOf(pcm16(sampleRate), FRAME_MS);
   const waiting = new ByteQueue();
   const pages = headerPages(sampleRate);

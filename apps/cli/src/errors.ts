@@ -1,1 +1,0 @@
-export { messageOf } from '@trunkline/conversation/errors';
