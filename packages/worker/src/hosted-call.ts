@@ -1,27 +1,11 @@
 import { durationMs } from '@trunkline/audio';
-import type {
-  AudioWork,
-  CallEventBody,
-  CallInfo,
-  Ending,
-  QueueDepths,
-  Session,
-  SessionHost,
-  Snapshot,
-} from '@trunkline/conversation';
+import type { Ending, QueueDepths, Snapshot } from '@trunkline/conversation';
 import { type AnyMedia, MalformedMessage, type MediaStream } from '@trunkline/gateways';
-import {
-  type Adoption,
-  type CallOrder,
-  type CallReport,
-  decodeCheckpoint,
-  encodeCheckpoint,
-  urgencyOf,
-} from '@trunkline/protocol';
+import { type Adoption, type CallOrder, decodeCheckpoint } from '@trunkline/protocol';
 import type { Logger } from 'pino';
-import { Consultations } from './consultations.ts';
 import { InboundLimits } from './inbound-limits.ts';
 import { Journal } from './journal.ts';
+import { type SessionServices, SessionSlot } from './session-slot.ts';
 import { connect } from './socket/connect.ts';
 import { CloseCode, type Connection } from './socket/connection.ts';
 import { FrameError, LostStream } from './socket/frame-reader.ts';
@@ -29,20 +13,11 @@ import { FrameError, LostStream } from './socket/frame-reader.ts';
 /** How long a hang-up waits for its tombstone, without which the gateway would try to resume. */
 const TOMBSTONE_WAIT_MS = 1000;
 
-/** Longer than a dispatcher tries a transfer, so it passes only if that one has died. */
-const TRANSFER_WAIT_MS = 90_000;
-
-export type SessionFactory = (options: { host: SessionHost; call: CallInfo; resume?: Snapshot }) => Session;
-
 /** What a worker gives each of its calls. */
-export interface CallHost {
+export interface CallHost extends SessionServices {
   readonly workerId: string;
   readonly log: Logger;
-  readonly audio: AudioWork;
-  readonly startSession: SessionFactory;
-  observe(event: CallEventBody, callId: string): void;
   messageRead(): void;
-  report(report: CallReport): void;
   forget(call: HostedCall): void;
 }
 
@@ -61,12 +36,7 @@ export class HostedCall {
   readonly #socket: Connection;
   readonly #stream: MediaStream;
   readonly #limits: InboundLimits;
-  /** A session that has left cancels nothing: the transfer goes on while the call moves. */
-  readonly #consultations = new Consultations((request) => {
-    if (this.#session) this.#host.report({ type: 'consult', callId: this.id, ...(request && { request }) });
-  });
-  #session: Session | undefined;
-  #transfer: { readonly dueAt: number; comeBack(snapshot: Snapshot): Snapshot } | undefined;
+  readonly #slot: SessionSlot;
   #readsThisTick = Math.random() < 0.5;
   #phase: Phase = { name: 'live' };
 
@@ -77,7 +47,6 @@ export class HostedCall {
     this.#host = host;
     this.journal = new Journal(call);
     this.#limits = new InboundLimits(performance.now(), Date.now() - call.info.startedAt);
-    if (cause) this.#record({ type: 'moved', cause, worker: host.workerId });
 
     [this.#socket, this.#stream] = connect(media, {
       handle,
@@ -95,14 +64,19 @@ export class HostedCall {
         started: () => this.#startSession(checkpoint?.snapshot, leftovers?.unheard, lost),
         audio: (audio) => {
           this.#limits.countAudio(durationMs(this.#stream.input, audio.length));
-          this.#session?.hear(audio);
+          this.#slot.session?.hear(audio);
         },
-        digit: (digit) => this.#session?.pressed(digit),
-        mark: (name) => this.#session?.marked(name),
+        digit: (digit) => this.#slot.session?.pressed(digit),
+        mark: (name) => this.#slot.session?.marked(name),
         ended: (ending) => this.#stop(ending),
       },
       state: cause === 'reconnect' ? null : (checkpoint?.gateway ?? null),
     });
+    this.#slot = new SessionSlot(this.journal, this.#stream, host, {
+      guard: (action) => this.#guard(action),
+      hungUp: (ending) => this.#stop(ending),
+    });
+    if (cause) this.#slot.record({ type: 'moved', cause, worker: host.workerId });
     if (call.terms !== undefined) this.obey({ type: 'terms', callId: this.id, terms: call.terms });
     if (leftovers?.unread) this.#socket.feed(Buffer.from(leftovers.unread, 'base64'));
   }
@@ -132,7 +106,7 @@ export class HostedCall {
   read(thrifty: boolean): void {
     if (this.#phase.name !== 'live') return;
     this.#readsThisTick = !this.#readsThisTick;
-    if (!thrifty || !this.#session?.unhurried) this.#socket.listen?.();
+    if (!thrifty || !this.#slot.session?.unhurried) this.#socket.listen?.();
     else if (this.#readsThisTick) this.#socket.poll?.();
   }
 
@@ -141,12 +115,15 @@ export class HostedCall {
     if (phase.name !== 'live') return;
     try {
       this.#limits.tick(now);
-      if (this.#stream.held || this.#transfer) this.#limits.excuseSilence();
-      if (this.#transfer && now > this.#transfer.dueAt) this.#transferFailed('No word came of it');
+      if (this.#stream.held || this.#slot.transferring) this.#limits.excuseSilence();
       this.#stream.tick?.(now);
-      this.#session?.tick(now);
-      if (this.#limits.timedOut(this.#session !== undefined)) this.#disconnect();
-      else if (phase.releaseBy !== undefined && this.#session && (this.#session.quiet || now >= phase.releaseBy)) {
+      this.#slot.tick(now);
+      if (this.#limits.timedOut(this.#slot.session !== undefined)) this.#disconnect();
+      else if (
+        phase.releaseBy !== undefined &&
+        this.#slot.session &&
+        (this.#slot.session.quiet || now >= phase.releaseBy)
+      ) {
         this.#release();
       }
     } catch (error) {
@@ -161,15 +138,15 @@ export class HostedCall {
         case 'saved':
           return this.journal.acknowledge(order.owned, order.sequence);
         case 'say':
-          return this.#session?.say(order.text);
+          return this.#slot.session?.say(order.text);
         case 'close':
-          return this.#session ? this.#session.close(order.ending) : this.#stop(order.ending);
+          return this.#slot.session ? this.#slot.session.close(order.ending) : this.#stop(order.ending);
         case 'stop':
           return this.#stop(order.ending);
         case 'consulted':
-          return this.#consultations.answer(order.result);
+          return this.#slot.consultations.answer(order.result);
         case 'transfer_failed':
-          return this.#transferFailed(order.why);
+          return this.#slot.transferFailed(order.why);
         case 'terms':
           this.journal.terms = order.terms;
           return this.#stream.agree?.(order.terms);
@@ -188,59 +165,14 @@ export class HostedCall {
   }
 
   addQueueDepths(total: QueueDepths): void {
-    this.#session?.addQueueDepths(total);
+    this.#slot.session?.addQueueDepths(total);
   }
 
   #startSession(resume: Snapshot | undefined, unheard: string | undefined, lost: boolean): void {
     if (this.#phase.name !== 'live') return;
-    const host: SessionHost = {
-      line: this.#stream,
-      audio: this.#host.audio,
-      clock: {
-        now: () => performance.now(),
-        after: (ms, action) => {
-          const timer = setTimeout(() => this.#guard(action), ms);
-          return () => clearTimeout(timer);
-        },
-      },
-      report: (event) => this.#record(event),
-      checkpoint: (snapshot) => this.#checkpoint(snapshot),
-      consult: (request, signal) => this.#consultations.ask(request, signal),
-      ...(this.#stream.confirmsTransfers && {
-        transfer: (to, comeBack) => {
-          this.#transfer = { dueAt: performance.now() + TRANSFER_WAIT_MS, comeBack };
-          this.#host.report({ type: 'transfer', callId: this.id, to });
-        },
-      }),
-      hangUp: (ending) => {
-        this.#session = undefined;
-        this.#stop(ending);
-      },
-    };
-    this.#session = this.#host.startSession({ host, call: this.journal.info, ...(resume && { resume }) });
-    if (lost) this.#session.close({ reason: 'checkpoint_lost' });
-    else if (unheard) this.#session.hear(Buffer.from(unheard, 'base64'));
-  }
-
-  #transferFailed(why: string): void {
-    const transfer = this.#transfer;
-    this.#transfer = undefined;
-    const suspended = transfer && this.#takeSession()?.suspend();
-    if (!suspended) return;
-    this.#record({ type: 'error', source: 'gateway', message: `The transfer failed. ${why}` });
-    this.#startSession(transfer.comeBack(suspended.snapshot), undefined, false);
-  }
-
-  #checkpoint(snapshot: Snapshot): Promise<boolean> {
-    return this.journal.checkpoint(
-      encodeCheckpoint({ gateway: this.#stream.state, snapshot }),
-      urgencyOf(snapshot.owed),
-    );
-  }
-
-  #record(event: CallEventBody): void {
-    this.journal.add(event);
-    this.#host.observe(event, this.id);
+    const session = this.#slot.start(resume);
+    if (lost) session.close({ reason: 'checkpoint_lost' });
+    else if (unheard) session.hear(Buffer.from(unheard, 'base64'));
   }
 
   #sendProgress(): void {
@@ -248,16 +180,9 @@ export class HostedCall {
     if (progress) this.#host.report(progress);
   }
 
-  #takeSession(): Session | undefined {
-    const session = this.#session;
-    this.#session = undefined;
-    return session;
-  }
-
   /** Returns the audio that the session had not finished with. */
   #suspend(): Uint8Array {
-    const suspended = this.#takeSession()?.suspend();
-    if (suspended) void this.#checkpoint(suspended.snapshot);
+    const suspended = this.#slot.suspend();
     this.#sendProgress();
     return suspended?.unheard ?? new Uint8Array();
   }
@@ -287,7 +212,7 @@ export class HostedCall {
     if (disconnect) this.#socket.close(CloseCode.reconnect);
     else this.#socket.abandon();
     this.#vanish();
-    this.#takeSession()?.suspend();
+    this.#slot.take()?.suspend();
   }
 
   #stop(ending: Ending, closeCode?: number): void {
@@ -299,7 +224,7 @@ export class HostedCall {
     const timer = setTimeout(closeSocket, TOMBSTONE_WAIT_MS);
     let code = closeCode ?? CloseCode.normal;
     this.#phase = { name: 'ended', ending, closeSocket };
-    this.#guard(() => this.#takeSession()?.stop(ending));
+    this.#guard(() => this.#slot.take()?.stop(ending));
     this.#guard(() => {
       code = this.#stream.ending?.(ending) ?? code;
     });

@@ -6,8 +6,9 @@ import { Arrivals } from './arrivals.ts';
 import type { AudioPool } from './audio/pool.ts';
 import { type AdminAddress, DispatcherLink } from './dispatcher-link.ts';
 import { logEvent } from './event-log.ts';
-import { type CallHost, HostedCall, type SessionFactory } from './hosted-call.ts';
+import { type CallHost, HostedCall } from './hosted-call.ts';
 import type { WorkerMetrics } from './metrics.ts';
+import type { SessionFactory } from './session-slot.ts';
 import { startTicker } from './ticker.ts';
 import type { OwnPort } from './uws/own-port.ts';
 

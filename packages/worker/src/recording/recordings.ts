@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { SessionFactory } from '../hosted-call.ts';
+import type { SessionFactory } from '../session-slot.ts';
 import { Recorder } from './recorder.ts';
 
 /** `target`, with some members replaced. The rest stay live, getters included. */

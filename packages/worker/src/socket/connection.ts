@@ -33,3 +33,15 @@ export interface Connection {
   abandon(): void;
   close(code: number): void;
 }
+
+/** Delivers to its listener until the first close or failure, and nothing after. */
+export class Reporting {
+  events: SocketEvents | undefined;
+
+  /** Returns the listener, for the last word. */
+  protected detach(): SocketEvents | undefined {
+    const { events } = this;
+    this.events = undefined;
+    return events;
+  }
+}

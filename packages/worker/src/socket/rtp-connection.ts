@@ -1,15 +1,21 @@
 import type { RtpWire } from '@trunkline/gateways';
-import { udpSocketFromHandle } from '@trunkline/protocol';
+import { type UdpReader, udpReaderOf, udpSocketFromHandle } from '@trunkline/protocol';
 import { RtpSocket } from '@trunkline/sip';
 import type { Connection, SocketEvents } from './connection.ts';
+
+/** Shared by every call: each packet is consumed before the next. */
+const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** A call's RTP port. The dispatcher keeps it open, so packets wait in the kernel while the call moves. */
 export class RtpConnection extends RtpSocket implements Connection, RtpWire {
   readonly #events: SocketEvents;
+  readonly #reader: UdpReader;
+  #polled = false;
 
   constructor(handle: unknown, events: SocketEvents) {
     super(udpSocketFromHandle(handle), (datagram) => this.feed(datagram));
     this.#events = events;
+    this.#reader = udpReaderOf(handle);
   }
 
   feed(datagram: Buffer): void {
@@ -20,6 +26,26 @@ export class RtpConnection extends RtpSocket implements Connection, RtpWire {
       this.close();
       this.#events.failed(error);
     }
+  }
+
+  /** Until the peer's source is known, each packet's must be checked, and only the event loop tells it. */
+  poll(): void {
+    if (!this.connected) {
+      this.listen();
+      return;
+    }
+    if (!this.#polled) this.#reader.pause();
+    this.#polled = true;
+    while (this.connected) {
+      const length = this.#reader.read(readBuffer);
+      if (!length) return;
+      this.feed(readBuffer.subarray(0, length));
+    }
+  }
+
+  listen(): void {
+    if (this.#polled && !this.closed) this.#reader.resume();
+    this.#polled = false;
   }
 
   sendBinary(packet: Uint8Array): void {

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { MessageReader } from '@trunkline/gateways';
 import { readWaiting, socketFromHandle } from '@trunkline/protocol';
-import { type Connection, MAX_UNSENT_BYTES, type SocketEvents } from './connection.ts';
+import { type Connection, MAX_UNSENT_BYTES, Reporting, type SocketEvents } from './connection.ts';
 
 const CLOSE_TIMEOUT_MS = 1000;
 
@@ -9,14 +9,14 @@ const CLOSE_TIMEOUT_MS = 1000;
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** A TCP connection that another process accepted, apart from its framing. */
-export abstract class TcpConnection implements Connection {
+export abstract class TcpConnection extends Reporting implements Connection {
   protected abstract readonly reader: MessageReader;
-  protected events: SocketEvents | undefined;
   readonly #socket: Socket;
   #polled = false;
 
   /** `closingIsFarewell` where the protocol has no other way to hang up. */
   constructor(handle: unknown, events: SocketEvents, closingIsFarewell: boolean) {
+    super();
     this.events = events;
     this.#socket = socketFromHandle(handle, readBuffer, (length) => this.feed(readBuffer, length));
     const onLost = () => this.detach()?.closed(closingIsFarewell);
@@ -75,11 +75,5 @@ export abstract class TcpConnection implements Connection {
     if (!this.#socket.writable) return;
     this.#socket.write(frame);
     if (this.#socket.writableLength > MAX_UNSENT_BYTES) this.#socket.destroy(new Error('the peer stopped reading'));
-  }
-
-  protected detach(): SocketEvents | undefined {
-    const events = this.events;
-    this.events = undefined;
-    return events;
   }
 }

@@ -1,5 +1,5 @@
 import type { Wire } from '@trunkline/gateways';
-import { type Connection, isFarewell, type SocketEvents } from '../socket/connection.ts';
+import { type Connection, isFarewell, Reporting } from '../socket/connection.ts';
 import { FrameError } from '../socket/frame-reader.ts';
 import type { UwsSocket } from './library.ts';
 
@@ -11,25 +11,24 @@ export interface UserData {
 }
 
 /** A WebSocket that this worker accepted itself. No other process can take it, so a move means a reconnect. */
-export class UwsConnection implements Connection, Wire {
+export class UwsConnection extends Reporting implements Connection, Wire {
   /** Unset once closed, when any use of it would throw. */
   socket: UwsSocket<UserData> | undefined;
-  events: SocketEvents | undefined;
 
   receive(message: ArrayBuffer | undefined, binary: boolean): void {
     try {
       this.events?.activity();
       if (message) this.events?.message(Buffer.from(message), binary);
     } catch (error) {
-      this.#detach()?.failed(error);
+      this.detach()?.failed(error);
     }
   }
 
   closed(code: number, reason: string): void {
     this.socket = undefined;
     // The library drops a peer that breaks the protocol, and says so only in words.
-    if (/^Received /.test(reason) && code === 1006) this.#detach()?.failed(new FrameError(reason));
-    else this.#detach()?.closed(isFarewell(code));
+    if (/^Received /.test(reason) && code === 1006) this.detach()?.failed(new FrameError(reason));
+    else this.detach()?.closed(isFarewell(code));
   }
 
   sendText(text: string): void {
@@ -43,28 +42,22 @@ export class UwsConnection implements Connection, Wire {
   feed(): void {}
 
   async release(): Promise<Buffer> {
-    this.#detach();
+    this.detach();
     return Buffer.alloc(0);
   }
 
   abandon(): void {
-    this.#detach();
+    this.detach();
     this.socket?.close();
   }
 
   close(code: number): void {
-    this.#detach();
+    this.detach();
     this.socket?.end(code);
   }
 
   #send(message: string | Uint8Array, binary: boolean): void {
     // Not at once: the library reports a close synchronously, in the middle of the session's own work.
     if (this.socket?.send(message, binary) === DROPPED) setImmediate(() => this.socket?.close());
-  }
-
-  #detach(): SocketEvents | undefined {
-    const { events } = this;
-    this.events = undefined;
-    return events;
   }
 }
