@@ -5,6 +5,7 @@ import type { Capacity } from '@trunkline/simulator';
 import { Argument, Command } from 'commander';
 import { type Contender, capacityOf, levelAtCapacity } from '../support/contender.ts';
 import { describeHardware, pinHarness } from '../support/cores.ts';
+import { startTable } from '../support/table.ts';
 import { buildTrunkline, startTrunkline } from '../support/trunkline.ts';
 import { barChart } from './bar-chart.ts';
 import { startLiveKit } from './livekit.ts';
@@ -12,10 +13,10 @@ import { startPipecat } from './pipecat.ts';
 
 /** `startAt` only saves time: the search goes up or down from it. */
 const CONTENDERS = {
-  trunkline: { startAt: 450, start: () => startTrunkline({ redis: true }) },
-  pipecat: { startAt: 16, start: () => startPipecat({ turnModel: false }) },
-  livekit: { startAt: 6, start: startLiveKit },
-  'trunkline-turn': { startAt: 250, start: () => startTrunkline({ redis: true, turnModel: true, tls: true }) },
+  trunkline: { startAt: 500, start: () => startTrunkline({ redis: true }) },
+  pipecat: { startAt: 20, start: () => startPipecat({ turnModel: false }) },
+  livekit: { startAt: 5, start: startLiveKit },
+  'trunkline-turn': { startAt: 220, start: () => startTrunkline({ redis: true, turnModel: true, tls: true }) },
   'pipecat-turn': { startAt: 10, start: () => startPipecat({ turnModel: true }) },
 } satisfies Record<string, { startAt: number; start(): Promise<Contender> }>;
 
@@ -32,17 +33,17 @@ function figureOf({ calls, limitedBy }: Capacity): string {
   return limitedBy === 'harness' || limitedBy === 'search' ? `${calls} or more` : String(calls);
 }
 
-function tableRow(name: string, capacity: Capacity): string {
+const COLUMNS = ['Calls a core', 'p95 at one call, ms', 'p95 at capacity, ms', 'CPU ms per call-second', 'MB a call'];
+
+function cellsOf(capacity: Capacity) {
   const level = levelAtCapacity(capacity);
-  const cells = [
-    name,
+  return [
     figureOf(capacity),
     capacity.baselineMs?.toFixed(0),
     level?.responseMs?.p95.toFixed(0),
     level?.server?.cpuMsPerCallSecond.toFixed(1),
     level?.server && (level.server.memoryBytesPerCall / 1e6).toFixed(1),
   ];
-  return `| ${cells.map((cell) => cell ?? '–').join(' | ')} |`;
 }
 
 buildTrunkline();
@@ -57,12 +58,8 @@ for (const name of command.args.length > 0 ? (command.args as Name[]) : NAMES) {
   }
 }
 
-console.log(`
-On ${describeHardware()}:
-
-| | Calls a core | Response at one call, ms | p95 at capacity, ms | CPU ms per call-second | MB a call |
-|---|---|---|---|---|---|
-${results.map(([name, capacity]) => tableRow(name, capacity)).join('\n')}`);
+const printRow = startTable(`On ${describeHardware()}`, ...COLUMNS);
+for (const [name, capacity] of results) printRow(name, ...cellsOf(capacity));
 
 if (chart) {
   const bars = results.map(([label, capacity]) => ({

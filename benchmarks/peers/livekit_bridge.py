@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import os
+import time
 import uuid
 
 import numpy as np
@@ -15,6 +16,9 @@ RATE = 8000
 FRAME_MS = 20
 AGENT_WAIT_S = 14
 SILENT_PEAK = 400
+REPLY_BREAK_S = 0.45
+# Silence before each reply, so that the caller's buffer covers this process's own lateness.
+JITTER_BUFFER = b"\xff" * (RATE * 60 // 1000)
 
 codes = ~np.arange(256) & 0xFF
 magnitudes = ((((codes & 0x0F) << 3) + 0x84) << ((codes >> 4) & 7)) - 0x84
@@ -24,11 +28,14 @@ TO_MULAW = ASCENDING[np.searchsorted(FROM_MULAW[ASCENDING], np.arange(-32768, 32
 
 
 async def play(track: rtc.Track, socket: web.WebSocketResponse, stream_sid: str):
+    last_sound = 0.0
     async for event in rtc.AudioStream(track, sample_rate=RATE, frame_size_ms=FRAME_MS):
         samples = np.frombuffer(event.frame.data, np.int16).astype(np.int32)
         # WebRTC fills a gap with silence. The simulated voice never pauses, so leaving silence out shows the gap.
         if np.abs(samples).max() > SILENT_PEAK and not socket.closed:
-            payload = base64.b64encode(TO_MULAW[samples + 32768].tobytes()).decode()
+            lead = JITTER_BUFFER if time.monotonic() - last_sound > REPLY_BREAK_S else b""
+            last_sound = time.monotonic()
+            payload = base64.b64encode(lead + TO_MULAW[samples + 32768].tobytes()).decode()
             await socket.send_json({"event": "media", "streamSid": stream_sid, "media": {"payload": payload}})
 
 

@@ -25,7 +25,7 @@ export interface Capacity {
 export interface Search {
   readonly startAt: number;
   readonly maxCalls: number;
-  /** Levels rise by this factor until one fails. */
+  /** Levels rise by this factor until one fails, and fall by no more than it. */
   readonly growth: number;
   readonly signal?: AbortSignal | undefined;
   readonly onLevel?: ((level: Level) => void) | undefined;
@@ -87,7 +87,8 @@ export async function searchCapacity(measure: Measure, search: Search): Promise<
     else failure = level;
 
     if (!failure) calls = Math.min(maxCalls, Math.max(startAt, Math.ceil(calls * growth)));
-    else if (failure.calls > passed * (1 + PRECISION)) calls = Math.floor((passed + failure.calls) / 2);
+    else if (failure.calls > passed * (1 + PRECISION))
+      calls = Math.floor(Math.max((passed + failure.calls) / 2, failure.calls / growth));
   }
   return { calls: passed, limitedBy: limitOf(failure), baselineMs, levels: inOrder(levels) };
 }
