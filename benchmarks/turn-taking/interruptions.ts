@@ -53,14 +53,17 @@ async function play(models: Models, { sound, echo }: Scene, index: number, noise
 }
 
 export async function measureInterruptions(models: Models, sentences: Float32Array[], noiseDbfs: number) {
-  const spoken = sentences.slice(0, 18);
   const backChannels = await Promise.all(BACK_CHANNELS.map((text) => synthesised(models, text)));
+  const bursts = Array.from({ length: 12 }, (_, i) => burst(100 * (1 + (i % 4)), i + 1));
+  const alone = (sound: Float32Array) => ({ sound });
+  const overEcho = (sound: Float32Array, i: number) => ({ sound, echo: ECHOES[i % ECHOES.length] });
   const kinds: Record<string, Scene[]> = {
     'echo alone': [...ECHOES, ...ECHOES, ...ECHOES].map((echo) => ({ sound: pause(0), echo })),
-    'noise burst': Array.from({ length: 12 }, (_, i) => ({ sound: burst(100 * (1 + (i % 4)), i + 1) })),
-    'back-channel': [...backChannels, ...backChannels].map((sound) => ({ sound })),
-    interruption: spoken.map((sound) => ({ sound })),
-    'interruption over echo': spoken.map((sound, i) => ({ sound, echo: ECHOES[i % ECHOES.length] })),
+    'noise burst': bursts.map(alone),
+    'noise burst over echo': bursts.map(overEcho),
+    'back-channel': [...backChannels, ...backChannels].map(alone),
+    interruption: sentences.map(alone),
+    'interruption over echo': sentences.map(overEcho),
   };
   const table: Record<string, Record<string, string | number>> = {};
   for (const [kind, scenes] of Object.entries(kinds)) {
@@ -72,7 +75,9 @@ export async function measureInterruptions(models: Models, sentences: Float32Arr
       'plain VAD stops': outcomes.filter(({ plain }) => plain).length,
       'Trunkline stops': outcomes.filter(({ stopped }) => stopped).length,
       'pauses and resumes': outcomes.filter(({ stopped, paused }) => paused && !stopped).length,
-      'silent after, p50/p95': kind.startsWith('interruption') ? `${silence?.p50}/${silence?.p95} ms` : '',
+      'silent after, p50/p95/worst': kind.startsWith('interruption')
+        ? `${silence?.p50}/${silence?.p95}/${silence?.max} ms`
+        : '',
     };
   }
   return table;

@@ -79,7 +79,7 @@ export class Rig {
     return {
       ...fakeAudioWork,
       detectVoice: (format, onWindow) => {
-        const stream = vad.createStream(8000, { everyWindow: true });
+        const stream = vad.createStream(8000);
         this.#runVad = () =>
           vad.run([stream], (_, probability, level) => {
             this.windows.push({ at: this.now, probability });

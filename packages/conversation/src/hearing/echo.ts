@@ -18,6 +18,10 @@ const MARGIN = 1.8;
 const KNOWN_WINDOWS = 30;
 /** The line's own noise varies by about this factor from one window to the next. */
 const NOISE_MARGIN = 1.25;
+/** With echo in the mix the VAD leans towards speech even in a cough, so only this probability counts there. */
+const SURE = 0.9;
+/** A caller's softer sounds sink under echo or noise. This many windows of that, 64 ms, are still taken for theirs. */
+const BRIDGED_WINDOWS = 2;
 
 let scratch = new Float32Array(0);
 
@@ -49,6 +53,7 @@ export class EchoDetector {
   #knownBeforeSound = false;
   #cutShort = false;
   #noise: number | undefined;
+  #hiddenWindows = 0;
 
   /** The echo came to light only with the latest sound, which is therefore likely to have been it. */
   get revealed(): boolean {
@@ -97,8 +102,14 @@ export class EchoDetector {
     this.#kept = undefined;
   }
 
-  /** Whether the agent's voice explains a window of the caller's audio that ended at `at`. */
-  explains(level: number, probability: number, at: number): boolean {
+  /** The VAD's probability for a window that ended at `at`, or 0 if what it heard is not the caller. */
+  callerProbability(level: number, probability: number, at: number, callerSpeaking: boolean): number {
+    this.#hiddenWindows = this.#explains(level, probability, at) ? this.#hiddenWindows + 1 : 0;
+    const bridged = callerSpeaking && probability >= SURE && this.#hiddenWindows <= BRIDGED_WINDOWS;
+    return this.#hiddenWindows === 0 || bridged ? probability : 0;
+  }
+
+  #explains(level: number, probability: number, at: number): boolean {
     if (probability < 0.2) this.#trackNoise(level);
     const slot = Math.floor(at / VAD_WINDOW_MS);
     // Until an echo is found, a sound that follows the agent's last word is an answer.
@@ -108,6 +119,7 @@ export class EchoDetector {
     // A known echo is not unlearnt because the caller talks over it.
     this.#learn(this.#echoWindows >= KNOWN_WINDOWS ? Math.min(voice, this.#loudestEcho(slot)) : voice, slot);
     this.#echoWindows = this.echoing ? this.#echoWindows + 1 : 0;
+    if (this.echoing && probability < SURE && this.#expectedEcho(slot) > noise) return true;
     // An echo that hardly rises above the noise cannot be learnt, yet the VAD hears it.
     return voice <= Math.max(noise, this.echoing ? this.#loudestEcho(slot) : 0);
   }
@@ -138,11 +150,15 @@ export class EchoDetector {
     return slot >= 0 && this.#slots[slot % SLOTS] === slot ? (this.#levels[slot % SLOTS] as number) : 0;
   }
 
-  /** Jitter moves an echo by a window or two, and a room draws it out. */
   #loudestEcho(now: number): number {
+    return MARGIN * Math.max(this.#expectedEcho(now), (this.#noise ?? 0) / 2);
+  }
+
+  /** Jitter moves an echo by a window or two, and a room draws it out. */
+  #expectedEcho(now: number): number {
     const slot = now - this.#delay;
     let peak = 0;
     for (let near = slot - 3; near <= slot + 2; near++) peak = Math.max(peak, this.#levelAt(near));
-    return MARGIN * Math.max(peak * this.#gain, (this.#noise ?? 0) / 2);
+    return peak * this.#gain;
   }
 }

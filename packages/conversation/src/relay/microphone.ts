@@ -34,12 +34,8 @@ export class Microphone {
     this.#silence = silence(host.line.input, TICK_MS);
     this.#vad = host.audio.detectVoice(host.line.input, (probability, level) => {
       const at = host.clock.now();
-      voice.window(
-        echo.explains(level, probability, at) ? 0 : probability,
-        level,
-        agent.turnTaking.speechThreshold,
-        at,
-      );
+      const caller = echo.callerProbability(level, probability, at, voice.speaking);
+      voice.window(caller, level, agent.turnTaking.speechThreshold, at);
       if (voice.speaking) this.#unansweredMs ??= voice.startMs;
     });
   }
