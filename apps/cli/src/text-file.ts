@@ -14,11 +14,17 @@ export async function readText(file: string): Promise<string> {
 /** JSON is YAML, and this parser says where a mistake is. */
 export async function readYaml(file: string): Promise<unknown> {
   const text = await readText(file);
-  const { parse } = await import('yaml');
+  const { parseDocument } = await import('yaml');
   try {
-    return parse(text.replace(/\r\n?/g, '\n'), { merge: true });
+    const document = parseDocument(text.replace(/\r\n?/g, '\n'), { merge: true, logLevel: 'error' });
+    // A value that begins with ! is a tag, and would be read as empty.
+    const [problem] = [...document.errors, ...document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
+    if (problem) throw problem;
+    return document.toJS();
   } catch (cause) {
-    // The rest of the message quotes the line, which may hold a secret.
-    throw new Error(`${file}: ${messageOf(cause).split(/:?\n/)[0]}`, { cause });
+    // What follows a colon quotes the file, which may hold a secret.
+    const [summary = ''] = messageOf(cause).split(/:?\n/);
+    const advice = summary.startsWith('Unresolved') ? '. Put a value that begins with * or ! in quotes.' : '';
+    throw new Error(`${file}: ${summary.replace(/: .*?(?= at line \d|$)/, '')}${advice}`, { cause });
   }
 }

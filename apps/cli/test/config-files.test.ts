@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { openSnapshot } from '../src/config/snapshot.ts';
 import { takeSnapshot } from '../src/config/take-snapshot.ts';
 import { readYaml } from '../src/text-file.ts';
 
@@ -21,4 +22,21 @@ test.each(Object.keys(SAVED))('a config and its .env read the same when saved %s
   writeFileSync(join(folder, '.env'), SAVED[way]('# Keys\nFIRST=abc==\nexport SECOND="a b"\n'));
   expect(await readYaml(file)).toEqual({ port: 8081, host: 'café' });
   expect((await takeSnapshot({ file, overrides: {} })).env).toEqual({ FIRST: 'abc==', SECOND: 'a b' });
+});
+
+test.each([
+  ['a colon with no space', 'yaml', 'admin: { token:hush }', /admin\.token…: unknown key/],
+  ['a secret that reads as an alias', 'yaml', 'admin:\n  token: *hush', /alias.*in quotes/],
+  ['a secret that reads as a tag', 'yaml', 'admin:\n  token: !hush', /line 2.*in quotes/],
+  ['a secret that reads as a block', 'yaml', 'admin:\n  token: |hush', /line 2/],
+  ['a missing colon', 'ts', `export default { token 'hush' };`, /:1: .*found a string/],
+  ['a missing comma', 'ts', 'export default ["a" "hush"];', /:1: .*found a string/],
+])('%s is reported without the secret', async (_name, type, content, expected) => {
+  const file = join(folder, `mistaken.${type}`);
+  writeFileSync(file, content);
+  const { message } = await takeSnapshot({ file, overrides: {} })
+    .then(openSnapshot)
+    .catch((error) => error);
+  expect(message).toMatch(expected);
+  expect(message).not.toContain('hush');
 });

@@ -1,3 +1,4 @@
+import { concealer } from '@trunkline/conversation';
 import { z } from 'zod';
 
 const TIMEOUT_MS = 15_000;
@@ -58,8 +59,9 @@ export async function orderCall({ vendor, url, authorization, body, id }: CallOr
     const text = await response.text();
     // A success is a call, whatever its answer looks like.
     if (response.ok) return id.catch('').parse(await new Response(text).json().catch(() => undefined));
-    // A refusal of the credentials may quote them.
-    const reason = status === 401 ? 'Check the credentials.' : text.replace(/\s+/g, ' ').slice(0, MAX_REASON_LENGTH);
+    const quoted = concealer({ url, fields: { authorization } })(text).replace(/\s+/g, ' ');
+    // A refusal of the credentials may quote a part of them, which would not be recognised.
+    const reason = status === 401 ? 'Check the credentials.' : quoted.slice(0, MAX_REASON_LENGTH);
     throw new DialError(`${vendor} answered ${status}. ${reason}`.trim(), status >= 500, status);
   } catch (error) {
     if (error instanceof DialError) throw error;

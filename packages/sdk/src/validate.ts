@@ -19,7 +19,12 @@ function describe(issue: Issue, parent: readonly PropertyKey[]): string[] {
   const path = [...parent, ...issue.path];
   const at = (...more: PropertyKey[]) => [...path, ...more].map(String).join('.') || 'the config';
   if (issue.code === 'unrecognized_keys') {
-    return issue.keys.map((key) => `${at(key)}: unknown key. Remove it or correct its spelling`);
+    return issue.keys.map((key) => {
+      // YAML reads `{ apiKey:abc }` as one key, which then holds the secret.
+      const [, name] = /^(.*?)[:=\s]./s.exec(key) ?? [];
+      if (name !== undefined) return `${at(`${name}…`)}: unknown key. Put a colon and a space before its value`;
+      return `${at(key)}: unknown key. Remove it or correct its spelling`;
+    });
   }
   if (issue.code === 'invalid_key') return issue.issues.map((inner) => `${at()}: ${inner.message}`);
   if (issue.code === 'invalid_union' && issue.errors.length > 0) {

@@ -74,8 +74,8 @@ export async function bundleModule(file: string): Promise<{ code: string; files:
   } catch (cause) {
     const [first] = (cause as Partial<BuildFailure>).errors ?? [];
     if (!first) throw cause;
-    throw new Error(first.location ? `${first.location.file}:${first.location.line}: ${first.text}` : first.text, {
-      cause,
-    });
+    // A string that stands where it should not is quoted, and may be a secret.
+    const text = first.text.replace(/(found|Unexpected) "(\\"|['`]).*/s, '$1 a string');
+    throw new Error(first.location ? `${first.location.file}:${first.location.line}: ${text}` : text, { cause });
   }
 }

@@ -1,4 +1,4 @@
-import { ProviderError } from '@trunkline/conversation';
+import { concealer, ProviderError } from '@trunkline/conversation';
 import { type Account, keyOf, type Vendor } from '../account.ts';
 
 const MAX_DETAIL = 200;
@@ -11,17 +11,15 @@ export class Endpoint {
   readonly local: boolean;
   readonly headers: Readonly<Record<string, string>>;
   readonly #url: string;
-  readonly #secrets: readonly string[];
+  readonly #conceal: (text: string) => string;
 
   constructor(vendor: Vendor, account: Account & { provider: string }) {
     const key = keyOf(vendor, account);
-    const { password, searchParams } = new URL(account.url);
     this.name = account.name ?? account.provider;
     this.local = account.local ?? false;
     this.headers = { ...vendor.headers, ...(key && vendor.authorise(key)) };
     this.#url = account.url;
-    const tokens = [...searchParams].filter(([name]) => /key|token|secret|sig/i.test(name)).map(([, value]) => value);
-    this.#secrets = [key ?? '', password, ...tokens].filter((secret) => secret !== '');
+    this.#conceal = concealer({ url: account.url, fields: { key: key ?? '' } });
   }
 
   /** A parameter that the configured address already has is left as it is. */
@@ -37,7 +35,7 @@ export class Endpoint {
 
   /** `detail` may come from the service, which may quote the key. */
   error(detail: string, options?: { fatal?: boolean; retryAfterMs?: number | undefined }): ProviderError {
-    const safe = this.#secrets.reduce((text, secret) => text.replaceAll(secret, '…'), detail);
+    const safe = this.#conceal(detail);
     return new ProviderError(`${this.name}: ${safe.replace(/\s+/g, ' ').trim().slice(0, MAX_DETAIL)}`, options);
   }
 

@@ -1,4 +1,4 @@
-import { type JsonObject, type Tool, type ToolContext, ToolError } from '@trunkline/conversation';
+import { concealer, type JsonObject, type Tool, type ToolContext, ToolError } from '@trunkline/conversation';
 import type { ParsedHttpTool } from '../tool-config.ts';
 import { checkerOf } from './json-schema.ts';
 
@@ -47,9 +47,10 @@ async function post({ url, headers }: ParsedHttpTool, input: JsonObject, context
   for (const [name, value] of Object.entries(headers)) all.set(name, value);
   // A redirect is not followed, since it would carry the headers and the secrets to another address.
   const request = { method: 'POST', headers: all, body: JSON.stringify({ ...input, ...secrets }), signal };
-  const [{ ok, status }, text] = await fetch(url, { ...request, redirect: 'manual' })
+  const [{ ok, status }, answer] = await fetch(url, { ...request, redirect: 'manual' })
     .then(async (response) => [response, await readStart(response)] as const)
     .catch((error) => Promise.reject(networkError(error)));
+  const text = concealer({ url, fields: headers })(answer);
   if (ok) return asResult(text);
   throw new ToolError(`HTTP ${status}: ${text}`, { outcome: LOST_BEHIND_PROXY.includes(status) ? 'unknown' : 'error' });
 }

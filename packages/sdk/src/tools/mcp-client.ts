@@ -6,7 +6,7 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { type Json, type JsonObject, ToolError } from '@trunkline/conversation';
+import { concealer, type Json, type JsonObject, messageOf, ToolError } from '@trunkline/conversation';
 import type { ParsedMcpServer } from '../tool-config.ts';
 import { networkError } from './http.ts';
 
@@ -27,8 +27,8 @@ export interface McpConnection {
 /** A command such as `npx` may first have to fetch the server. */
 const CONNECT_MS = { command: 60_000, url: 5000 };
 
-function failureOf(error: unknown): ToolError {
-  if (error instanceof ProtocolError) return new ToolError(error.message);
+function failureOf(error: unknown, conceal: (text: string) => string): ToolError {
+  if (error instanceof ProtocolError) return new ToolError(conceal(error.message));
   if (!(error instanceof SdkError)) return networkError(error);
   const status = Number(Object(error).status);
   const refused = error.code === SdkErrorCode.NotConnected || (status >= 400 && status < 500);
@@ -43,6 +43,7 @@ export async function connectMcp(config: ParsedMcpServer, folder: string | undef
       ? new StreamableHTTPClientTransport(new URL(config.url), { requestInit: { headers: config.headers } })
       : new StdioClientTransport({ command: config.command, args: config.args, env: config.env, cwd: folder });
   const timeout = CONNECT_MS['url' in config ? 'url' : 'command'];
+  const conceal = concealer('url' in config ? { url: config.url, fields: config.headers } : { fields: config.env });
   let open = true;
   try {
     await client.connect(transport, { timeout });
@@ -58,16 +59,17 @@ export async function connectMcp(config: ParsedMcpServer, folder: string | undef
       async call(name, input, options) {
         const result = await client.callTool({ name, arguments: input }, options).catch((error) => {
           if (!(error instanceof ProtocolError) && !options.signal.aborted) open = false;
-          throw failureOf(error);
+          throw failureOf(error, conceal);
         });
-        const text = result.content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+        const text = conceal(result.content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n'));
         if (result.isError) throw new ToolError(text);
-        return (result.structuredContent as Json | undefined) ?? text;
+        const structured = JSON.stringify(result.structuredContent ?? null);
+        return JSON.parse(structured, (_key, value) => (typeof value === 'string' ? conceal(value) : value)) ?? text;
       },
       close: () => client.close(),
     };
   } catch (error) {
     await client.close();
-    throw error;
+    throw new Error(conceal(messageOf(error)));
   }
 }
