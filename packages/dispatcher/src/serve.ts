@@ -11,7 +11,10 @@ import { receiveStream } from './entrance/streams.ts';
 import { refuseUpgrade } from './entrance/upgrade.ts';
 import { publicRoutes } from './entrance/webhooks.ts';
 import type { Node } from './node.ts';
+import { limitPipelining } from './pipelining.ts';
 
+/** For a client that stops reading its answer. Gateways give up on a webhook sooner. */
+const STALL_MS = 20_000;
 const NOT_ADMITTED = 'A stream could not be admitted';
 /** Load balancers' checks may send no Host header. */
 const FOR_HEALTH_CHECKS = { hostname: 'localhost' };
@@ -21,7 +24,8 @@ export function servePublic(server: Server, node: Node, callPageDir: string): vo
     if (message.type !== 'knock') return;
     answerKnock(node, worker, message).catch((error: unknown) => node.log.error({ err: error }, NOT_ADMITTED));
   });
-  server.on('request', getRequestListener(publicRoutes(node, callPageDir).fetch, FOR_HEALTH_CHECKS));
+  server.timeout = STALL_MS;
+  server.on('request', limitPipelining(getRequestListener(publicRoutes(node, callPageDir).fetch, FOR_HEALTH_CHECKS)));
   server.on('upgrade', (request, socket: Socket, head) => {
     receiveStream(node, request, socket, head).catch((error: unknown) => {
       node.log.error({ err: error }, NOT_ADMITTED);
@@ -32,7 +36,7 @@ export function servePublic(server: Server, node: Node, callPageDir: string): vo
 
 export function serveAdmin(server: Server, node: Node, options: AdminOptions): void {
   node.metrics.watchJobs(options.records);
-  server.on('request', getRequestListener(adminRoutes(node, options).fetch, FOR_HEALTH_CHECKS));
+  server.on('request', limitPipelining(getRequestListener(adminRoutes(node, options).fetch, FOR_HEALTH_CHECKS)));
   server.on('upgrade', async (request, socket: Socket, head) => {
     socket.on('error', () => socket.destroy());
     if (request.url !== REUNION_PATH || !bearsToken(request.headers.authorization, options.token)) {

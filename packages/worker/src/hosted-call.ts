@@ -56,7 +56,10 @@ export class HostedCall {
           host.messageRead();
           this.#limits.countMessage();
         },
-        message: (data, binary) => this.#stream.receive(data, binary),
+        message: (data, binary) => {
+          this.#limits.countBytes(data.length);
+          this.#stream.receive(data, binary);
+        },
         closed: (farewell) => (farewell ? this.#stop({ reason: 'caller_hung_up' }) : this.#disconnect()),
         failed: (error) => (error instanceof LostStream ? this.#disconnect() : this.#fail(error)),
       },

@@ -2,6 +2,8 @@ import { MalformedMessage } from '@trunkline/gateways';
 
 const MESSAGES_PER_MS = 0.25;
 const MESSAGE_BURST = 2000;
+/** More than any gateway's 20 ms of audio takes. */
+const BYTES_PER_MESSAGE = 2048;
 const AUDIO_SPEED = 1.25;
 const AUDIO_BURST_MS = 15_000;
 /** Unused allowance is kept up to this, which covers the longest that a socket can go unread while its call moves. */
@@ -27,6 +29,11 @@ export class InboundLimits {
   countMessage(): void {
     this.#lastHeardAt = this.#now;
     if (--this.#messages < 0) throw new MalformedMessage(`over ${MESSAGES_PER_MS * 1000} messages a second`);
+  }
+
+  /** A large message counts as several, since parsing it takes as long. */
+  countBytes(length: number): void {
+    this.#messages -= Math.floor(length / BYTES_PER_MESSAGE);
   }
 
   excuseSilence(): void {

@@ -38,6 +38,16 @@ test('a flood of messages is refused', () => {
   expect(() => Array.from({ length: 2001 }, () => limits.countMessage())).toThrow(/messages a second/);
 });
 
+test('so are far fewer large ones', () => {
+  const limits = new InboundLimits(0);
+  const send = () => {
+    limits.countMessage();
+    limits.countBytes(60_000);
+  };
+  Array.from({ length: 67 }, send);
+  expect(send).toThrow(/messages a second/);
+});
+
 test('a peer gets 10 s to start its stream, and 30 s of saying nothing after that', () => {
   const limits = new InboundLimits(0);
   limits.tick(10_001);
