@@ -1,65 +1,109 @@
-// What a node costs apart from talking: its start, its idle memory, setting calls up, and each command's start.
-import { execFileSync } from 'node:child_process';
+// What a node costs apart from talking: its start, each command's, its idle memory, setting calls up and holding them.
+// Run: npx tsx benchmarks/node.ts [--help]
 import { setTimeout as sleep } from 'node:timers/promises';
-import { percentiles, ServerMeter, startSimulatedProviders } from '@trunkline/simulator';
-import { CLI, startCluster } from '../test/support/cluster.ts';
+import { Caller, ifHeard, percentiles, startSimulatedProviders, twilioDialer } from '@trunkline/simulator';
+import { Command } from 'commander';
+import { wholeNumber } from '../apps/cli/src/calling/options.ts';
+import { AUTH_TOKEN, startCluster, TOLERANT } from '../test/support/cluster.ts';
 import { startRedis } from '../test/support/redis.ts';
 import { withCleanUp } from '../test/support/rig.ts';
+import { describeHardware, pinHarness } from './support/cores.ts';
+import { processesOf } from './support/leftovers.ts';
+import { sparseDialer } from './support/sparse-dialer.ts';
 import { buildTrunkline } from './support/trunkline.ts';
+import { startWatchedServer } from './support/watched-server.ts';
 
-const ROUNDS = 5;
 const CALLS_A_SECOND = 100;
-const CALLS = 1000;
+const COMMANDS = ['--help', 'status', 'schema', 'models list', 'doctor'];
+/** One frame in 10 s keeps a stream open. */
+const HELD_FRAME_EVERY = 500;
+const REST_MS = 4000;
 
-async function medianMs(action: () => unknown): Promise<number> {
+const { rounds, setUps, held } = new Command('node')
+  .option('--rounds <count>', 'how many times to time each start', wholeNumber(1, 100), 3)
+  .option('--set-ups <count>', 'how many calls to time to their greeting', wholeNumber(1, 100_000), 1000)
+  .option('--held <count>', 'how many calls to hold at once', wholeNumber(1, 100_000), 5000)
+  .parse()
+  .opts();
+
+async function medianMs(action: () => Promise<{ close?(): unknown }>): Promise<number> {
   const times = [];
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     const startedAt = performance.now();
     const result = await action();
     times.push(performance.now() - startedAt);
-    await result?.close?.();
+    await result.close?.();
   }
   return Math.round(percentiles(times).p50);
 }
 
-async function timeGreeting(cluster): Promise<number> {
-  const caller = await cluster.dial({ record: false });
-  const { startMs } = await caller.waitForSound();
-  await caller.hangUp();
-  return startMs - caller.dialledMs;
+function steadily<Result>(count: number, dial: () => Promise<Result>): Promise<Result[]> {
+  return Promise.all(Array.from({ length: count }, (_, call) => sleep((call * 1000) / CALLS_A_SECOND).then(dial)));
 }
+
+async function describeMemory(server): Promise<string> {
+  await sleep(REST_MS);
+  const processes = await processesOf(server);
+  return processes.map(({ role, memoryBytes }) => `${role} ${Math.round(memoryBytes / 1e6)} MB`).join(', ');
+}
+
+const timeStarts = withCleanUp(async (own, agent) => {
+  const config = { redisUrl: own(await startRedis()).url, agents: { default: agent } };
+  console.log(`Start to ready, one worker: ${await medianMs(() => startCluster(config))} ms`);
+  const cluster = own(await startCluster(config));
+  await cluster.untilSpare();
+  for (const command of COMMANDS) {
+    const run = async () => {
+      const result = await cluster.cli(...command.split(' '));
+      if (result.code !== 0) throw new Error(`trunkline ${command} failed:\n${result.stdout}${result.stderr}`);
+      return result;
+    };
+    console.log(`trunkline ${command}: ${await medianMs(run)} ms`);
+  }
+});
+
+const timeSetUps = withCleanUp(async (own, agent) => {
+  const server = await startWatchedServer(own, {
+    agents: { default: { ...agent, greeting: 'Hello, how can I help?' } },
+  });
+  console.log(`Idle: ${await describeMemory(server)}`);
+  // The first call makes the greeting's audio.
+  const first = await server.cluster.dial();
+  await first.waitForReply();
+  await first.hangUp();
+  const times = await steadily(setUps, async () => {
+    const caller = await server.cluster.dial({ record: false });
+    const greeting = await ifHeard(caller.waitForSound());
+    await caller.hangUp();
+    return greeting ? greeting.startMs - caller.dialledMs : [];
+  });
+  const { count, p50, p95 } = percentiles(times.flat());
+  const spread = `p50 ${p50.toFixed(1)} ms, p95 ${p95.toFixed(1)} ms; ${count} of ${setUps} greeted`;
+  console.log(`Webhook to cached greeting, ${CALLS_A_SECOND} new calls a second: ${spread}`);
+});
+
+const holdCalls = withCleanUp(async (own, agent) => {
+  const patient = { ...agent, limits: { idlePromptMs: 600_000, silenceMs: 900_000 } };
+  const server = await startWatchedServer(own, { ...TOLERANT, workers: 2, agents: { default: patient } });
+  const twilio = twilioDialer(server.cluster.webhookUrl, { authToken: AUTH_TOKEN });
+  const dialer = sparseDialer(twilio, (frame) => frame % HELD_FRAME_EVERY === 0);
+  const callers = await steadily(held, async () => {
+    const caller = new Caller(dialer, { record: false });
+    await caller.answered;
+    return caller;
+  });
+  const memory = await describeMemory(server);
+  console.log(`Holding ${(await server.cluster.get('/v1/node')).calls} of ${held} calls: ${memory}`);
+  server.cluster.signalAll('SIGKILL');
+  await Promise.all(callers.map((caller) => caller.hangUp()));
+});
 
 buildTrunkline();
 await withCleanUp(async (own) => {
-  const providers = own(await startSimulatedProviders());
-  const redis = own(await startRedis());
-  const config = {
-    redisUrl: redis.url,
-    agents: { default: { ...providers.agent, greeting: 'Hello, how can I help?' } },
-  };
-  console.log(`Start to ready, one worker: ${await medianMs(() => startCluster(config))} ms`);
-
-  const cluster = own(await startCluster(config));
-  await cluster.untilSpare();
-  await sleep(3000);
-  const measure = await (await ServerMeter.attach({ pids: [cluster.pid] })).start();
-  await sleep(3000);
-  for (const { name, cores, memoryBytes } of (await measure(1)).processes) {
-    console.log(`Idle ${name}: ${Math.round(memoryBytes / 1e6)} MB, ${(100 * cores).toFixed(1)}% of a core`);
-  }
-
-  // The first call makes the greeting's audio.
-  await (await cluster.dial()).waitForReply();
-  const setUps = Array.from({ length: CALLS }, (_, call) =>
-    sleep((call * 1000) / CALLS_A_SECOND).then(() => timeGreeting(cluster)),
-  );
-  const { p50, p95 } = percentiles(await Promise.all(setUps));
-  console.log(
-    `Webhook to cached greeting, ${CALLS_A_SECOND} new calls a second: p50 ${p50.toFixed(1)} ms, p95 ${p95.toFixed(1)} ms`,
-  );
-
-  for (const args of [['--help'], ['status'], ['schema'], ['models', 'list']]) {
-    const ms = await medianMs(() => void execFileSync(process.execPath, [CLI, ...args], { cwd: cluster.folder }));
-    console.log(`trunkline ${args.join(' ')}: ${ms} ms`);
-  }
+  const { agent } = own(await startSimulatedProviders());
+  await timeStarts(agent);
+  pinHarness();
+  console.log(`From here on, ${describeHardware()}`);
+  await timeSetUps(agent);
+  await holdCalls(agent);
 })();

@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Caller, type Dialer, percentiles, type Script, STANDARD_TURN_MS, Talker, Tally } from '@trunkline/simulator';
+
+const REDIAL_MS = 1000;
+
+/** Keeps a number of lines busy: each hangs up at a random moment and dials again. It keeps nothing of a past call. */
+export class Churn {
+  readonly #tally = Object.assign(new Tally(), { fromMs: 0 });
+  readonly #callers = new Set<Caller>();
+  #connected = 0;
+  #reconnects = 0;
+  #bargeIns = 0;
+  #stopped = false;
+
+  constructor(
+    readonly dialer: Dialer,
+    readonly script: Script,
+    readonly longestCallMs: number,
+  ) {}
+
+  start(lines: number): void {
+    for (let line = 0; line < lines; line++) void this.#keepBusy();
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    await Promise.all([...this.#callers].map((caller) => caller.hangUp()));
+  }
+
+  /** Counts are from the start; `responseMs` covers the time since the last reading. */
+  read() {
+    const tally = this.#tally;
+    const responseMs = percentiles(tally.responseMs.splice(0));
+    this.#connected += tally.connectMs.splice(0).length;
+    this.#bargeIns += tally.bargeInMs.splice(0).length;
+    const own = { connected: this.#connected, reconnects: this.#reconnects, bargeIns: this.#bargeIns };
+    return { ...tally.outcomes, ...own, live: tally.live, responseMs };
+  }
+
+  async #keepBusy(): Promise<void> {
+    await sleep(Math.random() * 2 * STANDARD_TURN_MS);
+    while (!this.#stopped) {
+      const caller = new Caller(this.dialer, { record: false });
+      const hangUp = setTimeout(() => caller.hangUp(), Math.random() * this.longestCallMs);
+      this.#callers.add(caller);
+      await new Talker(caller, this.script, this.#tally).run();
+      clearTimeout(hangUp);
+      this.#callers.delete(caller);
+      this.#reconnects += caller.reconnects;
+      if (caller.ending?.reason !== 'caller_hung_up') await sleep(REDIAL_MS);
+    }
+  }
+}
