@@ -10,6 +10,8 @@ interface WithHandle {
 }
 
 type UdpHandle = SendHandle & {
+  readonly fd: number;
+  recvStart(): number;
   recvStop(): number;
   disconnect(): number;
   getsockname(address: { family?: string }): number;
@@ -62,7 +64,27 @@ export function udpSocketFromHandle(received: unknown): UdpSocket {
 
 /** Reads what waits in a paused socket, without the event loop. 0 at its end, and undefined if nothing waits. */
 export function readWaiting(socket: Socket, buffer: Buffer): number | undefined {
-  const handle = (socket as unknown as { _handle: { fd: number } | null })._handle;
+  return readFrom((socket as unknown as { _handle: { fd: number } | null })._handle, buffer);
+}
+
+/** Takes the reading of an open UDP socket from the event loop, and gives it back. */
+export interface UdpReader {
+  pause(): void;
+  resume(): void;
+  /** One datagram, whose source is not told. 0 or undefined if there is none. */
+  read(buffer: Buffer): number | undefined;
+}
+
+export function udpReaderOf(received: unknown): UdpReader {
+  const handle = received as UdpHandle;
+  return {
+    pause: () => void handle.recvStop(),
+    resume: () => void handle.recvStart(),
+    read: (buffer) => readFrom(handle, buffer),
+  };
+}
+
+function readFrom(handle: { readonly fd: number } | null, buffer: Buffer): number | undefined {
   try {
     return handle ? readSync(handle.fd, buffer, 0, buffer.length, null) : 0;
   } catch (error) {

@@ -36,6 +36,15 @@ export class RtpSocket {
     socket.on('error', () => {});
   }
 
+  /** The kernel lets in only the peer's packets. */
+  get connected(): boolean {
+    return this.#connected;
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
   aim(peer: RtpPeer): void {
     if (this.#closed || (peer.address === this.#peer?.address && peer.port === this.#peer.port)) return;
     if (this.#connected) this.#socket.disconnect();
