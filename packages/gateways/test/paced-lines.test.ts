@@ -83,11 +83,16 @@ describe('AudioSocket', () => {
     }
   });
 
-  test('is heard as silence while Asterisk sends nothing', () => {
+  test.each([
+    ['after a quiet frame', 0, 6],
+    ['but only after half a second if it stops in mid-sound', 0x40, 26],
+  ])('goes on while Asterisk sends nothing, %s', (_, fill, patientTicks) => {
     const { heard, push, stream } = connect();
-    push(audio(1));
-    for (let tick = 0; tick < 8; tick++) stream.tick();
-    expect(heard).toEqual(['320 of 1', '1600 of 0', '320 of 0', '320 of 0']);
+    push(audio(fill));
+    for (let tick = 0; tick < patientTicks; tick++) stream.tick();
+    expect(heard).toHaveLength(1);
+    stream.tick();
+    expect([heard.length, heard.at(-1)]).toEqual([1 + patientTicks, '320 of 0']);
   });
 
   test('names the fix for audio at another rate', () => {

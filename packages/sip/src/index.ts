@@ -1,5 +1,6 @@
 export { type Clock, systemClock } from './clock.ts';
 export { CODEC_NAMES, CODECS, type CodecName, FRAME_MS, type MediaTerms } from './rtp/codecs.ts';
+export { GapFiller } from './rtp/gap-filler.ts';
 export { createRtpSocket, RtpPorts } from './rtp/ports.ts';
 export { RtpReceiver } from './rtp/receiver.ts';
 export { type RtpPeer, RtpSocket } from './rtp/rtp-socket.ts';

@@ -1,13 +1,11 @@
-import { type AudioFormat, pcm16, silence } from '@trunkline/audio';
+import { type AudioFormat, pcm16 } from '@trunkline/audio';
 import type { Json } from '@trunkline/conversation';
-import { FRAME_MS } from '@trunkline/sip';
+import { GapFiller } from '@trunkline/sip';
 import type { PlainWire, TcpMedia } from '../direct.ts';
+import { digit } from '../family/dialect.ts';
 import { type LineEvents, MalformedMessage, type MediaStream } from '../gateway.ts';
 import { Pacer } from '../pacer.ts';
 import { FrameReader, FrameType, HEADER_BYTES, SAMPLE_RATES } from './frames.ts';
-
-/** With no audio for this many ticks, the caller is taken to be silent and not merely late. */
-const STARVED_TICKS = 6;
 
 /** What the door and a worker both know of a call. */
 export type AudioSocketTerms = {
@@ -24,12 +22,14 @@ class AudioSocketStream implements MediaStream {
   readonly #events: LineEvents;
   readonly #audioType: number;
   readonly #pacer: Pacer;
-  #quietTicks = 0;
+  readonly #filler: GapFiller;
 
   constructor(sampleRate: number, wire: PlainWire, events: LineEvents) {
     this.input = this.output = pcm16(sampleRate);
     this.#events = events;
     this.#audioType = FrameType.audio + SAMPLE_RATES.indexOf(sampleRate);
+    // Asterisk sends nothing while a phone suppresses silence.
+    this.#filler = new GapFiller(this.input, events.audio);
     this.#pacer = new Pacer(this.output, {
       // Asterisk gives up on a frame that pauses for 5 ms, so each leaves in one write.
       frame: (audio) => {
@@ -52,11 +52,10 @@ class AudioSocketStream implements MediaStream {
     const type = frame.readUInt8(0);
     if (type === this.#audioType) {
       if (frame.length % 2 !== HEADER_BYTES % 2) throw new MalformedMessage('audio ends in half a sample');
-      this.#quietTicks = 0;
-      this.#events.audio(frame.subarray(HEADER_BYTES));
+      this.#filler.push(frame.subarray(HEADER_BYTES));
     } else if (type === FrameType.digit) {
-      const digit = frame.toString('latin1', HEADER_BYTES);
-      if (/^[\d*#A-D]$/.test(digit)) this.#events.digit(digit);
+      const key = digit.parse(frame.toString('latin1', HEADER_BYTES));
+      if (key) this.#events.digit(key);
     } else if (type === FrameType.terminate) this.#events.ended({ reason: 'caller_hung_up' });
     else if (type === FrameType.error) this.#events.ended({ reason: 'connection_lost' });
     else {
@@ -73,10 +72,8 @@ class AudioSocketStream implements MediaStream {
     this.#pacer.tick(now);
   }
 
-  /** Asterisk sends nothing while a phone suppresses silence, and the end of a turn is found by hearing it. */
   tick(): void {
-    if (++this.#quietTicks < STARVED_TICKS) return;
-    this.#events.audio(silence(this.input, FRAME_MS * (this.#quietTicks === STARVED_TICKS ? STARVED_TICKS - 1 : 1)));
+    this.#filler.tick();
   }
 
   play(audio: Uint8Array): void {

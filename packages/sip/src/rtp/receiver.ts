@@ -1,14 +1,9 @@
-import { type AudioFormat, durationMs } from '@trunkline/audio';
-import { CODEC_NAMES, CODECS, type Coder, DIGITS, decoderFor, FRAME_MS, type MediaTerms } from './codecs.ts';
-import { Concealer } from './concealer.ts';
+import type { AudioFormat } from '@trunkline/audio';
+import { CODEC_NAMES, CODECS, type Coder, DIGITS, decoderFor, type MediaTerms } from './codecs.ts';
+import { GapFiller } from './gap-filler.ts';
 import { JitterBuffer } from './jitter-buffer.ts';
 import { type RtpPacket, readPacket } from './packet.ts';
 
-/** With no audio for this long, the sender is taken to be silent and not merely late. */
-const STARVED_MS = 100;
-/** Senders suppress silence only after some of it, so a stream that stops in mid-sound is most likely held up. */
-const STARVED_IN_SOUND_MS = 500;
-const MAX_CONCEALED_MS = 200;
 const REMEMBERED_DIGITS = 4;
 
 export interface AudioListener {
@@ -23,19 +18,18 @@ export class RtpReceiver {
   recentDigits: readonly number[] = [];
   readonly #format: AudioFormat;
   readonly #listener: AudioListener;
-  readonly #concealer: Concealer;
-  readonly #buffer = new JitterBuffer({ packet: (packet) => this.#play(packet), lost: (count) => this.#lost(count) });
+  readonly #filler: GapFiller;
+  readonly #buffer = new JitterBuffer({
+    packet: (packet) => this.#play(packet),
+    lost: (count) => this.#filler.lost(count),
+  });
   #terms: MediaTerms | undefined;
   #decoder: { readonly payloadType: number; readonly decode: Coder } | undefined;
-  #packetMs = FRAME_MS;
-  /** Counted in ticks and not by the clock, so that a stall in this process is not taken for one on the line. */
-  #quietMs = 0;
-  #filledMs = 0;
 
   constructor(format: AudioFormat, listener: AudioListener) {
     this.#format = format;
     this.#listener = listener;
-    this.#concealer = new Concealer(format);
+    this.#filler = new GapFiller(format, (audio) => listener.audio(audio));
   }
 
   /** With no terms, packets are ignored and the listener hears silence. */
@@ -53,10 +47,7 @@ export class RtpReceiver {
   /** Call every 20 ms. */
   tick(): void {
     this.#buffer.tick();
-    this.#quietMs += FRAME_MS;
-    const overdueMs = this.#quietMs - this.#packetMs;
-    if (overdueMs <= STARVED_MS || !this.#buffer.empty) return;
-    if (overdueMs > STARVED_IN_SOUND_MS || !this.#concealer.endsInSound) this.#fillTo(overdueMs);
+    this.#filler.tick(!this.#buffer.empty);
   }
 
   #play(packet: RtpPacket): void {
@@ -65,11 +56,7 @@ export class RtpReceiver {
       return;
     }
     const audio = this.#decoderOf(packet.payloadType)?.(packet.payload);
-    if (!audio?.length) return;
-    this.#packetMs = durationMs(this.#format, audio.length);
-    this.#quietMs = this.#filledMs = 0;
-    this.#concealer.heard(audio);
-    this.#listener.audio(audio);
+    if (audio) this.#filler.push(audio);
   }
 
   /** A peer may switch to any codec that we offered, with no new offer. */
@@ -87,17 +74,5 @@ export class RtpReceiver {
     if (!digit || this.recentDigits.includes(timestamp)) return;
     this.recentDigits = [...this.recentDigits, timestamp].slice(-REMEMBERED_DIGITS);
     this.#listener.digit(digit);
-  }
-
-  #lost(count: number): void {
-    this.#fillTo(Math.min(count * this.#packetMs, MAX_CONCEALED_MS));
-  }
-
-  #fillTo(gapMs: number): void {
-    while (gapMs - this.#filledMs >= 1) {
-      const ms = Math.min(FRAME_MS, gapMs - this.#filledMs);
-      this.#filledMs += ms;
-      this.#listener.audio(this.#concealer.fill(ms));
-    }
   }
 }

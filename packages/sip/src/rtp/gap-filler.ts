@@ -1,0 +1,54 @@
+import { type AudioFormat, durationMs } from '@trunkline/audio';
+import { FRAME_MS } from './codecs.ts';
+import { Concealer } from './concealer.ts';
+
+/** With no audio for this long, the sender is taken to be silent and not merely late. */
+const STARVED_MS = 100;
+/** Senders suppress silence only after some of it, so a stream that stops in mid-sound is most likely held up. */
+const STARVED_IN_SOUND_MS = 500;
+const MAX_CONCEALED_MS = 200;
+
+/** Keeps audio going through loss and through a sender's silences, since the end of a turn is found by hearing it. */
+export class GapFiller {
+  readonly #format: AudioFormat;
+  readonly #deliver: (audio: Uint8Array) => void;
+  readonly #concealer: Concealer;
+  #packetMs = FRAME_MS;
+  /** Counted in ticks and not by the clock, so that a stall in this process is not taken for one on the line. */
+  #quietMs = 0;
+  #filledMs = 0;
+
+  constructor(format: AudioFormat, deliver: (audio: Uint8Array) => void) {
+    this.#format = format;
+    this.#deliver = deliver;
+    this.#concealer = new Concealer(format);
+  }
+
+  push(audio: Uint8Array): void {
+    if (audio.length === 0) return;
+    this.#packetMs = durationMs(this.#format, audio.length);
+    this.#quietMs = this.#filledMs = 0;
+    this.#concealer.heard(audio);
+    this.#deliver(audio);
+  }
+
+  lost(packets: number): void {
+    this.#fillTo(Math.min(packets * this.#packetMs, MAX_CONCEALED_MS));
+  }
+
+  /** Call every 20 ms. With `waiting`, later audio has come and is held back, so the sender is not silent. */
+  tick(waiting = false): void {
+    this.#quietMs += FRAME_MS;
+    const overdueMs = this.#quietMs - this.#packetMs;
+    if (overdueMs <= STARVED_MS || waiting) return;
+    if (overdueMs > STARVED_IN_SOUND_MS || !this.#concealer.endsInSound) this.#fillTo(overdueMs);
+  }
+
+  #fillTo(gapMs: number): void {
+    while (gapMs - this.#filledMs >= 1) {
+      const ms = Math.min(FRAME_MS, gapMs - this.#filledMs);
+      this.#filledMs += ms;
+      this.#deliver(this.#concealer.fill(ms));
+    }
+  }
+}
