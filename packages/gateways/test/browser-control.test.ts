@@ -43,6 +43,7 @@ describe('without a secret', () => {
     ['a rebound name', { host: 'other.example:8080', origin: 'http://other.example:8080' }],
     ['a name that starts like ours', { host: 'localhost.other.example' }],
     ['a tunnel', { host: 'localhost:8080', 'x-forwarded-for': '203.0.113.9' }],
+    ['a proxy that names nobody', { host: 'localhost:8080', 'x-forwarded-proto': 'https' }],
   ])('refuses %s', (_, headers) => {
     for (const resuming of [false, true]) {
       const reply = post(control, { headers, resuming });

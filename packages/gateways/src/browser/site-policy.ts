@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { NodeContext } from '../gateway.ts';
+import { isProxied } from '../proxied.ts';
 import type { BrowserConfig } from './config.ts';
 
 const LOOPBACK_HOST = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
-const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-real-ip'];
 
 /** Decides which pages may call. A visitor's browser, cookies and all, does the bidding of any site that it opens. */
 export class SitePolicy {
@@ -18,7 +18,7 @@ export class SitePolicy {
   /** Why the request may not call, if it may not. */
   objection(headers: IncomingHttpHeaders): string | undefined {
     // A rebound DNS name passes for its own origin, and a tunnel brings strangers to a loopback port.
-    if (this.#needsNoToken && (!isLoopback(headers.host) || PROXY_HEADERS.some((name) => name in headers))) {
+    if (this.#needsNoToken && (!isLoopback(headers.host) || isProxied(headers))) {
       return 'Without gateways.browser.secret, only this machine can call, through localhost.';
     }
     if (headers.origin === undefined || this.allowsOrigin(headers)) return undefined;

@@ -2,12 +2,12 @@ import { isIP } from 'node:net';
 import type { z } from 'zod';
 import { allowConfig, allowList, LOOPBACK } from '../allow-list.ts';
 import type { GatewayRequest, NodeContext } from '../gateway.ts';
+import { isProxied } from '../proxied.ts';
 import { sameSecret } from '../secrets.ts';
 import { optionalSetting } from './settings.ts';
 
 /** It also seals stream tokens, so a guessable one could be found offline. */
 const MIN_PASSWORD_LENGTH = 16;
-const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-forwarded-proto', 'x-real-ip', 'via'];
 
 /** `variable` may hold the password. */
 export function gateSettings(variable: string) {
@@ -35,7 +35,7 @@ export interface Gate {
 /** Who sent the request. Undefined if a proxy hides that. */
 function sourceOf({ address, headers }: GatewayRequest, isProxy: (address: string) => boolean): string | undefined {
   if (!isIP(address)) return undefined;
-  if (!isProxy(address)) return PROXY_HEADERS.some((name) => name in headers) ? undefined : address;
+  if (!isProxy(address)) return isProxied(headers) ? undefined : address;
   // Each proxy adds to the right. What stands left of the first stranger, that stranger wrote.
   const hops = String(headers['x-forwarded-for']).split(',');
   const source = hops.map((hop) => hop.trim()).findLast((hop) => !isIP(hop) || !isProxy(hop));
