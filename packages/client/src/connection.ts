@@ -87,7 +87,9 @@ export class Connection {
       }
     }
     if (this.#closed || answer.type === 'ended') return undefined;
-    if (answer.type === 'stream') return this.#stream(answer.url, answer.resumeUrl);
+    // A page that was opened over HTTPS is refused a `ws:` address at once.
+    if (answer.type === 'stream')
+      return this.#stream(answer.url, answer.resumeUrl).catch((error) => new CallError('unreachable', error));
     return answer.type === 'refused' ? new CallError(answer.code, answer.detail) : new CallError('busy');
   }
 
@@ -106,7 +108,7 @@ export class Connection {
     return { type: 'refused', code: 'unavailable', detail: `HTTP ${response.status}. Is gateways.browser configured?` };
   }
 
-  #stream(url: string, resumeUrl: string): Promise<CallError | undefined> {
+  async #stream(url: string, resumeUrl: string): Promise<CallError | undefined> {
     const socket = new WebSocket(url);
     const openTimer = setTimeout(() => this.#abandon(CloseCode.stalled), STEP_TIMEOUT_MS);
     let openedAt: number | undefined;
