@@ -1,4 +1,4 @@
-import type { CallEvent, Stage, TurnTimings } from '@trunkline/conversation';
+import type { CallEvent, Role, TurnTimings } from '@trunkline/conversation';
 import type { MetricValue } from 'prom-client';
 import type { Node } from '../node.ts';
 import { type Route, route } from './route.ts';
@@ -6,14 +6,17 @@ import { type Route, route } from './route.ts';
 const SAMPLE_MS = 2000;
 const KEPT_SAMPLES = 150;
 
-const STAGE_WAITS: [Stage, keyof TurnTimings][] = [
+const STAGE_WAITS: [Role, keyof TurnTimings][] = [
   ['stt', 'speechEndToTranscriptMs'],
   ['llm', 'llmFirstTokenMs'],
   ['tts', 'ttsFirstAudioMs'],
+  ['sts', 'speechEndToAudioMs'],
 ];
 
 interface Period {
   readonly turns: TurnTimings[];
+  /** Those of `turns` that a speech-to-speech model answered. */
+  readonly relayed: TurnTimings[];
   readonly errors: Map<string, { count: number; last: string }>;
   underruns: number;
 }
@@ -24,9 +27,9 @@ interface Sample extends Period {
   readonly loopLagMs: number;
 }
 
-const newPeriod = (): Period => ({ turns: [], errors: new Map(), underruns: 0 });
+const newPeriod = (): Period => ({ turns: [], relayed: [], errors: new Map(), underruns: 0 });
 
-function quantile(periods: Period[], timing: keyof TurnTimings, share: number): number | undefined {
+function quantile(periods: Pick<Period, 'turns'>[], timing: keyof TurnTimings, share: number): number | undefined {
   const values = periods.flatMap(({ turns }) => turns.map((turn) => turn[timing])).filter((ms) => ms !== undefined);
   return Float32Array.from(values).sort()[Math.floor(share * values.length)];
 }
@@ -65,7 +68,7 @@ class Activity {
         return {
           stage,
           providers: [...names].map((name) => ({ name, down: isDown(name) })),
-          medianMs: quantile(periods, wait, 0.5),
+          medianMs: quantile(stage === 'sts' ? periods.map(({ relayed }) => ({ turns: relayed })) : periods, wait, 0.5),
           errors: errors.reduce((sum, { count }) => sum + count, 0),
           lastError: errors.at(-1)?.last,
         };
@@ -75,8 +78,10 @@ class Activity {
 
   #observe(event: CallEvent): void {
     const period = this.#period;
-    if (event.type === 'turn') period.turns.push(event.timings);
-    else if (event.type === 'underrun') period.underruns++;
+    if (event.type === 'turn') {
+      period.turns.push(event.timings);
+      if (event.route === 'sts') period.relayed.push(event.timings);
+    } else if (event.type === 'underrun') period.underruns++;
     else if (event.type === 'error') {
       period.errors.set(event.source, {
         count: (period.errors.get(event.source)?.count ?? 0) + 1,

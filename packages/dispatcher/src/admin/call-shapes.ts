@@ -4,14 +4,14 @@ import { z } from 'zod';
 
 export const list = <Item extends z.ZodType>(item: Item) => z.array(item) as z.ZodType<readonly z.output<Item>[]>;
 export const time = z.number().describe('Milliseconds since 1970.');
-export const stage = z.enum(['stt', 'llm', 'tts']);
+const stage = z.enum(['stt', 'llm', 'tts']);
 
 const text = z.string();
 const ms = z.number();
 const atMs = z.number().describe('From the start of the call.');
 const outcome = z.enum(['ok', 'error', 'unknown']);
 const speech = z.object({ startedAgoMs: ms, durationMs: ms }).optional();
-const role = z.enum([...stage.options, 'sts']);
+export const role = z.enum([...stage.options, 'sts']);
 const usage = z.object({
   stage: role,
   provider: text,

@@ -1,6 +1,6 @@
 import { campaignPlan } from '@trunkline/store';
 import { z } from 'zod';
-import { callEvent, callInfo, callRecord, list, recordOverview, stage, time } from './call-shapes.ts';
+import { callEvent, callInfo, callRecord, list, recordOverview, role, time } from './call-shapes.ts';
 
 const page = <Item extends z.ZodType>(item: Item) =>
   z.object({
@@ -58,7 +58,7 @@ const activity = z.object({
   response: z.object({ p50Ms: z.number().optional(), p95Ms: z.number().optional() }),
   stages: list(
     z.object({
-      stage,
+      stage: role,
       providers: list(z.object({ name: z.string(), down: z.boolean() })),
       medianMs: z.number().optional(),
       errors: z.int(),

@@ -29,6 +29,13 @@ function noteOn(event: CallEvent): { text: string; tone: Tone } | undefined {
       return { text: `Moved to ${event.worker} ${MOVES[event.cause]}`, tone: 'plain' };
     case 'handed_off':
       return { text: `Handed to ${event.agent}`, tone: 'plain' };
+    case 'answered':
+      return { text: event.by === 'person' ? 'A person answered' : 'Voicemail answered', tone: 'plain' };
+    case 'warm_transfer':
+      return {
+        text: `Warm transfer: ${event.outcome.replace('_', ' ')}`,
+        tone: event.outcome === 'accepted' ? 'plain' : 'warn',
+      };
     case 'local_only':
       return { text: 'Only local models from here on', tone: 'plain' };
     case 'underrun':

@@ -34,8 +34,9 @@ export function StateBadge({ state }: { state: string }) {
   return <Badge tone="warn">{state === 'disconnected' ? 'Reconnecting' : 'Moving'}</Badge>;
 }
 
-export function callerOf({ from }: CallInfo): string {
-  return from || 'Unknown caller';
+/** Every call that we place is from the same number, so it goes by the other. */
+export function callerOf({ from, to, direction }: CallInfo): string {
+  return direction === 'outbound' ? `To ${to}` : from || 'Unknown caller';
 }
 
 /** The row's heading. Its link covers the whole row. */

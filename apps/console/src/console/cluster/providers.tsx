@@ -4,7 +4,7 @@ import { milliseconds, plural } from '../format.ts';
 import { Badge, Card, ConfirmButton, Problem, Table } from '../parts.tsx';
 import { useAction } from '../use-api.ts';
 
-const STAGE_NAMES = { stt: 'Speech to text', llm: 'Language model', tts: 'Voice' };
+const STAGE_NAMES = { stt: 'Speech to text', llm: 'Language model', tts: 'Voice', sts: 'Speech to speech' };
 
 function ProviderSwitch({ name, off, onChange }: { name: string; off: boolean; onChange(): void }) {
   const toggle = useAction(() =>
@@ -47,13 +47,14 @@ interface ProvidersProps {
 
 export function Providers({ stages, disabled, onChange }: ProvidersProps) {
   const seen = stages.flatMap(({ providers }) => providers.map(({ name }) => name));
+  const shown = stages.filter(({ stage, providers, errors }) => stage !== 'sts' || providers.length + errors > 0);
   const switchOf = (name: string) => (
     <ProviderSwitch key={name} name={name} off={disabled.includes(name)} onChange={onChange} />
   );
   return (
     <Card title="Providers" aside={<span class="muted">Last 5 minutes</span>}>
       <Table columns={['Stage', 'Health', '#Median wait?', '#Provider']}>
-        {stages.map(({ stage, providers, medianMs, errors, lastError }) => (
+        {shown.map(({ stage, providers, medianMs, errors, lastError }) => (
           <tr key={stage}>
             <th scope="row" class="wraps">
               {STAGE_NAMES[stage]}
