@@ -68,7 +68,7 @@ scenario(
     config.agents.default.routes.keys = { key: 3, run: (turn) => turn.sendDigits('4#').then(() => turn.hangUp()) };
     return config;
   }`;
-    const greeting = 'Welcome. This greeting goes on for a good long while, so that there is time to cut in on it.';
+    const greeting = `Welcome. This greeting goes ${'on and '.repeat(20)}on, so that there is time to cut in on it.`;
     const { cluster } = await startRig(own, {
       config: { gateways, agent: { ...agent, greeting } },
       code,
@@ -85,7 +85,9 @@ scenario(
     ]);
     const records = await Promise.all(
       callers.map(async (caller, index) => {
-        await caller.waitForSound();
+        const { startMs } = await caller.waitForSound();
+        // A line that is cut before its first word has been heard leaves no event.
+        await caller.until((nowMs) => nowMs > startMs + 1500);
         await caller.say(syntheticSpeech(1200));
         await untilSaid(cluster, caller, 'Certainly.');
         const key = '123-12-'[index];

@@ -35,8 +35,7 @@ export class Restarts {
     const startedAt = performance.now();
     this.underWay = true;
     try {
-      await this.#deploy();
-      const movedCalls = mover.pending.length;
+      const movedCalls = await this.#deploy();
       while (mover.pending.length > 0 || calls.all().some((call) => call.previousWorker)) await sleep(POLL_MS);
       const durationMs = Math.round(performance.now() - startedAt);
       const result = { generation: fleet.generation.id, movedCalls, durationMs };
@@ -47,14 +46,17 @@ export class Restarts {
     }
   }
 
-  async #deploy(): Promise<void> {
-    const { doors, fleet, outbound } = this.#node;
+  /** Resolves to the number of calls to move, counted before the first of them can have gone. */
+  async #deploy(): Promise<number> {
+    const { doors, fleet, mover, outbound } = this.#node;
     try {
       const generation = await this.#deployer.prepare();
       doors.checkUnmoved(generation.doors);
       await fleet.launch(generation);
+      const moving = mover.pending.length;
       doors.configure(generation.doors);
       await outbound.configure();
+      return moving;
     } finally {
       await this.#deployer.settle(fleet.generation);
     }
