@@ -14,7 +14,13 @@ export const AUTH_TOKEN = 'test-auth-token';
 /** A busy machine is no reason to turn a test's call away, or to give up on its providers. */
 export const TOLERANT = { maxLoopLagMs: 60_000, failover: { sttMs: 20_000, llmMs: 20_000, ttsMs: 20_000 } };
 
-const BASE = { port: 0, admin: { port: 0 }, workers: 1, gateways: { twilio: { authToken: AUTH_TOKEN } }, ...TOLERANT };
+const BASE = {
+  port: 0,
+  admin: { port: 0 },
+  workers: 1,
+  gateways: { twilio: { authToken: AUTH_TOKEN } }, // Benchmarks start their servers here too, and measure the defaults.
+  ...(process.env.JEST_WORKER_ID && TOLERANT),
+};
 
 export function makeFolder(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'trunkline-test-'));
@@ -175,7 +181,7 @@ class Cluster {
 }
 
 /**
- * `config` goes over defaults for tests: free ports, one worker, Twilio, `TOLERANT`. With `null` there is no config file.
+ * `config` goes over defaults for tests: free ports, one worker, Twilio and, under Jest, `TOLERANT`. With `null` there is no config file.
  * Options: `code`, `files`, `args`, `env`, and `command` to run in place of the built one.
  */
 export async function startCluster(config, options = {}) {
