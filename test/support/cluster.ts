@@ -18,7 +18,8 @@ const BASE = {
   port: 0,
   admin: { port: 0 },
   workers: 1,
-  gateways: { twilio: { authToken: AUTH_TOKEN } }, // Benchmarks start their servers here too, and measure the defaults.
+  gateways: { twilio: { authToken: AUTH_TOKEN } },
+  // Benchmarks start their servers here too, and measure the defaults.
   ...(process.env.JEST_WORKER_ID && TOLERANT),
 };
 
@@ -181,7 +182,8 @@ class Cluster {
 }
 
 /**
- * `config` goes over defaults for tests: free ports, one worker, Twilio and, under Jest, `TOLERANT`. With `null` there is no config file.
+ * `config` goes over defaults for tests: free ports, one worker, Twilio and, under Jest, `TOLERANT`.
+ * With `null` there is no config file.
  * Options: `code`, `files`, `args`, `env`, and `command` to run in place of the built one.
  */
 export async function startCluster(config, options = {}) {

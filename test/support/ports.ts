@@ -5,14 +5,16 @@ import { createServer } from 'node:net';
  * Below the range from which the kernel serves port 0 and outgoing connections, so that nothing takes a port between
  * its choice and its use, or while its server is down. Each process draws on a block of its own.
  */
-const BLOCKS = { firstPort: 22_000, size: 100, pairs: 50 };
+const BLOCKS = { firstPort: 22_000, size: 100, pairs: 13 };
+/** SIPp also takes the ports just above its media port. */
+const SPACING = 4;
 const block = 2 * (process.pid % BLOCKS.pairs) + (Number(process.env.JEST_WORKER_ID ?? 0) % 2);
 let drawn = 0;
 
 /** A free loopback port, for programs that cannot take port 0. */
 export async function freePort(): Promise<number> {
   for (let attempt = 0; attempt < BLOCKS.size; attempt++) {
-    const port = BLOCKS.firstPort + block * BLOCKS.size + (drawn++ % BLOCKS.size);
+    const port = BLOCKS.firstPort + SPACING * (block * BLOCKS.size + (drawn++ % BLOCKS.size));
     const server = createServer().listen(port, '127.0.0.1');
     const [listening] = await Promise.allSettled([once(server, 'listening')]);
     if (listening.status === 'rejected') continue;
