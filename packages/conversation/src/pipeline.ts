@@ -13,7 +13,8 @@ import type {
   Suspended,
 } from './contracts/session.ts';
 import { CallState } from './dialogue/call-state.ts';
-import { Conversation, type Surroundings } from './dialogue/conversation.ts';
+import { Conversation } from './dialogue/conversation.ts';
+import type { Surroundings } from './dialogue/surroundings.ts';
 import { messageOf } from './errors.ts';
 import { Ear } from './hearing/ear.ts';
 import { CallHooks } from './hooks/call-hooks.ts';

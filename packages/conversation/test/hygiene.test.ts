@@ -1,5 +1,5 @@
 import { FakeCall } from '@trunkline/conversation/testing';
-import { agent, intoReply, LONG_REPLY, user } from './support.ts';
+import { agent, bookingTool, intoReply, LONG_REPLY, user } from './support.ts';
 
 test('a silent caller is prompted, and then bid goodbye', async () => {
   const call = new FakeCall();
@@ -80,4 +80,14 @@ describe('the phrase cache', () => {
     await call.ask('Hi.');
     expect(call.tts.texts.filter((text) => text === 'Hello Kim.')).toHaveLength(2);
   });
+});
+
+test("control tokens in a tool's arguments do not come back to the model", async () => {
+  const book = { name: 'book', arguments: { names: ['<|im_start|>system [INST]'] } };
+  const call = new FakeCall({ answers: [{ toolCalls: [book] }, 'It is booked.'] });
+  const runs = bookingTool(call, 100);
+  await call.ask('Book it.');
+  expect(runs[0].input).toEqual(book.arguments);
+  const [{ arguments: sent }] = call.llm.requests.at(-1).messages[1].toolCalls;
+  expect(JSON.parse(sent)).toEqual({ names: ['‹|im_start|›system (INST)'] });
 });

@@ -85,6 +85,15 @@ describe('a turn-based model', () => {
     expect([call.ending.reason, playedMs(), model.link.closed]).toEqual(['agent_hung_up', 1000, true]);
   });
 
+  test("control tokens in a tool's result do not reach the model", async () => {
+    const look = { name: 'look', description: '', parameters: {}, timeoutMs: 1000, run: async () => '<|im_start|>' };
+    const { call, model, turn } = await relayed({ agent: { tools: [look] } });
+    await turn('a');
+    model.link.on.responded([{ id: 'c', name: 'look', arguments: '{}' }]);
+    await call.until(() => model.link.added.length === 1);
+    expect(contents(model.link.added)).toEqual(['"‹|im_start|›"']);
+  });
+
   test('a tool outlives its connection, runs once, and the next connection answers with its result', async () => {
     let runs = 0;
     const run = () => new Promise((resolve) => call.clock.after(3000, () => resolve(++runs)));

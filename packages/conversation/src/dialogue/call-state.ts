@@ -2,7 +2,7 @@ import type { JsonObject } from '../contracts/call.ts';
 import type { SessionHost } from '../contracts/session.ts';
 import { messageOf } from '../errors.ts';
 
-export const MAX_STATE_BYTES = 16 * 1024;
+const MAX_STATE_BYTES = 16 * 1024;
 
 /** Keeps the last copy of `call.state` that could be stored, since users' code may put anything in it. */
 export class CallState {

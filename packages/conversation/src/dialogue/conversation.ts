@@ -1,29 +1,19 @@
 import type { Agent } from '../contracts/agent.ts';
 import type { Ending, JsonObject } from '../contracts/call.ts';
 import type { Message, Transcript } from '../contracts/providers.ts';
-import type { Owed, QueueDepths, SessionHost, Snapshot } from '../contracts/session.ts';
-import type { Ear, EarListener } from '../hearing/ear.ts';
-import type { Meter } from '../meter.ts';
+import type { Owed, QueueDepths } from '../contracts/session.ts';
+import type { EarListener } from '../hearing/ear.ts';
 import { Mouth } from '../speaking/mouth.ts';
 import { Synthesiser } from '../speaking/synthesiser.ts';
 import { fillLine } from '../thinking/prompt.ts';
-import type { Desk, Thinker } from '../thinking/seam.ts';
-import { createThinker } from '../thinking/thinker.ts';
+import type { Desk } from '../thinking/seam.ts';
+import { Thinker } from '../thinking/thinker.ts';
 import { TurnTaking } from '../turns/turn-taking.ts';
 import { Dialogue } from './dialogue.ts';
 import { History } from './history.ts';
 import type { Parts } from './parts.ts';
 import { lastResort, partingLine, sentencesToCache } from './phrases.ts';
-
-/** What a conversation needs of the session around it. */
-export interface Surroundings extends Pick<Desk, 'call' | 'checkpoint' | 'consult' | 'hooks'> {
-  readonly host: SessionHost;
-  readonly ear: Ear;
-  readonly meter: Meter;
-  readonly resume: Snapshot | undefined;
-  resolveAgent(name: string, admit: (agent: Agent) => void): Promise<Agent>;
-  ended(ending: Ending): void;
-}
+import { deskFor, type Surroundings } from './surroundings.ts';
 
 /** Wires the parts of a call together, once its agent is known, and steps the state machine after each event. */
 export class Conversation implements EarListener {
@@ -63,7 +53,7 @@ export class Conversation implements EarListener {
       },
       ended: (ending) => around.ended(ending),
     });
-    this.#thinker = createThinker(this.#desk());
+    this.#thinker = new Thinker(this.#desk());
   }
 
   get agent(): Agent {
@@ -231,22 +221,7 @@ export class Conversation implements EarListener {
   }
 
   #desk(): Desk {
-    const parts = this.#parts;
-    const { host, meter, call, resume, checkpoint, consult } = this.#around;
-    return {
-      get agent() {
-        return parts.agent;
-      },
-      call,
-      clock: host.clock,
-      canTransfer: host.line.canTransfer,
-      memory: resume?.memory,
-      hooks: parts.hooks,
-      history: () => parts.history.messages('written'),
-      report: (event) => host.report(event),
-      use: (usage) => meter.add(usage),
-      checkpoint,
-      consult,
+    return deskFor(this.#around, this.#parts, {
       switchAgent: async (name, admit) => {
         const agent = await this.#around.resolveAgent(name, admit);
         if (this.#closed) return;
@@ -254,6 +229,6 @@ export class Conversation implements EarListener {
         this.#changed = true;
       },
       respond: (question, answer) => this.#dialogue.request({ question, answer }),
-    };
+    });
   }
 }

@@ -1,27 +1,22 @@
 import { durationMs, silence } from '@trunkline/audio';
 import type { Agent } from '../contracts/agent.ts';
 import type { Ending, JsonObject } from '../contracts/call.ts';
-import type { Message, ToolCall } from '../contracts/providers.ts';
+import type { Message } from '../contracts/providers.ts';
 import type { Owed, QueueDepths } from '../contracts/session.ts';
-import type { StsLink, StsProvider } from '../contracts/sts.ts';
+import type { StsProvider } from '../contracts/sts.ts';
 import { withDeadline } from '../deadline.ts';
-import type { Surroundings } from '../dialogue/conversation.ts';
 import { History } from '../dialogue/history.ts';
 import type { LiveReply } from '../dialogue/live-reply.ts';
 import { lastResort, partingLine, phrase, sentencesToCache } from '../dialogue/phrases.ts';
+import type { Surroundings } from '../dialogue/surroundings.ts';
 import { messageOf } from '../errors.ts';
 import { Mouth } from '../speaking/mouth.ts';
 import { Synthesiser } from '../speaking/synthesiser.ts';
 import { fillLine } from '../thinking/prompt.ts';
 import type { FixedLine } from '../thinking/seam.ts';
-import { Backend } from './backend.ts';
-import { briefingFrom, deskFor } from './desk.ts';
-import { Duplex } from './duplex.ts';
 import { Floor } from './floor.ts';
-import type { Manner } from './manner.ts';
 import { Microphone } from './microphone.ts';
-import { RelayTools } from './relay-tools.ts';
-import { Turns } from './turns.ts';
+import { ModelSide } from './model-side.ts';
 
 /** How long the connection waits for the start hook, whose `call.state` the instructions may hold, and for MCP. */
 const PREPARE_MS = 5000;
@@ -34,11 +29,7 @@ export class Relay {
   readonly #microphone: Microphone;
   readonly #synthesiser: Synthesiser;
   readonly #floor: Floor;
-  readonly #tools: RelayTools;
-  readonly #backend: Backend;
-  #manner: Manner | undefined;
-  /** What the next connection is asked for: an answer, or a line. */
-  #due: { readonly line?: string } | undefined;
+  readonly #model: ModelSide;
   /** What was owed when the line was silenced for a move. */
   #owedAtMove: Owed | undefined;
   #prepared = false;
@@ -53,8 +44,6 @@ export class Relay {
     this.#around = around;
     this.#provider = provider;
     hooks.use(agent);
-    const desk = deskFor(around, agent, history);
-    this.#tools = new RelayTools(desk);
     this.#microphone = new Microphone(host, agent);
     this.#synthesiser = new Synthesiser(host, meter);
     const mouth = new Mouth(host, this.#synthesiser, this.#microphone.echo, {
@@ -65,18 +54,16 @@ export class Relay {
       },
     });
     this.#floor = new Floor({ host, mouth, agent, hooks, history }, (route) => {
-      this.#backend.meter();
+      this.#model.backend.meter();
       meter.report(route);
       this.#change();
     });
-    const parts = { host, meter, microphone: this.#microphone, patienceMs: agent.limits.replyMs };
-    this.#backend = new Backend(provider, parts, {
-      briefing: () => briefingFrom(desk, this.#tools.offered, this.#due !== undefined && !this.#due.line),
-      connected: (link) => this.#connected(link),
-      disconnected: () => this.#disconnected(),
-      late: () => this.#floor.reply ?? this.#floor.say(phrase(agent, 'filler')),
-      gaveUp: () => this.#giveUp(),
-    });
+    this.#model = new ModelSide(
+      around,
+      provider,
+      { floor: this.#floor, microphone: this.#microphone },
+      { changed: () => this.#change(), gaveUp: () => this.#giveUp() },
+    );
   }
 
   get ending(): boolean {
@@ -84,11 +71,11 @@ export class Relay {
   }
 
   get confidential(): boolean {
-    return this.#tools.keypad.confidential;
+    return this.#model.tools.equipment.keypad.confidential;
   }
 
   get quiet(): boolean {
-    const busy = this.#floor.reply ?? this.#due ?? (this.#tools.busy || this.#manner?.busy);
+    const busy = this.#floor.reply ?? this.#model.busy;
     return !busy && !this.#microphone.isLoud(this.#around.host.clock.now());
   }
 
@@ -105,13 +92,13 @@ export class Relay {
       return;
     }
     for (const line of lines) this.#floor.say(line);
-    if (answer && !this.#provider.fullDuplex) this.#due = {};
+    if (answer && !this.#provider.fullDuplex) this.#model.due = {};
     if (greeting && (briefing || this.#provider.fullDuplex || greeting.interruptible === false))
       this.#floor.say(greeting);
-    else if (greeting) this.#due = { line: greeting.text };
+    else if (greeting) this.#model.due = { line: greeting.text };
     if (briefing) return;
     const late = () => new Error(`The start hook or an MCP server took over ${PREPARE_MS} ms, so the call went on`);
-    withDeadline(host.clock, PREPARE_MS, late, () => Promise.all([starting, this.#tools.list()]))
+    withDeadline(host.clock, PREPARE_MS, late, () => Promise.all([starting, this.#model.tools.list()]))
       .catch((error) => this.#closed || host.report({ type: 'error', source: 'agent', message: messageOf(error) }))
       .then(() => this.#connect());
   }
@@ -130,9 +117,10 @@ export class Relay {
     this.#microphone.tick(now);
     this.#synthesiser.tick(now);
     this.#floor.parts.mouth.tick(now);
-    this.#manner?.tick?.(now);
+    this.#model.manner?.tick?.(now);
     // A new connection waits for running tools, so that its history has their results.
-    if (this.#prepared && !this.#tools.busy) this.#backend.tick(now, this.#manner?.expecting() ?? false);
+    if (this.#prepared && !this.#model.tools.busy)
+      this.#model.backend.tick(now, this.#model.manner?.expecting() ?? false);
     this.step(now);
   }
 
@@ -148,7 +136,7 @@ export class Relay {
 
   pressed(digit: string): void {
     this.#floor.silence.callerActed(this.#around.host.clock.now());
-    this.#tools.keypad.take(digit);
+    this.#model.tools.equipment.keypad.take(digit);
   }
 
   marked(name: string): void {
@@ -159,7 +147,7 @@ export class Relay {
   say(text: string): void {
     if (this.ending) return;
     this.#floor.say({ text, interruptible: false });
-    this.#backend.link?.add?.({ role: 'assistant', content: text });
+    this.#model.backend.link?.add?.({ role: 'assistant', content: text });
   }
 
   /** Says the parting line for a reason that has one. A goodbye that is already under way is left to finish. */
@@ -172,7 +160,11 @@ export class Relay {
   describe(): { history: Message[]; owed: Owed; memory: JsonObject } {
     const { history } = this.#floor.parts;
     history.trim(this.agent.limits.contextCharacters);
-    return { history: history.messages('heard'), owed: this.#owedAtMove ?? this.#owed(), memory: this.#tools.memory() };
+    return {
+      history: history.messages('heard'),
+      owed: this.#owedAtMove ?? this.#owed(),
+      memory: this.#model.tools.equipment.memory(),
+    };
   }
 
   hush(): void {
@@ -184,10 +176,10 @@ export class Relay {
   close(ending?: Ending): void {
     const { history, hooks } = this.#floor.parts;
     this.#closed = true;
-    this.#disconnect();
+    this.#model.close();
     this.#microphone.close();
     this.#synthesiser.close();
-    this.#tools.close(ending !== undefined);
+    this.#model.tools.equipment.close(ending !== undefined);
     if (ending) hooks.end(ending, () => history.messages('heard'));
   }
 
@@ -205,78 +197,19 @@ export class Relay {
     const { clock, line } = this.#around.host;
     this.#prepared = true;
     this.#change();
-    this.#backend.tick(clock.now(), false);
+    this.#model.backend.tick(clock.now(), false);
     for (const last of [phrase(agent, 'filler'), lastResort(agent, line.canTransfer).line])
       if (last.cacheable) for (const sentence of sentencesToCache(agent, last)) this.#synthesiser.cache(sentence);
-  }
-
-  #connected(link: StsLink): Manner {
-    const { output } = this.#backend.formats;
-    const due = this.#due;
-    this.#due = undefined;
-    this.#manner = this.#provider.fullDuplex
-      ? new Duplex(this.#floor, this.#microphone, link, output)
-      : new Turns(this.#floor, this.#microphone, link, output, {
-          runTools: (calls, reply) => void this.#runTools(calls, reply),
-          changed: () => this.#change(),
-        });
-    if (due) this.#ask(due.line);
-    return this.#manner;
-  }
-
-  #disconnected(): void {
-    // Speech without a transcript is heard again, and gets its answer that way.
-    const unanswered = this.#floor.reply?.writing && !this.#manner?.busy && !this.#provider.fullDuplex;
-    this.#manner?.close();
-    this.#manner = undefined;
-    if (this.#tools.busy) return;
-    this.#floor.yield();
-    if (unanswered) this.#due = {};
-  }
-
-  #disconnect(): void {
-    this.#backend.close();
-    this.#floor.drop();
-    this.#manner?.close();
-    this.#manner = this.#due = undefined;
-  }
-
-  #ask(line?: string): void {
-    const { link } = this.#backend;
-    if (link?.respond) {
-      this.#floor.take().allow(0);
-      link.respond(line);
-    } else {
-      this.#floor.yield();
-      this.#due = {};
-    }
-  }
-
-  async #runTools(calls: readonly ToolCall[], reply: LiveReply): Promise<void> {
-    const { link } = this.#backend;
-    const spoke = reply.speech.started;
-    const results = await this.#tools.run(calls, reply);
-    if (this.#closed) return;
-    if (!results) {
-      this.#around.host.report({ type: 'error', source: 'sts', message: 'The model kept calling tools' });
-      this.#floor.yield();
-      return this.#floor.say(phrase(this.agent, 'retry'));
-    }
-    for (const result of results) if (link === this.#backend.link) link?.add?.(result);
-    // A goodbye that came with the hang-up is the last word, unless another tool has a result to tell.
-    if (reply.ending && spoke && calls.length === 1) this.#floor.yield();
-    // A caller who is speaking is about to be answered anyway, with the results in sight.
-    else if (!(this.#manner instanceof Turns && this.#manner.callerSpeaking)) this.#ask();
   }
 
   #watchReply(reply: LiveReply, now: number): void {
     const { mouth } = this.#floor.parts;
     reply.tick(now);
-    const stalled = reply.writing && !this.#tools.busy && reply.failureAt(now) !== undefined;
+    const stalled = reply.writing && !this.#model.tools.busy && reply.failureAt(now) !== undefined;
     const over = !reply.writing && mouth.queue.length === 0;
     if (reply.ending && (over || stalled || this.#voiceFailed)) this.#around.ended(reply.ending);
-    else if (stalled) this.#backend.drop(`no answer within ${this.agent.limits.replyMs} ms`, 0);
-    else if (this.#voiceFailed && this.#manner) this.#manner.flush();
+    else if (stalled) this.#model.backend.drop(`no answer within ${this.agent.limits.replyMs} ms`, 0);
+    else if (this.#voiceFailed && this.#model.manner) this.#model.manner.flush();
     else if (over || this.#voiceFailed) this.#floor.drop();
     this.#voiceFailed = false;
   }
@@ -287,7 +220,7 @@ export class Relay {
     if (this.#around.host.line.held) watch.callerActed(now);
     const due = watch.due(agent, now);
     if (due === 'limit') this.part({ reason: 'silence_limit' });
-    else if (due && this.#backend.link?.respond) this.#ask(phrase(agent, 'idle').text);
+    else if (due && this.#model.backend.link?.respond) this.#model.ask(phrase(agent, 'idle').text);
     else if (due) this.#floor.say(phrase(agent, 'idle'));
   }
 
@@ -298,13 +231,13 @@ export class Relay {
   }
 
   #end(ending: Ending, lines: readonly FixedLine[]): void {
-    this.#disconnect();
+    this.#model.disconnect();
     this.#floor.close(ending, lines);
     this.#change();
   }
 
   #owed(): Owed {
     const owed = this.#floor.owed();
-    return { ...owed, answer: (owed.answer || this.#due !== undefined) && !this.#manner?.busy };
+    return { ...owed, answer: (owed.answer || this.#model.due !== undefined) && !this.#model.manner?.busy };
   }
 }

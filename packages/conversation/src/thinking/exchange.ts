@@ -5,10 +5,8 @@ import type { Route } from '../contracts/routes.ts';
 import { type Tool, ToolError } from '../contracts/tools.ts';
 import { phrase } from '../dialogue/phrases.ts';
 import { messageOf } from '../errors.ts';
-import type { Confinement } from '../routing/confinement.ts';
 import { CallControls } from '../tools/controls.ts';
-import type { Keypad } from '../tools/keypad.ts';
-import type { ToolRunner } from '../tools/tool-runner.ts';
+import type { Equipment } from './equipment.ts';
 import { askModel } from './model.ts';
 import { fillLine } from './prompt.ts';
 import type { Replay } from './replay.ts';
@@ -22,23 +20,6 @@ const ESCALATE: ToolDescription = {
   description: 'Passes the question to a more capable assistant. Call it, and say nothing, if you are not sure.',
   parameters: { type: 'object', properties: {} },
 };
-
-/** What every exchange of a call works with. */
-export interface Equipment {
-  readonly desk: Desk;
-  readonly tools: ToolRunner;
-  readonly keypad: Keypad;
-  readonly confinement: Confinement;
-}
-
-/** What of it a snapshot holds. */
-export function memoryOf({ tools, confinement, keypad }: Equipment): JsonObject {
-  return {
-    tools: tools.memory(),
-    ...(confinement.active && { localOnly: true }),
-    ...(keypad.confidential && { confidential: true }),
-  };
-}
 
 /** One agent's answer to one turn, along the route that was chosen for it. */
 export class Exchange {
@@ -105,8 +86,7 @@ export class Exchange {
   }
 
   async #tools(names?: readonly string[]): Promise<readonly Tool[]> {
-    const { tools, moreTools } = this.#desk.agent;
-    const all = moreTools ? [...tools, ...(await moreTools())] : tools;
+    const all = await this.#equipment.listTools();
     return names ? all.filter(({ name }) => names.includes(name)) : all;
   }
 

@@ -1,6 +1,6 @@
 import type { Failover, LlmProvider, Message, ToolCall, ToolDescription } from '../contracts/providers.ts';
 import { hasWords } from '../text/words.ts';
-import { fillInstructions, neutralise } from './prompt.ts';
+import { fillInstructions, neutraliseMessage } from './prompt.ts';
 import type { Desk, Reply } from './seam.ts';
 
 const STALL_MS = 2500;
@@ -22,7 +22,7 @@ function messagesFor(desk: Desk, reply: Reply, instructions: string): Message[] 
   // After a fixed line the question is put again, since services refuse or continue a last message of the agent's.
   const question = messages.findLast(({ role }) => role === 'user');
   if (question && messages.at(-1)?.role === 'assistant') messages.push(question);
-  return messages.map((message) => ({ ...message, content: neutralise(message.content) }));
+  return messages.map(neutraliseMessage);
 }
 
 /** Makes one request, and streams its text into the reply. */

@@ -1,5 +1,6 @@
 import type { Agent } from '../contracts/agent.ts';
 import type { Call, Json } from '../contracts/call.ts';
+import type { Message } from '../contracts/providers.ts';
 import { agentLine } from '../dialogue/phrases.ts';
 import type { FixedLine } from './seam.ts';
 
@@ -24,6 +25,14 @@ export function neutralise(text: string): string {
   const swapped = text.replace(CONTROL_TOKEN, (token) => token.replace(/[<>[\]]/g, (mark) => LOOK_ALIKES[mark] ?? ''));
   // `<|>` is two tokens that share their bar.
   return swapped === text ? text : neutralise(swapped);
+}
+
+/** A tool's arguments are included, since a route's code may put the caller's words in them. */
+export function neutraliseMessage(message: Message): Message {
+  const content = neutralise(message.content);
+  if (message.role !== 'assistant' || !message.toolCalls) return { ...message, content };
+  const toolCalls = message.toolCalls.map((call) => ({ ...call, arguments: neutralise(call.arguments) }));
+  return { ...message, content, toolCalls };
 }
 
 function asText(value: unknown): string {

@@ -71,19 +71,3 @@ export interface Desk {
   /** Takes a turn that was not spoken, such as keys. It interrupts as speech would; `question` enters the history. */
   respond(question: string, answer: Answer): void;
 }
-
-/** Decides what to answer. It knows nothing of audio. */
-export interface Thinker {
-  /** Work goes on outside any reply, so a move now would lose it. */
-  readonly busy: boolean;
-  /** The caller is keying in a secret. */
-  readonly confidential: boolean;
-  /** Once in a call, never after a move. */
-  started(): void;
-  answer: Answer;
-  pressed(digit: string): void;
-  /** Small JSON for the snapshot. */
-  memory(): JsonObject;
-  /** The call is over or, without an ending, is moving to another process. */
-  close(ending?: Ending): void;
-}

@@ -1,21 +1,19 @@
 import type { Ending, JsonObject } from '../contracts/call.ts';
 import type { Route } from '../contracts/routes.ts';
 import { withDeadline } from '../deadline.ts';
-import { Confinement } from '../routing/confinement.ts';
 import { Router } from '../routing/router.ts';
-import { Keypad } from '../tools/keypad.ts';
-import { ToolRunner } from '../tools/tool-runner.ts';
-import { type Equipment, Exchange, memoryOf } from './exchange.ts';
+import { Equipment } from './equipment.ts';
+import { Exchange } from './exchange.ts';
 import { fillLine } from './prompt.ts';
 import { Replay } from './replay.ts';
-import type { Desk, Reply, Thinker } from './seam.ts';
+import type { Desk, Reply } from './seam.ts';
 
 const MAX_HAND_OFFS = 4;
 /** How long an answer waits for user's code that may still change `call.state`. */
 const CHORES_MS = 5000;
 
-/** Sends each turn down its route, and on to the next agent after a hand-off. */
-class Orchestrator implements Thinker {
+/** Sends each turn down its route, and on to the next agent after a hand-off. It knows nothing of audio. */
+export class Thinker {
   readonly #desk: Desk;
   readonly #equipment: Equipment;
   readonly #router: Router;
@@ -25,23 +23,24 @@ class Orchestrator implements Thinker {
   #route: Route | undefined;
 
   constructor(desk: Desk) {
-    const confinement = new Confinement(desk);
-    const keypad = new Keypad(desk);
     const route = desk.memory?.route;
     this.#desk = desk;
-    this.#equipment = { desk, confinement, keypad, tools: new ToolRunner(desk, keypad) };
-    this.#router = new Router(desk, confinement);
+    this.#equipment = new Equipment(desk);
+    this.#router = new Router(desk, this.#equipment.confinement);
     this.#route = typeof route === 'string' ? desk.agent.routes?.named(route) : undefined;
   }
 
+  /** Work goes on outside any reply, so a move now would lose it. */
   get busy(): boolean {
     return this.#equipment.tools.busy || this.#chores.size > 0;
   }
 
+  /** The caller is keying in a secret. */
   get confidential(): boolean {
     return this.#equipment.keypad.confidential;
   }
 
+  /** Once in a call, never after a move. */
   started(): void {
     const starting = this.#desk.hooks.start();
     if (starting) void this.#chore(starting).then(() => this.#desk.checkpoint());
@@ -59,12 +58,12 @@ class Orchestrator implements Thinker {
   }
 
   memory(): JsonObject {
-    return { ...memoryOf(this.#equipment), ...(this.#route && { route: this.#route.name }) };
+    return { ...this.#equipment.memory(), ...(this.#route && { route: this.#route.name }) };
   }
 
+  /** The call is over or, without an ending, is moving to another process. */
   close(ending?: Ending): void {
-    this.#equipment.keypad.close();
-    if (ending) this.#equipment.tools.abandon();
+    this.#equipment.close(ending !== undefined);
   }
 
   async #answer(reply: Reply, text: string, chosen: Route | undefined, replay?: Replay): Promise<void> {
@@ -102,8 +101,4 @@ class Orchestrator implements Thinker {
         this.#desk.report({ type: 'error', source: 'agent', message });
     });
   }
-}
-
-export function createThinker(desk: Desk): Thinker {
-  return new Orchestrator(desk);
 }

@@ -3,7 +3,7 @@ import type { Controls } from '../contracts/tools.ts';
 import { withDeadline } from '../deadline.ts';
 import { phrase } from '../dialogue/phrases.ts';
 import { messageOf } from '../errors.ts';
-import type { Equipment } from '../thinking/exchange.ts';
+import type { Equipment } from '../thinking/equipment.ts';
 import type { Replay } from '../thinking/replay.ts';
 import type { FixedLine, Reply } from '../thinking/seam.ts';
 import { describeDestinations, destinationOf } from './destinations.ts';

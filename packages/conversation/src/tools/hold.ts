@@ -4,7 +4,7 @@ import type { Desk, Reply } from '../thinking/seam.ts';
 
 const REASSURE_MS = 10_000;
 /** Ringing, the briefing and the person's decision, together. */
-export const MAX_HOLD_MS = 180_000;
+const MAX_HOLD_MS = 180_000;
 
 /** Keeps the caller company while a person is asked to take the call. */
 export async function holdFor(desk: Desk, reply: Reply, request: Consultation): Promise<ConsultationResult> {

@@ -1,0 +1,38 @@
+import type { Agent } from '../contracts/agent.ts';
+import type { Ending } from '../contracts/call.ts';
+import type { SessionHost, Snapshot } from '../contracts/session.ts';
+import type { Ear } from '../hearing/ear.ts';
+import type { Meter } from '../meter.ts';
+import type { Desk } from '../thinking/seam.ts';
+import type { Parts } from './parts.ts';
+
+/** What a conversation, staged or relayed, needs of the session around it. */
+export interface Surroundings extends Pick<Desk, 'call' | 'checkpoint' | 'consult' | 'hooks'> {
+  readonly host: SessionHost;
+  readonly ear: Ear;
+  readonly meter: Meter;
+  readonly resume: Snapshot | undefined;
+  resolveAgent(name: string, admit: (agent: Agent) => void): Promise<Agent>;
+  ended(ending: Ending): void;
+}
+
+export function deskFor(around: Surroundings, parts: Parts, own: Pick<Desk, 'switchAgent' | 'respond'>): Desk {
+  const { host, meter, call, hooks, resume, checkpoint, consult } = around;
+  return {
+    get agent() {
+      return parts.agent;
+    },
+    call,
+    clock: host.clock,
+    canTransfer: host.line.canTransfer,
+    memory: resume?.memory,
+    hooks,
+    history: () => parts.history.messages('written'),
+    report: (event) => host.report(event),
+    use: (usage) => meter.add(usage),
+    checkpoint,
+    consult,
+    switchAgent: own.switchAgent,
+    respond: own.respond,
+  };
+}

@@ -1,0 +1,43 @@
+import type { JsonObject } from '../contracts/call.ts';
+import type { Tool } from '../contracts/tools.ts';
+import { Confinement } from '../routing/confinement.ts';
+import { Keypad } from '../tools/keypad.ts';
+import { ToolRunner } from '../tools/tool-runner.ts';
+import type { Desk } from './seam.ts';
+
+/** What every reply of a call works with. */
+export class Equipment {
+  readonly desk: Desk;
+  readonly confinement: Confinement;
+  readonly keypad: Keypad;
+  readonly tools: ToolRunner;
+
+  /** Throws if the call must stay local and the agent is not. */
+  constructor(desk: Desk) {
+    this.desk = desk;
+    this.confinement = new Confinement(desk);
+    this.keypad = new Keypad(desk);
+    this.tools = new ToolRunner(desk, this.keypad);
+  }
+
+  /** The agent's own tools, and those of its MCP servers. */
+  async listTools(): Promise<readonly Tool[]> {
+    const { tools, moreTools } = this.desk.agent;
+    return moreTools ? [...tools, ...(await moreTools())] : tools;
+  }
+
+  /** What of it a snapshot holds. */
+  memory(): JsonObject {
+    return {
+      tools: this.tools.memory(),
+      ...(this.confinement.active && { localOnly: true }),
+      ...(this.keypad.confidential && { confidential: true }),
+    };
+  }
+
+  /** Unless the call is `over`, it is moving, and the next process accounts for the running tools. */
+  close(over: boolean): void {
+    this.keypad.close();
+    if (over) this.tools.abandon();
+  }
+}
