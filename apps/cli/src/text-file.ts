@@ -1,6 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { messageOf } from '@trunkline/conversation/errors';
 
+/** For the parser's errors whose own words would not help. */
+const YAML_FIXES: Record<string, string> = {
+  MULTILINE_IMPLICIT_KEY: 'expected "key: value" with a plain space after the colon, or a comment after #',
+  MULTIPLE_DOCS: 'expected one document. Write a list in place of the ---',
+};
+
 /** Drops a byte-order mark. */
 export async function readText(file: string): Promise<string> {
   const bytes = await readFile(file);
@@ -22,6 +28,8 @@ export async function readYaml(file: string): Promise<unknown> {
     if (problem) throw problem;
     return document.toJS();
   } catch (cause) {
+    const { code, linePos } = Object(cause);
+    if (YAML_FIXES[code]) throw new Error(`${file}: line ${linePos[0].line}: ${YAML_FIXES[code]}.`, { cause });
     // What follows a colon quotes the file, which may hold a secret.
     const [summary = ''] = messageOf(cause).split(/:?\n/);
     const advice = summary.startsWith('Unresolved') ? '. Put a value that begins with * or ! in quotes.' : '';

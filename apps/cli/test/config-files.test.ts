@@ -40,3 +40,13 @@ test.each([
   expect(message).toMatch(expected);
   expect(message).not.toContain('hush');
 });
+
+test.each([
+  ['a no-break space after a colon', 'port:\u00a08081\nhost: here\n', 'line 1: expected "key: value"'],
+  ['a comment after //', '// The desk\n{ "port": 8081 }\n', 'line 1: expected "key: value"'],
+  ['two documents', 'port: 8081\n---\nport: 8082\n', 'line 2: expected one document'],
+])('%s is refused with the line and the fix', async (_name, text, message) => {
+  const file = join(folder, 'mistaken.yaml');
+  writeFileSync(file, text);
+  await expect(readYaml(file)).rejects.toThrow(message);
+});
