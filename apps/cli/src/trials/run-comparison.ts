@@ -2,7 +2,7 @@ import { modelsNeeded } from '@trunkline/providers';
 import { isFromCatalogue } from '@trunkline/sdk/runtime';
 import type { Utterance } from '@trunkline/simulator';
 import { readSpeech } from '../calling/files.ts';
-import { openConfig } from '../doctor/examine.ts';
+import { openConfig } from '../config/open.ts';
 import { table } from '../table.ts';
 import { type LocalModels, localModels, speakLocally } from '../testing/local-models.ts';
 import { compare, contendersOf, type Row, TURNS_PER_MINUTE } from './compare.ts';
