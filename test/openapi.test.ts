@@ -130,7 +130,10 @@ test('calls out, and campaigns', async () => {
   await call(200, 'getCall', { path: ringing });
 
   await call(200, 'addDoNotCall', { body: { numbers: [NUMBER] } });
-  const path = await call(201, 'createCampaign', { body: { name: 'march', hours: { from: '09:00', to: '17:00' } } });
+  // Never today, so that the campaign dials nobody whenever this runs.
+  const day = new Date(Date.now() + 3 * 86_400_000).toUTCString().slice(0, 3).toLowerCase();
+  const hours = { from: '09:00', to: '17:00', days: [day] };
+  const path = await call(201, 'createCampaign', { body: { name: 'march', hours } });
   await call(204, 'addRows', { path, body: { offset: 0, rows: [{ to: '+14155550124', timeZone: 'UTC' }] } });
   for (const command of ['start', 'pause', 'resume', 'cancel', 'get']) await call(200, `${command}Campaign`, { path });
   await call(200, 'listCampaigns');
