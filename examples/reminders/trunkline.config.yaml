@@ -16,6 +16,9 @@ agents:
     instructions: >-
       You called to remind someone of their appointment on {{parameters.when}}.
       Find out whether they can come. To change it, they need the desk. Reply in one short sentence.
+      Ask no other question that takes a yes or a no.
+    # A bare "yes" confirms, so the agent must not ask "Are you still there?".
+    phrases: { idle: "Can you still come?" }
     voicemail:
       message: This is a reminder of your appointment. Please call us back if you cannot come.
     transfers: { desk: "+14155550100" }

@@ -12,3 +12,10 @@
   steps:
     - say: I am away that whole week.
     - expect: { transferredTo: "+14155550100" }
+
+- name: repeats its question to someone who is silent
+  parameters: *row
+  llm: []
+  steps:
+    - waitMs: 11000
+    - expect: { reply: still come, notReply: still there }
