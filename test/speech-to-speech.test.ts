@@ -84,6 +84,8 @@ test.concurrent(
     expect(record.endReason).toBe('provider_failed');
     expect(spoken(record, 'agent_said').at(-1)).toMatch(/technical problem/);
     expect(record.usage).toContainEqual(expect.objectContaining({ stage: 'sts', unit: 'audioOutputTokens' }));
+    const { stages } = await cluster.get('/v1/activity');
+    expect(stages.at(-1)).toMatchObject({ stage: 'sts', errors: expect.any(Number), lastError: expect.any(String) });
   }),
 );
 
