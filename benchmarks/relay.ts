@@ -1,11 +1,11 @@
-// What the speech-to-speech relay adds: delay in each direction, the time to open a call, and conversion.
+// What the speech-to-speech relay adds: delay in each direction, and the time to open a call.
 // Run: npx tsx benchmarks/relay.ts [--seconds 12] [--calls 20]
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { durationMs, encode, type PackedFormat, pcm16, TELEPHONE } from '@trunkline/audio';
-import { Caller, type Dialer, percentiles, startSimulatedProviders, syntheticSpeech } from '@trunkline/simulator';
+import { Caller, type Dialer, percentiles, startSimulatedProviders } from '@trunkline/simulator';
 import { openTranscoder } from '@trunkline/worker/packing';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { startOwnServer } from '../apps/cli/src/calling/own-server.ts';
@@ -118,18 +118,6 @@ async function measureCall(backend: WebSocketServer, dialect: Dialect, dialer: D
   return times;
 }
 
-async function conversionMs(from: PackedFormat, to: PackedFormat): Promise<string> {
-  const [source, transcoder] = await Promise.all([openTranscoder(TELEPHONE, from), openTranscoder(from, to)]);
-  const { frames } = syntheticSpeech(1000);
-  const seconds = Array.from({ length: 200 }, () => {
-    const chunks = frames.map(({ audio }) => source.push(audio));
-    const startedAt = performance.now();
-    for (const chunk of chunks) transcoder.push(chunk);
-    return performance.now() - startedAt;
-  });
-  return percentiles(seconds)?.p50.toFixed(2) ?? '';
-}
-
 function spread(values: readonly number[]): string {
   const { p50, p95, count } = percentiles(values) ?? {};
   return `${p50?.toFixed(1)} / ${p95?.toFixed(1)} (${count})`;
@@ -140,8 +128,8 @@ const providers = await startSimulatedProviders();
 const backend = new WebSocketServer({ host: '127.0.0.1', port: 0 });
 await once(backend, 'listening');
 const url = `ws://127.0.0.1:${(backend.address() as AddressInfo).port}`;
-console.log('| Backend | Up, p50 / p95 ms (n) | Down | Opening a call | Converting 1 s up, ms | Down |');
-console.log('|---|---|---|---|---|---|');
+console.log('| Backend | Up, p50 / p95 ms (n) | Down | Opening a call |');
+console.log('|---|---|---|---|');
 for (const [provider, dialect] of Object.entries(DIALECTS)) {
   const agents = { default: { sts: { provider, url }, tts: providers.agent.tts } };
   const server = await startOwnServer([...ON_SERVER_CORE, process.execPath, CLI], { workers: 1, agents });
@@ -152,10 +140,7 @@ for (const [provider, dialect] of Object.entries(DIALECTS)) {
   const open: number[] = [];
   while (open.length < Number(values.calls)) open.push(...(await measureCall(backend, dialect, dialer, 0)).open);
   await server.stop();
-  const converting = dialect.up.packing
-    ? [await conversionMs(TELEPHONE, dialect.up), await conversionMs(dialect.down, TELEPHONE)]
-    : ['none', 'none'];
-  console.log(`| ${[provider, ...[up, down, open].map(spread), ...converting].join(' | ')} |`);
+  console.log(`| ${[provider, ...[up, down, open].map(spread)].join(' | ')} |`);
 }
 backend.close();
 await providers.close();

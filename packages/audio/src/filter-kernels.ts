@@ -75,24 +75,44 @@ export function filterByRow(bank: FilterBank, phase: number, output: Float32Arra
   }
 }
 
-/** For any ratio: one output at a time, in four sums so that no addition waits for the one before. */
+/** For any ratio. Four neighbouring outputs are computed together, so that each input they share is read once. */
 export function filterBySample(bank: FilterBank, phase: number, output: Float32Array): void {
-  const { up, down, taps, rows, weights } = bank;
-  for (let n = 0; n < output.length; n++) {
+  const { up, down, taps, weights } = bank;
+  for (let n = 0; n < output.length; n += 4) {
     const position = phase + n * down;
-    let at = Math.floor(position / up) | 0;
-    const row = (Math.floor(((position - at * up) * rows) / up) * taps) | 0;
-    const rowEnd = (row + taps) | 0;
-    let a = 0;
-    let b = 0;
-    let c = 0;
+    const startA = Math.floor(position / up) | 0;
+    const startB = Math.floor((position + down) / up) | 0;
+    const startC = Math.floor((position + 2 * down) / up) | 0;
+    const startD = Math.floor((position + 3 * down) / up) | 0;
+    const toA = weightOffset(bank, position, startA);
+    const toB = weightOffset(bank, position + down, startB);
+    const toC = weightOffset(bank, position + 2 * down, startC);
+    const toD = weightOffset(bank, position + 3 * down, startD);
+    const sharedEnd = (startA + taps) | 0;
+    let a = addProducts(0, weights, toA, startA, startD);
+    let b = addProducts(0, weights, toB, startB, startD);
+    let c = addProducts(0, weights, toC, startC, startD);
     let d = 0;
-    for (let tap = row; tap < rowEnd; tap = (tap + 4) | 0, at = (at + 4) | 0) {
-      a += (weights[tap] as number) * (scratch[at & MASK] as number);
-      b += (weights[(tap + 1) | 0] as number) * (scratch[(at + 1) & MASK] as number);
-      c += (weights[(tap + 2) | 0] as number) * (scratch[(at + 2) & MASK] as number);
-      d += (weights[(tap + 3) | 0] as number) * (scratch[(at + 3) & MASK] as number);
+    for (let at = startD; at < sharedEnd; at = (at + 1) | 0) {
+      const x = scratch[at & MASK] as number;
+      a += x * (weights[(at + toA) | 0] as number);
+      b += x * (weights[(at + toB) | 0] as number);
+      c += x * (weights[(at + toC) | 0] as number);
+      d += x * (weights[(at + toD) | 0] as number);
     }
-    output[n] = a + b + c + d;
+    output[n] = a;
+    if (n + 1 < output.length) output[n + 1] = addProducts(b, weights, toB, sharedEnd, startB + taps);
+    if (n + 2 < output.length) output[n + 2] = addProducts(c, weights, toC, sharedEnd, startC + taps);
+    if (n + 3 < output.length) output[n + 3] = addProducts(d, weights, toD, sharedEnd, startD + taps);
   }
+}
+
+/** What to add to an input's index to find its weight, for the output at `position` whose first input is `start`. */
+function weightOffset({ up, rows, taps }: FilterBank, position: number, start: number): number {
+  return (Math.floor(((position - start * up) * rows) / up) * taps - start) | 0;
+}
+
+function addProducts(sum: number, weights: Float64Array, offset: number, from: number, to: number): number {
+  for (let at = from; at < to; at++) sum += (scratch[at & MASK] as number) * (weights[(at + offset) | 0] as number);
+  return sum;
 }

@@ -1,4 +1,4 @@
-import { decode, encode, pcm16 } from '@trunkline/audio';
+import { decode, encode, pcm16, TELEPHONE } from '@trunkline/audio';
 import fc from 'fast-check';
 import { openTranscoder } from '../src/audio/packing/index.ts';
 import { OggReader, oggPage } from '../src/audio/packing/ogg.ts';
@@ -36,6 +36,26 @@ test.each([
   const errors = decode(PCM, tone).map((sample, i) => Math.abs(sample - back[i + delay]));
   expect(back).toHaveLength(24_000);
   expect(Math.max(...errors.subarray(2400, 23_000))).toBeLessThanOrEqual(tolerance);
+});
+
+test.each([
+  [TELEPHONE, PCM],
+  [PCM, TELEPHONE],
+  [pcm16(22_050), pcm16(16_000)],
+])('Opus packed from %j unpacks to %j at the same pitch and level', async (from, to) => {
+  const opus = { ...PCM, packing: 'ogg-opus' };
+  const [pack, unpack] = await Promise.all([openTranscoder(from, opus), openTranscoder(opus, to)]);
+  const second = Float32Array.from(
+    { length: from.sampleRate },
+    (_, i) => 0.25 * Math.sin((2 * Math.PI * 440 * i) / from.sampleRate),
+  );
+  const half = decode(to, unpack.push(pack.push(encode(from, second)))).subarray(
+    to.sampleRate / 4,
+    to.sampleRate * 0.75,
+  );
+  const cycles = half.filter((sample, i) => sample >= 0 && half[i - 1] < 0).length;
+  expect(Math.abs(cycles - 220)).toBeLessThanOrEqual(1);
+  expect(Math.max(...half)).toBeCloseTo(0.25, 1);
 });
 
 test('a damaged Opus packet is skipped', async () => {
