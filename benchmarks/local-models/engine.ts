@@ -1,5 +1,6 @@
 import { TELEPHONE } from '@trunkline/audio';
 import { InferenceClient } from '@trunkline/inference/client';
+import { DEFAULT_MODELS } from '@trunkline/inference/models';
 import { percentiles } from '@trunkline/simulator';
 import { startInference } from '../../test/support/inference.ts';
 import { pinToServerCore } from '../support/cores.ts';
@@ -17,11 +18,16 @@ export async function withEngine<T>(use: (client: InferenceClient) => Promise<T>
   }
 }
 
-export async function speak(client: InferenceClient, text: string, onAudio = () => {}): Promise<Uint8Array> {
+export async function speak(
+  client: InferenceClient,
+  text: string,
+  neededInMs = 0,
+  onAudio: (audio: Uint8Array) => void = () => {},
+): Promise<Uint8Array> {
   const pieces: Uint8Array[] = [];
-  await client.speak({ model: 'piper-ljspeech', text, format: TELEPHONE, speed: 1, neededInMs: 0 }, (audio) => {
+  await client.speak({ model: DEFAULT_MODELS.tts, text, format: TELEPHONE, speed: 1, neededInMs }, (audio) => {
     pieces.push(audio);
-    onAudio();
+    onAudio(audio);
   });
   return Buffer.concat(pieces);
 }

@@ -6,6 +6,9 @@ import { Chunker } from '../../packages/conversation/src/text/chunker.ts';
 import { median, rounded, speak, withEngine } from './engine.ts';
 import { INSTRUCTIONS, QUESTIONS } from './small-talk.ts';
 
+/** A voice that is in no hurry makes no short opening, and so finishes soonest. */
+const NO_HURRY_MS = 60_000;
+
 async function answer(client: InferenceClient, question: Uint8Array, onText: (text: string) => void): Promise<void> {
   const messages = [
     { role: 'system' as const, content: INSTRUCTIONS },
@@ -20,21 +23,32 @@ async function wholeStages(client: InferenceClient, question: Uint8Array) {
   await answer(client, question, (text) => {
     reply += text;
   });
-  const audio = await speak(client, reply);
-  return { firstAudioMs: performance.now() - startedAt, replyMs: durationMs(TELEPHONE, audio.length) };
+  const audio = await speak(client, reply, NO_HURRY_MS);
+  return { firstAudioMs: performance.now() - startedAt, replyMs: durationMs(TELEPHONE, audio.length), gapMs: 0 };
 }
 
+/** Cuts the text as a call does, and counts any time for which its caller would have nothing to hear. */
 async function streamed(client: InferenceClient, question: Uint8Array) {
   const startedAt = performance.now();
-  let firstAudioMs = 0;
-  const onAudio = () => {
-    firstAudioMs ||= performance.now() - startedAt;
+  const turn = { firstAudioMs: 0, replyMs: 0, gapMs: 0 };
+  const aheadMs = () => turn.firstAudioMs + turn.replyMs + turn.gapMs - (performance.now() - startedAt);
+  const play = (audio: Uint8Array) => {
+    turn.firstAudioMs ||= performance.now() - startedAt;
+    turn.gapMs += Math.max(0, -aheadMs());
+    turn.replyMs += durationMs(TELEPHONE, audio.length);
   };
-  const sentences: Promise<Uint8Array>[] = [];
-  const chunker = new Chunker(english, (sentence) => sentences.push(speak(client, sentence, onAudio)));
-  await answer(client, question, (text) => chunker.write(text));
+  let spoken: Promise<unknown> | undefined;
+  const chunker = new Chunker(english, (piece) => {
+    const say = () => speak(client, piece, Math.max(0, aheadMs()), play);
+    spoken = spoken ? spoken.then(say) : say();
+  });
+  await answer(client, question, (text) => {
+    chunker.write(text);
+    chunker.flushPhrase();
+  });
   chunker.end();
-  return { firstAudioMs, replyMs: durationMs(TELEPHONE, Buffer.concat(await Promise.all(sentences)).length) };
+  await spoken;
+  return turn;
 }
 
 /** From the finished utterance to the first audio. Each way has its own process, so neither finds the other's prompts cached. */
@@ -51,7 +65,9 @@ export async function measureStreaming(): Promise<object[]> {
     rows.push({
       pipeline: pipeline.name,
       'first audio ms': rounded(median(turns.map(({ firstAudioMs }) => firstAudioMs))),
+      slowest: rounded(Math.max(...turns.map(({ firstAudioMs }) => firstAudioMs))),
       'reply ms': rounded(median(turns.map(({ replyMs }) => replyMs))),
+      'most silence in a reply': rounded(Math.max(...turns.map(({ gapMs }) => gapMs))),
     });
   }
   return rows;

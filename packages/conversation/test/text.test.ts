@@ -27,6 +27,8 @@ test.each([
   ],
   ['en', '<think>Hm. No.</think>Yes. ```js\nx.y();\n``` <b>Done</b>.<|im_end|>', ['Yes.', 'Done.']],
   ['en', '| Soup | $5 |\n|---|---|', ['Soup, $5']],
+  ['en', 'Press * or "#". Use the **#** key, or *not*.', ['Press star or hash.', 'Use the hash key, or not.']],
+  ['ko', '# 버튼이나 *를 누르고 **예약**을 하세요.', ['우물 정자 버튼이나 별표를 누르고 예약을 하세요.']],
   ['ko', '네.예약했습니다. 3.5킬로예요! 더 필요하세요?', ['네.', '예약했습니다.', '3.5킬로예요!', '더 필요하세요?']],
   ['ja', 'はい。予約しました！他には？', ['はい。', '予約しました！', '他には？']],
   ['hi', 'नमस्ते। आप कैसे हैं?', ['नमस्ते।', 'आप कैसे हैं?']],
@@ -41,6 +43,25 @@ test('only the first clause of a reply goes early, and only if it is long enough
     'Sure, I have a table for you,',
     'and it is by the window, which is nice.',
   ]);
+});
+
+test.each([
+  [
+    'The sky appears blue during the day because of the air.',
+    ['The sky appears blue', 'during the day because of the air.'],
+  ],
+  ['It is at noon.', ['It is at noon.']],
+  ['You can order it now and in the shop.', ['You can order it now and in the shop.']],
+  ['Yes. The sky appears blue during the day.', ['Yes.', 'The sky appears blue during the day.']],
+])("a slow writer's first piece may be a phrase: %j", (text, expected) => {
+  const pieces = [];
+  const chunker = new Chunker(languageOf('en'), (piece) => pieces.push(piece));
+  for (const word of text.split(/(?= )/)) {
+    chunker.write(word);
+    chunker.flushPhrase();
+  }
+  chunker.end();
+  expect(pieces).toEqual(expected);
 });
 
 test('the first sentence does not wait for the token after it', () => {

@@ -116,6 +116,8 @@ export interface LlmResult extends Served {
 }
 
 export interface LlmProvider extends Provider {
+  /** It writes slowly, so a reply's first piece may end at a phrase, before any punctuation. */
+  readonly slow?: boolean;
   /** A request is likely to follow in a second or two. */
   warm?(): void;
   /**

@@ -36,6 +36,7 @@ export class Speech {
     this.#chunker ??= new Chunker(languageOf(agent.language), (sentence) => this.#addWritten(sentence));
     if (!this.#chunker.waiting) this.#flushAt = host.clock.now() + TRICKLE_MS;
     this.#chunker.write(text);
+    if (agent.llm.slow) this.#chunker?.flushPhrase();
   }
 
   say(line: FixedLine): void {

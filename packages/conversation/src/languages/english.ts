@@ -2,6 +2,7 @@ import { endingIn, type Language, setOf } from './language.ts';
 
 const DIGIT_WORDS = setOf('zero, oh, one, two, three, four, five, six, seven, eight, nine, double, triple');
 const PHONE_NUMBER = /(?<![\w.,-])(?:\+\d{1,3}[ -]?)?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b|\+\d{8,15}\b/g;
+const KEY = /(?<=\b(?:press|pressing|dial|hit|enter|by|with|the|then|or|and) )(\*\*|["'`]|)([*#])\1(?=[\s.,!?]|$)/gi;
 
 function digitByDigit(number: string): string {
   const groups = (number.match(/\d+/g) ?? []).map((group) => [...group].join(' '));
@@ -33,10 +34,15 @@ export const english: Language = {
       i'll, i've, we're, we'd, it's, to, of, for, with, at, from, into, name is, number is, address is, i want,
       i need, i'd like, i would like, let me see, let me think, let's see`),
   ),
+  newPhrase: new RegExp(
+    endingIn(`because, but, which, when, while, if, by, with, without, during, through, in, at, from, is, are, was,
+      were, will, would, can, could, should`),
+  ),
   digitsIn: (word) => (DIGIT_WORDS.has(word) ? 1 : 0),
   abbreviations: setOf(`mr, mrs, ms, dr, prof, sr, jr, st, mt, ave, blvd, rd, apt, dept, inc, ltd, co, corp, vs, etc,
     approx, ext, tel, jan, feb, apr, aug, sep, sept, oct, nov, dec, mon, tue, tues, thu, thurs, fri`),
   lettersPerSecond: 13,
+  nameKeys: (text) => text.replace(KEY, (_, __, key) => (key === '*' ? 'star' : 'hash')),
   spellOut: (text) =>
     text
       .replace(PHONE_NUMBER, digitByDigit)

@@ -11,6 +11,7 @@ const other: Language = {
   shortAnswers: new Set(),
   unfinished: /$^/,
   digitsIn: () => 0,
+  nameKeys: (text) => text,
   spellOut: (text) => text,
 };
 

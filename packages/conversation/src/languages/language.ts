@@ -11,12 +11,16 @@ export interface Language {
   readonly unfinished: RegExp;
   /** Matches words, joined by spaces, whose grammar ends a sentence. */
   readonly finished?: RegExp;
+  /** Matches words, joined by spaces, the last of which a speaker may pause before. */
+  readonly newPhrase?: RegExp;
   /** How many digits a word stands for when a number is dictated. */
   digitsIn(word: string): number;
   /** Their full stop ends no sentence. Lower case, without the last full stop. */
   readonly abbreviations: ReadonlySet<string>;
   /** The usual pace of speech, for voices that do not time their words. */
   readonly lettersPerSecond: number;
+  /** Puts words for * and # where they are the telephone's keys, since they would be taken for markup. */
+  nameKeys(text: string): string;
   /** Writes out the numbers and signs that voices misread. */
   spellOut(text: string): string;
 }

@@ -44,6 +44,14 @@ export class Chunker {
     }
   }
 
+  /** Lets the first piece out without any punctuation, if the latest word begins a new phrase. */
+  flushPhrase(): void {
+    const { newPhrase, unfinished } = this.#language;
+    if (!this.#hurried || !this.waiting || !newPhrase?.test(this.#pending)) return;
+    const phrase = this.#pending.slice(0, lastGap(this.#pending)).trimEnd();
+    if (this.#coversNext(phrase) && !unfinished.test(phrase.toLowerCase())) this.#cut(phrase.length);
+  }
+
   /** Gives up waiting for a sentence end, and lets out the words that are whole, or the only one. */
   flushWords(): void {
     this.#pending = this.#pending.trimStart();
@@ -69,7 +77,7 @@ export class Chunker {
   }
 
   #cut(at: number): void {
-    const sentence = speakable(this.#pending.slice(0, at));
+    const sentence = speakable(this.#language.nameKeys(this.#pending.slice(0, at)));
     this.#pending = this.#pending.slice(at);
     if (!sentence) return;
     this.#hurried = false;
@@ -90,10 +98,14 @@ export class Chunker {
     if (mark === '\n') return true;
     const word = before.slice(before.lastIndexOf(' ') + 1).replace(/^[("'*_]+/, '');
     if (CLAUSE_MARK.test(mark)) {
-      if (!this.#hurried || (before.length * 1000) / this.#language.lettersPerSecond < MIN_CLAUSE_MS) return false;
+      if (!this.#hurried || !this.#coversNext(before)) return false;
     } else if (mark[0] === '.' && this.#keepsFullStop(before, word, after)) return false;
     if (after === '') return this.#hurried && !/[\d@/.]|^(?:www|https?)$/.test(word);
     return !NEEDS_SPACE.test(mark) || /^[\s\p{sc=Hangul}\p{sc=Han}]/u.test(after);
+  }
+
+  #coversNext(piece: string): boolean {
+    return (piece.length * 1000) / this.#language.lettersPerSecond >= MIN_CLAUSE_MS;
   }
 
   #keepsFullStop(before: string, word: string, after: string): boolean {

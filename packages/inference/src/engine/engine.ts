@@ -1,14 +1,14 @@
 import { type AudioFormat, decode, durationMs, encode, Resampler } from '@trunkline/audio';
 import { ProviderError } from '@trunkline/conversation';
 import { MAX_AUDIO_MS, type Request, type RequestOf } from '../client/messages.ts';
-import { MODELS, type ModelName } from '../models/catalogue.ts';
+import type { ModelName } from '../models/catalogue.ts';
+import { MEL_RATE } from '../speech/log-mel-graph.ts';
 import { MOONSHINE_RATE } from '../speech/moonshine.ts';
 import { Whisper } from '../speech/whisper.ts';
-import { MEL_RATE } from '../turn/log-mel-graph.ts';
 import { Batcher } from './batcher.ts';
-import { type EngineModelName, Library } from './library.ts';
+import { Capacity } from './capacity.ts';
+import { Library } from './library.ts';
 import type { RuntimeSettings } from './model-source.ts';
-import { callsHeld, rehearse, timed } from './rehearsal.ts';
 import { oneStep, paced, Scheduler } from './scheduler.ts';
 
 /** Past these, a request is refused at once. Each running chat holds tens of megabytes. */
@@ -23,26 +23,30 @@ const MAX_PENDING: Record<Request['type'], number> = {
 };
 /** Speech uses a token every 250 ms or so; this pace keeps well ahead, yet soon yields to fresh work. */
 const TOKEN_PACE_MS = 60;
+/** Any of a reply's first tokens may complete a piece that the client sends straight back, to be spoken. */
+const OPENING_TOKENS = 20;
 /** Audio is due this long before the caller would miss it. */
 const AUDIO_LEAD_MS = 400;
-const REHEARSAL_SLACK_MS = 1000;
 
 export interface Task {
   readonly payload: Uint8Array;
   readonly signal: AbortSignal;
   send(part: Uint8Array): void;
+  /** Resolves once the client has read what was sent, and so its answer has come. It gives up on a slow client. */
+  delivered(): Promise<void>;
 }
 
 /** Answers requests from every worker on one thread, each by its deadline. */
 export class Engine {
   readonly #library: Library;
+  readonly #capacity: Capacity;
   readonly #scheduler = new Scheduler();
   readonly #batchers = new Map<ModelName, Batcher<string, Float32Array>>();
-  readonly #turnCostsMs = new Map<ModelName, Promise<number>>();
   readonly #pending = new Map<Request['type'], number>();
 
   constructor(settings: RuntimeSettings) {
     this.#library = new Library(settings);
+    this.#capacity = new Capacity(this.#library, this.#scheduler);
   }
 
   async answer(request: Request, task: Task): Promise<unknown> {
@@ -62,9 +66,9 @@ export class Engine {
   #dispatch(request: Request, task: Task): Promise<unknown> {
     switch (request.type) {
       case 'load':
-        return this.#turnCostMs(request.model).then(() => undefined);
+        return this.#capacity.turnCostMs(request.model).then(() => undefined);
       case 'capacity':
-        return this.#capacity(request.models);
+        return this.#capacity.calls(request.models);
       case 'transcribe':
         return this.#transcribe(request, task);
       case 'turn':
@@ -108,11 +112,16 @@ export class Engine {
     for (const { buffer } of vectors) send(new Uint8Array(buffer));
   }
 
-  async #chat({ model, messages, maxTokens }: RequestOf<'chat'>, { signal, send }: Task): Promise<unknown> {
+  async #chat({ model, messages, maxTokens }: RequestOf<'chat'>, { signal, send, delivered }: Task): Promise<unknown> {
     let dueAt = performance.now();
     const run = (await this.#library.get(model)).reply(messages, maxTokens);
-    const steps = paced(run, (text) => {
-      if (text) send(Buffer.from(text));
+    let sent = 0;
+    const steps = paced(run, async (text) => {
+      if (text) {
+        send(Buffer.from(text));
+        // Otherwise the next token would have begun by the time that the first audio is asked for.
+        if (++sent <= OPENING_TOKENS && this.#scheduler.uncontended) await delivered();
+      }
       dueAt += TOKEN_PACE_MS;
       return dueAt;
     });
@@ -125,7 +134,7 @@ export class Engine {
     const resampler = new Resampler(voice.sampleRate, format.sampleRate);
     let aheadMs = neededInMs;
     const dueAt = () => now + Math.max(0, aheadMs - AUDIO_LEAD_MS);
-    const steps = paced(voice.speak(text, speed), (samples) => {
+    const steps = paced(voice.speak(text, speed, neededInMs < AUDIO_LEAD_MS), (samples) => {
       if (samples) {
         send(encode(format, resampler.push(samples)));
         aheadMs += (samples.length * 1000) / voice.sampleRate;
@@ -135,29 +144,6 @@ export class Engine {
     await this.#scheduler.run(dueAt(), steps, signal);
     const tail = resampler.flush();
     if (tail.length > 0) send(encode(format, tail));
-  }
-
-  /** Counts the costliest model of each stage, as if every turn used it. */
-  async #capacity(models: readonly ModelName[]): Promise<number | undefined> {
-    let totalMs = 0;
-    for (const role of ['stt', 'llm', 'tts']) {
-      const costs = models.filter((name) => MODELS[name].role === role).map((name) => this.#turnCostMs(name));
-      totalMs += Math.max(0, ...(await Promise.all(costs)));
-    }
-    return totalMs > 0 ? callsHeld(totalMs) : undefined;
-  }
-
-  async #turnCostMs(name: ModelName): Promise<number> {
-    if (name === 'silero-vad') return 0;
-    await this.#library.get(name);
-    const cost = this.#turnCostsMs.get(name) ?? this.#rehearse(name);
-    this.#turnCostsMs.set(name, cost);
-    return cost;
-  }
-
-  async #rehearse(name: EngineModelName): Promise<number> {
-    const dueAt = () => performance.now() + REHEARSAL_SLACK_MS;
-    return this.#scheduler.run(dueAt(), paced(timed(rehearse(await this.#library.get(name))), dueAt));
   }
 }
 

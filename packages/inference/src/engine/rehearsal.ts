@@ -8,41 +8,22 @@ import type { Loaded } from './library.ts';
 import { oneStep } from './scheduler.ts';
 
 /** A standard turn: 2.6 s of speech, a second of waiting, then a reply of 4.8 s. */
-const TURN_MS = 8400;
+export const TURN_MS = 8400;
 const HEARD_SAMPLES = 2.8 * MOONSHINE_RATE;
 const HEARD_TOKENS = 12;
 const REPLY = 'Certainly, I can book a table for four people on Friday at seven in the evening.';
 const KOREAN_REPLY = '네, 금요일 저녁 일곱 시에 네 분 예약해 드릴 수 있습니다.';
 const REPLY_TOKENS = 18;
-/** Turns do not come evenly, so a busier engine makes callers wait. */
-const USABLE_SHARE = 0.6;
 
 /** The model's part in a standard turn. It warms the model, and shows what a turn costs on this machine. */
 export function rehearse(model: Loaded): AsyncGenerator<unknown, unknown> {
   if (model instanceof Moonshine) return model.transcribe(new Float32Array(HEARD_SAMPLES), HEARD_TOKENS);
   if (model instanceof Whisper) return model.transcribe(new Float32Array(HEARD_SAMPLES), 'ko', HEARD_TOKENS);
   if (model instanceof KoreanKokoro) return model.speak(KOREAN_REPLY, 1);
-  if (model instanceof Piper) return model.speak(REPLY, 1);
+  if (model instanceof Piper) return model.speak(REPLY, 1, true);
   if (model instanceof ChatModel) {
     return model.reply([{ role: 'user', content: 'Tell me a long story about a restaurant.' }], REPLY_TOKENS);
   }
   if (model instanceof SmartTurn) return oneStep(() => model.finished(new Float32Array(0)));
   return oneStep(() => model.embed([REPLY]));
-}
-
-/** Adds up the time of a run's steps, leaving out other jobs' steps and other processes' use of the core. */
-export async function* timed(run: AsyncGenerator<unknown, unknown>): AsyncGenerator<undefined, number> {
-  let totalMs = 0;
-  for (;;) {
-    const [startedAt, cpuBefore] = [performance.now(), process.cpuUsage()];
-    const { done } = await run.next();
-    const { user, system } = process.cpuUsage(cpuBefore);
-    totalMs += Math.min(performance.now() - startedAt, (user + system) / 1000);
-    if (done) return totalMs;
-    yield;
-  }
-}
-
-export function callsHeld(turnCostMs: number): number {
-  return Math.max(1, Math.floor((TURN_MS * USABLE_SHARE) / turnCostMs));
 }

@@ -26,6 +26,11 @@ export class Scheduler {
     });
   }
 
+  /** The job whose step is running has the thread to itself. */
+  get uncontended(): boolean {
+    return this.#jobs.size === 1;
+  }
+
   async #work(): Promise<void> {
     this.#running = true;
     while (this.#jobs.size > 0) {
@@ -63,7 +68,7 @@ function urgency(job: Job): number {
 /** Schedules a model's run: `onStep` takes what each step made, and says when the next is due. */
 export async function* paced<Part, Result>(
   run: AsyncGenerator<Part, Result>,
-  onStep: (part: Part) => number,
+  onStep: (part: Part) => number | Promise<number>,
 ): Steps<Result> {
   try {
     for (;;) {

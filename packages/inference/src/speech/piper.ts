@@ -1,18 +1,19 @@
 import { readFile } from 'node:fs/promises';
 import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ModelSource } from '../engine/model-source.ts';
-import { cutModel, declareValue, readOnnx, writeOnnx } from '../onnx/format.ts';
+import { readOnnx } from '../onnx/format.ts';
 import { floats, int64Tensor, output } from '../onnx/session.ts';
 import { loadPhonemizer, type Phonemizer } from './phonemes.ts';
+import { type Seams, splitVoice } from './piper-graph.ts';
 
 const VOICE_FILE = 'en_US-ljspeech-medium.onnx';
-const VOCODER_FIRST_WEIGHT = 'dec.conv_pre.weight';
 
-/** A frame is 11.6 ms. The first piece is short, to be heard soon; later ones waste less on their margins. */
-const FIRST_PIECE_FRAMES = 40;
+/** A frame is 11.6 ms. Short pieces are heard sooner, and long ones waste less on their margins. */
+const OPENING_FRAMES = 24;
 const PIECE_FRAMES = 128;
-/** How far to each side the vocoder looks. */
-const MARGIN_FRAMES = 10;
+/** How far to each side these parts look. */
+const FLOW_MARGIN_FRAMES = 32;
+const VOCODER_MARGIN_FRAMES = 10;
 
 interface VoiceConfig {
   readonly audio: { readonly sample_rate: number };
@@ -25,14 +26,14 @@ interface Parts {
   readonly config: VoiceConfig;
   readonly phonemize: Phonemizer;
   readonly planner: InferenceSession;
+  readonly flow: InferenceSession;
   readonly vocoder: InferenceSession;
-  /** The value that passes from the planner to the vocoder. */
-  readonly latent: string;
+  readonly seams: Seams;
 }
 
 /**
- * A Piper voice, cut in two so that it streams. The planner turns a whole sentence into frames; the vocoder,
- * which is most of the work, turns them into sound a piece at a time.
+ * A Piper voice that streams. The planner lays a whole sentence out in frames, the flow refines them, and the
+ * vocoder, which is most of the work, turns them into sound a piece at a time.
  */
 export class Piper {
   readonly #parts: Parts;
@@ -44,35 +45,36 @@ export class Piper {
   static async load(source: ModelSource): Promise<Piper> {
     const config = await source.json<VoiceConfig>(`${VOICE_FILE}.json`);
     const phonemize = await loadPhonemizer(config.espeak.voice);
-    const model = readOnnx(await readFile(source.path(VOICE_FILE)));
-    const latent = model.graph.nodes.find(({ inputs }) => inputs.includes(VOCODER_FIRST_WEIGHT))?.inputs[0];
-    if (!latent) throw new Error(`${VOICE_FILE} is not a Piper voice`);
-    const seam = [declareValue(latent, 'float32')];
-    const planner = await source.session(writeOnnx(cutModel(model, model.graph.inputs, seam)));
-    const vocoder = await source.session(writeOnnx(cutModel(model, seam, model.graph.outputs)));
-    return new Piper({ config, phonemize, planner, vocoder, latent });
+    const graphs = splitVoice(readOnnx(await readFile(source.path(VOICE_FILE))));
+    const planner = await source.session(graphs.planner);
+    const flow = await source.session(graphs.flow);
+    const vocoder = await source.session(graphs.vocoder);
+    return new Piper({ config, phonemize, planner, flow, vocoder, seams: graphs.seams });
   }
 
   get sampleRate(): number {
     return this.#parts.config.audio.sample_rate;
   }
 
-  /** Yields after each run of the model: the next samples, or nothing. */
-  async *speak(text: string, speed: number): AsyncGenerator<Float32Array | undefined, void> {
+  /** Yields after each step: the next samples, or nothing. If `hurried`, a short opening is made before the rest. */
+  async *speak(text: string, speed: number, hurried = false): AsyncGenerator<Float32Array | undefined, void> {
     const phonemes = await this.#parts.phonemize(text);
     if (!phonemes) return;
-    const frames = await this.#plan(phonemes, speed);
-    yield;
-    const count = frames.dims[2] as number;
-    for (let start = 0; start < count; ) {
-      const end = Math.min(count, start + (start === 0 ? FIRST_PIECE_FRAMES : PIECE_FRAMES));
-      yield await this.#vocode(frames, start, end);
-      start = end;
+    const plan = await this.#plan(phonemes, speed);
+    const count = frameCount(plan);
+    let start = 0;
+    if (hurried) {
+      start = Math.min(count, OPENING_FRAMES);
+      const opening = await this.#refine(frames(plan, 0, start + VOCODER_MARGIN_FRAMES + FLOW_MARGIN_FRAMES));
+      yield await this.#vocode(opening, 0, start);
     }
+    const latent = await this.#refine(plan);
+    yield;
+    for (; start < count; start += PIECE_FRAMES) yield await this.#vocode(latent, start, start + PIECE_FRAMES);
   }
 
   async #plan(phonemes: string, speed: number): Promise<Tensor> {
-    const { config, planner, latent } = this.#parts;
+    const { config, planner, seams } = this.#parts;
     const known = [...phonemes.normalize('NFD')].filter((phoneme) => phoneme in config.phoneme_id_map);
     const ids = [...['^', ...known].flatMap((symbol) => [symbol, '_']), '$'].flatMap(
       (symbol) => config.phoneme_id_map[symbol] ?? [],
@@ -83,21 +85,37 @@ export class Piper {
       input_lengths: int64Tensor([ids.length], [1]),
       scales: new Tensor(Float32Array.of(noise_scale, length_scale / speed, noise_w), [3]),
     });
-    return output(outputs, latent);
+    return output(outputs, seams.plan);
   }
 
-  async #vocode(frames: Tensor, start: number, end: number): Promise<Float32Array> {
-    const { vocoder, latent } = this.#parts;
-    const [, channels, count] = frames.dims as [number, number, number];
-    const from = Math.max(0, start - MARGIN_FRAMES);
-    const width = Math.min(count, end + MARGIN_FRAMES) - from;
-    const piece = new Float32Array(channels * width);
-    for (let channel = 0; channel < channels; channel++) {
-      const offset = channel * count + from;
-      piece.set((frames.data as Float32Array).subarray(offset, offset + width), channel * width);
-    }
-    const samples = floats(await vocoder.run({ [latent]: new Tensor(piece, [1, channels, width]) }), 'output');
-    const samplesPerFrame = samples.length / width;
+  async #refine(plan: Tensor): Promise<Tensor> {
+    const { flow, seams } = this.#parts;
+    const mask = new Tensor(new Float32Array(frameCount(plan)).fill(1), [1, 1, frameCount(plan)]);
+    return output(await flow.run({ [seams.plan]: plan, [seams.mask]: mask }), seams.latent);
+  }
+
+  async #vocode(latent: Tensor, start: number, end: number): Promise<Float32Array> {
+    const { vocoder, seams } = this.#parts;
+    const from = Math.max(0, start - VOCODER_MARGIN_FRAMES);
+    const piece = frames(latent, from, end + VOCODER_MARGIN_FRAMES);
+    const samples = floats(await vocoder.run({ [seams.latent]: piece }), 'output');
+    const samplesPerFrame = samples.length / frameCount(piece);
     return samples.subarray((start - from) * samplesPerFrame, (end - from) * samplesPerFrame);
   }
+}
+
+function frameCount(tensor: Tensor): number {
+  return tensor.dims[2] as number;
+}
+
+/** A copy of the frames from `start` up to `end`, or up to the last. */
+function frames(tensor: Tensor, start: number, end: number): Tensor {
+  const [, channels, count] = tensor.dims as [number, number, number];
+  const width = Math.min(count, end) - start;
+  const piece = new Float32Array(channels * width);
+  for (let channel = 0; channel < channels; channel++) {
+    const offset = channel * count + start;
+    piece.set((tensor.data as Float32Array).subarray(offset, offset + width), channel * width);
+  }
+  return new Tensor(piece, [1, channels, width]);
 }

@@ -2,8 +2,8 @@ import type { Tokenizer } from '@huggingface/tokenizers';
 import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ModelSource } from '../engine/model-source.ts';
 import { argMax, floats, int64Tensor, output } from '../onnx/session.ts';
-import { buildLogMel, MEL_RATE } from '../turn/log-mel-graph.ts';
 import { isolateSpeech } from './isolate.ts';
+import { buildLogMel, MEL_RATE } from './log-mel-graph.ts';
 import { buildWhisperDecoder, buildWhisperEncoder, type WhisperConfig } from './whisper-graph.ts';
 
 /** The model was trained on 30 s. It copes with less if enough silence follows the speech; with too little it repeats itself. */

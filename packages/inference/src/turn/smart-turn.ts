@@ -1,7 +1,7 @@
 import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ModelSource } from '../engine/model-source.ts';
 import { floats, output } from '../onnx/session.ts';
-import { buildLogMel, MEL_RATE } from './log-mel-graph.ts';
+import { buildLogMel, MEL_RATE } from '../speech/log-mel-graph.ts';
 
 const WINDOW_SAMPLES = 8 * MEL_RATE;
 

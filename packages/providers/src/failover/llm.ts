@@ -84,6 +84,7 @@ function complete(
 export function llmWithFailover(lineup: Lineup<LlmProvider>): LlmProvider {
   return {
     ...asProvider(lineup),
+    slow: lineup.choices[0].provider.slow ?? false,
     warm: () => new Selector(lineup).likely()?.provider.warm?.(),
     complete: (request, onText, signal) => complete(lineup, request, onText, signal),
   };

@@ -19,6 +19,7 @@ export const localLlm = defineProvider({
   create: ({ model, maxTokens }, { inference }) => ({
     name: 'local',
     local: true,
+    slow: true,
     prepare: () => inference.load(model),
     async complete({ messages }, onText, signal) {
       const request = { model, maxTokens, messages: messages.flatMap(toChatMessages) };

@@ -1,0 +1,28 @@
+import { cutModel, declareValue, type OnnxModel, writeOnnx } from '../onnx/format.ts';
+
+const VOCODER_FIRST_WEIGHT = 'dec.conv_pre.weight';
+const FLOW_PREFIX = '/flow/';
+
+/** The published graph's names for the values that pass between its parts. All are shaped [1, channels, frames]. */
+export interface Seams {
+  readonly plan: string;
+  /** One channel, which is 1 for every frame that is not padding. */
+  readonly mask: string;
+  readonly latent: string;
+}
+
+/** Cuts a Piper voice in three. Only the planner needs the whole sentence: the other two look at nearby frames. */
+export function splitVoice(model: OnnxModel) {
+  const { nodes, inputs, outputs } = model.graph;
+  const plan = nodes.find((node) => node.inputs.length > 0 && node.outputs[0]?.startsWith(FLOW_PREFIX))?.inputs[0];
+  const latent = nodes.find((node) => node.inputs.includes(VOCODER_FIRST_WEIGHT))?.inputs[0];
+  const mask = nodes.find((node) => node.outputs[0] === latent)?.inputs[1];
+  if (!plan || !mask || !latent) throw new Error('The file is not a Piper voice');
+  const values = (...names: string[]) => names.map((name) => declareValue(name, 'float32'));
+  return {
+    seams: { plan, mask, latent } satisfies Seams,
+    planner: writeOnnx(cutModel(model, inputs, values(plan))),
+    flow: writeOnnx(cutModel(model, values(plan, mask), values(latent))),
+    vocoder: writeOnnx(cutModel(model, values(latent), outputs)),
+  };
+}
