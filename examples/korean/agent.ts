@@ -72,6 +72,8 @@ async function takeBooking({ call, text, say, tool, hangUp }: Turn): Promise<voi
 export const restaurant = defineAgent({
   language: 'ko',
   greeting: '안녕하세요, 한식당입니다. 예약을 도와드릴까요?',
+  // After the read-back a bare 네 books, so the idle prompt must ask the same thing.
+  phrases: { idle: '예약을 진행할까요?' },
   llm: noLlm,
   tools: { book },
   defaultRoute: 'booking',
