@@ -107,7 +107,13 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
     const ignore = () => {};
     const subscribe = () => subscriber.subscribe(channel).catch(ignore);
     subscriber.on('error', ignore).on('ready', subscribe);
-    subscriber.on('message', (_channel: string, message: string) => listener(message));
+    subscriber.on('message', (_channel: string, message: string) => {
+      try {
+        listener(message);
+      } catch (error) {
+        this.#log.warn({ channel, err: error }, 'A message from Redis could not be handled');
+      }
+    });
     if (this.healthy && (await firstAttempt(subscriber)) === undefined) await this.attempt(subscribe);
   }
 
