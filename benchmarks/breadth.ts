@@ -49,8 +49,7 @@ async function measure(config: object, allRows: readonly Row[]) {
   const rows = allRows.filter(([name]) => chosen.length === 0 || chosen.includes(name));
   if (rows.length === 0) return [];
   const server = await startCluster(
-    // Every row is given the same calls, even if the worker is slow with them.
-    { agents, gateways: simulatedGateways(SECRET), maxCallsPerWorker: 2 * CALLS, maxLoopLagMs: 1000, ...config },
+    { agents, gateways: simulatedGateways(SECRET), maxCallsPerWorker: 2 * CALLS, ...config },
     {
       command: [...ON_SERVER_CORE, process.execPath, CLI],
       files: { 'node_modules/uWebSockets.js/index.js': `module.exports = require(${UWS_BUILD});` },

@@ -29,7 +29,6 @@ const cluster = await startCluster({
   agents: { default: { instructions: INSTRUCTIONS, ...providers.agent } },
   limits: { agents: { default: CALLS } },
   records: { webhooks: [receiver.config] },
-  maxLoopLagMs: 1000,
 });
 
 async function readCounters(): Promise<number[]> {

@@ -35,7 +35,7 @@ try {
     const tools = Object.fromEntries(Array.from({ length: count }, bookingTool));
     const startedAt = performance.now();
     const server = await startCluster(
-      { agents: { default: { instructions: INSTRUCTIONS, ...providers.agent, tools } }, maxLoopLagMs: 1000 },
+      { agents: { default: { instructions: INSTRUCTIONS, ...providers.agent, tools } } },
       { command: [...ON_SERVER_CORE, process.execPath, CLI] },
     );
     const startMs = Math.round(performance.now() - startedAt);

@@ -8,8 +8,9 @@ const VOCABULARY = 20_000;
 /** Word n is the nth most common, and as in speech its frequency is about 1/n. */
 export const word = (rank: number) =>
   ((rank * 7919 * 104_729) % 26 ** 5).toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'.charAt(Number(digit)));
+const WORDS = Array.from({ length: VOCABULARY }, (_, rank) => word(rank));
 export const sentence = (words: number) =>
-  Array.from({ length: words }, () => word(Math.floor(VOCABULARY ** Math.random()))).join(' ');
+  Array.from({ length: words }, () => WORDS[Math.floor(VOCABULARY ** Math.random())]).join(' ');
 
 export const turn = (atMs: number): CallEvent[] => [
   { atMs, type: 'caller_said', text: sentence(8) },

@@ -4,7 +4,6 @@ export { syntheticSpeech } from './caller/synthetic-speech.ts';
 export { Utterance } from './caller/utterance.ts';
 export { type Callee, type CarriedCall, startSimulatedCarrier } from './gateways/carrier.ts';
 export {
-  dialGateway,
   dialTwilio,
   GATEWAY_NAMES,
   type GatewayName,

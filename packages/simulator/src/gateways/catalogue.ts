@@ -27,16 +27,11 @@ export function gatewayDialer(gateway: GatewayName, url: string, options: Gatewa
   return (handset) => new GatewayLine(DIALECTS[gateway], url, newParty(options), options, handset);
 }
 
+export const twilioDialer = gatewayDialer.bind(undefined, 'twilio');
+
 /** Resolves once the stream is connected, or the call has ended without one: see `caller.ending`. */
-export async function dialGateway(
-  gateway: GatewayName,
-  url: string,
-  options: GatewayOptions & CallerOptions = {},
-): Promise<Caller> {
-  const caller = new Caller(gatewayDialer(gateway, url, options), options);
+export async function dialTwilio(url: string, options: GatewayOptions & CallerOptions = {}): Promise<Caller> {
+  const caller = new Caller(twilioDialer(url, options), options);
   await caller.answered;
   return caller;
 }
-
-export const twilioDialer = gatewayDialer.bind(undefined, 'twilio');
-export const dialTwilio = dialGateway.bind(undefined, 'twilio');
