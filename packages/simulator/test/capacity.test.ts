@@ -60,6 +60,17 @@ test('a bot that fails one call is not tried with more', async () => {
   expect(htmlReport(capacity, { target: 'bot', date: new Date(0) })).not.toMatch(/NaN|undefined|Infinity/);
 });
 
+test('a harness that falls behind with one call is named as the cause', async () => {
+  const capacity = await searchCapacity(failingPast(0, { harness: { bottleneck: true } }), SEARCH);
+  expect(describeCapacity(capacity).join()).toMatch(/The harness fell behind/);
+});
+
+test('a search that starts a little too high does not fall far', async () => {
+  const { calls, levels } = await searchCapacity(failingPast(90, slow), { ...SEARCH, startAt: 100, growth: 1.25 });
+  expect(calls).toBe(90);
+  expect(levels.map((each) => each.calls)).toEqual([1, 80, 90, 95, 100]);
+});
+
 test('the report recommends 75% a worker, loads nothing, and keeps its target as text', async () => {
   const capacity = await searchCapacity(failingPast(320, slow), SEARCH);
   const html = htmlReport(capacity, { target: '<script>', workers: 2, date: new Date(0) });

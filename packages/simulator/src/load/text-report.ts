@@ -92,8 +92,8 @@ const CAVEATS: Record<Capacity['limitedBy'], string | undefined> = {
 
 /** The finding first, then what qualifies it. `workers` is known only of a Trunkline server. */
 export function describeCapacity(capacity: Capacity, workers?: number): string[] {
-  if (capacity.calls === 0) return ['Not even one call met the limits.'];
   const caveat = CAVEATS[capacity.limitedBy];
+  if (capacity.calls === 0) return ['Not even one call met the limits.', ...(caveat ? [caveat] : [])];
   const lines = [`Capacity: ${caveat ? 'at least ' : ''}${callCount(capacity.calls)}`];
   if (caveat) lines.push(caveat);
   if (workers) {
