@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 
 const MAX_UNANSWERED = 16;
 
-/** Closes a connection that sends requests without waiting for answers, which Node would queue without limit. */
+/** Closes a connection that sends requests without waiting for answers, of which Node takes any number. */
 export function limitPipelining(listener: RequestListener): RequestListener {
   const unanswered = new WeakMap<Socket, number>();
   return (request, response) => {
@@ -13,7 +13,8 @@ export function limitPipelining(listener: RequestListener): RequestListener {
     // The rest of what has been read is still parsed.
     if (socket.destroyed) return;
     count(1);
-    response.once('close', () => count(-1));
+    // Not at once: Node may answer megabytes of requests, one after another, without returning to its loop.
+    response.once('close', () => setImmediate(count, -1));
     listener(request, response);
   };
 }

@@ -22,6 +22,14 @@ test('a connection is closed at its 17th unanswered request, and no later one is
   expect(handled).toBe(16);
 });
 
+test('so is one whose requests are each answered before the next is parsed', async () => {
+  let handled = 0;
+  const socket = await connectTo((request, response) => request.resume().on('end', () => response.end(`${++handled}`)));
+  socket.resume().write('POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1\r\n\r\nx'.repeat(1000));
+  await new Promise((resolve) => socket.on('close', resolve));
+  expect(handled).toBeLessThanOrEqual(16);
+});
+
 test('a connection that waits for its answers may ask any number', async () => {
   let handled = 0;
   const socket = await connectTo((_request, response) => response.end(String(++handled)));

@@ -118,6 +118,7 @@ export class AudioSocketDoor implements Door<AudioSocketSettings> {
     else {
       claim?.abandon();
       socket.end(TERMINATE);
+      setTimeout(() => socket.destroy(), ARRIVAL_MS).unref();
     }
   }
 

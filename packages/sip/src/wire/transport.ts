@@ -132,6 +132,9 @@ export class Sockets implements Transport {
     let deadline = giveUpIn(MESSAGE_TIMEOUT_MS);
     this.#connections.set(keyOf(peer), socket);
     socket.on('data', (chunk: Buffer) => {
+      // One read a turn of the loop, where Node would take megabytes from a peer that floods.
+      socket.pause();
+      setImmediate(() => socket.resume());
       // A message that trickles in does not put off its deadline.
       let progressed = !parser.midMessage;
       const readable = this.#guard(peer, () => {
