@@ -2,7 +2,14 @@
 // Run: npx tsx benchmarks/abuse.ts [--help]
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describeLoad, faultsOf, runLoad, startSimulatedProviders, twilioDialer } from '@trunkline/simulator';
+import {
+  describeLoad,
+  faultsOf,
+  percentiles,
+  runLoad,
+  startSimulatedProviders,
+  twilioDialer,
+} from '@trunkline/simulator';
 import { Command } from 'commander';
 import { wholeNumber } from '../apps/cli/src/calling/options.ts';
 import { AUTH_TOKEN } from '../test/support/cluster.ts';
@@ -19,6 +26,7 @@ import { startWatchedServer } from './support/watched-server.ts';
 /** Timeouts are checked once a second, and a close may take another. */
 const GRACE_MS = 2500;
 const REST_MS = 5000;
+const NEW_CALL_EVERY_MS = 500;
 const BASELINE_MS = 14_000;
 const A_MINUTE_OF_SPEECH = 'Welcome to our restaurant. '.repeat(37);
 
@@ -49,6 +57,21 @@ async function repeat({ name, limit, allowedMs = 0, run }: Peer, cluster, endsAt
   return `| ${[name, limit, [...endings].join(', '), longest, times.length].join(' | ')} |`;
 }
 
+/** Whether new calls still get in. */
+async function dialThroughout(cluster, endsAt: number): Promise<string> {
+  const times: number[] = [];
+  let lost = 0;
+  while (performance.now() < endsAt) {
+    const caller = await cluster.dial({ record: false });
+    if (caller.ending) lost++;
+    else times.push(performance.now() - caller.dialledMs);
+    await sleep(NEW_CALL_EVERY_MS);
+    await caller.hangUp();
+  }
+  const { p50, p95, max } = percentiles(times.map(Math.round)) ?? {};
+  return `${times.length} connected (p50 ${p50} ms, p95 ${p95} ms, max ${max} ms), ${lost} did not`;
+}
+
 buildTrunkline();
 pinHarness();
 await withCleanUp(async (own) => {
@@ -68,12 +91,14 @@ await withCleanUp(async (own) => {
   const alone = await runLoad({ ...load, calls: 1, durationMs: BASELINE_MS });
 
   let rows: Promise<string[]> | undefined;
+  let newCalls: Promise<string> | undefined;
   const result = await runLoad({
     ...load,
     calls,
     onProgress: ({ phase, measuredMs }) => {
       if (phase !== 'measuring') return;
       const endsAt = performance.now() + load.durationMs - measuredMs;
+      newCalls ??= dialThroughout(cluster, endsAt);
       rows ??= Promise.all(peers.map((peer) => repeat(peer, cluster, endsAt)));
     },
   });
@@ -83,5 +108,6 @@ await withCleanUp(async (own) => {
   console.log(`\n${describeHardware()}\n${describeLoad(result)}`);
   console.log(`One call alone: p95 ${Math.round(alone.responseMs.p95)} ms`);
   console.log(`The good calls: ${faults.join(', ') || 'within the limits of capacity'}`);
+  console.log(`New calls meanwhile: ${await newCalls}`);
   console.log(`Errors in the server's log: ${[...new Set(crashes)].join('; ') || 'none'}`);
 })();

@@ -41,7 +41,7 @@ export const httpPeers: Peer[] = [
   },
   {
     name: 'HTTP: floods one connection with unsigned webhooks',
-    limit: '16 requests unanswered',
+    limit: '16 requests at once',
     run: sends({ repeated: UNSIGNED }),
   },
   {

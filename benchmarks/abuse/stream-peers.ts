@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { addAbortListener, once } from 'node:events';
 import { signTwilio } from '@trunkline/gateways';
 import { WebSocket } from 'ws';
 import { AUTH_TOKEN } from '../../test/support/cluster.ts';
@@ -33,12 +33,12 @@ function onStream(open: (cluster) => Promise<WebSocket>, first: Act, eachFrame?:
     const socket = (await open(cluster)).on('error', () => {});
     await once(socket, 'open');
     const leave = () => socket.terminate();
-    signal.addEventListener('abort', leave);
+    const watch = addAbortListener(signal, leave);
     first(socket);
     const timer = eachFrame && setInterval(eachFrame, FRAME_MS, socket);
     const code = await new Promise((resolve) => socket.on('close', resolve));
     clearInterval(timer);
-    signal.removeEventListener('abort', leave);
+    watch[Symbol.dispose]();
     return `close ${code}`;
   };
 }
