@@ -1,0 +1,52 @@
+import { setImmediate as settled } from 'node:timers/promises';
+import { SipLink } from '../src/sip/link.ts';
+import { Transfers } from '../src/sip/transfers.ts';
+
+const DESK = '+12025550142';
+const REFUSED = { status: 603, reason: 'Decline', tried: false };
+
+/** A link whose REFERs wait for `report`, and whose own calls ring until they are cancelled. */
+function startLink() {
+  const told = [];
+  const referrals = [];
+  const call = {
+    over: false,
+    state: { dialog: { remote: '<sip:caller@pbx.example>' } },
+    terms: { codec: 'PCMU' },
+    refer: () => new Promise((resolve) => referrals.push(resolve)),
+    hangUp: async () => Object.assign(call, { over: true }),
+  };
+  const dial = ({ signal }) =>
+    new Promise((resolve) => signal.addEventListener('abort', () => resolve({ response: { status: 487 } })));
+  const exchange = { agent: { dial }, log: { warn() {} }, trunkUrl: () => 'sip:pbx.example', destinationOf() {} };
+  const link = new SipLink(call, { ssrc: 1 }, new Transfers(exchange));
+  link.tell({ ended: (ending) => told.push(ending), transferFailed: (why) => told.push(why) });
+  const report = (outcome) => settled(referrals.at(-1)(outcome));
+  const bye = () => settled(Object.assign(call, { over: true }).listener.ended('hung_up'));
+  link.transfer(DESK);
+  return { link, call, told, referrals, report, bye };
+}
+
+test('a REFER whose call fails leaves the caller on the line, and may be tried again', async () => {
+  const { link, call, told, referrals, report } = startLink();
+  link.transfer(DESK);
+  await report({ status: 486, reason: 'Busy Here', tried: true });
+  expect([told, call.over, referrals.length]).toEqual([['REFER got 486 Busy Here'], false, 1]);
+  link.transfer(DESK);
+  await report({ status: 200, reason: 'OK', tried: true });
+  expect([told[1], call.over]).toEqual([{ reason: 'transferred', transferTo: DESK }, true]);
+});
+
+test('a peer that hangs up on a REFER has taken the call over', async () => {
+  const { told, report, bye } = startLink();
+  await bye();
+  await report({ status: 202, reason: 'Accepted', tried: true });
+  expect(told).toEqual([{ reason: 'transferred', transferTo: DESK }]);
+});
+
+test('a caller who hangs up while we ring the target was not transferred', async () => {
+  const { told, report, bye } = startLink();
+  await report(REFUSED);
+  await bye();
+  expect(told).toEqual([{ reason: 'caller_hung_up' }]);
+});
