@@ -92,18 +92,22 @@ test.concurrent(
 test.concurrent.each(['minicpm', 'moshi'])(
   '%s: a reply plays to its end, a barge-in cuts one, and a restart keeps the single seat',
   withCleanUp(async (own, provider) => {
-    const replies = ['We open at five today.', LONG, 'Yes.', 'Still here.'];
-    const providers = own(await startProviders({ reply: () => replies.shift() }));
+    let reply = 'We open at five today.';
+    const providers = own(await startProviders({ reply: () => reply }));
     const cluster = own(await startCluster(relayConfig(providers, provider)));
     const caller = await dial(own, cluster);
     await caller.say(syntheticSpeech(600));
     await untilSaid(cluster, caller, 'We open at five today.');
     expect(caller.clears).toBe(0);
 
+    reply = LONG;
     await caller.say(syntheticSpeech(600));
     await caller.waitForSound();
-    await caller.say(syntheticSpeech(1500));
-    await untilSaid(cluster, caller, 'Yes.');
+    // Words that come while the caller still seems to speak are dropped, so only the last ones are sure to be heard.
+    reply = 'Yes, of course, I am listening, so go on.';
+    await caller.say(syntheticSpeech(1900));
+    await untilSaid(cluster, caller, 'on.');
+    reply = 'Still here.';
     const { connections } = providers.counters.sts;
 
     expect((await cluster.request('POST', '/v1/restart')).ok).toBe(true);
