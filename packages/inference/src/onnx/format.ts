@@ -31,6 +31,7 @@ const ModelMessage = protobuf.parse(SCHEMA).root.lookupType('Model');
 
 export const ELEMENT = { float32: 1, uint8: 2, int8: 3, int32: 6, int64: 7 } as const;
 export type ElementType = keyof typeof ELEMENT;
+export const ATTRIBUTE_TYPE = { float: 1, int: 2, text: 3, ints: 7 } as const;
 
 export interface OnnxTensor {
   name: string;

@@ -1,7 +1,14 @@
-import { declareValue, ELEMENT, type ElementType, type OnnxAttribute, type OnnxGraph, writeOnnx } from './format.ts';
+import {
+  ATTRIBUTE_TYPE,
+  declareValue,
+  ELEMENT,
+  type ElementType,
+  type OnnxAttribute,
+  type OnnxGraph,
+  writeOnnx,
+} from './format.ts';
 
 const RUNTIME_DOMAIN = 'com.microsoft';
-const ATTRIBUTE_TYPE = { float: 1, int: 2, text: 3, ints: 7 };
 
 /** A plain number is an integer. */
 type Attributes = Record<string, number | string | readonly number[] | { float: number }>;

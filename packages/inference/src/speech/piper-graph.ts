@@ -1,4 +1,4 @@
-import { cutModel, declareValue, type OnnxModel, writeOnnx } from '../onnx/format.ts';
+import { ATTRIBUTE_TYPE, cutModel, declareValue, type OnnxModel, writeOnnx } from '../onnx/format.ts';
 
 const VOCODER_FIRST_WEIGHT = 'dec.conv_pre.weight';
 const FLOW_PREFIX = '/flow/';
@@ -18,6 +18,11 @@ export function splitVoice(model: OnnxModel) {
   const latent = nodes.find((node) => node.inputs.includes(VOCODER_FIRST_WEIGHT))?.inputs[0];
   const mask = nodes.find((node) => node.outputs[0] === latent)?.inputs[1];
   if (!plan || !mask || !latent) throw new Error('The file is not a Piper voice');
+  // With its noise seeded, a process that is given the same texts says them the same way.
+  for (const [index, node] of nodes.entries()) {
+    if (node.op.startsWith('RandomNormal'))
+      node.attributes.push({ name: 'seed', type: ATTRIBUTE_TYPE.float, float: index });
+  }
   const values = (...names: string[]) => names.map((name) => declareValue(name, 'float32'));
   return {
     seams: { plan, mask, latent } satisfies Seams,
