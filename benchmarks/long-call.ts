@@ -56,11 +56,9 @@ async function talkUntil(calls: readonly FakeCall[], minute: number): Promise<nu
   return turns.flat();
 }
 
-// Compiles the code, so that the first minute does not pay for that.
-for (let round = 0; round < 3; round++) {
-  await talkUntil([newCall(), newCall()], 5);
-  usedBytes();
-}
+// Gets the code compiled. They live to the end, since V8 drops compiled code along with the last objects of a shape.
+const warmUpCalls = [newCall(), newCall()];
+await talkUntil(warmUpCalls, 20);
 
 const idleBytes = usedBytes();
 const calls = Array.from({ length: CALLS }, newCall);
@@ -86,3 +84,4 @@ for (const minute of [1, 6, 60]) {
     ((usedBytes() - idleBytes) / calls.length / 1000).toFixed(0),
   );
 }
+for (const { session } of [...warmUpCalls, ...calls]) session.close({ reason: 'caller_hung_up' });
