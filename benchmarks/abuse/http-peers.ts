@@ -45,13 +45,13 @@ export const httpPeers: Peer[] = [
     run: sends({ repeated: UNSIGNED }),
   },
   {
-    name: 'HTTP: asks for a script 20 times a second, and never reads',
+    name: 'HTTP: asks for a script 100 times a second, and never reads',
     limit: '20 s with no progress, checked twice',
-    allowedMs: 45_000,
+    allowedMs: 50_000,
     async run(cluster, signal) {
       const [, script] = /src="\.?\/?([^"]+)"/.exec(await (await fetch(cluster.publicUrl)).text());
       const repeated = `GET /${script} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n`;
-      return overTcp(cluster.publicUrl, { repeated, everyMs: 50, neverReads: true }, signal);
+      return overTcp(cluster.publicUrl, { repeated, everyMs: 10, neverReads: true }, signal);
     },
   },
   {
