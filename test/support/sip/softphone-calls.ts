@@ -31,9 +31,10 @@ request_route {
 }
 `;
 
+/** The opening pause lets the greeting end, even while ten phones start at once. */
 function saying(prompt, sampleRate) {
   const format = pcm16(sampleRate);
-  return writeWav(format, Buffer.concat([silence(format, 3000), recording(prompt, format), silence(format, 90_000)]));
+  return writeWav(format, Buffer.concat([silence(format, 6000), recording(prompt, format), silence(format, 90_000)]));
 }
 
 await withCleanUp(async (keep) => {

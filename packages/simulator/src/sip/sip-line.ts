@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { TELEPHONE } from '@trunkline/audio';
 import {
   type CodecName,
@@ -16,6 +17,7 @@ import {
   withUser,
 } from '@trunkline/sip';
 import { Caller, type CallerOptions } from '../caller/caller.ts';
+import { FRAME_MS } from '../caller/frame-clock.ts';
 import type { Dialer, Ending, Frame, Handset, Line } from '../caller/line.ts';
 import { pacedEarpiece } from './earpiece.ts';
 import { type Phone, SharedPhone } from './phone.ts';
@@ -134,6 +136,8 @@ class SipLine implements Line {
     this.#handset.connected();
     await ending;
     await call.hangUp();
+    // A BYE can be read ahead of the last packets that were sent before it.
+    if (!this.#hungUp.signal.aborted) await sleep(FRAME_MS);
     return ending;
   }
 }
