@@ -33,6 +33,8 @@ export async function ifHeard<Heard>(waiting: Promise<Heard>): Promise<Heard | u
 const WAIT_MS = 15_000;
 /** This long between two frames, and the process was held up. */
 const STALL_MS = 100;
+/** How long after a stall the playout may still be behind because of it. */
+const STALL_LINGERS_MS = 2000;
 
 /** One person on the telephone, in real time. All times are on the clock of `performance.now()`. */
 export class Caller {
@@ -47,7 +49,8 @@ export class Caller {
   /** How many times the far end cleared the buffer. */
   clears = 0;
   #connections = 0;
-  #tickedMs = 0;
+  #tickedMs = this.dialledMs;
+  #stall = { lengthMs: 0, endMs: 0 };
   #catchingUp = false;
   #endedMs: number | undefined;
   #leaveClock: (() => void) | undefined;
@@ -67,12 +70,14 @@ export class Caller {
       connected: () => {
         this.connected = true;
         this.#connections++;
+        this.#tickedMs = performance.now();
         this.#leaveClock ??= frameClock.join((nowMs) => this.#tick(nowMs));
         answer();
       },
       disconnected: () => {
         this.connected = false;
-        playout.clear(performance.now());
+        // What this process's stall kept from playing, a real gateway would have played by now.
+        playout.clear(performance.now() + this.#behindMs);
       },
       play: (audio) => playout.play(audio, performance.now()),
       mark: (reached) => playout.mark(reached, performance.now()),
@@ -106,6 +111,12 @@ export class Caller {
   /** All that was heard since dialling, as 8 kHz μ-law. */
   get heard(): Uint8Array {
     return this.#playout.recording(this.dialledMs, this.#endedMs ?? performance.now());
+  }
+
+  get #behindMs(): number {
+    const nowMs = performance.now();
+    if (nowMs - this.#tickedMs > STALL_MS) return this.#connections > 0 ? nowMs - this.#tickedMs : 0;
+    return nowMs - this.#stall.endMs < STALL_LINGERS_MS ? this.#stall.lengthMs : 0;
   }
 
   /** Resolves once it has been said, or the call has ended. Bytes are 8 kHz μ-law unless `format` says otherwise. */
@@ -187,6 +198,7 @@ export class Caller {
   #catchUp(): void {
     this.#catchingUp = true;
     const wokeMs = performance.now();
+    this.#stall = { lengthMs: wokeMs - this.#tickedMs, endMs: wokeMs };
     setImmediate(() => {
       this.#catchingUp = false;
       this.#checkWaits(wokeMs);
@@ -199,10 +211,10 @@ export class Caller {
 
   #end(ending: Ending): void {
     this.ending = ending;
-    this.#endedMs = performance.now();
+    this.#endedMs = performance.now() + this.#behindMs;
     this.#leaveClock?.();
     this.#voice.stop();
-    this.#checkWaits(this.#endedMs);
+    this.#checkWaits(performance.now());
   }
 }
 
