@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Conduct, FLOOD_MS, NESTED, overTcp, type Peer } from './peer.ts';
 
 const ARRIVAL = { limit: '10 s to arrive', allowedMs: 10_000 };
@@ -5,6 +6,8 @@ const UPGRADE =
   'GET /twilio/stream/forged HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n' +
   'Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n';
 const CROWD = 500;
+/** Opening them all at once would stall the good callers, who share this process. */
+const CROWD_GAP_MS = 4;
 
 const head = (gateway: string, length: number, more = '') =>
   `POST /${gateway}/answer HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: ${length}\r\n${more}\r\n`;
@@ -17,8 +20,11 @@ export const httpPeers: Peer[] = [
   {
     name: `HTTP: ${CROWD} connections that say nothing`,
     ...ARRIVAL,
+    allowedMs: ARRIVAL.allowedMs + CROWD * CROWD_GAP_MS,
     async run(cluster, signal) {
-      const endings = await Promise.all(Array.from({ length: CROWD }, () => sends({})(cluster, signal)));
+      const endings = await Promise.all(
+        Array.from({ length: CROWD }, (_, index) => sleep(index * CROWD_GAP_MS).then(() => sends({})(cluster, signal))),
+      );
       return [...new Set(endings)].join(', ');
     },
   },

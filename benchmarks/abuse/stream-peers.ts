@@ -81,7 +81,7 @@ export const streamPeers: Peer[] = [
   },
   {
     name: 'Twilio: JSON 30,000 deep, 200 a second',
-    limit: 'each 2 KiB is a message',
+    limit: '256 arrays and objects',
     allowedMs: 500,
     run: twilio(times(4, (socket) => socket.send(NESTED))),
   },

@@ -15,6 +15,9 @@ import { Reorder } from './reorder.ts';
 const MEDIA_EVENT = '"event":"media"';
 const PAYLOAD_KEY = '"payload":"';
 const CHUNK = /"chunk":"?(\d+)/;
+/** A larger message is audio. One made of arrays and objects would keep the parser and the collector busy. */
+const SMALL_MESSAGE_BYTES = 4096;
+const MAX_BRACKETS = 256;
 const LEAD_MS = 300;
 /** The keys that a gateway's messages open with. */
 const OPENING = /^\{\s*"(event|sequence|stream|media|extra_head|dtmf|occurred_at|name"|type"|digit|channel_id)/;
@@ -91,8 +94,12 @@ class DialectStream implements MediaStream {
   }
 
   #parse(data: Buffer): Message {
+    const text = data.toString();
+    if (data.length > SMALL_MESSAGE_BYTES && text.split(/[[{]/, MAX_BRACKETS + 2).length > MAX_BRACKETS + 1) {
+      throw new MalformedMessage(`a large text message has over ${MAX_BRACKETS} arrays and objects`);
+    }
     try {
-      return this.#dialect.message.parse(JSON.parse(data.toString()));
+      return this.#dialect.message.parse(JSON.parse(text));
     } catch {
       throw new MalformedMessage(`a text message is not in ${this.#dialect.vendor}'s JSON`);
     }
