@@ -36,7 +36,7 @@ module.exports = {
       name: 'no-io-in-pure-packages',
       severity: 'error',
       from: { path: '^packages/(audio|conversation)/' },
-      to: { dependencyTypes: ['core'], pathNot: '^crypto$' },
+      to: { dependencyTypes: ['core'], pathNot: '^(crypto|querystring)$' },
     },
     { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
   ],
