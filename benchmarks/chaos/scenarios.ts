@@ -9,8 +9,8 @@ import { Crowd, tellingScript } from './crowd.ts';
 import { addedSilenceMs, keptHistory, spread, usualResponseMs, wordsLost } from './evidence.ts';
 
 const KILLS = 20;
-/** A turn apart, so that a silence has one cause. */
-const KILL_EVERY_MS = STANDARD_TURN_MS;
+/** At least a turn apart, so that a silence has one cause. Exactly a turn would meet each call at the same point. */
+const killGapMs = () => STANDARD_TURN_MS * (1 + Math.random() / 3);
 const RESTARTS = 10;
 const REDIS_OUTAGE_MS = 30_000;
 const SPIN_ON_SIGNAL = `process.on('SIGUSR2', () => { for (;;); }); export default (config) => config;`;
@@ -81,7 +81,7 @@ export const scenarios = {
       const { pid, ids } = await busiestWorker(target);
       process.kill(pid, 'SIGKILL');
       hits.push(...crowd.withIds(ids).map((member) => ({ member, atMs: performance.now() })));
-      await sleep(KILL_EVERY_MS);
+      await sleep(killGapMs());
     }
     const { withHistory, summary } = await finish();
     const wentOn = hits.filter(

@@ -40,6 +40,8 @@ export interface Adoption {
   readonly leftovers?: Leftovers | undefined;
   /** The call had begun somewhere, but nothing of it can be found. */
   readonly lost?: boolean | undefined;
+  /** One of a dead worker's calls, which may wait for `all_sent` before it starts. */
+  readonly mayWait?: boolean | undefined;
 }
 
 export type CallOrder = { readonly callId: string } & (
@@ -62,6 +64,8 @@ export type ToWorker =
   | Adoption
   | CallOrder
   | { readonly type: 'refuse'; readonly knockId: number; readonly status: number }
+  /** The last of a dead worker's calls has been sent. */
+  | { readonly type: 'all_sent' }
   | { readonly type: 'disable_providers'; readonly names: readonly string[] }
   | { readonly type: 'send_metrics' }
   | { readonly type: 'exit' };

@@ -128,9 +128,11 @@ export class Worker {
     switch (message.type) {
       case 'adopt':
         if (message.knockId !== undefined) this.#adopt(message, this.#options.ownPort?.accept(message.knockId));
-        else if (message.cause === 'crash')
-          this.#arrivals.add(message.call.info.id, () => this.#adopt(message, handle));
+        else if (message.mayWait) this.#arrivals.add(message.call.info.id, () => this.#adopt(message, handle));
         else this.#adopt(message, handle);
+        break;
+      case 'all_sent':
+        this.#arrivals.startInTurns();
         break;
       case 'refuse':
         this.#options.ownPort?.refuse(message.knockId, message.status);

@@ -11,6 +11,11 @@ import { judgeCrash, SUSPICION_MS } from './suspects.ts';
 const WORKER_WAIT_MS = 15_000;
 const MAX_QUARANTINES = 8;
 
+/** A reply that is playing needs only the voice. */
+function needsEveryStage({ urgency }: HeldCall): boolean {
+  return urgency === Urgency.callerWaiting || urgency === Urgency.callerSpeaking;
+}
+
 /** Decides which worker gets a call: a new one, a released one, or one whose worker crashed. */
 export class Placement {
   readonly #fleet: Fleet;
@@ -66,7 +71,7 @@ export class Placement {
     const isolated = this.#fleet.inState('quarantine').length < MAX_QUARANTINES ? verdict.isolate : [];
     if (isolated.length > 0) this.#awaitingQuarantine.push(isolated);
     for (const call of victims) {
-      call.handover = { cause: 'crash', lost: call.handover.lost };
+      call.handover = { cause: 'crash', lost: call.handover.lost, mayWait: call.urgency !== Urgency.callerWaiting };
       this.#wait(call);
     }
     this.#placeWaiting();
@@ -77,11 +82,17 @@ export class Placement {
     call.enter('waiting', { afterMs: WORKER_WAIT_MS, action: () => this.#calls.disconnect(call) });
   }
 
-  /** Suspects wait for a worker of their own, or a call that crashes faster than spares start would never be found. */
   #placeWaiting(): void {
-    // Sockets cross one at a time, so those whose callers are listening go first.
     const waiting = this.#calls.all().filter((call) => call.phase === 'waiting');
+    // Calls start in the order in which they are sent.
     waiting.sort((a, b) => b.urgency - a.urgency);
+    this.#quarantineSuspects(waiting);
+    this.#placeOthers(waiting);
+    for (const worker of new Set(waiting.map((call) => call.worker))) worker?.send({ type: 'all_sent' });
+  }
+
+  /** Suspects wait for a worker of their own, or a call that crashes faster than spares start would never be found. */
+  #quarantineSuspects(waiting: readonly HeldCall[]): void {
     for (const spare of this.#fleet.inState('spare')) {
       const suspects = this.#awaitingQuarantine.shift();
       if (!suspects) break;
@@ -89,12 +100,15 @@ export class Placement {
       setTimeout(() => spare.state === 'quarantine' && this.#fleet.retire(spare), SUSPICION_MS).unref();
       for (const call of waiting) if (suspects.includes(call)) this.#calls.give(call, spare);
     }
+  }
+
+  #placeOthers(waiting: readonly HeldCall[]): void {
     if (this.#fleet.inState('ready').length === 0) return;
     const suspects = new Set(this.#awaitingQuarantine.flat());
     // A worker that has been taking calls has compiled code and open provider connections, which a spare lacks.
     const warm = this.#fleet.inState('ready').filter((worker) => worker.callIds.size > 0 && !isStrained(worker));
     for (const call of waiting.filter((call) => call.phase === 'waiting' && !suspects.has(call))) {
-      const worker = call.urgency >= Urgency.replyPlaying ? this.#leastLoaded(warm) : undefined;
+      const worker = needsEveryStage(call) ? this.#leastLoaded(warm) : undefined;
       if (worker && worker.callIds.size < this.#fleet.generation.maxCallsPerWorker) this.#calls.give(call, worker);
       else this.place(call);
     }

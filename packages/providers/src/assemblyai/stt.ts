@@ -74,6 +74,7 @@ function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, lis
   };
   return {
     write,
+    speechStarted: () => socket.hurry(),
     finalize() {
       if (unsent.length > 0) {
         const padding = silence(format, MIN_MESSAGE_MS).subarray(unsent.length);

@@ -62,6 +62,7 @@ export const deepgramFlux = defineProvider({
         });
         return {
           write: (audio) => socket.send(audio),
+          speechStarted: () => socket.hurry(),
           // The model is chosen for its own judgement of when a turn is over, so the VAD does not force it.
           finalize() {},
           close: () => socket.close(),

@@ -80,6 +80,7 @@ export const deepgramListen = defineProvider({
         });
         return {
           write: (audio) => socket.send(audio),
+          speechStarted: () => socket.hurry(),
           finalize: () => socket.ask(FINALIZE),
           close: () => socket.close(),
         };

@@ -6,8 +6,8 @@ import type { Endpoint } from './endpoint.ts';
 const KEEP_ALIVE_MS = 60_000;
 const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
 const MAX_REFUSAL_BYTES = 4096;
-/** A worker that adopts a crowd of calls needs several connections at once. */
-const WARMINGS_A_SECOND = 4;
+/** A request is short beside a turn, so a crowd of adopted calls needs one connection for every few. */
+const CALLS_A_CONNECTION = 4;
 
 /** A pool for each origin, shared by every call of the process. Failover sets the deadlines that callers feel. */
 const pools = new Agent({
@@ -120,10 +120,10 @@ export function requestEvents(
 export function connectionWarmer(endpoint: Endpoint): () => void {
   const url = endpoint.url('/models');
   let secondFrom = Number.NEGATIVE_INFINITY;
-  let warmings = 0;
+  let wanted = 0;
   return () => {
-    if (performance.now() - secondFrom >= 1000) [secondFrom, warmings] = [performance.now(), 0];
-    if (++warmings > WARMINGS_A_SECOND) return;
+    if (performance.now() - secondFrom >= 1000) [secondFrom, wanted] = [performance.now(), 0];
+    if (wanted++ % CALLS_A_CONNECTION > 0) return;
     const stats = pools.stats[url.origin];
     if (stats && 'free' in stats && stats.free > 0) return;
     // A failure shows when the real request is made.

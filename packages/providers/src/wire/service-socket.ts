@@ -2,9 +2,11 @@ import type { IncomingMessage } from 'node:http';
 import type { ProviderError } from '@trunkline/conversation';
 import WebSocket from 'ws';
 import type { Endpoint } from './endpoint.ts';
+import { neverOpen, openInTurn, openNow } from './opening-queue.ts';
 
 // Deadlines count the beats of one shared timer, so a stalled event loop condemns no connection.
 const BEAT_MS = 500;
+const QUEUE_BEATS = 2;
 const HANDSHAKE_BEATS = 8;
 const PING_AFTER_BEATS = 10;
 const PONG_BEATS = 5;
@@ -38,7 +40,8 @@ export class ServiceSocket<Message> {
   readonly #endpoint: Endpoint;
   readonly #dialect: SocketDialect;
   readonly #listener: SocketListener<Message>;
-  readonly #socket: WebSocket;
+  readonly #url: URL;
+  #socket: WebSocket | undefined;
   /** Until the handshake is done. */
   #early: (string | Uint8Array)[] | undefined = [];
   #earlyBytes = 0;
@@ -50,24 +53,12 @@ export class ServiceSocket<Message> {
     this.#endpoint = endpoint;
     this.#dialect = dialect;
     this.#listener = listener;
-    this.#socket = new WebSocket(url, { ...OPTIONS, headers: endpoint.headers })
-      .on('open', () => this.#opened())
-      .on('message', (data: Buffer, binary) => this.#received(data, binary))
-      .on('pong', () => (this.#unheardBeats = 0))
-      .on('unexpected-response', (_request, response) => this.#refused(response))
-      .on('error', (error) => this.#fail(endpoint.unreachable(error)))
-      .on('close', (code, reason) => {
-        if (this.#over) return;
-        this.#fail(
-          endpoint.error(`closed the connection (${`${code} ${reason}`.trim()})`, {
-            fatal: dialect.isFatalClose(code, String(reason)),
-          }),
-        );
-      });
+    this.#url = url;
     beating.add(this);
     heart ??= setInterval(() => {
       for (const socket of beating) socket.beat();
     }, BEAT_MS).unref();
+    openInTurn(this.#connect);
   }
 
   get open(): boolean {
@@ -78,37 +69,71 @@ export class ServiceSocket<Message> {
     // Deepgram takes an empty message for the end of the stream.
     if (this.#over || data.length === 0) return;
     this.#unsentBeats = 0;
-    if (this.#earlyBytes + this.#socket.bufferedAmount > MAX_UNSENT_BYTES) {
+    if (this.#earlyBytes + (this.#socket?.bufferedAmount ?? 0) > MAX_UNSENT_BYTES) {
       queueMicrotask(() => this.#fail(this.#endpoint.error('stopped taking what it is sent')));
     } else if (this.#early) {
       this.#early.push(data);
       this.#earlyBytes += data.length;
-    } else this.#socket.send(data);
+    } else this.#socket?.send(data);
+  }
+
+  /** Connects ahead of its turn, since a caller is about to wait on it. */
+  hurry(): void {
+    openNow(this.#connect);
   }
 
   /** Sends something that a caller waits on, and checks the connection if no answer comes soon. */
   ask(data: string): void {
+    this.hurry();
     if (!this.#early) this.#unheardBeats = Math.max(this.#unheardBeats, PING_AFTER_BEATS - 2);
     this.send(data);
   }
 
   close(): void {
     if (!this.#finish()) return;
-    if (!this.#early && this.#dialect.farewell) this.#socket.send(this.#dialect.farewell);
-    this.#socket.close(1000);
+    if (!this.#early && this.#dialect.farewell) this.#socket?.send(this.#dialect.farewell);
+    this.#socket?.close(1000);
   }
 
   beat(): void {
     this.#unheardBeats++;
     if (this.#early) {
+      if (this.#unheardBeats > QUEUE_BEATS) this.hurry();
       if (this.#unheardBeats > HANDSHAKE_BEATS) this.#fail(this.#endpoint.error('did not answer the handshake'));
       return;
     }
     const { keepAlive } = this.#dialect;
     if (keepAlive && ++this.#unsentBeats * BEAT_MS >= keepAlive.afterMs) this.send(keepAlive.message);
-    if (this.#unheardBeats === PING_AFTER_BEATS) this.#socket.ping();
+    if (this.#unheardBeats === PING_AFTER_BEATS) this.#socket?.ping();
     if (this.#unheardBeats >= PING_AFTER_BEATS + PONG_BEATS)
       this.#fail(this.#endpoint.error('stopped answering pings'));
+  }
+
+  readonly #connect = (): void => {
+    try {
+      this.#dial();
+    } catch (error) {
+      // A key with a character that no header may hold, say.
+      queueMicrotask(() => this.#fail(this.#endpoint.unreachable(error as Error)));
+    }
+  };
+
+  #dial(): void {
+    const endpoint = this.#endpoint;
+    this.#socket = new WebSocket(this.#url, { ...OPTIONS, headers: endpoint.headers })
+      .on('open', () => this.#opened())
+      .on('message', (data: Buffer, binary) => this.#received(data, binary))
+      .on('pong', () => (this.#unheardBeats = 0))
+      .on('unexpected-response', (_request, response) => this.#refused(response))
+      .on('error', (error) => this.#fail(endpoint.unreachable(error)))
+      .on('close', (code, reason) => {
+        if (this.#over) return;
+        this.#fail(
+          endpoint.error(`closed the connection (${`${code} ${reason}`.trim()})`, {
+            fatal: this.#dialect.isFatalClose(code, String(reason)),
+          }),
+        );
+      });
   }
 
   #opened(): void {
@@ -116,7 +141,7 @@ export class ServiceSocket<Message> {
     this.#early = undefined;
     this.#earlyBytes = 0;
     this.#unheardBeats = 0;
-    for (const data of early) this.#socket.send(data);
+    for (const data of early) this.#socket?.send(data);
   }
 
   #received(data: Buffer, binary: boolean): void {
@@ -143,13 +168,14 @@ export class ServiceSocket<Message> {
 
   #fail(error: ProviderError): void {
     if (!this.#finish()) return;
-    this.#socket.terminate();
+    this.#socket?.terminate();
     this.#listener.failed(error);
   }
 
   #finish(): boolean {
     if (this.#over) return false;
     this.#over = true;
+    neverOpen(this.#connect);
     beating.delete(this);
     if (beating.size === 0) {
       clearInterval(heart);
