@@ -3,6 +3,7 @@ import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ChatMessage, ChatUsage } from '../client/messages.ts';
 import type { ModelSource } from '../engine/model-source.ts';
 import { argMax, floats, int64Tensor } from '../onnx/session.ts';
+import { guessNext } from './guess.ts';
 import type { CacheShape, KvCache } from './kv-cache.ts';
 import { buildLlama, CONTEXT_TOKENS, headSize, type LlamaConfig } from './llama-graph.ts';
 import { PrefixPool } from './prefix-pool.ts';
@@ -41,7 +42,7 @@ export class ChatModel {
     return new ChatModel(session, await source.tokenizer({ added_tokens: [] }), config);
   }
 
-  /** Yields after each run of the model: the reply's new text, or nothing while it reads the prompt. */
+  /** Yields the reply's text a token at a time, or nothing while it reads the prompt. */
   async *reply(messages: readonly ChatMessage[], maxTokens: number): AsyncGenerator<string | undefined, ChatUsage> {
     const prompt = chatPrompt(messages, (text) => this.#tokenizer.encode(text).ids, CONTEXT_TOKENS - maxTokens);
     const cache = this.#pool.open(prompt);
@@ -51,28 +52,45 @@ export class ChatModel {
         await this.#read(cache, prompt.slice(cache.tokens.length, cache.tokens.length + TOKENS_PER_STEP));
         yield;
       }
-      const reply: number[] = [];
-      let unread = prompt.slice(cache.tokens.length);
+      let outputTokens = 0;
       let unsent: number[] = [];
-      while (reply.length < maxTokens) {
-        const token = choose(await this.#read(cache, unread), reply);
-        if (token === MESSAGE_END) break;
-        reply.push(token);
-        unread = [token];
+      for await (const token of this.#decode(cache, prompt, maxTokens)) {
+        outputTokens++;
         unsent.push(token);
         const text = this.#tokenizer.decode(unsent, { clean_up_tokenization_spaces: false });
         const whole = !text.endsWith(UNFINISHED_CHARACTER);
         if (whole) unsent = [];
         yield whole ? text : undefined;
       }
-      return { inputTokens: prompt.length, cachedTokens, outputTokens: reply.length };
+      return { inputTokens: prompt.length, cachedTokens, outputTokens };
     } finally {
       this.#pool.keep(cache, prompt.length);
     }
   }
 
-  /** Adds `tokens` to the cache, and returns the logits of the one after them. */
-  async #read(cache: KvCache, tokens: readonly number[]): Promise<Float32Array> {
+  /** A run costs little more for a few tokens than for one, so each also checks a guess at those that follow. */
+  async *#decode(cache: KvCache, prompt: readonly number[], maxTokens: number): AsyncGenerator<number> {
+    const reply: number[] = [];
+    let unread = prompt.slice(cache.tokens.length);
+    while (reply.length < maxTokens) {
+      const guess = reply.length > 0 ? guessNext([...prompt, ...reply]).slice(0, maxTokens - reply.length - 1) : [];
+      const logits = await this.#read(cache, [...unread, ...guess], guess.length + 1);
+      const size = logits.length / (guess.length + 1);
+      for (let right = 0; ; right++) {
+        const token = choose(logits.subarray(right * size, (right + 1) * size), reply);
+        if (token === MESSAGE_END) return;
+        reply.push(token);
+        yield token;
+        if (token === guess[right]) continue;
+        cache.forgetLast(guess.length - right);
+        unread = [token];
+        break;
+      }
+    }
+  }
+
+  /** Adds `tokens` to the cache, and returns the logits of what follows each of the last `scored` of them. */
+  async #read(cache: KvCache, tokens: readonly number[], scored = 1): Promise<Float32Array> {
     const start = cache.tokens.length;
     const length = start + tokens.length;
     cache.reserve(tokens.length);
@@ -82,6 +100,7 @@ export class ChatModel {
         tokens.map((_, i) => start + i),
         [tokens.length],
       ),
+      scored_from: int64Tensor([-scored], [1]),
       last_position: new Tensor(Int32Array.of(length - 1), [1]),
       length: new Tensor(Int32Array.of(length), []),
     };

@@ -44,6 +44,10 @@ export class KvCache {
     this.tokens.push(...tokens);
   }
 
+  forgetLast(count: number): void {
+    this.tokens.length -= count;
+  }
+
   #moveFrom(source: KvCache, tokensNeeded: number): void {
     const { slots, heads, headSize } = this.#shape;
     const values = source.#values;

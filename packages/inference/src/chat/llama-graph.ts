@@ -23,8 +23,9 @@ export function headSize(config: LlamaConfig): number {
  * A Llama decoder with tied embeddings, for one sequence.
  *
  * It takes `tokens`, their `positions`, `last_position`, `length` (the past and these tokens), and each layer's keys and
- * values so far as `past.N`, shaped [1, heads, room, size]. It gives the last token's `logits`, and in `added` only the
- * new keys and values: ONNX Runtime copies every output, which for a whole cache would cost as much as the model.
+ * values so far as `past.N`, shaped [1, heads, room, size]. It gives the `logits` of the tokens from `scored_from`
+ * on, and in `added` only the new keys and values: ONNX Runtime copies every output, which for a whole cache would cost
+ * as much as the model.
  */
 export async function buildLlama(config: LlamaConfig, read: WeightReader): Promise<Uint8Array> {
   const graph = new GraphBuilder();
@@ -63,8 +64,9 @@ export async function buildLlama(config: LlamaConfig, read: WeightReader): Promi
     hidden = graph.op('Add', [hidden, await linear(gated, `${layer}.mlp.down_proj`)]);
   }
 
-  const last = graph.slice(hidden, 1, -1, CONTEXT_TOKENS);
-  graph.output('logits', embeddings.apply(await normalize(last, 'model.norm')));
+  const scoredFrom = graph.input('scored_from', 'int64');
+  const scored = graph.op('Slice', [hidden, scoredFrom, graph.integers(CONTEXT_TOKENS), graph.integers(1)]);
+  graph.output('logits', embeddings.apply(await normalize(scored, 'model.norm')));
   graph.output('added', graph.op('Concat', added, { axis: 0 }));
   return graph.finish();
 }

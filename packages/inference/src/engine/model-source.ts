@@ -9,7 +9,7 @@ import { createSession } from '../onnx/session.ts';
 
 const WEIGHTS_FILE = 'model.safetensors';
 /** Raise the number whenever a graph builder changes. */
-export const BUILT_FILE = 'built-1.onnx';
+export const BUILT_FILE = 'built-2.onnx';
 
 export interface RuntimeSettings {
   readonly modelsDir: string;
