@@ -4,10 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Caller, ifHeard, percentiles, ServerMeter, startSimulatedProviders, twilioDialer } from '@trunkline/simulator';
 import { Command } from 'commander';
 import { wholeNumber } from '../apps/cli/src/calling/options.ts';
-import { AUTH_TOKEN, startCluster, TOLERANT } from '../test/support/cluster.ts';
+import { AUTH_TOKEN, CLI, startCluster, TOLERANT } from '../test/support/cluster.ts';
 import { startRedis } from '../test/support/redis.ts';
 import { withCleanUp } from '../test/support/rig.ts';
 import { processesOf } from './support/leftovers.ts';
+import { describeProfiles, prepareProfiling } from './support/profile.ts';
 import { sparseDialer } from './support/sparse-dialer.ts';
 import { buildTrunkline } from './support/trunkline.ts';
 
@@ -23,7 +24,8 @@ const MUTE_PROVIDERS = `
   const mute = { name: 'mute', local: true, formatFor: (line) => line, open: () => idle };
   export default (config) => ({ ...config, agents: { default: { ...config.agents.default, stt: mute, tts: mute } } });`;
 
-const { rounds, setUps, held } = new Command('node')
+const { rounds, setUps, held, profile } = new Command('node')
+  .option('--profile', 'run only the set-ups, with CPU profiles of the dispatcher and the worker')
   .option('--rounds <count>', 'how many times to time each start', wholeNumber(1, 100), 3)
   .option('--set-ups <count>', 'how many calls to time to their greeting', wholeNumber(1, 100_000), 1000)
   .option('--held <count>', 'how many calls to hold at once', wholeNumber(1, 6000), 5000)
@@ -79,9 +81,17 @@ const timeStarts = withCleanUp(async (own, agent) => {
 });
 
 const timeSetUps = withCleanUp(async (own, agent) => {
-  const server = await startServer(own, {
-    agents: { default: { ...agent, greeting: 'Hello, how can I help?' } },
-  });
+  const profiling = profile ? prepareProfiling() : undefined;
+  const server = await startServer(
+    own,
+    { agents: { default: { ...agent, greeting: 'Hello, how can I help?' } } },
+    { command: [process.execPath, ...(profiling?.nodeArguments ?? []), CLI] },
+  );
+  const toggleProfiles = async () => {
+    if (!profiling) return;
+    for (const { pid } of [server.cluster, ...(await server.cluster.get('/v1/workers'))]) process.kill(pid, 'SIGUSR2');
+    await sleep(1000);
+  };
   console.log(`Idle: ${await describeMemory(server)}`);
   // The first call makes the greeting's audio.
   const first = await server.cluster.dial();
@@ -95,6 +105,7 @@ const timeSetUps = withCleanUp(async (own, agent) => {
   };
   await inTurns(Math.ceil(setUps / 2), timeGreeting);
   await sleep(REST_MS);
+  await toggleProfiles();
   const usage = await (await ServerMeter.attach(server)).start();
   const times = await Promise.all(
     Array.from({ length: setUps }, (_, call) => sleep((call * 1000) / CALLS_A_SECOND).then(timeGreeting)),
@@ -105,6 +116,8 @@ const timeSetUps = withCleanUp(async (own, agent) => {
   const spread = `p50 ${p50.toFixed(1)} ms, p95 ${p95.toFixed(1)} ms; ${count} of ${setUps} greeted`;
   console.log(`Webhook to cached greeting, ${CALLS_A_SECOND} new calls a second: ${spread}`);
   console.log(`  Meanwhile ${Math.round(100 * cores)}% of a core: ${shares}`);
+  await toggleProfiles();
+  if (profiling) console.log(describeProfiles(profiling.folder));
 });
 
 const holdCalls = withCleanUp(async (own, agent) => {
@@ -131,7 +144,5 @@ const holdCalls = withCleanUp(async (own, agent) => {
 buildTrunkline();
 await withCleanUp(async (own) => {
   const { agent } = own(await startSimulatedProviders());
-  await timeStarts(agent);
-  await timeSetUps(agent);
-  await holdCalls(agent);
+  for (const part of profile ? [timeSetUps] : [timeStarts, timeSetUps, holdCalls]) await part(agent);
 })();
