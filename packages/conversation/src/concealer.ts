@@ -1,9 +1,19 @@
 import { unescape as decode } from 'node:querystring';
 
-/** The names of headers, parameters and variables that hold credentials. */
-const SECRET_NAME = /(auth|authorization|key|token|secret|sig|signature|password|cookie)(?![a-z])/i;
-/** Anything shorter is no secret, and hiding it would garble ordinary words and numbers. */
-const MIN_SECRET_LENGTH = 6;
+/** Found anywhere in the names of headers, parameters and variables that hold credentials. */
+const SECRET_NAME =
+  /auth|bearer|cookie|cred|hmac|jwt|key|pass|pwd|secret|session|sig|token|(?<![a-z])(pat|pin)(?![a-z])/i;
+/** Ordinary words that hold one of those. */
+const INNOCENT_NAME =
+  /author(?!i[sz])|key(word|term|board|pad)|(mon|tur|hot)key|token(s(?![a-z])|i[sz]er)|(as|de|con|re)sign|signal|sign_?up|credit|passenger|(by|com)pass|passthrough/gi;
+/** What a key looks like, whatever its name: a long run of letters and digits, or a UUID. */
+const OPAQUE = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
+/** Switches, and what people give to a server that wants no key. */
+const PLACEHOLDER = /^(true|false|yes|no|on|off|none|null|empty|key|token)?$/i;
+/** Anything shorter turns up by chance, within words and numbers or as one. */
+const UNMISTAKABLE_LENGTH = 6;
+const WORD_OR_NUMBER = /^(\p{L}+|\d+)$/u;
+const HIDDEN = '…';
 
 export interface Credentials {
   readonly url?: string;
@@ -11,30 +21,73 @@ export interface Credentials {
   readonly fields?: Readonly<Record<string, string>>;
 }
 
-/** "Bearer TOKEN" may be quoted without its scheme, and "Basic BASE64" as the password within. */
-function credentialIn(value: string): string[] {
-  const [, scheme, credential = value] = /^(\w+) +(\S+)$/.exec(value) ?? [];
-  if (scheme?.toLowerCase() !== 'basic') return [credential];
-  const pair = Buffer.from(credential, 'base64').toString();
-  return [credential, pair.slice(pair.indexOf(':') + 1)];
+/** A failure loses all that may be a credential. A result is data, so it loses only what surely is one. */
+export type Conceal = (text: string, kind?: 'failure' | 'result') => string;
+
+function namesSecret(name: string): boolean {
+  return SECRET_NAME.test(name.replace(INNOCENT_NAME, ' '));
 }
 
-function secretsIn({ url, fields = {} }: Credentials): string[] {
+/** "Bearer TOKEN" may be quoted without its scheme, "Basic BASE64" as the pair within, and a cookie by itself. */
+function credentialsIn(value: string): string[] {
+  const [, scheme, credential = value] = /^([\w-]+) +(\S+)$/.exec(value) ?? [];
+  if (scheme?.toLowerCase() === 'basic') {
+    const [user = '', ...password] = Buffer.from(credential, 'base64').toString().split(':');
+    return [credential, password.join(':') || user];
+  }
+  const pairs = [...value.matchAll(/([\w.-]+)="?([^\s",;=][^\s",;]*)/g)];
+  const within = pairs.flatMap(([, name = '', part = '']) => (namesSecret(name) || OPAQUE.test(part) ? part : []));
+  return [value, credential, ...within];
+}
+
+/** The secrets, and the values that only look like one. */
+function secretsIn({ url, fields = {} }: Credentials): { sure: string[]; likely: string[] } {
   const named = Object.entries(fields);
   if (url !== undefined) {
-    const { username, password, search, searchParams } = new URL(url);
+    const { username, password, pathname, search, searchParams } = new URL(url);
     const asWritten = [...search.matchAll(/([^?&=]+)=([^&]*)/g)];
     named.push(...searchParams, ...asWritten.map(([, name = '', value = '']): [string, string] => [name, value]));
-    named.push(['password', password], ['password', decode(password)]);
-    if (password) named.push(['password', Buffer.from(decode(`${username}:${password}`)).toString('base64')]);
+    if (username || password) {
+      const basic = `Basic ${Buffer.from(decode(`${username}:${password}`)).toString('base64')}`;
+      named.push(['password', password || username], ['password', basic]);
+    }
+    for (const segment of pathname.split('/')) named.push(['', segment], ['', decode(segment)]);
   }
-  return named.flatMap(([name, value]) => (SECRET_NAME.test(name) ? credentialIn(value) : []));
+  return {
+    sure: named.flatMap(([name, value]) => (namesSecret(name) ? credentialsIn(value) : [])),
+    likely: named.flatMap(([, value]) => (OPAQUE.test(value) ? value : [])),
+  };
+}
+
+/** Each as a URL or JSON would quote it, longest first. */
+function formsOf(secrets: readonly string[]): string[] {
+  const forms = secrets
+    .filter((secret) => !PLACEHOLDER.test(secret))
+    .flatMap((secret) => {
+      const json = JSON.stringify(secret).slice(1, -1);
+      return [secret, encodeURIComponent(secret), json, json.replaceAll('/', '\\/')];
+    });
+  return [...new Set(forms)].sort((a, b) => b.length - a.length);
+}
+
+/** Hides a short secret where it stands alone. One that may be an ordinary word must also follow a credential's name. */
+function hideShort(text: string, secret: string, inFailure: boolean): string {
+  const telling = secret.length > 2 && (inFailure || !WORD_OR_NUMBER.test(secret));
+  return text.replaceAll(secret, (_, at: number) => {
+    const before = text.slice(Math.max(0, at - 40), at).replace(/(%[\dA-F]{2}|\\[nrt])+$/i, ' ');
+    if (/[a-z\d]$/i.test(before) || /[a-z\d]/i.test(text.charAt(at + secret.length))) return secret;
+    return telling || namesSecret(/([\w-]+)\W{1,5}$/.exec(before)?.[1] ?? '') ? HIDDEN : secret;
+  });
 }
 
 /** Returns a function that takes these credentials out of a text, since a service may quote what it was sent. */
-export function concealer(credentials: Credentials): (text: string) => string {
-  const secrets = secretsIn(credentials).filter(({ length }) => length >= MIN_SECRET_LENGTH);
-  const forms = secrets.flatMap((secret) => [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)]);
-  const longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
-  return (text) => longestFirst.reduce((rest, form) => rest.replaceAll(form, '…'), text);
+export function concealer(credentials: Credentials): Conceal {
+  const { sure, likely } = secretsIn(credentials);
+  const forms = { failure: formsOf([...sure, ...likely]), result: formsOf(sure) };
+  return (text, kind = 'failure') =>
+    forms[kind].reduce(
+      (rest, form) =>
+        form.length < UNMISTAKABLE_LENGTH ? hideShort(rest, form, kind === 'failure') : rest.replaceAll(form, HIDDEN),
+      text,
+    );
 }

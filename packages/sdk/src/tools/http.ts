@@ -50,7 +50,7 @@ async function post({ url, headers }: ParsedHttpTool, input: JsonObject, context
   const [{ ok, status }, answer] = await fetch(url, { ...request, redirect: 'manual' })
     .then(async (response) => [response, await readStart(response)] as const)
     .catch((error) => Promise.reject(networkError(error)));
-  const text = concealer({ url, fields: headers })(answer);
+  const text = concealer({ url, fields: headers })(answer, ok ? 'result' : 'failure');
   if (ok) return asResult(text);
   throw new ToolError(`HTTP ${status}: ${text}`, { outcome: LOST_BEHIND_PROXY.includes(status) ? 'unknown' : 'error' });
 }

@@ -61,10 +61,11 @@ export async function connectMcp(config: ParsedMcpServer, folder: string | undef
           if (!(error instanceof ProtocolError) && !options.signal.aborted) open = false;
           throw failureOf(error, conceal);
         });
-        const text = conceal(result.content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n'));
-        if (result.isError) throw new ToolError(text);
+        const text = result.content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+        if (result.isError) throw new ToolError(conceal(text));
         const structured = JSON.stringify(result.structuredContent ?? null);
-        return JSON.parse(structured, (_key, value) => (typeof value === 'string' ? conceal(value) : value)) ?? text;
+        const concealed = (_key: string, value: Json) => (typeof value === 'string' ? conceal(value, 'result') : value);
+        return JSON.parse(structured, concealed) ?? conceal(text, 'result');
       },
       close: () => client.close(),
     };
