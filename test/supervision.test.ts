@@ -3,10 +3,11 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { REUNION_PATH } from '@trunkline/protocol';
 import { recordsConfig } from '@trunkline/store';
 import { WebSocket } from 'ws';
-import { CLI, makeFolder, runCli } from './support/cluster.ts';
+import { CLI, makeFolder, ROOT, runCli } from './support/cluster.ts';
 import { startRig, withCleanUp } from './support/rig.ts';
 
 function ownFolder(own, files) {
@@ -68,5 +69,24 @@ test(
   withCleanUp(async (own) => {
     const folder = await folderServedBy(own, (_request, response) => response.writeHead(404).end('<h1>Not here</h1>'));
     expect((await runCli(['restart', '--data-dir', folder])).stderr).toMatch(/other than Trunkline .* status 404/);
+  }),
+);
+
+test(
+  '`restart` outwaits the timeout of fetch, and does not say that a server which died on it was never there',
+  withCleanUp(async (own) => {
+    const slow = await folderServedBy(own, (_request, response) =>
+      setTimeout(() => response.end('{"generation":"a1","movedCalls":2,"durationMs":400000}'), 1500),
+    );
+    const shorten =
+      "import { Agent, setGlobalDispatcher } from 'undici'; setGlobalDispatcher(new Agent({ headersTimeout: 1 }));";
+    const preload = encodeURIComponent(
+      shorten.replace('undici', pathToFileURL(join(ROOT, 'node_modules/undici/index.js'))),
+    );
+    const env = { NODE_OPTIONS: `--import=data:text/javascript,${preload}` };
+    expect((await runCli(['restart', '--data-dir', slow], { env })).stdout).toContain('Calls moved: 2, in 400.0 s');
+
+    const dying = await folderServedBy(own, ({ socket }) => socket.destroy());
+    expect((await runCli(['restart', '--data-dir', dying])).stderr).toContain('took the request, but gave no answer');
   }),
 );

@@ -79,8 +79,8 @@ for (const [verb, description] of Object.entries({
 withServerOptions(
   subcommand('results <name>', "Print each row's outcome as CSV.", 'results reminders > results.csv'),
 ).action(async (name: string, options: Options) => {
-  const { body } = await requestServer(await findServer(options), 'GET', `${pathOf(name)}/results`);
-  if (body) await pipeline(body, process.stdout);
+  const results = await requestServer(await findServer(options), 'GET', `${pathOf(name)}/results`);
+  await pipeline(results, process.stdout);
 });
 
 withServerOptions(
