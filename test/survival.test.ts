@@ -1,6 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { syntheticSpeech } from '@trunkline/simulator';
+import { WebSocketServer } from 'ws';
 import { LTS_NODE } from '../scripts/programs.js';
 import { CLI, isRunning } from './support/cluster.ts';
 import { ask, configFor, dial, lastHistory, spoken, startRig, untilSaid, withCleanUp } from './support/rig.ts';
@@ -202,6 +204,38 @@ test.concurrent(
     expect(spoken(await cluster.record(late.callId), 'agent_said')).toContain('Done.');
     await until(() => !isRunning(pid));
   }),
+);
+
+test.concurrent.each(['handshake', 'report'])(
+  'a worker whose %s the next dispatcher refuses stops asking, and exits with its last call',
+  (what) =>
+    withCleanUp(async (own) => {
+      const { cluster } = await startRig(own);
+      const caller = await dial(own, cluster);
+      await ask(caller);
+      await cluster.untilSpare();
+      const [{ pid }] = await cluster.get('/v1/workers');
+      cluster.pids();
+      cluster.process.kill('SIGKILL');
+      await until(() => cluster.pids().join() === String(pid), 30_000);
+
+      let attempts = 0;
+      const verifyClient = () => ++attempts && what === 'report';
+      const refuser = own(new WebSocketServer({ host: '127.0.0.1', port: 0, verifyClient }));
+      refuser.on('connection', (link) => link.once('message', () => link.terminate()));
+      await once(refuser, 'listening');
+      const runtime = { pid: process.pid, adminUrl: `http://127.0.0.1:${refuser.address().port}`, adminToken: 'any' };
+      writeFileSync(join(cluster.folder, 'data/runtime.json'), JSON.stringify(runtime));
+      await until(() => cluster.output.includes('refuses this worker'));
+      await ask(caller);
+      await caller.hangUp();
+      await until(() => !isRunning(pid));
+      expect(attempts).toBe(3);
+      const outbox = join(cluster.folder, 'data/outbox');
+      expect(readdirSync(outbox).map((name) => JSON.parse(readFileSync(join(outbox, name))).id)).toEqual([
+        caller.callId,
+      ]);
+    })(),
 );
 
 test.concurrent(

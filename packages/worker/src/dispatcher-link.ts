@@ -2,8 +2,11 @@ import { type FromWorker, REUNION_PATH, type Reunion, type ToWorker } from '@tru
 import { WebSocket } from 'ws';
 
 const REUNION_RETRY_MS = 100;
+/** A dispatcher that dies in the middle of a reunion looks like one that refuses it, so one refusal proves nothing. */
+const MAX_REFUSALS = 3;
 
 export interface AdminAddress {
+  readonly pid: number;
   readonly adminUrl: string;
   readonly adminToken: string;
 }
@@ -12,6 +15,8 @@ export interface LinkOwner {
   receive(message: ToWorker, handle?: unknown): void;
   /** The dispatcher is gone. It may be so more than once. */
   orphaned(): void;
+  /** A dispatcher will not take this worker over, and is not asked again. */
+  refused(): void;
   /** Replaces every report made since. */
   reunion(): Reunion;
   /** Where the latest dispatcher said that it listens. */
@@ -23,6 +28,7 @@ export class DispatcherLink {
   readonly #owner: LinkOwner;
   #outbox: FromWorker[] = [];
   #successor: WebSocket | undefined;
+  #refusals = { pid: 0, count: 0 };
 
   constructor(owner: LinkOwner) {
     this.#owner = owner;
@@ -51,7 +57,6 @@ export class DispatcherLink {
   }
 
   #orphan(): void {
-    this.#successor = undefined;
     this.#outbox = [];
     this.#owner.orphaned();
     this.#seekSuccessor();
@@ -60,28 +65,50 @@ export class DispatcherLink {
   #seekSuccessor(): void {
     setTimeout(() => {
       this.#owner.findDispatcher().then(
-        (address) => this.#connect(address),
+        (address) => (this.#hasRefused(address) ? this.#seekSuccessor() : this.#connect(address)),
         () => this.#seekSuccessor(),
       );
     }, REUNION_RETRY_MS);
   }
 
-  #connect({ adminUrl, adminToken }: AdminAddress): void {
+  #hasRefused({ pid }: AdminAddress): boolean {
+    return this.#refusals.pid === pid && this.#refusals.count >= MAX_REFUSALS;
+  }
+
+  #noteRefusal(pid: number): void {
+    this.#refusals = { pid, count: this.#refusals.pid === pid ? this.#refusals.count + 1 : 1 };
+    if (this.#refusals.count === MAX_REFUSALS) this.#owner.refused();
+  }
+
+  #connect({ pid, adminUrl, adminToken }: AdminAddress): void {
+    let stage: 'dialled' | 'answered' | 'accepted' = 'dialled';
     const socket = new WebSocket(adminUrl + REUNION_PATH, {
       headers: { authorization: `Bearer ${adminToken}` },
       handshakeTimeout: 2000,
       perMessageDeflate: false,
     });
+    socket.on('unexpected-response', () => {
+      stage = 'answered';
+      socket.terminate();
+    });
     socket.on('open', () => {
+      stage = 'answered';
       this.#successor = socket;
       this.send(this.#owner.reunion());
       this.flush();
     });
     socket.on('message', (data) => {
+      stage = 'accepted';
       for (const message of JSON.parse(String(data)) as ToWorker[]) this.#owner.receive(message);
     });
     // Every error is followed by `close`.
     socket.on('error', () => {});
-    socket.on('close', () => (this.#successor === socket ? this.#orphan() : this.#seekSuccessor()));
+    socket.on('close', () => {
+      this.#successor = undefined;
+      if (stage === 'accepted') return this.#orphan();
+      if (stage === 'answered') this.#noteRefusal(pid);
+      this.#outbox = [];
+      this.#seekSuccessor();
+    });
   }
 }

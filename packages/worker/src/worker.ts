@@ -58,6 +58,7 @@ export class Worker {
     this.#link = new DispatcherLink({
       receive: (message, handle) => this.#receive(message, handle),
       orphaned: () => this.#orphaned(),
+      refused: () => log.error('The new dispatcher refuses this worker, which goes on alone until its last call ends'),
       reunion: () => this.#reunion(),
       findDispatcher: options.findDispatcher,
     });
