@@ -126,6 +126,11 @@ test(
     for (const name of readdirSync(join(cluster.folder, 'data')).filter((each) => /^records\.db(-wal)?$/.test(each))) {
       places[name] = readFileSync(join(cluster.folder, 'data', name), 'latin1');
     }
+    // The other commands need the admin token, and must ask for the rest.
+    const { adminToken: _, ...runtime } = JSON.parse(readFileSync(join(cluster.folder, 'data/runtime.json'), 'utf8'));
+    places.runtime = JSON.stringify(runtime);
+    expect((await cluster.request('GET', '/v1/caller-secrets')).status).toBe(404);
+    expect((await fetch(`${cluster.adminUrl}/v1/caller-secrets`)).status).toBe(401);
     const sent = { prompts: JSON.stringify(providers.chats), ...parrot.bodies };
 
     expect(leaksIn({ ...places, ...sent, log: cluster.output })).toEqual([]);

@@ -5,6 +5,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { dialTwilio } from '@trunkline/simulator';
+import { withCallerSecrets } from '../../apps/cli/src/calling/caller-secrets.ts';
+import { readRuntime } from '../../apps/cli/src/runtime.ts';
 import { until } from './until.ts';
 
 export const ROOT = resolve(dirname(fileURLToPath(import.meta.url)), '../..');
@@ -89,7 +91,7 @@ class Cluster {
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (data) => (this.output += data));
     await until(() => child.exitCode !== null || this.output.includes('Trunkline is ready', from), timeoutMs);
     if (child.exitCode !== null) throw new Error(`The server did not start:\n${this.output}`);
-    Object.assign(this, JSON.parse(readFileSync(join(this.folder, 'data/runtime.json'), 'utf8')));
+    Object.assign(this, await withCallerSecrets(await readRuntime(join(this.folder, 'data'))));
     this.webhookUrl = `${this.publicUrl}/twilio/answer`;
     this.pids();
     return this;

@@ -7,11 +7,10 @@ export interface Runtime {
   readonly publicUrl: string;
   readonly adminUrl: string;
   readonly adminToken: string;
-  /** For each gateway that is on and has a webhook. Empty where it has no password. */
-  readonly gatewaySecrets?: Readonly<Record<string, string | undefined>>;
+  /** Gets the gateways' secrets from this run of the server, so that they never lie on disk. */
+  readonly callerToken?: string;
   /** The addresses of the gateways that have ports of their own. */
   readonly doors: Readonly<Record<string, string>>;
-  readonly sipCredentials?: { readonly username: string; readonly password: string } | undefined;
 }
 
 export function runtimePath(dataDir: string): string {

@@ -6,19 +6,20 @@ import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Runtime, readRuntime } from '../runtime.ts';
+import { readRuntime } from '../runtime.ts';
+import { type CallableServer, withCallerSecrets } from './caller-secrets.ts';
 
 export interface OwnServer {
-  readonly runtime: Runtime;
+  readonly runtime: CallableServer;
   stop(): Promise<void>;
 }
 
 /** Far above what a worker can carry, so that a test finds the limit of the machine and not of the config. */
 const NO_CAP = 100_000;
 
-async function readyRuntime(dataDir: string): Promise<Runtime | undefined> {
+async function readyRuntime(dataDir: string): Promise<CallableServer | undefined> {
   const runtime = await readRuntime(dataDir);
-  return (await fetch(`${runtime.adminUrl}/readyz`)).ok ? runtime : undefined;
+  return (await fetch(`${runtime.adminUrl}/readyz`)).ok ? withCallerSecrets(runtime) : undefined;
 }
 
 /**

@@ -8,7 +8,7 @@ import {
 } from '@trunkline/simulator';
 import { type Credentials, withUser } from '@trunkline/sip';
 import { findServer } from '../admin-client.ts';
-import type { Runtime } from '../runtime.ts';
+import { type CallableServer, withCallerSecrets } from './caller-secrets.ts';
 import type { TargetOptions, Way } from './options.ts';
 
 export interface Target {
@@ -16,7 +16,7 @@ export interface Target {
   readonly name: string;
   readonly dialer: Dialer;
   /** Known if it is a Trunkline server on this machine. */
-  readonly server?: Runtime;
+  readonly server?: CallableServer;
 }
 
 type Route = Pick<TargetOptions, 'agent' | 'gateway' | 'codec'>;
@@ -32,7 +32,7 @@ function sipTargetAt(uri: string, credentials: Credentials | undefined, { agent,
   return { name: withUser(uri, ''), dialer };
 }
 
-export function serverTarget(server: Runtime, route: Route = {}): Target {
+export function serverTarget(server: CallableServer, route: Route = {}): Target {
   const { gatewaySecrets = {}, doors, publicUrl } = server;
   const on = [...Object.keys(gatewaySecrets), ...Object.keys(doors)] as Way[];
   const { gateway = on[0], agent } = route;
@@ -47,7 +47,7 @@ export function serverTarget(server: Runtime, route: Route = {}): Target {
 }
 
 /** For a call that did not connect. */
-export function signingHint({ gateway, authToken }: TargetOptions, server?: Runtime): string {
+export function signingHint({ gateway, authToken }: TargetOptions, server?: CallableServer): string {
   const secret = server?.gatewaySecrets?.telnyx ?? authToken;
   if (gateway !== 'telnyx' || secret === undefined) return '';
   const { publicKey } = simulatedGateways(secret).telnyx;
@@ -55,7 +55,7 @@ export function signingHint({ gateway, authToken }: TargetOptions, server?: Runt
 }
 
 export async function findTarget(url: string | undefined, options: TargetOptions): Promise<Target> {
-  if (url === undefined) return serverTarget(await findServer(options), options);
+  if (url === undefined) return serverTarget(await withCallerSecrets(await findServer(options)), options);
   const { sipUser: username, sipPassword: password = '' } = options;
   const byScheme = url.startsWith('sip:') ? 'sip' : url.startsWith('tcp:') ? 'audiosocket' : undefined;
   const { gateway = byScheme ?? 'twilio' } = options;

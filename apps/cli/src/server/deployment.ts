@@ -46,8 +46,6 @@ function workerUrl({ uws, nodeUrl }: NodeSettings, publicUrl: string, port: numb
 /** Makes generations out of the user's config, and runs the processes that they need beside workers. */
 export class Deployment implements Deployer {
   readonly records = new Records();
-  /** Told the settings of each generation that comes to serve. */
-  onServing = async (_settings: NodeSettings): Promise<void> => {};
   readonly #first: LoadedConfig;
   readonly #nodeId: string;
   readonly #context: NodeContext;
@@ -69,9 +67,9 @@ export class Deployment implements Deployer {
     this.#inference = new InferenceHost(first.plan.settings.inference, this.#modelsDir, nodeId, log);
   }
 
-  /** The user's files that the serving generation was made from. */
-  get files(): readonly string[] {
-    return ((this.#serving && this.#configs.get(this.#serving)) ?? this.#first).snapshot.files;
+  /** What the serving generation was made from. */
+  get config(): LoadedConfig {
+    return (this.#serving && this.#configs.get(this.#serving)) ?? this.#first;
   }
 
   generationOf(config: LoadedConfig): Generation {
@@ -123,7 +121,7 @@ export class Deployment implements Deployer {
     const previous = this.#jobs;
     this.#jobs = new SideProcess('jobs', () => this.#forkJobs(config), this.#log);
     this.#jobs.start();
-    await Promise.all([previous?.stop(), this.onServing(config.plan.settings)]);
+    await previous?.stop();
   }
 
   async close(signal?: 'SIGKILL'): Promise<void> {

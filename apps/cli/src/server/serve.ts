@@ -1,10 +1,12 @@
+import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listen, Node, serveAdmin, servePublic } from '@trunkline/dispatcher';
-import { type GatewaysConfig, isLoopback } from '@trunkline/gateways';
+import { isLoopback } from '@trunkline/gateways';
 import { openDirectory } from '@trunkline/store';
 import { buildRecord, Outbox, recordingPath } from '@trunkline/store/outbox';
+import { callerSecrets } from '../calling/caller-secrets.ts';
 import { distPath } from '../child.ts';
 import { findConfigFile, loadConfig } from '../config/load.ts';
 import type { ConfigSource } from '../config/snapshot.ts';
@@ -33,23 +35,6 @@ async function sourceFor({ config, port, adminPort, dataDir }: ServeOptions): Pr
   const demoDir = resolve(dataDir ?? 'data');
   const gateways = { browser: {}, twilio: { authToken: (await loadIdentity(demoDir)).demoAuthToken } };
   return { file: distPath('demo.js'), overrides: { port, adminPort, dataDir: demoDir, gateways } };
-}
-
-/** What `call` and `load` need in order to be let in. A restart may change them. */
-function callerSecrets(gateways: GatewaysConfig): Pick<Runtime, 'gatewaySecrets' | 'sipCredentials'> {
-  const { twilio, telnyx, plivo, vonage, exotel, jambonz, asterisk, freeswitch, sip } = gateways;
-  const [user] = Object.entries(sip?.users ?? {});
-  const gatewaySecrets = {
-    twilio: twilio?.authToken,
-    plivo: plivo?.authToken,
-    vonage: vonage?.signatureSecret,
-    jambonz: jambonz?.webhookSecret,
-    exotel: exotel?.password,
-    asterisk: asterisk?.password,
-    freeswitch: freeswitch?.password,
-    telnyx: telnyx?.apiKey,
-  };
-  return { gatewaySecrets, sipCredentials: user && { username: user[0], password: user[1] } };
 }
 
 function announce(node: Node, { publicUrl, adminUrl, adminToken }: Runtime): void {
@@ -95,9 +80,11 @@ export async function runServer(options: ServeOptions): Promise<number> {
       },
     });
     const adminToken = settings.admin.token ?? generated.adminToken;
+    const callerToken = randomBytes(24).toString('hex');
     servePublic(front.server, node, distPath('public/call'));
     serveAdmin(admin.server, node, {
       token: adminToken,
+      callers: { token: callerToken, secrets: () => callerSecrets(deployer.config.plan.settings.gateways) },
       consoleDir: distPath('public/console'),
       records: deployer.records,
       recordingPath: (callId) => recordingPath(dataDir, callId),
@@ -108,16 +95,15 @@ export async function runServer(options: ServeOptions): Promise<number> {
       publicUrl,
       adminUrl: admin.url,
       adminToken,
+      callerToken,
       doors: node.doors.addresses,
     };
-    deployer.onServing = ({ gateways }) =>
-      writePrivateJson(runtimePath(dataDir), { ...runtime, ...callerSecrets(gateways) });
-    await deployer.onServing(settings);
+    await writePrivateJson(runtimePath(dataDir), runtime);
 
     const insisted = handleSignals(node);
     const started = deployer.provision(config).then(() => node.start());
     const served = started.then(() => {
-      if (options.watch) restartOnEdit(node, () => deployer.files);
+      if (options.watch) restartOnEdit(node, () => deployer.config.snapshot.files);
       announce(node, runtime);
       return node.drained;
     });

@@ -9,23 +9,22 @@ import {
   textOnlySettings,
 } from '@trunkline/simulator/scenario';
 import { askServer, findServer, type ServerOptions } from '../admin-client.ts';
+import { type CallableServer, withCallerSecrets } from '../calling/caller-secrets.ts';
 import { serverTarget } from '../calling/target.ts';
-import type { Runtime } from '../runtime.ts';
 import { type LocalModels, localModels, speakLocally } from './local-models.ts';
 
 /** Plays scenarios as telephone calls to the running server, with the local voice as the caller. */
 export class AudioStage {
-  readonly #server: Runtime;
+  readonly #server: CallableServer;
   readonly #models: LocalModels;
   readonly #lines = new Map<string, Utterance>();
 
   static async open(options: ServerOptions): Promise<AudioStage> {
-    const server = await findServer(options);
-    await askServer(server, 'GET', '/node');
+    const server = await withCallerSecrets(await findServer(options));
     return new AudioStage(server, await localModels(inferenceConfig.parse({})));
   }
 
-  private constructor(server: Runtime, models: LocalModels) {
+  private constructor(server: CallableServer, models: LocalModels) {
     this.#server = server;
     this.#models = models;
   }

@@ -19,6 +19,8 @@ import { type Route, route } from './route.ts';
 
 export interface AdminOptions {
   readonly token: string;
+  /** For the commands that place test calls. The token is known only to those who can read the data folder. */
+  readonly callers: { readonly token: string; secrets(): object };
   readonly consoleDir: string;
   readonly records: RecordService;
   recordingPath(callId: string): string;
@@ -51,8 +53,12 @@ function allRoutes(node: Node, { records, recordingPath }: AdminOptions): Route[
 }
 
 export function adminRoutes(node: Node, options: AdminOptions): Hono {
-  const { token, consoleDir } = options;
+  const { token, callers, consoleDir } = options;
   const app = new Hono();
+  // No part of the admin API: to the admin token, there is no such route.
+  app.get('/v1/caller-secrets', (context, next) =>
+    bearsToken(context.req.header('authorization'), callers.token) ? context.json(callers.secrets()) : next(),
+  );
   app.use('/v1/*', async (context, next) => {
     if (bearsToken(context.req.header('authorization'), token)) return next();
     return context.json({ error: 'Send the admin token as "Authorization: Bearer TOKEN".' }, 401, {
