@@ -18,6 +18,7 @@ export { plainWords, RouteTable } from './routing/route-table.ts';
 export { isConfident } from './routing/router.ts';
 export * from './settings.ts';
 export * from './snapshot.ts';
+export { Tape } from './tape.ts';
 export { neutralise, quote, unknownPlaceholders } from './thinking/prompt.ts';
 export { MAX_BRIEFING_CHARACTERS } from './tools/controls.ts';
 export { describeDestinations, destinationOf } from './tools/destinations.ts';

@@ -1,15 +1,19 @@
+const PAGE_BYTES = 4096;
+const MAX_SPARE_PAGES = 2048;
+
+/**
+ * Audio is kept for seconds, so only a full collection would free it, and V8 forces one, stalling every call, for
+ * each 64 MB of buffers left to it. All the tapes of a process therefore reuse one stock of pages.
+ */
+const sparePages: Buffer[] = [];
+
 /** A run of bytes that can be read again from any position. Positions count from the first byte ever written. */
 export class Tape {
-  #bytes: Uint8Array;
-  /** The position of `#bytes[0]`. */
+  readonly #pages: Buffer[] = [];
+  /** The position of the first page's first byte. */
   #origin = 0;
   #start = 0;
-  #end: number;
-
-  constructor(initial: Uint8Array = new Uint8Array(0)) {
-    this.#bytes = initial;
-    this.#end = initial.length;
-  }
+  #end = 0;
 
   get start(): number {
     return this.#start;
@@ -20,24 +24,39 @@ export class Tape {
   }
 
   append(bytes: Uint8Array): void {
-    if (this.#end - this.#origin + bytes.length > this.#bytes.length) this.#makeRoom(bytes.length);
-    this.#bytes.set(bytes, this.#end - this.#origin);
-    this.#end += bytes.length;
+    for (let done = 0; done < bytes.length; ) {
+      const offset = (this.#end - this.#origin) % PAGE_BYTES;
+      if (offset === 0) this.#pages.push(sparePages.pop() ?? Buffer.allocUnsafeSlow(PAGE_BYTES));
+      const length = Math.min(bytes.length - done, PAGE_BYTES - offset);
+      this.#pages.at(-1)?.set(length === bytes.length ? bytes : bytes.subarray(done, done + length), offset);
+      this.#end += length;
+      done += length;
+    }
   }
 
-  /** A view that is never written over. */
-  view(from = this.#start, to = this.#end): Uint8Array {
-    return this.#bytes.subarray(Math.max(from, this.#start) - this.#origin, Math.max(to, this.#start) - this.#origin);
+  /** A copy of what is still kept between these positions. */
+  read(from = this.#start, to = this.#end): Uint8Array {
+    const first = Math.max(from, this.#start);
+    const copy = Buffer.allocUnsafe(Math.max(0, Math.min(to, this.#end) - first));
+    for (let done = 0; done < copy.length; ) {
+      const at = first + done - this.#origin;
+      done += (this.#pages[Math.floor(at / PAGE_BYTES)] as Buffer).copy(copy, done, at % PAGE_BYTES);
+    }
+    return copy;
   }
 
   dropBefore(position: number): void {
     this.#start = Math.max(this.#start, Math.min(position, this.#end));
+    const empty = this.#start === this.#end;
+    while (this.#pages.length > 0 && (empty || this.#start - this.#origin >= PAGE_BYTES)) {
+      const page = this.#pages.shift() as Buffer;
+      if (sparePages.length < MAX_SPARE_PAGES) sparePages.push(page);
+      this.#origin += PAGE_BYTES;
+    }
+    if (empty) this.#origin = this.#end;
   }
 
-  #makeRoom(extra: number): void {
-    const kept = this.view();
-    this.#bytes = new Uint8Array(2 * (kept.length + extra));
-    this.#bytes.set(kept);
-    this.#origin = this.#start;
+  clear(): void {
+    this.dropBefore(this.#end);
   }
 }

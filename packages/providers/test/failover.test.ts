@@ -135,6 +135,60 @@ test('whatever its providers do, speech is transcribed once or the stream report
     expect(tally.running).toBe(0);
   }));
 
+/** Two services that report every second. The first has lost `lostMs` of the audio, and with it all the words. */
+function callWithLostAudio(lostMs) {
+  const [opened, words] = [[], []];
+  const service = (name) => ({
+    name,
+    local: false,
+    alwaysAnswers: true,
+    formatFor: (line) => line,
+    open(_options, listener) {
+      const deaf = opened.push(name) === 1;
+      let heardMs = deaf ? -lostMs : 0;
+      const report = (text) =>
+        setTimeout(listener.transcript, 10, { text, final: true, endOfSpeech: text !== '', audioEndMs: heardMs });
+      return {
+        write(audio) {
+          heardMs += audio.length / 8;
+          if (heardMs > 0 && heardMs % 1000 === 0) report('');
+        },
+        finalize: () => report(deaf ? '' : 'Hello'),
+        close() {},
+      };
+    },
+  });
+  const stream = new Switchboard()
+    .withFailover('stt', [service('first'), service('second')])
+    .open({ format: TELEPHONE, language: 'en' }, { transcript: ({ text }) => text && words.push(text) });
+  const pass = (ms) => {
+    for (let passedMs = 0; passedMs < ms; passedMs += 100) {
+      stream.write(new Uint8Array(800));
+      jest.advanceTimersByTime(100);
+    }
+  };
+  return { stream, pass, opened, words };
+}
+
+test.each([2000, 3000, 5000])('a question goes to the next STT if the first lost %d ms around it', (lostMs) => {
+  const { stream, pass, words } = callWithLostAudio(lostMs);
+  pass(1000);
+  stream.speechStarted();
+  pass(2000);
+  stream.finalize();
+  pass(1100);
+  expect([words, stream.servedBy]).toEqual([['Hello'], 'second']);
+});
+
+test.each([
+  [0, ['first']],
+  [3000, ['first', 'first']],
+])('an STT stream that is %d ms behind in silence leads to the connections %j', (lostMs, connections) => {
+  const { pass, opened } = callWithLostAudio(lostMs);
+  pass(20_000);
+  expect(opened).toEqual(connections);
+});
+
 test('the breaker goes by the rate of failures, not their number', () => {
   const breaker = new Breaker(() => {});
   for (let i = 0; i < 50; i++) {

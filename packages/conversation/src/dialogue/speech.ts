@@ -2,7 +2,6 @@ import { dtmfTones, durationMs, silence } from '@trunkline/audio';
 import type { ToolCall } from '../contracts/providers.ts';
 import { languageOf } from '../languages/index.ts';
 import { type Script, Sentence } from '../speaking/sentence.ts';
-import { Tape } from '../tape.ts';
 import { Chunker, sentencesOf } from '../text/chunker.ts';
 import { hasWords, joinText } from '../text/words.ts';
 import type { FixedLine } from '../thinking/seam.ts';
@@ -59,7 +58,7 @@ export class Speech {
     const sound = dtmfTones(digits, line.output);
     line.sendDigits?.(digits);
     // Digits that go as messages take as long, and a hang-up or a move must not cut them short.
-    tones.audio = new Tape(line.sendDigits ? silence(line.output, durationMs(line.output, sound.length)) : sound);
+    tones.audio.append(line.sendDigits ? silence(line.output, durationMs(line.output, sound.length)) : sound);
     tones.synthesis = 'done';
     mouth.add(tones);
   }

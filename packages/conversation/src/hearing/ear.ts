@@ -101,7 +101,7 @@ export class Ear {
       this.#vad = this.#host.audio.detectVoice(this.#format, (probability, level) =>
         this.#onWindow(probability, level),
       );
-      if (this.#tape.end > 0) this.#vad.write(this.#tape.view());
+      if (this.#tape.end > 0) this.#vad.write(this.#tape.read());
     }
     if (agent.stt !== earlier?.stt || agent.language !== earlier.language) this.#openStream(agent);
   }
@@ -138,7 +138,7 @@ export class Ear {
   }
 
   turnAudio(): Uint8Array | undefined {
-    return this.#turnAudio?.view().slice();
+    return this.#turnAudio?.read();
   }
 
   startTurn(): void {
@@ -147,7 +147,7 @@ export class Ear {
 
   unheard(): Uint8Array {
     this.#trim();
-    return this.#tape.view().slice();
+    return this.#tape.read();
   }
 
   meter(): void {

@@ -57,7 +57,7 @@ export class Transcriber {
   sendUpTo(positionMs: number): void {
     const to = Math.min(this.#tape.end, byteLengthOf(this.#line, positionMs));
     if (to <= Math.max(this.sent, this.#tape.start)) return;
-    const audio = this.#tape.view(this.sent, to);
+    const audio = this.#tape.read(this.sent, to);
     this.sent = to;
     if (this.#conversion) this.#conversion.write(audio);
     else this.#stream.write(audio);

@@ -63,7 +63,7 @@ export class Microphone {
   }
 
   unheard(): Uint8Array {
-    return this.#tape.view();
+    return this.#tape.read();
   }
 
   close(): void {

@@ -131,7 +131,7 @@ export class Mouth {
     this.#queue = [];
     this.#paused = this.audible = this.expectsMore = false;
     this.#synthesiser.cancel(this.#synthesis);
-    for (const sentence of unsaid) sentence.script.heard(sentence.heardText(this.#host.line.output));
+    for (const sentence of unsaid) sentence.retire(sentence.heardText(this.#host.line.output));
     return unsaid.length > 0;
   }
 
@@ -168,7 +168,7 @@ export class Mouth {
 
   #advance(count: number): void {
     if (count === 0) return;
-    for (const sentence of this.#queue.splice(0, count)) sentence.script.heard(sentence.text);
+    for (const sentence of this.#queue.splice(0, count)) sentence.retire(sentence.text);
     this.#listener.advanced();
   }
 }

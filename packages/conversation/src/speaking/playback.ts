@@ -84,7 +84,7 @@ export class Playback {
     if (gapMs > UNDERRUN_MS && this.#flowing && (sentence.sentBytes > 0 || sentence.script.continues)) {
       this.#host.report({ type: 'underrun', gapMs: Math.round(gapMs) });
     }
-    const audio = sentence.audio.view(sentence.sentBytes, sentence.sentBytes + length);
+    const audio = sentence.audio.read(sentence.sentBytes, sentence.sentBytes + length);
     const startsAt = Math.max(now, this.endsAt);
     sentence.sentBytes += length;
     this.endsAt = startsAt + durationMs(this.#line.output, length);

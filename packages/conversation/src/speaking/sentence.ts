@@ -24,7 +24,7 @@ export class Sentence {
   /** The text with its numbers written out, as the voice gets it. */
   readonly spoken: string;
   /** In the line's format. It is kept until heard, so that a paused sentence can be played again. */
-  audio = new Tape();
+  readonly audio = new Tape();
   words: readonly TimedWord[] = [];
   synthesis: 'waiting' | 'running' | 'done' = 'waiting';
   requestedAt: number | undefined;
@@ -56,6 +56,12 @@ export class Sentence {
     }
     const expectedMs = (letters * 1000) / languageOf(this.script.agent.language).lettersPerSecond;
     return leadingShare(this.text, playedMs / (this.synthesis === 'done' ? audioMs : Math.max(audioMs, expectedMs)));
+  }
+
+  /** No more of it will be played. */
+  retire(heard: string): void {
+    this.audio.clear();
+    this.script.heard(heard);
   }
 
   /** Where to go on after a pause at `playedMs`, so that no word is heard in halves. */

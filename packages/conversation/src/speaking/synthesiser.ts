@@ -5,7 +5,6 @@ import { ProviderError, type Utterance, type Voice } from '../contracts/provider
 import type { Conversion, SessionHost } from '../contracts/session.ts';
 import { asProviderError } from '../errors.ts';
 import type { Meter } from '../meter.ts';
-import { Tape } from '../tape.ts';
 import { phraseCache, phraseKey } from './phrase-cache.ts';
 import type { Sentence } from './sentence.ts';
 
@@ -61,7 +60,7 @@ export class Synthesiser {
   start(sentence: Sentence, listener: SynthesisListener): void {
     const cached = sentence.script.cacheable ? phraseCache.get(this.#keyOf(sentence)) : undefined;
     if (cached) {
-      sentence.audio = new Tape(cached.audio);
+      sentence.audio.append(cached.audio);
       sentence.words = cached.words;
       sentence.synthesis = 'done';
       return;
@@ -154,7 +153,7 @@ export class Synthesiser {
     // A stand-in's voice must not outlast the fault that called for it.
     const ownVoice = this.#charge(job) === sentence.script.agent.tts.name;
     if (sentence.script.cacheable && ownVoice) {
-      phraseCache.set(this.#keyOf(sentence), { audio: sentence.audio.view().slice(), words: sentence.words });
+      phraseCache.set(this.#keyOf(sentence), { audio: sentence.audio.read(), words: sentence.words });
     }
     job.listener.progress(sentence);
   }

@@ -71,6 +71,13 @@ export class Contest<P extends Provider> {
     } else if (better) this.#enter(better).shadow = true;
   }
 
+  /** Begins a leader's work afresh, with no blame. */
+  renew(attempt: Attempt<P>): void {
+    if (attempt !== this.leader) return;
+    this.end();
+    this.start(attempt.choice);
+  }
+
   /** Starts the deadline for the attempt's next output. */
   expect(attempt: Attempt<P>): void {
     if (!this.#attempts.includes(attempt) || attempt.overdue) return;

@@ -9,6 +9,7 @@ import {
 import { AdaptedStream } from './adapted-stream.ts';
 import type { Attempt } from './attempt.ts';
 import { Contest } from './contest.ts';
+import { LagWatch } from './lag-watch.ts';
 import { asProvider, type Lineup } from './lineup.ts';
 import { Selector } from './selector.ts';
 import { UnansweredAudio } from './unanswered-audio.ts';
@@ -68,8 +69,17 @@ class ResumableStream implements SttStream {
 
   #begin(attempt: Attempt<SttProvider>): void {
     const originMs = this.#audio.startMs;
+    const lag = new LagWatch();
     const stream = new AdaptedStream(attempt.choice.provider, this.#options, {
-      transcript: (transcript) => this.#receive(attempt, transcript, originMs),
+      transcript: (transcript) => {
+        const { text, audioEndMs } = transcript;
+        if (audioEndMs === undefined) return this.#receive(attempt, transcript);
+        const reachedMs = originMs + audioEndMs;
+        // Silence before the end of the speech says nothing of the speech, and must not put off its deadline.
+        if (!text && this.#audio.dueBeyond(reachedMs)) return;
+        this.#receive(attempt, { ...transcript, audioEndMs: reachedMs });
+        if (lag.stuck(this.#audio.endMs, reachedMs) && !text && !this.#audio.holdsSpeech) this.#contest.renew(attempt);
+      },
       error: (error) => this.#contest.fail(attempt, error),
     });
     this.#streams.set(attempt, stream);
@@ -81,9 +91,9 @@ class ResumableStream implements SttStream {
     if (this.#audio.due) this.#contest.expect(attempt);
   }
 
-  #receive(attempt: Attempt<SttProvider>, transcript: Transcript, originMs: number): void {
+  #receive(attempt: Attempt<SttProvider>, transcript: Transcript): void {
     const contest = this.#contest;
-    const { text, final, endOfSpeech } = transcript;
+    const { text, final, endOfSpeech, audioEndMs } = transcript;
     contest.relieve(attempt);
     // Only words show that a silent leader missed something.
     if (!text && attempt !== contest.leader) {
@@ -91,12 +101,11 @@ class ResumableStream implements SttStream {
       return;
     }
     if (!contest.claim(attempt)) return;
-    const audioEndMs = transcript.audioEndMs === undefined ? undefined : originMs + transcript.audioEndMs;
     if (text) this.#audio.noticeSpeech();
     else this.#audio.dismiss();
     if (final) this.#audio.settle(audioEndMs, endOfSpeech);
     if (text && this.#audio.due) contest.expect(attempt);
-    this.#listener.transcript(audioEndMs === undefined ? transcript : { ...transcript, audioEndMs });
+    this.#listener.transcript(transcript);
   }
 }
 

@@ -1,27 +1,37 @@
 import { type AudioFormat, byteLengthOf, durationMs } from '@trunkline/audio';
-import type { SttStream } from '@trunkline/conversation';
+import { type SttStream, Tape } from '@trunkline/conversation';
 
 /** Between utterances, enough to hold the start of one that the VAD has not yet reported. */
 const IDLE_MS = 1000;
 const NOISE_MS = 2000;
 const MAX_MS = 30_000;
+const REPLAY_PIECE_MS = 100;
+/** A service and the VAD may place the end of speech this far apart. */
+const SLACK_MS = 500;
 
 /** The caller's audio that no final transcript covers yet. Positions count from the start of the stream. */
 export class UnansweredAudio {
-  startMs = 0;
-  endMs = 0;
   #speaking = false;
   readonly #format: AudioFormat;
-  readonly #chunks: Uint8Array[] = [];
+  readonly #tape = new Tape();
   /** Where the first speech that still awaits its transcript was noticed. */
   #speechMs: number | undefined;
   #lastSpeechMs = 0;
+  #speechEndMs = 0;
   /** The last utterance began while an earlier one awaited its transcript. */
   #overlapped = false;
   #finalizedMs: number | undefined;
 
   constructor(format: AudioFormat) {
     this.#format = format;
+  }
+
+  get startMs(): number {
+    return durationMs(this.#format, this.#tape.start);
+  }
+
+  get endMs(): number {
+    return durationMs(this.#format, this.#tape.end);
   }
 
   get holdsSpeech(): boolean {
@@ -33,9 +43,13 @@ export class UnansweredAudio {
     return this.holdsSpeech && !this.#speaking;
   }
 
+  /** A transcript is due for speech that goes on past `positionMs`. */
+  dueBeyond(positionMs: number): boolean {
+    return this.due && positionMs < this.#speechEndMs - SLACK_MS;
+  }
+
   write(audio: Uint8Array): void {
-    this.#chunks.push(audio);
-    this.endMs += durationMs(this.#format, audio.length);
+    this.#tape.append(audio);
     this.#dropUntil(this.endMs - (this.holdsSpeech || this.#speaking ? MAX_MS : IDLE_MS));
   }
 
@@ -53,7 +67,7 @@ export class UnansweredAudio {
 
   finalize(): void {
     this.#speaking = false;
-    this.#finalizedMs = this.endMs;
+    this.#finalizedMs = this.#speechEndMs = this.endMs;
   }
 
   /** A final transcript reaches `positionMs`. Without one, it is taken to answer the last `finalize`. */
@@ -72,32 +86,21 @@ export class UnansweredAudio {
 
   /** Gives a new stream what the others were given. */
   replay(stream: SttStream): void {
-    let positionMs = this.startMs;
-    let speechMs = this.#speechMs ?? (this.#speaking ? positionMs : undefined);
-    for (const chunk of this.#chunks) {
-      if (speechMs !== undefined && positionMs >= speechMs) {
-        stream.speechStarted?.();
-        speechMs = undefined;
-      }
-      stream.write(chunk);
-      positionMs += durationMs(this.#format, chunk.length);
-    }
+    const { start, end } = this.#tape;
+    const speechMs = this.#speechMs ?? (this.#speaking ? 0 : undefined);
+    const speechAt = speechMs === undefined ? end : Math.max(start, byteLengthOf(this.#format, speechMs));
+    this.#play(stream, start, speechAt);
     if (speechMs !== undefined) stream.speechStarted?.();
+    this.#play(stream, speechAt, end);
     if (this.due) stream.finalize();
   }
 
+  #play(stream: SttStream, from: number, to: number): void {
+    const pieceBytes = byteLengthOf(this.#format, REPLAY_PIECE_MS);
+    for (let at = from; at < to; at += pieceBytes) stream.write(this.#tape.read(at, Math.min(to, at + pieceBytes)));
+  }
+
   #dropUntil(positionMs: number): void {
-    for (let first = this.#chunks[0]; first; first = this.#chunks[0]) {
-      const nextMs = this.startMs + durationMs(this.#format, first.length);
-      if (nextMs > positionMs) {
-        const cut = byteLengthOf(this.#format, positionMs - this.startMs);
-        if (cut <= 0) return;
-        this.#chunks[0] = first.subarray(cut);
-        this.startMs += durationMs(this.#format, cut);
-        return;
-      }
-      this.#chunks.shift();
-      this.startMs = nextMs;
-    }
+    this.#tape.dropBefore(byteLengthOf(this.#format, positionMs));
   }
 }
