@@ -1,6 +1,7 @@
 import { Caller, sipDialer, syntheticSpeech } from '@trunkline/simulator';
 import { OUR_NUMBER, startDialling } from './support/outbound.ts';
 import { ask, dial, spoken, startRig, withCleanUp } from './support/rig.ts';
+import { startPbx } from './support/sip/pbx.ts';
 import { until } from './support/until.ts';
 
 const scenario = (name, body) => test.concurrent(name, withCleanUp(body), 90_000);
@@ -115,10 +116,30 @@ scenario('over SIP, the caller talks to the person afterwards, or comes back', a
   );
   caller.press('1');
   expect(await cluster.record(caller.callId)).toMatchObject({ endReason: 'transferred', transferTo: address });
+  const { meeting } = await cluster.record(caller.callId);
+  expect(await cluster.record(meeting)).toMatchObject({ endReason: 'transferred', meeting });
   expect(await cluster.get('/v1/calls')).toEqual([]);
   const asked = desk.providers.chats.length;
   await ask(caller);
   expect(desk.providers.chats.length).toBeGreaterThan(asked);
   await caller.hangUp();
   await until(async () => (await desk.cluster.get('/v1/calls')).length === 0);
+});
+
+scenario('over SIP, a bridge that the person refuses is recorded as a failure on both calls', async (own) => {
+  const pbx = own(await startPbx());
+  const agent = { transfers: { desk: DESKS[0] }, routes: { desk: routeTo('desk', 1) } };
+  const gateways = { sip: { port: 0, trunk: { url: pbx.url } } };
+  const { cluster } = await startRig(own, { config: { gateways, agent, outbound: { from: OUR_NUMBER } } });
+  const caller = await pbx.call(cluster.doors.sip);
+  await until(() => caller.heard.length > 0);
+  caller.press('1');
+  await until(() => pbx.answered[0]?.heard.length > 0, 30_000);
+  const [person] = pbx.answered;
+  person.call.renegotiate = (transaction) => transaction.respond({ status: 488 });
+  person.press('1');
+  await until(() => caller.call.over && person.call.over, 30_000);
+  const { endReason, transferTo, meeting } = await cluster.record(caller.callId);
+  expect([endReason, transferTo]).toEqual(['transfer_failed', undefined]);
+  expect(await cluster.record(meeting)).toMatchObject({ endReason: 'transfer_failed', meeting });
 });

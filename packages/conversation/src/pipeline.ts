@@ -255,7 +255,7 @@ class Pipeline implements Session {
 
   /** The conversation repeats its ending at every step, until it is freed. */
   #conclude(ending: Ending, agent: Agent): void {
-    if (!this.#host.transfer || ending.transferTo === undefined || ending.meeting) this.#hangUp(ending);
+    if (!this.#host.transfer || ending.transferTo === undefined) this.#hangUp(ending);
     else if (!this.#transferring) {
       this.#transferring = this.#deaf = true;
       this.#host.transfer(ending.transferTo, (snapshot) => afterFailedTransfer(snapshot, agent));

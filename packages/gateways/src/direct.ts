@@ -15,10 +15,13 @@ export interface Link {
   readonly terms?: Json;
   /** Whether the gateway comes back once the link closes. Where unset, `GatewayControl.reconnects` says. */
   readonly reconnects?: boolean;
-  /** Tries a cold transfer, unless one is under way. `ended` or `transferFailed` follows. */
+  /** Tries a transfer, unless one is under way. `ended` or `transferFailed` follows. */
   transfer?(to: string): void;
-  /** Once both calls have ended, their parties are connected to each other and not hung up on. */
-  join?(other: Link): void;
+  /**
+   * Makes `transfer` connect this call's party to the other's, whose link must stay open meanwhile.
+   * Resolves to whether they were connected, at the latest when this link closes.
+   */
+  join?(other: Link, meeting: string): Promise<boolean>;
   close(): void;
 }
 

@@ -90,7 +90,7 @@ export type CallReport = { readonly callId: string } & (
     }
   /** Answered with `consulted`. With no request, the one under way is called off. */
   | { readonly type: 'consult'; readonly request?: Consultation }
-  /** A cold transfer, answered with `stop` or `transfer_failed`. */
+  /** Answered with `stop` or `transfer_failed`. */
   | { readonly type: 'transfer'; readonly to: string }
   | { readonly type: 'released'; readonly leftovers: Leftovers }
   /** The connection broke with no goodbye, so the gateway may come back. */

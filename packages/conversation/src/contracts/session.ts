@@ -116,7 +116,7 @@ export interface SessionHost {
   /** Absent where there is nobody to call, as in a scenario test. The person then counts as having accepted. */
   consult?(request: Consultation, signal: AbortSignal): Promise<ConsultationResult>;
   /**
-   * Present where the gateway reports how a cold transfer went. If it succeeds, the session is stopped. If not, it is
+   * Present where the gateway reports how a transfer went. If it succeeds, the session is stopped. If not, it is
    * suspended, and a new one goes on from what `comeBack` makes of its snapshot.
    */
   transfer?(to: string, comeBack: (snapshot: Snapshot) => Snapshot): void;

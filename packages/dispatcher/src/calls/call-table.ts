@@ -154,10 +154,12 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     this.#remove(call, undefined);
   }
 
-  async end(call: HeldCall, ending: Ending): Promise<void> {
+  async end(call: HeldCall, intended: Ending): Promise<void> {
     if (call.phase === 'ending') return;
     call.enter('ending');
-    this.emit('ending', call, ending);
+    this.emit('ending', call, intended);
+    const stranded = call.joining && !(await call.joining);
+    const ending: Ending = stranded ? { ...intended, reason: 'transfer_failed' } : intended;
     const owned = await this.finish(call, ending);
     call.worker?.send({ type: 'recorded', callId: call.id });
     call.pin(undefined);

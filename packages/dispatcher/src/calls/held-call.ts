@@ -30,6 +30,8 @@ export class HeldCall implements OwnedCall {
   parting: Extract<CallOrder, { ending: Ending }> | undefined;
   /** Set until the worker at whose own port the call waits has been told to take it. */
   knock: { readonly worker: WorkerProcess; readonly knockId: number } | undefined;
+  /** On the call to a warm transfer's person, once they accept: whether their link gets connected to the caller's. */
+  joining: Promise<boolean> | undefined;
   phase: CallPhase = 'waiting';
   worker: WorkerProcess | undefined;
   /** Keeps its copy of the socket until the next worker confirms its own. */

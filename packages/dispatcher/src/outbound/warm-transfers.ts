@@ -31,15 +31,20 @@ export class WarmTransfers {
       if (message.type !== 'consult') return;
       const caller = node.calls.get(message.callId);
       if (caller?.worker !== worker) return;
-      if (!message.request) this.#legs.delete(caller.id);
+      if (!message.request) this.#callOff(caller.id);
       // A worker that adopted the call asks again, and gets the answer to the first request.
       else if (!this.#legs.has(caller.id)) void this.#transfer(caller, message.request);
     });
     node.calls.on('ending', (leg, { meeting }) => {
-      if (meeting !== leg.id || !leg.link) return;
+      if (meeting !== leg.id || !leg.link?.join) return;
       const [callerId = ''] = [...this.#legs].find(([, legId]) => legId === meeting) ?? [];
-      node.calls.get(callerId)?.link?.join?.(leg.link);
+      leg.joining = node.calls.get(callerId)?.link?.join?.(leg.link, meeting) ?? Promise.resolve(false);
     });
+  }
+
+  /** It is too late for that once the person has accepted, and waits to be connected. */
+  #callOff(callerId: string): void {
+    if (!this.#node.calls.get(this.#legs.get(callerId) ?? '')?.joining) this.#legs.delete(callerId);
   }
 
   async #transfer(caller: HeldCall, request: Consultation): Promise<void> {
@@ -57,7 +62,8 @@ export class WarmTransfers {
     if (result.outcome !== 'accepted') return;
     await sleep(LAST_WORDS_MS);
     const lingering = calls.get(callId);
-    if (lingering) calls.hangUp(lingering, result.ending, 'stop');
+    if (lingering?.link?.join) lingering.link.transfer?.(request.to);
+    else if (lingering) calls.hangUp(lingering, result.ending, 'stop');
   }
 
   async #consult(
@@ -72,10 +78,12 @@ export class WarmTransfers {
     const from = fleet.generation.outbound.from ?? (info.direction ? info.from : info.to);
     await this.#dialler.place({ ...info, ...request, id: legId, from, startedAt: Date.now(), direction: 'outbound' });
     while (this.#legs.get(callId) === legId && calls.get(callId)) {
+      if (calls.get(legId)?.joining)
+        return { outcome: 'accepted', ending: { reason: 'transferred', transferTo: request.to, meeting: legId } };
       const status = await directory.status(legId);
       if (status.state === 'ended') {
         const { ending } = status;
-        if (!ending.meeting) return { outcome: failureOf(ending) };
+        if (ending.reason !== 'transferred') return { outcome: failureOf(ending) };
         return { outcome: 'accepted', ending: { ...ending, transferTo: request.to } };
       }
       await sleep(POLL_MS);

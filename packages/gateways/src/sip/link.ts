@@ -22,7 +22,15 @@ export interface SipTerms extends Stream {
 export interface Partings {
   /** Resolves to why it failed, if it did. `signal` stops a call of ours to the target from ringing. */
   transfer(call: SipCall, target: string, signal: AbortSignal): Promise<string | undefined>;
-  connect(caller: SipCall, person: SipCall): void;
+  /** Resolves to why it failed, if it did. Both are then hung up. */
+  connect(caller: SipCall, person: SipCall): Promise<string | undefined>;
+}
+
+/** The person who has accepted a warm transfer. */
+interface Meeting {
+  readonly id: string;
+  readonly person: SipLink;
+  settle(connected: boolean): void;
 }
 
 /** A SIP dialog and its RTP port. */
@@ -32,7 +40,7 @@ export class SipLink implements Link {
   readonly #call: SipCall;
   readonly #stream: Stream;
   readonly #partings: Partings;
-  #pair: readonly [caller: SipLink, person: SipLink] | undefined;
+  #meeting: Meeting | undefined;
   #events: LinkEvents | undefined;
   #transfer: AbortController | undefined;
   /** How the dialog ended, if it did so by the peer's doing. */
@@ -68,11 +76,18 @@ export class SipLink implements Link {
   transfer(to: string): void {
     if (this.#transfer || this.#call.over) return;
     this.#transfer = new AbortController();
-    void this.#partings.transfer(this.#call, to, this.#transfer.signal).then((failure) => {
+    const meeting = this.#meeting;
+    const attempt = meeting
+      ? this.#partings.connect(this.#call, meeting.person.#call)
+      : this.#partings.transfer(this.#call, to, this.#transfer.signal);
+    void attempt.then((failure) => {
       if (this.#closed) return;
       this.#transferred = failure === undefined;
-      if (failure === undefined) this.#events?.ended({ reason: 'transferred', transferTo: to });
-      else if (this.#call.over) this.#events?.ended(this.#peersEnding ?? { reason: 'transfer_failed' });
+      if (meeting) meeting.person.#transferred = this.#transferred;
+      meeting?.settle(this.#transferred);
+      const shared = meeting && { meeting: meeting.id };
+      if (failure === undefined) this.#events?.ended({ reason: 'transferred', transferTo: to, ...shared });
+      else if (this.#call.over) this.#events?.ended(this.#peersEnding ?? { reason: 'transfer_failed', ...shared });
       else {
         this.#transfer = undefined;
         this.#events?.transferFailed(failure);
@@ -80,9 +95,11 @@ export class SipLink implements Link {
     });
   }
 
-  join(other: Link): void {
-    if (!(other instanceof SipLink)) throw new TypeError('A SIP call can be joined only to another.');
-    this.#pair = other.#pair = [this, other];
+  join(person: Link, id: string): Promise<boolean> {
+    if (!(person instanceof SipLink)) throw new TypeError('A SIP call can be joined only to another.');
+    return new Promise((settle) => {
+      this.#meeting = { id, person, settle };
+    });
   }
 
   close(): void {
@@ -91,8 +108,7 @@ export class SipLink implements Link {
     if (this.#transferred) return;
     this.#call.listener = undefined;
     this.#transfer?.abort();
-    const [caller, person] = this.#pair ?? [];
-    if (!caller || !person) void this.#call.hangUp();
-    else if (caller.#closed && person.#closed) this.#partings.connect(caller.#call, person.#call);
+    this.#meeting?.settle(false);
+    void this.#call.hangUp();
   }
 }

@@ -37,8 +37,10 @@ export class Transfers implements Partings {
     return failure;
   }
 
-  connect(caller: SipCall, person: SipCall): void {
-    void bridge(caller, person).then((connected) => connected || this.#warn(caller, NO_BRIDGE));
+  async connect(caller: SipCall, person: SipCall): Promise<string | undefined> {
+    if (await bridge(caller, person)) return undefined;
+    this.#warn(caller, NO_BRIDGE);
+    return NO_BRIDGE;
   }
 
   async #refer(call: SipCall, target: string, signal: AbortSignal): Promise<string | undefined> {

@@ -103,10 +103,13 @@ export class SipCall {
     return this.#referral.outcome;
   }
 
-  /** Has the peer send its audio elsewhere. False if it will not. */
-  redirectAudio(to: LocalMedia): Promise<boolean> {
+  /** Has the peer send its audio elsewhere. False if it will not, and the audio goes where it went. */
+  async redirectAudio(to: LocalMedia): Promise<boolean> {
+    const before = this.#sdp.local;
     this.#sdp.local = to;
-    return this.#reinvite();
+    const agreed = await this.#reinvite();
+    if (!agreed && this.#sdp.local === to) this.#sdp.local = before;
+    return agreed;
   }
 
   /** Takes each request of the dialog. */
