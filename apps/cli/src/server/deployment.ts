@@ -27,11 +27,15 @@ const NEEDS_NEW_DISPATCHER = [
   'tracing',
 ] satisfies (keyof NodeSettings)[];
 
-/**
- * A worker has one core, where the collector's helper threads only delay the tick. A small young
- * space stays in cache, and a roomy old one makes full collections rare.
- */
-const WORKER_HEAP = ['--single-threaded-gc', '--max-semi-space-size=8', '--initial-old-space-size=256'];
+const WORKER_HEAP = [
+  // A worker has one core, where the collector's helper threads only delay the tick.
+  '--single-threaded-gc',
+  // A small young space stays in cache, and a roomy old one makes full collections rare.
+  '--max-semi-space-size=8',
+  '--initial-old-space-size=256',
+  // Else V8 takes ws's lists of fragments for long-lived, and every message stays until a full collection.
+  '--no-allocation-site-pretenuring',
+];
 
 /** The limit on local calls may change; where the models run may not. */
 function withoutCallLimit(settings: NodeSettings): NodeSettings {
