@@ -144,6 +144,36 @@ test.concurrent(
 );
 
 test.concurrent(
+  'the end hook runs once for each call, and for a lost one has its history and state',
+  withCleanUp(async (own) => {
+    const code = `import { appendFileSync } from 'node:fs';
+    export default (config) => {
+      config.agents.default.hooks = {
+        onStart: (call) => { call.state.guest = 'Ada'; },
+        onEnd: ({ reason, history }, { state }) =>
+          appendFileSync('ended', [reason, state.guest, history.at(-1).content].join(' ') + '\\n'),
+      };
+      return config;
+    }`;
+    const { cluster } = await startRig(own, { code });
+    const [leaving, lost] = [await dial(own, cluster), await dial(own, cluster)];
+    await Promise.all(
+      [leaving, lost].map((caller) => ask(caller).then(() => untilSaid(cluster, caller, 'Certainly.'))),
+    );
+    await leaving.hangUp();
+    // A close frame that is no goodbye, from a gateway that then does not come back.
+    lost.sendBytes(Uint8Array.of(0x88, 0x82, 0, 0, 0, 0, 0x03, 0xf3));
+    await lost.hangUp();
+    await until(async () => (await cluster.get('/v1/calls')).length === 0, 30_000);
+    cluster.process.kill('SIGTERM');
+    await cluster.exited;
+    expect(readFileSync(join(cluster.folder, 'ended'), 'utf8')).toBe(
+      'caller_hung_up Ada Certainly.\nconnection_lost Ada Certainly.\n',
+    );
+  }),
+);
+
+test.concurrent(
   'a restart that cannot work says why and changes nothing, and a crash never deploys the broken file',
   withCleanUp(async (own) => {
     const identity = 'export default (config) => config';

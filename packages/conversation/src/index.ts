@@ -9,6 +9,7 @@ export * from './contracts/session.ts';
 export * from './contracts/sts.ts';
 export * from './contracts/tools.ts';
 export { asProviderError, messageOf } from './errors.ts';
+export { endSavedCall, type SavedCall } from './hooks/saved-call.ts';
 export { languageOf } from './languages/index.ts';
 export { koreanDigits } from './languages/korean-dictation.ts';
 export { type PipelineOptions, startPipeline } from './pipeline.ts';

@@ -18,6 +18,7 @@ import type { Surroundings } from './dialogue/surroundings.ts';
 import { messageOf } from './errors.ts';
 import { Ear } from './hearing/ear.ts';
 import { CallHooks } from './hooks/call-hooks.ts';
+import { endSavedCall } from './hooks/saved-call.ts';
 import { Meter } from './meter.ts';
 import { briefer, decisionOf } from './outbound/briefing.ts';
 import { afterFailedTransfer } from './outbound/failed-transfer.ts';
@@ -274,6 +275,9 @@ class Pipeline implements Session {
     this.#screening?.close();
     this.#ear.close();
     this.#conversation?.close(ending);
+    const { call, resume: snapshot, agents, host } = this.#options;
+    if (ending && snapshot && !this.#conversation)
+      void endSavedCall({ call, snapshot, ending, report: host.report }, agents);
     this.#meter.report();
   }
 }

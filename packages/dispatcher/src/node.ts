@@ -3,6 +3,7 @@ import type { Directory, NodeCommand, NodeStatus } from '@trunkline/store';
 import type { Logger } from 'pino';
 import { Admission } from './calls/admission.ts';
 import { CallTable, type RecordWriter } from './calls/call-table.ts';
+import { delegateEndHooks } from './calls/end-hooks.ts';
 import { Mover } from './calls/mover.ts';
 import { Placement } from './calls/placement.ts';
 import { Drain } from './drain.ts';
@@ -78,6 +79,7 @@ export class Node {
 
     this.fleet.on('message', (worker, message) => 'callId' in message && this.calls.receive(worker, message));
     this.fleet.on('available', () => this.shareDisabledProviders());
+    delegateEndHooks(this.fleet, this.calls);
     directory.onCommand((command) => this.obey(command));
   }
 

@@ -60,7 +60,16 @@ export type CallOrder = { readonly callId: string } & (
   | { readonly type: 'recorded' }
 );
 
+/** A call that ended on no worker. Its end hook is still to run. */
+export interface LostCall {
+  readonly type: 'lost';
+  readonly info: CallInfo;
+  readonly checkpoint: string;
+  readonly ending: Ending;
+}
+
 export type ToWorker =
+  | LostCall
   | Adoption
   | CallOrder
   | { readonly type: 'refuse'; readonly knockId: number; readonly status: number }

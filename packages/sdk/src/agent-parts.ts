@@ -31,7 +31,7 @@ export class AgentParts {
   readonly #classifiers = new LRUCache<string, IntentClassifier>({ maxSize: MAX_SHARED_EXAMPLES });
   readonly #servers = new LRUCache<string, McpServer>({
     max: MAX_MCP_SERVERS,
-    dispose: (server) => void this.#track(server.close()).catch(() => {}),
+    dispose: (server) => void this.track(server.close()).catch(() => {}),
   });
   readonly #unfinished = new Set<Promise<unknown>>();
 
@@ -52,7 +52,7 @@ export class AgentParts {
     const late = new Promise((resolve) => {
       timer = setTimeout(resolve, FINISH_MS);
     });
-    await Promise.race([Promise.allSettled(this.#unfinished), late]);
+    await Promise.race([this.#allFinished(), late]);
     const { size } = this.#unfinished;
     if (size > 0)
       this.#host.warn(`${size} end hooks or tools were still running after ${FINISH_MS} ms, and are cut off`);
@@ -96,7 +96,12 @@ export class AgentParts {
 
   hooks({ hooks }: ParsedAgent): Hooks {
     const { onEnd } = hooks;
-    return onEnd ? { ...hooks, onEnd: (end, call) => this.#track(Promise.resolve(onEnd(end, call))) } : hooks;
+    return onEnd ? { ...hooks, onEnd: (end, call) => this.track(Promise.resolve(onEnd(end, call))) } : hooks;
+  }
+
+  /** Finding a lost call's agent ends by starting its hook, so more may come meanwhile. */
+  async #allFinished(): Promise<void> {
+    while (this.#unfinished.size > 0) await Promise.allSettled(this.#unfinished);
   }
 
   #classifier(language: string, intents: (readonly [string, string[]])[]): IntentClassifier {
@@ -107,10 +112,11 @@ export class AgentParts {
   }
 
   #tracked(tool: Tool): Tool {
-    return { ...tool, run: (input, context) => this.#track(tool.run(input, context)) };
+    return { ...tool, run: (input, context) => this.track(tool.run(input, context)) };
   }
 
-  #track<Result>(work: Promise<Result>): Promise<Result> {
+  /** Makes `close` wait for it. */
+  track<Result>(work: Promise<Result>): Promise<Result> {
     this.#unfinished.add(work);
     return work.finally(() => this.#unfinished.delete(work));
   }

@@ -2,7 +2,9 @@ import {
   type Agent,
   type AgentSource,
   type Call,
+  endSavedCall,
   ProviderError,
+  type SavedCall,
   type Stage,
   type StsProvider,
 } from '@trunkline/conversation';
@@ -70,6 +72,10 @@ export class Roster {
       return [...new Set(providers)].map((provider) => provider?.prepare?.(language));
     });
     await Promise.all([...preparing, this.#parts.prepare()]);
+  }
+
+  end(call: SavedCall): void {
+    void this.#parts.track(endSavedCall(call, this.find));
   }
 
   /** Lets the end hooks and tools of calls that are over finish, within a bound. */

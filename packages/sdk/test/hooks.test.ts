@@ -33,6 +33,17 @@ test('hooks see the start, turns, stalls, failovers, errors and the end, and the
   ]);
 });
 
+test('a call that ends as it arrives from a move still runs its end hook, once', async () => {
+  const seen = [];
+  const hooks = { onEnd: ({ reason, history }) => seen.push([reason, history.length]) };
+  const call = callTo(() => ({ hooks }), { answers: [{ text: 'Yes.' }] });
+  await call.ask('One?');
+  call.move();
+  call.session.stop({ reason: 'caller_hung_up' });
+  await call.wait(100);
+  expect(seen).toEqual([['caller_hung_up', 2]]);
+});
+
 test.each([
   [2000, 'For "Kim".'],
   [60_000, 'For "".'],

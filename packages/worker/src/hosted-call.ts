@@ -1,7 +1,7 @@
 import { durationMs } from '@trunkline/audio';
 import type { Ending, QueueDepths, Snapshot } from '@trunkline/conversation';
 import { type AnyMedia, MalformedMessage, type MediaStream } from '@trunkline/gateways';
-import { type Adoption, type CallOrder, decodeCheckpoint } from '@trunkline/protocol';
+import { type Adoption, type CallOrder, decodeCheckpoint, type LostCall } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import { InboundLimits } from './inbound-limits.ts';
 import { Journal } from './journal.ts';
@@ -17,6 +17,7 @@ const TOMBSTONE_WAIT_MS = 1000;
 export interface CallHost extends SessionServices {
   readonly workerId: string;
   readonly log: Logger;
+  endLost(lost: Omit<LostCall, 'type'>): void;
   messageRead(): void;
   forget(call: HostedCall): void;
 }
@@ -38,6 +39,7 @@ export class HostedCall {
   readonly #limits: InboundLimits;
   readonly #slot: SessionSlot;
   #readsThisTick = Math.random() < 0.5;
+  #sessionStarted = false;
   #phase: Phase = { name: 'live' };
 
   constructor(adoption: Adoption, handle: unknown, media: AnyMedia, host: CallHost) {
@@ -173,6 +175,7 @@ export class HostedCall {
 
   #startSession(resume: Snapshot | undefined, unheard: string | undefined, lost: boolean): void {
     if (this.#phase.name !== 'live') return;
+    this.#sessionStarted = true;
     const session = this.#slot.start(resume);
     if (lost) session.close({ reason: 'checkpoint_lost' });
     else if (unheard) session.hear(Buffer.from(unheard, 'base64'));
@@ -228,6 +231,8 @@ export class HostedCall {
     let code = closeCode ?? CloseCode.normal;
     this.#phase = { name: 'ended', ending, closeSocket };
     this.#guard(() => this.#slot.take()?.stop(ending));
+    const { info, checkpoint } = this.journal.parcel;
+    if (checkpoint && !this.#sessionStarted) this.#host.endLost({ info, checkpoint, ending });
     this.#guard(() => {
       code = this.#stream.ending?.(ending) ?? code;
     });

@@ -1,6 +1,14 @@
-import type { Ending } from '@trunkline/conversation';
+import type { CallEventBody, Ending, SavedCall } from '@trunkline/conversation';
 import type { AnyMedia } from '@trunkline/gateways';
-import { type Adoption, type CallParcel, HEARTBEAT_MS, type Reunion, type ToWorker } from '@trunkline/protocol';
+import {
+  type Adoption,
+  type CallParcel,
+  decodeCheckpoint,
+  HEARTBEAT_MS,
+  type LostCall,
+  type Reunion,
+  type ToWorker,
+} from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import { Arrivals } from './arrivals.ts';
 import type { AudioPool } from './audio/pool.ts';
@@ -31,6 +39,7 @@ export interface WorkerOptions {
   readonly pool: AudioPool;
   readonly metrics: WorkerMetrics;
   readonly startSession: SessionFactory;
+  endSavedCall(call: SavedCall): void;
   disableProviders(names: readonly string[]): void;
   findDispatcher(): Promise<AdminAddress>;
   /** Used only when no dispatcher is there to do it. */
@@ -71,6 +80,7 @@ export class Worker {
         metrics.observe(event);
         logEvent(log, callId, event, options.logTranscripts);
       },
+      endLost: (lost) => this.#endLost(lost),
       messageRead: () => this.#messageRead(),
       report: (report) => this.#link.send(report),
       forget: (call) => {
@@ -132,6 +142,9 @@ export class Worker {
         else if (message.mayWait) this.#arrivals.add(message.call.info.id, () => this.#adopt(message, handle));
         else this.#adopt(message, handle);
         break;
+      case 'lost':
+        this.#endLost(message);
+        break;
       case 'all_sent':
         this.#arrivals.startInTurns();
         break;
@@ -164,6 +177,12 @@ export class Worker {
     this.#calls.get(callId)?.obey({ type: 'drop', callId, disconnect: false });
     this.#link.send({ type: 'adopted', callId });
     this.#calls.set(callId, new HostedCall(adoption, handle, media, this.#callHost));
+  }
+
+  #endLost({ info: call, checkpoint, ending }: Omit<LostCall, 'type'>): void {
+    const snapshot = decodeCheckpoint(checkpoint)?.snapshot;
+    const report = (event: CallEventBody) => this.#callHost.observe(event, call.id);
+    if (snapshot) this.#options.endSavedCall({ call, snapshot, ending, report });
   }
 
   async #sendMetrics(): Promise<void> {

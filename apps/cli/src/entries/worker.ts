@@ -39,6 +39,7 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
       metrics,
       gateways: gatewayMedia(config.gateways),
       startSession: config.records.recording ? recordings.around(startSession) : startSession,
+      endSavedCall: (call) => roster.end(call),
       disableProviders: (names) => switchboard.switchOff(names),
       findDispatcher: () => readRuntime(config.dataDir),
       writeRecord: (call, ending) =>

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { CallEvent, Ending } from '@trunkline/conversation';
 import type { LinkEvents } from '@trunkline/gateways';
-import { type CallReport, handleOf } from '@trunkline/protocol';
+import { type CallReport, handleOf, type LostCall } from '@trunkline/protocol';
 import type { Directory, OwnedCall } from '@trunkline/store';
 import type { Logger } from 'pino';
 import type { WorkerProcess } from '../workers/worker-process.ts';
@@ -17,9 +17,13 @@ interface CallTableEvents {
   released: [HeldCall];
   /** Its link is still open. */
   ending: [HeldCall, Ending];
+  lost: [LostCall];
   /** With no ending, the call goes on elsewhere. */
   removed: [HeldCall, Ending | undefined];
 }
+
+/** A worker that ends a call has run its end hook. */
+type EndedBy = 'worker' | 'dispatcher';
 
 export type RecordWriter = (call: OwnedCall, ending: Ending) => Promise<void>;
 
@@ -113,7 +117,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
         if (report.epoch === call.epoch) this.disconnect(call);
         break;
       case 'ended':
-        void this.end(call, report.ending);
+        void this.end(call, report.ending, 'worker');
         break;
     }
   }
@@ -154,13 +158,13 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     this.#remove(call, undefined);
   }
 
-  async end(call: HeldCall, intended: Ending): Promise<void> {
+  async end(call: HeldCall, intended: Ending, by: EndedBy = 'dispatcher'): Promise<void> {
     if (call.phase === 'ending') return;
     call.enter('ending');
     this.emit('ending', call, intended);
     const stranded = call.joining && !(await call.joining);
     const ending: Ending = stranded ? { ...intended, reason: 'transfer_failed' } : intended;
-    const owned = await this.finish(call, ending);
+    const owned = await this.finish(call, ending, by);
     call.worker?.send({ type: 'recorded', callId: call.id });
     call.pin(undefined);
     this.#letGo(call);
@@ -168,10 +172,12 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   }
 
   /** Leaves a tombstone and a record, unless the call has a later owner. */
-  async finish(call: OwnedCall, ending: Ending): Promise<boolean> {
+  async finish(call: OwnedCall, ending: Ending, by: EndedBy = 'dispatcher'): Promise<boolean> {
     if (!(await this.#directory.finish(call, ending))) return false;
-    const callId = call.info.id;
-    this.#log.info({ callId, reason: ending.reason, durationMs: Date.now() - call.info.startedAt }, 'Call ended');
+    const { info, checkpoint } = call;
+    if (by === 'dispatcher' && checkpoint) this.emit('lost', { type: 'lost', info, checkpoint, ending });
+    const callId = info.id;
+    this.#log.info({ callId, reason: ending.reason, durationMs: Date.now() - info.startedAt }, 'Call ended');
     await this.#writeRecord(call, ending).catch((error: unknown) => {
       this.#log.error({ callId, err: error }, 'A call record was not written');
     });

@@ -51,7 +51,7 @@ async function inheritCall(worker: WorkerProcess, parcel: Parcel, node: Node): P
   }
   await directory.takeSeats(call.id, generation.agents.get(call.info.agent)?.seats ?? []);
   worker.send({ type: 'saved', callId: call.id, sequence: Number.MAX_SAFE_INTEGER, owned: true });
-  if (parcel.ending) await calls.end(call, parcel.ending);
+  if (parcel.ending) await calls.end(call, parcel.ending, 'worker');
   return call;
 }
 
