@@ -2,6 +2,8 @@ import { concealer, ProviderError } from '@trunkline/conversation';
 import { type Account, keyOf, type Vendor } from '../account.ts';
 
 const MAX_DETAIL = 200;
+/** No more than about this much of a refusal's body is read. */
+export const MAX_REFUSAL_LENGTH = 4096;
 
 export type Query = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
 

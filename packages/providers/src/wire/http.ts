@@ -1,11 +1,10 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import { Agent, type Dispatcher } from 'undici';
-import type { Endpoint } from './endpoint.ts';
+import { type Endpoint, MAX_REFUSAL_LENGTH } from './endpoint.ts';
 
 const KEEP_ALIVE_MS = 60_000;
 const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
-const MAX_REFUSAL_BYTES = 4096;
 /** A request is short beside a turn, so a crowd of adopted calls needs one connection for every few. */
 const CALLS_A_CONNECTION = 4;
 
@@ -81,7 +80,7 @@ export function request(
         onResponseData(_controller, data) {
           if (!refusal) return guarded(() => onData(data));
           refusal.body += data.toString();
-          if (refusal.body.length > MAX_REFUSAL_BYTES) refuse();
+          if (refusal.body.length > MAX_REFUSAL_LENGTH) refuse();
         },
         onResponseEnd() {
           controller = undefined;

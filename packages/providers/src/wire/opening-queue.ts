@@ -1,28 +1,37 @@
 const GAP_MS = 2;
 
-const waiting = new Set<() => void>();
+/** A connection that is open, or waits for its turn. */
+export interface Opening {
+  /** Does nothing if it has had its turn. */
+  hurry(): void;
+  cancel(): void;
+}
+
+const waiting = new Set<Opening>();
 let gap: NodeJS.Timeout | undefined;
 
 function openNext(): void {
-  const [open] = waiting;
-  gap = open && setTimeout(openNext, GAP_MS);
-  if (open) openNow(open);
+  const [next] = waiting;
+  gap = next && setTimeout(openNext, GAP_MS);
+  next?.hurry();
 }
 
 /**
  * Opens one connection for each turn of the loop. Connecting is most of what starting a call costs, and a worker that
- * adopts a crowd must first get to the callers who are waiting for it.
+ * adopts a crowd must first get to the callers who are waiting for it. `open` returns the way to cut it.
  */
-export function openInTurn(open: () => void): void {
-  waiting.add(open);
+export function openInTurn(open: () => (() => void) | undefined): Opening {
+  let cut: (() => void) | undefined;
+  const opening: Opening = {
+    hurry() {
+      if (waiting.delete(opening)) cut = open();
+    },
+    cancel() {
+      waiting.delete(opening);
+      cut?.();
+    },
+  };
+  waiting.add(opening);
   if (!gap) openNext();
-}
-
-/** Does nothing if it has had its turn. */
-export function openNow(open: () => void): void {
-  if (waiting.delete(open)) open();
-}
-
-export function neverOpen(open: () => void): void {
-  waiting.delete(open);
+  return opening;
 }

@@ -1,8 +1,8 @@
-import type { IncomingMessage } from 'node:http';
 import type { ProviderError } from '@trunkline/conversation';
-import WebSocket from 'ws';
+import type WebSocket from 'ws';
 import type { Endpoint } from './endpoint.ts';
-import { neverOpen, openInTurn, openNow } from './opening-queue.ts';
+import { openSocket } from './handshake.ts';
+import type { Opening } from './opening-queue.ts';
 
 // Deadlines count the beats of one shared timer, so a stalled event loop condemns no connection.
 const BEAT_MS = 500;
@@ -12,8 +12,6 @@ const PING_AFTER_BEATS = 10;
 const PONG_BEATS = 5;
 /** Half a minute of 16 kHz PCM fits. */
 const MAX_UNSENT_BYTES = 2 ** 20;
-const MAX_REFUSAL_LENGTH = 4096;
-const OPTIONS = { perMessageDeflate: false, maxPayload: 4 * 2 ** 20, closeTimeout: 1000 };
 
 export interface SocketDialect {
   /** Sent when nothing else has been for `afterMs`. */
@@ -40,10 +38,10 @@ export class ServiceSocket<Message> {
   readonly #endpoint: Endpoint;
   readonly #dialect: SocketDialect;
   readonly #listener: SocketListener<Message>;
-  readonly #url: URL;
+  readonly #opening: Opening;
+  /** Once the handshake is done. Until then, what is sent waits in `#early`. */
   #socket: WebSocket | undefined;
-  /** Until the handshake is done. */
-  #early: (string | Uint8Array)[] | undefined = [];
+  readonly #early: (string | Uint8Array)[] = [];
   #earlyBytes = 0;
   #unheardBeats = 0;
   #unsentBeats = 0;
@@ -53,95 +51,77 @@ export class ServiceSocket<Message> {
     this.#endpoint = endpoint;
     this.#dialect = dialect;
     this.#listener = listener;
-    this.#url = url;
     beating.add(this);
     heart ??= setInterval(() => {
       for (const socket of beating) socket.beat();
     }, BEAT_MS).unref();
-    openInTurn(this.#connect);
+    this.#opening = openSocket(endpoint, url, {
+      opened: (socket) => this.#opened(socket),
+      failed: (error) => this.#fail(error),
+    });
   }
 
   get open(): boolean {
-    return !this.#early && !this.#over;
+    return this.#socket !== undefined && !this.#over;
   }
 
   send(data: string | Uint8Array): void {
     // Deepgram takes an empty message for the end of the stream.
     if (this.#over || data.length === 0) return;
     this.#unsentBeats = 0;
-    if (this.#earlyBytes + (this.#socket?.bufferedAmount ?? 0) > MAX_UNSENT_BYTES) {
+    const socket = this.#socket;
+    if ((socket ? socket.bufferedAmount : this.#earlyBytes) > MAX_UNSENT_BYTES) {
       queueMicrotask(() => this.#fail(this.#endpoint.error('stopped taking what it is sent')));
-    } else if (this.#early) {
+    } else if (socket) socket.send(data);
+    else {
       this.#early.push(data);
       this.#earlyBytes += data.length;
-    } else this.#socket?.send(data);
+    }
   }
 
   /** Connects ahead of its turn, since a caller is about to wait on it. */
   hurry(): void {
-    openNow(this.#connect);
+    this.#opening.hurry();
   }
 
   /** Sends something that a caller waits on, and checks the connection if no answer comes soon. */
   ask(data: string): void {
     this.hurry();
-    if (!this.#early) this.#unheardBeats = Math.max(this.#unheardBeats, PING_AFTER_BEATS - 2);
+    if (this.#socket) this.#unheardBeats = Math.max(this.#unheardBeats, PING_AFTER_BEATS - 2);
     this.send(data);
   }
 
   close(): void {
     if (!this.#finish()) return;
-    if (!this.#early && this.#dialect.farewell) this.#socket?.send(this.#dialect.farewell);
-    this.#socket?.close(1000);
+    if (!this.#socket) {
+      this.#opening.cancel();
+      return;
+    }
+    if (this.#dialect.farewell) this.#socket.send(this.#dialect.farewell);
+    this.#socket.close(1000);
   }
 
   beat(): void {
     this.#unheardBeats++;
-    if (this.#early) {
+    if (!this.#socket) {
       if (this.#unheardBeats > QUEUE_BEATS) this.hurry();
       if (this.#unheardBeats > HANDSHAKE_BEATS) this.#fail(this.#endpoint.error('did not answer the handshake'));
       return;
     }
     const { keepAlive } = this.#dialect;
     if (keepAlive && ++this.#unsentBeats * BEAT_MS >= keepAlive.afterMs) this.send(keepAlive.message);
-    if (this.#unheardBeats === PING_AFTER_BEATS) this.#socket?.ping();
+    if (this.#unheardBeats === PING_AFTER_BEATS) this.#socket.ping();
     if (this.#unheardBeats >= PING_AFTER_BEATS + PONG_BEATS)
       this.#fail(this.#endpoint.error('stopped answering pings'));
   }
 
-  readonly #connect = (): void => {
-    try {
-      this.#dial();
-    } catch (error) {
-      // A key with a character that no header may hold, say.
-      queueMicrotask(() => this.#fail(this.#endpoint.unreachable(error as Error)));
-    }
-  };
-
-  #dial(): void {
-    const endpoint = this.#endpoint;
-    this.#socket = new WebSocket(this.#url, { ...OPTIONS, headers: endpoint.headers })
-      .on('open', () => this.#opened())
+  #opened(socket: WebSocket): void {
+    this.#socket = socket
       .on('message', (data: Buffer, binary) => this.#received(data, binary))
       .on('pong', () => (this.#unheardBeats = 0))
-      .on('unexpected-response', (_request, response) => this.#refused(response))
-      .on('error', (error) => this.#fail(endpoint.unreachable(error)))
-      .on('close', (code, reason) => {
-        if (this.#over) return;
-        this.#fail(
-          endpoint.error(`closed the connection (${`${code} ${reason}`.trim()})`, {
-            fatal: this.#dialect.isFatalClose(code, String(reason)),
-          }),
-        );
-      });
-  }
-
-  #opened(): void {
-    const early = this.#early ?? [];
-    this.#early = undefined;
-    this.#earlyBytes = 0;
+      .on('close', (code, reason) => this.#closed(code, String(reason)));
     this.#unheardBeats = 0;
-    for (const data of early) this.#socket?.send(data);
+    for (const data of this.#early.splice(0)) socket.send(data);
   }
 
   #received(data: Buffer, binary: boolean): void {
@@ -155,27 +135,21 @@ export class ServiceSocket<Message> {
     }
   }
 
-  #refused(response: IncomingMessage): void {
-    let body = '';
-    const fail = () =>
-      this.#fail(this.#endpoint.refusal(response.statusCode ?? 500, body, response.headers['retry-after']));
-    response.setEncoding('utf8').on('end', fail).on('error', fail);
-    response.on('data', (text) => {
-      body += text;
-      if (body.length > MAX_REFUSAL_LENGTH) fail();
-    });
+  #closed(code: number, reason: string): void {
+    if (this.#over) return;
+    const fatal = this.#dialect.isFatalClose(code, reason);
+    this.#fail(this.#endpoint.error(`closed the connection (${`${code} ${reason}`.trim()})`, { fatal }));
   }
 
   #fail(error: ProviderError): void {
     if (!this.#finish()) return;
-    this.#socket?.terminate();
+    this.#opening.cancel();
     this.#listener.failed(error);
   }
 
   #finish(): boolean {
     if (this.#over) return false;
     this.#over = true;
-    neverOpen(this.#connect);
     beating.delete(this);
     if (beating.size === 0) {
       clearInterval(heart);

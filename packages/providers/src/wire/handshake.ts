@@ -1,0 +1,40 @@
+import type { IncomingMessage } from 'node:http';
+import type { ProviderError } from '@trunkline/conversation';
+import WebSocket from 'ws';
+import { type Endpoint, MAX_REFUSAL_LENGTH } from './endpoint.ts';
+import { type Opening, openInTurn } from './opening-queue.ts';
+
+const OPTIONS = { perMessageDeflate: false, maxPayload: 4 * 2 ** 20, closeTimeout: 1000 };
+
+export interface HandshakeListener {
+  opened(socket: WebSocket): void;
+  /** Also for an error of the open socket, and for the one that cancelling causes. Never called at once. */
+  failed(error: ProviderError): void;
+}
+
+function readRefusal(endpoint: Endpoint, response: IncomingMessage, failed: HandshakeListener['failed']): void {
+  let body = '';
+  const fail = () => failed(endpoint.refusal(response.statusCode ?? 500, body, response.headers['retry-after']));
+  response.setEncoding('utf8').on('end', fail).on('error', fail);
+  response.on('data', (text) => {
+    body += text;
+    if (body.length > MAX_REFUSAL_LENGTH) fail();
+  });
+}
+
+/** Opens a WebSocket when its turn comes. Cancelling cuts it, however far it has got. */
+export function openSocket(endpoint: Endpoint, url: URL, { opened, failed }: HandshakeListener): Opening {
+  return openInTurn(() => {
+    try {
+      const socket: WebSocket = new WebSocket(url, { ...OPTIONS, headers: endpoint.headers })
+        .on('open', () => opened(socket))
+        .on('unexpected-response', (_request, response) => readRefusal(endpoint, response, failed))
+        .on('error', (error) => failed(endpoint.unreachable(error)));
+      return () => socket.terminate();
+    } catch (error) {
+      // A key with a character that no header may hold, say.
+      queueMicrotask(() => failed(endpoint.unreachable(error as Error)));
+      return undefined;
+    }
+  });
+}
