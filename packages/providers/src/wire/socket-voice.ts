@@ -1,4 +1,4 @@
-import type { ProviderError, Utterance, UtteranceListener, Voice } from '@trunkline/conversation';
+import type { Utterance, UtteranceListener, Voice } from '@trunkline/conversation';
 import type { Endpoint } from './endpoint.ts';
 import { ServiceSocket, type SocketDialect } from './service-socket.ts';
 
@@ -49,14 +49,17 @@ export class Lender<Message> {
   }
 }
 
+let spoken = 0;
+
 class Connection<Message> implements Speaking {
   readonly socket: ServiceSocket<Message>;
   readonly speaker: Speaker<Message>;
-  readonly utterances = new Map<string | undefined, UtteranceListener>();
-  readonly openedAt = performance.now();
+  readonly #utterances = new Map<string | undefined, { readonly listener: UtteranceListener; over(): void }>();
+  readonly #openedAt = performance.now();
   retired = false;
 
-  constructor(endpoint: Endpoint, dialect: VoiceDialect<Message>, failed: (error: ProviderError) => void) {
+  /** `lost` is told whether the connection is worth replacing before a sentence needs one. */
+  constructor(endpoint: Endpoint, dialect: VoiceDialect<Message>, lost: (worthReplacing: boolean) => void) {
     this.speaker = dialect.speaker(this);
     this.socket = new ServiceSocket(endpoint, dialect.url, dialect, {
       message: (message) => {
@@ -64,41 +67,51 @@ class Connection<Message> implements Speaking {
         this.speaker.message(message);
       },
       binary: (audio) => this.speaker.binary?.(audio),
-      failed,
+      failed: (error) => {
+        lost(this.#utterances.size === 0 && !error.fatal && performance.now() - this.#openedAt > ESTABLISHED_MS);
+        for (const id of this.#utterances.keys()) this.end(id)?.error(error);
+      },
     });
   }
 
+  /** `over` is called however the utterance ends. */
+  speak(text: string, listener: UtteranceListener, over: () => void): Utterance {
+    const id = `u${spoken++}`;
+    this.#utterances.set(id, { listener, over });
+    for (const message of this.speaker.speak(id, text)) this.socket.ask(JSON.stringify(message));
+    return { cancel: () => this.#cancel(id) };
+  }
+
   get(id: string | undefined): UtteranceListener | undefined {
-    return this.utterances.get(id);
+    return this.#utterances.get(id)?.listener;
   }
 
   end(id: string | undefined): UtteranceListener | undefined {
-    const listener = this.utterances.get(id);
-    this.utterances.delete(id);
+    const utterance = this.#utterances.get(id);
+    this.#utterances.delete(id);
+    utterance?.over();
     if (this.retired) this.retire();
-    return listener;
-  }
-
-  cancel(id: string): void {
-    if (this.end(id)) for (const message of this.speaker.cancel(id)) this.socket.send(JSON.stringify(message));
+    return utterance?.listener;
   }
 
   /** Closes once its utterances are over. */
   retire(): void {
     this.retired = true;
-    if (this.utterances.size === 0) this.socket.close();
+    if (this.#utterances.size === 0) this.socket.close();
+  }
+
+  #cancel(id: string): void {
+    if (this.end(id)) for (const message of this.speaker.cancel(id)) this.socket.send(JSON.stringify(message));
   }
 }
-
-let spoken = 0;
 
 /** A voice on a WebSocket that is opened ahead of the first sentence, and again whenever it is lost. */
 export class SocketVoice<Message> implements Voice {
   readonly #endpoint: Endpoint;
   readonly #dialect: VoiceDialect<Message>;
   #current: Connection<Message> | undefined;
-  /** This voice's utterances, and where each is spoken. */
-  readonly #utterances = new Map<string, Connection<Message>>();
+  /** Some may be on a retired or borrowed connection, which outlives this voice. */
+  readonly #unfinished = new Set<Utterance>();
   #closed = false;
 
   constructor(endpoint: Endpoint, dialect: VoiceDialect<Message>) {
@@ -111,17 +124,13 @@ export class SocketVoice<Message> implements Voice {
     if (this.#closed) return { cancel() {} };
     const own = this.#current ?? this.#connect();
     const connection = own.socket.open ? own : (this.#dialect.lender?.connection ?? own);
-    const id = `u${spoken++}`;
-    for (const [earlier, { utterances }] of this.#utterances)
-      if (!utterances.has(earlier)) this.#utterances.delete(earlier);
-    this.#utterances.set(id, connection);
-    connection.utterances.set(id, listener);
-    for (const message of connection.speaker.speak(id, text)) connection.socket.ask(JSON.stringify(message));
+    const utterance: Utterance = connection.speak(text, listener, () => this.#unfinished.delete(utterance));
+    this.#unfinished.add(utterance);
     if (own.speaker.spent?.()) {
       own.retire();
       this.#connect();
     }
-    return { cancel: () => connection.cancel(id) };
+    return utterance;
   }
 
   close(): void {
@@ -129,17 +138,14 @@ export class SocketVoice<Message> implements Voice {
     const own = this.#current;
     this.#current = undefined;
     own?.retire();
-    for (const [id, connection] of this.#utterances) connection.cancel(id);
+    for (const utterance of this.#unfinished) utterance.cancel();
   }
 
   #connect(): Connection<Message> {
-    const connection: Connection<Message> = new Connection(this.#endpoint, this.#dialect, (error) => {
-      if (this.#current === connection) {
-        this.#current = undefined;
-        const idle = connection.utterances.size === 0;
-        if (idle && !error.fatal && performance.now() - connection.openedAt > ESTABLISHED_MS) this.#connect();
-      }
-      for (const id of connection.utterances.keys()) connection.end(id)?.error(error);
+    const connection: Connection<Message> = new Connection(this.#endpoint, this.#dialect, (worthReplacing) => {
+      if (this.#current !== connection) return;
+      this.#current = undefined;
+      if (worthReplacing) this.#connect();
     });
     this.#current = connection;
     return connection;
