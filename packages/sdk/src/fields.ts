@@ -4,15 +4,6 @@ export const name = z.string().regex(/^[\w-]{1,64}$/, 'a name has up to 64 lette
 
 export const sentence = z.string().trim().min(1).max(1000);
 
-export const serviceUrl = z
-  .url({ protocol: /^https?$/, abort: true, error: 'expected a URL that starts with http:// or https://' })
-  .refine((url) => !new URL(url).username && !new URL(url).password, 'put credentials in headers, not in the URL');
-
-export const headers = z
-  .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/, 'use printable ASCII'))
-  .default({})
-  .describe('Sent with each request.');
-
 export function callback<Signature>() {
   return z.custom<Signature>((value) => typeof value === 'function', 'expected a function');
 }

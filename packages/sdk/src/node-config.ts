@@ -1,4 +1,5 @@
 import { destinationSchema } from '@trunkline/conversation';
+import { webUrl } from '@trunkline/conversation/web-fields';
 import { gatewaysConfig } from '@trunkline/gateways';
 import { inferenceConfig } from '@trunkline/inference/client';
 import { recordsConfig, redisConfig } from '@trunkline/store';
@@ -6,7 +7,6 @@ import { z } from 'zod';
 
 const port = z.int().min(0).max(65_535);
 const count = z.int().positive();
-const webUrl = z.url({ protocol: /^https?$/, error: 'expected a URL that starts with http:// or https://' });
 const baseUrl = webUrl
   .refine((url) => !/[?#]/.test(url), 'expected a URL without ? or #')
   .transform((url) => new URL(url).href.replace(/\/+$/, ''));

@@ -1,6 +1,7 @@
 import { MAX_DIGITS } from '@trunkline/conversation';
+import { requestHeaders as headers, serviceUrl } from '@trunkline/conversation/web-fields';
 import { z } from 'zod';
-import { callback, headers, name, ONCE_VALID, sentence, serviceUrl } from './fields.ts';
+import { callback, name, ONCE_VALID, sentence } from './fields.ts';
 import type { FunctionTool } from './tool.ts';
 
 const description = z.string().min(1).describe('Tells the model what the tool does and when to use it.');

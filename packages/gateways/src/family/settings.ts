@@ -1,3 +1,4 @@
+import { webUrl } from '@trunkline/conversation/web-fields';
 import { z } from 'zod';
 
 /** Empty if it is neither in the config nor in the variable. */
@@ -14,9 +15,7 @@ export function requiredSetting(variable: string, description: string) {
     .describe(`${description} Default: ${variable}.`);
 }
 
-export const apiUrl = z
-  .url({ protocol: /^https?$/, error: 'expected a URL that starts with http:// or https://' })
-  .transform((url) => url.replace(/\/+$/, ''));
+export const apiUrl = webUrl.transform((url) => url.replace(/\/+$/, ''));
 
 export function vendorUrl(address: string) {
   return apiUrl.prefault(address).describe("Replaces the vendor's address, for dialling out.");

@@ -1,3 +1,4 @@
+import { requestHeaders, serviceUrl } from '@trunkline/conversation/web-fields';
 import { z } from 'zod';
 
 const SECOND = 1_000;
@@ -10,10 +11,7 @@ const webhook = z.strictObject({
     .regex(/^[\w-]{1,64}$/, 'use letters, digits, - and _')
     .default('default')
     .describe('Names this receiver in the list of failures. A replay goes to the URL that the name has by then.'),
-  url: z
-    .url({ protocol: /^https?$/, abort: true })
-    .refine((url) => !new URL(url).username && !new URL(url).password, 'put credentials in headers, not in the URL')
-    .describe('Gets a POST with the record of each call.'),
+  url: serviceUrl.describe('Gets a POST with the record of each call.'),
   secret: z
     .string()
     .regex(
@@ -21,10 +19,7 @@ const webhook = z.strictObject({
       'expected whsec_ and at least 24 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)',
     )
     .describe('The Standard Webhooks signing secret.'),
-  headers: z
-    .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/, 'use printable ASCII'))
-    .default({})
-    .describe('More request headers, such as Authorization.'),
+  headers: requestHeaders.describe('More request headers, such as Authorization.'),
   timeoutMs: z
     .int()
     .min(1)
