@@ -1,5 +1,6 @@
 import { GraphBuilder } from '../onnx/graph-builder.ts';
 import { QuantizedMatrix } from '../onnx/quantized.ts';
+import { rotationTables } from '../onnx/rotary.ts';
 import type { WeightReader } from '../onnx/safetensors.ts';
 
 /** The prompt and the reply together. */
@@ -38,7 +39,7 @@ export async function buildLlama(config: LlamaConfig, read: WeightReader): Promi
 
   const positions = graph.input('positions', 'int64');
   const lengths = [graph.input('last_position', 'int32'), graph.input('length', 'int32')];
-  const rotations = [Math.cos, Math.sin].map((wave) => rotationTable(graph, config, wave));
+  const rotations = rotationTables(graph, CONTEXT_TOKENS, headSize(config), config.rope_theta);
   const embeddings = new QuantizedMatrix(graph, await read('model.embed_tokens.weight'));
   const added: string[] = [];
 
@@ -69,12 +70,4 @@ export async function buildLlama(config: LlamaConfig, read: WeightReader): Promi
   graph.output('logits', embeddings.apply(await normalize(scored, 'model.norm')));
   graph.output('added', graph.op('Concat', added, { axis: 0 }));
   return graph.finish();
-}
-
-function rotationTable(graph: GraphBuilder, config: LlamaConfig, wave: (angle: number) => number): string {
-  const pairs = headSize(config) / 2;
-  const table = Float32Array.from({ length: CONTEXT_TOKENS * pairs }, (_, i) =>
-    wave(Math.floor(i / pairs) * config.rope_theta ** (-(i % pairs) / pairs)),
-  );
-  return graph.floats(table, [CONTEXT_TOKENS, pairs]);
 }

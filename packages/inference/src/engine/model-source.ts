@@ -41,9 +41,9 @@ export class ModelSource {
     return new Tokenizer(definition, await this.json<object>('tokenizer_config.json'));
   }
 
-  session(model: string | Uint8Array, config: Record<string, string> = {}): Promise<InferenceSession> {
+  session(model: string | Uint8Array): Promise<InferenceSession> {
     const { threads, executionProvider } = this.#settings;
-    return createSession(model, { threads, executionProvider, config });
+    return createSession(model, { threads, executionProvider });
   }
 
   get needsBuilding(): boolean {

@@ -38,6 +38,9 @@ export interface OnnxTensor {
   dims: readonly number[];
   type: number;
   bytes: Uint8Array;
+  /** Exports keep some small tensors in one of these, and not in `bytes`. */
+  floats?: readonly number[];
+  int32s?: readonly number[];
 }
 
 export interface OnnxAttribute {

@@ -3,21 +3,19 @@ import { InferenceSession, Tensor } from 'onnxruntime-node';
 interface SessionSettings {
   readonly threads?: number;
   readonly executionProvider?: string;
-  /** ONNX Runtime's `session.*` settings. */
-  readonly config?: Record<string, string>;
 }
 
 /** Threads are counted out and sleep between runs: by default ONNX Runtime takes every core and spins on them. */
 export function createSession(
   model: string | Uint8Array,
-  { threads = 1, executionProvider = 'cpu', config }: SessionSettings = {},
+  { threads = 1, executionProvider = 'cpu' }: SessionSettings = {},
 ): Promise<InferenceSession> {
   const options: InferenceSession.SessionOptions = {
     intraOpNumThreads: threads,
     interOpNumThreads: 1,
     executionProviders: [executionProvider],
     logSeverityLevel: 3,
-    extra: { session: { intra_op: { allow_spinning: '0' }, ...config } },
+    extra: { session: { intra_op: { allow_spinning: '0' } } },
   };
   return typeof model === 'string' ? InferenceSession.create(model, options) : InferenceSession.create(model, options);
 }

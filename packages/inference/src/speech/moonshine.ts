@@ -1,8 +1,13 @@
+import { readFile } from 'node:fs/promises';
 import type { Tokenizer } from '@huggingface/tokenizers';
 import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ModelSource } from '../engine/model-source.ts';
-import { argMax, floats, int64Tensor, output } from '../onnx/session.ts';
+import { readOnnx } from '../onnx/format.ts';
+import { argMax, output } from '../onnx/session.ts';
+import { Decoding } from './decoding.ts';
 import { isolateSpeech } from './isolate.ts';
+import { buildMoonshineBridge, buildMoonshineDecoder, type MoonshineConfig } from './moonshine-graph.ts';
+import { MoonshineWeights } from './moonshine-weights.ts';
 
 export const MOONSHINE_RATE = 16000;
 
@@ -12,65 +17,46 @@ const END_TOKEN = 2;
 const TOKENS_PER_SECOND = 6.5;
 const SPARE_TOKENS = 4;
 
-interface MoonshineConfig {
-  readonly hidden_size: number;
-  readonly decoder_num_key_value_heads: number;
+interface Parts {
+  readonly tokenizer: Tokenizer;
+  readonly encoder: InferenceSession;
+  readonly bridge: InferenceSession;
+  readonly decoder: InferenceSession;
 }
 
 /** Transcribes one whole utterance of English. */
 export class Moonshine {
-  readonly #encoder: InferenceSession;
-  readonly #decoder: InferenceSession;
-  readonly #tokenizer: Tokenizer;
-  readonly #emptyPast: Tensor;
+  readonly #parts: Parts;
 
-  private constructor(
-    encoder: InferenceSession,
-    decoder: InferenceSession,
-    tokenizer: Tokenizer,
-    config: MoonshineConfig,
-  ) {
-    this.#encoder = encoder;
-    this.#decoder = decoder;
-    this.#tokenizer = tokenizer;
-    const heads = config.decoder_num_key_value_heads;
-    this.#emptyPast = new Tensor(new Float32Array(0), [1, heads, 0, config.hidden_size / heads]);
+  private constructor(parts: Parts) {
+    this.#parts = parts;
   }
 
   static async load(source: ModelSource): Promise<Moonshine> {
-    return new Moonshine(
-      await source.session(source.path('encoder_model_quantized.onnx')),
-      // Without this setting, the whole vocabulary's weights are dequantized again for every token.
-      await source.session(source.path('decoder_model_merged_quantized.onnx'), { disable_quant_qdq: '1' }),
-      await source.tokenizer(),
-      await source.json('config.json'),
-    );
+    const config = await source.json<MoonshineConfig>('config.json');
+    const weights = new MoonshineWeights(readOnnx(await readFile(source.path('decoder_model_merged_quantized.onnx'))));
+    return new Moonshine({
+      tokenizer: await source.tokenizer(),
+      encoder: await source.session(source.path('encoder_model_quantized.onnx')),
+      bridge: await source.session(buildMoonshineBridge(config, weights)),
+      decoder: await source.session(buildMoonshineDecoder(config, weights)),
+    });
   }
 
   /** Yields after each run of the model. `minTokens` makes silence cost what speech would, for timing it. */
   async *transcribe(samples: Float32Array, minTokens = 0): AsyncGenerator<undefined, string> {
+    const { tokenizer, encoder, bridge, decoder } = this.#parts;
     const padded = isolateSpeech(samples, MOONSHINE_RATE);
-    const encoded = await this.#encoder.run({ input_values: new Tensor(padded, [1, padded.length]) });
-    const pastNames = this.#decoder.inputNames.filter((name) => name.startsWith('past_key_values'));
-    const feeds = Object.fromEntries(pastNames.map((name) => [name, this.#emptyPast]));
-    feeds.encoder_hidden_states = output(encoded, 'last_hidden_state');
+    const encoded = await encoder.run({ input_values: new Tensor(padded, [1, padded.length]) });
+    const decoding = new Decoding(decoder, await bridge.run({ encoded: output(encoded, 'last_hidden_state') }));
 
     const tokens: number[] = [];
     while (tokens.length < (padded.length / MOONSHINE_RATE) * TOKENS_PER_SECOND + SPARE_TOKENS) {
       yield;
-      const first = tokens.length === 0;
-      feeds.input_ids = int64Tensor([tokens.at(-1) ?? START_TOKEN], [1, 1]);
-      feeds.use_cache_branch = new Tensor('bool', [!first], [1]);
-      const outputs = await this.#decoder.run(feeds);
-      const token = argMax(floats(outputs, 'logits'));
+      const token = argMax(await decoding.read([tokens.at(-1) ?? START_TOKEN]));
       if (token === END_TOKEN && tokens.length >= minTokens) break;
       tokens.push(token);
-      for (const name of pastNames) {
-        // Only the first step works out the attention to the audio.
-        if (first || name.includes('decoder'))
-          feeds[name] = output(outputs, name.replace('past_key_values', 'present'));
-      }
     }
-    return tokens.length === 0 ? '' : this.#tokenizer.decode(tokens, { skip_special_tokens: true }).trim();
+    return tokens.length === 0 ? '' : tokenizer.decode(tokens, { skip_special_tokens: true }).trim();
   }
 }

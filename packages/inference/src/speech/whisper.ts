@@ -1,7 +1,8 @@
 import type { Tokenizer } from '@huggingface/tokenizers';
 import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ModelSource } from '../engine/model-source.ts';
-import { argMax, floats, int64Tensor, output } from '../onnx/session.ts';
+import { argMax, output } from '../onnx/session.ts';
+import { Decoding } from './decoding.ts';
 import { isolateSpeech } from './isolate.ts';
 import { buildLogMel, MEL_RATE } from './log-mel-graph.ts';
 import { buildWhisperDecoder, buildWhisperEncoder, type WhisperConfig } from './whisper-graph.ts';
@@ -25,7 +26,6 @@ interface Generation {
 }
 
 interface Parts {
-  readonly config: WhisperConfig;
   readonly generation: Generation;
   readonly tokenizer: Tokenizer;
   readonly logMel: InferenceSession;
@@ -44,7 +44,6 @@ export class Whisper {
   static async load(source: ModelSource): Promise<Whisper> {
     const config = await source.json<WhisperConfig>('config.json');
     return new Whisper({
-      config,
       generation: await source.json('generation_config.json'),
       tokenizer: await source.tokenizer(),
       logMel: await source.session(buildLogMel({ normalize: false })),
@@ -55,33 +54,20 @@ export class Whisper {
 
   /** Yields after each run of the model. `minTokens` makes silence cost what speech would, for timing it. */
   async *transcribe(samples: Float32Array, language: string, minTokens = 0): AsyncGenerator<undefined, string> {
-    const { config, generation, tokenizer, decoder } = this.#parts;
+    const { generation, tokenizer, decoder } = this.#parts;
     let next = this.#opening(language);
     // Whisper makes up a sentence for silence.
     if (minTokens === 0 && samples.every((sample) => Math.abs(sample) < SILENCE_LEVEL)) return '';
     const speech = isolateSpeech(samples, MEL_RATE).subarray(0, MAX_WINDOW_SECONDS * MEL_RATE);
-    const feeds = { ...(await this.#encode(speech)) };
-    const slots = Array.from({ length: 2 * config.decoder_layers }, (_, slot) => slot);
-    const heads = config.encoder_attention_heads;
-    for (const slot of slots) {
-      feeds[`past.${slot}`] = new Tensor(new Float32Array(0), [1, heads, 0, config.d_model / heads]);
-    }
+    const decoding = new Decoding(decoder, await this.#encode(speech));
 
     const tokens: number[] = [];
-    let position = 0;
     while (tokens.length < (speech.length / MEL_RATE) * TOKENS_PER_SECOND) {
       yield;
-      feeds.tokens = int64Tensor(next, [1, next.length]);
-      feeds.positions = int64Tensor(
-        next.map(() => position++),
-        [next.length],
-      );
-      const outputs = await decoder.run(feeds);
-      const token = this.#choose(floats(outputs, 'logits'));
+      const token = this.#choose(await decoding.read(next));
       if (token === generation.eos_token_id && tokens.length >= minTokens) break;
       tokens.push(token);
       next = [token];
-      for (const slot of slots) feeds[`past.${slot}`] = output(outputs, `present.${slot}`);
     }
     if (tokens.length === 0) return '';
     // A token may be part of a character.
