@@ -133,7 +133,8 @@ export class Engine {
     const voice = await this.#library.get(model);
     const resampler = new Resampler(voice.sampleRate, format.sampleRate);
     let aheadMs = neededInMs;
-    const dueAt = () => now + Math.max(0, aheadMs - AUDIO_LEAD_MS);
+    // A voice that is too slow to catch up must not keep everything else waiting until it has finished.
+    const dueAt = () => Math.max(now + Math.max(0, aheadMs - AUDIO_LEAD_MS), performance.now() - AUDIO_LEAD_MS);
     const steps = paced(voice.speak(text, speed, neededInMs < AUDIO_LEAD_MS), (samples) => {
       if (samples) {
         send(encode(format, resampler.push(samples)));
