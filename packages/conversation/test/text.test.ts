@@ -52,8 +52,15 @@ test.each([
   ],
   ['It is at noon.', ['It is at noon.']],
   ['You can order it now and in the shop.', ['You can order it now and in the shop.']],
-  ['Yes. The sky appears blue during the day.', ['Yes.', 'The sky appears blue during the day.']],
-])("a slow writer's first piece may be a phrase: %j", (text, expected) => {
+  ['You could try using a mild soap.', ['You could try using', 'a mild soap.']],
+  ['The table is in the garden.', ['The table is in the garden.']],
+  [
+    'We open at nine. The sky appears blue during the day.',
+    ['We open at nine.', 'The sky appears blue during the day.'],
+  ],
+  // One word would be over long before the next sentence had been written.
+  ['Yes. The sky appears blue during the day.', ['Yes.', 'The sky appears blue', 'during the day.']],
+])("a slow writer's early pieces may be phrases: %j", (text, expected) => {
   const pieces = [];
   const chunker = new Chunker(languageOf('en'), (piece) => pieces.push(piece));
   for (const word of text.split(/(?= )/)) {

@@ -34,9 +34,10 @@ export const english: Language = {
       i'll, i've, we're, we'd, it's, to, of, for, with, at, from, into, name is, number is, address is, i want,
       i need, i'd like, i would like, let me see, let me think, let's see`),
   ),
+  // Speakers group a function word with what follows it. "Of" and "to" cling to the word before as often.
   newPhrase: new RegExp(
-    endingIn(`because, but, which, when, while, if, by, with, without, during, through, in, at, from, is, are, was,
-      were, will, would, can, could, should`),
+    endingIn(`because, but, which, when, while, if, by, with, without, during, through, in, at, from, for, about, into,
+      is, are, was, were, will, would, can, could, should, a, an, the, your, our`),
   ),
   digitsIn: (word) => (DIGIT_WORDS.has(word) ? 1 : 0),
   abbreviations: setOf(`mr, mrs, ms, dr, prof, sr, jr, st, mt, ave, blvd, rd, apt, dept, inc, ltd, co, corp, vs, etc,

@@ -5,6 +5,8 @@ import { speakable } from './speakable.ts';
 const MAX_CHARACTERS = 300;
 /** A shorter first clause would end before the audio after it is ready. */
 const MIN_CLAUSE_MS = 1100;
+/** Even a slow writer writes this many letters while one is spoken. */
+const WRITING_LEAD = 4;
 
 const CLOSERS = `["'”’»)\\]」』）*_]*`;
 const CANDIDATE = new RegExp(`\\n|[.!?…。！？｡।॥؟۔።။។]+${CLOSERS}|[,;:—，、；،]`, 'g');
@@ -22,6 +24,7 @@ export class Chunker {
   #pending = '';
   #blockEnd: string | undefined;
   #hurried: boolean;
+  #emittedLength = 0;
 
   constructor(language: Language, emit: (sentence: string) => void, hurried = true) {
     this.#language = language;
@@ -44,12 +47,16 @@ export class Chunker {
     }
   }
 
-  /** Lets the first piece out without any punctuation, if the latest word begins a new phrase. */
+  /**
+   * For a slow writer: lets a piece out in mid-sentence, if the latest word begins a new phrase. The first goes as soon
+   * as it can, and a later one only if it is so long that those before it might run out.
+   */
   flushPhrase(): void {
     const { newPhrase, unfinished } = this.#language;
-    if (!this.#hurried || !this.waiting || !newPhrase?.test(this.#pending)) return;
+    if (!this.waiting || !newPhrase?.test(this.#pending)) return;
     const phrase = this.#pending.slice(0, lastGap(this.#pending)).trimEnd();
-    if (this.#coversNext(phrase) && !unfinished.test(phrase.toLowerCase())) this.#cut(phrase.length);
+    if (!this.#coversNext(phrase) || phrase.length < WRITING_LEAD * this.#emittedLength) return;
+    if (![newPhrase, unfinished].some((open) => open.test(phrase.toLowerCase()))) this.#cut(phrase.length);
   }
 
   /** Gives up waiting for a sentence end, and lets out the words that are whole, or the only one. */
@@ -81,6 +88,7 @@ export class Chunker {
     this.#pending = this.#pending.slice(at);
     if (!sentence) return;
     this.#hurried = false;
+    this.#emittedLength += sentence.length;
     this.#emit(sentence);
   }
 
