@@ -10,15 +10,15 @@ import type {
   OwnedCall,
   SeatLimit,
 } from '../directory.ts';
+import { inBatches } from '../redis/batches.ts';
 import { keys } from '../redis/keys.ts';
-import { REPLICATION_LAG_MS, type RedisLink } from '../redis/link.ts';
+import type { RedisLink } from '../redis/link.ts';
 import { CallTable, type Owner, type Written } from './call-table.ts';
+import { CatchUp } from './catch-up.ts';
 import { LocalDirectory } from './local.ts';
 import { type Beat, Registry } from './registry.ts';
 import { SeatTable } from './seat-table.ts';
 import type { Timings } from './timings.ts';
-
-const BATCH = 100;
 
 /** This node's own knowledge, copied to Redis, and overruled by Redis whenever Redis answers. */
 export class SharedDirectory extends LocalDirectory {
@@ -27,13 +27,9 @@ export class SharedDirectory extends LocalDirectory {
   readonly #callTable: CallTable;
   readonly #seatTable: SeatTable;
   readonly #registry: Registry;
+  readonly #catchUp: CatchUp;
   #status: NodeStatus | undefined;
   #beat: Beat | undefined;
-  /** Redis has all that happened here before this time. */
-  #copiedUntil = 0;
-  #inTouchSince = Date.now();
-  #catchingUp = false;
-  #behind = true;
 
   constructor(nodeId: string, timings: Timings, link: RedisLink) {
     super(nodeId, timings);
@@ -42,12 +38,10 @@ export class SharedDirectory extends LocalDirectory {
     this.#callTable = new CallTable(link, me);
     this.#seatTable = new SeatTable(link, this.#lease, timings.leaseMs);
     this.#registry = new Registry(link, me, timings);
+    this.#catchUp = new CatchUp(link, timings.leaseMs, (since) => this.#writeAllBack(since));
   }
 
   async join(): Promise<void> {
-    this.#link.on('lost', () => {
-      this.#behind = true;
-    });
     this.#link.on('connected', () => void this.#sendBeat());
     await this.#link.subscribe(keys.commands(this.nodeId), (message) => this.#receive(JSON.parse(message)));
     await this.#sendBeat();
@@ -130,7 +124,7 @@ export class SharedDirectory extends LocalDirectory {
 
   override async claimAbandoned(): Promise<OwnedCall[]> {
     // After an outage every node looks dead, until it has had the time to come back.
-    if (!this.healthy || Date.now() - this.#inTouchSince < this.timings.abandonedAfterMs) return [];
+    if (!this.healthy || this.#catchUp.inTouchMs < this.timings.abandonedAfterMs) return [];
     const claimed = await this.#adopt(
       this.overdue().map(({ info }) => info),
       this.#lease,
@@ -221,20 +215,11 @@ export class SharedDirectory extends LocalDirectory {
     for (const [name, theirs] of beat.switches) {
       if (theirs.setAt >= (this.switches.get(name)?.setAt ?? 0)) this.switches.set(name, theirs);
     }
-    if (beat.silentMs === undefined) this.#copiedUntil = 0;
-    this.#behind ||= beat.silentMs === undefined || beat.silentMs > this.timings.leaseMs;
-    if (this.#catchingUp) return;
-    const startedAt = Date.now();
-    if (this.#behind) await this.#catchUp();
-    if (this.healthy && !this.#behind) this.#copiedUntil = startedAt;
+    await this.#catchUp.after(beat);
   }
 
   /** Writes back what Redis missed or lost, and learns which calls went to other nodes meanwhile. */
-  async #catchUp(): Promise<void> {
-    this.#catchingUp = true;
-    this.#behind = false;
-    this.#inTouchSince = Date.now();
-    const since = this.#copiedUntil - REPLICATION_LAG_MS;
+  async #writeAllBack(since: number): Promise<void> {
     const infos = [...this.calls.values()].map(({ info }) => info);
     await Promise.all([
       this.#registry.list(infos, 'only'),
@@ -245,7 +230,6 @@ export class SharedDirectory extends LocalDirectory {
     await inBatches(this.tombstones.setSince(since).reverse(), async ({ key, value, ttlMs }) => {
       if ((await this.#callTable.end(key, value, ttlMs))?.state === 'fenced') this.tombstones.delete(key);
     });
-    this.#catchingUp = false;
   }
 
   async #writeBack(callId: string): Promise<void> {
@@ -256,10 +240,4 @@ export class SharedDirectory extends LocalDirectory {
     // An equal epoch at another node fences too, but only a higher one reads as an eviction.
     else if (this.holds(call)) this.#receive({ type: 'evict', callId, epoch: Math.max(written.epoch, call.epoch + 1) });
   }
-}
-
-/** Few enough commands at once that each is answered within its deadline. */
-async function inBatches<Item>(items: readonly Item[], work: (item: Item) => Promise<unknown>): Promise<void> {
-  for (let start = 0; start < items.length; start += BATCH)
-    await Promise.all(items.slice(start, start + BATCH).map(work));
 }
