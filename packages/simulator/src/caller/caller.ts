@@ -95,6 +95,13 @@ export class Caller {
     });
   }
 
+  /** Resolves once the call is answered, or has ended without that: see `ending`. */
+  static async dial(dialer: Dialer, options?: CallerOptions): Promise<Caller> {
+    const caller = new Caller(dialer, options);
+    await caller.answered;
+    return caller;
+  }
+
   get callId(): string | undefined {
     return this.#line.callId;
   }

@@ -13,6 +13,7 @@ import {
 import type { SttProvider, Transcript } from '@trunkline/conversation';
 import { createStt, sttConfig } from '@trunkline/providers';
 import type { z } from 'zod';
+import { FRAME_MS } from '../caller/frame-clock.ts';
 import {
   assertNoMore,
   assertProviderError,
@@ -30,8 +31,6 @@ export interface SttContractOptions extends ContractOptions<Given> {
   /** Matches a word that the sentence holds once. */
   readonly says: RegExp;
 }
-
-const FRAME_MS = 20;
 
 /** A stream that is fed in real time, as a call feeds it. */
 class Listening {

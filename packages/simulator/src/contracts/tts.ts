@@ -3,6 +3,7 @@ import { type AudioFormat, decode, durationMs, pcm16, TELEPHONE } from '@trunkli
 import type { TimedWord, TtsProvider, Voice } from '@trunkline/conversation';
 import { createTts, ttsConfig } from '@trunkline/providers';
 import type { z } from 'zod';
+import { rms } from '../caller/noise.ts';
 import {
   assertNoMore,
   assertProviderError,
@@ -51,8 +52,7 @@ class Hearing {
     assert.ifError(this.errors[0]);
     const audio = Buffer.concat(this.chunks);
     const ms = durationMs(format, audio.length);
-    const samples = decode(format, audio);
-    const level = Math.sqrt(samples.reduce((sum, sample) => sum + sample ** 2, 0) / samples.length);
+    const level = rms(decode(format, audio));
     assert.notEqual(audio.toString('latin1', 0, 4), 'RIFF', 'The audio starts with a WAV header');
     // Audio in another encoding than the one promised decodes to loud noise.
     assert.ok(level > 0.005 && level < 0.4, `An RMS level of ${level.toFixed(3)} is not speech in ${format.encoding}`);

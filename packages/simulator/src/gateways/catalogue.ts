@@ -29,9 +29,6 @@ export function gatewayDialer(gateway: GatewayName, url: string, options: Gatewa
 
 export const twilioDialer = gatewayDialer.bind(undefined, 'twilio');
 
-/** Resolves once the stream is connected, or the call has ended without one: see `caller.ending`. */
-export async function dialTwilio(url: string, options: GatewayOptions & CallerOptions = {}): Promise<Caller> {
-  const caller = new Caller(twilioDialer(url, options), options);
-  await caller.answered;
-  return caller;
+export function dialTwilio(url: string, options: GatewayOptions & CallerOptions = {}): Promise<Caller> {
+  return Caller.dial(twilioDialer(url, options), options);
 }

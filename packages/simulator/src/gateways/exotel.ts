@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { pcm16 } from '@trunkline/audio';
 import { z } from 'zod';
+import { FRAME_MS } from '../caller/frame-clock.ts';
 import { type Dialect, type Order, type Party, type Step, type Stream, type Wording, withQuery } from './dialect.ts';
 import { basicHeader } from './pbx.ts';
 import { twilioOrder } from './twilio.ts';
@@ -27,7 +28,7 @@ function wording({ url }: Stream, { id: call_sid, from, to }: Party): Wording {
   });
   return {
     format: pcm16(Number(sampleRate)),
-    framesAtOnce: CHUNK_MS / 20,
+    framesAtOnce: CHUNK_MS / FRAME_MS,
     opening: [{ event: 'connected' }, event('start', { stream_sid, call_sid, from, to, media_format })],
     media: (payload, chunk) => JSON.stringify(event('media', { chunk, timestamp: String(chunk * CHUNK_MS), payload })),
     digit: (digit) => event('dtmf', { digit, duration: '160' }),

@@ -1,7 +1,7 @@
 import { Converter, sameFormat, TELEPHONE } from '@trunkline/audio';
-import { GatewaySocket, type SocketOptions } from '../caller/gateway-socket.ts';
 import type { Frame, Handset } from '../caller/line.ts';
 import type { Loose, Order, Wording } from './dialect.ts';
+import { GatewaySocket, type SocketOptions } from './gateway-socket.ts';
 
 export interface StreamOptions extends SocketOptions {
   readonly url: string;

@@ -9,14 +9,14 @@ import { childrenOf, formRequest, readMarkup, type StreamReader } from './markup
 const ACCOUNT_SID = `AC${'5'.repeat(32)}`;
 const INVALID = { fault: "31951: not a media, mark or clear message with this stream's streamSid" };
 
-const callSidOf = ({ id }: Party) => `CA${id.replaceAll('-', '')}`;
+const callSidOf = (id: string) => `CA${id.replaceAll('-', '')}`;
 
 export function twimlFields(party: Party): Fields {
   const { from, to } = party;
   return {
     AccountSid: ACCOUNT_SID,
     ApiVersion: '2010-04-01',
-    CallSid: callSidOf(party),
+    CallSid: callSidOf(party.id),
     CallStatus: party.streamed || party.outbound ? 'in-progress' : 'ringing',
     Called: to,
     Caller: from,
@@ -57,7 +57,7 @@ function signature({ secret }: Party, url: string, form?: URLSearchParams): Fiel
 /** Keys are in the order that Twilio sends them, since servers have fast paths that rely on it. */
 function wording({ parameters: customParameters = {} }: Stream, party: Party): Wording {
   const streamSid = `MZ${randomBytes(16).toString('hex')}`;
-  const ids = { accountSid: ACCOUNT_SID, callSid: callSidOf(party) };
+  const ids = { accountSid: ACCOUNT_SID, callSid: callSidOf(party.id) };
   const mediaFormat = { encoding: 'audio/x-mulaw', sampleRate: 8000, channels: 1 };
   const start = {
     accountSid: ACCOUNT_SID,
@@ -101,7 +101,7 @@ export const twilio: Dialect = {
     account: () => ({ accountSid: ACCOUNT_SID }),
     accepts: (authorization, secret) => authorization === basic(ACCOUNT_SID, secret),
     read: (body) => twimlOrder.parse(Object.fromEntries(new URLSearchParams(body))),
-    created: (id) => ({ sid: `CA${id.replaceAll('-', '')}`, status: 'queued' }),
+    created: (id) => ({ sid: callSidOf(id), status: 'queued' }),
     status: twimlStatus,
   },
 };

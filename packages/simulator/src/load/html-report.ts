@@ -1,6 +1,7 @@
 import { escapeXml } from '@trunkline/gateways';
 import { type Capacity, type Level, MAX_ADDED_RESPONSE_MS, MAX_GAPPED_SHARE } from './capacity.ts';
 import { type LineChart, lineChart } from './line-chart.ts';
+import { GAP_MS } from './talker.ts';
 import { describeCapacity, mb, ms, percent } from './text-report.ts';
 
 export interface ReportContext {
@@ -93,7 +94,7 @@ ${notes.map((note) => `<p>${note}</p>`).join('\n')}
 <h2>Method</h2>
 <p>Simulated callers speak, listen to the reply in real time, and speak again. Response time runs from a caller's last
 word to the reply's first sound. Capacity is the most calls with none refused, dropped or unanswered, under
-${100 * MAX_GAPPED_SHARE}% of replies with a gap over 40 ms, and p95 response within ${MAX_ADDED_RESPONSE_MS} ms of the
+${100 * MAX_GAPPED_SHARE}% of replies with a gap over ${GAP_MS} ms, and p95 response within ${MAX_ADDED_RESPONSE_MS} ms of the
 p95 at one call (${ms(capacity.baselineMs)}). CPU and memory (PSS) count every process of the server.</p>
 </html>
 `;

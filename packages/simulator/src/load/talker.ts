@@ -18,7 +18,8 @@ export interface Script {
 export const GREETING_WAIT_MS = 1000;
 /** The caller speaks again after this much quiet. */
 export const PAUSE_MS = 500;
-const GAP_MS = 40;
+/** A reply that runs dry for longer has a gap. */
+export const GAP_MS = 40;
 const BARGE_IN_AFTER_MS = 1000;
 
 /** One caller of a load test: asks, listens, and asks again until the call ends. */

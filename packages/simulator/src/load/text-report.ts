@@ -2,6 +2,7 @@ import type { Capacity, Level } from './capacity.ts';
 import type { Percentiles } from './percentiles.ts';
 import type { HarnessHealth, LoadResult, Progress } from './run.ts';
 import type { ServerUsage } from './server-meter.ts';
+import { GAP_MS } from './talker.ts';
 
 const RECOMMENDED_SHARE = 0.75;
 
@@ -54,7 +55,7 @@ export function describeLoad(result: LoadResult): string {
     ...Object.entries(result.endings).map(([how, count]): Row => ['', `${count} × ${how}`]),
     [
       'Replies',
-      `${replies} heard, ${gappedReplies} with a gap over 40 ms, ${cutShort} cut short, ${unanswered} missing`,
+      `${replies} heard, ${gappedReplies} with a gap over ${GAP_MS} ms, ${cutShort} cut short, ${unanswered} missing`,
     ],
     ['Response', result.responseMs && spread(result.responseMs)],
     ['Barge-in', result.bargeInMs && `${spread(result.bargeInMs)} (${result.bargeInMs.count} times)`],

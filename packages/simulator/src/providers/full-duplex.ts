@@ -10,7 +10,7 @@ const ANSWER_AFTER_MS = 400;
 const GIVE_WAY_MS = 300;
 
 /** A model that takes one step for each stretch of audio: it answers a pause, and gives way to speech. */
-class Talker {
+class DuplexModel {
   readonly #peer: SocketPeer;
   readonly #finder: SpeechFinder;
   #loudMs = 0;
@@ -68,7 +68,7 @@ export const miniCpm: SocketService<OmniMessage> = {
   keyOf: keyAfter('Bearer'),
   accept(peer) {
     const input = pcm16(16_000);
-    const talker = new Talker(peer, input);
+    const model = new DuplexModel(peer, input);
     const codecs = Promise.all([
       openTranscoder({ ...input, packing: 'float32' }, input),
       openTranscoder(OUTPUT, { ...OUTPUT, packing: 'float32' }),
@@ -83,7 +83,7 @@ export const miniCpm: SocketService<OmniMessage> = {
     const step = async ({ audio, force_listen }: NonNullable<OmniMessage['input']>) => {
       if (!audio) return fail('missing_audio');
       const [unpack, pack] = await codecs;
-      const said = talker.step(unpack.push(Buffer.from(audio, 'base64')), 1000, prompt ?? '', force_listen);
+      const said = model.step(unpack.push(Buffer.from(audio, 'base64')), 1000, prompt ?? '', force_listen);
       const ids = { session_id, response_id: `${session_id}_resp_${++steps}` };
       const delta = (kind: string, rest?: object) =>
         peer.send({ type: 'response.output.delta', kind, ...ids, ...rest });
@@ -122,7 +122,7 @@ export const moshi: SocketService = {
   keyOf: keyAfter('Bearer'),
   accept(peer) {
     const opus: PackedFormat = { ...OUTPUT, packing: 'ogg-opus' };
-    const talker = new Talker(peer, OUTPUT);
+    const model = new DuplexModel(peer, OUTPUT);
     const codecs = Promise.all([openTranscoder(opus, OUTPUT), openTranscoder(OUTPUT, opus)]);
     const heard = new ByteQueue();
     const stepBytes = byteLengthOf(OUTPUT, MOSHI_STEP_MS);
@@ -137,7 +137,7 @@ export const moshi: SocketService = {
         const [unpack, pack] = await codecs;
         if (message[0] === 1 && queue[0] === shakeHands) heard.push(unpack.push(message.subarray(1)));
         while (heard.length >= stepBytes) {
-          const said = talker.step(heard.take(stepBytes), MOSHI_STEP_MS, '');
+          const said = model.step(heard.take(stepBytes), MOSHI_STEP_MS, '');
           send(1, pack.push(said ? toneChunk(OUTPUT, MOSHI_STEP_MS).bytes : silence(OUTPUT, MOSHI_STEP_MS)));
           if (said?.text) send(2, Buffer.from(said.text));
         }

@@ -6,6 +6,7 @@ import type { Role } from '@trunkline/conversation';
 import { anthropic } from './anthropic.ts';
 import { assemblyAi } from './assemblyai.ts';
 import { cartesia } from './cartesia.ts';
+import { type Configs, configsFor } from './configs.ts';
 import { deepgramAura, deepgramFlux, deepgramListen } from './deepgram.ts';
 import { elevenLabs } from './elevenlabs.ts';
 import { miniCpm, moshi } from './full-duplex.ts';
@@ -48,42 +49,6 @@ export interface SimulatedProviders {
   /** Applies to every service of the stage, until it is set to `undefined`. */
   setFault(stage: Role, fault: Fault | undefined): void;
   close(): Promise<void>;
-}
-
-type Configs = ReturnType<typeof configsFor>;
-
-function configsFor(port: number, apiKey: string, secure: boolean) {
-  const origin = `${secure ? 's' : ''}://127.0.0.1:${port}`;
-  const ws = (path: string) => ({ apiKey, url: `ws${origin}${path}` });
-  const http = { apiKey, url: `http${origin}/v1` };
-  const chat = { ...http, model: 'simulated' };
-  const configs = {
-    stt: {
-      deepgram: { provider: 'deepgram', ...ws('/v1/listen') },
-      flux: { provider: 'flux', ...ws('/v2/listen') },
-      assemblyai: { provider: 'assemblyai', ...ws('/v3/ws') },
-      openai: { provider: 'openai', ...http },
-    },
-    llm: {
-      openai: { provider: 'openai', ...chat },
-      anthropic: { provider: 'anthropic', ...chat },
-      groq: { provider: 'groq', ...chat },
-      gemini: { provider: 'gemini', ...chat },
-      ollama: { provider: 'ollama', ...chat },
-    },
-    tts: {
-      cartesia: { provider: 'cartesia', ...ws('/tts/websocket'), voice: 'simulated' },
-      elevenlabs: { provider: 'elevenlabs', ...ws('/v1/text-to-speech'), voice: 'simulated' },
-      aura: { provider: 'aura', ...ws('/v1/speak') },
-      openai: { provider: 'openai', ...http },
-    },
-    sts: {
-      'openai-realtime': { provider: 'openai-realtime', ...ws('/v1/realtime') },
-      minicpm: { provider: 'minicpm', ...ws('/backend') },
-      moshi: { provider: 'moshi', ...ws('/api/chat') },
-    },
-  } as const;
-  return { configs, agent: { stt: configs.stt.deepgram, llm: configs.llm.openai, tts: configs.tts.cartesia } };
 }
 
 /** Serves the hosted providers' wire protocols on one loopback port, each at the vendor's own path. */

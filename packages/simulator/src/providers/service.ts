@@ -2,6 +2,12 @@ import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { Role } from '@trunkline/conversation';
 import type { Script } from './script.ts';
 
+export interface Refusal {
+  readonly status: number;
+  readonly retryAfterSeconds?: number;
+  readonly body?: string;
+}
+
 export type Fault =
   /** Every connection is reset. */
   | { readonly kind: 'dead' }
@@ -10,7 +16,7 @@ export type Fault =
   /** The network swallows everything, and closes nothing. */
   | { readonly kind: 'half-open' }
   /** New handshakes and requests are refused. Open connections go on. */
-  | { readonly kind: 'status'; readonly status: number; readonly retryAfterSeconds?: number; readonly body?: string }
+  | ({ readonly kind: 'status' } & Refusal)
   /** Open sockets are closed, and so are new ones straight after the handshake. An HTTP response is cut off. */
   | { readonly kind: 'close'; readonly code: number; readonly reason?: string };
 

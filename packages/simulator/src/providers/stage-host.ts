@@ -2,7 +2,15 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:ht
 import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
 import type { Script } from './script.ts';
-import { BadRequest, type Counters, type Fault, type HttpService, type Peer, type SocketService } from './service.ts';
+import {
+  BadRequest,
+  type Counters,
+  type Fault,
+  type HttpService,
+  type Peer,
+  type Refusal,
+  type SocketService,
+} from './service.ts';
 import type { TimerWheel } from './timer-wheel.ts';
 
 export interface HostOptions extends Script {
@@ -12,12 +20,6 @@ export interface HostOptions extends Script {
   readonly handshakeDelayMs?: number;
   /** For each stage. More are refused with status 429. */
   readonly maxConnections?: number;
-}
-
-interface Refusal {
-  readonly status: number;
-  readonly retryAfterSeconds?: number;
-  readonly body?: string;
 }
 
 const upgrader = new WebSocketServer({ noServer: true, clientTracking: false, perMessageDeflate: false });

@@ -12,10 +12,9 @@ import {
   type Turn,
 } from '@trunkline/conversation';
 import { type FakeAnswer, FakeCall } from '@trunkline/conversation/testing';
+import { FRAME_MS } from '../caller/frame-clock.ts';
 import type { TestCall } from './player.ts';
 import type { ParsedScenario } from './scenario.ts';
-
-const FRAME_MS = 20;
 
 function scriptOf(answers: NonNullable<ParsedScenario['llm']>): () => FakeAnswer {
   const left = [...answers];

@@ -150,9 +150,6 @@ export function sipDialer(uri: string, options: SipOptions = {}): Dialer {
   return (handset) => new SipLine(phones, uri, options, handset);
 }
 
-/** Resolves once the call is answered, or has ended without that: see `caller.ending`. */
-export async function dialSip(uri: string, options: SipOptions & CallerOptions = {}): Promise<Caller> {
-  const caller = new Caller(sipDialer(uri, options), options);
-  await caller.answered;
-  return caller;
+export function dialSip(uri: string, options: SipOptions & CallerOptions = {}): Promise<Caller> {
+  return Caller.dial(sipDialer(uri, options), options);
 }
