@@ -33,6 +33,13 @@ async function chat(body, { provider = llm(), messages = [{ role: 'user', conten
   return { ...result, text };
 }
 
+test("an address's user and password reach the proxy in front of a service", async () => {
+  const provider = llm('ollama', { url: account.url.replace('//', '//me:p%40ss@'), apiKey: undefined });
+  const echo = (response) =>
+    response.end(events(delta({ content: response.req.headers.authorization }, 'stop'), '[DONE]'));
+  expect((await chat(echo, { provider })).text).toBe(`Basic ${btoa('me:p@ss')}`);
+});
+
 test('text is whole wherever the network cuts it', async () => {
   const bytes = Buffer.from(events(delta({ content: '네, 두 명 ' }), delta({ content: '🙂' }, 'stop'), '[DONE]'));
   const cutAt = (at) => (response) => response.write(bytes.subarray(0, at), () => response.end(bytes.subarray(at)));
