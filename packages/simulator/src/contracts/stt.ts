@@ -105,7 +105,7 @@ export function sttContract(given: Given, options: SttContractOptions): Contract
     name,
     async run() {
       const provider = 'open' in subject ? subject : createStt(sttConfig.parse(subject), NO_INFERENCE);
-      await provider.prepare?.();
+      await provider.prepare?.(options.language ?? 'en');
       const listening = new Listening(provider, line, options);
       await run(listening).finally(() => listening.stream.close());
     },

@@ -79,7 +79,7 @@ export function ttsContract(given: Given, options: TtsContractOptions = {}): Con
     name,
     async run() {
       const provider = 'open' in subject ? subject : createTts(ttsConfig.parse(subject), NO_INFERENCE);
-      await provider.prepare?.();
+      await provider.prepare?.(language);
       const format = provider.formatFor(line);
       const voice = provider.open({ format, language });
       await run(voice, format).finally(() => voice.close());

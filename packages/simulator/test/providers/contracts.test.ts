@@ -75,3 +75,9 @@ test('a provider that breaks a rule fails its check', async () => {
     expect(run(liar, /telephone/)).rejects.toThrow(/not speech in mulaw|lasts/),
   ]);
 });
+
+test.each(['stt', 'tts'])('%s is prepared for the language of its checks, as a worker prepares it', async (stage) => {
+  const provider = { open() {}, prepare: (language) => Promise.reject(new Error(`Prepared for ${language}`)) };
+  const [check] = CONTRACTS[stage](provider, { wav, says: /table/, language: 'ko' });
+  await expect(check.run()).rejects.toThrow('Prepared for ko');
+});
