@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import twilio from 'twilio';
-import { dialTwilio, syntheticSpeech } from '../src/index.ts';
+import { describeEnding, dialTwilio, syntheticSpeech } from '../src/index.ts';
 import { sound, startBot } from './bot.ts';
 
 const CONNECT = '<Connect><Stream url="WS/stream"><Parameter name="k" value="a&amp;b"/></Stream></Connect>';
@@ -93,4 +93,9 @@ test.each([
   const { ending } = await dialTwilio(`${bot.url}/answer`);
   expect(ending.reason).toBe(reason);
   expect(ending.detail ?? '').toMatch(detail);
+});
+
+test("a bot's reason for refusing cannot drive the terminal", async () => {
+  bot = await startBot({ routes: { '/answer': '<Reject reason="busy&#x9b;2J"/>' } });
+  expect(describeEnding((await dialTwilio(`${bot.url}/answer`)).ending)).toBe('rejected: busy 2J');
 });

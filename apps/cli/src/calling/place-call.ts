@@ -75,8 +75,7 @@ export async function placeCall(url: string | undefined, options: CallOptions): 
   const speech = await Promise.all(options.in.map(readSpeech));
   if (options.out) await checkOutput(options.out, options.in);
   const { name, dialer, server } = await findTarget(url, options);
-  const caller = new Caller(dialer);
-  await caller.answered;
+  const caller = await Caller.dial(dialer);
   if (caller.ending)
     throw new Error(
       `The call to ${name} did not connect (${describeEnding(caller.ending)}).${signingHint(options, server)}`,

@@ -225,6 +225,7 @@ export class Caller {
   }
 }
 
+/** The detail may be a bot's own text, and a control character in it must not drive a terminal. */
 export function describeEnding({ reason, detail }: Ending): string {
-  return detail ? `${reason}: ${detail}` : reason;
+  return detail ? `${reason}: ${detail.replace(/\p{Cc}+/gu, ' ')}` : reason;
 }

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { get } from 'node:http';
 import { connect, type Socket } from 'node:net';
-import { text } from 'node:stream/consumers';
+import { urlToHttpOptions } from 'node:url';
 import { Converter, pcm16, TELEPHONE } from '@trunkline/audio';
 import type { Dialer, Ending, Frame, Handset, Line } from '../caller/line.ts';
+import { callWebhook } from '../gateways/webhook.ts';
 import { pacedEarpiece } from './earpiece.ts';
 
 export interface AudioSocketOptions {
@@ -23,14 +23,14 @@ class AudioSocketLine implements Line {
   readonly callId = randomUUID();
   readonly #handset: Handset;
   readonly #toLine = new Converter(TELEPHONE, SLIN);
+  readonly #hungUp = new AbortController();
   #socket: Socket | undefined;
-  #hungUp = false;
 
   constructor(address: () => string, { ask }: AudioSocketOptions, handset: Handset) {
     this.#handset = handset;
     void (ask ? this.#follow(address, ask) : this.#stream(new URL(address())))
       .catch((error: Error): Ending => ({ reason: 'failed', detail: error.message }))
-      .then((ending) => handset.ended(this.#hungUp ? { reason: 'caller_hung_up' } : ending));
+      .then((ending) => handset.ended(this.#hungUp.signal.aborted ? { reason: 'caller_hung_up' } : ending));
   }
 
   send({ audio }: Frame): void {
@@ -50,29 +50,28 @@ class AudioSocketLine implements Line {
   }
 
   hangUp(): void {
-    this.#hungUp = true;
+    this.#hungUp.abort();
     this.#socket?.destroy();
   }
 
   async #follow(address: () => string, query: Record<string, string>): Promise<Ending> {
-    while (!this.#hungUp) {
+    const { signal } = this.#hungUp;
+    while (!signal.aborted) {
       const url = new URL(address());
-      const answer = await new Promise<string>((resolve, reject) => {
-        const question = `http://${url.host}/${this.callId}?${new URLSearchParams(query)}`;
-        get(question, (response) => resolve(text(response))).on('error', reject);
-      });
-      const [word, detail] = answer.split('|');
+      const question = `http://${url.host}/${this.callId}?${new URLSearchParams(query)}`;
+      const { body } = await callWebhook({ url: question, headers: {} }, signal);
+      const [word, detail] = body.split('|');
       if (word === 'transfer') return { reason: 'transferred', detail };
       if (word !== 'connect') return word === 'hangup' ? { reason: 'hung_up' } : { reason: 'rejected', detail: word };
-      if (!this.#hungUp) await this.#stream(url);
+      if (!signal.aborted) await this.#stream(url);
     }
     return { reason: 'caller_hung_up' };
   }
 
-  #stream({ hostname, port }: URL): Promise<Ending> {
+  #stream(url: URL): Promise<Ending> {
     const play = pacedEarpiece(this.#handset);
     const fromLine = new Converter(SLIN, TELEPHONE);
-    const socket = connect({ host: hostname, port: Number(port), noDelay: true });
+    const socket = connect({ host: urlToHttpOptions(url).hostname ?? '', port: Number(url.port), noDelay: true });
     this.#socket = socket;
     this.sendBytes(frameOf(0x01, Buffer.from(this.callId.replaceAll('-', ''), 'hex')));
     let bytes = Buffer.alloc(0);

@@ -102,6 +102,7 @@ class SipLine implements Line {
       const detail = `${response.status} ${response.reason}`;
       return { reason: BUSY.includes(response.status) ? 'rejected' : 'failed', detail };
     } finally {
+      clearTimeout(ringing);
       socket.close();
     }
   }
