@@ -31,19 +31,24 @@ export function decodeInto(format: AudioFormat, bytes: Uint8Array, target: Float
 /** Samples beyond -1 and 1 are clipped. */
 export function encode(format: AudioFormat, samples: Float32Array): Uint8Array<ArrayBuffer> {
   const bytes = new Uint8Array(samples.length * bytesPerSample(format));
+  encodeInto(format, samples, bytes);
+  return bytes;
+}
+
+/** Writes the samples into `bytes`, which must have room for them, after `offset` samples. */
+export function encodeInto(format: AudioFormat, samples: Float32Array, bytes: Uint8Array, offset = 0): void {
   if (format.encoding === 'pcm16') {
     for (let i = 0; i < samples.length; i++) {
       const value = quantize(samples[i] as number, PCM_ZERO);
-      bytes[2 * i] = value;
-      bytes[2 * i + 1] = value >> 8;
+      bytes[2 * (offset + i)] = value;
+      bytes[2 * (offset + i) + 1] = value >> 8;
     }
   } else {
     const { codes } = LAWS[format.encoding];
     for (let i = 0; i < samples.length; i++) {
-      bytes[i] = codes[quantize(samples[i] as number, LINEAR_ZERO) + LINEAR_ZERO] as number;
+      bytes[offset + i] = codes[quantize(samples[i] as number, LINEAR_ZERO) + LINEAR_ZERO] as number;
     }
   }
-  return bytes;
 }
 
 /** The nearest integer from -fullScale to fullScale - 1. NaN gives 0. */

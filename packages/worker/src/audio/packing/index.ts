@@ -37,8 +37,7 @@ async function writer(format: PackedFormat): Promise<(samples: Float32Array) => 
   if (format.packing === 'float32')
     return ({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength);
   if (!format.packing) return (samples) => encode(format, samples);
-  const pack = (await opus()).opusPacker(format.sampleRate);
-  return (samples) => pack(encode(pcm16(format.sampleRate), samples));
+  return (await opus()).opusPacker(format.sampleRate);
 }
 
 const OPUS_RATES = [8000, 12_000, 16_000, 24_000, 48_000];

@@ -1,12 +1,14 @@
 // Ogg pages, as RFC 3533 lays them out, for one live stream.
 const CAPTURE = Buffer.from('OggS');
 const HEADER_BYTES = 27;
+const BLANK_HEADER = Buffer.concat([CAPTURE], HEADER_BYTES);
 const FIRST_PAGE = 2;
+const SERIAL_NUMBER = 1;
 const FULL_SEGMENT = 255;
 /** Ten times the longest Opus packet, and room for any sane list of tags. */
 const MAX_PACKET_BYTES = 600_000;
 
-const CRC_TABLE = Uint32Array.from({ length: 256 }, (_, byte) => {
+const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
   let crc = byte << 24;
   for (let bit = 0; bit < 8; bit++) crc = (crc << 1) ^ (crc < 0 ? 0x04c11db7 : 0);
   return crc;
@@ -14,7 +16,7 @@ const CRC_TABLE = Uint32Array.from({ length: 256 }, (_, byte) => {
 
 function checksum(page: Uint8Array): number {
   let crc = 0;
-  for (const byte of page) crc = (crc << 8) ^ (CRC_TABLE[(crc >>> 24) ^ byte] as number);
+  for (let i = 0; i < page.length; i++) crc = (crc << 8) ^ (CRC_TABLE[(crc >>> 24) ^ (page[i] as number)] as number);
   return crc >>> 0;
 }
 
@@ -22,14 +24,14 @@ function checksum(page: Uint8Array): number {
 export function oggPage(packet: Uint8Array, sequence: number, granule: number): Buffer {
   const segments = Math.floor(packet.length / FULL_SEGMENT) + 1;
   const bodyAt = HEADER_BYTES + segments;
-  const page = Buffer.alloc(bodyAt + packet.length);
-  page.set(CAPTURE);
+  const page = Buffer.allocUnsafe(bodyAt + packet.length);
+  page.set(BLANK_HEADER);
   page[5] = sequence === 0 ? FIRST_PAGE : 0;
-  page.writeBigUInt64LE(BigInt(granule), 6);
-  page.writeUInt32LE(1, 14);
+  page.writeUIntLE(granule, 6, 6);
+  page.writeUInt32LE(SERIAL_NUMBER, 14);
   page.writeUInt32LE(sequence, 18);
   page[26] = segments;
-  page.fill(FULL_SEGMENT, HEADER_BYTES, bodyAt - 1);
+  if (segments > 1) page.fill(FULL_SEGMENT, HEADER_BYTES, bodyAt - 1);
   page[bodyAt - 1] = packet.length % FULL_SEGMENT;
   page.set(packet, bodyAt);
   page.writeUInt32LE(checksum(page), 22);

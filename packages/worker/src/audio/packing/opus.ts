@@ -1,6 +1,6 @@
 // Mono Opus in Ogg, as RFC 7845 has it.
 import { Decoder, Encoder } from '@evan/opus';
-import { ByteQueue, byteLengthOf, pcm16 } from '@trunkline/audio';
+import { byteLengthOf, encodeInto, pcm16 } from '@trunkline/audio';
 import { OggReader, oggPage } from './ogg.ts';
 
 type OpusRate = 8000 | 12000 | 16000 | 24000 | 48000;
@@ -9,9 +9,9 @@ const FRAME_MS = 20;
 const GRANULES_PER_FRAME = 48 * FRAME_MS;
 /** The encoder's look-ahead in its low-delay mode: 2.5 ms at 48 kHz. */
 const PRE_SKIP = 120;
-/** The link is to a model, so bits are cheap: a high rate at the lowest effort costs the least CPU for clean speech. */
+/** At the lowest effort, CPU time grows with the bits. A speech model understands this many as well as the line itself. */
+const BITS_PER_SAMPLE = 2.5;
 const MAX_BITRATE = 64_000;
-const BITS_PER_SAMPLE = 6;
 const HEADER_PACKETS = 2;
 
 function headerPages(sampleRate: number): Buffer[] {
@@ -31,19 +31,25 @@ export function speechEncoder(sampleRate: number): Encoder {
   return encoder;
 }
 
-export function opusPacker(sampleRate: number): (pcm: Uint8Array) => Uint8Array {
+export function opusPacker(sampleRate: number): (samples: Float32Array) => Uint8Array {
   const encoder = speechEncoder(sampleRate);
-  const frameBytes = byteLengthOf(pcm16(sampleRate), FRAME_MS);
-  const waiting = new ByteQueue();
+  const format = pcm16(sampleRate);
+  const pcm = new Uint8Array(byteLengthOf(format, FRAME_MS));
+  const frameSamples = (sampleRate * FRAME_MS) / 1000;
   const pages = headerPages(sampleRate);
+  let filled = 0;
   let frames = 0;
-  return (pcm) => {
-    waiting.push(pcm);
-    for (; waiting.length >= frameBytes; frames++) {
-      const packet = encoder.encode(waiting.take(frameBytes));
-      pages.push(oggPage(packet, HEADER_PACKETS + frames, (frames + 1) * GRANULES_PER_FRAME));
+  return (samples) => {
+    for (let at = 0; at < samples.length; ) {
+      const piece = samples.subarray(at, at + frameSamples - filled);
+      encodeInto(format, piece, pcm, filled);
+      at += piece.length;
+      filled += piece.length;
+      if (filled < frameSamples) break;
+      pages.push(oggPage(encoder.encode(pcm), HEADER_PACKETS + frames, ++frames * GRANULES_PER_FRAME));
+      filled = 0;
     }
-    return Buffer.concat(pages.splice(0));
+    return pages.length === 1 ? (pages.pop() as Buffer) : Buffer.concat(pages.splice(0));
   };
 }
 
