@@ -50,3 +50,11 @@ test('a caller who hangs up while we ring the target was not transferred', async
   await bye();
   expect(told).toEqual([{ reason: 'caller_hung_up' }]);
 });
+
+test('a person who accepts while the caller is transferred elsewhere is not left waiting', async () => {
+  const { link, report } = startLink();
+  const joining = link.join(startLink().link, 'meeting');
+  await report({ status: 200, reason: 'OK', tried: true });
+  link.close();
+  expect(await joining).toBe(false);
+});

@@ -105,10 +105,10 @@ export class SipLink implements Link {
   close(): void {
     this.#closed = true;
     this.socket?.close();
+    this.#meeting?.settle(false);
     if (this.#transferred) return;
     this.#call.listener = undefined;
     this.#transfer?.abort();
-    this.#meeting?.settle(false);
     void this.#call.hangUp();
   }
 }
