@@ -86,7 +86,7 @@ await withCleanUp(async (own) => {
     const troubles = [await breakProvider(first, minute - 1)];
     if (RESTART_MINUTES.includes(minute) && minute <= Math.ceil(minutes / 3)) {
       await pause(10_000);
-      troubles.push(await attempt(restart(cluster)));
+      troubles.push(await attempt(restart(cluster), 3 * MINUTE_MS));
     }
     await pause(startedAt + MINUTE_MS - performance.now());
 

@@ -121,6 +121,11 @@ export class NodeMetrics {
       'Recent mean wait for the audio pool.',
       ({ vitals }) => vitals.poolBacklogMs / 1000,
     );
+    ofWorker(
+      'loop_utilization',
+      'The share of its time that the loop works or waits for a core, from 0 to 1.',
+      ({ vitals }) => vitals.loopUtilization,
+    );
     ofWorker('memory_bytes', 'Resident memory of each worker.', ({ vitals }) => vitals.memoryBytes);
   }
 

@@ -84,6 +84,8 @@ export interface Vitals {
   readonly loopLagMs: number;
   /** How long audio has waited for the pool of late. */
   readonly poolBacklogMs: number;
+  /** The share of its time that the loop has of late been working, or waiting for a core. */
+  readonly loopUtilization: number;
   readonly memoryBytes: number;
 }
 

@@ -19,9 +19,8 @@ import type { WorkerMetrics } from './metrics.ts';
 import type { SessionFactory } from './session-slot.ts';
 import { startTicker } from './ticker.ts';
 import type { OwnPort } from './uws/own-port.ts';
+import { VitalSigns } from './vital-signs.ts';
 
-/** Each tick's share of the running averages that admission reads: they span about half a second. */
-const SMOOTHING = 0.04;
 /** How long calls that are over wait for a new dispatcher before their records are written here. */
 const ORPHAN_PATIENCE_MS = 3000;
 const MESSAGES_PER_CLOCK_CHECK = 512;
@@ -54,8 +53,7 @@ export class Worker {
   readonly #arrivals = new Arrivals();
   readonly #link: DispatcherLink;
   readonly #callHost: CallHost;
-  #loopLagMs = 0;
-  #poolBacklogMs = 0;
+  readonly #vitals = new VitalSigns();
   #heartbeatAt = 0;
   #messagesRead = 0;
   #orphanedAt: number | undefined;
@@ -101,8 +99,7 @@ export class Worker {
 
   #tick(now: number, lateMs: number): void {
     const { pool, metrics } = this.#options;
-    this.#loopLagMs += (lateMs - this.#loopLagMs) * SMOOTHING;
-    this.#poolBacklogMs += (pool.backlogMs(now) - this.#poolBacklogMs) * SMOOTHING;
+    this.#vitals.tick(lateMs, pool.backlogMs(now));
     metrics.observeLoopLag(lateMs);
     for (const call of this.#calls.values()) call.pace(now);
     const thrifty = this.#calls.size >= THRIFTY_FROM_CALLS;
@@ -128,11 +125,7 @@ export class Worker {
 
   #sendHeartbeat(now: number): void {
     this.#heartbeatAt = now + HEARTBEAT_MS;
-    const memoryBytes = process.memoryUsage.rss();
-    this.#link.send({
-      type: 'heartbeat',
-      vitals: { loopLagMs: this.#loopLagMs, poolBacklogMs: this.#poolBacklogMs, memoryBytes },
-    });
+    this.#link.send({ type: 'heartbeat', vitals: this.#vitals.read() });
   }
 
   #receive(message: ToWorker, handle: unknown): void {

@@ -16,6 +16,7 @@ const worker = z.object({
   generation: z.string().optional(),
   loopLagMs: z.number(),
   poolBacklogMs: z.number(),
+  loopUtilization: z.number(),
   memoryBytes: z.number(),
 });
 

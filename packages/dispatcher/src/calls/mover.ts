@@ -1,6 +1,6 @@
 import type { Directory } from '@trunkline/store';
 import type { Logger } from 'pino';
-import type { Fleet } from '../workers/fleet.ts';
+import { AMPLE_HEADROOM, type Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 import type { CallTable } from './call-table.ts';
 import type { HeldCall } from './held-call.ts';
@@ -9,6 +9,7 @@ import type { Placement } from './placement.ts';
 const STEP_MS = 100;
 /** A call with no quiet moment in this time moves anyway, and its reply goes on from the last sentence heard. */
 const QUIET_WAIT_MS = 15_000;
+const SLOWEST_PACE = 0.2;
 
 /** Moves calls at quiet moments: off retiring workers and, in a drain, off the node. */
 export class Mover {
@@ -51,9 +52,14 @@ export class Mover {
       if (worker.callIds.size === 0) this.#fleet.dismiss(worker);
     }
     // Each move opens new provider connections, and providers limit how fast those may come.
-    this.#allowance = (this.#allowance % 1) + (this.#fleet.generation.movesPerSecond * STEP_MS) / 1000;
+    this.#allowance = (this.#allowance % 1) + (this.#fleet.generation.movesPerSecond * this.#pace() * STEP_MS) / 1000;
     if (this.leavingNode) for (const call of this.#ableToLeave()) this.#release(call, true);
     if (this.#fleet.inState('ready').length > 0) for (const call of this.pending) this.#release(call, false);
+  }
+
+  /** A move within the node costs CPU, most of all on a worker that has yet to compile its code. */
+  #pace(): number {
+    return this.leavingNode ? 1 : Math.min(1, Math.max(SLOWEST_PACE, this.#fleet.headroom / AMPLE_HEADROOM));
   }
 
   #checkMemory(worker: WorkerProcess): void {

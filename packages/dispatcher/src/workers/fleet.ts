@@ -15,6 +15,10 @@ const MAX_BACKOFF_MS = 10_000;
 const SETTLED_AFTER_MS = 1000;
 /** After a crash a second spare stands by for this long, in case suspects need a worker of their own. */
 const WARY_FOR_MS = 30_000;
+/** With this much of their cores unused, calls do not feel others being moved, or a process starting. */
+export const AMPLE_HEADROOM = 0.5;
+/** A retiring worker may keep some calls to their end, and the node must not lack a spare for that long. */
+const SPARE_WAIT_MS = 60_000;
 
 interface Supervision {
   /** Set from the moment that the worker is up. */
@@ -50,6 +54,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   #backoffMs = 0;
   #forkAt = 0;
   #waryUntil = 0;
+  #sparesWaitUntil = 0;
 
   constructor(generation: Generation, log: Logger) {
     super();
@@ -63,6 +68,13 @@ export class Fleet extends EventEmitter<FleetEvents> {
 
   all(): WorkerProcess[] {
     return [...this.#workers.keys()];
+  }
+
+  /** The share of the serving workers' cores that calls leave unused. */
+  get headroom(): number {
+    const workers = this.inState('ready', 'retiring', 'quarantine');
+    const used = workers.reduce((sum, { vitals }) => sum + vitals.loopUtilization, 0);
+    return Math.max(0, 1 - used / this.generation.workers);
   }
 
   /** Starts a generation's workers and makes it the serving one; or, if any fails, leaves all as it was. */
@@ -80,6 +92,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
       for (const [worker] of workers) this.dismiss(worker);
       throw error;
     }
+    if (this.#replenishing && this.headroom < AMPLE_HEADROOM) this.#sparesWaitUntil = performance.now() + SPARE_WAIT_MS;
     this.generation = generation;
     for (const worker of this.all().filter((worker) => worker.generation !== generation)) {
       if (worker.state === 'starting' || worker.state === 'spare') this.dismiss(worker);
@@ -195,6 +208,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     // Even after a first crash, calls get to move before a starting process takes their CPU.
     this.#forkAt = now + Math.max(this.#backoffMs, this.inState('spare').length > 0 ? 1000 : 0);
     this.#waryUntil = now + WARY_FOR_MS;
+    this.#sparesWaitUntil = 0;
   }
 
   #check(): void {
@@ -218,8 +232,9 @@ export class Fleet extends EventEmitter<FleetEvents> {
     const sparesWanted = now < this.#waryUntil ? 2 : 1;
     for (const surplus of spares.splice(sparesWanted)) this.dismiss(surplus);
     const starting = this.inState('starting').filter((worker) => worker.generation === this.generation).length;
-    // Spares start one at a time, so that they take little from the workers beside them.
-    const wanted = vacancies > 0 ? vacancies : Math.min(1, sparesWanted - spares.length);
+    // Spares start one at a time, and not while a busy node moves calls, so that they take little from those calls.
+    const sparesAtOnce = now < this.#sparesWaitUntil && this.inState('retiring').length > 0 ? 0 : 1;
+    const wanted = vacancies > 0 ? vacancies : Math.min(sparesAtOnce, sparesWanted - spares.length);
     if (starting >= wanted || now < this.#forkAt) return;
     try {
       this.#fork(this.generation);

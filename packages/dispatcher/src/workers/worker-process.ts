@@ -45,7 +45,7 @@ export class WorkerProcess {
   /** Its own, with the `uws` engine. */
   port: number | undefined;
   state: WorkerState;
-  vitals: Vitals = { loopLagMs: 0, poolBacklogMs: 0, memoryBytes: 0 };
+  vitals: Vitals = { loopLagMs: 0, poolBacklogMs: 0, loopUtilization: 0, memoryBytes: 0 };
   readonly #channel: Channel;
   #outbox: ToWorker[] = [];
 

@@ -1,0 +1,61 @@
+import { EventEmitter } from 'node:events';
+import { jest } from '@jest/globals';
+import { Mover } from '../src/calls/mover.ts';
+import { Fleet } from '../src/workers/fleet.ts';
+
+beforeEach(() => jest.useFakeTimers());
+afterEach(() => jest.useRealTimers());
+
+/** A node of one worker with 1,000 calls, whose processes are ready as soon as they are forked. */
+async function restartAt(loopUtilization) {
+  const generation = () => ({
+    workers: 1,
+    movesPerSecond: 50,
+    maxWorkerMemoryMb: 1000,
+    agents: new Set(['default']),
+    gateways: new Set(['twilio']),
+    forkWorker() {
+      const child = Object.assign(new EventEmitter(), { pid: process.pid, connected: true, send() {}, kill() {} });
+      void Promise.resolve().then(() => child.emit('message', [{ type: 'ready' }]));
+      setInterval(() => child.emit('message', [{ type: 'metrics' }]), 200);
+      return child;
+    },
+  });
+  const fleet = new Fleet(generation(), { error() {} });
+  await fleet.launch(fleet.generation);
+  const [old] = fleet.inState('ready');
+  old.vitals = { ...old.vitals, loopUtilization };
+  old.callIds.add('many');
+  let moved = 0;
+  const calls = Array.from({ length: 1000 }, () => ({
+    info: { agent: 'default', gateway: 'twilio' },
+    phase: 'live',
+    enter(phase) {
+      this.phase = phase;
+      moved++;
+    },
+  }));
+  new Mover(fleet, { on() {}, heldBy: () => calls });
+  await fleet.launch(generation());
+  await jest.advanceTimersByTimeAsync(2000);
+  return { fleet, old, moved };
+}
+
+test.each([
+  [0.3, 100, 1],
+  [0.75, 50, 0],
+  [1, 20, 0],
+])('with its loop %d in use, a node moves %d calls in 2 s and starts %d spares', async (used, moves, spares) => {
+  const { fleet, moved } = await restartAt(used);
+  expect([moved, fleet.inState('spare').length]).toEqual([moves, spares]);
+});
+
+test.each([
+  ['its calls have moved', 2000, (old) => old.callIds.clear()],
+  ['a minute has passed', 60_000, () => {}],
+])('a busy node gets its spare once %s', async (_, waitMs, act) => {
+  const { fleet, old } = await restartAt(1);
+  act(old);
+  await jest.advanceTimersByTimeAsync(waitMs);
+  expect(fleet.inState('spare')).toHaveLength(1);
+});
