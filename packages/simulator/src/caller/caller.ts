@@ -46,6 +46,8 @@ export class Caller {
   readonly warnings: string[] = [];
   ending: Ending | undefined;
   connected = false;
+  /** Set at once, whereas `ending` waits for the line to close. */
+  hungUp = false;
   /** How many times the far end cleared the buffer. */
   clears = 0;
   #connections = 0;
@@ -148,6 +150,7 @@ export class Caller {
   }
 
   hangUp(): Promise<Ending> {
+    this.hungUp = true;
     this.#line.hangUp();
     return this.ended;
   }

@@ -62,7 +62,7 @@ export class Talker {
     const measured = turn >= warmUpTurns && this.#tally.measures(endMs);
     if (measured) this.#tally.openTurns++;
     const fault = await this.#listen(endMs, measured);
-    if (fault && !this.#caller.ending) this.#tally[fault]++;
+    if (fault && !this.#caller.ending && !this.#caller.hungUp) this.#tally[fault]++;
     if (measured) this.#tally.openTurns--;
   }
 
