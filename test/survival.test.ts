@@ -269,6 +269,25 @@ test.concurrent.each(['handshake', 'report'])(
 );
 
 test.concurrent(
+  'with neither dispatcher nor Redis, a call whose connection breaks still gets its record',
+  withCleanUp(async (own) => {
+    const { cluster } = await startRig(own);
+    const caller = await dial(own, cluster);
+    await ask(caller);
+    await untilSaid(cluster, caller, 'Certainly.');
+    cluster.pids();
+    cluster.process.kill('SIGKILL');
+    await until(() => cluster.output.includes('The dispatcher is gone'));
+    // A masked close frame with code 1011.
+    caller.sendBytes(Uint8Array.of(0x88, 0x82, 0, 0, 0, 0, 0x03, 0xf3));
+    await until(() => cluster.pids().length === 0);
+    await cluster.start();
+    const record = await cluster.record(caller.callId);
+    expect([record.endReason, spoken(record, 'agent_said')]).toEqual(['connection_lost', ['Certainly.']]);
+  }),
+);
+
+test.concurrent(
   'with no next dispatcher, every process exits after the last call, whose record is kept',
   withCleanUp(async (own) => {
     const { cluster } = await startRig(own);

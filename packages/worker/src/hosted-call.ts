@@ -19,6 +19,8 @@ export interface CallHost extends SessionServices {
   readonly log: Logger;
   endLost(lost: Omit<LostCall, 'type'>): void;
   messageRead(): void;
+  /** Whether a dispatcher or Redis has the call, to resume or record it should its connection break. */
+  keptElsewhere(): boolean;
   forget(call: HostedCall): void;
 }
 
@@ -209,6 +211,10 @@ export class HostedCall {
 
   #disconnect(): void {
     if (this.#phase.name !== 'live' && this.#phase.name !== 'released') return;
+    if (this.#phase.name === 'live' && !this.#host.keptElsewhere()) {
+      this.#stop({ reason: 'connection_lost' });
+      return;
+    }
     this.#guard(() => this.#suspend());
     this.#host.report({ type: 'disconnected', callId: this.id, epoch: this.journal.parcel.epoch });
     this.#drop(true);

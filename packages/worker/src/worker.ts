@@ -32,6 +32,7 @@ export interface WorkerOptions {
   readonly id: string;
   readonly log: Logger;
   readonly logTranscripts: boolean;
+  readonly hasRedis: boolean;
   readonly gateways: ReadonlyMap<string, AnyMedia>;
   /** With the `uws` engine. */
   readonly ownPort?: OwnPort | undefined;
@@ -80,6 +81,7 @@ export class Worker {
       },
       endLost: (lost) => this.#endLost(lost),
       messageRead: () => this.#messageRead(),
+      keptElsewhere: () => options.hasRedis || this.#link.connected,
       report: (report) => this.#link.send(report),
       forget: (call) => {
         if (this.#calls.get(call.id) === call) this.#calls.delete(call.id);

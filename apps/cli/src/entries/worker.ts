@@ -36,6 +36,7 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
       pool,
       ownPort: config.engine === 'uws' ? new OwnPort({ ...config.uws, host: config.host }, snapshot.file) : undefined,
       logTranscripts: config.log.transcripts,
+      hasRedis: config.redisUrl !== undefined,
       metrics,
       gateways: gatewayMedia(config.gateways),
       startSession: config.records.recording ? recordings.around(startSession) : startSession,
