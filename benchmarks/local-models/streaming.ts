@@ -51,24 +51,32 @@ async function streamed(client: InferenceClient, question: Uint8Array) {
   return turn;
 }
 
-/** From the finished utterance to the first audio. Each way has its own process, so neither finds the other's prompts cached. */
+type Turn = Awaited<ReturnType<typeof streamed>>;
+
+function summary(turns: Turn[]): object {
+  return {
+    'first audio ms': rounded(median(turns.map(({ firstAudioMs }) => firstAudioMs))),
+    slowest: rounded(Math.max(...turns.map(({ firstAudioMs }) => firstAudioMs))),
+    'reply ms': rounded(median(turns.map(({ replyMs }) => replyMs))),
+    'most silence in a reply': rounded(Math.max(...turns.map(({ gapMs }) => gapMs))),
+  };
+}
+
+/**
+ * From the finished utterance to the first audio. Each way has its own process, so neither finds the other's prompts
+ * cached. They take turns, so a change in the machine's speed falls on both.
+ */
 export async function measureStreaming(): Promise<object[]> {
   const questions = await withEngine((client) => Promise.all(QUESTIONS.map((text) => speak(client, text))));
-  const rows = [];
-  for (const pipeline of [wholeStages, streamed]) {
-    const turns = await withEngine(async (client) => {
-      await client.capacity(Object.values(DEFAULT_MODELS));
-      const results = [];
-      for (const question of questions) results.push(await pipeline(client, question));
-      return results;
-    });
-    rows.push({
-      pipeline: pipeline.name,
-      'first audio ms': rounded(median(turns.map(({ firstAudioMs }) => firstAudioMs))),
-      slowest: rounded(Math.max(...turns.map(({ firstAudioMs }) => firstAudioMs))),
-      'reply ms': rounded(median(turns.map(({ replyMs }) => replyMs))),
-      'most silence in a reply': rounded(Math.max(...turns.map(({ gapMs }) => gapMs))),
-    });
-  }
-  return rows;
+  return withEngine((waiting) =>
+    withEngine(async (streaming) => {
+      for (const client of [waiting, streaming]) await client.capacity(Object.values(DEFAULT_MODELS));
+      const turns = { wholeStages: [] as Turn[], streamed: [] as Turn[] };
+      for (const question of questions) {
+        turns.wholeStages.push(await wholeStages(waiting, question));
+        turns.streamed.push(await streamed(streaming, question));
+      }
+      return Object.entries(turns).map(([pipeline, taken]) => ({ pipeline, ...summary(taken) }));
+    }),
+  );
 }

@@ -1,4 +1,4 @@
-import { guessNext } from '../src/chat/guess.ts';
+import { guessNext, Openings } from '../src/chat/guess.ts';
 
 test.each([
   ['nothing that was not seen', [1, 2, 3], []],
@@ -7,4 +7,14 @@ test.each([
   ['what followed the latest match', [1, 2, 3, 1, 2, 4, 1, 2], [4, 1, 2]],
 ])('guesses %s', (_name, tokens, guess) => {
   expect(guessNext(tokens)).toEqual(guess);
+});
+
+test('a reply is guessed to open as the latest like it did, and no further', () => {
+  const openings = new Openings();
+  openings.add([1, 2, 3, 4, 5, 6, 7]);
+  openings.add([1, 8, 9, 10]);
+  expect(openings.guessNext([1])).toEqual([8, 9]);
+  expect(openings.guessNext([1, 2])).toEqual([3, 4]);
+  expect(openings.guessNext([2])).toBeUndefined();
+  expect(openings.guessNext([1, 2, 3, 4, 5])).toBeUndefined();
 });

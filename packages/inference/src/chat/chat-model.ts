@@ -3,7 +3,7 @@ import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ChatMessage, ChatUsage } from '../client/messages.ts';
 import type { ModelSource } from '../engine/model-source.ts';
 import { argMax, floats, int64Tensor } from '../onnx/session.ts';
-import { guessNext } from './guess.ts';
+import { guessNext, Openings } from './guess.ts';
 import type { CacheShape, KvCache } from './kv-cache.ts';
 import { buildLlama, CONTEXT_TOKENS, headSize, type LlamaConfig } from './llama-graph.ts';
 import { PrefixPool } from './prefix-pool.ts';
@@ -24,6 +24,7 @@ export class ChatModel {
   readonly #tokenizer: Tokenizer;
   readonly #shape: CacheShape;
   readonly #pool: PrefixPool;
+  readonly #openings = new Openings();
 
   private constructor(session: InferenceSession, tokenizer: Tokenizer, config: LlamaConfig) {
     this.#session = session;
@@ -64,6 +65,7 @@ export class ChatModel {
       }
       return { inputTokens: prompt.length, cachedTokens, outputTokens };
     } finally {
+      this.#openings.add(cache.tokens.slice(prompt.length));
       this.#pool.keep(cache, prompt.length);
     }
   }
@@ -73,7 +75,7 @@ export class ChatModel {
     const reply: number[] = [];
     let unread = prompt.slice(cache.tokens.length);
     while (reply.length < maxTokens) {
-      const guess = reply.length > 0 ? guessNext([...prompt, ...reply]).slice(0, maxTokens - reply.length - 1) : [];
+      const guess = this.#guess(prompt, reply).slice(0, maxTokens - reply.length - 1);
       const logits = await this.#read(cache, [...unread, ...guess], guess.length + 1);
       const size = logits.length / (guess.length + 1);
       for (let right = 0; ; right++) {
@@ -87,6 +89,10 @@ export class ChatModel {
         break;
       }
     }
+  }
+
+  #guess(prompt: readonly number[], reply: readonly number[]): number[] {
+    return reply.length === 0 ? [] : (this.#openings.guessNext(reply) ?? guessNext([...prompt, ...reply]));
   }
 
   /** Adds `tokens` to the cache, and returns the logits of what follows each of the last `scored` of them. */

@@ -14,3 +14,21 @@ export function guessNext(tokens: readonly number[]): number[] {
   }
   return [];
 }
+
+const OPENINGS = { kept: 64, tokens: 5, guessed: 2 };
+
+/** An agent begins its replies in few ways, and these are the tokens that a caller waits for. */
+export class Openings {
+  #newestFirst: number[][] = [];
+
+  add(reply: readonly number[]): void {
+    this.#newestFirst = [reply.slice(0, OPENINGS.tokens), ...this.#newestFirst.slice(0, OPENINGS.kept - 1)];
+  }
+
+  /** How the latest reply that began like this one went on. */
+  guessNext(reply: readonly number[]): number[] | undefined {
+    return this.#newestFirst
+      .find((opening) => opening.length > reply.length && reply.every((token, index) => token === opening[index]))
+      ?.slice(reply.length, reply.length + OPENINGS.guessed);
+  }
+}
