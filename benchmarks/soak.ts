@@ -1,5 +1,6 @@
 // Standard calls that come and go for a long time, through provider faults and restarts; then, what is left over.
 // Run: npx tsx benchmarks/soak.ts [--help]. Ctrl-C ends it early, with its report.
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ServerMeter, standardScript, startSimulatedProviders, twilioDialer } from '@trunkline/simulator';
 import { Command } from 'commander';
@@ -74,6 +75,9 @@ await withCleanUp(async (own) => {
     Math.min(4, minutes / 2) * MINUTE_MS,
   );
   const memory = new MemoryLog();
+  // The providers share this loop with the callers, so a stall of its own is heard as a gap in every reply.
+  const harnessDelay = monitorEventLoopDelay();
+  harnessDelay.enable();
   const complaints: Record<string, number> = {};
   console.log(`${calls} calls for ${minutes} minutes; ${describeHardware()}`);
   churn.start(calls);
@@ -82,6 +86,7 @@ await withCleanUp(async (own) => {
     const startedAt = performance.now();
     const loopBefore = performance.eventLoopUtilization();
     const usage = await meter.start();
+    harnessDelay.reset();
     await pause(20_000);
     const troubles = [await breakProvider(first, minute - 1)];
     if (RESTART_MINUTES.includes(minute) && minute <= Math.ceil(minutes / 3)) {
@@ -97,7 +102,7 @@ await withCleanUp(async (own) => {
       `${minute} min: ${reading.live} live, ${describeCalls(reading)}`,
       `p95 ${Math.round(reading.responseMs?.p95)} ms, CPU ${Math.round(100 * cores)}%, lag p99 under ${loopLagP99UnderMs} ms`,
       await attempt(processesOf(server).then((processes) => memory.add(minute, processes))),
-      `harness ${busy}% busy, ${Math.round(process.memoryUsage.rss() / 1e6)} MB`,
+      `harness ${busy}% busy, longest stall ${Math.round(harnessDelay.max / 1e6)} ms, ${Math.round(process.memoryUsage.rss() / 1e6)} MB`,
       troubles.join(', '),
     ];
     console.log(parts.join(' | '));
