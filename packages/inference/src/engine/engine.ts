@@ -133,14 +133,16 @@ export class Engine {
     const voice = await this.#library.get(model);
     const resampler = new Resampler(voice.sampleRate, format.sampleRate);
     let aheadMs = neededInMs;
-    // A voice that is too slow to catch up must not keep everything else waiting until it has finished.
-    const dueAt = () => Math.max(now + Math.max(0, aheadMs - AUDIO_LEAD_MS), performance.now() - AUDIO_LEAD_MS);
+    let beganAt: number | undefined;
+    // A voice that is too slow to keep ahead would stay first in line until it had finished, so time spent counts too.
+    const dueAt = (spentMs = 0) => now + Math.max(0, Math.max(aheadMs, spentMs) - AUDIO_LEAD_MS);
     const steps = paced(voice.speak(text, speed, neededInMs < AUDIO_LEAD_MS), (samples) => {
+      beganAt ??= performance.now();
       if (samples) {
         send(encode(format, resampler.push(samples)));
         aheadMs += (samples.length * 1000) / voice.sampleRate;
       }
-      return dueAt();
+      return dueAt(performance.now() - beganAt);
     });
     await this.#scheduler.run(dueAt(), steps, signal);
     const tail = resampler.flush();
