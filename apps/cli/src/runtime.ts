@@ -8,7 +8,7 @@ export interface Runtime {
   readonly adminUrl: string;
   readonly adminToken: string;
   /** Gets the gateways' secrets from this run of the server, so that they never lie on disk. */
-  readonly callerToken?: string;
+  readonly callerToken: string;
   /** The addresses of the gateways that have ports of their own. */
   readonly doors: Readonly<Record<string, string>>;
 }

@@ -12,7 +12,7 @@ const waiting = {
     .positive()
     .max(600_000)
     .default(10_000)
-    .describe('After this long the model is told that the outcome is unknown.'),
+    .describe('After this long the model is told that the outcome is unknown. An HTTP tool has 300 s at most.'),
   filler: z
     .union([sentence, z.boolean()])
     .default(true)

@@ -28,8 +28,6 @@ export function callerSecrets(gateways: GatewaysConfig): CallerSecrets {
 }
 
 export async function withCallerSecrets(server: Runtime): Promise<CallableServer> {
-  // A server of 0.1.0 has them in the file.
-  if (server.callerToken === undefined) return server;
   const asCaller = { ...server, adminToken: server.callerToken };
   return { ...server, ...(await askServer<CallerSecrets>(asCaller, 'GET', '/caller-secrets')) };
 }
