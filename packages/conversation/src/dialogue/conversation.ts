@@ -207,6 +207,8 @@ export class Conversation implements EarListener {
 
   /** The apology for a dead voice has to be made while the voice lives. */
   #cacheApology(): void {
+    // A local voice makes one thing at a time, and the rest of the greeting would wait for this.
+    if (this.agent.tts.local && this.#parts.mouth.queue.some(({ synthesis }) => synthesis !== 'done')) return;
     this.#apologyCached = true;
     const { line } = lastResort(this.agent, this.#around.host.line.canTransfer);
     for (const sentence of sentencesToCache(this.agent, line)) this.#synthesiser.cache(sentence);
