@@ -73,6 +73,16 @@ test.each(['error', 'hang'])('the apology plays from the cache when the voice is
   expect(call.ending).toEqual({ reason: 'provider_failed' });
 });
 
+test('a local voice makes the whole greeting before the apology', async () => {
+  const call = new FakeCall({ settings: { greeting: 'Hello and welcome. This is the front desk. How can I help?' } });
+  await call.untilQuiet();
+  expect(call.tts.texts.slice(-3)).toEqual([
+    'How can I help?',
+    expect.stringMatching(/^I am sorry/),
+    expect.stringMatching(/later\.$/),
+  ]);
+});
+
 test('a call whose voice never worked ends cleanly', async () => {
   const call = new FakeCall({ settings: { greeting: 'Hello.' } });
   call.tts.fault = () => 'error';
