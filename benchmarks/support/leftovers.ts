@@ -16,7 +16,8 @@ export async function processesOf({ cluster, pids }) {
   const roles = new Map([[cluster.pid, 'dispatcher']]);
   for (const { pid } of await cluster.get('/v1/workers')) roles.set(pid, 'worker');
   for (const { pid } of (await cluster.get('/v1/node')).spares) roles.set(pid, 'spare');
-  const tree = await sampleProcessTree(pids);
+  // One that has just exited has neither name nor memory.
+  const tree = (await sampleProcessTree(pids)).filter(({ memoryBytes }) => memoryBytes > 0);
   return tree.map((each) => ({ ...each, role: roles.get(each.pid) ?? each.name.replace(/\.js$|-server$/, '') }));
 }
 

@@ -61,7 +61,11 @@ export class ServerMeter {
   static async attach(server: ServerProcesses): Promise<ServerMeter | undefined> {
     const idle = await sampleProcessTree(server.pids);
     const memoryBytes = sum(idle, (each) => each.memoryBytes);
-    return idle.length > 0 ? new ServerMeter(server, memoryBytes) : undefined;
+    if (idle.length === 0) return undefined;
+    const meter = new ServerMeter(server, memoryBytes);
+    // A worker too busy to answer a scrape in time is shown by its last answer, so it needs to have given one.
+    await meter.#readLagBuckets();
+    return meter;
   }
 
   /** Returns the function that ends the measurement, given how many calls were live. */
