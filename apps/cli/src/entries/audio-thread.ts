@@ -1,10 +1,23 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { AudioProcessor } from '@trunkline/worker/audio-thread';
 import { Piscina } from 'piscina';
 
+/**
+ * Half a minute's worth. This thread's heap is so small that V8 would hardly ever collect all of it, while the native
+ * buffers that its garbage holds pile up.
+ */
+const BATCHES_PER_COLLECTION = 1500;
+
+setFlagsFromString('--expose-gc');
+const collectGarbage: () => void = runInNewContext('gc');
+
+let batches = 0;
 let processor: Promise<AudioProcessor> | undefined;
 
 // Loaded by the first batch, so that a failure rejects that batch instead of restarting the thread for ever.
 export default async function (...batch: Parameters<AudioProcessor['process']>) {
+  if (++batches % BATCHES_PER_COLLECTION === 0) collectGarbage();
   processor ??= AudioProcessor.load(Piscina.workerData.modelsDir);
   return (await processor).process(...batch);
 }
