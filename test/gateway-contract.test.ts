@@ -141,9 +141,12 @@ contract('the agent transfers the call, or knows that it cannot', WAYS, async (w
   expect((await hangUp(caller)).endReason).toBe(way.transfers ? 'transferred' : 'caller_hung_up');
 });
 
+/** A stranger's socket is closed unread: that is a reset if its request had arrived, and a plain close if not. */
+const REFUSED = /40[13]|other side closed|ECONNRESET/;
+
 contract('bad credentials are refused', WAYS, async (way) => {
   const caller = await place(way.stranger(cluster, guarded));
-  expect(await caller.ended).toEqual({ reason: 'failed', detail: expect.stringMatching(/40[13]|hang up|ECONNRESET/) });
+  expect(await caller.ended).toEqual({ reason: 'failed', detail: expect.stringMatching(REFUSED) });
 });
 
 contract(
