@@ -55,6 +55,35 @@ test.concurrent(
 );
 
 test.concurrent(
+  'a call that the cluster took for lost while its dispatcher was away goes on, and gets its true record',
+  withCleanUp(async (own) => {
+    const [providers, receiver, redis] = [
+      own(await startProviders()),
+      own(await startReceiver()),
+      own(await startRedis()),
+    ];
+    // With no proxy, which would move the call on seeing its node down.
+    const config = configFor(providers, { records: receiver.config, redisUrl: redis.url });
+    const [owner, other] = [own(await startCluster(config)), own(await startCluster(config))];
+    const caller = await dial(own, owner);
+    await ask(caller);
+    await untilSaid(other, caller, 'Certainly.');
+    owner.pids();
+    owner.process.kill('SIGKILL');
+    await until(() => receiver.records.length > 0, 60_000);
+    await owner.start();
+    await until(async () => (await other.get('/v1/calls')).length === 1);
+    await ask(caller);
+    await untilSaid(other, caller, 'Certainly.', 2);
+    await caller.hangUp();
+    await until(() => receiver.records.length === 2);
+    expect(receiver.records.map(({ endReason }) => endReason)).toEqual(['connection_lost', 'caller_hung_up']);
+    expect(await other.record(caller.callId)).toMatchObject({ endReason: 'caller_hung_up' });
+    expect(caller.reconnects).toBe(0);
+  }),
+);
+
+test.concurrent(
   'a draining node hands its call over, and exits without waiting for it to end',
   withCleanUp(async (own) => {
     const talk = await startTalking(own);

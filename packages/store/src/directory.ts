@@ -75,7 +75,7 @@ export interface Directory {
   status(callId: string): Promise<CallStatus>;
   /** Makes this node the call's one owner, and sends `evict` to the previous one. */
   claim(info: CallInfo): Promise<Claim>;
-  /** Takes up, at its present epoch, a call that outlived this node's last dispatcher. False if fenced. */
+  /** Takes up, at its present epoch, a call that outlived this node's last dispatcher, even if presumed lost. False if fenced. */
   reclaim(call: OwnedCall): Promise<boolean>;
   /** Stores the call's checkpoint, and those of its events that are new. False if fenced. */
   save(call: OwnedCall): Promise<boolean>;

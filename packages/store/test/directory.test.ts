@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { until } from '../../../test/support/until.ts';
-import { after, HUNG_UP, newCall, own, said, startNode, stopNodes } from './nodes.ts';
+import { after, HUNG_UP, LOST, newCall, own, said, startNode, stopNodes, untilAbandoned } from './nodes.ts';
 import { cluster, type Setup, sentinel, single, tls } from './redis-setups.ts';
 
 const alone = async () => undefined;
@@ -87,8 +87,7 @@ describe.each(Object.entries({ alone, single, tls, sentinel, cluster }))('%s', (
     const [lost, kept] = [after(await own(a), 'hello'), await own(a)];
     await a.save(lost);
     a.disown(lost.info.id);
-    const abandoned = await until(async () => (await a.claimAbandoned()).find(({ info }) => info.id === lost.info.id));
-    expect(abandoned).toEqual({ ...lost, epoch: 2 });
+    expect(await untilAbandoned(a, lost)).toEqual({ ...lost, epoch: 2 });
     expect(await a.save(kept)).toBe(true);
   });
 
@@ -173,6 +172,22 @@ describe.each(Object.entries({ alone, single, tls, sentinel, cluster }))('%s', (
     });
     expect(adopted).toEqual([{ ...call, epoch: 2 }]);
     expect(await a.save(call)).toBe(false);
+  });
+
+  test('a call that was presumed lost goes on once its worker is heard from, and can still move', async () => {
+    const [crashed, b] = [await node(), await node({ leaseMs: 300, abandonedAfterMs: 600 })];
+    const call = after(await own(crashed), 'hello');
+    await crashed.save(call);
+    crashed.fallSilent();
+    await b.finish(await untilAbandoned(b, call), LOST);
+    expect(await b.status(call.info.id)).toEqual({ state: 'ended', ending: LOST });
+
+    const next = await node({ id: crashed.id });
+    const later = after(call, 'still here');
+    expect([await next.reclaim(call), await next.save(later)]).toEqual([true, true]);
+    expect(await b.status(call.info.id)).toMatchObject({ state: 'live', call: { node: crashed.id } });
+    expect(await own(b, call.info)).toEqual({ ...later, epoch: 4 });
+    expect(await (await node({ id: crashed.id })).reclaim(later)).toBe(false);
   });
 
   test('a new dispatcher takes up the calls of the last, unless they have moved', async () => {

@@ -5,7 +5,7 @@ import { until } from '../../../test/support/until.ts';
 import { startWebhookReceiver } from '../../../test/support/webhook-receiver.ts';
 import { RecordQueryError } from '../src/index.ts';
 import { buildJobsProcess, JobsNode, stopJobsNodes } from './jobs-node.ts';
-import { own, startNode, stopNodes } from './nodes.ts';
+import { HUNG_UP, LOST, own, startNode, stopNodes, untilAbandoned } from './nodes.ts';
 import { cluster, sentinel } from './redis-setups.ts';
 
 let receiver: Awaited<ReturnType<typeof startWebhookReceiver>>;
@@ -160,6 +160,24 @@ describe('a cluster', () => {
     const b = new JobsNode({}, redis.url);
     expect(await until(() => b.records.get(record.id))).toEqual(JSON.parse(JSON.stringify(record)));
     expect((await b.records.list({ search: 'table' })).items).toMatchObject([{ id: record.id }]);
+  });
+
+  test('a call that ended with no dispatcher is not taken for lost, or gets its true record if it was', async () => {
+    const [crashed, peer] = [await startNode(redis.url), await startNode(redis.url, { abandonedAfterMs: 300 })];
+    const [early, late] = [await own(crashed), await own(crashed)];
+    const node = new JobsNode({}, redis.url);
+    const keep = async ({ info: { id }, epoch }, endReason) => {
+      await node.put('hello', { id, epoch, endReason });
+      return node.records.get(id);
+    };
+    expect(await keep(early, 'caller_hung_up')).toMatchObject({ epoch: 1 });
+    expect(await peer.claim(early.info)).toEqual({ state: 'ended', ending: HUNG_UP });
+
+    crashed.fallSilent();
+    const presumed = await untilAbandoned(peer, late);
+    await peer.finish(presumed, LOST);
+    expect(await keep(presumed, 'connection_lost')).toMatchObject({ endReason: 'connection_lost', epoch: 2 });
+    expect(await keep(late, 'caller_hung_up')).toMatchObject({ endReason: 'caller_hung_up', epoch: 3 });
   });
 
   test('deleting removes every copy, on a node that was down too', async () => {

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { CallEvent, CallInfo } from '@trunkline/conversation';
+import { until } from '../../../test/support/until.ts';
 import type { Timings } from '../src/directory/timings.ts';
 import { type Directory, type NodeCommand, type OwnedCall, openDirectory, type RedisConfig } from '../src/index.ts';
 
 export const HUNG_UP = { reason: 'caller_hung_up' } as const;
+export const LOST = { reason: 'connection_lost' } as const;
 export const quietLog = { info() {}, warn() {}, error() {} };
 
 export const newCall = (): CallInfo => ({
@@ -29,6 +31,9 @@ export async function own(directory: Directory, info = newCall()): Promise<Owned
   if (claim.state !== 'owned') throw new Error('the call has ended');
   return claim.call;
 }
+
+export const untilAbandoned = (directory: Directory, call: OwnedCall): Promise<OwnedCall> =>
+  until(async () => (await directory.claimAbandoned()).find(({ info }) => info.id === call.info.id));
 
 export type TestNode = Directory & { id: string; commands: NodeCommand[]; fallSilent(): void; wake(): void };
 

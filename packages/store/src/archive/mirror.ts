@@ -1,5 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { SETTLE } from '../directory/call-scripts.ts';
+import { TIMINGS } from '../directory/timings.ts';
 import type { RecordsConfig } from '../records/config.ts';
+import type { CallRecord } from '../records/record.ts';
 import { keys } from '../redis/keys.ts';
 import { LUA_NOW, REPLICATION_LAG_MS, type RedisLink, type Script } from '../redis/link.ts';
 import type { Archive } from './archive.ts';
@@ -97,9 +100,15 @@ export class Mirror {
     this.#sendAgain(this.#lastExchangeAt - REPLICATION_LAG_MS);
   }
 
-  /** Whether the call went on under a later owner, as when this node was frozen. */
-  async superseded({ id, epoch }: { id: string; epoch: number }): Promise<boolean> {
-    return Number(await this.#link.attempt((redis) => redis.hget(keys.call(id), 'epoch'))) > epoch;
+  /**
+   * The record as it is to be kept, or none if the call went on under a later owner, as when this node was frozen.
+   * A call that ended with no dispatcher gets its tombstone here, or it would be taken for lost.
+   */
+  async settle(record: CallRecord): Promise<CallRecord | undefined> {
+    const { id, node, endReason: reason, transferTo, meeting } = record;
+    const args = ['', node, record.epoch, TIMINGS.tombstoneMs, JSON.stringify({ reason, transferTo, meeting })];
+    const epoch = await this.#link.attempt(() => this.#link.run<number>(SETTLE, [keys.call(id)], args));
+    return epoch === 0 ? undefined : { ...record, epoch: epoch ?? record.epoch };
   }
 
   #sendAgain(since: number): void {

@@ -2,62 +2,8 @@ import type { CallEvent, CallInfo, Ending } from '@trunkline/conversation';
 import type { CallSoFar, CallStatus, OwnedCall } from '../directory.ts';
 import { KEY_TTL_MS, keys } from '../redis/keys.ts';
 import type { RedisLink, Script } from '../redis/link.ts';
+import { CLAIM, END, REVIVE, WRITE } from './call-scripts.ts';
 import type { Tombstone } from './local.ts';
-
-// A call is one hash: lease, node, epoch, info, checkpoint, the count of its events, and each batch
-// of events under the index of its first. A tombstone keeps only lease, node, epoch and ending.
-
-const READ_OWNER = `
-  local call, lease, node, epoch, ttl = KEYS[1], ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
-  local oldLease, oldNode, oldEpoch, ending, count =
-    unpack(redis.call('HMGET', call, 'lease', 'node', 'epoch', 'ending', 'count'))
-  oldEpoch = tonumber(oldEpoch) or 0
-  local function own(at)
-    redis.call('HSET', call, 'lease', lease, 'node', node, 'epoch', at)
-    redis.call('PEXPIRE', call, ttl)
-  end`;
-
-const FENCE = `
-  if oldLease ~= lease and (oldEpoch > epoch or (oldEpoch == epoch and oldNode ~= node)) then
-    return {'fenced', oldEpoch}
-  end`;
-
-const CLAIM: Script = {
-  name: 'trunklineClaim',
-  lua: `${READ_OWNER}
-    if ending then return {'ended', ending} end
-    if ARGV[6] ~= '' and ARGV[6] ~= oldLease then return {'taken'} end
-    own(math.max(oldEpoch, epoch) + 1)
-    redis.call('HSETNX', call, 'info', ARGV[5])
-    redis.call('HSETNX', call, 'count', 0)
-    return {'owned', oldEpoch, oldLease, oldNode, redis.call('HGETALL', call)}`,
-};
-
-const WRITE: Script = {
-  name: 'trunklineWrite',
-  lua: `${READ_OWNER} ${FENCE}
-    local info, checkpoint, from, to, events = ARGV[5], ARGV[6], ARGV[7], ARGV[8], ARGV[9]
-    if ending and oldEpoch >= epoch then return {'fenced', oldEpoch} end
-    if info ~= '' then
-      redis.call('DEL', call)
-      redis.call('HSET', call, 'info', info, 'count', 0)
-    elseif oldLease ~= lease or count ~= from then
-      return {'behind'}
-    end
-    own(math.max(oldEpoch, epoch))
-    if checkpoint ~= '' then redis.call('HSET', call, 'checkpoint', checkpoint) end
-    if from ~= to then redis.call('HSET', call, 'count', to, from, events) end
-    return {'written', oldEpoch, oldLease, oldNode}`,
-};
-
-const END: Script = {
-  name: 'trunklineEnd',
-  lua: `${READ_OWNER} ${FENCE}
-    redis.call('DEL', call)
-    own(epoch)
-    redis.call('HSET', call, 'ending', ARGV[5])
-    return {'written', oldEpoch, oldLease, oldNode}`,
-};
 
 export interface Owner {
   /** One run of one dispatcher. */
@@ -123,6 +69,10 @@ export class CallTable {
       this.#eventsSent.set(info.id, call.events.length);
       return { state: 'owned', call, oldEpoch, previous: this.#other(lease, node) };
     });
+  }
+
+  async revive({ info, epoch }: OwnedCall): Promise<void> {
+    await this.#link.attempt(() => this.#run(REVIVE, info.id, epoch, KEY_TTL_MS));
   }
 
   /** Sends only the new events, unless Redis turns out to lack the older ones. */

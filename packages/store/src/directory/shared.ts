@@ -28,6 +28,8 @@ export class SharedDirectory extends LocalDirectory {
   readonly #seatTable: SeatTable;
   readonly #registry: Registry;
   readonly #catchUp: CatchUp;
+  /** Calls that this node is ending on the guess that they are lost. */
+  readonly #presumedLost = new WeakSet<OwnedCall>();
   #status: NodeStatus | undefined;
   #beat: Beat | undefined;
 
@@ -98,6 +100,7 @@ export class SharedDirectory extends LocalDirectory {
 
   override async reclaim(call: OwnedCall): Promise<boolean> {
     if (!(await super.reclaim(call))) return false;
+    await this.#callTable.revive(call);
     void this.#registry.list([call.info], 'also');
     return this.#settle(call, await this.#callTable.replace(call));
   }
@@ -114,7 +117,8 @@ export class SharedDirectory extends LocalDirectory {
   override async finish(call: OwnedCall, ending: Ending): Promise<boolean> {
     if (!(await super.finish(call, ending))) return false;
     const written = await this.#callTable.end(call.info.id, { epoch: call.epoch, ending }, this.timings.tombstoneMs);
-    if (written?.state === 'fenced') this.tombstones.delete(call.info.id);
+    // A guess is left to Redis alone, where the call's worker can overturn it.
+    if (written && (written.state === 'fenced' || this.#presumedLost.has(call))) this.tombstones.delete(call.info.id);
     return this.#settle(call, written);
   }
 
@@ -134,6 +138,7 @@ export class SharedDirectory extends LocalDirectory {
       claimed.push(...(await this.#adopt(calls, lease)));
       await this.#registry.retire(lease);
     }
+    for (const call of claimed) this.#presumedLost.add(call);
     return claimed;
   }
 

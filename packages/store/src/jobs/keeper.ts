@@ -132,8 +132,8 @@ export class Keeper implements RecordService {
   readonly #takeIn = oneAtATime(() => this.#intake.empty((records) => this.#keep(records)));
 
   async #keep(records: readonly CallRecord[]): Promise<void> {
-    const superseded = await Promise.all(records.map((record) => this.#mirror?.superseded(record)));
-    this.#archive.write(records.flatMap((record, i) => (superseded[i] ? [] : this.#handler.entriesFor(record))));
+    const settled = await Promise.all(records.map((record) => this.#mirror?.settle(record) ?? record));
+    this.#archive.write(settled.flatMap((record) => (record ? this.#handler.entriesFor(record) : [])));
     await yieldToLoop();
   }
 
