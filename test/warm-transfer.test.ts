@@ -126,9 +126,12 @@ scenario('over SIP, the caller talks to the person afterwards, or comes back', a
   await until(async () => (await desk.cluster.get('/v1/calls')).length === 0);
 });
 
-scenario('over SIP, a bridge that the person refuses is recorded as a failure on both calls', async (own) => {
+const refuse = (transaction) => transaction.respond({ status: 488 });
+
+/** Has the person accept a warm transfer over SIP, once `spoil` has had its way with the two phones. */
+async function acceptOverSip(own, spoil) {
   const pbx = own(await startPbx());
-  const agent = { transfers: { desk: DESKS[0] }, routes: { desk: routeTo('desk', 1) } };
+  const agent = { transfers: { desk: DESKS[0] }, routes: { desk: routeTo('desk', 1), bye: { key: 2, hangUp: true } } };
   const gateways = { sip: { port: 0, trunk: { url: pbx.url } } };
   const { cluster } = await startRig(own, { config: { gateways, agent, outbound: { from: OUR_NUMBER } } });
   const caller = await pbx.call(cluster.doors.sip);
@@ -136,9 +139,31 @@ scenario('over SIP, a bridge that the person refuses is recorded as a failure on
   caller.press('1');
   await until(() => pbx.answered[0]?.heard.length > 0, 30_000);
   const [person] = pbx.answered;
-  person.call.renegotiate = (transaction) => transaction.respond({ status: 488 });
+  spoil(person.call, caller.call);
   person.press('1');
-  await until(() => caller.call.over && person.call.over, 30_000);
+  await until(() => person.call.over, 30_000);
+  return { pbx, cluster, caller };
+}
+
+for (const [what, renegotiate] of [
+  ['refuses the bridge', (_person, transaction) => refuse(transaction)],
+  ['hangs up as it is made', (person, transaction) => void person.hangUp().then(() => refuse(transaction))],
+]) {
+  scenario(`over SIP, if the person ${what}, the caller comes back to the agent`, async (own) => {
+    const { pbx, cluster, caller } = await acceptOverSip(own, (person) => {
+      person.renegotiate = (transaction) => renegotiate(person, transaction);
+    });
+    await until(async () => SORRY.test(spoken(await cluster.get(`/v1/calls/${caller.callId}`), 'agent_said').join()));
+    caller.press('2');
+    expect((await cluster.record(caller.callId)).endReason).toBe('agent_hung_up');
+    expect(pbx.answered).toHaveLength(1);
+  });
+}
+
+scenario('over SIP, a bridge that the caller refuses is recorded as a failure on both calls', async (own) => {
+  const { cluster, caller } = await acceptOverSip(own, (_person, caller) => {
+    caller.renegotiate = refuse;
+  });
   const { endReason, transferTo, meeting } = await cluster.record(caller.callId);
   expect([endReason, transferTo]).toEqual(['transfer_failed', undefined]);
   expect(await cluster.record(meeting)).toMatchObject({ endReason: 'transfer_failed', meeting });

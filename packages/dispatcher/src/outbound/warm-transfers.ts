@@ -60,10 +60,15 @@ export class WarmTransfers {
     this.#legs.delete(callId);
     calls.get(callId)?.worker?.send({ type: 'consulted', callId, result });
     if (result.outcome !== 'accepted') return;
-    await sleep(LAST_WORDS_MS);
+    const lastWords = sleep(LAST_WORDS_MS);
+    // After a bridge that failed, the caller is back with the agent.
+    const bridged = await Promise.race([lastWords, calls.get(legId)?.joining ?? lastWords]);
     const lingering = calls.get(callId);
-    if (lingering?.link?.join) lingering.link.transfer?.(request.to);
-    else if (lingering) calls.hangUp(lingering, result.ending, 'stop');
+    if (bridged !== undefined || !lingering) return;
+    if (!lingering.link?.join) calls.hangUp(lingering, result.ending, 'stop');
+    // The worker is to ask for the bridge, so that it takes the caller back if that fails.
+    else if (lingering.phase === 'live') lingering.worker?.send({ type: 'close', callId, ending: result.ending });
+    else lingering.link.transfer?.(request.to);
   }
 
   async #consult(

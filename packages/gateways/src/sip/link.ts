@@ -22,7 +22,7 @@ export interface SipTerms extends Stream {
 export interface Partings {
   /** Resolves to why it failed, if it did. `signal` stops a call of ours to the target from ringing. */
   transfer(call: SipCall, target: string, signal: AbortSignal): Promise<string | undefined>;
-  /** Resolves to why it failed, if it did. Both are then hung up. */
+  /** Resolves to why it failed, if it did. The person is then hung up, and so is a caller who refused. */
   connect(caller: SipCall, person: SipCall): Promise<string | undefined>;
 }
 
@@ -89,7 +89,7 @@ export class SipLink implements Link {
       if (failure === undefined) this.#events?.ended({ reason: 'transferred', transferTo: to, ...shared });
       else if (this.#call.over) this.#events?.ended(this.#peersEnding ?? { reason: 'transfer_failed', ...shared });
       else {
-        this.#transfer = undefined;
+        this.#transfer = this.#meeting = undefined;
         this.#events?.transferFailed(failure);
       }
     });

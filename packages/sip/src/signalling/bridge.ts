@@ -13,15 +13,18 @@ async function point(call: SipCall, other: SipCall, codec: CodecName | undefined
 /**
  * Points two calls' audio at each other (RFC 3725), and stays in their signalling only: when one
  * moves its audio the other is told, and when one ends so does the other.
- * Resolves to false, with both hung up, if they cannot agree on a codec.
+ * Resolves to false, with `b` hung up, if either is gone or refuses. If that is `b`, `a` is left as it was.
  */
 export async function bridge(a: SipCall, b: SipCall): Promise<boolean> {
+  if (!(await point(b, a, a.terms?.codec)) && !(await point(b, a, b.terms?.codec))) {
+    void b.hangUp();
+    return false;
+  }
   const hangUpBoth = () => void Promise.all([a.hangUp(), b.hangUp()]);
   a.listener = b.listener = { changed() {}, ended: hangUpBoth };
-  const agreed = (await point(b, a, a.terms?.codec)) || (await point(b, a, b.terms?.codec));
   const codec = b.terms?.codec;
   async function follow(): Promise<boolean> {
-    const connected = agreed && (await point(a, b, codec)) && (await point(b, a, codec));
+    const connected = (await point(a, b, codec)) && (await point(b, a, codec));
     if (!connected) hangUpBoth();
     return connected;
   }
