@@ -40,6 +40,14 @@ function credentialsIn(value: string): string[] {
   return [value, credential, ...within];
 }
 
+/** The `Authorization` header for the user and password in a URL, if it has them. */
+export function basicAuthOf(url: string): string | undefined {
+  const { username, password } = new URL(url);
+  return username || password
+    ? `Basic ${Buffer.from(decode(`${username}:${password}`)).toString('base64')}`
+    : undefined;
+}
+
 /** The secrets, and the values that only look like one. */
 function secretsIn({ url, fields = {} }: Credentials): { sure: string[]; likely: string[] } {
   const named = Object.entries(fields);
@@ -47,10 +55,8 @@ function secretsIn({ url, fields = {} }: Credentials): { sure: string[]; likely:
     const { username, password, pathname, search, searchParams } = new URL(url);
     const asWritten = [...search.matchAll(/([^?&=]+)=([^&]*)/g)];
     named.push(...searchParams, ...asWritten.map(([, name = '', value = '']): [string, string] => [name, value]));
-    if (username || password) {
-      const basic = `Basic ${Buffer.from(decode(`${username}:${password}`)).toString('base64')}`;
-      named.push(['password', password || username], ['password', basic]);
-    }
+    const basic = basicAuthOf(url);
+    if (basic) named.push(['password', password || username], ['password', basic]);
     for (const segment of pathname.split('/')) named.push(['', segment], ['', decode(segment)]);
   }
   return {

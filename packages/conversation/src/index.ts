@@ -1,4 +1,4 @@
-export { concealer } from './concealer.ts';
+export { basicAuthOf, concealer } from './concealer.ts';
 export * from './contracts/agent.ts';
 export * from './contracts/call.ts';
 export * from './contracts/events.ts';

@@ -1,5 +1,4 @@
-import { unescape as decode } from 'node:querystring';
-import { concealer, ProviderError } from '@trunkline/conversation';
+import { basicAuthOf, concealer, ProviderError } from '@trunkline/conversation';
 import { type Account, keyOf, type Vendor } from '../account.ts';
 
 const MAX_DETAIL = 200;
@@ -20,7 +19,9 @@ export class Endpoint {
     const key = keyOf(vendor, account);
     this.name = account.name ?? account.provider;
     this.local = account.local ?? false;
-    this.headers = { ...vendor.headers, ...basicAuthOf(account.url), ...(key && vendor.authorise(key)) };
+    // For a proxy in front of the service. The HTTP client would drop what the address holds.
+    const authorization = basicAuthOf(account.url);
+    this.headers = { ...vendor.headers, ...(authorization && { authorization }), ...(key && vendor.authorise(key)) };
     this.#url = account.url;
     this.#conceal = concealer({ url: account.url, fields: { key: key ?? '' } });
   }
@@ -66,13 +67,6 @@ export class Endpoint {
       retryAfterMs: retryAfterMs(retryAfter),
     });
   }
-}
-
-/** For a proxy in front of the service. The HTTP client would drop what the address holds. */
-function basicAuthOf(url: string): { authorization: string } | undefined {
-  const { username, password } = new URL(url);
-  if (!username && !password) return undefined;
-  return { authorization: `Basic ${Buffer.from(decode(`${username}:${password}`)).toString('base64')}` };
 }
 
 function explanation(body: string): string {
