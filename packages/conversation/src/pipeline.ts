@@ -18,7 +18,7 @@ import type { Surroundings } from './dialogue/surroundings.ts';
 import { messageOf } from './errors.ts';
 import { Ear } from './hearing/ear.ts';
 import { CallHooks } from './hooks/call-hooks.ts';
-import { endSavedCall } from './hooks/saved-call.ts';
+import type { SavedCall } from './hooks/saved-call.ts';
 import { Meter } from './meter.ts';
 import { briefer, decisionOf } from './outbound/briefing.ts';
 import { afterFailedTransfer } from './outbound/failed-transfer.ts';
@@ -30,6 +30,8 @@ export interface PipelineOptions {
   readonly call: CallInfo;
   readonly agents: AgentSource;
   readonly resume?: Snapshot | undefined;
+  /** Runs the end hook of a resumed call that ends before its agent is found. */
+  endSavedCall(call: SavedCall): void;
 }
 
 /** How long an agent function may take. */
@@ -208,6 +210,8 @@ class Pipeline implements Session {
       },
       ended: (ending) => this.#conclude(ending, conversation.agent),
     };
+    const neverBegins = this.#closing && owed.start && this.#closing.reason !== 'checkpoint_lost';
+    if (!neverBegins) this.#hooks.use(agent);
     const conversation: Conversation | Relay = agent.sts
       ? new Relay(around, agent, agent.sts)
       : new Conversation(around, agent);
@@ -275,9 +279,8 @@ class Pipeline implements Session {
     this.#screening?.close();
     this.#ear.close();
     this.#conversation?.close(ending);
-    const { call, resume: snapshot, agents, host } = this.#options;
-    if (ending && snapshot && !this.#conversation)
-      void endSavedCall({ call, snapshot, ending, report: host.report }, agents);
+    const { call, resume: snapshot, host, endSavedCall } = this.#options;
+    if (ending && snapshot && !this.#conversation) endSavedCall({ call, snapshot, ending, report: host.report });
     this.#meter.report();
   }
 }

@@ -8,6 +8,13 @@ const CLOSING_LINE_MS = 15_000;
 const LAST_WEBHOOK_MS = 1500;
 /** Workers that outlived the last dispatcher have this long to report their calls. */
 const REUNION_MS = 1500;
+/** How long the end hook of a lost call may wait for a worker to start. */
+const END_HOOKS_MS = 15_000;
+
+async function until(done: () => boolean, timeoutMs: number): Promise<void> {
+  const deadline = performance.now() + timeoutMs;
+  while (!done() && performance.now() < deadline) await sleep(POLL_MS);
+}
 
 /** Decides when a node that takes no new calls has finished with those that it has. */
 export class Drain {
@@ -24,20 +31,16 @@ export class Drain {
 
   /** Waits for the calls to move or end, and past `drainTimeoutMs` ends them. */
   async finishCalls(): Promise<void> {
-    const { calls, fleet } = this.#node;
-    await this.#untilIdle(fleet.generation.drainTimeoutMs);
+    const { calls, fleet, endHooks } = this.#node;
+    await until(() => this.#idle, fleet.generation.drainTimeoutMs);
     for (const call of calls.all()) calls.hangUp(call, { reason: 'drain_deadline' });
-    await this.#untilIdle(CLOSING_LINE_MS);
+    await until(() => this.#idle, CLOSING_LINE_MS);
     await Promise.all(calls.all().map((call) => calls.end(call, { reason: 'drain_deadline' })));
+    await until(() => endHooks.allSent, END_HOOKS_MS);
   }
 
   get #idle(): boolean {
     const { admission, doors } = this.#node;
     return admission.idle && !doors.busy && performance.now() > Math.max(this.#reunionUntil, this.#webhookUntil);
-  }
-
-  async #untilIdle(timeoutMs: number): Promise<void> {
-    const deadline = performance.now() + timeoutMs;
-    while (!this.#idle && performance.now() < deadline) await sleep(POLL_MS);
   }
 }

@@ -3,7 +3,7 @@ import type { Directory, NodeCommand, NodeStatus } from '@trunkline/store';
 import type { Logger } from 'pino';
 import { Admission } from './calls/admission.ts';
 import { CallTable, type RecordWriter } from './calls/call-table.ts';
-import { delegateEndHooks } from './calls/end-hooks.ts';
+import { EndHooks } from './calls/end-hooks.ts';
 import { Mover } from './calls/mover.ts';
 import { Placement } from './calls/placement.ts';
 import { Drain } from './drain.ts';
@@ -44,6 +44,7 @@ export class Node {
   readonly admission: Admission;
   readonly placement: Placement;
   readonly mover: Mover;
+  readonly endHooks: EndHooks;
   readonly reception = new Reception(this);
   readonly doors: Doors;
   readonly outbound: Outbound;
@@ -70,6 +71,7 @@ export class Node {
     this.admission = new Admission(this.fleet, this.calls);
     this.placement = new Placement(this.fleet, this.calls, log);
     this.mover = new Mover(this.fleet, this.calls, this.placement, directory, log);
+    this.endHooks = new EndHooks(this.fleet, this.calls);
     this.doors = new Doors(options.generation.doors);
     this.outbound = new Outbound(this);
     this.metrics = new NodeMetrics(this);
@@ -79,7 +81,6 @@ export class Node {
 
     this.fleet.on('message', (worker, message) => 'callId' in message && this.calls.receive(worker, message));
     this.fleet.on('available', () => this.shareDisabledProviders());
-    delegateEndHooks(this.fleet, this.calls);
     directory.onCommand((command) => this.obey(command));
   }
 

@@ -74,9 +74,7 @@ export class Roster {
     await Promise.all([...preparing, this.#parts.prepare()]);
   }
 
-  end(call: SavedCall): void {
-    void this.#parts.track(endSavedCall(call, this.find));
-  }
+  readonly end = (call: SavedCall): void => void this.#parts.track(endSavedCall(call, this.find));
 
   /** Lets the end hooks and tools of calls that are over finish, within a bound. */
   close(): Promise<void> {

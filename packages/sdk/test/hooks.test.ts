@@ -45,6 +45,25 @@ test('a call that ends as it arrives from a move still runs its end hook, once',
 });
 
 test.each([
+  ['drain_deadline', true, 1],
+  ['checkpoint_lost', false, 1],
+  ['drain_deadline', false, 0],
+])(
+  'closed as %s before its agent is found (moved: %s), a call runs its end hook %i times',
+  async (reason, moved, times) => {
+    const seen = [];
+    const call = callTo(() => ({ hooks: { onEnd: (end) => seen.push(end.reason) } }), { answers: [{ text: 'Yes.' }] });
+    if (moved) {
+      await call.ask('One?');
+      call.move();
+    }
+    call.session.close({ reason });
+    await call.wait(20_000);
+    expect([call.ending, seen]).toEqual([{ reason }, Array(times).fill(reason)]);
+  },
+);
+
+test.each([
   [2000, 'For "Kim".'],
   [60_000, 'For "".'],
 ])('the first answer waits, within a bound, for a start hook of %i ms', async (ms, instructions) => {

@@ -29,7 +29,8 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
     const roster = new Roster(config.agents, { inference, folder: dirname(snapshot.file), warn }, switchboard);
     await Promise.all([pool.ready(), roster.prepare()]);
     const recordings = new Recordings((callId) => recordingPath(config.dataDir, callId), log);
-    const startSession: SessionFactory = (options) => startPipeline({ ...options, agents: roster.find });
+    const startSession: SessionFactory = (options) =>
+      startPipeline({ ...options, agents: roster.find, endSavedCall: roster.end });
     await new Worker({
       id,
       log,
@@ -40,7 +41,7 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
       metrics,
       gateways: gatewayMedia(config.gateways),
       startSession: config.records.recording ? recordings.around(startSession) : startSession,
-      endSavedCall: (call) => roster.end(call),
+      endSavedCall: roster.end,
       disableProviders: (names) => switchboard.switchOff(names),
       findDispatcher: () => readRuntime(config.dataDir),
       writeRecord: (call, ending) =>

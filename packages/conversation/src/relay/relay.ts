@@ -43,7 +43,6 @@ export class Relay {
     this.agent = agent;
     this.#around = around;
     this.#provider = provider;
-    hooks.use(agent);
     this.#microphone = new Microphone(host, agent);
     this.#synthesiser = new Synthesiser(host, meter);
     const mouth = new Mouth(host, this.#synthesiser, this.#microphone.echo, {

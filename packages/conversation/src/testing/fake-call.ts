@@ -4,6 +4,7 @@ import type { Agent, AgentSource } from '../contracts/agent.ts';
 import type { CallInfo, Ending } from '../contracts/call.ts';
 import type { CallEvent, CallEventBody } from '../contracts/events.ts';
 import type { AudioWork, Session, SessionHost, Snapshot } from '../contracts/session.ts';
+import { endSavedCall } from '../hooks/saved-call.ts';
 import { startPipeline } from '../pipeline.ts';
 import { conversationSettings } from '../settings.ts';
 import { fakeAudioWork, hum } from './fake-audio.ts';
@@ -177,7 +178,14 @@ export class FakeCall implements SessionHost {
     const report = (event: CallEventBody) => life === this.#life && this.report(event);
     const { clock, line, audio } = this;
     const host = { clock, line, audio, report, checkpoint: this.checkpoint.bind(this), hangUp: this.hangUp.bind(this) };
-    return startPipeline({ host, call: this.#info, agents: this.#agents, resume });
+    const agents = this.#agents;
+    return startPipeline({
+      host,
+      call: this.#info,
+      agents,
+      resume,
+      endSavedCall: (call) => endSavedCall(call, agents),
+    });
   }
 
   #frame(): Uint8Array {
