@@ -94,3 +94,10 @@ test('a damaged model is a fatal error that names its folder', async () => {
   const message = expect.stringContaining(`Delete ${join(modelsDir, 'minilm')} `);
   await expect(client.load('minilm')).rejects.toMatchObject({ fatal: true, message });
 });
+
+test('an execution provider that is not here is named, and the intent model does without it', async () => {
+  const { client } = await start({ executionProvider: 'dml' });
+  const message = expect.stringContaining('the dml execution provider here, or use cpu');
+  await expect(client.load('smart-turn')).rejects.toMatchObject({ fatal: true, message });
+  await works(client);
+});

@@ -18,7 +18,9 @@ export class SentenceEncoder {
 
   static async load(source: ModelSource): Promise<SentenceEncoder> {
     const config = await source.json<BertConfig>('config.json');
-    return new SentenceEncoder(await source.builtSession((read) => buildBert(config, read)), await source.tokenizer());
+    // It is too small to gain from a GPU, and WebGPU's attention takes no padding mask.
+    const session = await source.onCpu().builtSession((read) => buildBert(config, read));
+    return new SentenceEncoder(session, await source.tokenizer());
   }
 
   async embed(texts: readonly string[]): Promise<Float32Array[]> {

@@ -27,6 +27,10 @@ export class ModelSource {
     this.#settings = settings;
   }
 
+  onCpu(): ModelSource {
+    return new ModelSource(this.#name, { ...this.#settings, executionProvider: 'cpu' });
+  }
+
   path(file: string): string {
     return modelPath(this.#settings.modelsDir, this.#name, file);
   }
