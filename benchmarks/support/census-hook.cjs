@@ -6,13 +6,16 @@ const { setFlagsFromString } = require('node:v8');
 const { runInNewContext } = require('node:vm');
 const { isMainThread } = require('node:worker_threads');
 
-/** Needs --expose-internals. `getActiveResourcesInfo` leaves out the timers that do not keep a process alive. */
+/** The period of each. Needs --expose-internals. `getActiveResourcesInfo` leaves out the timers that do not keep a process alive. */
 function pendingTimers() {
-  let count = 0;
+  const periods = [];
   for (const list of Object.values(require('internal/timers').timerListMap)) {
-    for (let timer = list._idleNext; timer && timer !== list; timer = timer._idleNext) count++;
+    for (let timer = list._idleNext; timer && timer !== list; timer = timer._idleNext) {
+      // Node keeps its HTTP Date header until the next whole second, so that timer is there or not by chance.
+      if (timer._onTimeout?.name !== 'resetCache') periods.push(list.msecs);
+    }
   }
-  return count;
+  return periods;
 }
 
 if (isMainThread) {

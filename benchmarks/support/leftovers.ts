@@ -67,7 +67,7 @@ export async function takeStock(server): Promise<Counts> {
     if (pid === redis.pid) continue;
     for (const target of descriptorsOf(pid)) add(`${role}: ${target.startsWith('socket:') ? 'sockets' : 'other fds'}`);
     const { timers, heapBytes } = await censusOf(pid, cluster.folder);
-    add(`${role}: timers`, timers);
+    for (const ms of timers) add(`${role}: timers of ${ms > 100 ? `${ms} ms` : 'a tick'}`);
     add(`${role}: live heap, MB`, Math.round(heapBytes / 1e5) / 10);
   }
   for (const kind of await kindsOfKeys(redis.url)) add(`Redis keys: ${kind}`);
@@ -86,7 +86,7 @@ export async function describeLeftovers(server, idle: Counts, patienceMs: number
     await sleep(RECOUNT_MS);
     now = await takeStock(server);
   }
-  const row = (...[name, ...cells]) => name.padEnd(30) + cells.map((cell) => String(cell).padStart(8)).join('');
+  const row = (...[name, ...cells]) => name.padEnd(36) + cells.map((cell) => String(cell).padStart(8)).join('');
   const names = Object.keys({ ...idle, ...now }).sort();
   const waited = `${Math.round((performance.now() - startedAt) / 1000)} s after the last call`;
   return [
