@@ -4,7 +4,6 @@ import { createServer } from 'node:http';
 import tls from 'node:tls';
 import { jest } from '@jest/globals';
 import { dialTwilio } from '@trunkline/simulator';
-import { request } from 'undici';
 import { AUTH_TOKEN, startCluster } from './support/cluster.ts';
 import { startProxy } from './support/proxy.ts';
 import { startRedis } from './support/redis.ts';
@@ -43,7 +42,21 @@ async function dial() {
   return caller;
 }
 
+async function dialUntilLogged(line) {
+  while (!line.test(proxy.log)) await (await dial()).hangUp();
+}
+
+const untilBothHaveRoom = (node) =>
+  until(async () => (await node.get('/v1/nodes')).filter(({ freeSeats }) => freeSeats > 0).length === 2);
+
 const callsOn = (node) => node.metric('trunkline_calls');
+
+test('calls that come one at a time are spread over the nodes', async () => {
+  const nodes = await Promise.all(proxy.nodes.map(startNode));
+  await proxy.untilReady();
+  for (let i = 0; i < 30; i++) await dial();
+  for (const node of nodes) expect(await callsOn(node)).toBeGreaterThan(4);
+});
 
 test('a 503 and a dead node are retried on the other node, before any check notices', async () => {
   const alwaysReady = createServer((_, response) => response.end()).listen(proxy.nodes[0].admin.port, '127.0.0.1');
@@ -54,26 +67,21 @@ test('a 503 and a dead node are retried on the other node, before any check noti
     startNode(proxy.nodes[1]),
   ]);
   await proxy.untilReady();
-  await until(async () => (await small.get('/v1/nodes')).length === 2);
+  await untilBothHaveRoom(small);
 
-  // Webhook, stream and one more request make three, so streams alternate between the two nodes.
-  while (callers.length < 6 || (await callsOn(small)) === 0) {
-    await dial();
-    await (await request(proxy.url)).body.dump();
-  }
-  expect(callers.map(({ reconnects }) => reconnects)).toEqual(callers.map(() => 0));
+  while ((await callsOn(small)) === 0) await dial();
   const stranded = (await small.get('/v1/calls')).find(({ worker }) => worker);
   const caller = callers.find(({ callId }) => callId === stranded.id);
   await Promise.all(callers.filter((other) => other !== caller).map((other) => other.hangUp()));
   // A stream is logged when it closes. So far, only a 503 from the full node can have caused a retry.
-  await until(() => /GET 101 ready\/node2 retries=\+1/.test(proxy.log));
+  await dialUntilLogged(/GET 101 ready\/node2 retries=\+1/);
+  expect(callers.map(({ reconnects }) => reconnects)).toEqual(callers.map(() => 0));
   await ask(caller);
 
   small.signalAll('SIGKILL');
   await until(async () => (await large.get(`/v1/calls/${caller.callId}`)).worker);
   await ask(caller);
-  await Promise.all([dial(), dial(), dial()]);
-  expect(proxy.log).toMatch(/POST 200 ready\/node2 retries=\+1/);
+  await dialUntilLogged(/POST 200 ready\/node2 retries=\+1/);
   expect(proxy.log).not.toMatch(/ 50\d ready|\/twilio/);
 });
 
@@ -84,7 +92,7 @@ test("a draining node's calls move to the other, and the last node still answers
   await ask(caller);
   const second = await startNode(proxy.nodes[1]);
   await proxy.untilReady(2);
-  await until(async () => (await first.get('/v1/nodes')).filter(({ freeSeats }) => freeSeats > 0).length === 2);
+  await untilBothHaveRoom(first);
 
   first.process.kill('SIGTERM');
   expect(await first.exited).toBe(0);
