@@ -82,7 +82,11 @@ export class Worker {
       endLost: (lost) => this.#endLost(lost),
       messageRead: () => this.#messageRead(),
       keptElsewhere: () => options.hasRedis || this.#link.connected,
-      report: (report) => this.#link.send(report),
+      report: (report) => {
+        this.#link.send(report);
+        // uWebSockets.js closes on a bad peer by itself, and that peer could reconnect before the next tick.
+        if (options.ownPort && report.type === 'ended') this.#link.flush();
+      },
       forget: (call) => {
         if (this.#calls.get(call.id) === call) this.#calls.delete(call.id);
       },
