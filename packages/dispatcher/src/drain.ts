@@ -1,7 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Node } from './node.ts';
+import { until } from './until.ts';
 
-const POLL_MS = 50;
 /** How long the closing line may take, past the drain's deadline. */
 const CLOSING_LINE_MS = 15_000;
 /** After we end a call, its gateway asks once more what to do, and must find the port open. */
@@ -10,11 +9,6 @@ const LAST_WEBHOOK_MS = 1500;
 const REUNION_MS = 1500;
 /** How long the end hook of a lost call may wait for a worker to start. */
 const END_HOOKS_MS = 15_000;
-
-async function until(done: () => boolean, timeoutMs: number): Promise<void> {
-  const deadline = performance.now() + timeoutMs;
-  while (!done() && performance.now() < deadline) await sleep(POLL_MS);
-}
 
 /** Decides when a node that takes no new calls has finished with those that it has. */
 export class Drain {

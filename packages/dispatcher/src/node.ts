@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Directory, NodeCommand, NodeStatus } from '@trunkline/store';
 import type { Logger } from 'pino';
 import { Admission } from './calls/admission.ts';
@@ -14,12 +13,12 @@ import type { Deployer, Generation } from './generation.ts';
 import { NodeMetrics } from './metrics.ts';
 import { Outbound } from './outbound/outbound.ts';
 import { Restarts } from './restarts.ts';
+import { until } from './until.ts';
 import { Fleet } from './workers/fleet.ts';
 import type { WorkerProcess } from './workers/worker-process.ts';
 
 const ANNOUNCE_MS = 1000;
 const SWEEP_MS = 5000;
-const POLL_MS = 50;
 const START_WAIT_MS = 3000;
 
 export interface NodeOptions {
@@ -114,9 +113,8 @@ export class Node {
   }
 
   /** Lets a call that arrives just before the first workers are up wait for them. */
-  async untilStarted(): Promise<void> {
-    const deadline = performance.now() + START_WAIT_MS;
-    while (!this.#started && performance.now() < deadline) await sleep(POLL_MS);
+  untilStarted(): Promise<void> {
+    return until(() => this.#started, START_WAIT_MS);
   }
 
   drain(): void {
