@@ -164,6 +164,7 @@ scenario('over SIP, a bridge that the caller refuses is recorded as a failure on
   const { cluster, caller } = await acceptOverSip(own, (_person, caller) => {
     caller.renegotiate = refuse;
   });
+  await until(() => caller.call.over, 30_000);
   const { endReason, transferTo, meeting } = await cluster.record(caller.callId);
   expect([endReason, transferTo]).toEqual(['transfer_failed', undefined]);
   expect(await cluster.record(meeting)).toMatchObject({ endReason: 'transfer_failed', meeting });
