@@ -255,7 +255,7 @@ class Pipeline implements Session {
   #failToStart(message: string): void {
     if (this.#over) return;
     this.#host.report({ type: 'error', source: 'agent', message });
-    this.#hangUp(this.#closing ?? { reason: 'internal_error' });
+    if (!this.#host.handBack?.()) this.#hangUp(this.#closing ?? { reason: 'internal_error' });
   }
 
   /** The conversation repeats its ending at every step, until it is freed. */

@@ -88,6 +88,12 @@ export class Node {
     return { id, url: this.#options.nodeUrl, draining, calls: calls.size, freeSeats: admission.freeSeats };
   }
 
+  /** Why this node could not serve a new call, if it could not. Being full is no such reason. */
+  get unreadyReason(): string | undefined {
+    if (!this.admission.open) return this.draining ? 'draining' : 'starting';
+    return this.fleet.inState('ready').length === 0 ? 'no worker is running' : undefined;
+  }
+
   /** The workers that hold calls or may be given one. */
   workers(): WorkerProcess[] {
     return this.fleet.inState('ready', 'quarantine', 'retiring', 'inherited');

@@ -6,15 +6,25 @@ export type Stage = 'stt' | 'llm' | 'tts';
 /** A stage, or a speech-to-speech model, which does the work of all three. */
 export type Role = Stage | 'sts';
 
+export interface ProviderErrorOptions {
+  readonly fatal?: boolean;
+  readonly rateLimited?: boolean;
+  readonly retryAfterMs?: number | undefined;
+  readonly cause?: unknown;
+}
+
 export class ProviderError extends Error {
   override readonly name = 'ProviderError';
   /** An unchanged retry would fail too, as with a wrong key. */
   readonly fatal: boolean;
+  /** The account is over a limit on its rate or its concurrency, so waiting helps. */
+  readonly rateLimited: boolean;
   readonly retryAfterMs: number | undefined;
 
-  constructor(message: string, options: { fatal?: boolean; retryAfterMs?: number | undefined; cause?: unknown } = {}) {
+  constructor(message: string, options: ProviderErrorOptions = {}) {
     super(message, { cause: options.cause });
     this.fatal = options.fatal ?? false;
+    this.rateLimited = options.rateLimited ?? false;
     this.retryAfterMs = options.retryAfterMs;
   }
 }
@@ -45,6 +55,15 @@ export interface Served {
   readonly servedBy?: string | undefined;
 }
 
+/** A call's STT stream or voice, which its service may yet refuse. */
+export interface Connecting {
+  /**
+   * Resolves once the service has accepted the connection, and rejects with a `ProviderError` if it refuses. A restart
+   * waits for this before it moves the call. Without this method, the connection counts as accepted.
+   */
+  accepted?(): Promise<void>;
+}
+
 export interface SpeechOptions {
   readonly format: AudioFormat;
   readonly language: string;
@@ -59,6 +78,8 @@ export interface Transcript {
   readonly endOfSpeech: boolean;
   /** How much of the audio written to this stream the transcript accounts for. */
   readonly audioEndMs?: number;
+  /** The service decides when a turn ends and holds this one open, for at most this long after the speech. */
+  readonly endsTurnWithinMs?: number;
 }
 
 export interface SttListener extends FailoverListener {
@@ -67,7 +88,7 @@ export interface SttListener extends FailoverListener {
   error(error: ProviderError): void;
 }
 
-export interface SttStream extends Served {
+export interface SttStream extends Served, Connecting {
   /** May keep `audio`, and must not change it. What is written before the connection opens is kept. */
   write(audio: Uint8Array): void;
   /** The VAD heard speech begin, shortly before the end of the audio written so far. */
@@ -150,7 +171,7 @@ export interface Utterance extends Served {
 }
 
 /** One call's connection to a TTS service. */
-export interface Voice {
+export interface Voice extends Connecting {
   /** Speaks one sentence or clause. `continues` says that it follows an earlier one in the same reply. */
   speak(text: string, listener: UtteranceListener, continues: boolean): Utterance;
   close(): void;

@@ -1,7 +1,7 @@
 import type { AudioFormat, PackedFormat } from '@trunkline/audio';
 import type { Ending, JsonObject } from './call.ts';
 import type { CallEventBody } from './events.ts';
-import type { Message } from './providers.ts';
+import type { Message, SpeechOptions, SttListener, SttProvider, SttStream, TtsProvider, Voice } from './providers.ts';
 
 export interface Clock {
   /** Monotonic milliseconds. */
@@ -105,6 +105,12 @@ export type ConsultationResult =
   | { readonly outcome: 'accepted'; readonly ending: Ending }
   | { readonly outcome: 'busy' | 'no_answer' | 'declined' | 'failed' | 'cancelled' };
 
+/** Provider connections that were opened for a call before it moved here. Each can be taken once. */
+export interface PreparedConnections {
+  takeStt(provider: SttProvider, options: SpeechOptions, listener: SttListener): SttStream | undefined;
+  takeVoice(provider: TtsProvider, options: SpeechOptions): Voice | undefined;
+}
+
 /** What the process that hosts a session gives it. */
 export interface SessionHost {
   readonly clock: Clock;
@@ -120,6 +126,12 @@ export interface SessionHost {
    * suspended, and a new one goes on from what `comeBack` makes of its snapshot.
    */
   transfer?(to: string, comeBack: (snapshot: Snapshot) => Snapshot): void;
+  readonly prepared?: PreparedConnections | undefined;
+  /**
+   * Asked after a fault has been reported, and before the caller is told of it. True means that the call goes back to
+   * the code that served before a restart: the session is about to be suspended, and must leave its reply as it is.
+   */
+  handBack?(): boolean;
   /** The session has said its last word and freed all that it held. */
   hangUp(ending: Ending): void;
 }

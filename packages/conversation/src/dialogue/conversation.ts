@@ -218,6 +218,7 @@ export class Conversation implements EarListener {
     const stage = this.#failed;
     const ending = this.#dialogue.reply?.ending;
     this.#failed = undefined;
+    if (this.#around.host.handBack?.()) return;
     if (!ending) this.#dialogue.giveUp(now);
     else if (stage === 'tts') this.#around.ended(ending);
   }

@@ -264,6 +264,7 @@ export class Dialogue {
     const { host, agent } = this.#parts;
     const fromProvider = error instanceof ProviderError;
     host.report({ type: 'error', source: fromProvider || !reply.failure ? 'llm' : 'agent', message: messageOf(error) });
+    if (host.handBack?.()) return;
     if (++this.#failedReplies > 1 || fromProvider) this.giveUp(now);
     else reply.finishWith(phrase(agent, 'retry'));
   }

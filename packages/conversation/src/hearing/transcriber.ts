@@ -30,18 +30,17 @@ export class Transcriber {
     const originMs = this.sentMs;
     this.#convertedMs = this.#meteredMs = originMs;
     const format = agent.stt.formatFor(this.#line);
-    this.#stream = agent.stt.open(
-      { format, language: agent.language },
-      {
-        ...listener,
-        transcript(transcript) {
-          const { audioEndMs } = transcript;
-          listener.transcript(
-            audioEndMs === undefined ? transcript : { ...transcript, audioEndMs: originMs + audioEndMs },
-          );
-        },
+    const options = { format, language: agent.language };
+    const onTape: SttListener = {
+      ...listener,
+      transcript(transcript) {
+        const { audioEndMs } = transcript;
+        listener.transcript(
+          audioEndMs === undefined ? transcript : { ...transcript, audioEndMs: originMs + audioEndMs },
+        );
       },
-    );
+    };
+    this.#stream = host.prepared?.takeStt(agent.stt, options, onTape) ?? agent.stt.open(options, onTape);
     if (sameFormat(format, this.#line)) return;
     this.#conversion = host.audio.convert(this.#line, format, (audio) => {
       this.#convertedMs += durationMs(format, audio.length);

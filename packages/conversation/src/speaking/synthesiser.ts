@@ -101,9 +101,9 @@ export class Synthesiser {
 
   #voiceOf(agent: Agent): Voice {
     const key = this.#key(agent, '');
+    const options = { format: agent.tts.formatFor(this.#host.line.output), language: agent.language };
     const voice =
-      this.#voices.get(key) ??
-      agent.tts.open({ format: agent.tts.formatFor(this.#host.line.output), language: agent.language });
+      this.#voices.get(key) ?? this.#host.prepared?.takeVoice(agent.tts, options) ?? agent.tts.open(options);
     this.#voices.set(key, voice);
     return voice;
   }

@@ -1,4 +1,4 @@
-import { basicAuthOf, concealer, ProviderError } from '@trunkline/conversation';
+import { basicAuthOf, concealer, ProviderError, type ProviderErrorOptions } from '@trunkline/conversation';
 import { type Account, keyOf, type Vendor } from '../account.ts';
 
 const MAX_DETAIL = 200;
@@ -38,7 +38,7 @@ export class Endpoint {
   }
 
   /** `detail` may come from the service, which may quote the key. */
-  error(detail: string, options?: { fatal?: boolean; retryAfterMs?: number | undefined }): ProviderError {
+  error(detail: string, options?: ProviderErrorOptions): ProviderError {
     const safe = this.#conceal(detail);
     return new ProviderError(`${this.name}: ${safe.replace(/\s+/g, ' ').trim().slice(0, MAX_DETAIL)}`, options);
   }
@@ -62,8 +62,10 @@ export class Endpoint {
     // A service may quote part of a wrong key, which no replacement would catch.
     if (status === 401) return this.error('the API key was refused (HTTP 401). Check apiKey.', { fatal: true });
     const passing = status === 408 || status === 409 || status === 429 || status >= 500;
+    const fatal = !passing || body.includes('insufficient_quota');
     return this.error(`HTTP ${status} ${explanation(body)}`, {
-      fatal: !passing || body.includes('insufficient_quota'),
+      fatal,
+      rateLimited: status === 429 && !fatal,
       retryAfterMs: retryAfterMs(retryAfter),
     });
   }
