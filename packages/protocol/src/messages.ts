@@ -52,6 +52,7 @@ export type CallOrder = { readonly callId: string } & (
   | { readonly type: 'consulted'; readonly result: ConsultationResult }
   | { readonly type: 'transfer_failed'; readonly why: string }
   | { readonly type: 'terms'; readonly terms: Json }
+  | { readonly type: 'signal'; readonly signal: Json }
   /** Suspend at the next quiet moment, or after `withinMs` at the latest, and report `released`. */
   | { readonly type: 'release'; readonly withinMs: number }
   /** Let go of the call. With `disconnect`, close its socket so that the gateway reconnects. */

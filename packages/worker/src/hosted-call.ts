@@ -122,7 +122,7 @@ export class HostedCall {
     if (phase.name !== 'live') return;
     try {
       this.#limits.tick(now);
-      if (this.#stream.held || this.#slot.transferring) this.#limits.excuseSilence();
+      if (this.#limits.silent) this.#checkSilentPeer();
       this.#stream.tick?.(now);
       this.#slot.tick(now);
       if (this.#limits.timedOut(this.#slot.session !== undefined)) this.#disconnect();
@@ -157,6 +157,8 @@ export class HostedCall {
         case 'terms':
           this.journal.terms = order.terms;
           return this.#stream.agree?.(order.terms);
+        case 'signal':
+          return this.#phase.name === 'live' ? this.#stream.signal?.(order.signal) : undefined;
         case 'release':
           if (this.#phase.name === 'live')
             this.#phase = { name: 'live', releaseBy: performance.now() + order.withinMs };
@@ -173,6 +175,14 @@ export class HostedCall {
 
   addQueueDepths(total: QueueDepths): void {
     this.#slot.session?.addQueueDepths(total);
+  }
+
+  /** A line that suppresses silence sends nothing while its caller waits, and must not pass for a dead one. */
+  #checkSilentPeer(): void {
+    if (this.#stream.held || this.#slot.transferring) this.#limits.excuseSilence();
+    else if (this.#socket.ping) {
+      if (this.#limits.takePing()) this.#socket.ping();
+    } else if (this.#slot.session?.quiet === false) this.#limits.excuseSilence();
   }
 
   #startSession(resume: Snapshot | undefined, unheard: string | undefined, lost: boolean): void {

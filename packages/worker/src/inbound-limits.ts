@@ -11,6 +11,8 @@ const MAX_BACKLOG_MS = 60_000;
 const MAX_BACKLOG_MESSAGES = 6000;
 const START_TIMEOUT_MS = 10_000;
 const SILENT_PEER_TIMEOUT_MS = 30_000;
+const SILENT_AFTER_MS = 500;
+const PING_EVERY_MS = 10_000;
 
 /** Keeps a peer that floods, or says nothing, from holding a worker's time or a seat. */
 export class InboundLimits {
@@ -18,6 +20,7 @@ export class InboundLimits {
   #audioMs = AUDIO_BURST_MS;
   #now: number;
   #lastHeardAt: number;
+  #pingedAt = Number.NEGATIVE_INFINITY;
   readonly #openedAt: number;
 
   /** A call that is `ageMs` old may have that much waiting in its socket. */
@@ -34,6 +37,18 @@ export class InboundLimits {
   /** A large message counts as several, since parsing it takes as long. */
   countBytes(length: number): void {
     this.#messages -= Math.floor(length / BYTES_PER_MESSAGE);
+  }
+
+  /** The peer has stopped sending, as some do while the caller says nothing. */
+  get silent(): boolean {
+    return this.#now - this.#lastHeardAt > SILENT_AFTER_MS;
+  }
+
+  /** Whether a ping is due, in which case it counts as sent. */
+  takePing(): boolean {
+    if (this.#now - Math.max(this.#lastHeardAt, this.#pingedAt) < PING_EVERY_MS) return false;
+    this.#pingedAt = this.#now;
+    return true;
   }
 
   excuseSilence(): void {

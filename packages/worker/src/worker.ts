@@ -84,8 +84,8 @@ export class Worker {
       keptElsewhere: () => options.hasRedis || this.#link.connected,
       report: (report) => {
         this.#link.send(report);
-        // uWebSockets.js closes on a bad peer by itself, and that peer could reconnect before the next tick.
-        if (options.ownPort && report.type === 'ended') this.#link.flush();
+        // Before the next tick, the end hook could block this process or the peer could reconnect.
+        if (report.type === 'ended') this.#link.flush();
       },
       forget: (call) => {
         if (this.#calls.get(call.id) === call) this.#calls.delete(call.id);

@@ -9,6 +9,7 @@ import type { HeldCall } from './held-call.ts';
 
 const ADOPTION_TIMEOUT_MS = 10_000;
 const RECONNECT_GRACE_MS = 10_000;
+const MAX_WAITING_SIGNALS = 64;
 
 interface CallTableEvents {
   added: [HeldCall];
@@ -81,6 +82,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     call.enter('adopting', { afterMs: ADOPTION_TIMEOUT_MS, action: () => this.disconnect(call) });
     const parcel = { info, epoch, checkpoint, events, terms: call.link?.terms };
     worker.send({ type: 'adopt', call: parcel, ...call.handover, knockId }, handle);
+    for (const signal of call.signals) worker.send({ type: 'signal', callId: call.id, signal });
     if (call.parting) worker.send(call.parting);
   }
 
@@ -88,6 +90,10 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   linkEventsOf(call: HeldCall): LinkEvents {
     return {
       changed: () => call.worker?.send({ type: 'terms', callId: call.id, terms: call.link?.terms ?? null }),
+      signal: (signal) => {
+        if (call.phase !== 'live') call.signals = [...call.signals, signal].slice(-MAX_WAITING_SIGNALS);
+        call.worker?.send({ type: 'signal', callId: call.id, signal });
+      },
       transferFailed: (why) => call.worker?.send({ type: 'transfer_failed', callId: call.id, why }),
       ended: (ending) => this.hangUp(call, ending, 'stop'),
     };
@@ -99,6 +105,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     switch (report.type) {
       case 'adopted':
         call.enter('live');
+        call.signals = [];
         call.previousWorker?.send({ type: 'drop', callId: call.id, disconnect: false });
         call.previousWorker = undefined;
         break;

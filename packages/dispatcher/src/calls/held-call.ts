@@ -1,4 +1,4 @@
-import type { CallEvent, CallInfo, Ending } from '@trunkline/conversation';
+import type { CallEvent, CallInfo, Ending, Json } from '@trunkline/conversation';
 import type { Link } from '@trunkline/gateways';
 import { type Adoption, type CallOrder, Urgency } from '@trunkline/protocol';
 import type { OwnedCall } from '@trunkline/store';
@@ -32,6 +32,8 @@ export class HeldCall implements OwnedCall {
   knock: { readonly worker: WorkerProcess; readonly knockId: number } | undefined;
   /** On the call to a warm transfer's person, once they accept: whether their link gets connected to the caller's. */
   joining: Promise<boolean> | undefined;
+  /** What the link signalled while the call was between workers. The next worker is sent all of it. */
+  signals: Json[] = [];
   phase: CallPhase = 'waiting';
   worker: WorkerProcess | undefined;
   /** Keeps its copy of the socket until the next worker confirms its own. */

@@ -34,6 +34,10 @@ export class CallSocket extends TcpConnection implements Wire {
     this.#send(Opcode.binary, bytes);
   }
 
+  ping(): void {
+    this.#send(Opcode.ping, new Uint8Array());
+  }
+
   protected sendFarewell(code: number): void {
     this.#send(Opcode.close, Uint8Array.of(code >> 8, code & 0xff));
   }

@@ -10,7 +10,7 @@ export function isFarewell(closeCode: number): boolean {
 }
 
 export interface SocketEvents {
-  /** Any message or ping. May throw to refuse it. */
+  /** Any message, ping or pong. May throw to refuse it. */
   activity(): void;
   message(data: Buffer, binary: boolean): void;
   /** `farewell` is true if the peer closed on purpose. */
@@ -27,6 +27,8 @@ export interface Connection {
   poll?(): void;
   /** Reads as bytes come, which is how a connection starts. */
   listen?(): void;
+  /** Asks the peer for a sign of life, where the transport has a way to. The answer counts as activity. */
+  ping?(): void;
   /** Stops reading and waits for writes to leave. Resolves to what is unread, or to undefined if it cannot be moved. */
   release(): Promise<Buffer | undefined>;
   /** Closes this process's copy only; the peer notices nothing while another is open. */

@@ -5,6 +5,7 @@ export interface UwsSocket<Data> {
   getUserData(): Data;
   /** 2 means that the message was dropped, because too much is unsent. */
   send(message: string | Uint8Array, binary: boolean): number;
+  ping(): void;
   end(code: number): void;
   close(): void;
 }
@@ -33,6 +34,7 @@ interface Behaviour<Data> {
   /** `message` is detached when this returns. */
   message(socket: UwsSocket<Data>, message: ArrayBuffer, binary: boolean): void;
   ping(socket: UwsSocket<Data>): void;
+  pong(socket: UwsSocket<Data>): void;
   close(socket: UwsSocket<Data>, code: number, reason: ArrayBuffer): void;
 }
 

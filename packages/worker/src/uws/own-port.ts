@@ -53,6 +53,7 @@ export class OwnPort {
       },
       message: (socket, message, binary) => socket.getUserData().connection.receive(message, binary),
       ping: (socket) => socket.getUserData().connection.receive(undefined, false),
+      pong: (socket) => socket.getUserData().connection.receive(undefined, false),
       close: (socket, code, reason) => socket.getUserData().connection.closed(code, Buffer.from(reason).toString()),
     });
     this.port = listenOnFirstFree(app, uws, settings);

@@ -39,6 +39,10 @@ export class UwsConnection extends Reporting implements Connection, Wire {
     this.#send(bytes, true);
   }
 
+  ping(): void {
+    this.socket?.ping();
+  }
+
   feed(): void {}
 
   async release(): Promise<Buffer> {
