@@ -26,6 +26,7 @@ const NEEDS = [
     debian: 'redis-server',
     suites: [
       'packages/store/',
+      'test/disk-',
       'test/outbound-campaigns',
       'test/infra-proxy',
       'test/records',
@@ -54,6 +55,7 @@ const NEEDS = [
     debian: 'haproxy',
     suites: ['test/infra-proxy', 'test/cluster', 'test/speech-to-speech'],
   },
+  { command: 'mount', asRoot: true, source: 'mount and run as root, for a small file system', suites: ['test/disk-'] },
   { command: 'promtool', debian: 'prometheus', suites: ['test/infra-monitoring'] },
   { command: 'sipp', debian: 'sip-tester', suites: ['test/sip-sipp'] },
   { command: 'baresip', debian: 'baresip-core', suites: ['test/sip-baresip'] },
@@ -69,7 +71,8 @@ const NEEDS = [
   },
 ];
 
-function isPresent({ command, path }) {
+function isPresent({ command, path, asRoot }) {
+  if (asRoot && process.getuid?.() !== 0) return false;
   return path ? existsSync(path) : spawnSync('sh', ['-c', 'command -v "$0"', command]).status === 0;
 }
 
