@@ -19,6 +19,11 @@ export interface Agent extends Readonly<ConversationSettings> {
   readonly tools: readonly Tool[];
   /** Tools that have to be asked for, such as an MCP server's. */
   readonly moreTools?: (() => Promise<readonly Tool[]>) | undefined;
+  /**
+   * Starts what a call with this agent will need, such as its MCP connections, and returns the function that gives
+   * it up. A call does so when it ends or moves away.
+   */
+  readonly acquire?: (() => () => void) | undefined;
   readonly routes?: RouteTable | undefined;
   readonly hooks?: Hooks | undefined;
   /** Asked whether the caller has finished, where the words leave doubt. */

@@ -47,6 +47,8 @@ export interface Intent {
 }
 
 export interface Classifier {
+  /** Does ahead of time the work that the first `classify` would otherwise wait for. */
+  prepare?(): Promise<unknown>;
   /** The nearest intent, however far it is. */
   classify(text: string, signal: AbortSignal): Promise<Intent>;
 }

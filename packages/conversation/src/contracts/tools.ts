@@ -65,9 +65,15 @@ export interface Tool extends ToolDescription {
 export class ToolError extends Error {
   override readonly name = 'ToolError';
   readonly outcome: 'error' | 'unknown';
+  /** A retry gets the same idempotency key, since the tool may have done part of its work. So it does after `unknown`. */
+  readonly keepKey: boolean;
 
-  constructor(message: string, { outcome = 'error' }: { outcome?: 'error' | 'unknown' } = {}) {
+  constructor(
+    message: string,
+    { outcome = 'error', keepKey = false }: { outcome?: 'error' | 'unknown'; keepKey?: boolean } = {},
+  ) {
     super(message);
     this.outcome = outcome;
+    this.keepKey = keepKey;
   }
 }

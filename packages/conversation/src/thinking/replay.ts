@@ -7,7 +7,8 @@ export class Replay {
   readonly #said: string;
   readonly #outcomes: { readonly name: string | undefined; readonly outcome: Outcome }[];
 
-  constructor(history: readonly Message[]) {
+  /** The tool calls with an id in `succeeded` did succeed, whatever their results look like. */
+  constructor(history: readonly Message[], succeeded: readonly string[] = []) {
     const at = history.findLastIndex(({ role }) => role === 'user');
     const since = history.slice(at + 1);
     const calls = since.flatMap((message) => (message.role === 'assistant' && message.toolCalls) || []);
@@ -15,7 +16,11 @@ export class Replay {
     this.#said = since.flatMap(({ role, content }) => (role === 'assistant' ? content : [])).join(' ');
     this.#outcomes = since
       .filter(({ role }) => role === 'tool')
-      .map(({ content }, index) => ({ name: calls[index]?.name, outcome: outcomeIn(content) }));
+      .map(({ content }, index) => {
+        const { id = '', name } = calls[index] ?? {};
+        const outcome = outcomeIn(content);
+        return { name, outcome: succeeded.includes(id) ? { ...outcome, outcome: 'ok' } : outcome };
+      });
   }
 
   hasSaid(text: string): boolean {

@@ -1,6 +1,7 @@
 import type { Json } from '../contracts/call.ts';
 import { ToolError } from '../contracts/tools.ts';
 import { messageOf } from '../errors.ts';
+import { toJson } from './to-json.ts';
 
 /** For arguments and for results. A longer result is cut, and says so. */
 export const MAX_CHARACTERS = 8000;
@@ -8,6 +9,8 @@ export const MAX_CHARACTERS = 8000;
 export interface Outcome {
   readonly outcome: 'ok' | 'error' | 'unknown';
   readonly value: Json;
+  /** The tool failed, but may have done part of its work first. */
+  readonly keepKey?: boolean;
 }
 
 export function failure(message: string): Outcome {
@@ -15,11 +18,12 @@ export function failure(message: string): Outcome {
 }
 
 export function success(result: unknown): Outcome {
-  return { outcome: 'ok', value: JSON.parse(JSON.stringify(result) ?? 'null') };
+  return { outcome: 'ok', value: toJson(result) };
 }
 
 export function outcomeOfThrown(error: unknown): Outcome {
-  if (!(error instanceof ToolError) || error.outcome === 'error') return failure(messageOf(error));
+  if (!(error instanceof ToolError)) return failure(messageOf(error));
+  if (error.outcome === 'error') return { ...failure(error.message), keepKey: error.keepKey };
   const note = 'It may or may not have taken effect. Do not claim either; check, or tell the caller.';
   return { outcome: 'unknown', value: { outcome: 'unknown', error: error.message, note } };
 }
@@ -34,7 +38,7 @@ export function contentOf({ outcome, value }: Outcome): string {
   );
 }
 
-/** Reads an outcome back from the history. */
+/** Reads an outcome back from the history, by its shape. `ToolRunner.lookalikes` names the results that would fool it. */
 export function outcomeIn(content: string): Outcome {
   const value: Json = JSON.parse(content);
   if (Object(value).outcome === 'unknown') return { outcome: 'unknown', value };

@@ -12,15 +12,23 @@ import type { CallControls } from './controls.ts';
 import { fillSilence } from './filler.ts';
 import type { Keypad } from './keypad.ts';
 import { contentOf, failure, MAX_CHARACTERS, type Outcome, outcomeIn, outcomeOfThrown, success } from './outcome.ts';
+import { toJson } from './to-json.ts';
 
 /** Calls past this many in one round are dropped; the model can ask again. */
 const MAX_PARALLEL = 8;
 const MAX_DOUBTFUL = 16;
+/** Only the results of the last turn are ever read back. */
+const MAX_LOOKALIKES = 32;
 
 const runSchema = z.object({ id: z.string(), name: z.string(), fingerprint: z.string(), number: z.number() });
 const memorySchema = z
-  .object({ count: z.number(), running: z.array(runSchema), doubtful: z.array(runSchema) })
-  .catch(() => ({ count: 0, running: [], doubtful: [] }));
+  .object({
+    count: z.number(),
+    running: z.array(runSchema),
+    doubtful: z.array(runSchema),
+    lookalikes: z.array(z.string()).default([]),
+  })
+  .catch(() => ({ count: 0, running: [], doubtful: [], lookalikes: [] }));
 
 type Run = z.output<typeof runSchema>;
 type Ready = { readonly tool: Tool; readonly input: JsonObject; readonly secrets: Record<string, string> };
@@ -35,6 +43,15 @@ function parseArguments(text: string): JsonObject | undefined {
   }
 }
 
+/** A model that repeats a call may write its keys in another order, at any depth. */
+function fingerprintOf(name: string, input: JsonObject): string {
+  const sorted = (object: object) => Object.entries(object).sort(([a], [b]) => (a < b ? -1 : 1));
+  const json = JSON.stringify([name, sorted(toJson(input) as JsonObject)], (_key, value) =>
+    typeof value === 'object' && value !== null && !Array.isArray(value) ? Object.fromEntries(sorted(value)) : value,
+  );
+  return createHash('sha256').update(json).digest('base64url');
+}
+
 /** Runs tool calls at most once each, whatever happens to the reply or to the process. */
 export class ToolRunner {
   readonly #desk: Desk;
@@ -42,22 +59,29 @@ export class ToolRunner {
   /** Each run until its result is in the history, with its tool if it has one to run. */
   readonly #work = new Map<Promise<Outcome>, Tool | undefined>();
   readonly #running = new Set<Run>();
-  /** Runs of unknown outcome. The same call made again gets the same idempotency key. */
+  /** Runs that may or may not have taken effect. The same call made again gets the same idempotency key. */
   #doubtful: Run[];
+  #lookalikes: string[];
   #count: number;
 
   constructor(desk: Desk, keypad: Keypad) {
     this.#desk = desk;
     this.#keypad = keypad;
-    const { count, running, doubtful } = memorySchema.parse(desk.memory?.tools);
+    const { count, running, doubtful, lookalikes } = memorySchema.parse(desk.memory?.tools);
     this.#count = count;
     this.#doubtful = doubtful;
+    this.#lookalikes = lookalikes;
     for (const run of running) this.#running.add(run);
     this.abandon();
   }
 
   get busy(): boolean {
     return this.#work.size > 0;
+  }
+
+  /** The ids of calls that succeeded with a result which has the shape of a failure, such as `{ error: null }`. */
+  get lookalikes(): readonly string[] {
+    return this.#lookalikes;
   }
 
   /** Keeps the reply alive, and the caller company, until every tool has a result. */
@@ -94,7 +118,7 @@ export class ToolRunner {
   }
 
   memory(): JsonObject {
-    return { count: this.#count, running: [...this.#running], doubtful: this.#doubtful };
+    return { count: this.#count, running: [...this.#running], doubtful: this.#doubtful, lookalikes: this.#lookalikes };
   }
 
   /** Nobody will learn how the running tools end. They are left to finish, since half a booking is worse. */
@@ -121,10 +145,7 @@ export class ToolRunner {
   }
 
   #register({ id, name, arguments: text }: ToolCall): Run {
-    const input = Object.entries(parseArguments(text) ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
-    const fingerprint = createHash('sha256')
-      .update(JSON.stringify([name, input]))
-      .digest('base64url');
+    const fingerprint = fingerprintOf(name, parseArguments(text) ?? {});
     const earlier = this.#doubtful.find((run) => run.fingerprint === fingerprint);
     const run = { id, name, fingerprint, number: earlier?.number ?? ++this.#count };
     this.#running.add(run);
@@ -141,8 +162,8 @@ export class ToolRunner {
     }
     const text = record.call.arguments;
     this.#desk.report({ type: 'tool_started', id: run.id, name: run.name, arguments: parseArguments(text) ?? text });
-    const { outcome, value } = 'tool' in plan ? await this.#invoke(plan, run, controls) : failure(plan.problem);
-    const result = { outcome, value: hooks.hasSecrets ? mapText(value, (piece) => hooks.conceal(piece)) : value };
+    const raw = 'tool' in plan ? await this.#invoke(plan, run, controls) : failure(plan.problem);
+    const result = hooks.hasSecrets ? { ...raw, value: mapText(raw.value, (piece) => hooks.conceal(piece)) } : raw;
     record.result = contentOf(result);
     this.#finish(run, result);
     void this.#desk.checkpoint();
@@ -155,23 +176,19 @@ export class ToolRunner {
     controls.reply.allow(tool.timeoutMs);
     return withDeadline(clock, tool.timeoutMs, late, (signal) =>
       tool.run(input, { ...controls.api, idempotencyKey: `${call.id}:${run.number}`, signal, secrets }),
-    )
-      .then(success)
-      .catch(outcomeOfThrown);
+    ).then(success, outcomeOfThrown);
   }
 
   #finish(run: Run, result: Outcome): void {
     if (!this.#running.delete(run)) return;
-    const { outcome } = result;
+    const { outcome, keepKey } = result;
+    const content = contentOf(result);
+    const inDoubt = outcome === 'unknown' || keepKey;
     // Only a success settles the doubt: a retry that fails says nothing of the first attempt.
-    if (outcome !== 'error') this.#doubtful = this.#doubtful.filter(({ number }) => number !== run.number);
-    if (outcome === 'unknown') this.#doubtful = [...this.#doubtful, run].slice(-MAX_DOUBTFUL);
-    this.#desk.report({
-      type: 'tool_finished',
-      id: run.id,
-      name: run.name,
-      outcome,
-      result: JSON.parse(contentOf(result)),
-    });
+    if (outcome === 'ok' || inDoubt) this.#doubtful = this.#doubtful.filter(({ number }) => number !== run.number);
+    if (inDoubt) this.#doubtful = [...this.#doubtful, run].slice(-MAX_DOUBTFUL);
+    if (outcome === 'ok' && outcomeIn(content).outcome !== 'ok')
+      this.#lookalikes = [...this.#lookalikes, run.id].slice(-MAX_LOOKALIKES);
+    this.#desk.report({ type: 'tool_finished', id: run.id, name: run.name, outcome, result: JSON.parse(content) });
   }
 }

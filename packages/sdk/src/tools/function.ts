@@ -1,6 +1,9 @@
-import type { JsonObject, Tool } from '@trunkline/conversation';
+import { type JsonObject, messageOf, type Tool, ToolError } from '@trunkline/conversation';
 import { z } from 'zod';
 import type { ParsedFunctionTool } from '../tool-config.ts';
+
+/** With these, a request had left and its answer never came. */
+const UNANSWERED = /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
 
 /** An agent function hands over the same schemas for every call. */
 const described = new WeakMap<z.ZodObject, JsonObject>();
@@ -13,6 +16,14 @@ export function jsonSchemaOf(schema: z.ZodObject): JsonObject {
   return described.get(schema) as JsonObject;
 }
 
+/** A function whose own request timed out, or lost its connection, cannot know whether the service acted on it. */
+function rethrow(error: unknown): never {
+  const unanswered = [error, Object(error).cause]
+    .map(Object)
+    .some(({ name, code }) => name === 'TimeoutError' || UNANSWERED.test(code));
+  throw unanswered ? new ToolError(messageOf(error), { outcome: 'unknown' }) : error;
+}
+
 export function functionTool(name: string, { parameters, run, ...settings }: ParsedFunctionTool): Tool {
   return {
     ...settings,
@@ -22,6 +33,10 @@ export function functionTool(name: string, { parameters, run, ...settings }: Par
       const { error } = await parameters.safeParseAsync(input);
       return error && z.prettifyError(error);
     },
-    run: async (input, context) => run(await parameters.parseAsync(input), context),
+    run: (input, context) =>
+      parameters
+        .parseAsync(input)
+        .then((parsed) => run(parsed, context))
+        .catch(rethrow),
   };
 }

@@ -1,8 +1,11 @@
+import { Readable } from 'node:stream';
 import { concealer, type JsonObject, type Tool, type ToolContext, ToolError } from '@trunkline/conversation';
 import type { ParsedHttpTool } from '../tool-config.ts';
 import { checkerOf } from './json-schema.ts';
 
 const MAX_RESULT_BYTES = 64 * 1024;
+/** A body that stalls is given up this long before the tool's time limit, which would make its outcome unknown. */
+const BODY_MARGIN_MS = 100;
 /** With these, no byte of the request has left. */
 const NOT_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|^ERR_(TLS|SSL)/;
 /** A proxy says these when it has lost the service, which may have acted. */
@@ -16,15 +19,22 @@ export function networkError(error: unknown): ToolError {
     : new ToolError(`The connection to the service broke (${code}).`, { outcome: 'unknown' });
 }
 
-async function readStart(response: Response): Promise<string> {
+/** Gives what arrived, and never rejects: the status has told the outcome, whatever becomes of the body. */
+async function readStart({ body }: Response, withinMs: number): Promise<{ text: string; broken: boolean }> {
   const chunks: Uint8Array[] = [];
   let length = 0;
-  for await (const chunk of response.body ?? []) {
-    chunks.push(chunk);
-    length += chunk.length;
-    if (length > MAX_RESULT_BYTES) break;
+  let broken = false;
+  try {
+    const signal = AbortSignal.timeout(Math.ceil(withinMs));
+    for await (const chunk of body ? Readable.fromWeb(body, { signal }) : []) {
+      chunks.push(chunk);
+      length += chunk.length;
+      if (length > MAX_RESULT_BYTES) break;
+    }
+  } catch {
+    broken = true;
   }
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return { text: new TextDecoder().decode(Buffer.concat(chunks)), broken };
 }
 
 function asResult(text: string): unknown {
@@ -36,7 +46,9 @@ function asResult(text: string): unknown {
   }
 }
 
-async function post({ url, headers }: ParsedHttpTool, input: JsonObject, context: ToolContext): Promise<unknown> {
+async function post(config: ParsedHttpTool, input: JsonObject, context: ToolContext): Promise<unknown> {
+  const { url, headers, timeoutMs } = config;
+  const deadline = performance.now() + timeoutMs;
   const { idempotencyKey, call, secrets, signal } = context;
   const all = new Headers({
     'content-type': 'application/json',
@@ -47,12 +59,18 @@ async function post({ url, headers }: ParsedHttpTool, input: JsonObject, context
   for (const [name, value] of Object.entries(headers)) all.set(name, value);
   // A redirect is not followed, since it would carry the headers and the secrets to another address.
   const request = { method: 'POST', headers: all, body: JSON.stringify({ ...input, ...secrets }), signal };
-  const [{ ok, status }, answer] = await fetch(url, { ...request, redirect: 'manual' })
-    .then(async (response) => [response, await readStart(response)] as const)
-    .catch((error) => Promise.reject(networkError(error)));
-  const text = concealer({ url, fields: headers })(answer, ok ? 'result' : 'failure');
+  const response = await fetch(url, { ...request, redirect: 'manual' }).catch((error) =>
+    Promise.reject(networkError(error)),
+  );
+  const { ok, status } = response;
+  const leftMs = Math.max(0, deadline - performance.now());
+  const body = await readStart(response, Math.max(leftMs - BODY_MARGIN_MS, leftMs / 2));
+  const text = concealer({ url, fields: headers })(body.text, ok ? 'result' : 'failure');
+  if (ok && body.broken) return { note: `Done (HTTP ${status}), but the answer broke off.`, truncated: text };
   if (ok) return asResult(text);
-  throw new ToolError(`HTTP ${status}: ${text}`, { outcome: LOST_BEHIND_PROXY.includes(status) ? 'unknown' : 'error' });
+  const outcome = LOST_BEHIND_PROXY.includes(status) ? 'unknown' : 'error';
+  // A service that fails within itself may have acted first.
+  throw new ToolError(`HTTP ${status}: ${text}`, { outcome, keepKey: status >= 500 });
 }
 
 export function httpTool(name: string, config: ParsedHttpTool): Tool {
