@@ -14,11 +14,11 @@ import type { ParsedRoutes } from './route-config.ts';
 import { builtInTool } from './tools/built-in.ts';
 import { functionTool } from './tools/function.ts';
 import { httpTool } from './tools/http.ts';
-import { type McpHost, McpServer } from './tools/mcp-server.ts';
+import { McpPool } from './tools/mcp-pool.ts';
+import type { McpHost } from './tools/mcp-server.ts';
 
 /** Each takes a few kilobytes. */
 const MAX_SHARED_EXAMPLES = 50_000;
-const MAX_MCP_SERVERS = 100;
 /** A worker that is told to exit is killed after 15 s. */
 const FINISH_MS = 10_000;
 
@@ -29,21 +29,24 @@ export class AgentParts {
   readonly #llmFor: (choices: readonly ProviderChoice<'llm'>[]) => LlmProvider;
   readonly #tables = new WeakMap<ParsedRoutes, { language: string; table: RouteTable }>();
   readonly #classifiers = new LRUCache<string, IntentClassifier>({ maxSize: MAX_SHARED_EXAMPLES });
-  readonly #servers = new LRUCache<string, McpServer>({
-    max: MAX_MCP_SERVERS,
-    dispose: (server) => void this.track(server.close()).catch(() => {}),
-  });
+  readonly #servers: McpPool;
   readonly #unfinished = new Set<Promise<unknown>>();
 
   constructor(embedder: Embedder, host: McpHost, llmFor: (choices: readonly ProviderChoice<'llm'>[]) => LlmProvider) {
     this.#embedder = embedder;
     this.#host = host;
     this.#llmFor = llmFor;
+    this.#servers = new McpPool(host);
   }
 
-  /** Readies the classifiers and MCP servers of the agents built so far. */
+  /** Keeps a fixed agent's MCP servers for as long as the process runs. */
+  keep({ mcpServers }: ParsedAgent): void {
+    this.#servers.keep(mcpServers);
+  }
+
+  /** Readies the classifiers of the agents built so far, and the MCP servers that are kept. */
   async prepare(): Promise<void> {
-    await Promise.all([...this.#classifiers.values(), ...this.#servers.values()].map((part) => part.prepare()));
+    await Promise.all([...this.#classifiers.values(), this.#servers].map((part) => part.prepare()));
   }
 
   /** Waits, within a bound, for the end hooks and the tools that outlived their calls. */
@@ -56,7 +59,7 @@ export class AgentParts {
     const { size } = this.#unfinished;
     if (size > 0)
       this.#host.warn(`${size} end hooks or tools were still running after ${FINISH_MS} ms, and are cut off`);
-    await Promise.race([Promise.allSettled([...this.#servers.values()].map((server) => server.close())), late]);
+    await Promise.race([this.#servers.close(), late]);
     clearTimeout(timer);
   }
 
@@ -83,15 +86,19 @@ export class AgentParts {
   }
 
   moreTools({ mcpServers }: ParsedAgent): (() => Promise<Tool[]>) | undefined {
-    const servers = Object.entries(mcpServers).map(([name, config]) => {
-      const key = name + JSON.stringify(config);
-      const server = this.#servers.get(key) ?? new McpServer(name, config, this.#host);
-      this.#servers.set(key, server);
-      return server;
-    });
-    if (servers.length === 0) return undefined;
-    return async () =>
-      (await Promise.all(servers.map((server) => server.tools()))).flat().map((tool) => this.#tracked(tool));
+    if (Object.keys(mcpServers).length === 0) return undefined;
+    return async () => (await this.#servers.tools(mcpServers)).map((tool) => this.#tracked(tool));
+  }
+
+  /** The work starts with the call, so that it is done while the caller is greeted. */
+  acquire(config: ParsedAgent): () => () => void {
+    return () => {
+      // The first turn that needs the classifier tries again, and reports a failure.
+      this.routes(config)
+        ?.classifier?.prepare?.()
+        .catch(() => {});
+      return this.#servers.acquire(config.mcpServers);
+    };
   }
 
   hooks({ hooks }: ParsedAgent): Hooks {
