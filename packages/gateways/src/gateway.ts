@@ -143,6 +143,8 @@ export interface NodeContext {
   readonly exposed: boolean;
   /** Stable for this node, for a gateway that is configured with no secret of its own. */
   readonly nodeSecret: string;
+  /** `outbound.from`. A transfer shows it where the carrier would refuse the caller's own number. */
+  readonly callerId?: string | undefined;
 }
 
 export interface Gateway<Config> {
