@@ -57,6 +57,8 @@ class Pipeline implements Session {
   readonly #startedAt: number;
   readonly #agentDeadline: number;
   readonly #early: ((conversation: Conversation | Relay) => void)[] = [];
+  /** Each gives up what one of the call's agents holds for it, such as MCP connections. */
+  readonly #releases: (() => void)[] = [];
   #agentName: string;
   #conversation: Conversation | Relay | undefined;
   /** What takes the caller's audio. Until the agent is known, the ear keeps it. */
@@ -161,8 +163,13 @@ class Pipeline implements Session {
     return this.#options.agents(name, this.#call);
   }
 
+  #acquire(agent: Agent): void {
+    if (agent.acquire && !this.#over && this.#call.briefing === undefined) this.#releases.push(agent.acquire());
+  }
+
   #begin(agent: Agent): void {
     if (this.#over) return;
+    this.#acquire(agent);
     const { direction, briefing } = this.#call;
     const owed = owedAtStart(this.#options.resume);
     if (briefing !== undefined) this.#open(briefer(agent, briefing), owed);
@@ -205,6 +212,7 @@ class Pipeline implements Session {
         const next = await this.#resolveAgent(name);
         if (next.sts) throw new Error(`Agent "${name}" is speech-to-speech, and cannot be handed a call.`);
         admit(next);
+        this.#acquire(next);
         this.#agentName = name;
         return next;
       },
@@ -276,6 +284,7 @@ class Pipeline implements Session {
   #free(ending?: Ending): void {
     if (this.#over) return;
     this.#over = true;
+    for (const release of this.#releases) release();
     this.#screening?.close();
     this.#ear.close();
     this.#conversation?.close(ending);

@@ -56,7 +56,9 @@ export class Roster {
     const host = { folder: context.folder, warn: context.warn ?? console.warn };
     this.#parts = new AgentParts(localEmbedder(context.inference), host, (choices) => this.#provider('llm', choices));
     for (const [name, config] of Object.entries(configs)) {
-      if (typeof config !== 'function') this.#fixed.set(name, { ...this.#build(name, config), fixed: true });
+      if (typeof config === 'function') continue;
+      this.#parts.keep(config);
+      this.#fixed.set(name, { ...this.#build(name, config), fixed: true });
     }
   }
 
@@ -108,6 +110,7 @@ export class Roster {
       routes: this.#parts.routes(config),
       tools: this.#parts.tools(config),
       moreTools: this.#parts.moreTools(config),
+      acquire: this.#parts.acquire(config),
       hooks: this.#parts.hooks(config),
     };
   }

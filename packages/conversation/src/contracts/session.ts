@@ -53,12 +53,25 @@ export interface Conversion extends AudioSink {
 
 export const VAD_WINDOW_MS = 32;
 
-/** CPU-heavy work, done off the event loop. Results come in order, within a tick or two. */
+/**
+ * CPU-heavy work, done off the event loop. Results come in order, within a tick or two. A stream that fails calls
+ * `onError` once, never from within one of its own methods, and delivers nothing more; `finish` still calls `done`.
+ */
 export interface AudioWork {
-  /** Reports the probability of speech and the RMS level (0 to 1) of every `VAD_WINDOW_MS`. */
-  detectVoice(format: AudioFormat, onWindow: (probability: number, level: number) => void): AudioSink;
+  /** Reports the probability of speech and the RMS level (0 to 1) of every `VAD_WINDOW_MS`. Lost audio is silence. */
+  detectVoice(
+    format: AudioFormat,
+    onWindow: (probability: number, level: number) => void,
+    onError?: (error: Error) => void,
+  ): AudioSink;
   /** Where the formats are the same, audio passes through at once, cut to whole samples. `live` waits for no tick. */
-  convert(from: PackedFormat, to: PackedFormat, onAudio: (audio: Uint8Array) => void, live?: boolean): Conversion;
+  convert(
+    from: PackedFormat,
+    to: PackedFormat,
+    onAudio: (audio: Uint8Array) => void,
+    live?: boolean,
+    onError?: (error: Error) => void,
+  ): Conversion;
 }
 
 /** What the agent still owed the caller when a snapshot was taken. */

@@ -29,8 +29,8 @@ export class Recorder {
     this.#caller = new Track(line.input, this.#writtenMs);
     this.#agent = new Track(line.output, this.#writtenMs);
     this.#conversions = [
-      audio.convert(line.input, format, (converted) => this.#file.add(0, converted)),
-      audio.convert(line.output, format, (converted) => this.#file.add(1, converted)),
+      audio.convert(line.input, format, (converted) => this.#file.add(0, converted), false, onError),
+      audio.convert(line.output, format, (converted) => this.#file.add(1, converted), false, onError),
     ];
   }
 
