@@ -69,5 +69,28 @@ export type CallEventBody =
   | ({ readonly type: 'failover' } & Failover)
   | { readonly type: 'moved'; readonly cause: 'crash' | 'restart' | 'reconnect'; readonly worker: string };
 
+/** The final form of the earlier event that has this `id` as its `provisional`. */
+export interface Revision {
+  readonly type: 'revised';
+  readonly id: string;
+  readonly event: CallEventBody;
+}
+
+/** Marks an event whose digits may be part of a card number. They are masked until a `Revision` follows. */
+export interface Provisional {
+  readonly provisional?: string | undefined;
+}
+
 /** `atMs` counts from the start of the call. */
-export type CallEvent = CallEventBody & { readonly atMs: number };
+export type CallEvent = CallEventBody & Provisional & { readonly atMs: number };
+
+/** Gives each provisional event its final form, in its own place, and leaves out the revisions themselves. */
+export function applyRevisions(events: readonly (CallEvent | Revision)[]): CallEvent[] {
+  const revisions = new Map<string | undefined, CallEventBody>();
+  for (const event of events) if (event.type === 'revised') revisions.set(event.id, event.event);
+  return events.flatMap((event) => {
+    if (event.type === 'revised') return [];
+    const revised = revisions.get(event.provisional);
+    return revised ? { ...revised, atMs: event.atMs } : event;
+  });
+}
