@@ -7,7 +7,7 @@ import { cartesiaTts } from './cartesia/tts.ts';
 import { deepgramAura } from './deepgram/aura.ts';
 import { deepgramFlux } from './deepgram/flux.ts';
 import { deepgramListen } from './deepgram/listen.ts';
-import type { ProviderContext, ProviderDefinition } from './definition.ts';
+import type { ProviderContext, ProviderDefinition, ProviderOf } from './definition.ts';
 import { elevenLabsTts } from './elevenlabs/tts.ts';
 import { primaryLanguage } from './language.ts';
 import { localLlm } from './local/llm.ts';
@@ -19,6 +19,7 @@ import { geminiChat, groqChat, ollamaChat, openAiChat } from './openai/chat.ts';
 import { openAiRealtime } from './openai/realtime.ts';
 import { openAiSpeech } from './openai/speech.ts';
 import { openAiTranscription } from './openai/transcription.ts';
+import { isolateListeners } from './wire/isolation.ts';
 
 const STT = [deepgramListen, deepgramFlux, assemblyAiStt, openAiTranscription, localStt] as const;
 const LLM = [openAiChat, anthropicMessages, groqChat, geminiChat, ollamaChat, localLlm] as const;
@@ -53,20 +54,24 @@ function definitionOf<S extends Role>(stage: S, { provider }: { provider: string
   return definition;
 }
 
+function create<S extends Role>(stage: S, config: ConfigOf[S], context: ProviderContext): ProviderOf[S] {
+  return isolateListeners(stage, definitionOf(stage, config).create(config, context));
+}
+
 export function createStt(config: ConfigOf['stt'], context: ProviderContext): SttProvider {
-  return definitionOf('stt', config).create(config, context);
+  return create('stt', config, context);
 }
 
 export function createLlm(config: ConfigOf['llm'], context: ProviderContext): LlmProvider {
-  return definitionOf('llm', config).create(config, context);
+  return create('llm', config, context);
 }
 
 export function createTts(config: ConfigOf['tts'], context: ProviderContext): TtsProvider {
-  return definitionOf('tts', config).create(config, context);
+  return create('tts', config, context);
 }
 
 export function createSts(config: ConfigOf['sts'], context: ProviderContext): StsProvider {
-  return definitionOf('sts', config).create(config, context);
+  return create('sts', config, context);
 }
 
 export function modelsNeeded<S extends Role>(stage: S, config: ConfigOf[S], language: string): readonly ModelName[] {

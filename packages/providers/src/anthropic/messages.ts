@@ -79,6 +79,7 @@ export const anthropicMessages = defineProvider({
           else if (event.type === 'error') {
             throw endpoint.error(`${event.error.type} ${event.error.message}`, {
               fatal: !PASSING.includes(event.error.type),
+              rateLimited: event.error.type === 'rate_limit_error',
             });
           }
         });

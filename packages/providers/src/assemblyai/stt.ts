@@ -7,7 +7,7 @@ import { primaryLanguage } from '../language.ts';
 import { keyterms } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { closestFormat } from '../wire/formats.ts';
-import { ServiceSocket } from '../wire/service-socket.ts';
+import { classifyClose, ServiceSocket } from '../wire/service-socket.ts';
 
 type AssemblyMessage =
   | {
@@ -36,7 +36,10 @@ const FORCE_ENDPOINT = JSON.stringify({ type: 'ForceEndpoint' });
 const DIALECT = {
   // Billing goes by the life of a session, which this ends.
   farewell: JSON.stringify({ type: 'Terminate' }),
-  isFatalClose: (code: number, reason: string) => code === 3006 || (code === 1008 && !/concurren/i.test(reason)),
+  greets: true,
+  isFatalClose: (code: number) => code === 3006 || code === 1008,
+  // The documentation gives both codes for too many new sessions, and 1008 also for a wrong key.
+  isRateLimit: (code: number, reason: string) => code === 3009 || (code === 1008 && /concurren/i.test(reason)),
 };
 
 function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, listener: SttListener): SttStream {
@@ -48,9 +51,8 @@ function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, lis
   const socket = new ServiceSocket<AssemblyMessage>(endpoint, url, DIALECT, {
     message(message) {
       if (message.type === 'Error') {
-        throw endpoint.error(`${message.error_code} ${message.error}`, {
-          fatal: DIALECT.isFatalClose(message.error_code, message.error),
-        });
+        const { error_code: code, error } = message;
+        throw endpoint.error(`${code} ${error}`, classifyClose(DIALECT, code, error));
       }
       // With format_turns, a turn ends twice.
       if (message.type !== 'Turn' || message.turn_order <= endedTurn) return;
@@ -73,6 +75,7 @@ function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, lis
     while (unsent.length >= minBytes) socket.send(unsent.take(maxBytes));
   };
   return {
+    accepted: () => socket.accepted(),
     write,
     speechStarted: () => socket.hurry(),
     finalize() {

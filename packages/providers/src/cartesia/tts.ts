@@ -1,4 +1,5 @@
 import { pcm16 } from '@trunkline/audio';
+import type { TtsProvider } from '@trunkline/conversation';
 import { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';
 import { defineProvider } from '../definition.ts';
@@ -7,6 +8,7 @@ import { forcedSampleRate, modelSetting } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { closestFormat } from '../wire/formats.ts';
 import { Lender, SocketVoice, type Speaking } from '../wire/socket-voice.ts';
+import { Trials } from '../wire/trial.ts';
 
 type CartesiaMessage = { context_id?: string } & (
   | { type: 'chunk'; data: string }
@@ -53,7 +55,8 @@ export const cartesiaTts = defineProvider({
     const endpoint = new Endpoint(VENDOR, config);
     const url = endpoint.url();
     const lender = new Lender<CartesiaMessage>();
-    return {
+    const trials = new Trials(endpoint);
+    const provider: TtsProvider = {
       name: endpoint.name,
       local: endpoint.local,
       formatFor: (line) =>
@@ -76,6 +79,7 @@ export const cartesiaTts = defineProvider({
         return new SocketVoice<CartesiaMessage>(endpoint, {
           url,
           lender,
+          trial: () => trials.speak(provider, { format, language }),
           isFatalClose: (code) => code === 1008,
           speaker: (speaking) => ({
             speak: (id, transcript) => [{ ...settings, context_id: id, transcript }],
@@ -85,5 +89,6 @@ export const cartesiaTts = defineProvider({
         });
       },
     };
+    return provider;
   },
 });

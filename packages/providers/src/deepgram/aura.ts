@@ -4,7 +4,7 @@ import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { closestFormat } from '../wire/formats.ts';
 import { SocketVoice, type Speaker, type Speaking } from '../wire/socket-voice.ts';
-import { deepgram, formatQuery, isFatalClose } from './service.ts';
+import { deepgram, formatQuery, isFatalClose, isRateLimit } from './service.ts';
 
 interface AuraMessage {
   type: string;
@@ -43,9 +43,8 @@ function speaker(endpoint: Endpoint, speaking: Speaking): Speaker<AuraMessage> {
       if (type === 'Cleared') clearsPending = Math.max(0, clearsPending - 1);
       if (type === 'Flushed' && clearsPending === 0) speaking.end(queue.shift())?.done();
       // A refused flush is only a warning, after which the order above would be wrong.
-      if (type === 'Error' || (type === 'Warning' && /flush/i.test(`${code} ${description}`))) {
-        throw endpoint.error(`${code} ${description}`);
-      }
+      const rateLimited = type === 'Warning' && /flush/i.test(`${code} ${description}`);
+      if (type === 'Error' || rateLimited) throw endpoint.error(`${code} ${description}`, { rateLimited });
     },
     spent: () => flushedAt.length >= FLUSHES_A_MINUTE || performance.now() - openedAt > MAX_AGE_MS,
   };
@@ -68,6 +67,7 @@ export const deepgramAura = defineProvider({
           url: endpoint.url('', { model: config.model, ...formatQuery(format) }),
           farewell: JSON.stringify({ type: 'Close' }),
           isFatalClose,
+          isRateLimit,
           speaker: (speaking) => speaker(endpoint, speaking),
         }),
     };

@@ -15,7 +15,7 @@ type FluxMessage =
 
 const VENDOR = deepgram('/v2/listen');
 /** The protocol has no keep-alive message. A call's audio flows without a break, and pings do the rest. */
-const DIALECT = { farewell: CLOSE_STREAM, isFatalClose };
+const DIALECT = { farewell: CLOSE_STREAM, isFatalClose, greets: true };
 const ENGLISH = 'flux-general-en';
 const MULTILINGUAL = 'flux-general-multi';
 const LANGUAGES = ['en', 'es', 'fr', 'de', 'hi', 'ru', 'pt', 'ja', 'it', 'nl'];
@@ -61,6 +61,7 @@ export const deepgramFlux = defineProvider({
           failed: (error) => listener.error(error),
         });
         return {
+          accepted: () => socket.accepted(),
           write: (audio) => socket.send(audio),
           speechStarted: () => socket.hurry(),
           // The model is chosen for its own judgement of when a turn is over, so the VAD does not force it.

@@ -79,6 +79,7 @@ export const deepgramListen = defineProvider({
           failed: (error) => listener.error(error),
         });
         return {
+          accepted: () => socket.accepted(),
           write: (audio) => socket.send(audio),
           speechStarted: () => socket.hurry(),
           finalize: () => socket.ask(FINALIZE),

@@ -13,9 +13,14 @@ export function formatQuery({ encoding, sampleRate }: AudioFormat) {
   return { encoding: encoding === 'pcm16' ? 'linear16' : encoding, sample_rate: sampleRate };
 }
 
-/** 1003, 1008 and 1009 blame what was sent, except that DATA-0001 is a rate limit. */
-export function isFatalClose(code: number, reason: string): boolean {
-  return [1003, 1008, 1009].includes(code) && !reason.includes('DATA-0001');
+/** 1003, 1008 and 1009 blame what was sent. */
+export function isFatalClose(code: number): boolean {
+  return [1003, 1008, 1009].includes(code);
+}
+
+/** DATA-0001 is Aura's limit on characters a minute. Too many streams are refused at the handshake. */
+export function isRateLimit(_code: number, reason: string): boolean {
+  return reason.includes('DATA-0001');
 }
 
 export const CLOSE_STREAM = JSON.stringify({ type: 'CloseStream' });

@@ -1,4 +1,5 @@
 import { type AudioFormat, durationMs } from '@trunkline/audio';
+import type { TtsProvider } from '@trunkline/conversation';
 import { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';
 import { defineProvider } from '../definition.ts';
@@ -7,6 +8,7 @@ import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { closestFormat } from '../wire/formats.ts';
 import { SocketVoice, type Speaker, type Speaking } from '../wire/socket-voice.ts';
+import { Trials } from '../wire/trial.ts';
 import { type Alignment, WordTimer } from './word-timer.ts';
 
 interface ElevenLabsMessage {
@@ -31,7 +33,8 @@ const MULTILINGUAL = 'ar bg cs da de el en es fi fil fr hi hr id it ja ko ms nl 
 /** Only these models take a `language_code`. */
 const STEERABLE = /^eleven_(flash|turbo)_v2_5$/;
 /** The service gives code 1008 to wrong keys and spent quotas, but also to limits that pass. */
-const PASSING = /concurren|max_active|timeout|busy|rate.limit/i;
+const RATE_LIMIT = /concurren|max_active|simultaneous|busy|rate.limit/i;
+const TIMEOUT = /timeout/i;
 
 function languagesOf(model: string): readonly string[] | undefined {
   if (STEERABLE.test(model)) return [...MULTILINGUAL, 'hu', 'no', 'vi'];
@@ -62,8 +65,10 @@ function speaker(
       return [];
     },
     message({ contextId: id, audio, alignment, isFinal, error, message = '' }) {
-      if (error)
-        throw endpoint.error(`${error} ${message}`, { fatal: /api_key|quota|voice|auth|permission/.test(error) });
+      if (error) {
+        const fatal = /api_key|quota|voice|model|auth|permission|payment/.test(error);
+        throw endpoint.error(`${error} ${message}`, { fatal, rateLimited: !fatal && RATE_LIMIT.test(error) });
+      }
       const context = contexts.get(id);
       if (!context) return;
       const words = alignment ? context.timer.push(alignment, context.spokenMs) : [];
@@ -91,7 +96,8 @@ export const elevenLabsTts = defineProvider({
   languages: ({ model }) => languagesOf(model),
   create(config) {
     const endpoint = new Endpoint(VENDOR, config);
-    return {
+    const trials = new Trials(endpoint);
+    const provider: TtsProvider = {
       name: endpoint.name,
       local: endpoint.local,
       // Higher PCM rates need the dearer plans.
@@ -108,9 +114,12 @@ export const elevenLabsTts = defineProvider({
             inactivity_timeout: 180,
           }),
           farewell: JSON.stringify({ close_socket: true }),
-          isFatalClose: (code, reason) => code === 1008 && !PASSING.test(reason),
+          isFatalClose: (code, reason) => code === 1008 && !TIMEOUT.test(reason),
+          isRateLimit: (_code, reason) => RATE_LIMIT.test(reason),
+          trial: () => trials.speak(provider, { format, language }),
           speaker: (speaking) => speaker(endpoint, format, config.speed, speaking),
         }),
     };
+    return provider;
   },
 });

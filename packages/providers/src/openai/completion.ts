@@ -96,6 +96,7 @@ export class Completion {
 
   #failure(error: StreamError): Error {
     if (typeof error === 'string') return this.#endpoint.error(error);
-    return this.#endpoint.refusal(typeof error.code === 'number' ? error.code : 500, JSON.stringify(error));
+    const named = /rate_limit/.test(`${error.code} ${error.type}`) ? 429 : 500;
+    return this.#endpoint.refusal(typeof error.code === 'number' ? error.code : named, JSON.stringify(error));
   }
 }

@@ -10,6 +10,7 @@ import { itemsOf, tokensOf } from './realtime-items.ts';
 const HARMLESS =
   /^(response_cancel_not_active|conversation_already_has_active_response|input_audio_buffer_commit_empty)$/;
 const FATAL = /^(invalid_api_key|insufficient_quota|model_not_found)$/;
+const RATE_LIMIT = 'rate_limit_exceeded';
 /** More stretches of speech than one reply and its tool rounds can hold. */
 const MAX_SPOKEN = 16;
 const NOT_RUN = JSON.stringify({ error: 'Not run: the caller spoke first.' });
@@ -36,7 +37,10 @@ export class RealtimeLink implements StsLink {
     this.#socket = new ServiceSocket(
       endpoint,
       url,
-      { isFatalClose: (_code, reason) => reason.split('.').some((part) => FATAL.test(part)) },
+      {
+        isFatalClose: (_code, reason) => reason.split('.').some((part) => FATAL.test(part)),
+        isRateLimit: (_code, reason) => reason.includes(RATE_LIMIT),
+      },
       { message: (event) => this.#receive(event), failed: (error) => listener.error(error) },
     );
     this.#socket.send(JSON.stringify({ type: 'session.update', session }));
@@ -181,7 +185,10 @@ export class RealtimeLink implements StsLink {
     if (this.#response?.id === id) this.#response = this.#wanted = undefined;
     if (usage) this.#used(tokensOf(usage));
     if (status === 'failed') {
-      const code = status_details?.error?.code ?? status_details?.error?.type ?? '';
+      // The service sends a message too, which its SDK's types leave out.
+      const error: { code?: string; type?: string; message?: string } = status_details?.error ?? {};
+      const code = error.code ?? error.type ?? '';
+      if (code === RATE_LIMIT) throw this.#endpoint.error(error.message ?? code, { rateLimited: true });
       throw this.#endpoint.error(`a response failed (${code})`, { fatal: FATAL.test(code) });
     }
     if (live) this.#listener.responded(calls);
@@ -197,6 +204,7 @@ export class RealtimeLink implements StsLink {
 
   #refused({ type, code, message }: { type: string; code?: string | null; message: string }): void {
     if (HARMLESS.test(code ?? '')) return;
+    if (code === RATE_LIMIT) throw this.#endpoint.error(message, { rateLimited: true });
     const invalid = type === 'invalid_request_error' && code !== 'session_expired';
     const fatal = FATAL.test(code ?? '') || (invalid && !this.#ready);
     // The service quotes part of a wrong key.

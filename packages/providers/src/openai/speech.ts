@@ -1,10 +1,12 @@
 import { pcm16 } from '@trunkline/audio';
+import type { TtsProvider } from '@trunkline/conversation';
 import { z } from 'zod';
 import { hostedConfig } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { modelSetting, sampleRate } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { connectionWarmer, request } from '../wire/http.ts';
+import { Trials } from '../wire/trial.ts';
 import { OPENAI } from './vendor.ts';
 
 const NOT_PCM = /json|text\/|mpeg|mp3|wav|ogg|flac|aac|opus/;
@@ -25,14 +27,16 @@ export const openAiSpeech = defineProvider({
     const { model, voice, speed, instructions } = config;
     const notPcm = (what: string) =>
       endpoint.error(`answered with ${what}, not the raw PCM that was asked for`, { fatal: true });
-    return {
+    const trials = new Trials(endpoint);
+    const provider: TtsProvider = {
       name: endpoint.name,
       local: endpoint.local,
       formatFor: () => pcm16(config.sampleRate),
-      open() {
+      open(options) {
         const speaking = new Set<AbortController>();
         warm();
         return {
+          accepted: () => trials.speak(provider, options),
           speak(input, listener) {
             const utterance = new AbortController();
             const { signal } = utterance;
@@ -64,5 +68,6 @@ export const openAiSpeech = defineProvider({
         };
       },
     };
+    return provider;
   },
 });

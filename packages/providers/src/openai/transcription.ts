@@ -1,16 +1,18 @@
-import { type AudioFormat, convertAudio, durationMs, pcm16, writeWav } from '@trunkline/audio';
+import { type AudioFormat, convertAudio, durationMs, pcm16, silence, writeWav } from '@trunkline/audio';
 import { z } from 'zod';
 import { hostedConfig } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
-import { UtteranceStream } from '../local/stt-stream.ts';
+import { type Transcribe, UtteranceStream } from '../local/stt-stream.ts';
 import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { connectionWarmer, request } from '../wire/http.ts';
+import { Trials } from '../wire/trial.ts';
 import { OPENAI } from './vendor.ts';
 
 /** The service refuses anything shorter. */
 const MIN_AUDIO_MS = 100;
+const TRIAL_AUDIO_MS = 300;
 
 export const openAiTranscription = defineProvider({
   stage: 'stt',
@@ -22,6 +24,7 @@ export const openAiTranscription = defineProvider({
     const endpoint = new Endpoint(OPENAI, config);
     const url = endpoint.url('/audio/transcriptions');
     const warm = connectionWarmer(endpoint);
+    const trials = new Trials(endpoint);
 
     async function transcribe(audio: Uint8Array, format: AudioFormat, language: string, signal: AbortSignal) {
       if (durationMs(format, audio.length) < MIN_AUDIO_MS) return '';
@@ -55,7 +58,10 @@ export const openAiTranscription = defineProvider({
       formatFor: (line) => line,
       open({ format, language }, listener) {
         warm();
-        return new UtteranceStream(format, (audio, signal) => transcribe(audio, format, language, signal), listener);
+        const send: Transcribe = (audio, signal) => transcribe(audio, format, language, signal);
+        const accepted = () =>
+          trials.run({ format, language }, (signal) => send(silence(format, TRIAL_AUDIO_MS), signal));
+        return Object.assign(new UtteranceStream(format, send, listener), { accepted });
       },
     };
   },

@@ -2,6 +2,7 @@ import { basicAuthOf, concealer, ProviderError, type ProviderErrorOptions } from
 import { type Account, keyOf, type Vendor } from '../account.ts';
 
 const MAX_DETAIL = 200;
+const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 /** No more than about this much of a refusal's body is read. */
 export const MAX_REFUSAL_LENGTH = 4096;
 
@@ -38,9 +39,10 @@ export class Endpoint {
   }
 
   /** `detail` may come from the service, which may quote the key. */
-  error(detail: string, options?: ProviderErrorOptions): ProviderError {
-    const safe = this.#conceal(detail);
-    return new ProviderError(`${this.name}: ${safe.replace(/\s+/g, ' ').trim().slice(0, MAX_DETAIL)}`, options);
+  error(detail: string, options: ProviderErrorOptions = {}): ProviderError {
+    const safe = this.#conceal(detail).replace(/\s+/g, ' ').trim().slice(0, MAX_DETAIL);
+    const retryAfterMs = options.retryAfterMs ?? (options.rateLimited ? waitNamedIn(detail) : undefined);
+    return new ProviderError(`${this.name}: ${safe}`, { ...options, retryAfterMs });
   }
 
   unreachable(error: Error & { code?: string }): ProviderError {
@@ -62,11 +64,11 @@ export class Endpoint {
     // A service may quote part of a wrong key, which no replacement would catch.
     if (status === 401) return this.error('the API key was refused (HTTP 401). Check apiKey.', { fatal: true });
     const passing = status === 408 || status === 409 || status === 429 || status >= 500;
-    const fatal = !passing || body.includes('insufficient_quota');
+    const fatal = !passing || /insufficient_quota|credit_balance_exhausted/.test(body);
     return this.error(`HTTP ${status} ${explanation(body)}`, {
       fatal,
       rateLimited: status === 429 && !fatal,
-      retryAfterMs: retryAfterMs(retryAfter),
+      retryAfterMs: waitInHeader(retryAfter),
     });
   }
 }
@@ -75,7 +77,15 @@ function explanation(body: string): string {
   return /"(?:message|err_msg|error|detail)"\s*:\s*"((?:[^"\\]|\\.)*)"/.exec(body)?.[1] ?? body;
 }
 
-function retryAfterMs(header: unknown): number | undefined {
+/** OpenAI, Groq and Gemini name the wait in their message, as in "Please try again in 1m26.4s". */
+function waitNamedIn(message: string): number | undefined {
+  const wait = /(?:try again|retry) in ((?:[\d.]+(?:ms|h|m|s))+)/i.exec(message)?.[1];
+  const parts = [...(wait ?? '').matchAll(/([\d.]+)(ms|h|m|s)/g)];
+  const ms = parts.reduce((sum, [, count, unit]) => sum + Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS], 0);
+  return ms > 0 ? Math.round(ms) : undefined;
+}
+
+function waitInHeader(header: unknown): number | undefined {
   if (typeof header !== 'string') return undefined;
   const ms = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);

@@ -1,4 +1,4 @@
-import type { ProviderError } from '@trunkline/conversation';
+import type { ProviderError, ProviderErrorOptions } from '@trunkline/conversation';
 import type WebSocket from 'ws';
 import type { Endpoint } from './endpoint.ts';
 import { openSocket } from './handshake.ts';
@@ -20,6 +20,16 @@ export interface SocketDialect {
   readonly farewell?: string;
   /** Whether connecting again would end the same way. */
   isFatalClose(code: number, reason: string): boolean;
+  /** Whether the account is over a limit that will pass. Such a close is never fatal. */
+  isRateLimit?(code: number, reason: string): boolean;
+  /** The service takes every handshake, and then accepts the session with its first message or refuses it. */
+  readonly greets?: boolean;
+}
+
+/** What a close code and its reason mean. Some services send the same pair in an error message first. */
+export function classifyClose(dialect: SocketDialect, code: number, reason: string): ProviderErrorOptions {
+  const rateLimited = dialect.isRateLimit?.(code, reason) ?? false;
+  return { rateLimited, fatal: !rateLimited && dialect.isFatalClose(code, reason) };
 }
 
 export interface SocketListener<Message> {
@@ -46,6 +56,12 @@ export class ServiceSocket<Message> {
   #unheardBeats = 0;
   #unsentBeats = 0;
   #over = false;
+  #failure: ProviderError | undefined;
+  /** The service has shown that it took the session. */
+  #accepted = false;
+  /** Those who wait for that. */
+  readonly #waiting: { resolve(): void; reject(error: ProviderError): void }[] = [];
+  #waitedBeats = 0;
 
   constructor(endpoint: Endpoint, url: URL, dialect: SocketDialect, listener: SocketListener<Message>) {
     this.#endpoint = endpoint;
@@ -63,6 +79,14 @@ export class ServiceSocket<Message> {
 
   get open(): boolean {
     return this.#socket !== undefined && !this.#over;
+  }
+
+  /** A service that sends no greeting is pinged, which also finds one that closes straight after the handshake. */
+  accepted(): Promise<void> {
+    if (this.#over) return Promise.reject(this.#whyOver());
+    if (this.#accepted) return Promise.resolve();
+    if (!this.#dialect.greets) this.#socket?.ping();
+    return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
   }
 
   send(data: string | Uint8Array): void {
@@ -108,6 +132,8 @@ export class ServiceSocket<Message> {
       if (this.#unheardBeats > HANDSHAKE_BEATS) this.#fail(this.#endpoint.error('did not answer the handshake'));
       return;
     }
+    if (this.#waiting.length > 0 && ++this.#waitedBeats > HANDSHAKE_BEATS)
+      this.#fail(this.#endpoint.error('did not begin the session'));
     const { keepAlive } = this.#dialect;
     if (keepAlive && ++this.#unsentBeats * BEAT_MS >= keepAlive.afterMs) this.send(keepAlive.message);
     if (this.#unheardBeats === PING_AFTER_BEATS) this.#socket.ping();
@@ -118,10 +144,21 @@ export class ServiceSocket<Message> {
   #opened(socket: WebSocket): void {
     this.#socket = socket
       .on('message', (data: Buffer, binary) => this.#received(data, binary))
-      .on('pong', () => (this.#unheardBeats = 0))
+      .on('pong', () => this.#ponged())
       .on('close', (code, reason) => this.#closed(code, String(reason)));
     this.#unheardBeats = 0;
     for (const data of this.#early.splice(0)) socket.send(data);
+    if (this.#waiting.length > 0 && !this.#dialect.greets) socket.ping();
+  }
+
+  #ponged(): void {
+    this.#unheardBeats = 0;
+    if (!this.#dialect.greets) this.#accept();
+  }
+
+  #accept(): void {
+    this.#accepted = true;
+    for (const { resolve } of this.#waiting.splice(0)) resolve();
   }
 
   #received(data: Buffer, binary: boolean): void {
@@ -130,6 +167,7 @@ export class ServiceSocket<Message> {
     try {
       if (binary) this.#listener.binary?.(data);
       else this.#listener.message(JSON.parse(data.toString()));
+      if (!this.#accepted) this.#accept();
     } catch (error) {
       this.#fail(this.#endpoint.unreadable(error));
     }
@@ -137,19 +175,25 @@ export class ServiceSocket<Message> {
 
   #closed(code: number, reason: string): void {
     if (this.#over) return;
-    const fatal = this.#dialect.isFatalClose(code, reason);
-    this.#fail(this.#endpoint.error(`closed the connection (${`${code} ${reason}`.trim()})`, { fatal }));
+    const detail = `closed the connection (${`${code} ${reason}`.trim()})`;
+    this.#fail(this.#endpoint.error(detail, classifyClose(this.#dialect, code, reason)));
   }
 
   #fail(error: ProviderError): void {
-    if (!this.#finish()) return;
+    if (!this.#finish(error)) return;
     this.#opening.cancel();
     this.#listener.failed(error);
   }
 
-  #finish(): boolean {
+  #whyOver(): ProviderError {
+    return this.#failure ?? this.#endpoint.error('the connection was closed on this side');
+  }
+
+  #finish(failure?: ProviderError): boolean {
     if (this.#over) return false;
     this.#over = true;
+    this.#failure = failure;
+    for (const { reject } of this.#waiting.splice(0)) reject(this.#whyOver());
     beating.delete(this);
     if (beating.size === 0) {
       clearInterval(heart);

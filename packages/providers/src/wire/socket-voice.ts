@@ -30,6 +30,8 @@ export interface VoiceDialect<Message> extends SocketDialect {
   readonly url: URL;
   /** For a service whose connections hold no settings and carry any number of utterances. */
   readonly lender?: Lender<Message>;
+  /** For a service that checks the key, the model or the voice only when it is asked to speak. */
+  trial?(): Promise<void>;
   speaker(speaking: Speaking): Speaker<Message>;
 }
 
@@ -118,6 +120,12 @@ export class SocketVoice<Message> implements Voice {
     this.#endpoint = endpoint;
     this.#dialect = dialect;
     this.#connect();
+  }
+
+  async accepted(): Promise<void> {
+    if (this.#closed) throw this.#endpoint.error('the voice was closed on this side');
+    await (this.#current ?? this.#connect()).socket.accepted();
+    await this.#dialect.trial?.();
   }
 
   speak(text: string, listener: UtteranceListener): Utterance {

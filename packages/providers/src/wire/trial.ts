@@ -1,0 +1,50 @@
+import type { ProviderError, SpeechOptions, TtsProvider } from '@trunkline/conversation';
+import type { Endpoint } from './endpoint.ts';
+
+const TRIAL_MS = 8000;
+const TRIAL_TEXT = 'OK.';
+
+/**
+ * Some services check the key, the model or the voice only when they are given work. One tiny request proves those for
+ * every call: calls that ask together share it, a success is kept, and a failure is not.
+ */
+export class Trials {
+  readonly #endpoint: Endpoint;
+  readonly #results = new Map<string, Promise<void>>();
+
+  constructor(endpoint: Endpoint) {
+    this.#endpoint = endpoint;
+  }
+
+  /** Each language and format gets a trial of its own. `attempt` must reject with its signal's reason. */
+  run({ language, format }: SpeechOptions, attempt: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
+    const key = `${language} ${format.encoding} ${format.sampleRate}`;
+    const result = this.#results.get(key) ?? this.#start(key, attempt);
+    this.#results.set(key, result);
+    return result;
+  }
+
+  /** The trial has a voice of its own, so that the end of one call does not cut it short for the others. */
+  speak(provider: TtsProvider, options: SpeechOptions): Promise<void> {
+    return this.run(options, (signal) => {
+      const voice = provider.open(options);
+      return new Promise<void>((done, error: (reason: ProviderError) => void) => {
+        signal.addEventListener('abort', () => error(signal.reason));
+        voice.speak(TRIAL_TEXT, { audio() {}, words() {}, done, error }, false);
+      }).finally(() => voice.close());
+    });
+  }
+
+  async #start(key: string, attempt: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(this.#endpoint.error('did not answer a trial request')), TRIAL_MS);
+    try {
+      await attempt(deadline.signal);
+    } catch (error) {
+      this.#results.delete(key);
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
