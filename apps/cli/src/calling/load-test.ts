@@ -4,6 +4,7 @@ import {
   describeCapacity,
   describeLevel,
   describeLoad,
+  FIELD_REPLY_TIMEOUT_MS,
   findCapacity,
   htmlReport,
   type Level,
@@ -39,7 +40,7 @@ type Load = Omit<LoadOptions, 'calls'>;
 
 const BARGE_IN_PERCENT = 10;
 /** A bot on real providers may say anything, and be slow about it. */
-const ANY_REPLY = { minReplyMs: 0, replyTimeoutMs: 15_000 };
+const ANY_REPLY = { minReplyMs: 0, replyTimeoutMs: FIELD_REPLY_TIMEOUT_MS };
 
 async function scriptFor(options: LoadTestOptions): Promise<Script> {
   const speech = options.in ? await Promise.all(options.in.map(readSpeech)) : [syntheticSpeech(STANDARD_SPEECH_MS)];
@@ -48,7 +49,7 @@ async function scriptFor(options: LoadTestOptions): Promise<Script> {
     console.error('The callers babble, and a real recogniser may find no words in that. Give them speech with --in.');
   }
   const bargeInShare = (options.bargeIn ?? (options.findCapacity ? 0 : BARGE_IN_PERCENT)) / 100;
-  return { ...standardScript(speech), ...(simulated ? {} : ANY_REPLY), bargeInShare };
+  return { ...standardScript(speech, options.timing), ...(simulated ? {} : ANY_REPLY), bargeInShare };
 }
 
 async function meterFor({ server }: Stage, extraPids: readonly number[] = []): Promise<ServerMeter | undefined> {
@@ -86,6 +87,10 @@ async function runSearch(load: Load, options: LoadTestOptions, target: string, w
 
 /** Resolves to whether the server passed. Ctrl-C hangs up, and reports what has been measured. */
 export async function runLoadTest(url: string | undefined, options: LoadTestOptions): Promise<boolean> {
+  if (options.seed !== undefined && options.timing !== 'field') throw new Error('--seed is for --timing field.');
+  if (options.findCapacity && options.timing === 'field') {
+    throw new Error('--find-capacity looks for 100 ms of added delay, and field timing varies by more than that.');
+  }
   if (options.findCapacity) await checkOutput(options.report, options.in ?? []);
   const script = await scriptFor(options);
   const stage = await setStage(url, options);

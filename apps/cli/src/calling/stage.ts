@@ -1,13 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type SimulatedProviders, simulatedGateways, startSimulatedProviders } from '@trunkline/simulator';
+import {
+  type SimulatedProviders,
+  simulatedGateways,
+  startSimulatedProviders,
+  type TimingOptions,
+} from '@trunkline/simulator';
 import { stringify } from 'yaml';
 import { distPath } from '../child.ts';
 import type { TargetOptions } from './options.ts';
 import { startOwnServer } from './own-server.ts';
 import { findTarget, serverTarget, type Target } from './target.ts';
 
-export interface StageOptions extends TargetOptions {
+export interface StageOptions extends TargetOptions, TimingOptions {
   readonly simulate?: boolean;
   readonly workers?: number;
   readonly providers?: number;
@@ -31,7 +36,7 @@ function gatewaysFor({ gateway = 'twilio' }: TargetOptions, secret: string) {
 }
 
 async function simulateAll(options: StageOptions): Promise<Stage> {
-  const providers = await startSimulatedProviders();
+  const providers = await startSimulatedProviders({ timing: options.timing, seed: options.seed });
   const gateways = gatewaysFor(options, randomBytes(16).toString('hex'));
   const config = { workers: options.workers, agents: agentsOn(providers), gateways };
   const server = await startOwnServer([process.execPath, distPath('cli.js')], config);
@@ -44,10 +49,12 @@ async function isUp({ name, server }: Target): Promise<boolean> {
   return !server || response.ok;
 }
 
-async function simulateProviders(port: number, url: string | undefined, options: TargetOptions): Promise<Stage> {
-  const providers = await startSimulatedProviders({ port }).catch((cause: unknown) => {
-    throw new Error(`Cannot listen on port ${port}. Give --providers a free one.`, { cause });
-  });
+async function simulateProviders(port: number, url: string | undefined, options: StageOptions): Promise<Stage> {
+  const providers = await startSimulatedProviders({ port, timing: options.timing, seed: options.seed }).catch(
+    (cause: unknown) => {
+      throw new Error(`Cannot listen on port ${port}. Give --providers a free one.`, { cause });
+    },
+  );
   const config = stringify({ gateways: gatewaysFor(options, 'simulated-secret'), agents: agentsOn(providers) });
   console.error(`The simulated providers are up. Point the bot at them; for Trunkline, the config is:\n\n${config}`);
   let announced = false;
@@ -71,5 +78,7 @@ export async function setStage(url: string | undefined, options: StageOptions): 
     throw new Error('--providers cannot tell when that address is up. For a Trunkline server here, use --gateway.');
   }
   if (options.providers !== undefined) return simulateProviders(options.providers, url, options);
+  if (options.timing !== undefined)
+    throw new Error('--timing is for simulated providers. Add --simulate or --providers.');
   return { ...(await findTarget(url, options)), close: async () => {} };
 }

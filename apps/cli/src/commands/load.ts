@@ -22,6 +22,13 @@ export const loadCommand = withTargetOptions(new Command('load'))
   )
   .option('--workers <count>', "that server's workers (default: the usable cores)", wholeNumber(1, 1024))
   .option('--providers <port>', 'start the simulated providers alone, and print their config', wholeNumber(1, 65_535))
+  .addOption(
+    new Option(
+      '--timing <kind>',
+      "the simulated providers' delays: fixed, or varying as real services' do (default: standard)",
+    ).choices(['standard', 'field']),
+  )
+  .option('--seed <number>', 'chooses the delays of field timing (default: 1)', wholeNumber(0, 2 ** 32))
   .option('--pid <id>', 'also measure this process and its children; may be repeated', (id, ids: number[] = []) => [
     ...ids,
     processId(id),
@@ -38,6 +45,7 @@ Exits with 1 if a call is refused, dropped or left unanswered. A bot on real pro
 Examples:
   trunkline load --simulate --calls 100
   trunkline load --simulate --calls 100 --gateway sip
+  trunkline load --simulate --calls 100 --timing field
   trunkline load --simulate --find-capacity
   trunkline load ws://127.0.0.1:7860/ws --providers 9000 --pid 4242`,
   )

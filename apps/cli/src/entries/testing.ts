@@ -1,4 +1,10 @@
-export { type SimulatedProviders, type SimulatedProvidersOptions, startSimulatedProviders } from '@trunkline/simulator';
+export {
+  type RateLimits,
+  type SimulatedProviders,
+  type SimulatedProvidersOptions,
+  startSimulatedProviders,
+  VENDOR_LIMITS,
+} from '@trunkline/simulator';
 export * from '@trunkline/simulator/contracts';
 export type { Scenario, ScenarioResult, Step } from '@trunkline/simulator/scenario';
 export { startTester, type Tester, type TesterOptions } from '../testing/tester.ts';

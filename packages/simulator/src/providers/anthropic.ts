@@ -1,3 +1,4 @@
+import { httpRefusal } from './refusals.ts';
 import { argumentPieces, type ChatRequest, replyTo, tokensOf } from './script.ts';
 import { BadRequest, type HttpService, keyAfter } from './service.ts';
 import { promptTokens, streamTokens } from './token-stream.ts';
@@ -36,10 +37,16 @@ function event(type: string, fields: object = {}): string {
   return `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 }
 
+const DENIALS = {
+  key: { type: 'authentication_error', message: 'invalid x-api-key' },
+  limit: { type: 'rate_limit_error', message: 'This request would exceed the rate limit.' },
+};
+
 export const anthropic: HttpService = {
   stage: 'llm',
   path: /^\/v1\/messages$/,
   keyOf: (headers) => headers['x-api-key'] ?? keyAfter('Bearer')(headers),
+  refusal: (denial) => httpRefusal(denial, { type: 'error', error: DENIALS[denial.kind] }, { retryAfter: true }),
   answer(peer) {
     if (!peer.headers['anthropic-version']) throw new BadRequest('anthropic-version is required');
     const request: ChatRequest = JSON.parse(peer.body.toString());

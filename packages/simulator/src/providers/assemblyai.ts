@@ -3,10 +3,23 @@ import { durationMs } from '@trunkline/audio';
 import { Recogniser } from './recogniser.ts';
 import { oneOf, type SocketService, sampleRateOf } from './service.ts';
 
+const DENIALS = {
+  key: 'Unauthorized Connection: Invalid API key',
+  limit: 'Unauthorized Connection: Too many concurrent sessions',
+};
+
 export const assemblyAi: SocketService<{ type: string }> = {
   stage: 'stt',
   path: /^\/v3\/ws$/,
   keyOf: ({ authorization }) => authorization,
+  deny: (peer, { kind }) => ({
+    opened() {
+      peer.send({ type: 'Error', error_code: 1008, error: DENIALS[kind] });
+      peer.close(1008, 'See Error message for details');
+    },
+    message() {},
+    closed() {},
+  }),
   accept(peer) {
     const query = peer.url.searchParams;
     const format = {

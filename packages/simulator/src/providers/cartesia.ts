@@ -1,3 +1,4 @@
+import { httpRefusal } from './refusals.ts';
 import { BadRequest, keyAfter, oneOf, type SocketService, sampleRateOf } from './service.ts';
 import { Synthesiser, speechMsOf, timeWords } from './synthesiser.ts';
 
@@ -15,11 +16,20 @@ interface Generation {
 
 const ENCODINGS = { pcm_s16le: 'pcm16', pcm_mulaw: 'mulaw', pcm_alaw: 'alaw' } as const;
 const RATES = [8000, 16_000, 22_050, 24_000, 44_100, 48_000];
+const DENIALS = {
+  key: { error_code: null, title: 'Unauthorized', message: 'Invalid API key.' },
+  limit: {
+    error_code: 'concurrency_limited',
+    title: 'Too many concurrent requests',
+    message: 'Over the concurrency limit.',
+  },
+};
 
 export const cartesia: SocketService<Generation> = {
   stage: 'tts',
   path: /^\/tts\/websocket$/,
   keyOf: (headers, url) => headers['x-api-key'] ?? keyAfter('Bearer')(headers) ?? url.searchParams.get('api_key'),
+  refusal: (denial) => httpRefusal(denial, DENIALS[denial.kind]),
   accept(peer, headers) {
     if (!headers['cartesia-version'] && !peer.url.searchParams.has('cartesia_version')) {
       throw new BadRequest('Cartesia-Version is required');
@@ -56,6 +66,10 @@ export const cartesia: SocketService<Generation> = {
             end: words.map((word) => (offsetMs + word.endMs) / 1000),
           };
           peer.send({ type: 'timestamps', context_id, status_code: 206, done: false, word_timestamps });
+        },
+        denied() {
+          contexts.delete(context_id);
+          peer.send({ type: 'error', context_id, status_code: 429, done: true, ...DENIALS.limit });
         },
         done() {
           if (request.flush)

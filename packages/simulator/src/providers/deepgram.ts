@@ -1,12 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { AudioFormat } from '@trunkline/audio';
 import { Recogniser, type Recognition } from './recogniser.ts';
-import { BadRequest, keyAfter, oneOf, type SocketService, sampleRateOf } from './service.ts';
+import { httpRefusal } from './refusals.ts';
+import { BadRequest, type Denial, keyAfter, oneOf, type SocketService, sampleRateOf } from './service.ts';
 import { Synthesiser } from './synthesiser.ts';
 
 const IDLE_MS = 10_000;
 const FLUSHES_A_MINUTE = 20;
 const keyOf = keyAfter('Token');
+const DENIALS = {
+  key: { err_code: 'INVALID_AUTH', err_msg: 'Invalid credentials.' },
+  limit: { err_code: 'TOO_MANY_REQUESTS', err_msg: 'Too many requests. Please try again later' },
+};
+const refusal = (denial: Denial) => httpRefusal(denial, DENIALS[denial.kind]);
 
 function formatOf({ searchParams }: URL, rates?: readonly number[]): AudioFormat {
   return {
@@ -33,6 +39,7 @@ export const deepgramListen: SocketService<{ type: string }> = {
   stage: 'stt',
   path: /^\/v1\/listen$/,
   keyOf,
+  refusal,
   accept(peer) {
     const requestId = randomUUID();
     const interims = peer.url.searchParams.get('interim_results')?.toLowerCase() === 'true';
@@ -98,6 +105,7 @@ export const deepgramFlux: SocketService<{ type: string }> = {
   stage: 'stt',
   path: /^\/v2\/listen$/,
   keyOf,
+  refusal,
   accept(peer) {
     const query = peer.url.searchParams;
     oneOf('model', query.get('model'), { 'flux-general-en': true, 'flux-general-multi': true });
@@ -146,6 +154,7 @@ export const deepgramAura: SocketService<{ type: string; text?: string }> = {
   stage: 'tts',
   path: /^\/v1\/speak$/,
   keyOf,
+  refusal,
   accept(peer) {
     const format = formatOf(peer.url, [8000, 16_000, 24_000, 32_000, 48_000]);
     if (format.encoding !== 'pcm16' && format.sampleRate > 16_000) throw new BadRequest('G.711 needs 8000 or 16000 Hz');
@@ -161,7 +170,8 @@ export const deepgramAura: SocketService<{ type: string; text?: string }> = {
       flushedAt.push(performance.now());
       peer.counters.requests++;
       const done = () => peer.send({ type: 'Flushed', sequence_id: sequence++ });
-      synthesiser.speak({ text: pending, format, chunk: ({ bytes }) => peer.send(bytes), done });
+      const denied = () => peer.close(1008, 'DATA-0001');
+      synthesiser.speak({ text: pending, format, chunk: ({ bytes }) => peer.send(bytes), done, denied });
       pending = '';
     };
     const clear = () => {

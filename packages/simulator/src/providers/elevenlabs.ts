@@ -1,6 +1,6 @@
 import { type AudioFormat, pcm16, TELEPHONE } from '@trunkline/audio';
 import { STANDARD } from './script.ts';
-import { oneOf, type SocketService } from './service.ts';
+import { type Denial, oneOf, type SocketPeer, type SocketService } from './service.ts';
 import { Synthesiser } from './synthesiser.ts';
 
 interface Input {
@@ -35,10 +35,22 @@ function align(text: string, fromMs: number, toMs: number) {
   };
 }
 
+const DENIALS = {
+  key: { error: 'invalid_api_key', message: 'Invalid API key' },
+  limit: { error: 'too_many_concurrent_requests', message: 'Too many concurrent requests' },
+};
+
+function refuse(peer: SocketPeer, { kind }: Denial): void {
+  peer.send({ ...DENIALS[kind], code: 1008 });
+  peer.close(1008, DENIALS[kind].message);
+}
+
 export const elevenLabs: SocketService<Input> = {
   stage: 'tts',
   path: /^\/v1\/text-to-speech\/[^/]+\/multi-stream-input$/,
   keyOf: (headers) => headers['xi-api-key'],
+  // The service says nothing until it is asked to speak.
+  deny: (peer, denial) => ({ message: ({ text }) => text?.trim() && refuse(peer, denial), closed() {} }),
   accept(peer) {
     const query = peer.url.searchParams;
     const format = oneOf('output_format', query.get('output_format'), FORMATS);
@@ -59,6 +71,7 @@ export const elevenLabs: SocketService<Input> = {
           context.synthesiser.speak({
             text,
             format,
+            denied: (denial) => refuse(peer, denial),
             chunk({ base64 }, fromMs, toMs) {
               const alignment = align(text, fromMs, toMs);
               peer.send({ audio: base64, isFinal: null, contextId, alignment, normalizedAlignment: alignment });

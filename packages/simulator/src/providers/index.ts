@@ -11,13 +11,16 @@ import { deepgramAura, deepgramFlux, deepgramListen } from './deepgram.ts';
 import { elevenLabs } from './elevenlabs.ts';
 import { miniCpm, moshi } from './full-duplex.ts';
 import { openAiChat, openAiSpeech, openAiTranscription } from './openai.ts';
+import type { RateLimits } from './rate-limits.ts';
 import { openAiRealtime } from './realtime.ts';
 import type { Counters, Fault, SocketService } from './service.ts';
 import { type HostOptions, StageHost } from './stage-host.ts';
 import { TimerWheel } from './timer-wheel.ts';
 
+export { type RateLimits, VENDOR_LIMITS } from './rate-limits.ts';
 export { type ChatRequest, type HeardUtterance, PROVIDER_FLOOR_MS, type ScriptedReply } from './script.ts';
 export type { Counters, Fault } from './service.ts';
+export { FIELD, type TimingOptions } from './timing.ts';
 
 const SOCKET_SERVICES: readonly SocketService[] = [
   deepgramListen,
@@ -48,6 +51,8 @@ export interface SimulatedProviders {
   readonly counters: Readonly<Record<Role, Readonly<Counters>>>;
   /** Applies to every service of the stage, until it is set to `undefined`. */
   setFault(stage: Role, fault: Fault | undefined): void;
+  /** Replaces the stage's limits. What is open stays open, and counts against them. */
+  setLimits(stage: Role, limits: RateLimits | undefined): void;
   close(): Promise<void>;
 }
 
@@ -59,10 +64,10 @@ export async function startSimulatedProviders(options: SimulatedProvidersOptions
   const { port } = server.address() as AddressInfo;
   const wheel = new TimerWheel();
   const hosts = {
-    stt: new StageHost(options, wheel),
-    llm: new StageHost(options, wheel),
-    tts: new StageHost(options, wheel),
-    sts: new StageHost(options, wheel),
+    stt: new StageHost('stt', options, wheel),
+    llm: new StageHost('llm', options, wheel),
+    tts: new StageHost('tts', options, wheel),
+    sts: new StageHost('sts', options, wheel),
   };
   const sockets = new Set<Socket>();
   const urlOf = (path = '/') => new URL(`http://127.0.0.1/${path.replace(/^\/+/, '')}`);
@@ -90,6 +95,9 @@ export async function startSimulatedProviders(options: SimulatedProvidersOptions
     ...configsFor(port, options.apiKey ?? 'simulated-key', options.tls !== undefined),
     counters: { stt: hosts.stt.counters, llm: hosts.llm.counters, tts: hosts.tts.counters, sts: hosts.sts.counters },
     setFault: (stage, fault) => hosts[stage].setFault(fault),
+    setLimits(stage, limits = {}) {
+      hosts[stage].limits = limits;
+    },
     async close() {
       wheel.stop();
       const closed = new Promise((resolve) => server.close(resolve));

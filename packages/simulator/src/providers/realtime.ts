@@ -6,6 +6,7 @@ import type {
   RealtimeServerEvent,
   RealtimeSessionCreateRequest,
 } from 'openai/resources/realtime/realtime';
+import { openAiError } from './refusals.ts';
 import { replyTo, STANDARD, transcriptOf } from './script.ts';
 import { keyAfter, oneOf, type SocketPeer, type SocketService } from './service.ts';
 import { SpeechFinder } from './speech-finder.ts';
@@ -157,6 +158,11 @@ class RealtimeSession {
         this.#send({ type: 'response.output_audio_transcript.delta', ...place, delta });
         this.#send({ type: 'response.output_audio.delta', ...place, delta: base64 });
       },
+      denied: (denial) => {
+        const status_details = { type: 'failed', error: openAiError(denial) } as const;
+        this.#send({ type: 'response.done', response: { id: this.#responseId, status: 'failed', status_details } });
+        this.#responseId = undefined;
+      },
       done: () => this.#finish('completed', calls, speechMsOf(text)),
     });
   }
@@ -178,4 +184,13 @@ export const openAiRealtime: SocketService<RealtimeClientEvent> = {
   path: /^\/v1\/realtime$/,
   keyOf: keyAfter('Bearer'),
   accept: (peer) => new RealtimeSession(peer),
+  deny: (peer, denial) => ({
+    opened() {
+      const error = openAiError(denial);
+      peer.send({ type: 'error', error });
+      peer.close(3000, `${error.type}.${error.code}`);
+    },
+    message() {},
+    closed() {},
+  }),
 };

@@ -37,9 +37,12 @@ export class Recogniser {
   /** When the last loud audio was spoken, by the clock. */
   #endedAt = 0;
   #index = 0;
-  #forced = false;
-  #pauseReported = false;
-  #waiting = false;
+  /** When the client asked for the result, by the clock. */
+  #forcedAt: number | undefined;
+  /** The interim result that follows speech is still to be sent. */
+  #pauseOwed = false;
+  /** When the earliest timer will look at the end of speech again. */
+  #wakeAt = Number.POSITIVE_INFINITY;
 
   /** There is a result for every `everyMs` of audio, silent or not. */
   constructor(peer: Peer, format: AudioFormat, everyMs: number, report: (recognition: Recognition) => void) {
@@ -64,9 +67,9 @@ export class Recogniser {
     if (this.heardMs - this.#reportedMs >= this.#everyMs) this.#emit(this.#speech ? 'interim' : 'silence');
   }
 
-  /** Saves the wait for silence, but not the time that transcribing takes. */
+  /** Saves the wait for silence. On standard timing, the result still comes no sooner than it would have. */
   finalize(): void {
-    this.#forced = true;
+    this.#forcedAt ??= performance.now();
     if (this.#speech) this.#reportEnd();
     else this.#emit('silence');
   }
@@ -78,36 +81,45 @@ export class Recogniser {
     this.#speech = undefined;
   }
 
+  get #forced(): boolean {
+    return this.#forcedAt !== undefined;
+  }
+
   get #withheld(): boolean {
     return this.#speech !== undefined && this.#loudMs < (this.#peer.script.minSpeechMs ?? 0);
   }
 
   #loud(startMs: number, endMs: number): void {
     if (this.#speech && !this.#withheld && startMs - this.#speech.endMs >= FINAL.afterMs) this.#emit('final', startMs);
-    if (!this.#speech) this.#reportedMs = startMs;
+    if (!this.#speech) this.#reportedMs = startMs - this.#peer.timing.interimPhase() * this.#everyMs;
     this.#speech ??= { startMs, endMs };
     this.#speech.endMs = endMs;
     this.#loudMs += endMs - startMs;
-    this.#forced = false;
-    this.#pauseReported = false;
+    this.#forcedAt = undefined;
+    this.#pauseOwed = Boolean(this.#peer.script.pauseInterim || this.#peer.script.wrongInterim);
   }
 
   #reportEnd(): void {
-    if (!this.#speech || this.#waiting || this.#withheld) return;
-    const { afterMs, quietMs } = this.#pauseReported ? FINAL : PAUSE;
+    if (!this.#speech || this.#withheld) return;
+    const { afterMs, quietMs } = this.#pauseOwed ? PAUSE : FINAL;
     if (!this.#forced && this.heardMs - this.#speech.endMs < quietMs) return;
-    if (performance.now() < this.#endedAt + afterMs) {
-      this.#waiting = true;
-      this.#peer.at(this.#endedAt + afterMs, () => {
-        this.#waiting = false;
-        this.#reportEnd();
-      });
-      return;
+    const dueAt = Math.min(this.#endedAt + afterMs, (this.#forcedAt ?? Infinity) + this.#peer.timing.finalizeMs);
+    if (performance.now() < dueAt) this.#wake(dueAt);
+    else if (!this.#pauseOwed) this.#emit('final');
+    else {
+      this.#pauseOwed = false;
+      this.#emit('interim', this.heardMs, true);
+      this.#reportEnd();
     }
-    const kind = this.#pauseReported ? 'final' : 'interim';
-    this.#pauseReported = true;
-    this.#emit(kind);
-    this.#reportEnd();
+  }
+
+  #wake(dueAt: number): void {
+    if (dueAt >= this.#wakeAt) return;
+    this.#wakeAt = dueAt;
+    this.#peer.at(dueAt, () => {
+      this.#wakeAt = Number.POSITIVE_INFINITY;
+      this.#reportEnd();
+    });
   }
 
   #describe(): Speech {
@@ -115,9 +127,13 @@ export class Recogniser {
     return { connection: this.#peer.serial, index: this.#index, speechMs };
   }
 
-  #emit(kind: Recognition['kind'], toMs = this.heardMs): void {
+  #emit(
+    kind: Recognition['kind'],
+    toMs = this.heardMs,
+    paused = toMs - (this.#speech?.endMs ?? 0) >= PAUSE.quietMs,
+  ): void {
     const speech = this.#describe();
-    const texts = kind === 'silence' ? [] : this.#wordsOf(speech, kind);
+    const texts = kind === 'silence' ? [] : this.#wordsOf(speech, kind, paused);
     const firstMs = this.#speech?.startMs ?? 0;
     const wordMs = Math.floor(speech.speechMs / texts.length);
     const words = texts.map((text, i) => ({ text, startMs: firstMs + i * wordMs, endMs: firstMs + (i + 1) * wordMs }));
@@ -127,7 +143,7 @@ export class Recogniser {
     this.#reportedMs = toMs;
     if (kind === 'interim') return;
     this.#settledMs = toMs;
-    this.#forced = false;
+    this.#forcedAt = undefined;
     if (kind === 'silence') return;
     this.#speech = undefined;
     this.#loudMs = 0;
@@ -136,11 +152,12 @@ export class Recogniser {
     this.#peer.script.onUtterance?.({ ...speech, text, complete: true });
   }
 
-  #wordsOf(speech: Speech, kind: 'interim' | 'final'): string[] {
+  /** An interim result has the last word only if it was made after the speech had `paused`. */
+  #wordsOf(speech: Speech, kind: 'interim' | 'final', paused: boolean): string[] {
     const { script } = this.#peer;
     const words = transcriptOf(script, speech).match(/\S+/g) ?? [];
     if (kind === 'final' || words.length === 0) return [...words];
-    if (!this.#pauseReported) return words.slice(0, Math.min(Math.floor(speech.speechMs / WORD_MS), words.length - 1));
+    if (!paused) return words.slice(0, Math.min(Math.floor(speech.speechMs / WORD_MS), words.length - 1));
     return script.wrongInterim ? [...words.slice(0, -1), 'tomorrow.'] : [...words];
   }
 }

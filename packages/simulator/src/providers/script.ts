@@ -46,8 +46,10 @@ export interface ScriptedReply {
 export interface Script {
   /** Asked again for every interim result, so it must not count its own calls. */
   transcript?(speech: Speech): string;
-  /** The interim result that follows speech has a wrong last word. */
-  readonly wrongInterim?: boolean;
+  /** An extra interim result, with every word, comes 100 ms after speech. Deepgram's nova models send none. */
+  readonly pauseInterim?: boolean | undefined;
+  /** That result is sent, and has a wrong last word. */
+  readonly wrongInterim?: boolean | undefined;
   /** A streaming service has no result for an utterance until this much of it is loud, so a hole cannot split it. */
   readonly minSpeechMs?: number;
   reply?(request: ChatRequest): string | ScriptedReply;

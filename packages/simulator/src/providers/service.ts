@@ -1,12 +1,17 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { Role } from '@trunkline/conversation';
 import type { Script } from './script.ts';
+import type { Timing } from './timing.ts';
 
 export interface Refusal {
   readonly status: number;
   readonly retryAfterSeconds?: number;
   readonly body?: string;
 }
+
+/** Why an account is turned away. Each vendor has its own way to say it. */
+export type Denial =
+  { readonly kind: 'key'; readonly given: unknown } | { readonly kind: 'limit'; readonly waitMs: number };
 
 export type Fault =
   /** Every connection is reset. */
@@ -37,10 +42,13 @@ export interface Peer {
   readonly url: URL;
   readonly script: Script;
   readonly counters: Counters;
+  readonly timing: Timing;
   /** Counts the clients that the stage has served, from 0. */
   readonly serial: number;
   /** Skips the action if the client has gone, or a fault has silenced the service. */
   at(dueMs: number, action: () => void): void;
+  /** Counts a request against the account's limits. Returns the function that ends it, or why it is refused. */
+  startRequest(): (() => void) | Denial;
 }
 
 export interface SocketPeer extends Peer {
@@ -62,6 +70,8 @@ interface Service {
   readonly stage: Role;
   readonly path: RegExp;
   keyOf(headers: IncomingHttpHeaders, url: URL): unknown;
+  /** The vendor's own status and body. By default they are OpenAI's. */
+  refusal?(denial: Denial): Refusal;
 }
 
 export interface SocketSession<Message> {
@@ -74,6 +84,8 @@ export interface SocketSession<Message> {
 export interface SocketService<Message = unknown> extends Service {
   /** Runs before the handshake is answered. */
   accept(peer: SocketPeer, headers: IncomingHttpHeaders): SocketSession<Message>;
+  /** For a service that takes the handshake even so, and refuses on the open socket. */
+  deny?(peer: SocketPeer, denial: Denial): SocketSession<Message> | undefined;
 }
 
 export interface HttpService extends Service {

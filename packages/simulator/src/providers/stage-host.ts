@@ -1,25 +1,32 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
+import type { Role } from '@trunkline/conversation';
 import { type WebSocket, WebSocketServer } from 'ws';
+import { type RateLimits, Usage } from './rate-limits.ts';
+import { openAiRefusal } from './refusals.ts';
 import type { Script } from './script.ts';
 import {
   BadRequest,
   type Counters,
+  type Denial,
   type Fault,
   type HttpService,
   type Peer,
   type Refusal,
+  type SocketPeer,
   type SocketService,
 } from './service.ts';
 import type { TimerWheel } from './timer-wheel.ts';
+import { type Timing, type TimingOptions, timingOf } from './timing.ts';
 
-export interface HostOptions extends Script {
-  /** Any other key is refused with status 401. By default every key is accepted, and so is none. */
+export interface HostOptions extends Script, TimingOptions {
+  /** Any other key is refused. By default every key is accepted, and so is none. */
   readonly apiKey?: string;
   /** Added to each new connection, as TCP and TLS would add it. */
   readonly handshakeDelayMs?: number;
-  /** For each stage. More are refused with status 429. */
+  /** The `concurrentSessions` of every stage that has no `limits`. */
   readonly maxConnections?: number;
+  readonly limits?: { readonly [Stage in Role]?: RateLimits };
 }
 
 const upgrader = new WebSocketServer({ noServer: true, clientTracking: false, perMessageDeflate: false });
@@ -32,11 +39,17 @@ export class StageHost {
   readonly #sockets = new Set<WebSocket>();
   readonly #responses = new Set<ServerResponse>();
   readonly #known = new WeakSet<Duplex>();
+  readonly #timing: Timing;
+  readonly #sessions = new Usage();
+  readonly #requests = new Usage();
+  limits: RateLimits;
   #fault: Fault | undefined;
   #silent = false;
   #served = 0;
 
-  constructor(options: HostOptions, wheel: TimerWheel) {
+  constructor(stage: Role, options: HostOptions, wheel: TimerWheel) {
+    this.limits = options.limits?.[stage] ?? { concurrentSessions: options.maxConnections };
+    this.#timing = timingOf(stage, options);
     this.#options = options;
     this.#wheel = wheel;
   }
@@ -54,7 +67,7 @@ export class StageHost {
       if (this.#fault?.kind === 'dead') raw.destroy();
       else if (this.#fault?.kind === 'half-open') raw.resume().once('end', () => raw.destroy());
       else {
-        const refusal = this.#refusal(service, request, url) ?? this.#accept(service, url, request, raw, head);
+        const refusal = this.#fault?.kind === 'status' ? this.#fault : this.#accept(service, url, request, raw, head);
         if (!refusal) return;
         const { headers, body } = this.#refuse(refusal);
         const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
@@ -71,20 +84,31 @@ export class StageHost {
     };
     const answer = async () => {
       if (this.#resets()) return void response.destroy();
-      const refusal = this.#refusal(service, request, url);
-      if (refusal) return refuse(refusal);
+      if (this.#fault?.kind === 'status') return refuse(this.#fault);
+      const denial = this.#sessionDenial(service, request, url) ?? this.#requestDenial();
+      if (denial) return refuse((service.refusal ?? openAiRefusal)(denial));
+      const ends = [this.#sessions.start(), this.#requests.start()];
       this.counters.requests++;
       this.counters.open++;
       this.#responses.add(response);
       response.once('close', () => {
         this.counters.open--;
         this.#responses.delete(response);
+        for (const end of ends) end();
         if (!response.writableEnded) this.counters.aborted++;
       });
       if (this.#silent) return;
       const peer = this.#peer(url, () => this.#responses.has(response));
+      // The HTTP request itself has been counted.
+      const startRequest = () => () => {};
       try {
-        await service.answer({ ...peer, headers: request.headers, body: Buffer.concat(chunks), response });
+        await service.answer({
+          ...peer,
+          startRequest,
+          headers: request.headers,
+          body: Buffer.concat(chunks),
+          response,
+        });
       } catch (error) {
         refuse(refusalFor(error));
       }
@@ -106,14 +130,22 @@ export class StageHost {
       if (this.#silent) return;
       socket?.send(typeof message === 'string' || message instanceof Uint8Array ? message : JSON.stringify(message));
     };
-    const peer = this.#peer(url, () => socket !== undefined && socket.readyState === socket.OPEN);
+    /** What this socket holds of the account's limits, which its end gives back. */
+    const held = new Set<() => void>();
+    const peer: SocketPeer = {
+      ...this.#peer(url, () => socket !== undefined && socket.readyState === socket.OPEN),
+      send,
+      close: (code, why) => socket?.close(code, why),
+      startRequest: () => this.#startRequest(held),
+    };
+    const denial = this.#sessionDenial(service, request, url);
     try {
-      const session = service.accept(
-        { ...peer, send, close: (code, why) => socket?.close(code, why) },
-        request.headers,
-      );
+      const session = denial ? service.deny?.(peer, denial) : service.accept(peer, request.headers);
+      if (!session) return denial && (service.refusal ?? openAiRefusal)(denial);
       upgrader.handleUpgrade(request, raw, head, (opened) => {
         socket = opened;
+        if (denial) this.counters.refused++;
+        else held.add(this.#sessions.start());
         this.counters.open++;
         this.#sockets.add(opened);
         opened.on('error', () => opened.terminate());
@@ -121,6 +153,8 @@ export class StageHost {
           this.counters.open--;
           this.#sockets.delete(opened);
           session.closed();
+          for (const end of held) end();
+          held.clear();
         });
         opened.on('message', (data: Buffer, binary) => {
           if (this.#silent || opened.readyState !== opened.OPEN) return;
@@ -140,12 +174,12 @@ export class StageHost {
     return undefined;
   }
 
-  #peer(url: URL, present: () => boolean): Peer {
+  #peer(url: URL, present: () => boolean): Omit<Peer, 'startRequest'> {
     const at: Peer['at'] = (dueMs, action) =>
       this.#wheel.at(dueMs, () => {
         if (!this.#silent && present()) action();
       });
-    return { url, script: this.#options, counters: this.counters, serial: this.#served++, at };
+    return { url, script: this.#options, counters: this.counters, timing: this.#timing, serial: this.#served++, at };
   }
 
   #afterHandshake(raw: Duplex, action: () => void): void {
@@ -168,14 +202,29 @@ export class StageHost {
     if (this.#fault?.kind === 'close') socket.close(this.#fault.code, this.#fault.reason);
   }
 
-  #refusal(service: SocketService | HttpService, request: IncomingMessage, url: URL): Refusal | undefined {
-    const { apiKey, maxConnections = Number.POSITIVE_INFINITY } = this.#options;
-    if (this.#fault?.kind === 'status') return this.#fault;
+  #sessionDenial(service: SocketService | HttpService, request: IncomingMessage, url: URL): Denial | undefined {
+    const { apiKey } = this.#options;
     const given = service.keyOf(request.headers, url);
-    // Some real services quote the key too.
-    if (apiKey !== undefined && given !== apiKey)
-      return { status: 401, body: errorBody(`Incorrect API key: ${given}`) };
-    return this.counters.open >= maxConnections ? { status: 429 } : undefined;
+    if (apiKey !== undefined && given !== apiKey) return { kind: 'key', given };
+    const { concurrentSessions, sessionsPerMinute, sessionsPerSecond } = this.limits;
+    const waitMs = this.#sessions.waitMs(concurrentSessions, sessionsPerMinute, sessionsPerSecond);
+    return waitMs > 0 ? { kind: 'limit', waitMs } : undefined;
+  }
+
+  #requestDenial(): Denial | undefined {
+    const waitMs = this.#requests.waitMs(this.limits.concurrentRequests, this.limits.requestsPerMinute);
+    return waitMs > 0 ? { kind: 'limit', waitMs } : undefined;
+  }
+
+  #startRequest(held: Set<() => void>): (() => void) | Denial {
+    const denial = this.#requestDenial();
+    if (denial) {
+      this.counters.refused++;
+      return denial;
+    }
+    const end = this.#requests.start();
+    held.add(end);
+    return () => held.delete(end) && end();
   }
 
   #refuse({ status, retryAfterSeconds, body = errorBody(STATUS_CODES[status]) }: Refusal) {

@@ -1,7 +1,7 @@
 import { type AudioFormat, byteLengthOf, encode } from '@trunkline/audio';
 import type { TimedWord } from '@trunkline/conversation';
 import { STANDARD } from './script.ts';
-import type { Peer } from './service.ts';
+import type { Denial, Peer } from './service.ts';
 
 const CHUNK_MS = 200;
 /** Five times real time. */
@@ -19,6 +19,8 @@ export interface Job {
   /** `fromMs` counts from the start of this text. */
   chunk(chunk: AudioChunk, fromMs: number, toMs: number): void;
   done?(): void;
+  /** The account is over a limit, and the text is not spoken. */
+  denied?(denial: Denial): void;
 }
 
 const chunks = new Map<string, AudioChunk>();
@@ -55,6 +57,8 @@ export function timeWords(text: string): TimedWord[] {
 export class Synthesiser {
   readonly #peer: Peer;
   #jobs: (Job & { readonly readyAt: number })[] = [];
+  /** Its texts count as one request for as long as any of them is being spoken. */
+  #endRequest: (() => void) | undefined;
 
   constructor(peer: Peer) {
     this.#peer = peer;
@@ -62,8 +66,15 @@ export class Synthesiser {
 
   /** With an empty text, `done` marks the end of the texts before it. */
   speak(job: Job): void {
-    if (job.text.trim()) this.#peer.script.onSpeak?.(job.text);
-    this.#jobs.push({ ...job, readyAt: performance.now() + (job.text.trim() ? STANDARD.firstAudioMs : 0) });
+    let readyAt = performance.now();
+    if (job.text.trim()) {
+      const request = this.#endRequest ?? this.#peer.startRequest();
+      if (typeof request !== 'function') return void job.denied?.(request);
+      this.#endRequest = request;
+      this.#peer.script.onSpeak?.(job.text);
+      readyAt += this.#peer.timing.firstAudioMs();
+    }
+    this.#jobs.push({ ...job, readyAt });
     if (this.#jobs.length === 1) this.#next();
   }
 
@@ -71,12 +82,17 @@ export class Synthesiser {
   cancel(): number {
     const unfinished = this.#jobs.filter(({ text }) => text.trim()).length;
     this.#jobs = [];
+    this.#next();
     return unfinished;
   }
 
   #next(): void {
     const job = this.#jobs[0];
-    if (!job) return;
+    if (!job) {
+      this.#endRequest?.();
+      this.#endRequest = undefined;
+      return;
+    }
     const totalMs = speechMsOf(job.text);
     let sentMs = 0;
     let dueMs = Math.max(job.readyAt, performance.now());

@@ -36,7 +36,7 @@ test.concurrent('no two replies share a sentence, and each takes 4.8 s to say', 
 test.concurrent.each([false, true])(
   'with wrongInterim %s, the last interim result is as wrong',
   async (wrongInterim) => {
-    const call = listen(create.stt((await simulate({ wrongInterim })).agent.stt));
+    const call = listen(create.stt((await simulate({ pauseInterim: true, wrongInterim })).agent.stt));
     call.say(2600);
     await until(() => call.finals.length > 0);
     expect(call.transcripts.findLast(({ final }) => !final).text !== call.finals[0]).toBe(wrongInterim);
