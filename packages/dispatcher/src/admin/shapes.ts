@@ -11,7 +11,7 @@ const page = <Item extends z.ZodType>(item: Item) =>
 const worker = z.object({
   id: z.string(),
   pid: z.int(),
-  state: z.enum(['starting', 'spare', 'ready', 'quarantine', 'retiring', 'inherited', 'exiting']),
+  state: z.enum(['starting', 'spare', 'ready', 'quarantine', 'retiring', 'standby', 'inherited', 'exiting']),
   calls: z.int(),
   generation: z.string().optional(),
   loopLagMs: z.number(),
