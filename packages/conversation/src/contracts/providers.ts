@@ -50,6 +50,12 @@ export interface FailoverListener {
   failedOver?(failover: Failover): void;
 }
 
+/** Work that a caller waits for. */
+export interface WaitLimit {
+  /** How long the work may wait for providers that are over a rate limit. Default: 10 s. */
+  readonly maxWaitMs?: number;
+}
+
 /** Where several providers stand behind one, `servedBy` names the one that does the work. */
 export interface Served {
   readonly servedBy?: string | undefined;
@@ -89,6 +95,8 @@ export interface SttListener extends FailoverListener {
 }
 
 export interface SttStream extends Served, Connecting {
+  /** Why the transcript of speech that is over has not come, if the cause is a fault. Only failover sets it. */
+  readonly delay?: string | undefined;
   /** May keep `audio`, and must not change it. What is written before the connection opens is kept. */
   write(audio: Uint8Array): void;
   /** The VAD heard speech begin, shortly before the end of the audio written so far. */
@@ -126,7 +134,7 @@ export interface ToolDescription {
   readonly parameters: JsonObject;
 }
 
-export interface LlmRequest extends FailoverListener {
+export interface LlmRequest extends FailoverListener, WaitLimit {
   readonly messages: readonly Message[];
   readonly tools: readonly ToolDescription[];
 }
@@ -155,7 +163,7 @@ export interface TimedWord {
   readonly endMs: number;
 }
 
-export interface UtteranceListener extends FailoverListener {
+export interface UtteranceListener extends FailoverListener, WaitLimit {
   /** The listener owns `audio`, which may end in the middle of a sample. */
   audio(audio: Uint8Array): void;
   /** Only from services that time their words. */

@@ -224,6 +224,7 @@ export class Relay {
   }
 
   #giveUp(): void {
+    if (this.#around.host.handBack?.()) return;
     const { line, ending } = lastResort(this.agent, this.#around.host.line.canTransfer);
     const agreed = this.#floor.reply?.ending;
     this.#end(agreed ?? ending, agreed ? [] : [line]);

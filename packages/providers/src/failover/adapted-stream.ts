@@ -20,6 +20,10 @@ export class AdaptedStream implements SttStream {
     this.#stream = provider.open({ format: wanted, language }, listener);
   }
 
+  async accepted(): Promise<void> {
+    await this.#stream.accepted?.();
+  }
+
   write(audio: Uint8Array): void {
     this.#guard(() => this.#stream.write(this.#converter ? this.#converter.push(audio) : Buffer.from(audio)));
   }

@@ -1,23 +1,30 @@
-import type { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/conversation';
 
 const WINDOW_MS = 30_000;
 const MAX_SAMPLE = 20;
 const MIN_SAMPLE = 5;
 const MAX_FAILURE_RATE = 0.5;
 const TRIAL_EVERY_MS = 5000;
+const MAX_RETRY_AFTER_MS = 60_000;
 
 /**
- * `doubted`: its last attempt failed, so the next provider is started beside it.
+ * `doubted`: its last attempt failed, or its last two were late, so the next provider is started beside it.
  * `down`: it fails too often, and gets only an occasional trial, again with the next provider beside it.
  */
 export type Health = 'healthy' | 'doubted' | 'down';
+
+interface Outcome {
+  readonly at: number;
+  readonly failed: boolean;
+}
 
 /** One provider's record over all the calls of a worker. */
 export class Breaker {
   health: Health = 'healthy';
   readonly #onChange: (health: Health, reason?: string) => void;
-  #outcomes: { readonly at: number; readonly failed: boolean }[] = [];
+  #outcomes: Outcome[] = [];
   #trialAt = 0;
+  #rateLimit: { readonly message: string; readonly until: number } | undefined;
 
   constructor(onChange: (health: Health, reason?: string) => void) {
     this.#onChange = onChange;
@@ -25,7 +32,16 @@ export class Breaker {
 
   /** Whether it may be tried ahead of a healthy provider. */
   get admits(): boolean {
-    return this.health !== 'down' || performance.now() >= this.#trialAt;
+    const now = performance.now();
+    return (this.health !== 'down' || now >= this.#trialAt) && now >= (this.#rateLimit?.until ?? 0);
+  }
+
+  /** The rate limit whose `Retry-After` has not passed yet, with the time that is left of it. */
+  get rateLimit(): ProviderError | undefined {
+    if (!this.#rateLimit) return undefined;
+    const retryAfterMs = Math.ceil(this.#rateLimit.until - performance.now());
+    if (retryAfterMs <= 0) return undefined;
+    return new ProviderError(this.#rateLimit.message, { rateLimited: true, retryAfterMs });
   }
 
   tried(): void {
@@ -38,18 +54,34 @@ export class Breaker {
     this.#become('healthy');
   }
 
-  failed({ message, retryAfterMs = 0 }: ProviderError): void {
+  /** A backup answered first. Healthy models are that late for a few requests in a hundred, so once means nothing. */
+  lostRace(error: ProviderError): void {
+    if (this.health === 'healthy' && !this.#recent().at(-1)?.failed) this.#record(true);
+    else this.failed(error);
+  }
+
+  failed({ message, rateLimited, retryAfterMs = 0 }: ProviderError): void {
+    const askedMs = Math.min(retryAfterMs, MAX_RETRY_AFTER_MS);
+    // A provider that enforces a limit is working, so its health stays as it is.
+    if (rateLimited) {
+      if (askedMs > 0) this.#rateLimit = { message, until: performance.now() + askedMs };
+      return;
+    }
     this.#record(true);
     const failures = this.#outcomes.filter(({ failed }) => failed).length;
     const tooOften = this.#outcomes.length >= MIN_SAMPLE && failures >= this.#outcomes.length * MAX_FAILURE_RATE;
-    this.#trialAt = performance.now() + Math.min(Math.max(retryAfterMs, TRIAL_EVERY_MS), 60_000);
+    this.#trialAt = performance.now() + Math.max(askedMs, TRIAL_EVERY_MS);
     this.#become(tooOften || this.health === 'down' ? 'down' : 'doubted', message);
   }
 
+  #recent(): Outcome[] {
+    const since = performance.now() - WINDOW_MS;
+    return this.#outcomes.filter(({ at }) => at > since);
+  }
+
   #record(failed: boolean): void {
-    const at = performance.now();
-    this.#outcomes = this.#outcomes.filter((outcome) => outcome.at > at - WINDOW_MS).slice(1 - MAX_SAMPLE);
-    this.#outcomes.push({ at, failed });
+    this.#outcomes = this.#recent().slice(1 - MAX_SAMPLE);
+    this.#outcomes.push({ at: performance.now(), failed });
   }
 
   #become(health: Health, reason?: string): void {

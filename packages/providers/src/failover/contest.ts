@@ -5,13 +5,23 @@ import type { Selector } from './selector.ts';
 
 /** An attempt that has been silent for this many deadlines is ended, even with nothing to replace it but a retry. */
 const GIVE_UP_DEADLINES = 4;
+/** The default of an agent's `limits.replyMs`. */
+const MAX_WAIT_MS = 10_000;
 
 /** A stage's side of a contest. */
 export interface Work<P extends Provider> {
   /** Starts the provider on what is still to do, and sets the attempt's `stop`. */
   begin(attempt: Attempt<P>): void;
   /** Asked before a silent provider is given up. True if it may rightly have had nothing to say. */
-  excuse?(provider: P): boolean;
+  excuse?(attempt: Attempt<P>): boolean;
+  /** How long the work may wait for providers that have asked for time. */
+  readonly maxWaitMs?: number | undefined;
+  /** A request that is silent for two deadlines, with no other provider to turn to, is sent a second time. */
+  readonly hedges?: boolean;
+  /** True while no caller waits for the work, so that retries can be further apart. */
+  idle?(): boolean;
+  /** The leader was refused for a rate limit. */
+  rateLimited?(error: ProviderError): void;
   failedOver(failover: Failover): void;
   /** No provider is left, and the contest is over. */
   failed(error: ProviderError): void;
@@ -27,10 +37,12 @@ export class Contest<P extends Provider> {
   readonly #selector: Selector<P>;
   readonly #work: Work<P>;
   #attempts: Attempt<P>[] = [];
-  /** The last error of each provider that failed. */
-  readonly #errors = new Map<Choice<P>, ProviderError>();
+  /** The providers whose error was fatal. */
+  readonly #excluded = new Set<Choice<P>>();
   #lost: { readonly from: Choice<P>; readonly reason: string } | undefined;
   #retry: NodeJS.Timeout | undefined;
+  /** When the first wait since the last output began. */
+  #waitingSince: number | undefined;
 
   constructor(selector: Selector<P>, work: Work<P>) {
     this.#selector = selector;
@@ -46,13 +58,28 @@ export class Contest<P extends Provider> {
     return this.#attempts.find(({ shadow }) => !shadow);
   }
 
-  /** Keeps to `favourite` if it can be used at all. */
+  /** What has gone wrong since the last output, if anything has. */
+  get fault(): string | undefined {
+    return this.#lost && this.#selector.strikes(this.#lost.from).lastError?.message;
+  }
+
+  /** Starts the best provider that is ready, which is `favourite` if that is. Otherwise it waits for the first. */
   start(favourite?: Choice<P>): void {
-    const candidates = this.#candidates();
-    const choice = candidates.find((one) => one === favourite) ?? candidates[0];
-    const waitMs = choice ? this.#selector.strikes(choice).waitMs : 0;
-    if (choice && waitMs === 0) this.#lead(choice);
-    else this.#retry = setTimeout(() => this.#resume(choice), waitMs);
+    const idle = this.#work.idle?.();
+    const [first] = this.#candidates()
+      .map((choice) => ({ choice, waitMs: this.#selector.strikes(choice).waitMs(idle) }))
+      .sort((a, b) => a.waitMs - b.waitMs || Number(b.choice === favourite) - Number(a.choice === favourite));
+    if (first?.waitMs === 0) this.#lead(first.choice);
+    else if (first && this.#canWait(first.waitMs))
+      this.#retry = setTimeout(() => this.#resume(first.choice), first.waitMs);
+    else this.#retry = setTimeout(() => this.#resume(undefined));
+  }
+
+  /** A caller has begun to wait for the work, so a retry that was put off is brought forward. */
+  hurry(): void {
+    if (!this.#retry) return;
+    this.end();
+    this.start();
   }
 
   /** For long work, at a moment when a change would not be noticed: goes back to a better provider, or tries it. */
@@ -62,9 +89,10 @@ export class Contest<P extends Provider> {
     const { lineup } = this.#selector;
     const off = lineup.isSwitchedOff(leader.choice);
     const rank = (choice: Choice<P>) => lineup.choices.indexOf(choice);
-    const better = this.#candidates().find(
-      (choice) => rank(choice) < rank(leader.choice) && choice.breaker.admits && !this.#selector.strikes(choice).recent,
-    );
+    const better = this.#candidates().find((choice) => {
+      const { recent, recentRateLimits } = this.#selector.strikes(choice);
+      return rank(choice) < rank(leader.choice) && choice.breaker.admits && recent + recentRateLimits === 0;
+    });
     if (off || better?.breaker.health === 'healthy') {
       this.end();
       this.start(better);
@@ -106,9 +134,10 @@ export class Contest<P extends Provider> {
     this.vouch(attempt);
     if (!this.#attempts.includes(attempt)) return false;
     this.winner = attempt.choice;
+    this.#waitingSince = undefined;
     for (const rival of this.#attempts) {
       if (rival === attempt || rival.shadow) continue;
-      if (rival.overdue) this.#blame(rival, this.#timeout(rival));
+      if (rival.overdue) this.#blame(rival, this.#timeout(rival), true);
       else if (rival.trial && !rival.answered) rival.shadow = true;
       else this.#drop(rival);
     }
@@ -133,7 +162,9 @@ export class Contest<P extends Provider> {
 
   fail(attempt: Attempt<P>, error: unknown): void {
     if (!this.#attempts.includes(attempt)) return;
-    this.#blame(attempt, asProviderError(error));
+    const cause = asProviderError(error);
+    if (cause.rateLimited && attempt === this.leader) this.#work.rateLimited?.(cause);
+    this.#blame(attempt, cause);
     if (attempt.shadow) return;
     const { leader } = this;
     if (leader?.overdue) this.#challenge();
@@ -150,7 +181,17 @@ export class Contest<P extends Provider> {
 
   #candidates(): Choice<P>[] {
     const running = (choice: Choice<P>) => this.#attempts.some((attempt) => attempt.choice === choice);
-    return this.#selector.ranked().filter((choice) => !running(choice) && !this.#errors.get(choice)?.fatal);
+    return this.#selector.ranked().filter((choice) => !running(choice) && !this.#excluded.has(choice));
+  }
+
+  #ready(): Choice<P>[] {
+    return this.#candidates().filter((choice) => this.#selector.strikes(choice).waitMs() === 0);
+  }
+
+  #canWait(waitMs: number): boolean {
+    const now = performance.now();
+    this.#waitingSince ??= now;
+    return now + waitMs <= this.#waitingSince + (this.#work.maxWaitMs ?? MAX_WAIT_MS);
   }
 
   #resume(choice: Choice<P> | undefined): void {
@@ -162,12 +203,12 @@ export class Contest<P extends Provider> {
   /** A provider in doubt gets a healthy one beside it, so that no caller waits to learn whether it has healed. */
   #lead(choice: Choice<P>): void {
     if (!this.#enter(choice).trial) return;
-    const escort = this.#candidates().find(({ breaker }) => breaker.health === 'healthy');
+    const escort = this.#ready().find(({ breaker }) => breaker.health === 'healthy');
     if (escort) this.#enter(escort);
   }
 
   #challenge(): void {
-    const challenger = this.#candidates().find((choice) => this.#selector.strikes(choice).waitMs === 0);
+    const [challenger] = this.#ready();
     if (challenger) this.#lead(challenger);
   }
 
@@ -189,13 +230,25 @@ export class Contest<P extends Provider> {
       this.#blame(attempt, this.#timeout(attempt));
       return;
     }
-    attempt.timer = setTimeout(() => this.#giveUp(attempt), (GIVE_UP_DEADLINES - 1) * this.#selector.lineup.deadlineMs);
-    if (this.#attempts.every(({ shadow, overdue }) => shadow || overdue)) this.#challenge();
+    attempt.timer = setTimeout(() => this.#missedAgain(attempt), this.#selector.lineup.deadlineMs);
+    if (this.#allOverdue) this.#challenge();
+  }
+
+  /** A backup that had to wait at the first deadline may be ready now. */
+  #missedAgain(attempt: Attempt<P>): void {
+    attempt.timer = setTimeout(() => this.#giveUp(attempt), (GIVE_UP_DEADLINES - 2) * this.#selector.lineup.deadlineMs);
+    if (this.#allOverdue) this.#challenge();
+    // The first request runs on, since ending it would also cancel the loading of a cold model.
+    if (this.#work.hedges && this.#attempts.length === 1 && !attempt.choice.provider.local) this.#enter(attempt.choice);
+  }
+
+  get #allOverdue(): boolean {
+    return this.#attempts.every(({ shadow, overdue }) => shadow || overdue);
   }
 
   #giveUp(attempt: Attempt<P>): void {
     const { provider } = attempt.choice;
-    if (this.#work.excuse?.(provider)) this.relieve(attempt);
+    if (this.#work.excuse?.(attempt)) this.relieve(attempt);
     // A retry would only lengthen the queue of a busy machine of the operator's own.
     else if (!provider.local || this.#attempts.length > 1) this.fail(attempt, this.#timeout(attempt));
   }
@@ -204,12 +257,13 @@ export class Contest<P extends Provider> {
     return new ProviderError(`${choice.name}: no answer in ${this.#selector.lineup.deadlineMs} ms`);
   }
 
-  #blame(attempt: Attempt<P>, error: ProviderError): void {
+  #blame(attempt: Attempt<P>, error: ProviderError, lostRace = false): void {
     const { choice } = attempt;
     attempt.blamed = true;
     this.#selector.strikes(choice).add(error, attempt.overdue && !attempt.answered);
-    choice.breaker.failed(error);
-    this.#errors.set(choice, error);
+    if (lostRace) choice.breaker.lostRace(error);
+    else choice.breaker.failed(error);
+    if (error.fatal) this.#excluded.add(choice);
     if (!attempt.shadow) this.#lost ??= { from: choice, reason: error.message };
     this.#drop(attempt);
   }
@@ -222,11 +276,16 @@ export class Contest<P extends Provider> {
 
   #exhaustion(): ProviderError {
     const { lineup } = this.#selector;
-    const reasons = lineup.choices.map((choice) => {
-      const why = lineup.isSwitchedOff(choice) ? 'switched off' : 'failed too often';
-      return this.#errors.get(choice)?.message ?? `${choice.name}: ${why}`;
+    const errors = lineup.choices.map(
+      (choice) =>
+        (lineup.isSwitchedOff(choice) ? undefined : this.#selector.strikes(choice).lastError) ??
+        new ProviderError(`${choice.name}: switched off`, { fatal: true }),
+    );
+    const waitsMs = errors.flatMap(({ retryAfterMs }) => retryAfterMs ?? []);
+    return new ProviderError(errors.map(({ message }) => message).join('; '), {
+      fatal: errors.every(({ fatal }) => fatal),
+      rateLimited: errors.some(({ rateLimited }) => rateLimited),
+      retryAfterMs: waitsMs.length > 0 ? Math.min(...waitsMs) : undefined,
     });
-    const fatal = lineup.choices.every((choice) => lineup.isSwitchedOff(choice) || this.#errors.get(choice)?.fatal);
-    return new ProviderError(reasons.join('; '), { fatal });
   }
 }

@@ -70,6 +70,8 @@ function complete(
         // An abort builds an error, stack and all, which the usual ending has no use for.
         attempt.stop = () => settled || controller.abort();
       },
+      hedges: true,
+      maxWaitMs: request.maxWaitMs,
       failedOver: (failover) => request.failedOver?.(failover),
       failed(error) {
         signal.removeEventListener('abort', abort);

@@ -6,6 +6,7 @@ import {
   type SttStream,
   type Transcript,
 } from '@trunkline/conversation';
+import { Acceptance } from './acceptance.ts';
 import { AdaptedStream } from './adapted-stream.ts';
 import type { Attempt } from './attempt.ts';
 import { Contest } from './contest.ts';
@@ -21,26 +22,47 @@ class ResumableStream implements SttStream {
   readonly #audio: UnansweredAudio;
   readonly #contest: Contest<SttProvider>;
   readonly #streams = new Map<Attempt<SttProvider>, AdaptedStream>();
+  readonly #acceptance: Acceptance<SttProvider>;
+  /** The speech that awaits its transcript has been played to a second connection. */
+  #rechecked = false;
 
   constructor(lineup: Lineup<SttProvider>, options: SpeechOptions, listener: SttListener) {
     this.#options = options;
     this.#listener = listener;
     this.#audio = new UnansweredAudio(options.format);
+    this.#acceptance = new Acceptance(lineup);
     this.#contest = new Contest(new Selector(lineup), {
       begin: (attempt) => this.#begin(attempt),
-      excuse: (provider) => {
-        if (!provider.alwaysAnswers) this.#audio.dismiss();
-        return !provider.alwaysAnswers;
-      },
+      excuse: (attempt) => this.#excuse(attempt),
+      // A stream is of use whenever it comes. The conversation limits how long a caller waits for it.
+      maxWaitMs: Number.POSITIVE_INFINITY,
+      idle: () => !this.#audio.holdsSpeech,
+      rateLimited: (error) => this.#acceptance.refuse(error),
       failedOver: (failover) => listener.failedOver?.(failover),
-      // Every retry has been made, and a call cannot go on deaf.
-      failed: ({ message }) => listener.error(new ProviderError(message, { fatal: true })),
+      failed: (error) => {
+        this.#acceptance.refuse(error);
+        // Every retry has been made, and a call cannot go on deaf.
+        listener.error(new ProviderError(error.message, { fatal: true }));
+      },
     });
     this.#contest.start();
   }
 
   get servedBy(): string | undefined {
     return (this.#contest.winner ?? this.#contest.leader?.choice)?.name;
+  }
+
+  get delay(): string | undefined {
+    if (!this.#audio.due) return undefined;
+    const { leader, fault } = this.#contest;
+    if (!leader || (fault && leader.timer)) return fault;
+    const { name, provider } = leader.choice;
+    const late = this.#rechecked || (leader.overdue && (provider.alwaysAnswers || this.#audio.soundsLikeWords));
+    return late ? `${name}: no transcript of the caller's speech` : undefined;
+  }
+
+  accepted(): Promise<void> {
+    return this.#acceptance.wait(this.#contest);
   }
 
   write(audio: Uint8Array): void {
@@ -52,6 +74,7 @@ class ResumableStream implements SttStream {
     if (!this.#audio.holdsSpeech) this.#contest.reconsider();
     this.#audio.speechStarted();
     for (const stream of this.#streams.values()) stream.speechStarted();
+    this.#contest.hurry();
   }
 
   finalize(): void {
@@ -64,7 +87,17 @@ class ResumableStream implements SttStream {
   }
 
   close(): void {
+    this.#acceptance.closed();
     this.#contest.end();
+  }
+
+  /** Some services send nothing for noise. What sounded like words is first tried on a new connection. */
+  #excuse(attempt: Attempt<SttProvider>): boolean {
+    if (attempt.choice.provider.alwaysAnswers) return false;
+    this.#rechecked = !this.#rechecked && this.#audio.soundsLikeWords && attempt === this.#contest.leader;
+    if (this.#rechecked) this.#contest.renew(attempt);
+    else this.#audio.dismiss();
+    return true;
   }
 
   #begin(attempt: Attempt<SttProvider>): void {
@@ -86,7 +119,9 @@ class ResumableStream implements SttStream {
     attempt.stop = () => {
       this.#streams.delete(attempt);
       stream.close();
+      this.#acceptance.stopped();
     };
+    this.#acceptance.opened(attempt, stream);
     this.#audio.replay(stream);
     if (this.#audio.due) this.#contest.expect(attempt);
   }
@@ -95,6 +130,7 @@ class ResumableStream implements SttStream {
     const contest = this.#contest;
     const { text, final, endOfSpeech, audioEndMs } = transcript;
     contest.relieve(attempt);
+    this.#rechecked = false;
     // Only words show that a silent leader missed something.
     if (!text && attempt !== contest.leader) {
       contest.vouch(attempt);

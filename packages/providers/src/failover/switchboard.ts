@@ -18,7 +18,7 @@ const deadline = (ms: number, what: string) =>
 
 export const failoverConfig = z.strictObject({
   sttMs: deadline(1000, 'a transcript after speech'),
-  llmMs: deadline(1500, 'a token'),
+  llmMs: deadline(2500, 'a token'),
   ttsMs: deadline(1000, 'audio'),
 });
 

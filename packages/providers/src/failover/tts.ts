@@ -8,6 +8,7 @@ import {
   type UtteranceListener,
   type Voice,
 } from '@trunkline/conversation';
+import { Acceptance } from './acceptance.ts';
 import type { Attempt } from './attempt.ts';
 import { Contest } from './contest.ts';
 import { asProvider, type Choice, type Lineup } from './lineup.ts';
@@ -42,6 +43,7 @@ class ResumableUtterance implements Utterance {
     this.#part = { text, fromMs: 0, words: [] };
     this.contest = new Contest(speech.selector, {
       begin: (attempt) => this.#begin(attempt),
+      maxWaitMs: listener.maxWaitMs,
       failedOver: (failover) => listener.failedOver?.(failover),
       failed: (error) => {
         this.#end();
@@ -138,6 +140,32 @@ class ResumableUtterance implements Utterance {
   }
 }
 
+/** Connects to one provider after another until a service accepts. The connection stays in the pool. */
+function connect({ selector, pool }: Speech): { readonly accepted: Promise<void>; cancel(): void } {
+  const acceptance = new Acceptance(selector.lineup);
+  const contest = new Contest(selector, {
+    begin(attempt) {
+      const pooled = pool.take(attempt.choice);
+      attempt.stop = () => {
+        pool.release(attempt.choice, pooled, attempt.blamed);
+        acceptance.stopped();
+      };
+      acceptance.opened(attempt, pooled.voice);
+    },
+    rateLimited: (error) => acceptance.refuse(error),
+    failedOver() {},
+    failed: (error) => acceptance.refuse(error),
+  });
+  contest.start(selector.likely());
+  return {
+    accepted: acceptance.wait(contest).finally(() => contest.end()),
+    cancel() {
+      acceptance.closed();
+      contest.end();
+    },
+  };
+}
+
 /**
  * Speaks the sentences of a reply one after another, and by one provider while it works, so that the voice does not
  * change in mid-reply. Synthesis outruns playback, so this costs no time, and takes one of the account's slots.
@@ -145,6 +173,7 @@ class ResumableUtterance implements Utterance {
 function openVoice(lineup: Lineup<TtsProvider>, options: SpeechOptions): Voice {
   const speech = { selector: new Selector(lineup), pool: new VoicePool(options), format: options.format };
   let utterances: ResumableUtterance[] = [];
+  let connecting: ReturnType<typeof connect> | undefined;
   const likely = speech.selector.likely();
   try {
     if (likely) speech.pool.release(likely, speech.pool.take(likely), false);
@@ -152,6 +181,10 @@ function openVoice(lineup: Lineup<TtsProvider>, options: SpeechOptions): Voice {
     // The first sentence meets the same failure, and fails over.
   }
   return {
+    accepted() {
+      connecting ??= connect(speech);
+      return connecting.accepted;
+    },
     speak(text, listener, continues) {
       const previous = continues ? utterances.at(-1) : undefined;
       const utterance = new ResumableUtterance(speech, text, listener, continues);
@@ -161,6 +194,7 @@ function openVoice(lineup: Lineup<TtsProvider>, options: SpeechOptions): Voice {
       return utterance;
     },
     close() {
+      connecting?.cancel();
       for (const utterance of utterances) {
         utterance.cancel();
         utterance.contest.end();

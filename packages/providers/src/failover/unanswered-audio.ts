@@ -4,6 +4,8 @@ import { type SttStream, Tape } from '@trunkline/conversation';
 /** Between utterances, enough to hold the start of one that the VAD has not yet reported. */
 const IDLE_MS = 1000;
 const NOISE_MS = 2000;
+/** From the start of speech to `finalize`. A cough is shorter. */
+const WORDS_MS = 700;
 const MAX_MS = 30_000;
 const REPLAY_PIECE_MS = 100;
 /** A service and the VAD may place the end of speech this far apart. */
@@ -41,6 +43,11 @@ export class UnansweredAudio {
   /** Speech is over, and its transcript is due. */
   get due(): boolean {
     return this.holdsSpeech && !this.#speaking;
+  }
+
+  /** The latest speech went on for so long that it probably held words. */
+  get soundsLikeWords(): boolean {
+    return this.#speechEndMs - this.#lastSpeechMs >= WORDS_MS;
   }
 
   /** A transcript is due for speech that goes on past `positionMs`. */

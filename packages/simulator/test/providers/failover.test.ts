@@ -145,16 +145,19 @@ test.concurrent('STT: a lone provider that hangs ends in an error', async () => 
   expect(call.errors[0].message).toMatch(/no answer/);
 });
 
-test.concurrent('STT: a call refused at the connection limit disturbs no other', async () => {
+test.concurrent('STT: a call refused at the connection limit disturbs no other, and gets the next free seat', async () => {
   const sim = await simulate({ maxConnections: 1 });
   const provider = new Switchboard(NEVER).withFailover('stt', [create.stt(sim.agent.stt)]);
   const early = listen(provider);
   await until(() => sim.counters.stt.open === 1);
-  const late = [listen(provider), listen(provider)];
-  await until(() => late.every(({ errors }) => errors.length === 1));
+  const late = listen(provider);
+  late.say(400);
+  await until(() => sim.counters.stt.refused >= 3);
   early.say(400);
   await until(() => early.finals.length === 1);
-  expect([sim.counters.stt.refused, early.errors]).toEqual([6, []]);
+  early.stream.close();
+  await until(() => late.finals.length === 1);
+  expect([early.errors, late.errors]).toEqual([[], []]);
 });
 
 test.concurrent('STT: a live call leaves a provider that is switched off, at its next question', async () => {
