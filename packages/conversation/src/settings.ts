@@ -112,6 +112,10 @@ export const conversationSettings = z.strictObject({
   intents: intents.prefault({}).describe("When a route's examples count as matched"),
   defaultRoute: z.string().optional().describe("Takes the turns that no other route does. Default: the agent's LLM"),
   localOnly: z.boolean().default(false).describe("No hosted provider sees this agent's calls, even for a summary"),
+  maskCardNumbers: z
+    .boolean()
+    .default(true)
+    .describe('Keeps payment card numbers out of records, logs, checkpoints and recordings'),
   transfers: transfers.default({}).describe('The only places that routes and tools may transfer a call to, by name'),
   voicemail: z
     .strictObject({ message: sentence.optional().describe('Said after the beep. Without one, the agent hangs up') })

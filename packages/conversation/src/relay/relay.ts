@@ -78,6 +78,11 @@ export class Relay {
     return !busy && !this.#microphone.isLoud(this.#around.host.clock.now());
   }
 
+  /** All that the caller has said so far has been transcribed. */
+  get transcribed(): boolean {
+    return !this.#model.manner?.busy && !this.#microphone.isLoud(this.#around.host.clock.now());
+  }
+
   /** Greets a new caller, or goes on with what was owed before a move. */
   open({ start, lines, answer, ending }: Owed): void {
     const { agent } = this;

@@ -5,6 +5,7 @@ import { ProviderError, type Utterance, type Voice } from '../contracts/provider
 import type { Conversion, SessionHost } from '../contracts/session.ts';
 import { asProviderError } from '../errors.ts';
 import type { Meter } from '../meter.ts';
+import { providerFormat } from '../provider-format.ts';
 import { phraseCache, phraseKey } from './phrase-cache.ts';
 import type { Sentence } from './sentence.ts';
 
@@ -101,7 +102,7 @@ export class Synthesiser {
 
   #voiceOf(agent: Agent): Voice {
     const key = this.#key(agent, '');
-    const options = { format: agent.tts.formatFor(this.#host.line.output), language: agent.language };
+    const options = { format: providerFormat(agent.tts, this.#host.line.output), language: agent.language };
     const voice =
       this.#voices.get(key) ?? this.#host.prepared?.takeVoice(agent.tts, options) ?? agent.tts.open(options);
     this.#voices.set(key, voice);
@@ -112,9 +113,10 @@ export class Synthesiser {
     const { sentence } = job;
     const { agent, continues } = sentence.script;
     const { output } = this.#host.line;
-    const format = agent.tts.formatFor(output);
+    const format = providerFormat(agent.tts, output);
     const receive = (audio: Uint8Array) => this.#receive(job, audio);
-    if (!sameFormat(format, output)) job.conversion = this.#host.audio.convert(format, output, receive);
+    const fail = (error: unknown) => this.#fail(job, asProviderError(error));
+    if (!sameFormat(format, output)) job.conversion = this.#host.audio.convert(format, output, receive, false, fail);
     job.utterance = this.#voiceOf(agent).speak(
       sentence.spoken,
       {
@@ -124,7 +126,8 @@ export class Synthesiser {
         },
         done: () => (job.conversion ? job.conversion.finish(() => this.#finish(job)) : this.#finish(job)),
         failedOver: (failover) => this.#host.report({ type: 'failover', ...failover }),
-        error: (error) => this.#fail(job, error),
+        error: fail,
+        maxWaitMs: agent.limits.replyMs,
       },
       continues,
     );

@@ -5,7 +5,7 @@ import type { CallInfo, Ending } from '../contracts/call.ts';
 import type { CallEvent, CallEventBody } from '../contracts/events.ts';
 import type { AudioWork, Session, SessionHost, Snapshot } from '../contracts/session.ts';
 import { endSavedCall } from '../hooks/saved-call.ts';
-import { startPipeline } from '../pipeline.ts';
+import { type PipelineOptions, startPipeline } from '../pipeline.ts';
 import { conversationSettings } from '../settings.ts';
 import { fakeAudioWork, hum } from './fake-audio.ts';
 import { FakeClock } from './fake-clock.ts';
@@ -31,6 +31,8 @@ export interface FakeCallOptions {
   readonly format?: AudioFormat;
   readonly audio?: AudioWork;
   readonly resume?: Snapshot;
+  /** Goes over the options that the session is started with. */
+  readonly pipeline?: Partial<PipelineOptions>;
 }
 
 /** A whole call on a fake clock: the host, the line, the providers and a caller who does as told. */
@@ -50,9 +52,11 @@ export class FakeCall implements SessionHost {
   echo: { delayMs: number; gain: number } | undefined;
   /** The next 20 ms from the caller's side. */
   microphone = (): Uint8Array => hum(this.line.input, FRAME_MS, this.#level);
+  handBack: (() => boolean) | undefined;
   acknowledge: () => Promise<boolean> = async () => true;
   readonly #info: CallInfo;
   readonly #agents: AgentSource;
+  readonly #pipeline: Partial<PipelineOptions> | undefined;
   #level = 0;
   /** Counts sessions, so that one that has crashed is not heard from again. */
   #life = 0;
@@ -83,6 +87,7 @@ export class FakeCall implements SessionHost {
       startedAt: 0,
       ...options.call,
     };
+    this.#pipeline = options.pipeline;
     this.session = this.#start(options.resume);
   }
 
@@ -177,7 +182,16 @@ export class FakeCall implements SessionHost {
     const life = ++this.#life;
     const report = (event: CallEventBody) => life === this.#life && this.report(event);
     const { clock, line, audio } = this;
-    const host = { clock, line, audio, report, checkpoint: this.checkpoint.bind(this), hangUp: this.hangUp.bind(this) };
+    const handBack = () => this.handBack?.() ?? false;
+    const host = {
+      clock,
+      line,
+      audio,
+      report,
+      handBack,
+      checkpoint: this.checkpoint.bind(this),
+      hangUp: this.hangUp.bind(this),
+    };
     const agents = this.#agents;
     return startPipeline({
       host,
@@ -185,6 +199,7 @@ export class FakeCall implements SessionHost {
       agents,
       resume,
       endSavedCall: (call) => endSavedCall(call, agents),
+      ...this.#pipeline,
     });
   }
 

@@ -53,7 +53,7 @@ export class Thinker {
 
   answer(reply: Reply): Promise<void> {
     if (reply.question) return this.#answer(reply, reply.question, undefined);
-    const replay = new Replay(this.#desk.history());
+    const replay = new Replay(this.#desk.history(), this.#equipment.tools.lookalikes);
     return this.#answer(reply, replay.question, this.#route, replay);
   }
 
