@@ -8,6 +8,17 @@ export interface AgentEntry {
   readonly seats: readonly SeatLimit[];
   /** Its lists of providers. Unknown for an agent function. */
   readonly lineups: readonly { readonly stage: string; readonly names: readonly string[] }[] | undefined;
+  /** Two generations in which this is the same give the agent the same providers, with the same keys. */
+  readonly providersFingerprint: string;
+}
+
+/** The stages for which `off`, the list of providers that are switched off, leaves an agent no provider. */
+export function strandedStages(agents: ReadonlyMap<string, AgentEntry>, off: readonly string[]) {
+  return [...agents].flatMap(([agent, { lineups = [] }]) =>
+    lineups
+      .filter(({ stage, names }) => names.every((name) => off.includes(name) || off.includes(`${stage}:${name}`)))
+      .map(({ stage, names }) => ({ agent, stage, names })),
+  );
 }
 
 /** An immutable snapshot of the config and the user's code. A restart makes the next one. */
@@ -34,7 +45,7 @@ export interface Generation {
 export interface Deployer {
   /** Snapshots the config and code as they are now. Rejects with a message for the operator. */
   prepare(): Promise<Generation>;
-  /** `generation` now serves, and no worker of any other will be started again. */
+  /** `generation` now serves, and its restart will not be undone. */
   settle(generation: Generation): Promise<void>;
 }
 

@@ -4,5 +4,5 @@ export type { LiveCallView } from './admin/live-calls.ts';
 export { type AgentEntry, type Deployer, type Generation, restartRefusal } from './generation.ts';
 export { type Listener, listen } from './listen.ts';
 export { Node } from './node.ts';
-export type { RestartResult } from './restarts.ts';
+export type { RestartResult } from './restart/restarts.ts';
 export { serveAdmin, servePublic } from './serve.ts';

@@ -12,7 +12,7 @@ import { Reception } from './entrance/reception.ts';
 import type { Deployer, Generation } from './generation.ts';
 import { NodeMetrics } from './metrics.ts';
 import { Outbound } from './outbound/outbound.ts';
-import { Restarts } from './restarts.ts';
+import { Restarts } from './restart/restarts.ts';
 import { until } from './until.ts';
 import { Fleet } from './workers/fleet.ts';
 import type { WorkerProcess } from './workers/worker-process.ts';
@@ -68,7 +68,7 @@ export class Node {
     this.fleet = new Fleet(options.generation, log);
     this.calls = new CallTable(directory, options.writeRecord, log);
     this.admission = new Admission(this.fleet, this.calls);
-    this.placement = new Placement(this.fleet, this.calls, log);
+    this.placement = new Placement(this.fleet, this.calls, directory, log);
     this.mover = new Mover(this.fleet, this.calls, this.placement, directory, log);
     this.endHooks = new EndHooks(this.fleet, this.calls);
     this.doors = new Doors(options.generation.doors);
@@ -91,12 +91,13 @@ export class Node {
   /** Why this node could not serve a new call, if it could not. Being full is no such reason. */
   get unreadyReason(): string | undefined {
     if (!this.admission.open) return this.draining ? 'draining' : 'starting';
-    return this.fleet.inState('ready').length === 0 ? 'no worker is running' : undefined;
+    if (this.fleet.inState('ready').length > 0) return undefined;
+    return this.fleet.outage ? 'no worker can be started' : 'no worker is running';
   }
 
   /** The workers that hold calls or may be given one. */
   workers(): WorkerProcess[] {
-    return this.fleet.inState('ready', 'quarantine', 'retiring', 'inherited');
+    return this.fleet.inState('ready', 'standby', 'quarantine', 'retiring', 'inherited');
   }
 
   openDoors(): Promise<void> {

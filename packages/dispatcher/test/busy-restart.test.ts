@@ -12,10 +12,17 @@ async function restartAt(loopUtilization) {
     workers: 1,
     movesPerSecond: 50,
     maxWorkerMemoryMb: 1000,
-    agents: new Set(['default']),
+    agents: new Map([['default', {}]]),
     gateways: new Set(['twilio']),
     forkWorker() {
-      const child = Object.assign(new EventEmitter(), { pid: process.pid, connected: true, send() {}, kill() {} });
+      const child = Object.assign(new EventEmitter(), { pid: process.pid, connected: true, kill() {} });
+      child.send = (messages) => {
+        const requests = messages.filter(({ type }) => type === 'prepare');
+        child.emit(
+          'message',
+          requests.map(({ requestId }) => ({ type: 'prepared', requestId })),
+        );
+      };
       void Promise.resolve().then(() => child.emit('message', [{ type: 'ready' }]));
       setInterval(() => child.emit('message', [{ type: 'metrics' }]), 200);
       return child;
@@ -27,17 +34,20 @@ async function restartAt(loopUtilization) {
   old.vitals = { ...old.vitals, loopUtilization };
   old.callIds.add('many');
   let moved = 0;
-  const calls = Array.from({ length: 1000 }, () => ({
-    info: { agent: 'default', gateway: 'twilio' },
+  const calls = Array.from({ length: 1000 }, (_, id) => ({
+    id,
+    agent: 'default',
+    info: { gateway: 'twilio' },
     phase: 'live',
     enter(phase) {
       this.phase = phase;
       moved++;
     },
   }));
-  new Mover(fleet, { on() {}, heldBy: () => calls });
+  const placement = { leastLoaded: ([worker]) => worker, takesCalls: () => true };
+  new Mover(fleet, { on() {}, heldBy: () => calls, get: (id) => calls[id] }, placement);
   await fleet.launch(generation());
-  await jest.advanceTimersByTimeAsync(2000);
+  await jest.advanceTimersByTimeAsync(2050);
   return { fleet, old, moved };
 }
 

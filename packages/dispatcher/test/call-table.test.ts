@@ -67,7 +67,7 @@ describe('an order to hang up is not lost', () => {
 
   test('when the call is about to leave the node', async () => {
     const { calls, call, directory, records, report } = await setUp();
-    new Mover(undefined, calls, undefined, directory, log).close();
+    new Mover(new EventEmitter(), calls, undefined, directory, log).close();
     call.leavingNode = true;
     call.enter('releasing');
     calls.hangUp(call, hungUp);

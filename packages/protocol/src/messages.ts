@@ -1,4 +1,12 @@
-import type { CallEvent, CallInfo, Consultation, ConsultationResult, Ending, Json } from '@trunkline/conversation';
+import type {
+  CallEvent,
+  CallInfo,
+  Consultation,
+  ConsultationResult,
+  Ending,
+  Json,
+  Line,
+} from '@trunkline/conversation';
 import type { Urgency } from './urgency.ts';
 
 export type MoveCause = Extract<CallEvent, { type: 'moved' }>['cause'];
@@ -42,6 +50,27 @@ export interface Adoption {
   readonly lost?: boolean | undefined;
   /** One of a dead worker's calls, which may wait for `all_sent` before it starts. */
   readonly mayWait?: boolean | undefined;
+  /** The call has failed on newer code, and is not to be handed back a second time. */
+  readonly handedBack?: boolean | undefined;
+}
+
+export type LineDescription = Pick<Line, 'input' | 'output' | 'canTransfer'>;
+
+/** Asks a worker to find a call's agent and open its provider connections, while another worker still serves it. */
+export interface PreparationRequest {
+  readonly info: CallInfo;
+  readonly checkpoint?: string | undefined;
+  readonly line?: LineDescription | undefined;
+  /** Each of the agent's providers must also answer one small request. */
+  readonly probe: boolean;
+}
+
+export interface PreparationFailure {
+  readonly message: string;
+  /** Trying again would fail too, as with a wrong key. */
+  readonly fatal?: boolean;
+  readonly rateLimited?: boolean;
+  readonly retryAfterMs?: number | undefined;
 }
 
 export type CallOrder = { readonly callId: string } & (
@@ -55,6 +84,8 @@ export type CallOrder = { readonly callId: string } & (
   | { readonly type: 'signal'; readonly signal: Json }
   /** Suspend at the next quiet moment, or after `withinMs` at the latest, and report `released`. */
   | { readonly type: 'release'; readonly withinMs: number }
+  /** The release is called off, unless it has happened. */
+  | { readonly type: 'stay' }
   /** Let go of the call. With `disconnect`, close its socket so that the gateway reconnects. */
   | { readonly type: 'drop'; readonly disconnect: boolean }
   /** The call's end is on record. */
@@ -73,6 +104,11 @@ export type ToWorker =
   | LostCall
   | Adoption
   | CallOrder
+  /** Answered with `prepared`. */
+  | ({ readonly type: 'prepare'; readonly requestId: number } & PreparationRequest)
+  | { readonly type: 'cancel_preparation'; readonly callId: string }
+  /** While this is enabled, a call that fails is released to the dispatcher instead of being apologised to. */
+  | { readonly type: 'hand_back_failures'; readonly enabled: boolean }
   | { readonly type: 'refuse'; readonly knockId: number; readonly status: number }
   /** The last of a dead worker's calls has been sent. */
   | { readonly type: 'all_sent' }
@@ -92,6 +128,7 @@ export interface Vitals {
 
 export type CallReport = { readonly callId: string } & (
   | { readonly type: 'adopted' }
+  | { readonly type: 'line'; readonly line: LineDescription }
   /** A report with a checkpoint is answered with `saved`. */
   | {
       readonly type: 'progress';
@@ -104,7 +141,8 @@ export type CallReport = { readonly callId: string } & (
   | { readonly type: 'consult'; readonly request?: Consultation }
   /** Answered with `stop` or `transfer_failed`. */
   | { readonly type: 'transfer'; readonly to: string }
-  | { readonly type: 'released'; readonly leftovers: Leftovers }
+  /** With a `failure`, the worker was not asked for the call, and hands it back. */
+  | { readonly type: 'released'; readonly leftovers: Leftovers; readonly failure?: string | undefined }
   /** The connection broke with no goodbye, so the gateway may come back. */
   | { readonly type: 'disconnected'; readonly epoch: number }
   | { readonly type: 'ended'; readonly ending: Ending }
@@ -124,6 +162,7 @@ export type FromWorker =
   | Knock
   | { readonly type: 'ready'; readonly port?: number | undefined }
   | { readonly type: 'failed'; readonly message: string }
+  | { readonly type: 'prepared'; readonly requestId: number; readonly failure?: PreparationFailure | undefined }
   | { readonly type: 'heartbeat'; readonly vitals: Vitals }
   /** prom-client's JSON form. */
   | { readonly type: 'metrics'; readonly metrics: readonly object[] };

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { ModelName } from '@trunkline/inference/models';
 import { embeddingModelFor, isLoopback, modelsNeeded, uniqueName } from '@trunkline/providers';
@@ -15,6 +16,8 @@ interface AgentPlan {
   readonly localModels: ModelName[];
   /** Each list of providers, by the names that the off switch knows. Unknown for an agent function. */
   readonly lineups: { stage: string; names: string[] }[] | undefined;
+  /** A hash of its providers' settings. Unknown where code decides: for a function, or a provider of the user's own. */
+  readonly providersHash: string | undefined;
 }
 
 /** What a dispatcher needs to know of a config. Plain JSON. */
@@ -44,6 +47,14 @@ function lineupsOf(agent: ParsedAgent): AgentPlan['lineups'] {
     stage,
     names: choices.map((choice) => ('name' in choice && choice.name) || nameOf(choice)).map(uniqueName),
   }));
+}
+
+function providersHashOf(agent: ParsedAgent): string | undefined {
+  const slots = slotsOf(agent);
+  if (!slots.every(({ choices }) => choices.every(isFromCatalogue))) return undefined;
+  return createHash('sha256')
+    .update(JSON.stringify([agent.language, slots]))
+    .digest('hex');
 }
 
 /** Agents and nodes that name the same server share its seats. On loopback, each machine has a server of its own. */
@@ -98,6 +109,7 @@ export function planFor({ agents: configs, ...settings }: ParsedConfig): Plan {
       seats: seatsOf(name, agent, settings),
       localModels: agent ? firstLocalModels(agent) : [],
       lineups: agent && lineupsOf(agent),
+      providersHash: agent && providersHashOf(agent),
     };
     if (!agent) continue;
     if (usesTurnModel(agent)) models.add('smart-turn');

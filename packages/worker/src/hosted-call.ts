@@ -21,6 +21,8 @@ export interface CallHost extends SessionServices {
   messageRead(): void;
   /** Whether a dispatcher or Redis has the call, to resume or record it should its connection break. */
   keptElsewhere(): boolean;
+  /** This worker's code is unproven, and the dispatcher has older code to serve a call that fails. */
+  handsBackFailures(): boolean;
   forget(call: HostedCall): void;
 }
 
@@ -82,6 +84,7 @@ export class HostedCall {
     this.#slot = new SessionSlot(this.journal, this.#stream, host, {
       guard: (action) => this.#guard(action),
       hungUp: (ending) => this.#stop(ending),
+      handBack: () => !adoption.handedBack && this.#handBack(),
     });
     if (cause) this.#slot.record({ type: 'moved', cause, worker: host.workerId });
     if (call.terms !== undefined) this.obey({ type: 'terms', callId: this.id, terms: call.terms });
@@ -163,6 +166,9 @@ export class HostedCall {
           if (this.#phase.name === 'live')
             this.#phase = { name: 'live', releaseBy: performance.now() + order.withinMs };
           return;
+        case 'stay':
+          if (this.#phase.name === 'live') this.#phase = { name: 'live' };
+          return;
         case 'drop':
           return this.#drop(order.disconnect);
         case 'recorded':
@@ -188,6 +194,8 @@ export class HostedCall {
   #startSession(resume: Snapshot | undefined, unheard: string | undefined, lost: boolean): void {
     if (this.#phase.name !== 'live') return;
     this.#sessionStarted = true;
+    const { input, output, canTransfer } = this.#stream;
+    this.#host.report({ type: 'line', callId: this.id, line: { input, output, canTransfer } });
     const session = this.#slot.start(resume);
     if (lost) session.close({ reason: 'checkpoint_lost' });
     else if (unheard) session.hear(Buffer.from(unheard, 'base64'));
@@ -205,7 +213,15 @@ export class HostedCall {
     return suspended?.unheard ?? new Uint8Array();
   }
 
-  #release(): void {
+  #handBack(): boolean {
+    if (!this.#host.handsBackFailures()) return false;
+    const failure = this.journal.lastError ?? 'The agent failed';
+    // The session is in the middle of a step, and cannot be suspended before that returns.
+    queueMicrotask(() => this.#phase.name === 'live' && this.#guard(() => this.#release(failure)));
+    return true;
+  }
+
+  #release(failure?: string): void {
     const unheard = Buffer.from(this.#suspend()).toString('base64');
     this.#phase = { name: 'released' };
     void this.#socket.release().then((unread) => {
@@ -215,6 +231,7 @@ export class HostedCall {
         type: 'released',
         callId: this.id,
         leftovers: { unread: unread.toString('base64'), unheard },
+        failure,
       });
     });
   }

@@ -32,6 +32,10 @@ export class Journal {
     };
   }
 
+  get lastError(): string | undefined {
+    return this.#events.findLast((event) => event.type === 'error')?.message;
+  }
+
   add(event: CallEventBody): void {
     this.#events.push({ ...event, atMs: Date.now() - this.info.startedAt });
   }

@@ -3,6 +3,7 @@ import type {
   CallEventBody,
   CallInfo,
   Ending,
+  PreparedConnections,
   Session,
   SessionHost,
   Snapshot,
@@ -22,6 +23,7 @@ export type SessionFactory = (options: { host: SessionHost; call: CallInfo; resu
 export interface SessionServices {
   readonly audio: AudioWork;
   readonly startSession: SessionFactory;
+  preparedConnections(callId: string): PreparedConnections | undefined;
   observe(event: CallEventBody, callId: string): void;
   report(report: CallReport): void;
 }
@@ -30,6 +32,8 @@ export interface SlotOwner {
   /** Keeps a timer's fault to this call. */
   guard(action: () => void): void;
   hungUp(ending: Ending): void;
+  /** False if the session must deal with its failure itself. */
+  handBack(): boolean;
 }
 
 /** Holds a call's session, and serves what it asks of its host: timers, checkpoints and transfers. */
@@ -114,6 +118,8 @@ export class SessionSlot {
           return () => clearTimeout(timer);
         },
       },
+      prepared: this.#services.preparedConnections(this.#callId),
+      handBack: () => this.#owner.handBack(),
       report: (event) => this.record(event),
       checkpoint: (snapshot) => this.#checkpoint(snapshot),
       consult: (request, signal) => this.consultations.ask(request, signal),

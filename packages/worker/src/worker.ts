@@ -1,4 +1,4 @@
-import type { CallEventBody, Ending, SavedCall } from '@trunkline/conversation';
+import type { AgentSource, CallEventBody, Ending, SavedCall } from '@trunkline/conversation';
 import type { AnyMedia } from '@trunkline/gateways';
 import {
   type Adoption,
@@ -16,6 +16,7 @@ import { type AdminAddress, DispatcherLink } from './dispatcher-link.ts';
 import { logEvent } from './event-log.ts';
 import { type CallHost, HostedCall } from './hosted-call.ts';
 import type { WorkerMetrics } from './metrics.ts';
+import { Preparations } from './preparation/preparations.ts';
 import type { SessionFactory } from './session-slot.ts';
 import { startTicker } from './ticker.ts';
 import type { OwnPort } from './uws/own-port.ts';
@@ -39,6 +40,7 @@ export interface WorkerOptions {
   readonly pool: AudioPool;
   readonly metrics: WorkerMetrics;
   readonly startSession: SessionFactory;
+  readonly findAgent: AgentSource;
   endSavedCall(call: SavedCall): void;
   disableProviders(names: readonly string[]): void;
   findDispatcher(): Promise<AdminAddress>;
@@ -55,6 +57,8 @@ export class Worker {
   readonly #link: DispatcherLink;
   readonly #callHost: CallHost;
   readonly #vitals = new VitalSigns();
+  readonly #preparations: Preparations;
+  #handsBackFailures = false;
   #heartbeatAt = 0;
   #messagesRead = 0;
   #orphanedAt: number | undefined;
@@ -63,6 +67,7 @@ export class Worker {
   constructor(options: WorkerOptions) {
     const { id, log, pool, metrics, startSession } = options;
     this.#options = options;
+    this.#preparations = new Preparations(options.findAgent);
     this.#link = new DispatcherLink({
       receive: (message, handle) => this.#receive(message, handle),
       orphaned: () => this.#orphaned(),
@@ -82,6 +87,8 @@ export class Worker {
       endLost: (lost) => this.#endLost(lost),
       messageRead: () => this.#messageRead(),
       keptElsewhere: () => options.hasRedis || this.#link.connected,
+      preparedConnections: (callId) => this.#preparations.connectionsOf(callId),
+      handsBackFailures: () => this.#handsBackFailures,
       report: (report) => {
         this.#link.send(report);
         // Before the next tick, the end hook could block this process or the peer could reconnect.
@@ -144,6 +151,17 @@ export class Worker {
       case 'lost':
         this.#endLost(message);
         break;
+      case 'prepare':
+        void this.#preparations.prepare(message).then((failure) => {
+          this.#link.send({ type: 'prepared', requestId: message.requestId, failure });
+        });
+        break;
+      case 'cancel_preparation':
+        this.#preparations.cancel(message.callId);
+        break;
+      case 'hand_back_failures':
+        this.#handsBackFailures = message.enabled;
+        break;
       case 'all_sent':
         this.#arrivals.startInTurns();
         break;
@@ -193,6 +211,8 @@ export class Worker {
   }
 
   #orphaned(): void {
+    // The next dispatcher has no older code to give a call to.
+    this.#handsBackFailures = false;
     this.#arrivals.startAll();
     this.#orphanedAt = performance.now();
     if (this.#calls.size > 0)

@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { askServer, findServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
 
 export const restartCommand = withServerOptions(new Command('restart'))
-  .description('Load new agent code and config, and move live calls to it. If it fails to start, nothing changes.')
+  .description('Load new agent code and config, and move live calls to it. If calls fail on it, they go back.')
   .option('--json', 'print JSON')
   .addHelpText('after', '\nExample:\n  git pull && trunkline restart')
   .action(async (options: ServerOptions & { json?: boolean }) => {

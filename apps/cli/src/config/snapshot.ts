@@ -28,19 +28,38 @@ export interface Snapshot extends ConfigSource {
   readonly env: Record<string, string | undefined>;
 }
 
-async function evaluate({ code, file }: Snapshot): Promise<unknown> {
-  const folder = await mkdtemp(join(tmpdir(), 'trunkline-'));
+/**
+ * A file is preferred, because Node quotes a module's whole URL in errors and stacks. But a crashed worker must be
+ * replaced even when the temporary folder is full or gone, so then the code itself is the URL.
+ */
+async function moduleOf(code: string): Promise<{ url: string; remove(): Promise<void> }> {
+  let folder: string | undefined;
+  const remove = async () => {
+    if (folder) await rm(folder, { recursive: true, force: true });
+  };
   try {
+    folder = await mkdtemp(join(tmpdir(), 'trunkline-'));
     const module = join(folder, 'config.mjs');
     await writeFile(module, code);
+    return { url: pathToFileURL(module).href, remove };
+  } catch {
+    const named = Buffer.from(`${code}\n//# sourceURL=config.mjs`);
+    return { url: `data:text/javascript;base64,${named.toString('base64')}`, remove };
+  }
+}
+
+async function evaluate({ code, file }: Snapshot): Promise<unknown> {
+  const { url, remove } = await moduleOf(code);
+  try {
     process.setSourceMapsEnabled(true);
-    return (await import(pathToFileURL(module).href)).default;
+    return (await import(url)).default;
   } catch (cause) {
-    const place = /\(?(\/[^\n()]+:\d+):\d+\)?$/m.exec(String(Object(cause).stack))?.[1];
-    throw new Error(`${file} threw while loading: ${messageOf(cause)}${place ? ` (${place})` : ''}`, { cause });
+    const place = /\(?(\/[^\n()]+:\d+):\d+\)?$/m.exec(String(Object(cause).stack).replaceAll(url, ''))?.[1];
+    const message = messageOf(cause).replaceAll(url, file);
+    throw new Error(`${file} threw while loading: ${message}${place ? ` (${place})` : ''}`, { cause });
   } finally {
     process.setSourceMapsEnabled(false);
-    await rm(folder, { recursive: true });
+    await remove();
   }
 }
 

@@ -41,6 +41,7 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
       metrics,
       gateways: gatewayMedia(config.gateways),
       startSession: config.records.recording ? recordings.around(startSession) : startSession,
+      findAgent: roster.find,
       endSavedCall: roster.end,
       disableProviders: (names) => switchboard.switchOff(names),
       findDispatcher: () => readRuntime(config.dataDir),

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { type Deployer, type Generation, restartRefusal } from '@trunkline/dispatcher';
 import { gatewayControls, gatewayDoors, type NodeContext } from '@trunkline/gateways';
@@ -9,6 +9,7 @@ import type { Logger } from 'pino';
 import { forkEntry } from '../child.ts';
 import { type LoadedConfig, loadConfig } from '../config/load.ts';
 import { usableCores } from './cores.ts';
+import { callsWithin, filesNeeded, openFileLimit } from './file-limit.ts';
 import { InferenceHost } from './inference-host.ts';
 import type { ProcessSetup } from './setup.ts';
 import { SideProcess } from './side-process.ts';
@@ -40,6 +41,10 @@ const WORKER_HEAP = [
 /** The limit on local calls may change; where the models run may not. */
 function withoutCallLimit(settings: NodeSettings): NodeSettings {
   return { ...settings, inference: { ...settings.inference, maxCalls: undefined } };
+}
+
+function hash(...values: unknown[]): string {
+  return createHash('sha256').update(JSON.stringify(values)).digest('hex');
 }
 
 function workerUrl({ uws, nodeUrl }: NodeSettings, publicUrl: string, port: number): string {
@@ -80,14 +85,19 @@ export class Deployment implements Deployer {
     const { settings, agents } = config.plan;
     const localSeat = { name: this.#inference.seatName, max: 0 };
     this.#localSeats.set(config, localSeat);
-    const entries = Object.entries(agents).map(([name, { localModels, ...agent }]) => {
+    const codeHash = hash(config.snapshot.code);
+    const workers = settings.workers ?? usableCores();
+    const entries = Object.entries(agents).map(([name, { localModels, providersHash, ...agent }]) => {
       const seats = localModels.length > 0 ? [...agent.seats, localSeat] : agent.seats;
-      return [name, { ...agent, seats }] as const;
+      // Keys usually come from the variables in `.env`.
+      const providersFingerprint = hash(providersHash ?? codeHash, config.snapshot.env);
+      return [name, { ...agent, seats, providersFingerprint }] as const;
     });
     const generation: Generation = {
       ...settings,
       id: randomBytes(3).toString('hex'),
-      workers: settings.workers ?? usableCores(),
+      workers,
+      maxCallsPerWorker: this.#withinFileLimit(settings.maxCallsPerWorker, workers),
       agents: new Map(entries),
       gateways: gatewayControls(settings.gateways, this.#context),
       doors: gatewayDoors(settings.gateways, this.#context),
@@ -130,6 +140,17 @@ export class Deployment implements Deployer {
 
   async close(signal?: 'SIGKILL'): Promise<void> {
     await Promise.all([this.#inference.close(signal), this.#jobs?.stop(signal)]);
+  }
+
+  /** A call that found no descriptor for its providers or its record would fail, so it hears busy instead. */
+  #withinFileLimit(maxCallsPerWorker: number, workers: number): number {
+    const limit = openFileLimit();
+    const allowed = callsWithin(limit, workers);
+    if (allowed >= maxCallsPerWorker) return maxCallsPerWorker;
+    const fix = `Raise it to ${filesNeeded(workers, maxCallsPerWorker)} or more, with "ulimit -n" or LimitNOFILE.`;
+    if (allowed === 0) throw new Error(`A process may open only ${limit} files, which is too few for a call. ${fix}`);
+    this.#log.warn(`A process may open only ${limit} files, so each worker takes ${allowed} calls at most. ${fix}`);
+    return allowed;
   }
 
   #forkJobs(config: LoadedConfig) {

@@ -16,6 +16,8 @@ interface CallTableEvents {
   progress: [HeldCall, readonly CallEvent[]];
   /** Its worker has suspended it, and it waits for the next. */
   released: [HeldCall];
+  /** It failed on unproven code, and its worker has suspended it before the caller could hear of that. */
+  handedBack: [call: HeldCall, failure: string];
   /** Its link is still open. */
   ending: [HeldCall, Ending];
   lost: [LostCall];
@@ -64,6 +66,8 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     const earlier = this.#calls.get(call.id);
     if (earlier) this.#letGo(earlier);
     call.parting ??= earlier?.parting;
+    // With the `uws` engine, a call is handed back by reconnecting.
+    if (earlier?.target && earlier.handover.handedBack) call.handover = { ...call.handover, handedBack: true };
     this.#calls.set(call.id, call);
     this.emit('added', call);
   }
@@ -77,6 +81,9 @@ export class CallTable extends EventEmitter<CallTableEvents> {
       return;
     }
     const { info, epoch, checkpoint, events } = call;
+    call.target = undefined;
+    // A worker that gets a call again drops its earlier copy by itself.
+    if (call.previousWorker === worker) call.previousWorker = undefined;
     call.pin(worker);
     // A worker that is out of descriptors loses sockets without any error.
     call.enter('adopting', { afterMs: ADOPTION_TIMEOUT_MS, action: () => this.disconnect(call) });
@@ -94,7 +101,10 @@ export class CallTable extends EventEmitter<CallTableEvents> {
         if (call.phase !== 'live') call.signals = [...call.signals, signal].slice(-MAX_WAITING_SIGNALS);
         call.worker?.send({ type: 'signal', callId: call.id, signal });
       },
-      transferFailed: (why) => call.worker?.send({ type: 'transfer_failed', callId: call.id, why }),
+      transferFailed: (why) => {
+        if (call.worker) call.worker.send({ type: 'transfer_failed', callId: call.id, why });
+        else if (call.phase === 'disconnected') void this.end(call, { reason: 'transfer_failed' });
+      },
       ended: (ending) => this.hangUp(call, ending, 'stop'),
     };
   }
@@ -109,6 +119,9 @@ export class CallTable extends EventEmitter<CallTableEvents> {
         call.previousWorker?.send({ type: 'drop', callId: call.id, disconnect: false });
         call.previousWorker = undefined;
         break;
+      case 'line':
+        call.line = report.line;
+        break;
       case 'progress':
         void this.#save(call, worker, report);
         break;
@@ -116,8 +129,10 @@ export class CallTable extends EventEmitter<CallTableEvents> {
         call.link?.transfer?.(report.to);
         break;
       case 'released':
-        call.handover = { cause: 'restart', leftovers: report.leftovers };
-        this.emit('released', call);
+        call.handover = { cause: 'restart', leftovers: report.leftovers, handedBack: report.failure !== undefined };
+        call.previousWorker = worker;
+        if (report.failure === undefined || call.leavingNode) this.emit('released', call);
+        else this.emit('handedBack', call, report.failure);
         break;
       case 'disconnected':
         // The gateway may be back before a slow worker has noticed that it left.
@@ -192,7 +207,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   }
 
   async #save(call: HeldCall, worker: WorkerProcess, report: CallReport & { type: 'progress' }): Promise<void> {
-    call.events.push(...report.events);
+    call.addEvents(report.events);
     if (report.events.length > 0) this.emit('progress', call, report.events);
     if (report.checkpoint === undefined) return;
     call.checkpoint = report.checkpoint;
@@ -203,7 +218,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   }
 
   #letGo(call: HeldCall): void {
-    for (const worker of [call.worker, call.previousWorker]) {
+    for (const worker of new Set([call.worker, call.previousWorker])) {
       worker?.send({ type: 'drop', callId: call.id, disconnect: true });
     }
     call.previousWorker = undefined;

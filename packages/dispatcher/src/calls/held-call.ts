@@ -1,6 +1,6 @@
 import type { CallEvent, CallInfo, Ending, Json } from '@trunkline/conversation';
 import type { Link } from '@trunkline/gateways';
-import { type Adoption, type CallOrder, Urgency } from '@trunkline/protocol';
+import { type Adoption, type CallOrder, type LineDescription, Urgency } from '@trunkline/protocol';
 import type { OwnedCall } from '@trunkline/store';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
@@ -21,7 +21,11 @@ export type CallPhase =
 export class HeldCall implements OwnedCall {
   readonly info: CallInfo;
   readonly epoch: number;
-  readonly events: CallEvent[];
+  readonly events: CallEvent[] = [];
+  /** The agent that has the call now, which a hand-off changes. */
+  agent: string;
+  /** Known once a worker has started its session. */
+  line: LineDescription | undefined;
   checkpoint: string | undefined;
   urgency: Urgency = Urgency.idle;
   /** Its socket is never read here. Absent for an inherited worker's WebSocket. */
@@ -36,6 +40,8 @@ export class HeldCall implements OwnedCall {
   signals: Json[] = [];
   phase: CallPhase = 'waiting';
   worker: WorkerProcess | undefined;
+  /** The worker that it is to move to, which has been asked to open its provider connections. */
+  target: WorkerProcess | undefined;
   /** Keeps its copy of the socket until the next worker confirms its own. */
   previousWorker: WorkerProcess | undefined;
   handover: Handover = {};
@@ -49,7 +55,8 @@ export class HeldCall implements OwnedCall {
     this.info = info;
     this.epoch = epoch;
     this.checkpoint = checkpoint;
-    this.events = [...events];
+    this.agent = info.agent;
+    this.addEvents(events);
   }
 
   get id(): string {
@@ -59,6 +66,13 @@ export class HeldCall implements OwnedCall {
   get toolRunning(): boolean {
     const count = (type: CallEvent['type']) => this.events.filter((event) => event.type === type).length;
     return count('tool_started') > count('tool_finished');
+  }
+
+  addEvents(events: readonly CallEvent[]): void {
+    for (const event of events) {
+      this.events.push(event);
+      if (event.type === 'handed_off') this.agent = event.agent;
+    }
   }
 
   /** `deadline` fires unless the call has entered another phase by then. */

@@ -1,45 +1,82 @@
+import { EventEmitter } from 'node:events';
+import type { PreparationFailure } from '@trunkline/protocol';
 import type { Directory } from '@trunkline/store';
 import type { Logger } from 'pino';
+import type { Generation } from '../generation.ts';
 import { AMPLE_HEADROOM, type Fleet } from '../workers/fleet.ts';
+import { Preparer } from '../workers/preparer.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 import type { CallTable } from './call-table.ts';
 import type { HeldCall } from './held-call.ts';
+import { MovePacer } from './move-pacer.ts';
 import type { Placement } from './placement.ts';
 
 const STEP_MS = 100;
 /** A call with no quiet moment in this time moves anyway, and its reply goes on from the last sentence heard. */
 const QUIET_WAIT_MS = 15_000;
 const SLOWEST_PACE = 0.2;
+const RETRY_MS = 1000;
+const MAX_RETRY_MS = 15_000;
 
-/** Moves calls at quiet moments: off retiring workers and, in a drain, off the node. */
-export class Mover {
+interface Move {
+  readonly call: HeldCall;
+  readonly target: WorkerProcess;
+}
+
+interface MoverEvents {
+  /** A worker has answered whether it can serve a call. `failures` counts the call's, but for rate limits. */
+  prepared: [target: WorkerProcess, failure: PreparationFailure | undefined, failures: number];
+}
+
+/** A call whose agent or gateway the new config lacks finishes where it is. */
+function canServe({ agents, gateways, doors }: Generation, { agent, info }: HeldCall): boolean {
+  return agents.has(agent) && (gateways.has(info.gateway) || doors.has(info.gateway));
+}
+
+/**
+ * Moves calls at quiet moments: off retiring workers and, in a drain, off the node. Within the node, a call stays on
+ * its worker until the next one has found its agent and its providers have accepted new connections.
+ */
+export class Mover extends EventEmitter<MoverEvents> {
+  readonly preparer: Preparer;
+  /** Set while a restart tries a generation on the first few calls. */
+  canary: { readonly generation: Generation; readonly calls: number } | undefined;
+  leavingNode = false;
   readonly #fleet: Fleet;
   readonly #calls: CallTable;
+  readonly #placement: Placement;
   readonly #directory: Directory;
   readonly #log: Logger;
   readonly #steps = setInterval(() => this.#step(), STEP_MS);
-  #allowance = 0;
-  leavingNode = false;
+  readonly #pacer = new MovePacer();
+  readonly #moves = new Map<HeldCall, Move>();
+  #retries = new WeakMap<HeldCall, { readonly failures: number; readonly at: number }>();
 
   constructor(fleet: Fleet, calls: CallTable, placement: Placement, directory: Directory, log: Logger) {
+    super();
+    this.preparer = new Preparer(fleet);
     this.#fleet = fleet;
     this.#calls = calls;
+    this.#placement = placement;
     this.#directory = directory;
     this.#log = log;
-    calls.on('released', (call) => {
-      if (call.leavingNode) {
-        void this.#sendAway(call);
-      } else {
-        call.previousWorker = call.worker;
-        placement.place(call);
-      }
-    });
+    calls.on('released', (call) => (call.leavingNode ? void this.#sendAway(call) : placement.place(call)));
+    calls.on('handedBack', (call) => this.#callOff(this.#moves.get(call)));
   }
 
   /** The calls that have yet to leave a retiring worker. */
   get pending(): HeldCall[] {
-    const calls = this.#fleet.inState('retiring').flatMap((worker) => this.#calls.heldBy(worker));
-    return calls.filter((call) => this.#canMove(call));
+    return this.movableTo(this.#fleet.generation, this.#fleet.inState('retiring'));
+  }
+
+  movableTo(generation: Generation, from: readonly WorkerProcess[]): HeldCall[] {
+    return from.flatMap((worker) => this.#calls.heldBy(worker)).filter((call) => canServe(generation, call));
+  }
+
+  /** For when calls are to go to other workers than before, which owe nothing to the failures of those. */
+  startAfresh(): void {
+    this.#retries = new WeakMap();
+    this.#pacer.reset();
   }
 
   close(): void {
@@ -47,14 +84,19 @@ export class Mover {
   }
 
   #step(): void {
-    for (const worker of this.#fleet.inState('ready', 'spare')) this.#checkMemory(worker);
-    for (const worker of this.#fleet.inState('retiring', 'inherited', 'quarantine')) {
-      if (worker.callIds.size === 0) this.#fleet.dismiss(worker);
+    const fleet = this.#fleet;
+    for (const worker of fleet.inState('ready', 'spare')) this.#checkMemory(worker);
+    for (const worker of fleet.inState('retiring', 'inherited', 'quarantine')) {
+      const kept = worker.state === 'retiring' && worker.generation === fleet.rollbackTo;
+      if (worker.callIds.size === 0 && !kept) fleet.dismiss(worker);
     }
-    // Each move opens new provider connections, and providers limit how fast those may come.
-    this.#allowance = (this.#allowance % 1) + (this.#fleet.generation.movesPerSecond * this.#pace() * STEP_MS) / 1000;
-    if (this.leavingNode) for (const call of this.#ableToLeave()) this.#release(call, true);
-    if (this.#fleet.inState('ready').length > 0) for (const call of this.pending) this.#release(call, false);
+    for (const move of this.#moves.values()) this.#review(move);
+    this.#pacer.advance(STEP_MS, fleet.generation.movesPerSecond * this.#pace());
+    if (this.leavingNode) {
+      for (const call of this.#ableToLeave()) if (this.#pacer.take()) this.#release(call, true);
+    }
+    if (this.canary) this.#moveCanaries(this.canary.generation, this.canary.calls);
+    for (const call of this.pending) this.#begin(call, fleet.inState('ready'));
   }
 
   /** A move within the node costs CPU, most of all on a worker that has yet to compile its code. */
@@ -70,10 +112,66 @@ export class Mover {
     this.#fleet.retire(worker);
   }
 
-  /** A call whose agent or gateway the new config lacks finishes where it is. */
-  #canMove({ info }: HeldCall): boolean {
-    const { agents, gateways, doors } = this.#fleet.generation;
-    return agents.has(info.agent) && (gateways.has(info.gateway) || doors.has(info.gateway));
+  #moveCanaries(generation: Generation, wanted: number): void {
+    const workers = this.#fleet.standbyOf(generation);
+    const chosen = () => workers.reduce((sum, { callIds, awaitedIds }) => sum + callIds.size + awaitedIds.size, 0);
+    const calls = this.movableTo(generation, this.#fleet.inState('ready'));
+    // The calls in which the least is happening reach a quiet moment first.
+    for (const call of calls.sort((a, b) => a.urgency - b.urgency)) if (chosen() < wanted) this.#begin(call, workers);
+  }
+
+  #begin(call: HeldCall, workers: WorkerProcess[]): void {
+    if (call.phase !== 'live' || this.#moves.has(call) || performance.now() < (this.#retries.get(call)?.at ?? 0))
+      return;
+    const target = workers.length > 0 && this.#pacer.take() ? this.#placement.leastLoaded(workers) : undefined;
+    if (!target) return;
+    const move = { call, target };
+    this.#moves.set(call, move);
+    call.target = target;
+    target.awaitedIds.add(call.id);
+    const { info, checkpoint, line } = call;
+    const [before, after] = [call.worker, target].map((worker) => worker?.generation?.agents.get(call.agent));
+    // A restart probes the other agents' providers before any call moves. A function names its own only for a call.
+    const probe = !after?.lineups && before?.providersFingerprint !== after?.providersFingerprint;
+    void this.preparer.prepare(target, { info, checkpoint, line, probe }).then((failure) => {
+      if (this.#moves.get(call) === move) this.#onPrepared(move, failure);
+    });
+  }
+
+  #onPrepared(move: Move, failure: PreparationFailure | undefined): void {
+    const { call, target } = move;
+    let failures = this.#retries.get(call)?.failures ?? 0;
+    if (!failure && call.phase === 'live') this.#release(call, false);
+    else this.#callOff(move);
+    if (!failure) this.#pacer.accepted();
+    else if (failure.rateLimited) {
+      if (this.#pacer.rateLimited(failure.retryAfterMs)) this.#log.warn(`Moves slow down. ${failure.message}`);
+    } else {
+      failures++;
+      this.#retries.set(call, { failures, at: performance.now() + Math.min(MAX_RETRY_MS, failures * RETRY_MS) });
+      this.#log.warn({ callId: call.id }, `The call stays on its worker for now. ${failure.message}`);
+    }
+    this.emit('prepared', target, failure, failures);
+  }
+
+  /** Forgets a move that is complete, and calls off one whose call or target has gone. */
+  #review(move: Move): void {
+    const { call, target } = move;
+    const current = this.#calls.get(call.id);
+    if (current?.worker === target) this.#moves.delete(call);
+    else if (current !== call || call.target !== target || !this.#placement.takesCalls(target)) this.#callOff(move);
+  }
+
+  #callOff(move: Move | undefined): void {
+    if (!move) return;
+    const { call, target } = move;
+    this.#moves.delete(call);
+    call.target = undefined;
+    target.awaitedIds.delete(call.id);
+    target.send({ type: 'cancel_preparation', callId: call.id });
+    if (call.phase !== 'releasing' || call.leavingNode) return;
+    call.enter('live');
+    call.worker?.send({ type: 'stay', callId: call.id });
   }
 
   #ableToLeave(): HeldCall[] {
@@ -88,8 +186,6 @@ export class Mover {
   }
 
   #release(call: HeldCall, leavingNode: boolean): void {
-    if (call.phase !== 'live' || this.#allowance < 1) return;
-    this.#allowance--;
     call.leavingNode = leavingNode;
     call.enter('releasing');
     call.worker?.send({ type: 'release', callId: call.id, withinMs: QUIET_WAIT_MS });

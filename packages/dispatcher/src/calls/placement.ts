@@ -1,4 +1,5 @@
 import { Urgency } from '@trunkline/protocol';
+import type { Directory } from '@trunkline/store';
 import type { Logger } from 'pino';
 import type { Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
@@ -9,6 +10,8 @@ import { judgeCrash, SUSPICION_MS } from './suspects.ts';
 
 /** A call that no worker takes in this time is closed, so that its gateway can try another node. */
 const WORKER_WAIT_MS = 15_000;
+/** Longer than a link tries a transfer. */
+const TRANSFER_WAIT_MS = 90_000;
 const MAX_QUARANTINES = 8;
 
 /** A reply that is playing needs only the voice. */
@@ -20,33 +23,37 @@ function needsEveryStage({ urgency }: HeldCall): boolean {
 export class Placement {
   readonly #fleet: Fleet;
   readonly #calls: CallTable;
+  readonly #directory: Directory;
   readonly #log: Logger;
   readonly #awaitingQuarantine: (readonly HeldCall[])[] = [];
 
-  constructor(fleet: Fleet, calls: CallTable, log: Logger) {
+  constructor(fleet: Fleet, calls: CallTable, directory: Directory, log: Logger) {
+    this.#directory = directory;
     this.#fleet = fleet;
     this.#calls = calls;
     this.#log = log;
     fleet.on('exit', (worker, _crashed, fromOutside) => this.#recover(worker, fromOutside));
     fleet.on('available', () => this.#placeWaiting());
+    fleet.on('outage', () => this.#placeWaiting());
   }
 
   place(call: HeldCall): void {
-    const worker = call.knock?.worker ?? this.#leastLoaded();
+    const worker = call.knock?.worker ?? this.#targetOf(call) ?? this.leastLoaded();
     if (worker) this.#calls.give(call, worker);
+    else if (this.#fleet.outage) this.#releaseCaller(call);
     else this.#wait(call);
   }
 
   /** With the `uws` engine, the port of the worker that is to have the call. */
   portFor(callId: string): number | undefined {
-    const worker = this.#leastLoaded();
+    const worker = this.#targetOf(this.#calls.get(callId)) ?? this.leastLoaded();
     if (worker?.port === undefined) return undefined;
     worker.awaitedIds.add(callId);
     setTimeout(() => worker.awaitedIds.delete(callId), SEAT_HOLD_MS).unref();
     return worker.port;
   }
 
-  #leastLoaded(among = this.#fleet.inState('ready')): WorkerProcess | undefined {
+  leastLoaded(among = this.#fleet.inState('ready')): WorkerProcess | undefined {
     const { maxCallsPerWorker } = this.#fleet.generation;
     // A worker's lag is a reason to prefer another, but never to put that one over its cap.
     const rank = (worker: WorkerProcess) => {
@@ -54,6 +61,32 @@ export class Placement {
       return calls + (calls >= maxCallsPerWorker ? 2 : Number(isStrained(worker))) * 1e9;
     };
     return among.toSorted((a, b) => rank(a) - rank(b))[0];
+  }
+
+  /** Whether a call may be sent to the worker. */
+  takesCalls(worker: WorkerProcess): boolean {
+    return this.#fleet.inState('ready', 'standby').includes(worker);
+  }
+
+  #targetOf(call: HeldCall | undefined): WorkerProcess | undefined {
+    return call?.target && this.takesCalls(call.target) ? call.target : undefined;
+  }
+
+  /** No worker will come, so the caller goes to another node, to the overflow number, or off the line. */
+  #releaseCaller(call: HeldCall): void {
+    const { overflow, gateways } = this.#fleet.generation;
+    const reconnects = call.link?.reconnects ?? gateways.get(call.info.gateway)?.reconnects;
+    const transferTo = overflow && 'number' in overflow && call.line?.canTransfer ? overflow.number : undefined;
+    const hangUp = () => void this.#calls.end(call, { reason: 'internal_error' });
+    this.#log.error({ callId: call.id }, 'No worker can be started, so this call cannot go on here');
+    call.pin(undefined);
+    if (call.parting || (reconnects && this.#directory.peers().some((peer) => peer.freeSeats > 0))) {
+      this.#calls.disconnect(call);
+    } else if (transferTo === undefined) hangUp();
+    else if (call.link?.transfer) {
+      call.enter('disconnected', { afterMs: TRANSFER_WAIT_MS, action: hangUp });
+      call.link.transfer(transferTo);
+    } else void this.#calls.end(call, { reason: 'transferred', transferTo });
   }
 
   #recover(worker: WorkerProcess, fromOutside: boolean): void {
@@ -84,6 +117,10 @@ export class Placement {
 
   #placeWaiting(): void {
     const waiting = this.#calls.all().filter((call) => call.phase === 'waiting');
+    if (this.#fleet.outage) {
+      for (const call of waiting) this.#releaseCaller(call);
+      return;
+    }
     // Calls start in the order in which they are sent.
     waiting.sort((a, b) => b.urgency - a.urgency);
     this.#quarantineSuspects(waiting);
@@ -108,7 +145,7 @@ export class Placement {
     // A worker that has been taking calls has compiled code and open provider connections, which a spare lacks.
     const warm = this.#fleet.inState('ready').filter((worker) => worker.callIds.size > 0 && !isStrained(worker));
     for (const call of waiting.filter((call) => call.phase === 'waiting' && !suspects.has(call))) {
-      const worker = needsEveryStage(call) ? this.#leastLoaded(warm) : undefined;
+      const worker = needsEveryStage(call) ? this.leastLoaded(warm) : undefined;
       if (worker && worker.callIds.size < this.#fleet.generation.maxCallsPerWorker) this.#calls.give(call, worker);
       else this.place(call);
     }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import { messageOf } from '@trunkline/conversation/errors';
 import type { FromWorker, Reunion } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
@@ -26,7 +27,7 @@ interface Supervision {
   readyAt?: number;
   deadline?: NodeJS.Timeout;
   failure?: string;
-  /** Set while `launch` waits for this worker, which until then is no part of the serving fleet. */
+  /** Set while `startStandby` waits for this worker, which until then is no part of the serving fleet. */
   launch?: { resolve(): void; reject(error: Error): void } | undefined;
 }
 
@@ -34,13 +35,18 @@ interface FleetEvents {
   message: [WorkerProcess, FromWorker];
   /** `crashed` is false if it had been told to exit. `fromOutside` means a SIGKILL that was not ours. */
   exit: [worker: WorkerProcess, crashed: boolean, fromOutside: boolean];
-  /** A worker has become ready or spare. */
+  /** A worker has become ready, standby or spare. */
   available: [];
+  /** No worker is ready, and one more has failed to start. */
+  outage: [];
 }
 
 /** Keeps the serving generation's workers and a spare running. Knows nothing of calls. */
 export class Fleet extends EventEmitter<FleetEvents> {
   generation: Generation;
+  /** While a restart may yet be rolled back, this generation's workers keep running even with no calls. */
+  rollbackTo: Generation | undefined;
+  readonly #unproven = new WeakSet<Generation>();
   readonly #workers = new Map<WorkerProcess, Supervision>();
   readonly #log: Logger;
   readonly #idPrefix = randomBytes(2).toString('hex');
@@ -50,6 +56,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     exit: (worker, how) => this.#onExit(worker, how),
   };
   #forked = 0;
+  #startFailure: string | undefined;
   #replenishing = false;
   #backoffMs = 0;
   #forkAt = 0;
@@ -72,39 +79,74 @@ export class Fleet extends EventEmitter<FleetEvents> {
 
   /** The share of the serving workers' cores that calls leave unused. */
   get headroom(): number {
-    const workers = this.inState('ready', 'retiring', 'quarantine');
+    const workers = this.inState('ready', 'standby', 'retiring', 'quarantine');
     const used = workers.reduce((sum, { vitals }) => sum + vitals.loopUtilization, 0);
     return Math.max(0, 1 - used / this.generation.workers);
   }
 
-  /** Starts a generation's workers and makes it the serving one; or, if any fails, leaves all as it was. */
+  /** Why there is no worker, if the last one that was started failed to come up. */
+  get outage(): string | undefined {
+    return this.inState('ready').length === 0 ? this.#startFailure : undefined;
+  }
+
+  standbyOf(generation: Generation): WorkerProcess[] {
+    return this.inState('standby').filter((worker) => worker.generation === generation);
+  }
+
+  /** Starts a generation's workers and makes it the serving one. */
   async launch(generation: Generation): Promise<void> {
-    const workers = Array.from({ length: generation.workers }, () => this.#fork(generation));
+    await this.startStandby(generation);
+    this.promote(generation);
+  }
+
+  /** Starts a generation's workers beside the serving ones; or, if any fails, leaves all as it was. */
+  async startStandby(generation: Generation): Promise<void> {
+    const missing = generation.workers - this.standbyOf(generation).length;
+    const workers = Array.from({ length: missing }, () => this.#fork(generation));
     try {
       await Promise.all(
         workers.map(
           ([, supervision]) => new Promise<void>((resolve, reject) => (supervision.launch = { resolve, reject })),
         ),
       );
-      if (workers.some(([worker]) => !this.#workers.has(worker)))
+      if (workers.some(([worker]) => worker.state !== 'starting' || !this.#workers.has(worker)))
         throw new Error('A new worker died just after starting.');
     } catch (error) {
       for (const [worker] of workers) this.dismiss(worker);
       throw error;
     }
-    if (this.#replenishing && this.headroom < AMPLE_HEADROOM) this.#sparesWaitUntil = performance.now() + SPARE_WAIT_MS;
-    this.generation = generation;
-    for (const worker of this.all().filter((worker) => worker.generation !== generation)) {
-      if (worker.state === 'starting' || worker.state === 'spare') this.dismiss(worker);
-      else if (worker.state === 'ready' || worker.state === 'quarantine') worker.state = 'retiring';
-    }
     for (const [worker, supervision] of workers) {
       supervision.launch = undefined;
-      worker.state = 'ready';
+      worker.state = 'standby';
     }
+    this.emit('available');
+  }
+
+  /** Makes `generation` the serving one, on those of its workers that still run. All others retire. */
+  promote(generation: Generation): void {
+    if (this.#replenishing && this.headroom < AMPLE_HEADROOM) this.#sparesWaitUntil = performance.now() + SPARE_WAIT_MS;
+    this.generation = generation;
+    for (const worker of this.inState('starting', 'spare')) if (worker.generation !== generation) this.dismiss(worker);
+    for (const worker of this.inState('ready', 'standby', 'quarantine', 'retiring')) worker.state = 'retiring';
+    const own = this.inState('retiring').filter((worker) => worker.generation === generation);
+    for (const worker of own.slice(-generation.workers)) worker.state = 'ready';
     this.#replenishing = true;
     this.#backoffMs = this.#forkAt = 0;
+    this.#startFailure = undefined;
     this.emit('available');
+  }
+
+  retireStandby(generation: Generation): void {
+    for (const worker of this.standbyOf(generation)) worker.state = 'retiring';
+  }
+
+  /** The workers of an unproven generation hand back the calls that fail on them. */
+  setProven(generation: Generation, proven: boolean): void {
+    if (proven) this.#unproven.delete(generation);
+    else this.#unproven.add(generation);
+    for (const [worker, { hang }] of this.#workers) {
+      if (hang && worker.generation === generation) worker.send({ type: 'hand_back_failures', enabled: !proven });
+    }
   }
 
   inherit({ id, pid }: Reunion, socket: WebSocket): WorkerProcess {
@@ -173,11 +215,14 @@ export class Fleet extends EventEmitter<FleetEvents> {
     clearTimeout(supervision.deadline);
     supervision.hang = new HangDetector(() => sampleMainThread(worker.pid));
     supervision.readyAt = performance.now();
+    if (worker.generation && this.#unproven.has(worker.generation))
+      worker.send({ type: 'hand_back_failures', enabled: true });
     if (supervision.launch) {
       supervision.launch.resolve();
       return;
     }
     worker.state = 'spare';
+    this.#startFailure = undefined;
     this.#replenish();
     this.emit('available');
   }
@@ -188,17 +233,23 @@ export class Fleet extends EventEmitter<FleetEvents> {
     this.#workers.delete(worker);
     clearTimeout(supervision.deadline);
     const crashed = worker.state !== 'exiting';
+    const fromOutside = how === 'SIGKILL' && !supervision.failure;
     supervision.launch?.reject(new Error(supervision.failure ?? `A worker stopped while starting (${how}).`));
     if (crashed && !supervision.launch) {
       const { id, pid, callIds } = worker;
-      this.#log.error(
-        { worker: id, workerPid: pid, calls: callIds.size },
-        supervision.failure ?? `A worker died (${how})`,
-      );
+      const cause = supervision.failure ?? `A worker died (${how})`;
+      this.#log.error({ worker: id, workerPid: pid, calls: callIds.size }, cause);
       this.#noteCrash(supervision.readyAt);
+      // A worker that somebody killed says nothing of whether the next can start.
+      if (worker.state === 'starting' && !fromOutside) this.#noteStartFailure(cause);
     }
     this.#replenish();
-    this.emit('exit', worker, crashed, how === 'SIGKILL' && !supervision.failure);
+    this.emit('exit', worker, crashed, fromOutside);
+  }
+
+  #noteStartFailure(cause: string): void {
+    this.#startFailure = cause;
+    if (this.outage) this.emit('outage');
   }
 
   #noteCrash(readyAt: number | undefined): void {
@@ -241,6 +292,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     } catch (error) {
       this.#log.error({ err: error }, 'A worker could not be started');
       this.#noteCrash(undefined);
+      this.#noteStartFailure(messageOf(error));
     }
   }
 }

@@ -9,6 +9,8 @@ export type WorkerState =
   | 'spare'
   /** The only state that takes new calls. */
   | 'ready'
+  /** Of a generation that does not serve. It takes a restart's first calls, or those that fail on newer code. */
+  | 'standby'
   /** Holds calls that are suspected of crashing workers. */
   | 'quarantine'
   /** Exits once its calls have moved or ended. */
@@ -40,7 +42,7 @@ export class WorkerProcess {
   /** Unknown for an inherited worker. */
   readonly generation: Generation | undefined;
   readonly callIds = new Set<string>();
-  /** The calls that were sent to its own port and have yet to arrive. */
+  /** The calls that are moving to it, or were sent to its own port, and have yet to arrive. */
   readonly awaitedIds = new Set<string>();
   /** Its own, with the `uws` engine. */
   port: number | undefined;

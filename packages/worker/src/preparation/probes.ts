@@ -1,0 +1,72 @@
+// An accepted connection does not show that a model, a voice or the LLM's key is right. A real request does.
+import { TELEPHONE } from '@trunkline/audio';
+import { type Agent, type LlmProvider, languageOf, type Provider, type StsProvider } from '@trunkline/conversation';
+
+const PROBE_TIMEOUT_MS = 10_000;
+
+/** Resolves at the first sign of an answer. What it opened is closed when `done` aborts. */
+type Probe = (done: AbortSignal) => Promise<unknown>;
+
+/** One probe serves every call that uses the provider, and only a failed one is repeated. */
+const probes = new WeakMap<Provider, Promise<unknown>>();
+
+function probeOnce(provider: Provider, probe: Probe): Promise<unknown> {
+  const earlier = probes.get(provider);
+  if (earlier) return earlier;
+  const done = new AbortController();
+  const result = new Promise((resolve, reject) => {
+    const late = new Error(`${provider.name}: no answer in ${PROBE_TIMEOUT_MS} ms`);
+    const timer = setTimeout(reject, PROBE_TIMEOUT_MS, late);
+    done.signal.addEventListener('abort', () => clearTimeout(timer));
+    probe(done.signal).then(resolve, reject);
+  }).finally(() => done.abort());
+  probes.set(provider, result);
+  result.catch(() => probes.delete(provider));
+  return result;
+}
+
+/** The tools go along because a service may refuse their schemas. None of them is run. */
+function askLlm(llm: LlmProvider, { tools }: Agent): Probe {
+  const request = { messages: [{ role: 'user', content: 'Say OK.' } as const], tools };
+  return (done) => new Promise((resolve, reject) => llm.complete(request, resolve, done).then(resolve, reject));
+}
+
+function speak({ tts, language }: Agent): Probe {
+  return (done) =>
+    new Promise((resolve, reject) => {
+      const voice = tts.open({ format: tts.formatFor(TELEPHONE), language });
+      done.addEventListener('abort', () => voice.close());
+      const listener = { audio: resolve, words() {}, done: () => resolve(undefined), error: reject };
+      voice.speak(languageOf(language).phrases.filler, listener, false);
+    });
+}
+
+function connect(sts: StsProvider, { language, tools }: Agent): Probe {
+  const ignore = () => {};
+  return (done) =>
+    new Promise<void>((resolve, reject) => {
+      const formats = sts.formatsFor({ input: TELEPHONE, output: TELEPHONE });
+      const link = sts.open(
+        { ...formats, language, instructions: '', tools, history: [] },
+        {
+          ...{ alive: ignore, audio: ignore, text: ignore, listening: ignore, responded: ignore, used: ignore },
+          ...{ callerStarted: ignore, callerFinished: ignore, transcript: ignore, complained: ignore },
+          ready: resolve,
+          error: reject,
+        },
+      );
+      done.addEventListener('abort', () => link.close());
+    });
+}
+
+/** Rejects with the error of the first provider that fails. */
+export async function probeProviders(agent: Agent): Promise<void> {
+  const { sts, llm, tts, routes } = agent;
+  if (sts) {
+    // A full-duplex server takes one call at a time, and that call may be the one that is to move.
+    if (!sts.fullDuplex) await probeOnce(sts, connect(sts, agent));
+    return;
+  }
+  const llms = [llm, ...(routes?.all.flatMap((route) => route.llm ?? []) ?? [])];
+  await Promise.all([...llms.map((each) => probeOnce(each, askLlm(each, agent))), probeOnce(tts, speak(agent))]);
+}
