@@ -29,6 +29,8 @@ export interface NodeOptions {
   readonly deployer: Deployer;
   readonly directory: Directory;
   readonly writeRecord: RecordWriter;
+  /** False while too many call records wait in memory for the disk. */
+  readonly mayAdmit?: () => boolean;
   readonly log: Logger;
 }
 
@@ -67,7 +69,7 @@ export class Node {
     this.directory = directory;
     this.fleet = new Fleet(options.generation, log);
     this.calls = new CallTable(directory, options.writeRecord, log);
-    this.admission = new Admission(this.fleet, this.calls);
+    this.admission = new Admission(this.fleet, this.calls, options.mayAdmit);
     this.placement = new Placement(this.fleet, this.calls, directory, log);
     this.mover = new Mover(this.fleet, this.calls, this.placement, directory, log);
     this.endHooks = new EndHooks(this.fleet, this.calls);

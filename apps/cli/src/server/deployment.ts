@@ -93,17 +93,32 @@ export class Deployment implements Deployer {
       const providersFingerprint = hash(providersHash ?? codeHash, config.snapshot.env);
       return [name, { ...agent, seats, providersFingerprint }] as const;
     });
+    const context = { ...this.#context, callerId: settings.outbound.from };
+    const gateways = gatewayControls(settings.gateways, context);
+    const doors = gatewayDoors(settings.gateways, context);
+    // The gateway's secret lets another node open a checkpoint, and the node's lets a restart change the gateway's.
+    const { nodeSecret } = context;
+    const checkpointSecrets = Object.fromEntries(
+      [...gateways.keys(), ...doors.keys()].map((name) => [
+        name,
+        [gateways.get(name)?.secret ?? nodeSecret, nodeSecret],
+      ]),
+    );
     const generation: Generation = {
       ...settings,
       id: randomBytes(3).toString('hex'),
       workers,
       maxCallsPerWorker: this.#withinFileLimit(settings.maxCallsPerWorker, workers),
       agents: new Map(entries),
-      gateways: gatewayControls(settings.gateways, this.#context),
-      doors: gatewayDoors(settings.gateways, this.#context),
+      gateways,
+      doors,
       workerUrl: (port) => workerUrl(settings, this.#context.publicUrl, port),
       forkWorker: (id) =>
-        forkEntry('worker', this.#setup(id, config), { execArgv: [...process.execArgv, ...WORKER_HEAP] }),
+        forkEntry(
+          'worker',
+          { ...this.#setup(id, config), checkpointSecrets },
+          { execArgv: [...process.execArgv, ...WORKER_HEAP] },
+        ),
     };
     this.#configs.set(generation, config);
     return generation;

@@ -12,6 +12,8 @@ export interface ProcessSetup {
   readonly settings: NodeSettings;
   readonly modelsDir: string;
   readonly inferenceAddress: InferenceAddress;
+  /** By gateway: the secrets that encrypt what a call's checkpoints must not hold in clear. Any one of them opens it. */
+  readonly checkpointSecrets?: Readonly<Record<string, readonly string[]>>;
 }
 
 export interface InferenceSetup extends RuntimeSettings {

@@ -15,10 +15,12 @@ export function isStrained({ vitals, generation }: WorkerProcess): boolean {
 export class Admission {
   readonly #fleet: Fleet;
   readonly #calls: CallTable;
+  readonly #mayAdmit: () => boolean;
   readonly #holds = new Map<string, NodeJS.Timeout>();
   open = false;
 
-  constructor(fleet: Fleet, calls: CallTable) {
+  constructor(fleet: Fleet, calls: CallTable, mayAdmit = () => true) {
+    this.#mayAdmit = mayAdmit;
     this.#fleet = fleet;
     this.#calls = calls;
   }
@@ -28,7 +30,7 @@ export class Admission {
   }
 
   get freeSeats(): number {
-    if (!this.open) return 0;
+    if (!this.open || !this.#mayAdmit()) return 0;
     let room = 0;
     let seated = 0;
     for (const worker of this.#fleet.all()) {
