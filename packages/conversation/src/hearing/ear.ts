@@ -90,6 +90,11 @@ export class Ear {
     return this.settled || this.#transcribedMs >= this.voice.endMs - INTERIM_SLACK_MS;
   }
 
+  /** Why a transcript is late, if the cause is a fault of STT. */
+  get delay(): string | undefined {
+    return this.#transcriber?.delay;
+  }
+
   /** Starts to listen, beginning with what was heard so far, or changes to another agent's STT. */
   use(agent: Agent): void {
     const earlier = this.#agent;

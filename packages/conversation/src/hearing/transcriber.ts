@@ -53,6 +53,10 @@ export class Transcriber {
     return durationMs(this.#line, this.sent);
   }
 
+  get delay(): string | undefined {
+    return this.#stream.delay;
+  }
+
   sendUpTo(positionMs: number): void {
     const to = Math.min(this.#tape.end, byteLengthOf(this.#line, positionMs));
     if (to <= Math.max(this.sent, this.#tape.start)) return;

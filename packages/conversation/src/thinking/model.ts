@@ -42,7 +42,12 @@ export async function askModel(
   };
   try {
     const failedOver = (failover: Failover) => desk.report({ type: 'failover', ...failover });
-    const request = { messages: messagesFor(desk, reply, instructions), tools, failedOver };
+    const request = {
+      messages: messagesFor(desk, reply, instructions),
+      tools,
+      failedOver,
+      maxWaitMs: desk.agent.limits.replyMs,
+    };
     const { toolCalls, usage, servedBy } = await llm.complete(request, write, signal);
     for (const unit of ['inputTokens', 'outputTokens'] as const) {
       desk.use({ stage: 'llm', provider: servedBy ?? llm.name, unit, amount: usage?.[unit] ?? 0 });
