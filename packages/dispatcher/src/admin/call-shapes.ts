@@ -29,7 +29,7 @@ const timings = z
   .partial();
 
 const event = <Type extends string, Fields extends z.ZodRawShape>(type: Type, fields: Fields) =>
-  z.object({ type: z.literal(type), atMs, ...fields });
+  z.object({ type: z.literal(type), atMs, provisional: text.optional(), ...fields });
 
 export const callEvent = z.discriminatedUnion('type', [
   event('caller_said', { text, speech }),
@@ -49,6 +49,13 @@ export const callEvent = z.discriminatedUnion('type', [
   event('error', { source: z.enum([...role.options, 'tool', 'agent', 'gateway']), message: text }),
   event('failover', { stage, from: text, to: text, reason: text }),
   event('moved', { cause: z.enum(['crash', 'restart', 'reconnect']), worker: text }),
+  event('recording', { state: z.enum(['paused', 'resumed']) }),
+  event('revised', {
+    id: text,
+    event: z
+      .unknown()
+      .describe('Only in the stream of events: the final form of the event that had this id as its provisional.'),
+  }),
 ]);
 
 export const callInfo = z.object({
@@ -61,6 +68,7 @@ export const callInfo = z.object({
   startedAt: time,
   direction: z.literal('outbound').optional(),
   briefing: text.optional().describe("On the call to a warm transfer's person: what they are told."),
+  sealedBriefing: text.optional().describe('The briefing as it is spoken, encrypted, where a redact hook changed it.'),
 });
 
 const pricedUnit = z.object({ provider: text, unit: text });

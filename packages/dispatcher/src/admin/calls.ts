@@ -1,3 +1,4 @@
+import { applyRevisions } from '@trunkline/conversation';
 import type { NodeCommand, RecordService } from '@trunkline/store';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
@@ -19,9 +20,9 @@ async function command(node: Node, order: NodeCommand): Promise<void> {
 
 async function findCall(node: Node, records: RecordService, id: string) {
   const call = node.calls.get(id);
-  if (call) return { ...describeCall(node, call), events: call.events };
+  if (call) return { ...describeCall(node, call), events: applyRevisions(call.events) };
   const elsewhere = await node.directory.liveCall(id);
-  if (elsewhere) return { ...elsewhere, state: 'live' as const };
+  if (elsewhere) return { ...elsewhere, events: applyRevisions(elsewhere.events), state: 'live' as const };
   const ringing = node.outbound.dialler.ringing(id);
   if (ringing) return { ...ringing, state: 'ringing' as const };
   const record = await fromRecords(records.get(id));

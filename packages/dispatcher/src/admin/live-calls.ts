@@ -1,4 +1,4 @@
-import type { CallEvent } from '@trunkline/conversation';
+import { applyRevisions, type CallEvent } from '@trunkline/conversation';
 import type { LiveCall } from '@trunkline/store';
 import type { CallPhase, HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
@@ -15,7 +15,7 @@ export interface LiveCallView extends LiveCall {
 const isSpeech = (event: CallEvent) => event.type === 'caller_said' || event.type === 'agent_said';
 
 export function describeCall(node: Node, { info, worker, phase, events }: HeldCall): LiveCallView {
-  const lastSaid = events.findLast(isSpeech)?.text.slice(0, LAST_SAID_LENGTH);
+  const lastSaid = applyRevisions(events).findLast(isSpeech)?.text.slice(0, LAST_SAID_LENGTH);
   return { ...info, node: node.id, worker: worker?.id, state: phase, lastSaid };
 }
 
@@ -32,7 +32,7 @@ export async function listLiveCalls(node: Node, search: string): Promise<LiveCal
   if (!words) return calls;
 
   return calls.filter(({ id, agent, from, to, parameters }) => {
-    const said = node.calls.get(id)?.events.filter(isSpeech) ?? [];
+    const said = applyRevisions(node.calls.get(id)?.events ?? []).filter(isSpeech);
     const fields = [agent, from, to, ...Object.values(parameters), ...said.map(({ text }) => text)];
     const text = fields.join(' ').toLowerCase();
     return words.every((word) => text.includes(word)) || id.startsWith(search.trim());

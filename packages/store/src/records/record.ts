@@ -1,4 +1,13 @@
-import type { CallEvent, CallInfo, Ending, EndReason, Json, TurnTimings, Usage } from '@trunkline/conversation';
+import {
+  applyRevisions,
+  type CallEvent,
+  type CallInfo,
+  type Ending,
+  type EndReason,
+  type Json,
+  type TurnTimings,
+  type Usage,
+} from '@trunkline/conversation';
 import type { OwnedCall } from '../directory.ts';
 
 export const RECORD_VERSION = 1;
@@ -53,10 +62,11 @@ export interface CallRecord extends CallInfo {
 }
 
 export function buildRecord(
-  { info, epoch, events }: OwnedCall,
+  { info, epoch, events: reported }: OwnedCall,
   ending: Ending,
   { node, endedAt }: { node: string; endedAt: number },
 ): CallRecord {
+  const events = applyRevisions(reported);
   // Named one by one, so that nothing else on the caller's object gets into a record.
   const { id, gateway, agent, from, to, parameters, startedAt, direction } = info;
   return {
