@@ -12,7 +12,7 @@ export interface LoadedConfig {
   readonly plan: Plan;
 }
 
-export type LoaderReply = { readonly loaded: LoadedConfig } | { readonly problem: string };
+export type LoaderReply<Loaded = LoadedConfig> = { readonly loaded: Loaded } | { readonly problem: string };
 
 /** Undefined if none is named and this folder has none. */
 export function findConfigFile(named: string | undefined): string | undefined {
@@ -25,7 +25,13 @@ export function findConfigFile(named: string | undefined): string | undefined {
 
 /** Reads and checks the config in a process of its own, where the user's code can do no harm. */
 export function loadConfig(source: ConfigSource): Promise<LoadedConfig> {
-  const loader = forkEntry('config-loader', source, {
+  return runLoader('config-loader', source);
+}
+
+/** Starts an entry that reads the config, and resolves to what it replies. What the config prints goes to stderr. */
+export function runLoader<Loaded>(entry: string, source: ConfigSource): Promise<Loaded> {
+  const loader = forkEntry(entry, source, {
+    stdio: ['ignore', 2, 2, 'ipc'],
     detached: false,
     timeout: LOAD_TIMEOUT_MS,
     killSignal: 'SIGKILL',
@@ -33,7 +39,7 @@ export function loadConfig(source: ConfigSource): Promise<LoadedConfig> {
   return new Promise((resolve, reject) => {
     loader.on('message', (message: unknown) => {
       // The user's code may send messages of its own, such as a process manager's "ready".
-      const reply: LoaderReply = Object(message);
+      const reply: LoaderReply<Loaded> = Object(message);
       if ('loaded' in reply) resolve(reply.loaded);
       else if ('problem' in reply) reject(new Error(reply.problem));
     });
