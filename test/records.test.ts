@@ -1,8 +1,9 @@
 import { fork } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { recordsConfig } from '@trunkline/store';
 import { CLI, isRunning, makeFolder, startCluster } from './support/cluster.ts';
+import { jobsProcess } from './support/records.ts';
 import { startRedis } from './support/redis.ts';
 import { ask, startProviders, untilSaid } from './support/rig.ts';
 import { until } from './support/until.ts';
@@ -10,9 +11,6 @@ import { startWebhookReceiver } from './support/webhook-receiver.ts';
 
 const opened = [];
 afterAll(() => Promise.all(opened.map((part) => part.close())));
-
-const jobsProcess = (node) =>
-  node.pids().find((pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('jobs.js'));
 
 test('a call is summarised, priced, sent, found and deleted, though the jobs process is killed', async () => {
   const providers = await startProviders({

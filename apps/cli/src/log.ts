@@ -1,14 +1,9 @@
-import { destination, type Logger, pino } from 'pino';
-
-/** Lines past this are dropped, so that a stalled reader costs neither calls nor memory. */
-const MAX_BUFFERED_BYTES = 4 * 1024 * 1024;
-/** Writes of up to this size are atomic on a pipe that several processes share. */
-const PIPE_BUF = 4096;
+import { type Logger, pino } from 'pino';
+import { LogOutput } from './log-output.ts';
 
 /** Readable on a terminal, JSON otherwise. Every process writes to the standard output that it inherited. */
 export async function createLog(level: string, bindings: Record<string, string> = {}): Promise<Logger> {
-  const output = destination({ fd: 1, sync: false, maxLength: MAX_BUFFERED_BYTES, maxWrite: PIPE_BUF });
-  output.on('error', () => {});
+  const output = new LogOutput(1);
   const options = {
     level,
     base: { pid: process.pid, ...bindings },

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JobCounts, RecordService } from '@trunkline/store';
+import { type DiskSpace, type JobCounts, PROBLEM_KINDS, type RecordService } from '@trunkline/store';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
+import { type RecordsHealthSource, unreadyReason } from './admin/readiness.ts';
 import type { Node } from './node.ts';
 import type { WorkerProcess } from './workers/worker-process.ts';
 
@@ -49,6 +50,30 @@ export class NodeMetrics {
       counts = await records.counts().catch(() => counts);
     };
     setInterval(poll, JOBS_POLL_MS).unref();
+  }
+
+  watchRecords(records: RecordsHealthSource): void {
+    this.#gauge('ready', 'Whether /readyz answers 200.', () => [[{}, Number(!unreadyReason(this.#node, records))]]);
+    this.#gauge(
+      'records_waiting',
+      'Call records that wait because they could not be stored.',
+      () => [
+        [{ place: 'memory' }, records.health.waitingInMemory],
+        [{ place: 'outbox' }, records.health.waitingInOutbox],
+      ],
+      'place',
+    );
+    this.#gauge(
+      'records_problem',
+      'One while a problem of this kind keeps call records from being stored.',
+      () => PROBLEM_KINDS.map((kind) => [{ kind }, Number(records.health.problems.some((each) => each.kind === kind))]),
+      'kind',
+    );
+    const ofDisk = (name: string, help: string, field: keyof DiskSpace) =>
+      this.#gauge(`disk_${name}`, help, () => [[{}, Number(records.health.disk?.[field])]]);
+    ofDisk('free_bytes', 'Free space on the disk that holds dataDir.', 'freeBytes');
+    ofDisk('size_bytes', 'The size of that disk.', 'sizeBytes');
+    ofDisk('low', 'Whether that disk is low on space.', 'low');
   }
 
   /** Scrapes that overlap share one round of the workers. */
@@ -105,6 +130,11 @@ export class NodeMetrics {
     ofNode('seats', 'Calls that this node may take.', () => node.admission.totalSeats);
     ofNode('seats_free', 'Calls that this node would take now.', () => node.admission.freeSeats);
     ofNode('draining', 'Whether this node is draining.', () => node.draining);
+    ofNode(
+      'generation_failing',
+      'Whether calls fail on the newest code, and go to the code before.',
+      () => node.restarts.failure !== undefined,
+    );
     ofNode('redis_up', 'Zero while a configured Redis is away.', () => node.directory.healthy);
 
     const ofWorker = (name: string, help: string, read: (worker: WorkerProcess) => number) =>

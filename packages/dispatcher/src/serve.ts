@@ -36,6 +36,7 @@ export function servePublic(server: Server, node: Node, callPageDir: string): vo
 
 export function serveAdmin(server: Server, node: Node, options: AdminOptions): void {
   node.metrics.watchJobs(options.records);
+  node.metrics.watchRecords(options.recordsMonitor);
   server.on('request', limitPipelining(getRequestListener(adminRoutes(node, options).fetch, FOR_HEALTH_CHECKS)));
   server.on('upgrade', async (request, socket: Socket, head) => {
     socket.on('error', () => socket.destroy());

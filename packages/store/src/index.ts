@@ -1,9 +1,12 @@
+export { closeDatabase } from './archive/close.ts';
 export * from './campaigns/campaign.ts';
 export { openDirectory } from './directory/open.ts';
 export * from './directory.ts';
 export type { Log } from './log.ts';
 export { type RecordsConfig, recordsConfig } from './records/config.ts';
 export { priceOf } from './records/cost.ts';
+export { type DiskSpace, PROBLEM_KINDS, type RecordsHealth, type RecordsProblem } from './records/health.ts';
+export { RecordsMonitor } from './records/monitor.ts';
 export { Outbox } from './records/outbox.ts';
 export { Records } from './records/reader.ts';
 export * from './records/record.ts';

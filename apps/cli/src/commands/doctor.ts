@@ -9,13 +9,14 @@ function render({ status, subject, detail, fix }: Finding): string {
 
 export const doctorCommand = new Command('doctor')
   .description(
-    'Check the config, keys, providers, Redis, models, public URL and file limit. Each provider gets one small request.',
+    'Check the config, keys, providers, Redis, models, public URL, file limit, disk and records. Each provider gets one small request.',
   )
   .option('-c, --config <file>', 'default: trunkline.config.{ts,js,yaml,json} in this folder')
+  .option('--data-dir <folder>', 'replaces dataDir')
   .option('--json', 'print JSON')
   .addHelpText('after', '\nExample:\n  trunkline doctor && trunkline serve')
-  .action(async ({ config, json }: { config?: string; json?: boolean }) => {
-    const findings = await (await import('../doctor/examine.ts')).examine(config);
+  .action(async ({ config, dataDir, json }: { config?: string; dataDir?: string; json?: boolean }) => {
+    const findings = await (await import('../doctor/examine.ts')).examine(config, dataDir);
     const report = json ? JSON.stringify(findings) : findings.map(render).join('\n');
     // The config's own code, and providers' connection pools, may hold the process open.
     process.stdout.write(`${report}\n`, () =>

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { NodeView } from '@trunkline/dispatcher';
 import { Command } from 'commander';
 import { askServer, findDataDir, type ServerOptions, withServerOptions } from '../admin-client.ts';
+import { describeRecords } from '../records-text.ts';
 import { readRuntime } from '../runtime.ts';
 
 const POLL_MS = 250;
@@ -16,9 +17,16 @@ export const drainCommand = withServerOptions(new Command('drain'))
     const server = await readRuntime(dataDir);
     let node: NodeView | undefined = await askServer<NodeView>(server, 'POST', '/drain');
     let shown: number | undefined;
+    let warned = false;
     while (node?.draining) {
       if (node.calls !== shown && !options.json) console.log(`Draining. Calls left: ${node.calls}`);
       shown = node.calls;
+      if (node.records?.waitingInMemory > 0 && !warned) {
+        warned = true;
+        console.error(
+          ['The server stays until its call records are safe.', ...describeRecords(node.records)].join('\n'),
+        );
+      }
       if (!options.wait) break;
       await sleep(POLL_MS);
       node = await askServer<NodeView>(server, 'GET', '/node').catch(() => undefined);

@@ -2,12 +2,25 @@ import type { NodeView, WorkerView } from '@trunkline/dispatcher';
 import type { NodeStatus } from '@trunkline/store';
 import { Command } from 'commander';
 import { askServer, findServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
+import { describeRecords } from '../records-text.ts';
 import { table } from '../table.ts';
 
+function stateOf({ draining, restarting, unreadyReason }: NodeView): string {
+  if (draining) return 'draining';
+  if (unreadyReason) return unreadyReason === 'starting' ? unreadyReason : 'not ready';
+  return restarting ? 'restarting' : 'ready';
+}
+
 function render(node: NodeView, workers: WorkerView[], nodes: NodeStatus[]): string {
-  const state = node.draining ? 'draining' : node.restarting ? 'restarting' : node.ready ? 'ready' : 'starting';
+  const state = stateOf(node);
+  const ofRecords = node.records?.problems.some(({ detail }) => detail === node.unreadyReason);
   const summary = [
     `Node ${node.id} is ${state}: ${node.calls} of ${node.seats} seats in use.`,
+    ...(state === 'not ready' && !ofRecords ? [`It cannot serve a call: ${node.unreadyReason}.`] : []),
+    ...(node.generationFailure
+      ? [`Calls fail on the newest code, and go to the code before: ${node.generationFailure}`]
+      : []),
+    ...describeRecords(node.records),
     ...(node.redisUp ? [] : ['Redis is away. Calls go on.']),
     ...node.disabledProviders.map((name) => `Provider ${name} is switched off.`),
   ];
@@ -28,7 +41,7 @@ function render(node: NodeView, workers: WorkerView[], nodes: NodeStatus[]): str
 }
 
 export const statusCommand = withServerOptions(new Command('status'))
-  .description("Show the running server's workers and calls, and its cluster's nodes.")
+  .description("Show the running server's workers, calls and problems, and its cluster's nodes.")
   .option('--json', 'print JSON')
   .addHelpText('after', '\nExample:\n  trunkline status --json')
   .action(async (options: ServerOptions & { json?: boolean }) => {

@@ -1,10 +1,12 @@
+import { resolve } from 'node:path';
 import { messageOf } from '@trunkline/conversation/errors';
 import { openConfig } from '../config/open.ts';
 import type { Finding } from './finding.ts';
 import { checkProviders } from './providers.ts';
+import { checkRecords } from './records.ts';
 import { checkFileLimit, checkModels, checkPublicUrl, checkRedis } from './surroundings.ts';
 
-export async function examine(configFile: string | undefined): Promise<Finding[]> {
+export async function examine(configFile: string | undefined, dataDir?: string): Promise<Finding[]> {
   const opened = await openConfig(configFile).catch(messageOf);
   if (typeof opened === 'string') {
     return [
@@ -20,5 +22,7 @@ export async function examine(configFile: string | undefined): Promise<Finding[]
     checkPublicUrl(config),
     checkFileLimit(config),
   ]);
-  return [{ status: 'ok', subject: 'config', detail }, ...findings.flat()];
+  // Reading a large database blocks this process, which would make the providers look slow.
+  const ofRecords = await checkRecords(resolve(dataDir ?? config.dataDir));
+  return [{ status: 'ok', subject: 'config', detail }, ...findings.flat(), ...ofRecords];
 }

@@ -1,16 +1,13 @@
-import { execFileSync } from 'node:child_process';
 import { messageOf } from '@trunkline/conversation/errors';
 import { isLoopback } from '@trunkline/gateways';
 import { defaultModelsDir, missingFiles } from '@trunkline/inference/models';
 import type { NodeSettings, Plan } from '@trunkline/sdk/runtime';
 import { inspectRedis } from '@trunkline/store/inspect';
 import { usableCores } from '../server/cores.ts';
+import { callsWithin, filesNeeded, openFileLimit } from '../server/file-limit.ts';
 import type { Finding } from './finding.ts';
 
 const HOSTED_GATEWAYS = ['twilio', 'telnyx', 'plivo', 'vonage', 'exotel'];
-/** In a worker: the line, STT, TTS, the LLM and a recording. */
-const FILES_A_CALL = 5;
-const SPARE_FILES = 200;
 
 export function checkModels({ models, settings }: Plan): Finding {
   const folder = settings.modelsDir ?? defaultModelsDir();
@@ -66,11 +63,11 @@ export async function checkPublicUrl({ publicUrl, gateways }: NodeSettings): Pro
 
 export function checkFileLimit({ workers = usableCores(), maxCallsPerWorker }: NodeSettings): Finding {
   const subject = 'open files';
-  // Node raises its own limit to the hard one, and a child inherits that.
-  const limit = Number(execFileSync('sh', ['-c', 'ulimit -n'], { encoding: 'utf8' })) || Number.POSITIVE_INFINITY;
-  const needed = maxCallsPerWorker * Math.max(workers, FILES_A_CALL) + SPARE_FILES;
+  const limit = openFileLimit();
+  const needed = filesNeeded(workers, maxCallsPerWorker);
   if (limit >= needed)
     return { status: 'ok', subject, detail: `a process may open ${limit}, and needs up to ${needed}` };
   const fix = `Raise it with "ulimit -n ${2 * needed}", or LimitNOFILE in the systemd unit.`;
-  return { status: 'problem', subject, detail: `a process may open ${limit}, but needs ${needed} when full`, fix };
+  const detail = `a process may open ${limit}, so each worker takes ${callsWithin(limit, workers)} calls, not ${maxCallsPerWorker}`;
+  return { status: 'problem', subject, detail, fix };
 }

@@ -1,19 +1,19 @@
 import { randomBytes } from 'node:crypto';
-import { rm } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listen, Node, serveAdmin, servePublic } from '@trunkline/dispatcher';
 import { isLoopback } from '@trunkline/gateways';
-import { openDirectory } from '@trunkline/store';
-import { buildRecord, Outbox, recordingPath } from '@trunkline/store/outbox';
+import { closeDatabase, openDirectory, RecordsMonitor } from '@trunkline/store';
+import { buildRecord, OutboxWriter, recordingPath } from '@trunkline/store/outbox';
 import { callerSecrets } from '../calling/caller-secrets.ts';
 import { distPath } from '../child.ts';
 import { findConfigFile, loadConfig } from '../config/load.ts';
 import type { ConfigSource } from '../config/snapshot.ts';
 import { createLog } from '../log.ts';
-import { type Runtime, runtimePath, writePrivateJson } from '../runtime.ts';
+import type { Runtime } from '../runtime.ts';
 import { Deployment } from './deployment.ts';
 import { ensureSoleServer, loadIdentity } from './identity.ts';
+import { RuntimeFile } from './runtime-file.ts';
 import { handleSignals } from './signals.ts';
 import { restartOnEdit } from './watch.ts';
 
@@ -62,7 +62,10 @@ export async function runServer(options: ServeOptions): Promise<number> {
   const publicUrl = settings.publicUrl ?? front.url;
   const exposed = !(isLoopback(new URL(publicUrl).host) && (settings.host === '::1' || isLoopback(settings.host)));
   const deployer = new Deployment(config, nodeId, { host: settings.host, publicUrl, exposed, nodeSecret }, log);
-  const outbox = new Outbox(dataDir);
+  const writer = new OutboxWriter({ dataDir, log, publish: redisUrl ? deployer.records.publish : undefined });
+  const recordsMonitor = new RecordsMonitor(writer, deployer.records);
+  void recordsMonitor.run();
+  const runtimeFile = new RuntimeFile(dataDir, log);
   const tracing = settings.tracing && new (await import('./tracing.ts')).Tracing(settings.tracing, nodeId);
   try {
     const node = new Node({
@@ -73,9 +76,10 @@ export async function runServer(options: ServeOptions): Promise<number> {
       deployer,
       directory,
       log,
+      mayAdmit: () => !writer.full,
       async writeRecord(call, ending) {
         const record = buildRecord(call, ending, { node: nodeId, endedAt: Date.now() });
-        await outbox.put(record);
+        await writer.put(record);
         tracing?.add(record);
       },
     });
@@ -87,6 +91,7 @@ export async function runServer(options: ServeOptions): Promise<number> {
       callers: { token: callerToken, secrets: () => callerSecrets(deployer.config.plan.settings.gateways) },
       consoleDir: distPath('public/console'),
       records: deployer.records,
+      recordsMonitor,
       recordingPath: (callId) => recordingPath(dataDir, callId),
     });
     await node.openDoors();
@@ -98,7 +103,7 @@ export async function runServer(options: ServeOptions): Promise<number> {
       callerToken,
       doors: node.doors.addresses,
     };
-    await writePrivateJson(runtimePath(dataDir), runtime);
+    await runtimeFile.keep(runtime);
 
     const insisted = handleSignals(node);
     const started = deployer.provision(config).then(() => node.start());
@@ -107,17 +112,21 @@ export async function runServer(options: ServeOptions): Promise<number> {
       announce(node, runtime);
       return node.drained;
     });
-    const stopped = Promise.race([served, node.drained]).then(() => node.close());
+    const stopped = Promise.race([served, node.drained])
+      .then(() => node.close())
+      .then(() => writer.flush());
     if (await Promise.race([stopped.then(() => true), insisted])) return 0;
     await Promise.race([node.abort(), sleep(ABORT_MS)]);
     await deployer.close('SIGKILL');
+    const callIds = writer.onlyInMemory;
+    if (callIds.length > 0) log.error({ callIds }, 'The records of these calls are lost: the disk never took them');
     return INTERRUPTED;
   } finally {
     await Promise.all([
-      deployer.close(),
+      deployer.close().then(() => closeDatabase(dataDir, log)),
       directory.close(),
       tracing?.close(),
-      rm(runtimePath(dataDir), { force: true }),
+      runtimeFile.remove(),
     ]);
   }
 }

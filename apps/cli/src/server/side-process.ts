@@ -33,8 +33,12 @@ export class SideProcess {
     child.once('close', (code, signal) => {
       if (this.#child !== child) return;
       this.#child = undefined;
-      this.#log.error(`The ${this.#name} process died (${signal ?? `exit code ${code}`}), and is being started again`);
-      const settled = performance.now() - startedAt > MAX_BACKOFF_MS;
+      // A process exits with 0 to be replaced, and has said why.
+      if (code !== 0)
+        this.#log.error(
+          `The ${this.#name} process died (${signal ?? `exit code ${code}`}), and is being started again`,
+        );
+      const settled = code === 0 || performance.now() - startedAt > MAX_BACKOFF_MS;
       this.#backoffMs = settled ? FIRST_BACKOFF_MS : Math.min(MAX_BACKOFF_MS, 2 * this.#backoffMs);
       this.#startLater();
     });

@@ -13,6 +13,7 @@ import { clusterRoutes } from './cluster.ts';
 import { eventRoutes } from './events.ts';
 import { healthRoutes } from './health.ts';
 import { providerRoutes } from './providers.ts';
+import type { RecordsHealthSource } from './readiness.ts';
 import { recordingRoutes } from './recordings.ts';
 import { recordRoutes } from './records.ts';
 import { type Route, route } from './route.ts';
@@ -23,14 +24,15 @@ export interface AdminOptions {
   readonly callers: { readonly token: string; secrets(): object };
   readonly consoleDir: string;
   readonly records: RecordService;
+  readonly recordsMonitor: RecordsHealthSource;
   recordingPath(callId: string): string;
 }
 
-function allRoutes(node: Node, { records, recordingPath }: AdminOptions): Route[] {
+function allRoutes(node: Node, { records, recordsMonitor, recordingPath }: AdminOptions): Route[] {
   let document: Promise<object> | undefined;
   const routes: Route[] = [
-    ...healthRoutes(node),
-    ...clusterRoutes(node),
+    ...healthRoutes(node, recordsMonitor),
+    ...clusterRoutes(node, recordsMonitor),
     ...providerRoutes(node),
     ...callRoutes(node, records),
     ...recordingRoutes(recordingPath),

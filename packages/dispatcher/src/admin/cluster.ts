@@ -1,19 +1,24 @@
 import { HTTPException } from 'hono/http-exception';
 import type { Node } from '../node.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
+import { type RecordsHealthSource, unreadyReason } from './readiness.ts';
 import { type Route, route } from './route.ts';
 
 function describeWorker({ id, pid, state, callIds, vitals, generation }: WorkerProcess) {
   return { id, pid, state, calls: callIds.size, generation: generation?.id, ...vitals };
 }
 
-function describeNode(node: Node) {
+function describeNode(node: Node, records: RecordsHealthSource) {
+  const reason = unreadyReason(node, records);
   return {
     ...node.status,
     pid: process.pid,
-    ready: node.admission.open,
+    ready: reason === undefined,
+    unreadyReason: reason,
+    records: records.health,
     seats: node.admission.totalSeats,
     generation: node.fleet.generation.id,
+    generationFailure: node.restarts.failure,
     restarting: node.restarts.underWay,
     callsToMove: node.mover.pending.length,
     redisUp: node.directory.healthy,
@@ -26,10 +31,10 @@ function describeNode(node: Node) {
 export type WorkerView = ReturnType<typeof describeWorker>;
 export type NodeView = ReturnType<typeof describeNode>;
 
-export function clusterRoutes(node: Node): Route[] {
+export function clusterRoutes(node: Node, records: RecordsHealthSource): Route[] {
   return [
     route('GET', '/v1/node', { operationId: 'getNode', summary: 'This node', answer: 'Node' }, () =>
-      describeNode(node),
+      describeNode(node, records),
     ),
     route(
       'GET',
@@ -46,7 +51,7 @@ export function clusterRoutes(node: Node): Route[] {
       { operationId: 'drain', summary: 'Begin to drain this node', answer: 'Node', status: 202 },
       () => {
         node.drain();
-        return describeNode(node);
+        return describeNode(node, records);
       },
     ),
     route(

@@ -1,8 +1,9 @@
 import { HTTPException } from 'hono/http-exception';
 import type { Node } from '../node.ts';
+import { type RecordsHealthSource, unreadyReason } from './readiness.ts';
 import { type Route, route } from './route.ts';
 
-export function healthRoutes(node: Node): Route[] {
+export function healthRoutes(node: Node, records: RecordsHealthSource): Route[] {
   return [
     route(
       'GET',
@@ -15,13 +16,14 @@ export function healthRoutes(node: Node): Route[] {
       '/readyz',
       {
         operationId: 'checkReadiness',
-        summary: 'Whether this node takes new calls',
+        summary: 'Whether this node can serve a new call and keep its record',
         answer: 'text/plain',
-        refusals: { 503: 'It is starting or draining.' },
+        refusals: { 503: 'It cannot, and the error says why.' },
       },
       ({ context }) => {
-        if (node.admission.open) return context.text('ready');
-        throw new HTTPException(503, { message: node.draining ? 'draining' : 'starting' });
+        const message = unreadyReason(node, records);
+        if (message === undefined) return context.text('ready');
+        throw new HTTPException(503, { message });
       },
     ),
     route(

@@ -1,6 +1,6 @@
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
-import type { AgentEntry } from '../generation.ts';
+import { type AgentEntry, strandedStages } from '../generation.ts';
 import type { Node } from '../node.ts';
 import { type Route, route } from './route.ts';
 
@@ -18,15 +18,13 @@ function mayBeUsed(agents: Agents, name: string): boolean {
 }
 
 function checkNoneStranded(agents: Agents, alreadyOff: readonly string[], name: string): void {
-  for (const [agent, { lineups = [] }] of agents) {
-    for (const { stage, names } of lineups) {
-      const allIn = (off: readonly string[]) =>
-        names.every((own) => off.includes(own) || off.includes(`${stage}:${own}`));
-      if (!allIn([...alreadyOff, name]) || allIn(alreadyOff)) continue;
-      const message = `That would leave agent ${agent} with no ${stage} provider. List another, or switch one on.`;
-      throw new HTTPException(409, { message });
-    }
-  }
+  const before = strandedStages(agents, alreadyOff);
+  const stranded = strandedStages(agents, [...alreadyOff, name]).find(
+    (each) => !before.some(({ names }) => names === each.names),
+  );
+  if (!stranded) return;
+  const message = `That would leave agent ${stranded.agent} with no ${stranded.stage} provider. List another, or switch one on.`;
+  throw new HTTPException(409, { message });
 }
 
 export function providerRoutes(node: Node): Route[] {

@@ -1,4 +1,4 @@
-import { campaignPlan } from '@trunkline/store';
+import { campaignPlan, PROBLEM_KINDS } from '@trunkline/store';
 import { z } from 'zod';
 import { callEvent, callInfo, callRecord, list, recordOverview, role, time } from './call-shapes.ts';
 
@@ -26,6 +26,16 @@ const nodeStatus = z.object({
   draining: z.boolean(),
   calls: z.int(),
   freeSeats: z.int(),
+});
+
+const recordsHealth = z.object({
+  problems: list(z.object({ kind: z.enum(PROBLEM_KINDS), detail: z.string(), fix: z.string() })),
+  waitingInMemory: z.int().describe('Call records that the disk has not taken yet.'),
+  waitingInOutbox: z.int().describe('Call records that a problem keeps out of records.db.'),
+  disk: z
+    .object({ freeBytes: z.number(), sizeBytes: z.number(), low: z.boolean() })
+    .optional()
+    .describe('The disk that holds dataDir.'),
 });
 
 const liveCall = callInfo.extend({
@@ -84,9 +94,12 @@ export const shapes = {
   Workers: list(worker),
   Node: nodeStatus.extend({
     pid: z.int(),
-    ready: z.boolean(),
+    ready: z.boolean().describe('Whether /readyz answers 200.'),
+    unreadyReason: z.string().optional(),
+    records: recordsHealth,
     seats: z.int(),
     generation: z.string(),
+    generationFailure: z.string().optional().describe('Why calls fail on this generation, and go to the one before.'),
     restarting: z.boolean(),
     callsToMove: z.int(),
     redisUp: z.boolean(),

@@ -30,6 +30,26 @@ export class Archive {
     this.jobs = new JobIndex(this.#database);
   }
 
+  /** Whether it takes a new process to go on. */
+  get replaced(): boolean {
+    return this.#database.replaced;
+  }
+
+  /** Throws if the database cannot be used. */
+  open(): void {
+    this.#database.open();
+  }
+
+  /** Throws unless both the log and the file itself can be written. */
+  testWrite(): void {
+    this.#database.run("INSERT OR REPLACE INTO notes VALUES ('testedAt', ?)", String(Date.now()));
+    this.#database.wipeLog();
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
   get(callId: string): CallRecord | undefined {
     const row = this.#database.first<Pick<Entry, 'body'>>('SELECT body FROM entries WHERE key = ?', recordKey(callId));
     return row?.body ? unpack<CallRecord>(row.body) : undefined;

@@ -31,6 +31,12 @@ export function jobEntry(job: Job): Entry {
   return { key: jobKey(job.id), callId: job.callId, version, endedAt: job.endedAt, body: pack(job) };
 }
 
+/** The pending jobs among some entries. */
+export function pendingJobs(entries: readonly Entry[]): Job[] {
+  const jobs = entries.flatMap(({ key, callId, body }) => (body && key !== recordKey(callId) ? unpack<Job>(body) : []));
+  return jobs.filter(({ state }) => state === 'pending');
+}
+
 export function deletionEntry(key: string, callId: string): Entry {
   return { key, callId, version: DELETED_VERSION, endedAt: Date.now(), body: null };
 }

@@ -5,10 +5,12 @@ import type { RecordsConfig } from '../records/config.ts';
 import type { CallRecord } from '../records/record.ts';
 import { keys } from '../redis/keys.ts';
 import { LUA_NOW, REPLICATION_LAG_MS, type RedisLink, type Script } from '../redis/link.ts';
-import type { Archive } from './archive.ts';
+import type { Archive, Bookmark } from './archive.ts';
 import type { Entry } from './entry.ts';
 
 const BATCH = 100;
+/** In place of a generation, asks for no news. */
+const SEND_ONLY = 'send only';
 
 // `entries` maps keys to entries. `changes` orders the keys by their last write, and is what nodes
 // follow. `ages` orders them by the end of their call, for trimming; deletions are left out of it,
@@ -50,6 +52,7 @@ const EXCHANGE: Script = {
     drop(changes, '-inf', (now - retentionMs) * 1000, 'LIMIT', 0, ${BATCH * 10})
     for _, key in ipairs(KEYS) do redis.call('PEXPIRE', key, retentionMs + 60000) end
 
+    if seen == '${SEND_ONLY}' then return {current, position, {}} end
     local news = {}
     local changed = redis.call('ZRANGEBYSCORE', changes, '(' .. position, '+inf', 'WITHSCORES', 'LIMIT', 0, ${BATCH})
     for i = 1, #changed, 2 do
@@ -65,6 +68,8 @@ export class Mirror {
   readonly #link: RedisLink;
   readonly #config: RecordsConfig;
   #lastExchangeAt = Date.now();
+  /** After an outage, the time from which Redis may lack what it was sent. */
+  #lostSince: number | undefined;
 
   constructor(archive: Archive, link: RedisLink, config: RecordsConfig) {
     this.#archive = archive;
@@ -72,16 +77,14 @@ export class Mirror {
     this.#config = config;
   }
 
-  /** Sends what is new here and fetches what is new there. False if Redis is away. Run one at a time. */
+  /** Sends what is new here and fetches what is new there. False if Redis is away or refuses. Run one at a time. */
   async exchange(): Promise<boolean> {
-    const { retentionMs, redisEntries } = this.#config;
     while (this.#link.healthy) {
+      if (this.#lostSince !== undefined) this.#sendAgain(this.#lostSince);
+      this.#lostSince = undefined;
       const before = this.#archive.bookmark;
       const outgoing = this.#archive.toShare(BATCH);
-      const settings = [before?.generation ?? '', before?.position ?? '0', randomUUID(), retentionMs, redisEntries];
-      const reply = await this.#link.attempt(() =>
-        this.#link.run<[string, string, string[]]>(EXCHANGE, KEYS, [...settings, ...outgoing.flatMap(encode)]),
-      );
+      const reply = await this.#run(before ?? { generation: '', position: '0' }, outgoing);
       if (!reply) break;
       this.#lastExchangeAt = Date.now();
       const [generation, position, incoming] = reply;
@@ -94,10 +97,16 @@ export class Mirror {
     return false;
   }
 
-  /** Ends an outage, if Redis answers. */
+  /** Sends entries that the archive cannot store. Other nodes learn them, and so does this one once it can. */
+  async publish(entries: readonly Entry[]): Promise<boolean> {
+    return (await this.#run({ generation: SEND_ONLY, position: '0' }, entries)) !== undefined;
+  }
+
+  /** Ends an outage, if Redis takes a write. One that is out of memory or read-only still answers a ping. */
   async probe(): Promise<void> {
-    if (this.#link.healthy || !(await this.#link.probe((redis) => redis.ping()))) return;
-    this.#sendAgain(this.#lastExchangeAt - REPLICATION_LAG_MS);
+    if (this.#link.healthy) return;
+    const back = await this.#link.probe((redis) => redis.set(keys.records('probe'), 1, 'PX', 1));
+    if (back) this.#lostSince ??= this.#lastExchangeAt - REPLICATION_LAG_MS;
   }
 
   /**
@@ -109,6 +118,13 @@ export class Mirror {
     const args = ['', node, record.epoch, TIMINGS.tombstoneMs, JSON.stringify({ reason, transferTo, meeting })];
     const epoch = await this.#link.attempt(() => this.#link.run<number>(SETTLE, [keys.call(id)], args));
     return epoch === 0 ? undefined : { ...record, epoch: epoch ?? record.epoch };
+  }
+
+  #run({ generation, position }: Bookmark, outgoing: readonly Entry[]) {
+    const settings = [generation, position, randomUUID(), this.#config.retentionMs, this.#config.redisEntries];
+    return this.#link.attempt(() =>
+      this.#link.run<[string, string, string[]]>(EXCHANGE, KEYS, [...settings, ...outgoing.flatMap(encode)]),
+    );
   }
 
   #sendAgain(since: number): void {

@@ -1,9 +1,9 @@
-import { Queue, Worker } from 'bullmq';
+import { type Job as BullJob, Queue, WaitingError, Worker } from 'bullmq';
 import type { RedisConfig } from '../redis/config.ts';
 import { connect } from '../redis/connect.ts';
 import { keys } from '../redis/keys.ts';
 import type { RedisLink } from '../redis/link.ts';
-import { CONCURRENT_JOBS, type Job, type JobQueue, type Ticket, ticketName } from './job.ts';
+import { CONCURRENT_JOBS, type Job, type JobQueue, type Ticket, type TicketHandler, ticketName } from './job.ts';
 
 const NAME = 'after-call';
 /** A dead node's job goes to another node after one to two of these. */
@@ -15,7 +15,7 @@ export class BullQueue implements JobQueue {
   readonly #queue: Queue<Ticket>;
   readonly #worker: Worker<Ticket>;
 
-  constructor(config: RedisConfig, link: RedisLink, handle: (ticket: Ticket) => Promise<void>) {
+  constructor(config: RedisConfig, link: RedisLink, handle: TicketHandler) {
     // The version check runs once, and would leave the queue broken for good if Redis left during it.
     const options = { prefix: keys.queue, skipVersionCheck: true };
     this.#link = link;
@@ -27,7 +27,12 @@ export class BullQueue implements JobQueue {
       defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
     });
     const connection = connect(config, { maxRetriesPerRequest: null });
-    this.#worker = new Worker<Ticket>(NAME, ({ data }) => handle(data), {
+    const run = async (job: BullJob<Ticket>, token?: string) => {
+      if (await handle(job.data)) return;
+      await job.moveToWait(token);
+      throw new WaitingError();
+    };
+    this.#worker = new Worker<Ticket>(NAME, run, {
       ...options,
       connection,
       concurrency: CONCURRENT_JOBS,
@@ -53,6 +58,10 @@ export class BullQueue implements JobQueue {
 
   async remove(jobs: readonly Job[]): Promise<void> {
     await this.#link.attempt(() => Promise.all(jobs.map((job) => this.#queue.remove(ticketName(job)))));
+  }
+
+  setPaused(paused: boolean): void {
+    if (paused !== this.#worker.isPaused()) void (paused ? this.#worker.pause(true) : this.#worker.resume());
   }
 
   close(): Promise<void> {

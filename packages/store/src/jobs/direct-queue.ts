@@ -1,16 +1,16 @@
-import { CONCURRENT_JOBS, type Job, type JobQueue, type Ticket, ticketName } from './job.ts';
+import { CONCURRENT_JOBS, type Job, type JobQueue, type Ticket, type TicketHandler, ticketName } from './job.ts';
 
 /** The queue of a node that works alone. The archive is what survives a restart. */
 export class DirectQueue implements JobQueue {
-  readonly #handle: (ticket: Ticket) => Promise<void>;
+  readonly #handle: TicketHandler;
   /** Every ticket that waits, is due or runs. */
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #due = new Set<Ticket>();
   readonly #running = new Set<Promise<void>>();
+  #paused = false;
   #closed = false;
 
-  /** `handle` must not reject. */
-  constructor(handle: (ticket: Ticket) => Promise<void>) {
+  constructor(handle: TicketHandler) {
     this.#handle = handle;
   }
 
@@ -34,6 +34,11 @@ export class DirectQueue implements JobQueue {
     }
   }
 
+  setPaused(paused: boolean): void {
+    this.#paused = paused;
+    this.#startDue();
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all(this.#running);
@@ -41,10 +46,11 @@ export class DirectQueue implements JobQueue {
 
   #startDue(): void {
     for (const ticket of this.#due) {
-      if (this.#closed || this.#running.size >= CONCURRENT_JOBS) return;
+      if (this.#closed || this.#paused || this.#running.size >= CONCURRENT_JOBS) return;
       this.#due.delete(ticket);
-      const running = this.#handle(ticket).then(() => {
-        this.#timers.delete(ticketName(ticket));
+      const running = this.#handle(ticket).then((attempted) => {
+        if (attempted) this.#timers.delete(ticketName(ticket));
+        else this.#due.add(ticket);
         this.#running.delete(running);
         this.#startDue();
       });

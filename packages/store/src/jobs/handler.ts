@@ -38,13 +38,13 @@ export class Handler {
     return [recordEntry({ ...record, cost: costOf(record, this.#config.prices) }), ...jobs];
   }
 
-  /** Makes one attempt and stores what came of it. A ticket that is out of date does nothing. */
-  async handle({ id, step }: Ticket): Promise<void> {
+  /** Makes one attempt, and resolves to the entries that say what came of it. A ticket that is out of date has none. */
+  async attempt({ id, step }: Ticket): Promise<Entry[]> {
     const job = this.#archive.jobs.get(id);
     const record = job?.state === 'pending' && job.step === step && this.#archive.get(job.callId);
-    if (!job || !record || record.epoch < job.epoch) return;
-    if (record.epoch > job.epoch) this.#archive.write([jobEntry(afterAttempt(job, undefined, []))]);
-    else this.#archive.write(job.webhook ? await this.#deliver(job, record) : await this.#addSummary(job, record));
+    if (!job || !record || record.epoch < job.epoch) return [];
+    if (record.epoch > job.epoch) return [jobEntry(afterAttempt(job, undefined, []))];
+    return job.webhook ? this.#deliver(job, record) : this.#addSummary(job, record);
   }
 
   replay(jobs: readonly Job[]): void {

@@ -1,10 +1,11 @@
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, watch } from 'node:fs';
+import { readFileSync, renameSync, rmSync, statSync, watch } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { USAGE_UNITS } from '@trunkline/conversation';
 import { messageOf } from '@trunkline/conversation/errors';
 import { z } from 'zod';
 import type { Log } from '../log.ts';
+import { problemWith, RecordsError } from '../records/health.ts';
 import { Outbox } from '../records/outbox.ts';
 import { type CallRecord, RECORD_VERSION } from '../records/record.ts';
 
@@ -30,20 +31,21 @@ const storable = z.looseObject({
 
 /** The reading end of the outbox. */
 export class Intake {
-  readonly #folder: string;
+  readonly #outbox: Outbox;
   readonly #log: Log;
+  readonly #copied = new Set<string>();
 
   constructor(dataDir: string, log: Log) {
-    this.#folder = new Outbox(dataDir).folder;
+    this.#outbox = new Outbox(dataDir);
     this.#log = log;
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
   }
 
   /** Some file systems report nothing, so call `empty` now and then as well. */
-  watch(onRecord: () => void): void {
+  async watch(onRecord: () => void): Promise<void> {
     const warn = (error: unknown) => this.#log.warn({ error: messageOf(error) }, 'The outbox cannot be watched');
     try {
-      watch(this.#folder, (_, name) => name?.endsWith('.json') && onRecord()).on('error', warn);
+      await this.#outbox.create();
+      watch(this.#outbox.folder, (_, name) => name?.endsWith('.json') && onRecord()).on('error', warn);
     } catch (error) {
       warn(error);
     }
@@ -51,14 +53,55 @@ export class Intake {
 
   /** A file goes only after `keep` has stored its record. */
   async empty(keep: (records: CallRecord[]) => Promise<void>): Promise<void> {
-    const files = (await readdir(this.#folder)).sort().map((name) => join(this.#folder, name));
-    for (const file of files.filter(isLeftOver)) rmSync(file, { force: true });
-    const finished = files.filter((file) => file.endsWith('.json'));
-    for (let start = 0; start < finished.length; start += BATCH) {
-      const batch = finished.slice(start, start + BATCH);
-      await keep(batch.flatMap((file) => this.#read(file) ?? []));
-      for (const file of batch) rmSync(file, { force: true });
+    await this.#inBatches(
+      () => true,
+      async (records) => {
+        await keep([...records.values()]);
+        for (const file of records.keys()) rmSync(file, { force: true });
+      },
+    );
+    this.#copied.clear();
+  }
+
+  /** Offers each record until `send` has taken it, and leaves its file. */
+  copy(send: (records: CallRecord[]) => Promise<boolean>): Promise<void> {
+    return this.#inBatches(
+      (file) => !this.#copied.has(file),
+      async (records) => {
+        if (await send([...records.values()])) for (const file of records.keys()) this.#copied.add(file);
+      },
+    );
+  }
+
+  /** A file that cannot be read holds up no other, and is reported at the end. */
+  async #inBatches(wanted: (file: string) => boolean, work: (records: Map<string, CallRecord>) => Promise<void>) {
+    const { folder } = this.#outbox;
+    try {
+      await this.#outbox.create();
+      const files = (await readdir(folder)).sort().map((name) => join(folder, name));
+      for (const file of files.filter(isLeftOver)) rmSync(file, { force: true });
+      const finished = files.filter((file) => file.endsWith('.json') && wanted(file));
+      const failures: RecordsError[] = [];
+      for (let start = 0; start < finished.length; start += BATCH)
+        await work(this.#readAll(finished.slice(start, start + BATCH), failures));
+      if (failures[0]) throw failures[0];
+    } catch (error) {
+      throw new RecordsError(problemWith('outbox', folder, error));
     }
+  }
+
+  #readAll(files: readonly string[], failures: RecordsError[]): Map<string, CallRecord> {
+    const records = new Map<string, CallRecord>();
+    for (const file of files) {
+      try {
+        const record = this.#read(file);
+        if (record) records.set(file, record);
+      } catch (error) {
+        const detail = `${file} cannot be read (${messageOf(error)}).`;
+        failures.push(new RecordsError({ kind: 'outbox', detail, fix: 'Make it readable, or move it away.' }));
+      }
+    }
+    return records;
   }
 
   #read(file: string): CallRecord | undefined {

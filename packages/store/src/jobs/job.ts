@@ -25,11 +25,16 @@ export const ticketName = ({ id, step }: Ticket): string => `${id}-${step}`;
 
 export const CONCURRENT_JOBS = 32;
 
+/** Never rejects. If it cannot attempt the job, it pauses the queue and resolves to false, and the ticket is put back. */
+export type TicketHandler = (ticket: Ticket) => Promise<boolean>;
+
 /** Runs each job's handler once the job is due. Adding a ticket that it already holds does nothing. */
 export interface JobQueue {
   /** False if they could not be added. */
   add(jobs: readonly Job[]): Promise<boolean>;
   remove(jobs: readonly Job[]): Promise<void>;
+  /** While this node is paused, tickets wait or go to other nodes. */
+  setPaused(paused: boolean): void;
   /** Starts no more, and resolves when those that run have ended. */
   close(): Promise<void>;
 }

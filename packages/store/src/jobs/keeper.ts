@@ -1,9 +1,11 @@
 import { setTimeout as sleep, setImmediate as yieldToLoop } from 'node:timers/promises';
 import { messageOf } from '@trunkline/conversation/errors';
 import { Archive } from '../archive/archive.ts';
+import { type Entry, pendingJobs } from '../archive/entry.ts';
 import type { Mirror } from '../archive/mirror.ts';
 import type { Log } from '../log.ts';
 import type { RecordsConfig } from '../records/config.ts';
+import { ProblemLog, problemWith, type RecordsProblem } from '../records/health.ts';
 import type { CallRecord } from '../records/record.ts';
 import { expireRecordings } from '../records/recordings.ts';
 import type { PageQuery, RecordQuery, RecordService } from '../records/service.ts';
@@ -11,7 +13,7 @@ import type { RedisConfig } from '../redis/config.ts';
 import { DirectQueue } from './direct-queue.ts';
 import { Handler } from './handler.ts';
 import { Intake } from './intake.ts';
-import type { JobQueue, Ticket } from './job.ts';
+import type { JobQueue, TicketHandler } from './job.ts';
 import { oneAtATime } from './one-at-a-time.ts';
 import type { Summarise } from './summariser.ts';
 
@@ -38,9 +40,13 @@ export class Keeper implements RecordService {
   readonly #archive: Archive;
   readonly #intake: Intake;
   readonly #handler: Handler;
+  readonly #problem: ProblemLog;
+  /** The outcomes of attempts, until the archive has them. No attempt starts while there are any. */
+  #outcomes: Entry[] = [];
   #mirror: Mirror | undefined;
   #queue: JobQueue | undefined;
   #redisHealthy = () => true;
+  #requeued = false;
 
   constructor(options: JobsOptions) {
     const { dataDir, records, summarise, log } = options;
@@ -48,29 +54,49 @@ export class Keeper implements RecordService {
     this.#archive = new Archive(dataDir);
     this.#intake = new Intake(dataDir, log);
     this.#handler = new Handler(this.#archive, records, summarise, log);
+    this.#problem = new ProblemLog(log);
+  }
+
+  get problem(): RecordsProblem | undefined {
+    return this.#problem.current;
+  }
+
+  /** Whether the database file has changed in a way that only a new process can follow. */
+  get databaseReplaced(): boolean {
+    return this.#archive.replaced;
   }
 
   async start(): Promise<void> {
     const { dataDir, redisUrl, records } = this.#options;
     if (redisUrl) await this.#joinCluster(redisUrl);
     else if (this.#handler.hasWork) this.#queue = new DirectQueue(this.#handle);
-    this.#archive.jobs.requeueDueBefore(Number.MAX_SAFE_INTEGER);
-    this.#intake.watch(() => void this.#advance().catch(this.#report));
-    void this.#repeat(TICK_MS, () => this.#advance());
+    await this.#intake.watch(() => void (this.problem || this.#advance().catch(this.#report)));
+    void this.#repeat(TICK_MS, () => this.#tick());
     void this.#repeat(Math.min(SWEEP_MS, records.retentionMs), () => this.#sweep());
     void this.#repeat(RECORDINGS_SWEEP_MS, () => expireRecordings(dataDir, Date.now() - records.retentionMs));
   }
 
   /** Stores what the outbox holds, and runs the jobs that are due. Whatever is cut short runs at the next start. */
   async stop(jobsWaitMs: number): Promise<void> {
-    await this.#advance();
     const deadline = Date.now() + jobsWaitMs;
-    while (this.#queue && this.#redisHealthy() && this.#archive.jobs.anyDue() && Date.now() < deadline) {
+    await this.#tick();
+    while (
+      this.#queue &&
+      this.#redisHealthy() &&
+      !this.problem &&
+      this.#archive.jobs.anyDue() &&
+      Date.now() < deadline
+    ) {
       await sleep(POLL_MS);
-      await this.#advance();
+      await this.#tick();
     }
     await this.#queue?.close();
-    await this.#share();
+    await this.#tick();
+  }
+
+  /** Leaves the database as one file. Nothing can be stored after this. */
+  close(): void {
+    this.#archive.close();
   }
 
   async get(callId: string) {
@@ -116,6 +142,10 @@ export class Keeper implements RecordService {
     return this.#archive.jobs.counts();
   }
 
+  async publish(records: readonly CallRecord[]) {
+    return this.#redisHealthy() && this.#publishEntries(await this.#entriesFor(records));
+  }
+
   async #joinCluster(redisUrl: RedisConfig): Promise<void> {
     const { RedisLink } = await import('../redis/link.ts');
     const { Mirror } = await import('../archive/mirror.ts');
@@ -132,13 +162,25 @@ export class Keeper implements RecordService {
   readonly #takeIn = oneAtATime(() => this.#intake.empty((records) => this.#keep(records)));
 
   async #keep(records: readonly CallRecord[]): Promise<void> {
-    const settled = await Promise.all(records.map((record) => this.#mirror?.settle(record) ?? record));
-    this.#archive.write(settled.flatMap((record) => (record ? this.#handler.entriesFor(record) : [])));
+    this.#archive.write(await this.#entriesFor(records));
     await yieldToLoop();
+  }
+
+  async #entriesFor(records: readonly CallRecord[]): Promise<Entry[]> {
+    const settled = await Promise.all(records.map((record) => this.#mirror?.settle(record) ?? record));
+    return settled.flatMap((record) => (record ? this.#handler.entriesFor(record) : []));
+  }
+
+  async #publishEntries(entries: readonly Entry[]): Promise<boolean> {
+    if (!(await this.#mirror?.publish(entries))) return false;
+    await this.#queue?.add(pendingJobs(entries));
+    return true;
   }
 
   /** A job is queued only once Redis has its record, since any node may get it. */
   readonly #share = oneAtATime(async () => {
+    if (this.#outcomes.length > 0) this.#archive.write(this.#outcomes);
+    this.#outcomes = [];
     for (;;) {
       const jobs = this.#queue ? this.#archive.jobs.toQueue(BATCH) : [];
       if (this.#mirror && !(await this.#mirror.exchange())) return;
@@ -153,39 +195,65 @@ export class Keeper implements RecordService {
     await this.#share();
   }
 
+  /** Ends a problem once all the work that it held up has succeeded. Until then, Redis gets what waits. */
+  async #tick(): Promise<void> {
+    try {
+      this.#archive.open();
+      if (this.problem) this.#archive.testWrite();
+      // The queue of the last process may have ended with it.
+      if (!this.#requeued) this.#archive.jobs.requeueDueBefore(Number.MAX_SAFE_INTEGER);
+      this.#requeued = true;
+      await this.#advance();
+      this.#problem.clear();
+      this.#queue?.setPaused(false);
+    } catch (error) {
+      this.#report(error);
+      if (!this.#mirror || !this.#redisHealthy()) return;
+      if (this.#outcomes.length > 0) await this.#publishEntries(this.#outcomes);
+      await this.#intake.copy((records) => this.publish(records)).catch(() => {});
+    }
+  }
+
   async #freshen(): Promise<void> {
     await this.#takeIn().catch(this.#report);
     await Promise.race([this.#share().catch(this.#report), sleep(FRESHNESS_WAIT_MS)]);
   }
 
-  readonly #handle = async (ticket: Ticket): Promise<void> => {
+  readonly #handle: TicketHandler = async (ticket) => {
     try {
       // After an outage the queue may be back before the records are, and the ticket would mean nothing here.
       do {
         while (!this.#redisHealthy()) await sleep(POLL_MS);
         await this.#share();
       } while (!this.#redisHealthy());
-      await this.#handler.handle(ticket);
-      await this.#share();
+      const outcome = await this.#handler.attempt(ticket);
+      this.#outcomes.push(...outcome);
     } catch (error) {
       this.#report(error);
+      return false;
     }
+    await this.#share().catch(this.#report);
+    return true;
   };
 
   async #sweep(): Promise<void> {
-    // A ticket is lost when it reaches a node that lacks its record, or when storing its outcome fails.
+    // A ticket is lost when it reaches a node that lacks its record.
     this.#archive.jobs.requeueDueBefore(Date.now() - SWEEP_MS);
     while (this.#archive.expire(Date.now() - this.#options.records.retentionMs, BATCH)) await yieldToLoop();
   }
 
   async #repeat(everyMs: number, work: () => Promise<void>): Promise<never> {
     for (;;) {
-      await work().catch(this.#report);
+      await work().catch((error: unknown) => {
+        if (this.problem) return;
+        this.#options.log.error({ error: messageOf(error) }, 'Work on records failed, and will be tried again');
+      });
       await sleep(everyMs);
     }
   }
 
   readonly #report = (error: unknown): void => {
-    this.#options.log.error({ error: messageOf(error) }, 'Work on records failed, and will be tried again');
+    this.#problem.report(problemWith('database', this.#options.dataDir, error));
+    this.#queue?.setPaused(true);
   };
 }

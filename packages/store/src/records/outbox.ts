@@ -1,10 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, open, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CallRecord } from './record.ts';
-
-export { buildRecord, type CallRecord } from './record.ts';
-export { recordingPath } from './recordings.ts';
 
 /** Where any process leaves a record for the jobs process: one file each, which appears whole or not at all. */
 export class Outbox {
@@ -17,7 +14,7 @@ export class Outbox {
   /** Resolves once the record would survive a power cut. */
   async put(record: CallRecord): Promise<void> {
     const file = join(this.folder, `${record.endedAt}-${randomUUID()}`);
-    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await this.create();
     try {
       await writeFile(`${file}.part`, JSON.stringify(record), { mode: 0o600, flush: true });
       await rename(`${file}.part`, `${file}.json`);
@@ -27,5 +24,14 @@ export class Outbox {
     }
     const folder = await open(this.folder);
     await folder.sync().finally(() => folder.close());
+  }
+
+  /** Makes the folder, if it is missing. */
+  async create(): Promise<void> {
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+  }
+
+  async count(): Promise<number> {
+    return (await readdir(this.folder)).filter((name) => name.endsWith('.json')).length;
   }
 }

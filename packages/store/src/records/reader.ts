@@ -1,5 +1,13 @@
 import type { ChildProcess } from 'node:child_process';
-import { RecordQueryError, type RecordReply, type RecordRequest, type RecordService } from './service.ts';
+import type { RecordsProblem } from './health.ts';
+import { JobsWatch } from './jobs-watch.ts';
+import {
+  type JobsMessage,
+  RecordQueryError,
+  type RecordReply,
+  type RecordRequest,
+  type RecordService,
+} from './service.ts';
 
 const ANSWER_DEADLINE_MS = 10_000;
 
@@ -11,14 +19,21 @@ export class Records implements RecordService {
   readonly failedWebhooks = this.#method('failedWebhooks');
   readonly replay = this.#method('replay');
   readonly counts = this.#method('counts');
+  readonly publish = this.#method('publish');
 
   readonly #waiting = new Map<number, { request: RecordRequest; settle: (reply: RecordReply) => void }>();
+  readonly #watch = new JobsWatch();
   #jobs: ChildProcess | undefined;
   #lastId = 0;
 
+  get problem(): RecordsProblem | undefined {
+    return this.#watch.problem;
+  }
+
   /** Call with each jobs process as soon as it is forked. What the last one left unanswered is asked again. */
   attach(jobs: ChildProcess): void {
-    jobs.on('message', (message: RecordReply | { type: 'records_ready' } | null) => {
+    this.#watch.follow(jobs);
+    jobs.on('message', (message: JobsMessage | null) => {
       // The user's code, which runs there for summaries, may send anything.
       if (message?.type === 'records_reply') this.#waiting.get(message.id)?.settle(message);
       if (message?.type !== 'records_ready') return;

@@ -1,7 +1,9 @@
+import type { RecordsProblem } from './health.ts';
 import type { CallRecord } from './record.ts';
 
 export const MAX_PAGE = 200;
 export const MAX_SEARCH_LENGTH = 200;
+export const HEALTH_REPORT_MS = 500;
 
 export interface PageQuery {
   /** From the `next` of the page before. */
@@ -55,6 +57,8 @@ export interface RecordService {
   /** Tries one failed webhook again, or without an id all of them. Resolves to how many. */
   replay(webhookId?: string): Promise<number>;
   counts(): Promise<JobCounts>;
+  /** Gives Redis records that this node's disk does not take, with their jobs. False if Redis did not take them. */
+  publish(records: readonly CallRecord[]): Promise<boolean>;
 }
 
 /** The query was at fault, and the message says how. */
@@ -75,3 +79,9 @@ export interface RecordReply {
   readonly result?: unknown;
   readonly error?: { readonly message: string; readonly badQuery: boolean };
 }
+
+/** What the jobs process sends to its dispatcher. */
+export type JobsMessage =
+  | RecordReply
+  | { readonly type: 'records_ready' }
+  | { readonly type: 'records_health'; readonly problem?: RecordsProblem | undefined };

@@ -25,7 +25,8 @@ function Countdown({ left, children }: { left: number; children: string }) {
 
 function NodeState({ node }: { node: NodeView }) {
   if (node.draining || node.restarting) return <Badge tone="warn">{node.draining ? 'Draining' : 'Restarting'}</Badge>;
-  return <Badge tone={node.ready ? 'good' : 'plain'}>{node.ready ? 'Ready' : 'Starting'}</Badge>;
+  if (node.unreadyReason === 'starting') return <Badge tone="plain">Starting</Badge>;
+  return <Badge tone={node.ready ? 'good' : 'warn'}>{node.ready ? 'Ready' : 'Not ready'}</Badge>;
 }
 
 function Queues({ queues }: { queues: ActivityView['queues'] }) {
@@ -58,7 +59,7 @@ export function ClusterView({ node, refreshNode }: { node: NodeView; refreshNode
         <ConfirmButton
           label="Restart"
           question="Restart the workers?"
-          disabled={restarting || !node.ready}
+          disabled={restarting || node.draining || node.unreadyReason === 'starting'}
           onConfirm={restart.run}
         >
           New workers start with the config and code as they are now. Live calls move to them and go on.
@@ -75,6 +76,9 @@ export function ClusterView({ node, refreshNode }: { node: NodeView; refreshNode
       </PageHeader>
 
       <Problem error={restart.error ?? drain.error} />
+      {node.records.problems.map(({ kind, detail, fix }) => (
+        <Problem key={`${kind} ${detail}`} error={new Error(`${detail} ${fix}`)} />
+      ))}
       {node.draining && <Countdown left={node.calls}>{`Draining: ${plural(node.calls, 'call')} left`}</Countdown>}
       {restarting && (
         <Countdown left={node.callsToMove}>

@@ -1,0 +1,19 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '@trunkline/conversation/errors';
+import type { Log } from '../log.ts';
+
+/** Leaves `records.db` as one file even if the last jobs process was killed, or says that it is not. */
+export async function closeDatabase(dataDir: string, log: Log): Promise<void> {
+  const hasLog = () => existsSync(join(dataDir, 'records.db-wal'));
+  if (!hasLog()) return;
+  let reason = 'another program has it open';
+  try {
+    // The dispatcher has no other use for SQLite.
+    const { Database } = await import('./database.ts');
+    new Database(dataDir).close();
+  } catch (error) {
+    reason = messageOf(error);
+  }
+  if (hasLog()) log.warn({ reason }, 'records.db is not one whole file. Copy it only together with records.db-wal');
+}
