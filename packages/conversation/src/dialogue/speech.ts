@@ -11,6 +11,8 @@ import { spanOf } from './timings.ts';
 
 /** Words that have waited this long for their sentence's end are spoken, if the line has nothing else to play. */
 const TRICKLE_MS = 1500;
+/** A full stop that no token has followed for this long ends its sentence. A model's tokens come far closer together. */
+const PAUSE_MS = 300;
 
 /** What one reply says: it feeds the mouth, and keeps the history and the captions true to what is heard. */
 export class Speech {
@@ -23,6 +25,9 @@ export class Speech {
   #chunker: Chunker | undefined;
   #beganAt: number | undefined;
   #flushAt = 0;
+  #writtenAt = 0;
+  /** The sentences that the current writer has queued. */
+  readonly #written = new Set<Sentence>();
   #continues = false;
 
   constructor(parts: Parts, heardBeforeMove = '') {
@@ -32,8 +37,10 @@ export class Speech {
 
   write(text: string): void {
     const { agent, host } = this.#parts;
+    if (text === '') return;
+    this.#writtenAt = host.clock.now();
     this.#chunker ??= new Chunker(languageOf(agent.language), (sentence) => this.#addWritten(sentence));
-    if (!this.#chunker.waiting) this.#flushAt = host.clock.now() + TRICKLE_MS;
+    if (!this.#chunker.waiting) this.#flushAt = this.#writtenAt + TRICKLE_MS;
     this.#chunker.write(text);
     if (agent.llm.slow) this.#chunker?.flushPhrase();
   }
@@ -96,7 +103,24 @@ export class Speech {
   flush(): void {
     this.#chunker?.end();
     this.#chunker = undefined;
+    this.#written.clear();
     this.#continues = false;
+  }
+
+  /** Silences what the current writer has written, which has proved not to be for the caller. */
+  retract(paused: boolean): void {
+    const { mouth, host } = this.#parts;
+    this.#chunker = undefined;
+    if (this.#written.size === 0) return;
+    const others = mouth.queue.filter((sentence) => sentence.text && !this.#written.has(sentence));
+    this.#written.clear();
+    mouth.cut(host.clock.now());
+    mouth.expectsMore = true;
+    if (paused) mouth.pause(host.clock.now());
+    for (const entry of this.#entries) entry.written = entry.heard;
+    this.#caption = this.heard;
+    this.started = this.#continues = false;
+    for (const { script } of others) this.#add(script);
   }
 
   /** Forgets the start of a sentence that will never be completed. */
@@ -105,8 +129,12 @@ export class Speech {
   }
 
   tick(now: number): void {
-    if (!this.#chunker?.waiting || now < this.#flushAt || this.#parts.mouth.queue.some(({ mark }) => !mark)) return;
-    this.#chunker.flushWords();
+    const chunker = this.#chunker;
+    if (!chunker?.waiting || this.#parts.mouth.queue.some(({ mark }) => !mark)) return;
+    if (now - this.#writtenAt >= PAUSE_MS) chunker.flushSentence();
+    if (now < this.#flushAt) return;
+    if (now - this.#writtenAt >= TRICKLE_MS) chunker.end();
+    else chunker.flushWords();
     this.#flushAt = now + TRICKLE_MS;
   }
 
@@ -143,10 +171,10 @@ export class Speech {
 
   #addWritten(sentence: string): void {
     const text = this.#parts.hooks.sentence(sentence);
-    if (hasWords(text)) this.#add({ text });
+    if (hasWords(text)) this.#written.add(this.#add({ text }));
   }
 
-  #add({ text, interruptible = true, cacheable = false }: FixedLine): void {
+  #add({ text, interruptible = true, cacheable = false }: FixedLine): Sentence {
     const { agent, mouth, host } = this.#parts;
     const { heard, wrote } = this.reserve();
     wrote(text);
@@ -154,5 +182,6 @@ export class Speech {
     this.#continues = true;
     this.#flushAt = host.clock.now() + TRICKLE_MS;
     mouth.add(sentence);
+    return sentence;
   }
 }

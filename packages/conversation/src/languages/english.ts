@@ -2,7 +2,32 @@ import { endingIn, type Language, setOf } from './language.ts';
 
 const DIGIT_WORDS = setOf('zero, oh, one, two, three, four, five, six, seven, eight, nine, double, triple');
 const PHONE_NUMBER = /(?<![\w.,-])(?:\+\d{1,3}[ -]?)?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b|\+\d{8,15}\b/g;
-const KEY = /(?<=\b(?:press|pressing|dial|hit|enter|by|with|the|then|or|and) )(\*\*|["'`]|)([*#])\1(?=[\s.,!?]|$)/gi;
+/** A mark inside an address or a name. Voices skip it, or pause there as if a sentence had ended. */
+const ADDRESS = /(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?<![\w.-])[A-Za-z\d]+(?:_[A-Za-z\d]+)+/g;
+const ADDRESS_MARKS: Record<string, string> = { '.': 'dot', '@': 'at', _: 'underscore', '-': 'dash', '+': 'plus' };
+const SIGNS: Record<string, string> = {
+  '<': 'less than',
+  '>': 'greater than',
+  '<=': 'less than or equal to',
+  '≤': 'less than or equal to',
+  '>=': 'greater than or equal to',
+  '≥': 'greater than or equal to',
+  '!=': 'not equal to',
+  '≠': 'not equal to',
+  '=': 'equals',
+  '==': 'equals',
+  '≈': 'about',
+  '±': 'plus or minus',
+  '×': 'times',
+  '÷': 'divided by',
+  '−': 'minus',
+  '→': 'to',
+  '->': 'to',
+  '=>': 'to',
+};
+/** A < or > counts before a number or between single letters. Between words it is more often a bracket or a menu path. */
+const SIGN =
+  / ?(?:[<>!=]=|[-=]>|[=≤≥≠≈±×÷−→]|(?<![\w<]\w)[<>](?= ?(?:[-$€£]?\d(?![\w-]*>)|[a-z]\b(?!>)))|(?<= )<(?= )|(?<=\d)[<>](?=\d)) ?/g;
 
 function digitByDigit(number: string): string {
   const groups = (number.match(/\d+/g) ?? []).map((group) => [...group].join(' '));
@@ -42,11 +67,27 @@ export const english: Language = {
   digitsIn: (word) => (DIGIT_WORDS.has(word) ? 1 : 0),
   abbreviations: setOf(`mr, mrs, ms, dr, prof, sr, jr, st, mt, ave, blvd, rd, apt, dept, inc, ltd, co, corp, vs, etc,
     approx, ext, tel, jan, feb, apr, aug, sep, sept, oct, nov, dec, mon, tue, tues, thu, thurs, fri`),
+  certainEndings: setOf(`you, that, this, it, them, there, here, now, then, too, again, please, thanks, sorry, yes,
+    sure, okay, right, alright, great, good, fine, perfect, wonderful, excellent, certainly, absolutely, course,
+    problem, welcome, hello, goodbye, understand, understood, see, can, do, is, are, will, not, all, up, out, moment,
+    second, check, calling, waiting, asking, patience, question, know, assist, done, set, ready, booked, confirmed,
+    cancelled, canceled, available, unavailable, possible, correct, closed, open, reservation, appointment, request,
+    details, information, people, guests, today, tomorrow, tonight, yesterday, morning, afternoon, evening, night, noon,
+    midnight, o'clock, pm, am, minutes, hours, days, weeks, day, week, weekend, month, year, dollars, pounds, euros,
+    monday, tuesday, wednesday, thursday, friday, saturday, sunday, one, two, three, four, five, six, seven, eight,
+    nine, ten, eleven, twelve, fifteen, thirty`),
+  announcesCode:
+    /mail|site\b|\b(?:address|writ(?:e|ing)|contact|reach|send|sent|visit|go to|try|online|web|link|url|domain|page|file|user|log ?in|handle|code|pin|number|password|reference|spel|it['’]s \S+$|is \S+$)/i,
   lettersPerSecond: 13,
-  nameKeys: (text) => text.replace(KEY, (_, __, key) => (key === '*' ? 'star' : 'hash')),
+  keyNames: { star: 'star', hash: 'hash' },
   spellOut: (text) =>
     text
+      .replace(ADDRESS, (address) => address.replace(/[.@_+-]/g, (mark) => ` ${ADDRESS_MARKS[mark]} `))
       .replace(PHONE_NUMBER, digitByDigit)
+      .replace(SIGN, (sign) => ` ${SIGNS[sign.trim()]} `)
+      .replace(/(?<=^|[\s(])(?<!\d )[-–](?=[$€£]?\.?\d)/g, 'minus ')
+      .replace(/(?<=\d) ?\+ ?(?=\d)/g, ' plus ')
+      .replace(/(?<=\b[A-G])[#♯]/g, ' sharp')
       .replace(/(?<=\d) ?[–~] ?(?=\d)/g, ' to ')
       .replace(/(?<=\d) ?%/g, ' percent')
       .replace(
@@ -54,5 +95,6 @@ export const english: Language = {
         (_, scale) => ` degrees${scale ? (scale === 'C' ? ' Celsius' : ' Fahrenheit') : ''}`,
       )
       .replace(/#(?=\d)/g, 'number ')
-      .replace(/ ?& ?/g, ' and '),
+      .replace(/ ?& ?/g, ' and ')
+      .trim(),
 };

@@ -23,8 +23,9 @@ const UNITS = new Map(
     l: '리터',
   }),
 );
+const SIGNS: Record<string, string> = { '+': ' 더하기', '−': ' 빼기', '×': ' 곱하기', '÷': ' 나누기', '=': ' 이퀄' };
 const UNIT = new RegExp(`(?<=\\d) ?(${[...UNITS.keys()].join('|')})(?![a-z])`, 'g');
-const NUMBER = new RegExp(`(\\d{1,3}(?:,\\d{3})+|\\d+)(?:\\.(\\d+))?(?: ?(${NATIVE_COUNTER}))?`, 'g');
+const NUMBER = new RegExp(`(\\d{1,3}(?:,\\d{3})+(?!\\d)|\\d+)(?:\\.(\\d+))?(?: ?(${NATIVE_COUNTER}))?`, 'g');
 
 function digitByDigit(digits: string, zero: string): string {
   return [...digits].map((digit) => (digit === '0' ? zero : DIGITS[Number(digit)])).join('');
@@ -63,11 +64,16 @@ function spellNumber(_: string, whole: string, fraction?: string, counter?: stri
   return counter ? counted(value, counter) + suffix : sinoKorean(value);
 }
 
+function clockTime(_: string, hour: string, minute: string, second?: string): string {
+  const part = (value: string | undefined, unit: string) => (Number(value) ? ` ${Number(value)}${unit}` : '');
+  return `${hour}시${part(minute, '분')}${part(second, '초')}`;
+}
+
 /** Korean has two sets of numbers, and the word after a number decides which one is read. */
 export function spellKoreanNumbers(text: string): string {
   return text
     .replace(
-      /\b(\d{4})[-./] ?(\d\d?)[-./] ?(\d\d?)\b/g,
+      /\b((?:19|20)\d\d)[-./] ?(0?[1-9]|1[0-2])[-./] ?(0?[1-9]|[12]\d|3[01])\b/g,
       (_, year, month, day) => `${year}년 ${Number(month)}월 ${Number(day)}일`,
     )
     .replace(/\+82[ -]?(10|2|\d\d)[ -]?(\d{3,4})[ -]?(\d{4})\b/g, '0$1-$2-$3')
@@ -75,7 +81,7 @@ export function spellKoreanNumbers(text: string): string {
     .replace(/\b(?:\d{2,4}-)?\d{3,4}-\d{4}\b/g, (phone) =>
       phone.replace(/\d+/g, (group) => digitByDigit(group, '공')).replaceAll('-', ', '),
     )
-    .replace(/\b(\d{1,2}):(\d\d)\b/g, (_, hour, minute) => `${hour}시${minute === '00' ? '' : ` ${Number(minute)}분`}`)
+    .replace(/\b(\d{1,2}):([0-5]\d)(?::([0-5]\d))?\b/g, clockTime)
     .replace(/(?<=시 ?)\d\d?(?= ?분)/g, (minutes) => sinoKorean(Number(minutes)))
     .replace(new RegExp(`(\\d+) ?[~–] ?(?=\\d+ ?(${NATIVE_COUNTER})?)`, 'g'), '$1$2에서 ')
     .replace(/(?<=[가-힣]) ?~ ?(?=\d)/g, '에서 ')
@@ -83,6 +89,10 @@ export function spellKoreanNumbers(text: string): string {
     .replace(/(?<=\d) ?%/g, ' 퍼센트')
     .replace(/\$ ?([\d,.]*\d)/g, '$1달러')
     .replace(/(?<![\w-])-(?=[\d.]+ ?(?:°|℃|도))/g, '영하 ')
+    .replace(/(?<=^|[\s(])(?<!\d )[-−](?=\d)/g, '마이너스 ')
+    .replace(/(?<=\d) ?([+−×÷=]) ?(?=\d)/g, (_, sign) => `${SIGNS[sign]} `)
+    .replace(/(?<![\d.,:])0\d(?! ?[\d월일시분초])/g, (code) => digitByDigit(code, '공'))
+    .replace(/\d+(?:\.\d+){2,}/g, (dotted) => dotted.replaceAll('.', ' 점 '))
     .replace(/(?<=\d) ?(?:°C?|℃)/g, '도')
     .replace(UNIT, (_, unit) => ` ${UNITS.get(unit)}`)
     .replace(/(?<![\d,.])1만/g, '만')

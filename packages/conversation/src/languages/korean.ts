@@ -7,7 +7,6 @@ const OPEN_SUFFIX =
 
 /** The dash after a group of digits is read as 에. */
 const DICTATED = /^(?:[공영일이삼사오육칠팔구]+|[\d공영일이삼사오육칠팔구]{3,4}에)$/;
-const KEY = /(?<=^|\s)[*#](?=[을를]| ?(?:버튼|키))/g;
 
 export const korean: Language = {
   phrases: {
@@ -34,7 +33,8 @@ export const korean: Language = {
   finished: /(?:요|니다|니까|죠)$/,
   digitsIn: (word) => (DICTATED.test(word) ? word.replace(/에$/, '').length : 0),
   abbreviations: new Set(),
+  certainEndings: new Set(),
   lettersPerSecond: 6,
-  nameKeys: (text) => text.replace(KEY, (key) => (key === '*' ? '별표' : '우물 정자')),
+  keyNames: { star: '별표', hash: '우물 정자' },
   spellOut: spellKoreanNumbers,
 };

@@ -17,10 +17,18 @@ export interface Language {
   digitsIn(word: string): number;
   /** Their full stop ends no sentence. Lower case, without the last full stop. */
   readonly abbreviations: ReadonlySet<string>;
+  /** `abbreviations` holds only a few of them. */
+  readonly guessesAbbreviations?: boolean;
+  /** A number with a full stop is an ordinal, as in the German "am 3. Mai". */
+  readonly dottedOrdinals?: boolean;
+  /** Words that often end a sentence and hardly ever start an address, so a full stop after them needs no proof. */
+  readonly certainEndings: ReadonlySet<string>;
+  /** Matches text after which any word may be part of an address or a code. */
+  readonly announcesCode?: RegExp;
   /** The usual pace of speech, for voices that do not time their words. */
   readonly lettersPerSecond: number;
-  /** Puts words for * and # where they are the telephone's keys, since they would be taken for markup. */
-  nameKeys(text: string): string;
+  /** What the telephone's keys * and # are called. Without names, the voice gets the signs. */
+  readonly keyNames?: { readonly star: string; readonly hash: string } | undefined;
   /** Writes out the numbers and signs that voices misread. */
   spellOut(text: string): string;
 }

@@ -1,6 +1,7 @@
 import type { Failover, LlmProvider, Message, ToolCall, ToolDescription } from '../contracts/providers.ts';
-import { hasWords } from '../text/words.ts';
+import { languageOf } from '../languages/index.ts';
 import { fillInstructions, neutraliseMessage } from './prompt.ts';
+import { ReplyWriter } from './reply-writer.ts';
 import type { Desk, Reply } from './seam.ts';
 
 const STALL_MS = 2500;
@@ -32,29 +33,29 @@ export async function askModel(
   { llm, instructions, tools }: ModelRequest,
 ): Promise<ModelRound> {
   const { signal } = reply;
-  let spoke = false;
+  const { agent } = desk;
+  const toolNames = new Set([...agent.tools, ...tools].map(({ name }) => name));
+  // A slow model's phrase goes to the voice at the first word of the next, which therefore must not wait for a token.
+  const writer = new ReplyWriter(reply, llm, toolNames, llm.slow ? languageOf(agent.language).newPhrase : undefined);
   const cancelStall = desk.clock.after(STALL_MS, () => {
-    if (!spoke && !signal.aborted) desk.report({ type: 'stall', provider: llm.name, waitedMs: STALL_MS });
+    if (!writer.spoke && !signal.aborted) desk.report({ type: 'stall', provider: llm.name, waitedMs: STALL_MS });
   });
-  const write = (text: string) => {
-    spoke ||= hasWords(text);
-    reply.write(text);
-  };
   try {
     const failedOver = (failover: Failover) => desk.report({ type: 'failover', ...failover });
     const request = {
       messages: messagesFor(desk, reply, instructions),
       tools,
       failedOver,
-      maxWaitMs: desk.agent.limits.replyMs,
+      maxWaitMs: agent.limits.replyMs,
     };
-    const { toolCalls, usage, servedBy } = await llm.complete(request, write, signal);
+    const { toolCalls, usage, servedBy } = await llm.complete(request, (text) => writer.write(text), signal);
+    writer.end();
     for (const unit of ['inputTokens', 'outputTokens'] as const) {
       desk.use({ stage: 'llm', provider: servedBy ?? llm.name, unit, amount: usage?.[unit] ?? 0 });
     }
-    return { spoke, toolCalls };
+    return { spoke: writer.spoke, toolCalls };
   } catch (error) {
-    return { spoke, error };
+    return { spoke: writer.spoke, error };
   } finally {
     cancelStall();
   }
