@@ -13,6 +13,10 @@ export function keptHistory(record): boolean {
   return counts.length > 1 && counts.every((count, index) => index === 0 || count > counts[index - 1]);
 }
 
+export function heardApology(record): boolean {
+  return said(record, 'agent_said').some((text) => /sorry/i.test(text));
+}
+
 /** The last question is left out, since the caller may have hung up in the middle of it. */
 export function wordsLost(record, questions: number): number {
   const words = said(record, 'caller_said').join(' ').split(' ').length;

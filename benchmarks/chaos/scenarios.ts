@@ -1,12 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { STANDARD_TURN_MS, startSimulatedProviders } from '@trunkline/simulator';
-import { isRunning, startCluster } from '../../test/support/cluster.ts';
-import { freePort } from '../../test/support/ports.ts';
-import { startReceiver } from '../../test/support/receiver.ts';
-import { startTwoNodes } from '../../test/support/two-nodes.ts';
+import { STANDARD_TURN_MS } from '@trunkline/simulator';
+import { isRunning } from '../../test/support/cluster.ts';
+import { mountSmallDisk } from '../../test/support/small-disk.ts';
 import { until } from '../../test/support/until.ts';
-import { Crowd, tellingScript } from './crowd.ts';
-import { addedSilenceMs, keptHistory, spread, usualResponseMs, wordsLost } from './evidence.ts';
+import { addedSilenceMs, spread, usualResponseMs, wordsLost } from './evidence.ts';
+import { oneNode, twoNodes } from './talking.ts';
 
 const KILLS = 20;
 /** At least a turn apart, so that a silence has one cause. Exactly a turn would meet each call at the same point. */
@@ -14,42 +12,6 @@ const killGapMs = () => STANDARD_TURN_MS * (1 + Math.random() / 3);
 const RESTARTS = 10;
 const REDIS_OUTAGE_MS = 30_000;
 const SPIN_ON_SIGNAL = `process.on('SIGUSR2', () => { for (;;); }); export default (config) => config;`;
-
-/** A server with a crowd on it, one whole turn in. */
-async function talking(own, calls, start) {
-  const providers = own(await startSimulatedProviders(tellingScript));
-  const receiver = own(await startReceiver());
-  const target = await start({
-    agents: { default: providers.agent },
-    records: receiver.config,
-    log: { level: 'info' },
-  });
-  const crowd = own(new Crowd(target));
-  await crowd.join(calls);
-  await sleep(STANDARD_TURN_MS);
-  /** Lets every call take another whole turn, hangs up, and waits for the records. */
-  async function finish() {
-    await sleep(2 * STANDARD_TURN_MS);
-    await crowd.close();
-    await until(() => receiver.records.length >= crowd.members.length, 60_000).catch(() => {});
-    await sleep(2000);
-    const { records } = receiver;
-    const withHistory = new Set(records.filter(keptHistory).map(({ id }) => id));
-    const total = `${crowd.dropped} dropped, ${crowd.refused} refused, ${crowd.unanswered} unanswered`;
-    const kept = `${withHistory.size} of ${crowd.members.length} calls kept their history`;
-    return { records, withHistory, summary: `${total}; ${kept}; ${records.length} records` };
-  }
-  return { target, crowd, finish };
-}
-
-const oneNode = (own, calls, options?) =>
-  talking(own, calls, async (config) =>
-    own(
-      await startCluster({ ...config, workers: 2, port: await freePort(), admin: { port: await freePort() } }, options),
-    ),
-  );
-const twoNodes = (own, calls) =>
-  talking(own, calls, (config) => startTwoNodes(own, { ...config, maxCallsPerWorker: calls * 2 }));
 
 async function busiestWorker(cluster) {
   const [worker] = (await cluster.get('/v1/workers')).sort((a, b) => b.calls - a.calls);
@@ -71,6 +33,26 @@ async function timeResumes({ target, crowd }, fault): Promise<string> {
       ),
   );
   return `${members.length} calls resumed after ${spread(await Promise.all(delays))}`;
+}
+
+const AS_IT_IS = 'export default (config) => config;';
+const withRoute = (body) => `export default (config) => {
+  config.agents.default.routes = { all: { when: () => true, run() { ${body} } } };
+  return config;
+};`;
+
+/** Runs `trunkline restart`, with two more callers arriving as it goes. */
+async function restartNow({ target, crowd }) {
+  const startedAtMs = performance.now();
+  const [{ code }] = await Promise.all([target.cli('restart'), crowd.join(2, 3000)]);
+  return `exit code ${code} after ${((performance.now() - startedAtMs) / 1000).toFixed(1)} s`;
+}
+
+/** The worst delay or gap since `fromMs`, among the `calls` that were already talking then. */
+function worstSilenceMs(crowd, calls: number, fromMs: number): number {
+  const usualMs = usualResponseMs(crowd);
+  const turns = crowd.members.slice(0, calls).flatMap(({ turns }) => turns.filter(({ toMs }) => toMs >= fromMs));
+  return Math.round(Math.max(...turns.map((turn) => Math.max(turn.longestGapMs, turn.responseMs - usualMs))));
 }
 
 export const scenarios = {
@@ -115,6 +97,78 @@ export const scenarios = {
     const questionsOf = new Map(crowd.members.map(({ caller, turns }) => [caller.callId, turns.length]));
     const lost = records.reduce((sum, record) => sum + wordsLost(record, questionsOf.get(record.id)), 0);
     return `each took ${spread(durations)}; ${lost} words lost; ${summary}`;
+  },
+
+  async 'bad-deploy'(own, calls) {
+    const talk = await oneNode(own, calls, { code: AS_IT_IS });
+    const { target, config, providers, crowd } = talk;
+    const wrongKey = (stage) => ({
+      ...config,
+      agents: { default: { ...providers.agent, [stage]: { ...providers.agent[stage], apiKey: 'mistyped' } } },
+    });
+    const deploys = {
+      'wrong STT key': [wrongKey('stt'), AS_IT_IS],
+      'wrong LLM key': [wrongKey('llm'), AS_IT_IS],
+      'wrong TTS key': [wrongKey('tts'), AS_IT_IS],
+      'agent function that throws': [config, 'export default (c) => ({ ...c, agents: { default: () => null.name } });'],
+      'route that throws': [config, withRoute('throw new Error("A mistake");')],
+      'route that exits': [config, withRoute('process.exit(1);')],
+    };
+    const fromMs = performance.now();
+    const { generation } = await target.get('/v1/node');
+    const results = [];
+    for (const [name, [broken, code]] of Object.entries(deploys)) {
+      target.rewrite(broken, code);
+      results.push(`${name}: ${await restartNow(talk)}`);
+    }
+    const kept = (await target.get('/v1/node')).generation === generation;
+    const { summary } = await talk.finish();
+    const silence = `added silence ${worstSilenceMs(crowd, calls, fromMs)} ms at worst`;
+    return `${results.join('; ')}; the old generation ${kept ? 'still serves' : 'was replaced'}; ${silence}; ${summary}`;
+  },
+
+  async 'rate-limit'(own, calls) {
+    const talk = await oneNode(own, calls);
+    const { providers, crowd } = talk;
+    const fromMs = performance.now();
+    providers.setLimits('stt', { sessionsPerSecond: 0 });
+    const [closed] = await Promise.all([
+      restartNow(talk),
+      sleep(6000).then(() => providers.setLimits('stt', undefined)),
+    ]);
+    providers.setLimits('stt', { sessionsPerSecond: 10 });
+    const slow = await restartNow(talk);
+    const { summary } = await talk.finish();
+    const silence = `added silence ${worstSilenceMs(crowd, calls, fromMs)} ms at worst`;
+    const restarts = `no new STT session for 6 s: ${closed}; 10 a second: ${slow}`;
+    return `${restarts}; STT refused ${providers.counters.stt.refused}; ${silence}; ${summary}`;
+  },
+
+  async 'rate-limit-kill'(own, calls) {
+    const { target, providers, finish } = await oneNode(own, calls);
+    const { pid, ids } = await busiestWorker(target);
+    providers.setLimits('stt', { sessionsPerSecond: 10 });
+    process.kill(pid, 'SIGKILL');
+    await sleep(2 * STANDARD_TURN_MS);
+    return `${ids.length} calls met a limit of 10 new STT sessions a second; ${(await finish()).summary}`;
+  },
+
+  async 'full-disk'(own, calls) {
+    const disk = own(await mountSmallDisk(1024));
+    const { target, crowd, finish } = await oneNode(own, calls, { folder: await disk.serverFolder(), recording: true });
+    const readiness = async () => (await target.request('GET', '/readyz')).status;
+    await sleep(STANDARD_TURN_MS);
+    await disk.fill();
+    const ending = crowd.members.slice(0, calls / 2);
+    await Promise.all(ending.map(({ caller }) => caller.hangUp()));
+    await sleep(STANDARD_TURN_MS);
+    const whileFull = await readiness();
+    await disk.free();
+    const { summary } = await finish();
+    const states = await Promise.all(crowd.members.map(({ caller }) => target.get(`/v1/calls/${caller.callId}`)));
+    const stored = states.filter(({ state }) => state === 'ended').length;
+    const ready = `/readyz was ${whileFull}, then ${await readiness()}`;
+    return `${ending.length} calls ended on a full disk; ${ready}; ${summary} by webhook, and ${stored} in the database`;
   },
 
   async 'dispatcher-kill'(own, calls) {

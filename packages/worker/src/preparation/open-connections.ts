@@ -1,13 +1,14 @@
 import { sameFormat } from '@trunkline/audio';
-import type {
-  Agent,
-  PreparedConnections,
-  SpeechOptions,
-  SttListener,
-  SttProvider,
-  SttStream,
-  TtsProvider,
-  Voice,
+import {
+  type Agent,
+  type PreparedConnections,
+  providerFormat,
+  type SpeechOptions,
+  type SttListener,
+  type SttProvider,
+  type SttStream,
+  type TtsProvider,
+  type Voice,
 } from '@trunkline/conversation';
 import type { LineDescription } from '@trunkline/protocol';
 
@@ -39,7 +40,7 @@ export class OpenConnections implements PreparedConnections {
   /** Resolves once both services have accepted. */
   open({ stt, tts, language }: Agent, line: Pick<LineDescription, 'input' | 'output'>): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      const sttOptions = { format: stt.formatFor(line.input), language };
+      const sttOptions = { format: providerFormat(stt, line.input), language };
       const stream = stt.open(sttOptions, {
         transcript: (transcript) => this.#listener?.transcript(transcript),
         failedOver: (failover) => this.#listener?.failedOver?.(failover),
@@ -52,7 +53,7 @@ export class OpenConnections implements PreparedConnections {
         },
       });
       this.#stt = { provider: stt, options: sttOptions, connection: stream };
-      const ttsOptions = { format: tts.formatFor(line.output), language };
+      const ttsOptions = { format: providerFormat(tts, line.output), language };
       const voice = tts.open(ttsOptions);
       this.#voice = { provider: tts, options: ttsOptions, connection: voice };
       Promise.all([stream.accepted?.(), voice.accepted?.()]).then(resolve, reject);

@@ -1,6 +1,13 @@
 // An accepted connection does not show that a model, a voice or the LLM's key is right. A real request does.
 import { TELEPHONE } from '@trunkline/audio';
-import { type Agent, type LlmProvider, languageOf, type Provider, type StsProvider } from '@trunkline/conversation';
+import {
+  type Agent,
+  type LlmProvider,
+  languageOf,
+  type Provider,
+  providerFormat,
+  type StsProvider,
+} from '@trunkline/conversation';
 
 const PROBE_TIMEOUT_MS = 10_000;
 
@@ -27,14 +34,14 @@ function probeOnce(provider: Provider, probe: Probe): Promise<unknown> {
 
 /** The tools go along because a service may refuse their schemas. None of them is run. */
 function askLlm(llm: LlmProvider, { tools }: Agent): Probe {
-  const request = { messages: [{ role: 'user', content: 'Say OK.' } as const], tools };
+  const request = { messages: [{ role: 'user', content: 'Say OK.' } as const], tools, maxWaitMs: 0 };
   return (done) => new Promise((resolve, reject) => llm.complete(request, resolve, done).then(resolve, reject));
 }
 
 function speak({ tts, language }: Agent): Probe {
   return (done) =>
     new Promise((resolve, reject) => {
-      const voice = tts.open({ format: tts.formatFor(TELEPHONE), language });
+      const voice = tts.open({ format: providerFormat(tts, TELEPHONE), language });
       done.addEventListener('abort', () => voice.close());
       const listener = { audio: resolve, words() {}, done: () => resolve(undefined), error: reject };
       voice.speak(languageOf(language).phrases.filler, listener, false);
