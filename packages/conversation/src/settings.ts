@@ -46,7 +46,9 @@ const limits = z.strictObject({
   idlePromptMs: ms.default(10_000).describe('The agent asks whether the caller is there after this much silence'),
   silenceMs: ms.default(30_000).describe('The agent says goodbye and hangs up after this much silence'),
   callMs: ms.default(3_600_000).describe('The agent says goodbye and hangs up when the call is this long'),
-  replyMs: ms.default(10_000).describe('How long the LLM or the voice may stall before the agent apologises'),
+  replyMs: ms
+    .default(10_000)
+    .describe('How long a provider may stall, or be over its rate limit, before the agent apologises'),
   contextCharacters: z
     .number()
     .int()
@@ -59,13 +61,13 @@ const limits = z.strictObject({
 const phrases = z
   .strictObject({
     idle: sentence.describe('Asks whether the caller is still there'),
-    filler: sentence.describe('Fills the silence while a slow tool runs'),
+    filler: sentence.describe('Asks the caller to wait, while a tool runs or a reply is late'),
     retry: sentence.describe('Asks the caller to repeat, after a reply failed'),
     failure: sentence.describe('Apologises before the call ends on a fault'),
     failureTransfer: sentence.describe('Apologises before the call is transferred on a fault'),
     hold: sentence.describe('Asks the caller to wait during a warm transfer'),
     transferOffer: sentence.describe("Tells a warm transfer's person to press 1"),
-    transferFailed: sentence.describe("Tells the caller that a route's warm transfer, or a cold SIP one, failed"),
+    transferFailed: sentence.describe('Tells the caller that a transfer failed, or that the line cannot make one'),
     silenceLimit: sentence.describe('Ends a call that stayed silent'),
     lengthLimit: sentence.describe('Ends a call that reached its length limit'),
     closing: sentence.describe('Ends a call when its server must stop'),
@@ -80,7 +82,7 @@ const intents = z.strictObject({
     .optional()
     .describe("How close a turn must be to a route's examples. Default: 0.4 in English, and 0.55 in other languages"),
   minLead: z.number().min(0).max(1).default(0.05).describe('How far the best route must be ahead of the next'),
-  timeoutMs: ms.default(100).describe('After this long without the classifier, the default route answers'),
+  timeoutMs: ms.default(2000).describe('After this long without the classifier, the default route answers'),
 });
 
 const DESTINATION = 'expected, in quotes, a number ("+14155550100"), a prefix ("+1415*") or a SIP address';

@@ -1,7 +1,7 @@
 import { snapshotSchema } from '@trunkline/conversation';
 import { FAKE_WORD_MS, FakeCall } from '@trunkline/conversation/testing';
 import fc from 'fast-check';
-import { bookingTool } from './support.ts';
+import { bookingTool, longestSilenceMs } from './support.ts';
 
 const WORD_BYTES = FAKE_WORD_MS * 8;
 const ms = (max) => fc.integer({ min: 1, max: max / 20 }).map((frames) => frames * 20);
@@ -31,6 +31,12 @@ const relocation = fc.tuple(fc.constantFrom('move', 'crash'));
 const ACTIONS = {
   wait: (call, ms) => call.wait(ms),
   say: (call, text) => call.say(text),
+  async ask(call, text) {
+    await call.say(text);
+    const askedAt = call.clock.now();
+    await call.untilQuiet(200_000);
+    call.waits = [...(call.waits ?? []), [askedAt, call.clock.now()]];
+  },
   sound: (call, ms) => call.sound(ms),
   interim: (call, text) => call.stt.stream?.interim(text),
   final: (call, text) => call.stt.stream?.final(text),
@@ -51,11 +57,11 @@ const ACTIONS = {
 };
 
 /** Every word that the model writes is new, and its audio is one byte value, so the line shows what was heard. */
-async function run(answers, actions) {
+async function run(answers, actions, { replyMs = 2000, toolMs = 700 } = {}) {
   const vocabulary = [];
   let serial = 0;
   const call = new FakeCall({
-    settings: { limits: { replyMs: 2000, idlePromptMs: 1e6, silenceMs: 1e6 } },
+    settings: { limits: { replyMs, idlePromptMs: 1e6, silenceMs: 1e6 } },
     answers: () => {
       const { sentences = [2], after, ...pace } = answers[call.llm.requests.length - 1] ?? {};
       const text = sentences.map((length) => `${Array.from({ length }, () => `w${serial++}x`).join(' ')}.`).join(' ');
@@ -68,10 +74,10 @@ async function run(answers, actions) {
     if (name && !vocabulary.includes(name)) vocabulary.push(name);
     return new Uint8Array(WORD_BYTES).fill(name ? vocabulary.indexOf(name) : 254);
   };
-  const runs = bookingTool(call, 700);
+  const runs = bookingTool(call, toolMs);
   for (const [name, ...input] of actions) await ACTIONS[name](call, ...input);
   await call.wait(300);
-  await call.untilQuiet(45_000);
+  await call.untilQuiet(20 * replyMs + 5000);
   const plays = [];
   for (const { at, audio } of call.line.played) {
     audio.forEach((byte, index) => {
@@ -84,12 +90,12 @@ async function run(answers, actions) {
 }
 
 const modelWords = (texts) => texts.join(' ').match(/w\d+x/g) ?? [];
-const check = (actions, property) =>
+const check = (actions, property, pace) =>
   fc.assert(
     fc.asyncProperty(
       fc.array(answer, { maxLength: 8 }),
       fc.array(actions, { minLength: 4, maxLength: 20, size: 'max' }),
-      async (...input) => property(await run(...input)),
+      async (...input) => property(await run(...input, pace)),
     ),
     { seed: 7, numRuns: Number(process.env.PROPERTY_RUNS ?? 60) },
   );
@@ -136,4 +142,13 @@ test('whatever happens, the history is what was heard, and no audio outlives its
       for (const { word, endsAt } of plays) if (text.includes(word)) expect(endsAt).toBeLessThanOrEqual(atMs);
     }
   });
+}, 600_000);
+
+test('whatever stalls, a caller who has finished never waits 3 s in silence', async () => {
+  const question = fc.tuple(fc.constant('ask'), fc.constantFrom('Are you open?', 'I want a'));
+  const actions = fc.oneof({ weight: 8, arbitrary: mishap }, { weight: 3, arbitrary: question }, outage, relocation);
+  const property = ({ call }) => {
+    for (const [from, to] of call.waits ?? []) expect(longestSilenceMs(call, from, to)).toBeLessThanOrEqual(3000);
+  };
+  await check(actions, property, { replyMs: 7000, toolMs: 4500 });
 }, 600_000);

@@ -1,6 +1,7 @@
 import { decode, durationMs, TELEPHONE } from '@trunkline/audio';
 import { ProviderError } from '../src/index.ts';
 import { FakeCall, hum } from '../src/testing/index.ts';
+import { fillers, longestSilenceMs } from './support.ts';
 
 const TEN = 'One two three four five six seven eight nine ten.';
 const voice = (ms) => hum(TELEPHONE, ms, 0.2);
@@ -157,6 +158,83 @@ describe('a turn-based model', () => {
     ]);
     expect(model.link.asked).toEqual([undefined]);
   });
+});
+
+describe('a caller of a turn-based model', () => {
+  const tool = (run) => ({
+    agent: { tools: [{ name: 'work', description: '', parameters: {}, timeoutMs: 60_000, run }] },
+  });
+  const WORK = [{ id: 'c', name: 'work', arguments: '{}' }];
+
+  test.each([
+    ['does not answer', () => {}],
+    ['stops in mid-reply', ({ speak }) => speak('Let me see', 600)],
+    ['waits for a slow tool', ({ model }) => model.link.on.responded(WORK)],
+  ])('hears something within 3 s when it %s', async (_, stall) => {
+    const relay = await relayed(tool(() => new Promise(() => {})));
+    await relay.turn('a');
+    const askedAt = relay.call.clock.now() - 500;
+    stall(relay);
+    await relay.call.wait(9000);
+    expect(longestSilenceMs(relay.call, askedAt)).toBeLessThan(3000);
+    expect(fillers(relay.call)[0]).toBe('One moment, please.');
+  });
+
+  test('hears something within 3 s of a short word that a mute model ignores', async () => {
+    const { call, model } = await relayed();
+    model.mute = true;
+    await call.sound(300);
+    await call.until(() => call.line.playing, 3000);
+    expect(fillers(call)).toEqual(['One moment, please.']);
+  });
+
+  test.each([
+    [6000, undefined],
+    [20_000, { reason: 'provider_failed' }],
+  ])('waits while its responses are rate-limited for %d ms', async (ms, ending) => {
+    const { call, model, speak, turn } = await relayed();
+    await turn('a');
+    model.link.on.transcript('a', 'Are you open?', true);
+    const askedAt = call.clock.now() - 500;
+    const limit = new ProviderError('rate_limit_exceeded', { rateLimited: true });
+    model.link.on.error(limit);
+    await call.until(() => {
+      if (model.link.closed || model.link.asked.length === 0) return call.ending;
+      if (call.clock.now() > askedAt + ms) return true;
+      model.link.on.error(limit);
+    });
+    if (!ending) speak('Yes.', 500);
+    expect([call.ending, call.line.playing]).toEqual([ending, !ending]);
+    expect(longestSilenceMs(call, askedAt)).toBeLessThan(3000);
+    expect(model.links.length).toBeLessThan(16);
+  });
+
+  test.each([
+    ['keys on', '450#', 0, ['"123450"']],
+    ['gives up', '', 600, []],
+  ])('who mutters during an entry and %s', async (_, keys, heardMs, results) => {
+    const { call, model, turn } = await relayed(tool((_, { collectDigits }) => collectDigits()));
+    await turn('a');
+    model.link.on.responded(WORK);
+    await call.until(() => call.eventsOf('awaiting_keys').length > 0);
+    const before = model.link.loudMs;
+    for (const key of '123') call.session.pressed(key);
+    await call.wait(300);
+    await call.sound(600);
+    await call.wait(1500);
+    for (const key of keys) call.session.pressed(key);
+    await call.wait(1000);
+    expect([model.link.loudMs - before, contents(model.link.added)]).toEqual([heardMs, results]);
+  });
+});
+
+test('a call whose model is refused goes back to the old code without an apology', async () => {
+  const { call, model } = await relayed();
+  const reported = [];
+  call.handBack = () => reported.push(call.eventsOf('error').length) > 0;
+  model.link.on.error(new ProviderError('wrong key', { fatal: true }));
+  await call.wait(1000);
+  expect([reported, call.line.played, call.ending]).toEqual([[1], [], undefined]);
 });
 
 describe('a full-duplex model', () => {

@@ -38,3 +38,17 @@ export async function intoReply(call, ms) {
   await call.until(() => call.line.playing);
   await call.wait(ms);
 }
+
+/** The longest stretch between two times in which the caller heard nothing. */
+export function longestSilenceMs({ line, clock }, from, to = clock.now()) {
+  let [longest, silentFrom] = [0, from];
+  for (const { at, audio } of line.played) {
+    if (at >= to) break;
+    longest = Math.max(longest, at - silentFrom);
+    silentFrom = Math.max(silentFrom, at + durationMs(line.output, audio.length));
+  }
+  return Math.max(longest, to - silentFrom);
+}
+
+/** What each silence was filled with: a phrase, or '' for a tone. */
+export const fillers = (call) => call.eventsOf('filler').map(({ text }) => text);

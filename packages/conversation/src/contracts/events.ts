@@ -65,6 +65,8 @@ export type CallEventBody =
   | { readonly type: 'stall'; readonly provider: string; readonly waitedMs: number }
   /** The line ran out of audio in the middle of a reply. */
   | { readonly type: 'underrun'; readonly gapMs: number }
+  /** The caller was kept waiting in silence, and heard `text` or, if that is empty, a tone. It is not in the history. */
+  | { readonly type: 'filler'; readonly text: string; readonly waitedMs: number }
   | { readonly type: 'error'; readonly source: Role | 'tool' | 'agent' | 'gateway'; readonly message: string }
   | ({ readonly type: 'failover' } & Failover)
   | { readonly type: 'moved'; readonly cause: 'crash' | 'restart' | 'reconnect'; readonly worker: string };

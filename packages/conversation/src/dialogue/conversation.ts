@@ -9,10 +9,11 @@ import { fillLine } from '../thinking/prompt.ts';
 import type { Desk } from '../thinking/seam.ts';
 import { Thinker } from '../thinking/thinker.ts';
 import { TurnTaking } from '../turns/turn-taking.ts';
+import { DeadAirWatch } from './dead-air.ts';
 import { Dialogue } from './dialogue.ts';
 import { History } from './history.ts';
 import type { Parts } from './parts.ts';
-import { lastResort, partingLine, sentencesToCache } from './phrases.ts';
+import { lastResort, partingLine, phrase, sentencesToCache } from './phrases.ts';
 import { deskFor, type Surroundings } from './surroundings.ts';
 
 /** Wires the parts of a call together, once its agent is known, and steps the state machine after each event. */
@@ -25,7 +26,7 @@ export class Conversation implements EarListener {
   readonly #thinker: Thinker;
   #changed = false;
   #failed: 'stt' | 'tts' | undefined;
-  #apologyCached = false;
+  #phrasesCached = false;
   #closed = false;
 
   constructor(around: Surroundings, agent: Agent) {
@@ -44,7 +45,7 @@ export class Conversation implements EarListener {
     });
     this.#parts = { host, mouth, agent, hooks: around.hooks, history: new History(around.resume?.history) };
     this.#turns = new TurnTaking(host, ear, mouth);
-    this.#dialogue = new Dialogue(this.#parts, this.#turns, ear.voice, {
+    this.#dialogue = new Dialogue(this.#parts, this.#turns, ear, new DeadAirWatch(this.#parts, this.#synthesiser), {
       answer: (reply) => this.#thinker.answer(reply),
       changed,
       replied: (route) => {
@@ -94,7 +95,7 @@ export class Conversation implements EarListener {
     this.#around.ear.tick(now);
     this.#synthesiser.tick(now);
     this.#parts.mouth.tick(now);
-    if (!this.#apologyCached && this.#dialogue.state !== 'thinking' && !this.ending) this.#cacheApology();
+    if (!this.#phrasesCached && this.#dialogue.state !== 'thinking' && !this.ending) this.#cachePhrases();
     this.step(now);
   }
 
@@ -199,19 +200,21 @@ export class Conversation implements EarListener {
   #use(agent: Agent): void {
     this.#parts.agent = agent;
     this.#parts.hooks.use(agent);
-    this.#apologyCached = false;
+    this.#phrasesCached = false;
     this.#synthesiser.warm(agent);
     agent.llm.warm?.();
     this.#around.ear.use(agent);
   }
 
-  /** The apology for a dead voice has to be made while the voice lives. */
-  #cacheApology(): void {
+  /** The apology and the filler for a dead voice have to be made while the voice lives. */
+  #cachePhrases(): void {
     // A local voice makes one thing at a time, and the rest of the greeting would wait for this.
     if (this.agent.tts.local && this.#parts.mouth.queue.some(({ synthesis }) => synthesis !== 'done')) return;
-    this.#apologyCached = true;
+    this.#phrasesCached = true;
     const { line } = lastResort(this.agent, this.#around.host.line.canTransfer);
-    for (const sentence of sentencesToCache(this.agent, line)) this.#synthesiser.cache(sentence);
+    // A local voice has no rate limit and no network to lose, so its filler is made when it is first needed.
+    const lines = this.agent.tts.local ? [line] : [phrase(this.agent, 'filler'), line];
+    for (const sentence of lines.flatMap((one) => sentencesToCache(this.agent, one))) this.#synthesiser.cache(sentence);
   }
 
   #giveUp(now: number): void {

@@ -2,12 +2,15 @@ import type { Ending } from '../contracts/call.ts';
 import { ProviderError } from '../contracts/providers.ts';
 import type { Owed } from '../contracts/session.ts';
 import { messageOf } from '../errors.ts';
+import type { Ear } from '../hearing/ear.ts';
 import type { VoiceActivity } from '../hearing/voice-activity.ts';
 import { sameWords } from '../text/words.ts';
 import type { Answer, FixedLine } from '../thinking/seam.ts';
 import type { CallerTurn, TurnTaking, Verdict } from '../turns/turn-taking.ts';
+import type { DeadAirWatch } from './dead-air.ts';
 import { Guesses } from './guesses.ts';
 import { LiveReply } from './live-reply.ts';
+import { judgeSpeech, type SpeechVerdict } from './muttering.ts';
 import type { Parts } from './parts.ts';
 import { lastResort, phrase } from './phrases.ts';
 import { SilenceWatch } from './silence-watch.ts';
@@ -44,21 +47,28 @@ export class Dialogue {
   readonly silence: SilenceWatch;
   readonly #parts: Parts;
   readonly #turns: TurnTaking;
+  readonly #ear: Ear;
   readonly #voice: VoiceActivity;
+  readonly #deadAir: DeadAirWatch;
   readonly #listener: DialogueListener;
   readonly #guesses: Guesses;
   readonly #requests: Request[] = [];
   #enteredAt: number;
   #failedReplies = 0;
+  #lastTurnAt = Number.NEGATIVE_INFINITY;
+  /** Since when a fault of STT has kept the caller's words from being heard. */
+  #transcriptLateSince: number | undefined;
   #savedReply: LiveReply | undefined;
   #savedWords = '';
   #savedPause = false;
   #savedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(parts: Parts, turns: TurnTaking, voice: VoiceActivity, listener: DialogueListener) {
+  constructor(parts: Parts, turns: TurnTaking, ear: Ear, deadAir: DeadAirWatch, listener: DialogueListener) {
     this.#parts = parts;
     this.#turns = turns;
-    this.#voice = voice;
+    this.#ear = ear;
+    this.#voice = ear.voice;
+    this.#deadAir = deadAir;
     this.#listener = listener;
     this.#guesses = new Guesses(parts, listener.answer);
     this.#enteredAt = parts.host.clock.now();
@@ -66,7 +76,7 @@ export class Dialogue {
   }
 
   get idle(): boolean {
-    return this.state === 'listening' && this.#requests.length === 0;
+    return this.state === 'listening' && this.#requests.length === 0 && this.#transcriptLateSince === undefined;
   }
 
   step(now: number): void {
@@ -76,17 +86,15 @@ export class Dialogue {
       this.#enter('ending', now);
       this.#listener.changed();
     }
+    const speech = reply && this.#judgeSpeech(reply, now);
     const verdict = this.state === 'ending' ? 'open' : this.#turns.verdict(this.#parts.agent, now);
-    if (!reply) {
-      this.#listen(verdict, now);
-      return;
-    }
-    reply.tick(now);
-    if (this.state === 'ending') this.#end(reply, now);
+    reply?.tick(now);
+    if (reply && this.state === 'ending') this.#end(reply, now);
     else {
-      this.#reply(reply, now);
+      if (reply) this.#reply(reply, speech, now);
       if (!this.reply) this.#listen(verdict, now);
     }
+    this.#deadAir.step(now, this.#owedSince(), this.#voice.speaking || this.state === 'interrupted');
   }
 
   request(request: Request): void {
@@ -148,6 +156,26 @@ export class Dialogue {
     this.#enteredAt = now;
   }
 
+  /** When the caller began to wait for the agent; undefined if they wait for nothing. */
+  #owedSince(): number | undefined {
+    if (this.reply) return this.reply.owedSince;
+    if (this.#transcriptLateSince === undefined || this.#voice.speaking) return undefined;
+    return this.#voice.endedAt;
+  }
+
+  /** What the caller's words, if there are any, mean for the reply. Those that went with keys are discarded. */
+  #judgeSpeech({ keyEntry }: LiveReply, now: number): SpeechVerdict | undefined {
+    if (!this.#turns.claimed) return undefined;
+    if (!keyEntry) return 'turn';
+    const { agent, host } = this.#parts;
+    const verdict = judgeSpeech(keyEntry, { turns: this.#turns, voice: this.#voice, agent }, now);
+    if (verdict !== 'muttered') return verdict;
+    this.#turns.take(now);
+    this.#lastTurnAt = now;
+    host.line.caption?.({ speaker: 'caller', text: '', final: false });
+    return verdict;
+  }
+
   #listen(verdict: Verdict, now: number): void {
     const { text } = this.#turns.words;
     this.#guesses.check(text);
@@ -158,9 +186,24 @@ export class Dialogue {
     } else if (this.#requests[0]?.question) this.#serveRequest(now);
     else if (this.#turns.claimed) {
       if (now - this.#savedAt >= SAVE_WORDS_MS) this.#saveWords(text, false, now);
-    } else if (this.#turns.pending(now)) return;
+    } else if (this.#awaitTranscript(now) || this.#turns.pending(now)) return;
     else if (this.#requests.length > 0) this.#serveRequest(now);
     else this.#watchSilence(now);
+  }
+
+  /** Returns whether the caller has spoken, and STT is at fault for giving no words. */
+  #awaitTranscript(now: number): boolean {
+    const { agent } = this.#parts;
+    const delay = this.#voice.endedAt > this.#lastTurnAt ? this.#ear.delay : undefined;
+    if (delay) this.#transcriptLateSince ??= now;
+    const since = this.#transcriptLateSince;
+    if (since === undefined) return false;
+    if (delay ? now - since <= agent.limits.replyMs : this.#turns.pending(now)) return true;
+    this.#transcriptLateSince = undefined;
+    // A caller who has been asked to wait must not be left in silence when no words come after all.
+    if (!delay && !this.#deadAir.filled) return false;
+    this.#fail('stt', delay ?? "STT found no words in the caller's speech", delay !== undefined, now);
+    return true;
   }
 
   /** If the process died now, no more audio would bring these words back. */
@@ -185,6 +228,7 @@ export class Dialogue {
     const guess = this.#guesses.take(turn.text);
     const reply = guess ?? new LiveReply(this.#parts, turn.text);
     this.#savedWords = '';
+    this.#lastTurnAt = now;
     this.#begin(reply, now, turn);
     if (!guess) reply.run(this.#listener.answer);
   }
@@ -213,15 +257,16 @@ export class Dialogue {
       this.#listener.changed();
     }
     this.reply = reply;
+    this.#transcriptLateSince = undefined;
     this.#enter('thinking', now);
     reply.confirm(turn);
   }
 
   /** Thinking, speaking and interrupted: a reply is under way. */
-  #reply(reply: LiveReply, now: number): void {
+  #reply(reply: LiveReply, speech: SpeechVerdict | undefined, now: number): void {
     const { mouth, agent } = this.#parts;
     const yields = mouth.interruptible && (agent.bargeIn.enabled || !mouth.audible);
-    if (yields && (this.#turns.claimed || this.#requests[0]?.question)) {
+    if (yields && (speech === 'turn' || this.#requests[0]?.question)) {
       this.#turns.words.pin();
       this.dropReply(now);
       return;
@@ -233,15 +278,14 @@ export class Dialogue {
     }
     const failure = reply.failureAt(now);
     if (failure) this.#apologise(reply, failure.error, now);
-    else if (!reply.writing && mouth.queue.length === 0) {
+    else if (!reply.writing && mouth.finished) {
       if (reply.answering) this.#failedReplies = 0;
       this.dropReply(now);
-    } else if (this.state === 'interrupted') this.#awaitWords(reply, yields, now);
-    else if (yields && this.#voice.speaking && (!mouth.audible || this.#voice.voicedMs >= agent.bargeIn.minSpeechMs)) {
-      reply.paused = true;
-      mouth.pause(now);
-      this.#enter('interrupted', now);
-    } else this.state = mouth.queue[0]?.begun ? 'speaking' : 'thinking';
+    } else if (yields && speech === 'undecided') this.#pause(reply, now);
+    else if (this.state === 'interrupted') this.#awaitWords(reply, yields, now);
+    else if (yields && this.#voice.speaking && (!mouth.audible || this.#voice.voicedMs >= agent.bargeIn.minSpeechMs))
+      this.#pause(reply, now);
+    else this.state = mouth.queue[0]?.begun ? 'speaking' : 'thinking';
   }
 
   /** The reply is paused until the caller's sound proves to be words, or not to be. */
@@ -254,6 +298,13 @@ export class Dialogue {
     this.#enter('thinking', now);
   }
 
+  #pause(reply: LiveReply, now: number): void {
+    if (this.state === 'interrupted') return;
+    reply.paused = true;
+    this.#parts.mouth.pause(now);
+    this.#enter('interrupted', now);
+  }
+
   #resume(reply: LiveReply, now: number): void {
     reply.paused = false;
     this.#parts.mouth.resume(now);
@@ -261,19 +312,24 @@ export class Dialogue {
 
   /** An LLM's error comes after every retry and stand-in, so it ends the call. Any other failure gets one more try. */
   #apologise(reply: LiveReply, error: unknown, now: number): void {
-    const { host, agent } = this.#parts;
     const fromProvider = error instanceof ProviderError;
-    host.report({ type: 'error', source: fromProvider || !reply.failure ? 'llm' : 'agent', message: messageOf(error) });
+    this.#fail(fromProvider || !reply.failure ? 'llm' : 'agent', messageOf(error), fromProvider, now);
+  }
+
+  /** Asks the caller to repeat, unless the fault is `final` or the second in a row. */
+  #fail(source: 'stt' | 'llm' | 'agent', message: string, final: boolean, now: number): void {
+    const { host, agent } = this.#parts;
+    host.report({ type: 'error', source, message });
     if (host.handBack?.()) return;
-    if (++this.#failedReplies > 1 || fromProvider) this.giveUp(now);
-    else reply.finishWith(phrase(agent, 'retry'));
+    if (++this.#failedReplies > 1 || final) this.giveUp(now);
+    else (this.reply ?? this.#takeFloor(now)).finishWith(phrase(agent, 'retry'));
   }
 
   #end(reply: LiveReply, now: number): void {
     const { mouth } = this.#parts;
     const writing = reply.writing && !reply.failureAt(now);
     const silentMs = now - Math.max(this.#enteredAt, mouth.silentFrom);
-    const over = (!writing && mouth.queue.length === 0) || silentMs > ENDING_MS;
+    const over = (!writing && mouth.finished) || silentMs > ENDING_MS;
     if (over && reply.ending) this.#listener.ended(reply.ending);
   }
 }

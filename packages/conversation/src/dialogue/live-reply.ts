@@ -2,7 +2,7 @@ import type { Ending } from '../contracts/call.ts';
 import type { Message, ToolCall } from '../contracts/providers.ts';
 import type { Owed } from '../contracts/session.ts';
 import type { Sentence } from '../speaking/sentence.ts';
-import type { Answer, FixedLine, Reply } from '../thinking/seam.ts';
+import type { Answer, FixedLine, KeyEntry, Reply } from '../thinking/seam.ts';
 import type { CallerTurn } from '../turns/turn-taking.ts';
 import { appendMessage, type ToolRecord } from './history.ts';
 import type { Parts } from './parts.ts';
@@ -25,6 +25,7 @@ export class LiveReply implements Reply {
   readonly question: string;
   readonly speech: Speech;
   route = 'none';
+  keyEntry: KeyEntry | undefined;
   /** Its author has not finished. */
   writing = true;
   /** What its author rejected with. */
@@ -44,6 +45,9 @@ export class LiveReply implements Reply {
   #characters = 0;
   /** Its author has had nothing to play, and no tool to wait for, since this time. */
   #idleFrom: number;
+  /** When the caller began to expect it. */
+  #expectedAt = 0;
+  #expectedSilences = 0;
 
   constructor(parts: Parts, question: string, heardBeforeMove?: string) {
     this.#parts = parts;
@@ -55,6 +59,13 @@ export class LiveReply implements Reply {
 
   get signal(): AbortSignal {
     return this.#controller.signal;
+  }
+
+  /** When the caller began to wait for what it has yet to say; undefined if they wait for nothing. */
+  get owedSince(): number | undefined {
+    const saidGoodbye = this.ending !== undefined && this.ending.transferTo === undefined && this.speech.started;
+    const owed = this.#parts.mouth.queue.length > 0 || (this.writing && this.#expectedSilences === 0 && !saidGoodbye);
+    return owed ? this.#expectedAt : undefined;
   }
 
   run(answer: Answer): void {
@@ -71,6 +82,7 @@ export class LiveReply implements Reply {
   confirm(turn?: CallerTurn): void {
     const held = this.#held ?? [];
     this.#turn = turn;
+    this.#expectedAt = turn?.speechEndedAt ?? this.#parts.host.clock.now();
     this.answering = turn !== undefined;
     this.#held = undefined;
     this.#parts.mouth.expectsMore = true;
@@ -103,6 +115,11 @@ export class LiveReply implements Reply {
     });
   }
 
+  retract(): void {
+    this.#characters = 0;
+    this.#act(() => this.speech.retract(this.paused));
+  }
+
   say(line: FixedLine): void {
     this.#act(() => this.speech.say(line));
   }
@@ -114,6 +131,14 @@ export class LiveReply implements Reply {
 
   allow(ms: number): void {
     this.#idleFrom = Math.max(this.#idleFrom, this.#parts.host.clock.now() + ms);
+  }
+
+  expectSilence(): () => void {
+    this.#expectedSilences++;
+    return () => {
+      this.#expectedSilences--;
+      this.#expectedAt = this.#parts.host.clock.now();
+    };
   }
 
   played(): Promise<boolean> {

@@ -40,10 +40,10 @@ export function lastResort(agent: Agent, canTransfer: boolean): { line: FixedLin
   return { line, ending: transferTo ? { reason: 'transferred', transferTo } : { reason: 'provider_failed' } };
 }
 
-/** The sentences of a line, to be made for the cache and not to be played. */
-export function sentencesToCache(agent: Agent, { text }: FixedLine): Sentence[] {
+/** The sentences of a line, to be made ahead of need and kept: by the process if it is cacheable, or else by the call. */
+export function sentencesToCache(agent: Agent, { text, cacheable = false }: FixedLine): Sentence[] {
   return sentencesOf(text, languageOf(agent.language)).map(
     (sentence) =>
-      new Sentence({ text: sentence, agent, interruptible: false, cacheable: true, continues: false, heard() {} }),
+      new Sentence({ text: sentence, agent, interruptible: false, cacheable, continues: false, heard() {} }),
   );
 }

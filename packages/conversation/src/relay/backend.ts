@@ -15,8 +15,20 @@ const EXCUSE_MS = 2000;
 /** Covers what the resampler holds back, or each of the model's steps would wait for one more frame. */
 const PRIMER_MS = 5;
 const RETRY_MS = { first: 100, longest: 1000 };
+const RATE_LIMIT_RETRY_MS = { first: 500, longest: 2000 };
 /** A model that keeps connecting and failing is given up too. */
 const DROPS = { max: 3, withinMs: 60_000 };
+
+interface Outage {
+  readonly since: number;
+  retryAt: number;
+  tries: number;
+  excused: boolean;
+}
+
+function outageFrom(since: number): Outage {
+  return { since, retryAt: since, tries: 0, excused: false };
+}
 
 export interface BackendListener {
   /** What a new connection is told. */
@@ -41,7 +53,9 @@ export class Backend {
   readonly #patienceMs: number;
   readonly #listener: BackendListener;
   #attempt: StsLink | undefined;
-  #outage: { readonly since: number; retryAt: number; tries: number; excused: boolean } | undefined;
+  #outage: Outage | undefined;
+  /** A model that takes connections but refuses to answer for a rate limit is in one outage until it answers. */
+  #rateLimit: Outage | undefined;
   #owed: { readonly since: number; probed: boolean } | undefined;
   #drops: number[] = [];
   #lastError: ProviderError | undefined;
@@ -62,6 +76,11 @@ export class Backend {
     this.formats = provider.formatsFor(parts.host.line);
   }
 
+  /** The model is away, or has left a message unanswered for longer than a working one does. */
+  get stalled(): boolean {
+    return !this.link || this.#owed?.probed === true;
+  }
+
   /** `expecting` says that a working model would send something about now. */
   tick(now: number, expecting: boolean): void {
     if (!this.link && !this.#closed) this.#reconnect(now);
@@ -77,8 +96,25 @@ export class Backend {
 
   /** Gives up this connection for another. The caller has been waiting `since` then. */
   drop(reason: string, since: number): void {
-    this.#failed(new ProviderError(`${this.#provider.name}: ${reason}`));
-    this.#outage = { since: Math.max(since, this.#host.clock.now() - EXCUSE_MS), retryAt: 0, tries: 0, excused: false };
+    this.fail(new ProviderError(`${this.#provider.name}: ${reason}`));
+    this.#outage = outageFrom(Math.max(since, this.#host.clock.now() - EXCUSE_MS));
+  }
+
+  /** Ends this connection, and tries another unless that cannot help. */
+  fail(cause: unknown): void {
+    const error = asProviderError(cause);
+    const now = this.#host.clock.now();
+    const wasReady = this.link !== undefined;
+    this.#disconnect();
+    this.#lastError = error;
+    if (wasReady && error.rateLimited) {
+      this.#rateLimit ??= outageFrom(now);
+      this.#outage = this.#rateLimit;
+    } else if (wasReady) this.#drops = [...this.#drops.filter((at) => now - at < DROPS.withinMs), now];
+    if (wasReady) this.#listener.disconnected();
+    if (error.fatal || this.#drops.length >= DROPS.max) this.#giveUp(error);
+    else if (wasReady) this.#report(error);
+    if (this.#outage) this.#backOff(this.#outage, error, now);
   }
 
   /** A full-duplex model works for as long as it is connected, so its usage is time. */
@@ -95,7 +131,7 @@ export class Backend {
   }
 
   #reconnect(now: number): void {
-    this.#outage ??= { since: now, retryAt: now, tries: 0, excused: false };
+    this.#outage ??= outageFrom(now);
     const outage = this.#outage;
     if (now - outage.since > this.#patienceMs) {
       const late = `${this.#provider.name}: was not ready within ${this.#patienceMs} ms`;
@@ -110,7 +146,7 @@ export class Backend {
     try {
       this.#open();
     } catch (error) {
-      this.#failed(asProviderError(error));
+      this.fail(error);
     }
   }
 
@@ -129,7 +165,10 @@ export class Backend {
         alive: () => {
           this.#owed = undefined;
         },
-        audio: (audio) => events?.audio?.(audio),
+        audio: (audio) => {
+          this.#rateLimit = undefined;
+          events?.audio?.(audio);
+        },
         text: (text) => events?.text?.(text),
         listening: () => events?.listening?.(),
         callerStarted: () => events?.callerStarted?.(),
@@ -138,7 +177,7 @@ export class Backend {
         responded: (toolCalls) => events?.responded?.(toolCalls),
         used: (usage) => this.#meter.add(usage),
         complained: (error) => this.#report(error),
-        error: (error) => this.#failed(error),
+        error: (error) => this.fail(error),
       },
     );
     this.#attempt = link;
@@ -147,26 +186,22 @@ export class Backend {
   #connectMicrophone(link: StsLink): void {
     const { audio, line } = this.#host;
     const backlog = this.#microphone.unheard();
-    this.#microphone.sink = audio.convert(line.input, this.formats.input, (piece) => link.write(piece), true);
+    this.#microphone.sink = audio.convert(
+      line.input,
+      this.formats.input,
+      (piece) => link.write(piece),
+      true,
+      (error) => this.fail(error),
+    );
     if (this.#provider.fullDuplex) this.#microphone.sink.write(silence(line.input, PRIMER_MS));
     if (backlog.length > 0) this.#microphone.sink.write(backlog);
   }
 
-  #failed(error: ProviderError): void {
-    const now = this.#host.clock.now();
-    const wasReady = this.link !== undefined;
-    this.#disconnect();
-    this.#lastError = error;
-    if (wasReady) {
-      this.#drops = [...this.#drops.filter((at) => now - at < DROPS.withinMs), now];
-      this.#listener.disconnected();
-    }
-    if (error.fatal || this.#drops.length >= DROPS.max) this.#giveUp(error);
-    else if (wasReady) this.#report(error);
-    else if (this.#outage) {
-      const backOffMs = Math.min(RETRY_MS.first * 2 ** this.#outage.tries++, RETRY_MS.longest);
-      this.#outage.retryAt = now + Math.max(backOffMs, error.retryAfterMs ?? 0);
-    }
+  #backOff(outage: Outage, { rateLimited, retryAfterMs = 0 }: ProviderError, now: number): void {
+    const { first, longest } = rateLimited ? RATE_LIMIT_RETRY_MS : RETRY_MS;
+    // Calls that lost the model together must not return together.
+    const backOffMs = (Math.min(first * 2 ** outage.tries++, longest) * (1 + Math.random())) / 2;
+    outage.retryAt = now + Math.max(backOffMs, retryAfterMs);
   }
 
   #giveUp(error: ProviderError): void {

@@ -30,12 +30,18 @@ export class Duplex implements Manner {
   #overruled = false;
   #answeredAt = Number.NEGATIVE_INFINITY;
 
-  constructor(floor: Floor, microphone: Microphone, link: StsLink, format: PackedFormat) {
+  constructor(
+    floor: Floor,
+    microphone: Microphone,
+    link: StsLink,
+    format: PackedFormat,
+    onError: (error: Error) => void,
+  ) {
     const { audio, line } = floor.parts.host;
     this.#floor = floor;
     this.#microphone = microphone;
     this.#link = link;
-    this.#conversion = audio.convert(format, line.output, (piece) => this.#play(piece), true);
+    this.#conversion = audio.convert(format, line.output, (piece) => this.#play(piece), true, onError);
   }
 
   expecting(): boolean {

@@ -1,4 +1,4 @@
-import { byteLengthOf, silence } from '@trunkline/audio';
+import { byteLengthOf, durationMs, silence } from '@trunkline/audio';
 import type { Agent } from '../contracts/agent.ts';
 import type { AudioSink, SessionHost } from '../contracts/session.ts';
 import { EchoDetector } from '../hearing/echo.ts';
@@ -26,18 +26,28 @@ export class Microphone {
   readonly #silence: Uint8Array;
   #unansweredMs: number | undefined;
   #heardAt: number;
+  #withheld = false;
 
-  constructor(host: SessionHost, agent: Agent) {
+  constructor(host: SessionHost, agent: Agent, onError: (error: Error) => void) {
     const { voice, echo } = this;
     this.#host = host;
     this.#heardAt = host.clock.now();
     this.#silence = silence(host.line.input, TICK_MS);
-    this.#vad = host.audio.detectVoice(host.line.input, (probability, level) => {
-      const at = host.clock.now();
-      const caller = echo.callerProbability(level, probability, at, voice.speaking);
-      voice.window(caller, level, agent.turnTaking.speechThreshold, at);
-      if (voice.speaking) this.#unansweredMs ??= voice.startMs;
-    });
+    this.#vad = host.audio.detectVoice(
+      host.line.input,
+      (probability, level) => {
+        const at = host.clock.now();
+        const caller = echo.callerProbability(level, probability, at, voice.speaking);
+        voice.window(caller, level, agent.turnTaking.speechThreshold, at);
+        if (voice.speaking) this.#unansweredMs ??= voice.startMs;
+      },
+      onError,
+    );
+  }
+
+  /** The caller has spoken, and the model has not taken that up. */
+  get unanswered(): boolean {
+    return this.#unansweredMs !== undefined;
   }
 
   /** With the caller's voice, as opposed to noise or the agent's echo. */
@@ -62,6 +72,18 @@ export class Microphone {
     this.#unansweredMs = this.voice.speaking ? this.voice.startMs : undefined;
   }
 
+  /** While audio is withheld, the model hears silence. Afterwards it gets the speech that was not discarded. */
+  withhold(withheld: boolean): void {
+    if (this.#withheld && !withheld && this.unanswered) this.sink?.write(this.unheard());
+    this.#withheld = withheld;
+  }
+
+  /** The speech so far needs no answer. */
+  discard(): void {
+    this.voice.ignoreSound();
+    this.settle();
+  }
+
   unheard(): Uint8Array {
     return this.#tape.read();
   }
@@ -73,6 +95,7 @@ export class Microphone {
   #pass(audio: Uint8Array): void {
     this.#tape.append(audio);
     this.#vad.write(audio);
-    this.sink?.write(audio);
+    const { input } = this.#host.line;
+    this.sink?.write(this.#withheld ? silence(input, durationMs(input, audio.length)) : audio);
   }
 }

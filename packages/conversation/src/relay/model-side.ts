@@ -15,6 +15,8 @@ import { Turns } from './turns.ts';
 export interface ModelSideListener {
   /** Something happened that a checkpoint should hold. */
   changed(): void;
+  /** The model has been away for long enough to tell the caller. */
+  late(): void;
   gaveUp(): void;
 }
 
@@ -56,7 +58,7 @@ export class ModelSide {
       briefing: () => this.#briefing(),
       connected: (link) => this.#connected(link),
       disconnected: () => this.#disconnected(),
-      late: () => floor.reply ?? floor.say(phrase(agent, 'filler')),
+      late: listener.late,
       gaveUp: listener.gaveUp,
     });
   }
@@ -107,12 +109,14 @@ export class ModelSide {
   #connected(link: StsLink): Manner {
     const { output } = this.backend.formats;
     const { due } = this;
+    const failed = (error: Error) => this.backend.fail(error);
     this.due = undefined;
     this.manner = this.#fullDuplex
-      ? new Duplex(this.#floor, this.#microphone, link, output)
+      ? new Duplex(this.#floor, this.#microphone, link, output, failed)
       : new Turns(this.#floor, this.#microphone, link, output, {
           runTools: (calls, reply) => void this.#runTools(calls, reply),
           changed: this.#listener.changed,
+          failed,
         });
     if (due) this.ask(due.line);
     return this.manner;

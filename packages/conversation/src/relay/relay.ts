@@ -5,8 +5,10 @@ import type { Message } from '../contracts/providers.ts';
 import type { Owed, QueueDepths } from '../contracts/session.ts';
 import type { StsProvider } from '../contracts/sts.ts';
 import { withDeadline } from '../deadline.ts';
+import { DeadAirWatch } from '../dialogue/dead-air.ts';
 import { History } from '../dialogue/history.ts';
 import type { LiveReply } from '../dialogue/live-reply.ts';
+import { GIVE_UP_KEYING_MS } from '../dialogue/muttering.ts';
 import { lastResort, partingLine, phrase, sentencesToCache } from '../dialogue/phrases.ts';
 import type { Surroundings } from '../dialogue/surroundings.ts';
 import { messageOf } from '../errors.ts';
@@ -30,6 +32,7 @@ export class Relay {
   readonly #synthesiser: Synthesiser;
   readonly #floor: Floor;
   readonly #model: ModelSide;
+  readonly #deadAir: DeadAirWatch;
   /** What was owed when the line was silenced for a move. */
   #owedAtMove: Owed | undefined;
   #prepared = false;
@@ -43,7 +46,10 @@ export class Relay {
     this.agent = agent;
     this.#around = around;
     this.#provider = provider;
-    this.#microphone = new Microphone(host, agent);
+    this.#microphone = new Microphone(host, agent, ({ message }) => {
+      host.report({ type: 'error', source: 'sts', message });
+      this.#giveUp();
+    });
     this.#synthesiser = new Synthesiser(host, meter);
     const mouth = new Mouth(host, this.#synthesiser, this.#microphone.echo, {
       began: (sentence) => this.#floor.reply?.began(sentence),
@@ -57,11 +63,12 @@ export class Relay {
       meter.report(route);
       this.#change();
     });
+    this.#deadAir = new DeadAirWatch(this.#floor.parts, this.#synthesiser);
     this.#model = new ModelSide(
       around,
       provider,
       { floor: this.#floor, microphone: this.#microphone },
-      { changed: () => this.#change(), gaveUp: () => this.#giveUp() },
+      { changed: () => this.#change(), late: () => this.#excuse(), gaveUp: () => this.#giveUp() },
     );
   }
 
@@ -133,14 +140,17 @@ export class Relay {
     const { reply } = this.#floor;
     if (reply) this.#watchReply(reply, now);
     else if (this.quiet) this.#watchSilence(now);
-    if (!this.#changed || this.#closed) return;
+    if (this.#closed) return;
+    this.#microphone.withhold(this.#keying(now));
+    this.#deadAir.step(now, this.#owedSince(now), this.#microphone.voice.speaking);
+    if (!this.#changed) return;
     this.#changed = false;
     void this.#around.checkpoint();
   }
 
   pressed(digit: string): void {
     this.#floor.silence.callerActed(this.#around.host.clock.now());
-    this.#model.tools.equipment.keypad.take(digit);
+    if (this.#model.tools.equipment.keypad.take(digit)) this.#microphone.discard();
   }
 
   marked(name: string): void {
@@ -203,14 +213,35 @@ export class Relay {
     this.#change();
     this.#model.backend.tick(clock.now(), false);
     for (const last of [phrase(agent, 'filler'), lastResort(agent, line.canTransfer).line])
-      if (last.cacheable) for (const sentence of sentencesToCache(agent, last)) this.#synthesiser.cache(sentence);
+      for (const sentence of sentencesToCache(agent, last)) this.#synthesiser.cache(sentence);
+  }
+
+  /** When the caller began to wait for the agent; undefined if they wait for nothing. */
+  #owedSince(now: number): number | undefined {
+    const { reply } = this.#floor;
+    const { unanswered, voice } = this.#microphone;
+    if (reply) return reply.owedSince;
+    if (unanswered && !voice.speaking && this.#model.backend.stalled) return voice.endedAt;
+    return this.#model.due ? now : undefined;
+  }
+
+  /** The caller is in the middle of an entry, which the model would break off if it heard them mutter. */
+  #keying(now: number): boolean {
+    const entry = this.#floor.reply?.keyEntry;
+    if (!entry?.open || entry.lastKeyAt === undefined) return false;
+    const { unanswered, voice } = this.#microphone;
+    return !unanswered || now - voice.endedAt < GIVE_UP_KEYING_MS;
+  }
+
+  #excuse(): void {
+    if (!this.#floor.reply && !this.#deadAir.filled) this.#floor.say(phrase(this.agent, 'filler'));
   }
 
   #watchReply(reply: LiveReply, now: number): void {
     const { mouth } = this.#floor.parts;
     reply.tick(now);
     const stalled = reply.writing && !this.#model.tools.busy && reply.failureAt(now) !== undefined;
-    const over = !reply.writing && mouth.queue.length === 0;
+    const over = !reply.writing && mouth.finished;
     if (reply.ending && (over || stalled || this.#voiceFailed)) this.#around.ended(reply.ending);
     else if (stalled) this.#model.backend.drop(`no answer within ${this.agent.limits.replyMs} ms`, 0);
     else if (this.#voiceFailed && this.#model.manner) this.#model.manner.flush();

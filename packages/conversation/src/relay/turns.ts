@@ -20,6 +20,8 @@ export interface TurnsListener {
   runTools(calls: readonly ToolCall[], reply: LiveReply): void;
   /** Something happened that a checkpoint should hold. */
   changed(): void;
+  /** The model's audio cannot be converted. */
+  failed(error: Error): void;
 }
 
 interface Utterance {
@@ -137,7 +139,13 @@ export class Turns implements Manner {
     const { audio, line } = this.#floor.parts.host;
     const reply = this.#floor.take();
     const passage = this.#floor.passage();
-    const conversion = audio.convert(this.#format, line.output, (piece) => passage.play(piece), true);
+    const conversion = audio.convert(
+      this.#format,
+      line.output,
+      (piece) => passage.play(piece),
+      true,
+      this.#listener.failed,
+    );
     this.#current = { passage, conversion, reply };
     return this.#current;
   }

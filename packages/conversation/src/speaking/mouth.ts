@@ -48,6 +48,8 @@ export class Mouth {
     },
   };
   #queue: Sentence[] = [];
+  /** Plays ahead of the queue, whose first sentence may be the one that is late. */
+  #filler: Sentence | undefined;
   #paused = false;
 
   constructor(host: SessionHost, synthesiser: Synthesiser, echo: EchoDetector, listener: MouthListener) {
@@ -65,6 +67,11 @@ export class Mouth {
   /** When the last audio ended, or will. */
   get silentFrom(): number {
     return this.#playback.endsAt;
+  }
+
+  /** Everything has been heard, a filler included. */
+  get finished(): boolean {
+    return this.#queue.length === 0 && !this.#filler;
   }
 
   get interruptible(): boolean {
@@ -88,10 +95,20 @@ export class Mouth {
     this.#pump(this.#host.clock.now());
   }
 
-  tick(now: number): void {
+  /** Plays finished audio into a silence. What is queued follows it, and a pause ends it for good. */
+  fill(filler: Sentence, now: number): void {
     const first = this.#queue[0];
-    if (!first) return;
-    if (now > first.endsAt + MARK_GRACE_MS) this.#advance(1);
+    if (first) first.playedMs = Math.max(first.playedMs, durationMs(this.#host.line.output, first.sentBytes));
+    this.#filler = filler;
+    this.#remember(filler);
+    this.#pump(now);
+  }
+
+  tick(now: number): void {
+    if (this.finished) return;
+    const first = this.#queue[0];
+    if (this.#filler && now >= this.#filler.endsAt) this.#endFiller();
+    if (first && now > first.endsAt + MARK_GRACE_MS) this.#advance(1);
     else if (this.#playback.hasRoom(now)) this.#pump(now);
   }
 
@@ -103,7 +120,9 @@ export class Mouth {
   pause(now: number): void {
     if (this.#paused) return;
     this.#paused = true;
-    if (!this.#queue[0]?.sentBytes) return;
+    const filling = this.#filler !== undefined;
+    if (!filling && !this.#queue[0]?.sentBytes) return;
+    this.#endFiller();
     const { output } = this.#host.line;
     const played = this.#playback.playedMs(this.#queue, now);
     const finished = this.#queue.filter(({ endsAt }) => endsAt <= now).length;
@@ -115,7 +134,7 @@ export class Mouth {
       sentence.mark = undefined;
       sentence.endsAt = Number.POSITIVE_INFINITY;
     }
-    if (finished < this.#queue.length) this.#playback.clear(now);
+    if (filling || finished < this.#queue.length) this.#playback.clear(now);
     this.#advance(finished);
   }
 
@@ -156,14 +175,23 @@ export class Mouth {
       }
       if (sentence.synthesis === 'running') running++;
     }
-    if (this.#paused || !this.#playback.send(this.#queue, now)) return;
+    if (this.#paused || !this.#playback.send(this.#filler ? [this.#filler, ...this.#queue] : this.#queue, now)) return;
     this.audible = true;
     for (const sentence of this.#queue) {
       if (sentence.begun || sentence.sentBytes === 0) continue;
       sentence.begun = true;
-      this.recentText = joinText(this.recentText, sentence.text).slice(-RECENT_CHARACTERS);
+      this.#remember(sentence);
       this.#listener.began(sentence);
     }
+  }
+
+  #remember({ text }: Sentence): void {
+    this.recentText = joinText(this.recentText, text).slice(-RECENT_CHARACTERS);
+  }
+
+  #endFiller(): void {
+    this.#filler?.audio.clear();
+    this.#filler = undefined;
   }
 
   #advance(count: number): void {

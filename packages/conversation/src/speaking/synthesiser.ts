@@ -48,8 +48,9 @@ export class Synthesiser {
     } catch {}
   }
 
-  /** Makes a sentence for the cache, unless it is there or another call has just set about it. */
+  /** Makes a sentence for the cache, unless it may not enter, is there, or another call has just set about it. */
   cache(sentence: Sentence): void {
+    if (!sentence.script.cacheable) return;
     const key = this.#keyOf(sentence);
     const now = this.#host.clock.now();
     if (phraseCache.get(key) || now - (attemptedAt.get(key) ?? Number.NEGATIVE_INFINITY) < ATTEMPT_MS) return;
@@ -57,15 +58,19 @@ export class Synthesiser {
     this.start(sentence, { progress() {}, failed() {} });
   }
 
+  /** Returns whether the cache had the sentence, which is then done. */
+  loadFromCache(sentence: Sentence): boolean {
+    const cached = sentence.script.cacheable ? phraseCache.get(this.#keyOf(sentence)) : undefined;
+    if (!cached) return false;
+    sentence.audio.append(cached.audio);
+    sentence.words = cached.words;
+    sentence.synthesis = 'done';
+    return true;
+  }
+
   /** The listener is never called before this returns; a cached sentence is done by then. */
   start(sentence: Sentence, listener: SynthesisListener): void {
-    const cached = sentence.script.cacheable ? phraseCache.get(this.#keyOf(sentence)) : undefined;
-    if (cached) {
-      sentence.audio.append(cached.audio);
-      sentence.words = cached.words;
-      sentence.synthesis = 'done';
-      return;
-    }
+    if (this.loadFromCache(sentence)) return;
     const job: Job = { sentence, listener, deadline: 0 };
     this.#jobs.add(job);
     sentence.synthesis = 'running';

@@ -37,6 +37,8 @@ export class FakeSttStream implements SttStream {
   readonly finalizesMs: number[] = [];
   audioMs = 0;
   open = true;
+  /** Set to say, as failover does, why a transcript is late. A final transcript clears it. */
+  delay: string | undefined;
   readonly #format: AudioFormat;
   readonly #listener: SttListener;
 
@@ -67,6 +69,7 @@ export class FakeSttStream implements SttStream {
   }
 
   final(text: string, endOfSpeech = true): void {
+    this.delay = undefined;
     if (this.open) this.#listener.transcript({ text, final: true, endOfSpeech, audioEndMs: this.audioMs });
   }
 

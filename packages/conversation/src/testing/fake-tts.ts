@@ -15,7 +15,7 @@ const WORD_GAP_MS = 60;
 /** Speaks each word as a hum of `FAKE_WORD_MS`, ten times faster than it plays. */
 export class FakeTts implements TtsProvider {
   readonly name = 'fake-tts';
-  readonly local = true;
+  local = true;
   /** Every text that it was asked to speak. */
   readonly texts: string[] = [];
   openVoices = 0;

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Json, JsonObject } from '../contracts/call.ts';
-import type { ToolDescription } from '../contracts/providers.ts';
+import { ProviderError, type ToolDescription } from '../contracts/providers.ts';
 import type { Route } from '../contracts/routes.ts';
 import { type Tool, ToolError } from '../contracts/tools.ts';
 import { phrase } from '../dialogue/phrases.ts';
@@ -43,10 +43,20 @@ export class Exchange {
   async take(route: Route | undefined): Promise<boolean> {
     this.#reply.route = route?.name ?? 'llm';
     if (route?.localOnly) this.#equipment.confinement.begin();
-    if (!route || !(route.run || route.say || route.hangUp || route.transfer || route.handOff))
-      await this.#think(route);
-    else if (await this.#reply.confirmed()) await (route.run ? this.#run(route) : this.#perform(route));
-    return this.#controls.handedOff();
+    const controls = this.#controls;
+    try {
+      if (!route || !(route.run || route.say || route.hangUp || route.transfer || route.handOff))
+        await this.#think(route);
+      else if (await this.#reply.confirmed()) await (route.run ? this.#run(route) : this.#perform(route));
+    } catch (error) {
+      // Asking the caller to repeat would only lead to the same transfer.
+      if (!controls.transferRefused || error instanceof ProviderError) throw error;
+      this.#desk.report({ type: 'error', source: 'agent', message: messageOf(error) });
+    }
+    const handedOff = await controls.handedOff();
+    if (controls.transferRefused && !handedOff && !controls.ending)
+      controls.say(phrase(this.#desk.agent, 'transferFailed'));
+    return handedOff;
   }
 
   async #perform({ say, hangUp, transfer, briefing, handOff }: Route): Promise<void> {
@@ -106,6 +116,7 @@ export class Exchange {
       const offered = last ? [] : higher ? [...tools, ESCALATE] : tools;
       const result = await askModel(this.#desk, reply, { llm, instructions, tools: offered });
       if (reply.signal.aborted) return;
+      if (result.spoke) this.#controls.transferRefused = false;
       if ('error' in result) {
         if (!higher || result.spoke) throw result.error;
         this.#desk.report({ type: 'error', source: 'llm', message: messageOf(result.error) });

@@ -14,6 +14,13 @@ export interface FixedLine {
   readonly cacheable?: boolean;
 }
 
+/** A request for digits, as far as the caller has come with it. */
+export interface KeyEntry {
+  /** More keys are awaited. */
+  open: boolean;
+  lastKeyAt?: number;
+}
+
 /**
  * One reply, as its author sees it. It may be a guess, begun on an interim transcript. What a guess writes, says or
  * ends is held back until the turn is confirmed; anything else with an effect must first await `confirmed()`.
@@ -26,17 +33,23 @@ export interface Reply {
   readonly signal: AbortSignal;
   /** Names what answered, in the turn's event. */
   route: string;
+  /** The latest request for digits. Words that go with its keys do not interrupt the reply. */
+  keyEntry: KeyEntry | undefined;
   /** Resolves true once the turn is over and the caller is not speaking; false if the reply is dropped first. */
   confirmed(): Promise<boolean>;
   /** The history, the question and what this reply has written so far. No system prompt. */
   messages(): Message[];
   /** Streams an LLM's text. */
   write(text: string): void;
+  /** Takes back what the current LLM request has written, as far as it has not been heard. */
+  retract(): void;
   say(line: FixedLine): void;
   /** Puts the calls in the history after what was written. Set each record's `result`, even after an abort. */
   recordToolCalls(calls: readonly ToolCall[]): ToolRecord[];
   /** Moves the reply's deadline to at least `ms` from now, plus the usual limit. */
   allow(ms: number): void;
+  /** The caller expects silence, as on hold, so no filler plays until the returned function is called. */
+  expectSilence(): () => void;
   /** Resolves true once all that was written has been heard; false if the reply is dropped first. */
   played(): Promise<boolean>;
   /** Presses keys once all that was written has been heard. */

@@ -21,6 +21,8 @@ export class CallControls {
   /** The call ends after this reply. */
   ending = false;
   spoke = false;
+  /** The line could not make a transfer, and nothing has been said to the caller since. */
+  transferRefused = false;
   readonly #equipment: Equipment;
   readonly #replay: Replay | undefined;
   #handOff: Promise<boolean> | undefined;
@@ -57,6 +59,7 @@ export class CallControls {
 
   say(line: FixedLine): void {
     this.spoke = true;
+    this.transferRefused = false;
     if (!this.#replay?.hasSaid(line.text))
       this.reply.say({ ...line, text: this.#equipment.desk.hooks.conceal(line.text) });
   }
@@ -90,6 +93,7 @@ export class CallControls {
     const destination = destinationOf(agent.transfers, to);
     if (!destination)
       throw new Error(`That transfer is not allowed. Choose from: ${describeDestinations(agent.transfers)}.`);
+    this.transferRefused = !canTransfer;
     if (!canTransfer) throw new Error('This line cannot be transferred.');
     return destination;
   }

@@ -15,9 +15,11 @@ export async function holdFor(desk: Desk, reply: Reply, request: Consultation): 
     cancelReassurance = desk.clock.after(REASSURE_MS, reassure);
   });
   reply.allow(MAX_HOLD_MS);
+  const endSilence = reply.expectSilence();
   try {
     return await desk.consult(request, AbortSignal.any([reply.signal, late.signal]));
   } finally {
+    endSilence();
     cancelDeadline();
     cancelReassurance();
   }

@@ -1,11 +1,11 @@
 import type { DigitRequest } from '../contracts/tools.ts';
 import { agentLine } from '../dialogue/phrases.ts';
-import type { Desk, Reply } from '../thinking/seam.ts';
+import type { Desk, KeyEntry, Reply } from '../thinking/seam.ts';
 
 const FIRST_KEY_MS = 10_000;
-const NEXT_KEY_MS = 5000;
+export const NEXT_KEY_MS = 5000;
 export const MAX_DIGITS = 32;
-/** A key that follows a secret this closely belongs to it. */
+/** A key that follows a secret, or an entry that was broken off, this closely belongs to it. */
 const LINGER_MS = 2000;
 
 /** Gathers the keys that a tool or a route has asked for. */
@@ -17,6 +17,8 @@ export class Keypad {
   #cancelLinger = () => {};
   /** Until then, keys are the rest of a secret whose start was lost in a move. */
   #staleUntil = Number.NEGATIVE_INFINITY;
+  /** Until then, keys are the rest of an entry that was broken off, and not choices from the menu. */
+  #leftoverUntil = Number.NEGATIVE_INFINITY;
 
   constructor(desk: Desk) {
     this.#desk = desk;
@@ -37,6 +39,7 @@ export class Keypad {
     if (this.#onKey) {
       if (!stale) this.#onKey(key);
     } else if (this.confidential) this.#linger();
+    else if (now < this.#leftoverUntil) this.#leftoverUntil = key === '#' ? now : now + LINGER_MS;
     else return false;
     return true;
   }
@@ -63,7 +66,12 @@ export class Keypad {
     return new Promise((resolve) => {
       let digits = '';
       let cancelWait: (() => void) | undefined;
+      const entry: KeyEntry = { open: true };
+      const endSilence = reply.expectSilence();
       const finish = () => {
+        entry.open = false;
+        endSilence();
+        if (reply.signal.aborted && digits !== '') this.#leftoverUntil = clock.now() + LINGER_MS;
         cancelWait?.();
         cancelWait = () => {};
         reply.signal.removeEventListener('abort', finish);
@@ -73,7 +81,9 @@ export class Keypad {
       };
       const waitFor = (ms: number) => {
         cancelWait?.();
-        cancelWait = clock.after(ms, finish);
+        // The time is not up while the caller speaks, since either more keys or a turn will follow.
+        const cancel = clock.after(ms, () => void reply.confirmed().then(() => cancelWait === cancel && finish()));
+        cancelWait = cancel;
         reply.allow(ms);
       };
       this.#onKey = (key) => {
@@ -81,9 +91,11 @@ export class Keypad {
         else if (/\d/.test(key)) digits += key;
         // With no digits yet, `#` is the end of the entry before this one.
         else if (key !== '#' || digits === '') return;
+        entry.lastKeyAt = clock.now();
         if (key === '#' || digits.length >= (length ?? MAX_DIGITS)) finish();
         else waitFor(NEXT_KEY_MS);
       };
+      reply.keyEntry = entry;
       reply.signal.addEventListener('abort', finish);
       if (prompt) reply.say(configured ? agentLine(agent, prompt) : { text: prompt });
       void reply.played().then((played) => {

@@ -46,6 +46,7 @@ export const callEvent = z.discriminatedUnion('type', [
   event('awaiting_keys', { prompt: text }),
   event('stall', { provider: text, waitedMs: ms }),
   event('underrun', { gapMs: ms }),
+  event('filler', { text, waitedMs: ms }),
   event('error', { source: z.enum([...role.options, 'tool', 'agent', 'gateway']), message: text }),
   event('failover', { stage, from: text, to: text, reason: text }),
   event('moved', { cause: z.enum(['crash', 'restart', 'reconnect']), worker: text }),

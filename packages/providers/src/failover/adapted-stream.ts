@@ -1,6 +1,7 @@
 import { Converter, sameFormat } from '@trunkline/audio';
 import {
   asProviderError,
+  providerFormat,
   type SpeechOptions,
   type SttListener,
   type SttProvider,
@@ -14,7 +15,7 @@ export class AdaptedStream implements SttStream {
   readonly #converter: Converter | undefined;
 
   constructor(provider: SttProvider, { format, language }: SpeechOptions, listener: SttListener) {
-    const wanted = provider.formatFor(format);
+    const wanted = providerFormat(provider, format);
     this.#converter = sameFormat(format, wanted) ? undefined : new Converter(format, wanted);
     this.#listener = listener;
     this.#stream = provider.open({ format: wanted, language }, listener);

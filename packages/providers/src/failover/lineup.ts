@@ -1,4 +1,12 @@
-import type { Failover, Provider, Stage } from '@trunkline/conversation';
+import type { AudioFormat } from '@trunkline/audio';
+import {
+  type Failover,
+  type Provider,
+  providerFormat,
+  type Stage,
+  type SttProvider,
+  type TtsProvider,
+} from '@trunkline/conversation';
 import type { Breaker } from './breaker.ts';
 
 export interface Choice<P extends Provider> {
@@ -22,6 +30,15 @@ export interface Lineup<P extends Provider> {
 export function uniqueName(name: string, index: number, names: readonly string[]): string {
   const namesakes = names.slice(0, index).filter((earlier) => earlier === name).length;
   return namesakes > 0 ? `${name}-${namesakes + 1}` : name;
+}
+
+/** The first provider's format. If it cannot name one, opening it fails with the cause, and a backup serves. */
+export function formatOf({ choices }: Lineup<SttProvider> | Lineup<TtsProvider>, line: AudioFormat): AudioFormat {
+  try {
+    return providerFormat(choices[0].provider, line);
+  } catch {
+    return line;
+  }
 }
 
 /** What a lineup is as a provider, whatever its stage. */

@@ -11,7 +11,7 @@ import { AdaptedStream } from './adapted-stream.ts';
 import type { Attempt } from './attempt.ts';
 import { Contest } from './contest.ts';
 import { LagWatch } from './lag-watch.ts';
-import { asProvider, type Lineup } from './lineup.ts';
+import { asProvider, formatOf, type Lineup } from './lineup.ts';
 import { Selector } from './selector.ts';
 import { UnansweredAudio } from './unanswered-audio.ts';
 
@@ -148,7 +148,7 @@ class ResumableStream implements SttStream {
 export function sttWithFailover(lineup: Lineup<SttProvider>): SttProvider {
   return {
     ...asProvider(lineup),
-    formatFor: (line) => lineup.choices[0].provider.formatFor(line),
+    formatFor: (line) => formatOf(lineup, line),
     open: (options, listener) => new ResumableStream(lineup, options, listener),
   };
 }

@@ -2,6 +2,7 @@ import type { Failover, Provider, Role, Stage } from '@trunkline/conversation';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { ProviderOf } from '../definition.ts';
+import { isolateListeners } from '../wire/isolation.ts';
 import { Breaker, type Health } from './breaker.ts';
 import { type Choice, type Lineup, uniqueName } from './lineup.ts';
 import { llmWithFailover } from './llm.ts';
@@ -82,13 +83,14 @@ export class Switchboard {
       return { provider, name, breaker: this.#breakerOf(stage, name, provider) };
     });
     if (!first) throw new Error(`Failover needs at least one ${stage} provider`);
-    return WRAP[stage]({
+    const wrapper = WRAP[stage]({
       stage,
       choices: [first, ...others],
       deadlineMs: this.#config[`${stage as Stage}Ms`],
       isSwitchedOff: ({ name }) => this.isSwitchedOff(stage, name),
       failedOver: (failover) => this.#listener.failedOver?.(failover),
     });
+    return isolateListeners(stage, wrapper);
   }
 
   #breakerOf(stage: Stage, name: string, provider: Provider): Breaker {

@@ -11,7 +11,7 @@ import {
 import { Acceptance } from './acceptance.ts';
 import type { Attempt } from './attempt.ts';
 import { Contest } from './contest.ts';
-import { asProvider, type Choice, type Lineup } from './lineup.ts';
+import { asProvider, type Choice, formatOf, type Lineup } from './lineup.ts';
 import { Selector } from './selector.ts';
 import { unspoken } from './spoken-so-far.ts';
 import { VoicePool } from './voice-pool.ts';
@@ -207,7 +207,7 @@ function openVoice(lineup: Lineup<TtsProvider>, options: SpeechOptions): Voice {
 export function ttsWithFailover(lineup: Lineup<TtsProvider>): TtsProvider {
   return {
     ...asProvider(lineup),
-    formatFor: (line) => lineup.choices[0].provider.formatFor(line),
+    formatFor: (line) => formatOf(lineup, line),
     open: (options) => openVoice(lineup, options),
   };
 }

@@ -1,5 +1,5 @@
 import type { AudioFormat } from '@trunkline/audio';
-import type { SpeechOptions, TtsProvider, Voice } from '@trunkline/conversation';
+import { providerFormat, type SpeechOptions, type TtsProvider, type Voice } from '@trunkline/conversation';
 import type { Choice } from './lineup.ts';
 
 export interface PooledVoice {
@@ -20,7 +20,7 @@ export class VoicePool {
   take(choice: Choice<TtsProvider>): PooledVoice {
     let pooled = this.#voices.get(choice);
     if (!pooled) {
-      const format = choice.provider.formatFor(this.#options.format);
+      const format = providerFormat(choice.provider, this.#options.format);
       pooled = { voice: choice.provider.open({ ...this.#options, format }), format, users: 0 };
       this.#voices.set(choice, pooled);
     }

@@ -42,6 +42,11 @@ function noteOn(event: CallEvent): { text: string; tone: Tone } | undefined {
       return { text: `The audio ran out for ${Math.round(event.gapMs)} ms`, tone: 'warn' };
     case 'stall':
       return { text: `${event.provider} gave no word for ${Math.round(event.waitedMs)} ms`, tone: 'warn' };
+    case 'filler':
+      return {
+        text: `After ${Math.round(event.waitedMs)} ms of silence, the caller heard ${event.text ? `“${event.text}”` : 'a tone'}`,
+        tone: 'warn',
+      };
     case 'failover':
       return { text: `${event.to} took over ${event.stage} from ${event.from}`, tone: 'warn' };
     case 'error':
