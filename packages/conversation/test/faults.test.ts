@@ -20,6 +20,7 @@ test.each([
   ['throws an error of its own', { error: new TypeError('no such field') }],
   ['hangs', { firstTokenMs: 1e9 }],
   ['says nothing', { text: '' }],
+  ['refuses', { error: new ProviderError('refusal', { emptyReply: true }) }],
   ['writes only markup', { text: '*** 🙂' }],
 ])('an LLM that %s gets the caller an apology, and the call goes on', async (_, answer) => {
   const call = new FakeCall({ answers: [answer, 'Yes.', answer], settings: { turnTaking: { speculate: false } } });

@@ -202,6 +202,16 @@ describe('a rate limit', () => {
   });
 });
 
+test("an empty reply goes to the backup, and says nothing of the provider's health", async () => {
+  const refusal = new ProviderError('refusal', { emptyReply: true });
+  const second = service('second');
+  const { provider, changes } = behindFailover('llm', service('first', refusal), second);
+  expect(await after(100, chat(provider))).toMatchObject({ servedBy: 'second' });
+  second.refusal = refusal;
+  expect(await after(3000, chat(provider))).toMatchObject({ emptyReply: true, message: 'refusal; refusal' });
+  expect(changes()).toEqual([]);
+});
+
 describe('a late answer', () => {
   test("changes a provider's health only when it is the second in a row", async () => {
     const first = service('first');

@@ -9,6 +9,7 @@ export type Role = Stage | 'sts';
 export interface ProviderErrorOptions {
   readonly fatal?: boolean;
   readonly rateLimited?: boolean;
+  readonly emptyReply?: boolean;
   readonly retryAfterMs?: number | undefined;
   readonly cause?: unknown;
 }
@@ -19,12 +20,15 @@ export class ProviderError extends Error {
   readonly fatal: boolean;
   /** The account is over a limit on its rate or its concurrency, so waiting helps. */
   readonly rateLimited: boolean;
+  /** The service works, but its model wrote nothing for this request, as on a refusal. The call can go on. */
+  readonly emptyReply: boolean;
   readonly retryAfterMs: number | undefined;
 
   constructor(message: string, options: ProviderErrorOptions = {}) {
     super(message, { cause: options.cause });
     this.fatal = options.fatal ?? false;
     this.rateLimited = options.rateLimited ?? false;
+    this.emptyReply = options.emptyReply ?? false;
     this.retryAfterMs = options.retryAfterMs;
   }
 }

@@ -310,10 +310,15 @@ export class Dialogue {
     this.#parts.mouth.resume(now);
   }
 
-  /** An LLM's error comes after every retry and stand-in, so it ends the call. Any other failure gets one more try. */
+  /** An LLM's outage comes after every retry and backup, so it ends the call. Any other failure gets one more try. */
   #apologise(reply: LiveReply, error: unknown, now: number): void {
     const fromProvider = error instanceof ProviderError;
-    this.#fail(fromProvider || !reply.failure ? 'llm' : 'agent', messageOf(error), fromProvider, now);
+    this.#fail(
+      fromProvider || !reply.failure ? 'llm' : 'agent',
+      messageOf(error),
+      fromProvider && !error.emptyReply,
+      now,
+    );
   }
 
   /** Asks the caller to repeat, unless the fault is `final` or the second in a row. */

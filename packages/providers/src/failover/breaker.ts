@@ -60,13 +60,11 @@ export class Breaker {
     else this.failed(error);
   }
 
-  failed({ message, rateLimited, retryAfterMs = 0 }: ProviderError): void {
+  failed({ message, rateLimited, emptyReply, retryAfterMs = 0 }: ProviderError): void {
     const askedMs = Math.min(retryAfterMs, MAX_RETRY_AFTER_MS);
-    // A provider that enforces a limit is working, so its health stays as it is.
-    if (rateLimited) {
-      if (askedMs > 0) this.#rateLimit = { message, until: performance.now() + askedMs };
-      return;
-    }
+    if (rateLimited && askedMs > 0) this.#rateLimit = { message, until: performance.now() + askedMs };
+    // A provider that enforces a limit or refuses a question is working, so its health stays as it is.
+    if (rateLimited || emptyReply) return;
     this.#record(true);
     const failures = this.#outcomes.filter(({ failed }) => failed).length;
     const tooOften = this.#outcomes.length >= MIN_SAMPLE && failures >= this.#outcomes.length * MAX_FAILURE_RATE;

@@ -285,6 +285,7 @@ export class Contest<P extends Provider> {
     return new ProviderError(errors.map(({ message }) => message).join('; '), {
       fatal: errors.every(({ fatal }) => fatal),
       rateLimited: errors.some(({ rateLimited }) => rateLimited),
+      emptyReply: errors.some(({ emptyReply }) => emptyReply),
       retryAfterMs: waitsMs.length > 0 ? Math.min(...waitsMs) : undefined,
     });
   }
