@@ -2,9 +2,9 @@ import { encode } from './codec.ts';
 import type { AudioFormat } from './format.ts';
 
 // ITU-T Q.23: a key sounds its row's frequency and its column's.
-const KEYS = '123A456B789C*0#D';
-const ROW_HZ = [697, 770, 852, 941];
-const COLUMN_HZ = [1209, 1336, 1477, 1633];
+export const KEYS = '123A456B789C*0#D';
+export const ROW_HZ = [697, 770, 852, 941];
+export const COLUMN_HZ = [1209, 1336, 1477, 1633];
 
 const TONE_MS = 100;
 const GAP_MS = 100;

@@ -1,7 +1,8 @@
 export * from './byte-queue.ts';
 export * from './codec.ts';
 export * from './converter.ts';
-export * from './dtmf.ts';
+export { dtmfTones } from './dtmf.ts';
+export * from './dtmf-detector.ts';
 export * from './format.ts';
 export * from './g722.ts';
 export * from './resampler.ts';
