@@ -29,7 +29,7 @@ export interface LinkEvents {
   /** `terms` has changed. */
   changed(): void;
   /** Passes something that came by signalling, such as a key press in a SIP INFO, to `MediaStream.signal`. */
-  signal?(signal: Json): void;
+  signal(signal: Json): void;
   /** The caller is still on the line. */
   transferFailed(why: string): void;
   /** The gateway says that the call is over. */

@@ -114,7 +114,7 @@ export interface MediaStream extends Line {
   receive(data: Buffer, binary: boolean): void;
   /** Given the call's `Link.terms`, where it has any: at once, and whenever they change. */
   agree?(terms: Json): void;
-  /** Given each `LinkEvents.signal`, in order, and never before the first `agree`. */
+  /** Given each `LinkEvents.signal`, in order, after the first `agree`. One may come again after a move. */
   signal?(signal: Json): void;
   /** Called every 20 ms before any call's `tick`, so that audio leaves evenly whatever those cost. */
   pace?(now: number): void;

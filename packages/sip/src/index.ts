@@ -1,5 +1,14 @@
 export { type Clock, systemClock } from './clock.ts';
-export { CODEC_NAMES, CODECS, type CodecName, FRAME_MS, type MediaTerms } from './rtp/codecs.ts';
+export {
+  CODEC_NAMES,
+  CODECS,
+  type CodecName,
+  type Coder,
+  decoderFor,
+  FRAME_MS,
+  MAX_DATAGRAM_BYTES,
+  type MediaTerms,
+} from './rtp/codecs.ts';
 export { GapFiller } from './rtp/gap-filler.ts';
 export { createRtpSocket, RtpPorts } from './rtp/ports.ts';
 export { RtpReceiver } from './rtp/receiver.ts';

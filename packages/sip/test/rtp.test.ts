@@ -41,6 +41,7 @@ function listen(packets, { codec = 'PCMU', format = TELEPHONE } = {}) {
 test('a packet is read past its sources and extension, and short of its padding', () => {
   const hex = 'b1 88 fffe 00000001 00000002 00000003 bede0001 00000000 aabb 000003';
   expect(readPacket(Buffer.from(hex.replaceAll(' ', ''), 'hex'))).toEqual({
+    marker: true,
     payloadType: 8,
     sequence: 65_534,
     timestamp: 1,

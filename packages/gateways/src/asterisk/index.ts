@@ -23,6 +23,7 @@ function dialectAt(sampleRate: number): Dialect {
     vendor: 'chan_websocket (dial with the option f(json))',
     format: sampleRate === 8000 ? TELEPHONE : pcm16(sampleRate),
     binary: true,
+    inBandKeys: true,
     // Asterisk drops what is left over from its frames.
     packing: { stepMs: 20, minMs: 20 },
     message: message.transform(({ format, digit, correlation_id: mark }) => ({

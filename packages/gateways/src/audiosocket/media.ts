@@ -4,6 +4,7 @@ import { GapFiller } from '@trunkline/sip';
 import type { PlainWire, TcpMedia } from '../direct.ts';
 import { digit } from '../family/dialect.ts';
 import { type LineEvents, MalformedMessage, type MediaStream } from '../gateway.ts';
+import { KeyPresses, keyPressesState } from '../key-presses.ts';
 import { Pacer } from '../pacer.ts';
 import { FrameReader, FrameType, HEADER_BYTES, SAMPLE_RATES } from './frames.ts';
 
@@ -17,19 +18,20 @@ class AudioSocketStream implements MediaStream {
   readonly input: AudioFormat;
   readonly output: AudioFormat;
   readonly leadMs = 300;
-  readonly state = null;
   canTransfer = false;
   readonly #events: LineEvents;
   readonly #audioType: number;
   readonly #pacer: Pacer;
   readonly #filler: GapFiller;
+  readonly #keys: KeyPresses;
 
-  constructor(sampleRate: number, wire: PlainWire, events: LineEvents) {
+  constructor(sampleRate: number, wire: PlainWire, events: LineEvents, state: Json) {
     this.input = this.output = pcm16(sampleRate);
     this.#events = events;
     this.#audioType = FrameType.audio + SAMPLE_RATES.indexOf(sampleRate);
+    this.#keys = new KeyPresses(this.input, events, keyPressesState.parse(state));
     // Asterisk sends nothing while a phone suppresses silence.
-    this.#filler = new GapFiller(this.input, events.audio);
+    this.#filler = new GapFiller(this.input, (audio) => this.#keys.hear(audio));
     this.#pacer = new Pacer(this.output, {
       // Asterisk gives up on a frame that pauses for 5 ms, so each leaves in one write.
       frame: (audio) => {
@@ -41,6 +43,10 @@ class AudioSocketStream implements MediaStream {
       },
       mark: events.mark,
     });
+  }
+
+  get state(): Json {
+    return this.#keys.state;
   }
 
   agree(terms: Json): void {
@@ -55,7 +61,7 @@ class AudioSocketStream implements MediaStream {
       this.#filler.push(frame.subarray(HEADER_BYTES));
     } else if (type === FrameType.digit) {
       const key = digit.parse(frame.toString('latin1', HEADER_BYTES));
-      if (key) this.#events.digit(key);
+      if (key) this.#keys.report(key, 'message');
     } else if (type === FrameType.terminate) this.#events.ended({ reason: 'caller_hung_up' });
     else if (type === FrameType.error) this.#events.ended({ reason: 'connection_lost' });
     else {
@@ -74,10 +80,12 @@ class AudioSocketStream implements MediaStream {
 
   tick(): void {
     this.#filler.tick();
+    this.#keys.tick();
   }
 
   play(audio: Uint8Array): void {
     this.#pacer.play(audio);
+    this.#keys.played(audio);
   }
 
   clear(): void {
@@ -96,6 +104,6 @@ export function audioSocketMedia(sampleRate: number): TcpMedia {
     transport: 'tcp',
     farewell: TERMINATE,
     reader: (onMessage, realign) => new FrameReader(onMessage, realign ? sampleRate : undefined),
-    connect: (wire, events) => new AudioSocketStream(sampleRate, wire, events),
+    connect: (wire, events, state) => new AudioSocketStream(sampleRate, wire, events, state),
   };
 }

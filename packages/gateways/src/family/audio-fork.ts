@@ -14,6 +14,7 @@ export function audioFork(sampleRate: number): Dialect {
     vendor: 'mod_audio_fork',
     format: pcm16(sampleRate),
     binary: true,
+    inBandKeys: true,
     // It holds back anything shorter until more comes, even across a clear, and clears only at its next frame.
     packing: { stepMs: 20, minMs: 160, clearMs: 60 },
     message: metadata.transform(({ event, dtmf }) => (event === 'dtmf' ? { digit: digit.parse(dtmf) } : {})),

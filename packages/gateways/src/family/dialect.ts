@@ -1,4 +1,5 @@
 import type { AudioFormat } from '@trunkline/audio';
+import type { CodecName } from '@trunkline/sip';
 import { z } from 'zod';
 import type { Packing } from './packer.ts';
 
@@ -12,7 +13,9 @@ export interface Message {
   readonly mark?: string | undefined;
   readonly digit?: string | undefined;
   readonly stop?: boolean;
-  /** The audio's format, where the gateway announces one that is not the dialect's. */
+  /** The codec of the caller's audio, where the gateway announces one that we can turn into the dialect's format. */
+  readonly codec?: CodecName | undefined;
+  /** The audio's format, where the gateway announces one that we cannot use. */
   readonly wrongFormat?: string | false | undefined;
 }
 
@@ -35,6 +38,8 @@ export interface Dialect {
   readonly binary: boolean;
   /** Audio may come out of order. */
   readonly unordered?: boolean | undefined;
+  /** The gateway may leave a key in the audio as a tone, and report nothing. */
+  readonly inBandKeys?: boolean;
   /** Without it, audio leaves in pieces of any size. */
   readonly packing?: Packing | undefined;
   readonly message: z.ZodType<Message>;

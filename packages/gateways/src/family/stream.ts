@@ -1,5 +1,6 @@
 import { type AudioFormat, byteLengthOf, bytesPerSample } from '@trunkline/audio';
 import type { Json } from '@trunkline/conversation';
+import { type CodecName, type Coder, decoderFor, MAX_DATAGRAM_BYTES } from '@trunkline/sip';
 import {
   type GatewayMedia,
   type LineEvents,
@@ -8,6 +9,7 @@ import {
   UNANNOUNCED,
   type Wire,
 } from '../gateway.ts';
+import { KeyPresses, type KeyPressesState } from '../key-presses.ts';
 import type { Dialect, Message, Wording } from './dialect.ts';
 import { Packer } from './packer.ts';
 import { Reorder } from './reorder.ts';
@@ -33,7 +35,12 @@ function decodePayload(base64: string): Uint8Array {
   return length === USUAL_FRAME.length ? USUAL_FRAME : decoded.subarray(0, length);
 }
 
-type State = { readonly streamId: string | null; readonly sampleRate: number };
+type State = {
+  readonly streamId: string | null;
+  readonly sampleRate: number;
+  readonly codec?: CodecName;
+  readonly keys?: KeyPressesState;
+};
 
 /** One call's WebSocket, in any dialect. */
 class DialectStream implements MediaStream {
@@ -47,12 +54,15 @@ class DialectStream implements MediaStream {
   readonly #events: LineEvents;
   readonly #sampleBytes: number;
   readonly #reorder: Reorder | undefined;
+  readonly #keys: KeyPresses | undefined;
   #streamId: string | null;
+  /** Set if the caller's audio does not come in the dialect's format. */
+  #decoder: { readonly codec: CodecName; readonly decode: Coder } | undefined;
   /** Set once the stream has started. */
   #wording: Wording | undefined;
   #packer: Packer | undefined;
 
-  constructor(dialect: Dialect, wire: Wire, events: LineEvents, streamId: string | null) {
+  constructor(dialect: Dialect, wire: Wire, events: LineEvents, { streamId, codec, keys = null }: State) {
     this.input = this.output = dialect.format;
     // What waits here to fill a message is of no use to the gateway yet.
     this.leadMs = LEAD_MS + (dialect.packing?.minMs ?? 0);
@@ -62,10 +72,19 @@ class DialectStream implements MediaStream {
     this.#streamId = streamId;
     this.#sampleBytes = bytesPerSample(dialect.format);
     this.#reorder = dialect.unordered ? new Reorder((payload) => this.#hear(decodePayload(payload))) : undefined;
+    this.#keys = dialect.inBandKeys ? new KeyPresses(dialect.format, events, keys) : undefined;
+    if (codec) this.#decodeFrom(codec);
   }
 
   get state(): State {
-    return { streamId: this.#streamId, sampleRate: this.input.sampleRate };
+    const codec = this.#decoder?.codec;
+    const keys = this.#keys?.state;
+    return {
+      streamId: this.#streamId,
+      sampleRate: this.input.sampleRate,
+      ...(codec && { codec }),
+      ...(keys && { keys }),
+    };
   }
 
   agree(terms: Json): void {
@@ -105,19 +124,29 @@ class DialectStream implements MediaStream {
     }
   }
 
-  #receiveMessage({ streamId, stop, wrongFormat, audio, chunk, mark, digit }: Message): void {
+  #receiveMessage({ streamId, stop, codec, wrongFormat, audio, chunk, mark, digit }: Message): void {
     if (wrongFormat) {
       const { encoding, sampleRate } = this.input;
       const announced = JSON.stringify(wrongFormat.slice(0, 40));
       throw new MalformedMessage(`its audio is ${announced}, where the config has ${encoding} at ${sampleRate} Hz`);
     }
+    if (codec) this.#decodeFrom(codec);
     // Every message names its stream, so a `start` that died with a worker is not missed.
     if (!this.#wording) this.#start(this.#dialect.binary ? '' : (streamId ?? this.#streamId));
     if (stop) this.#events.ended({ reason: 'caller_hung_up' });
     else if (!this.#wording) return;
     else if (audio !== undefined) this.#receiveAudio(audio, chunk);
     else if (mark !== undefined) this.#events.mark(mark);
-    else if (digit !== undefined) this.#events.digit(digit);
+    else if (digit !== undefined) this.#receiveDigit(digit);
+  }
+
+  #receiveDigit(digit: string): void {
+    if (this.#keys) this.#keys.report(digit, 'message');
+    else this.#events.digit(digit);
+  }
+
+  #decodeFrom(codec: CodecName): void {
+    this.#decoder = { codec, decode: decoderFor(codec, this.input) };
   }
 
   #receiveAudio(payload: string, chunk: number | undefined): void {
@@ -127,7 +156,13 @@ class DialectStream implements MediaStream {
 
   #hear(audio: Uint8Array): void {
     if (audio.length % this.#sampleBytes !== 0) throw new MalformedMessage('audio ends in half a sample');
-    this.#events.audio(audio);
+    if (this.#keys) this.#keys.hear(audio);
+    else if (!this.#decoder) this.#events.audio(audio);
+    else {
+      for (let at = 0; at < audio.length; at += MAX_DATAGRAM_BYTES) {
+        this.#events.audio(this.#decoder.decode(audio.subarray(at, at + MAX_DATAGRAM_BYTES)));
+      }
+    }
   }
 
   #start(streamId: string | null): void {
@@ -148,9 +183,11 @@ class DialectStream implements MediaStream {
 
   tick(now: number): void {
     this.#packer?.tick(now);
+    this.#keys?.tick();
   }
 
   play(audio: Uint8Array): void {
+    this.#keys?.played(audio);
     if (this.#packer) this.#packer.play(audio);
     else this.#sendAudio(audio);
   }
@@ -192,7 +229,7 @@ export function mediaIn(dialectAt: (sampleRate: number) => Dialect, sampleRate =
     connect(wire, events, saved) {
       const state = (saved as State | null) ?? { streamId: null, sampleRate };
       const own = state.sampleRate === sampleRate ? dialect : dialectAt(state.sampleRate);
-      return new DialectStream(own, wire, events, state.streamId);
+      return new DialectStream(own, wire, events, state);
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { AudioFormat } from '@trunkline/audio';
+import type { CodecName } from '@trunkline/sip';
 import { z } from 'zod';
 import { type Dialect, digit, type Message, type Wording } from './dialect.ts';
 
@@ -22,6 +23,8 @@ export interface Kin extends Pick<Dialect, 'vendor' | 'format' | 'packing' | 'un
   readonly idKey: keyof typeof ids;
   /** The gateway's name for the encoding, if it keeps to one. */
   readonly encoding?: string;
+  /** Others that the gateway may announce for the caller's audio, under these names. */
+  readonly otherCodecs?: readonly CodecName[];
   /** `address` is the stream's id as a JSON member. Default: as Twilio words it. */
   wording?(address: string): Wording;
 }
@@ -42,21 +45,24 @@ function wrongFormat(announced: z.output<typeof mediaFormat>, format: AudioForma
 }
 
 /** Audio in base64, inside JSON events that name their stream. */
-export function twilioLike({ idKey, encoding, wording = twilioWording, ...rest }: Kin): Dialect {
+export function twilioLike({ idKey, encoding, otherCodecs, wording = twilioWording, ...rest }: Kin): Dialect {
   return {
     ...rest,
     binary: false,
-    message: envelope.transform(
-      ({ event, start, media, mark, name, dtmf, ...top }): Message => ({
+    message: envelope.transform(({ event, start, media, mark, name, dtmf, ...top }): Message => {
+      const announced = start?.mediaFormat ?? start?.media_format;
+      const codec = otherCodecs?.find((other) => other === announced?.encoding);
+      return {
         streamId: start?.[idKey] ?? top[idKey],
-        wrongFormat: wrongFormat(start?.mediaFormat ?? start?.media_format, rest.format, encoding),
+        codec,
+        wrongFormat: !codec && wrongFormat(announced, rest.format, encoding),
         stop: event === 'stop',
         audio: media?.payload,
         chunk: media?.chunk,
         mark: event === 'playedStream' ? name : mark?.name,
         digit: dtmf?.digit,
-      }),
-    ),
+      };
+    }),
     wording: (id) => wording(`"${idKey}":${JSON.stringify(id)}`),
   };
 }

@@ -18,6 +18,9 @@ export interface SipTerms extends Stream {
   readonly call: CallState;
 }
 
+/** A key that came in an INFO. */
+export type SipSignal = { readonly key: string; readonly sequence: number };
+
 /** What becomes of a dialog when the agent's part in it is over. */
 export interface Partings {
   /** Resolves to why it failed, if it did. `signal` stops a call of ours to the target from ringing. */
@@ -64,6 +67,7 @@ export class SipLink implements Link {
     this.#events = events;
     this.#call.listener = {
       changed: events.changed,
+      pressed: (key, sequence) => events.signal({ key, sequence } satisfies SipSignal),
       ended: (cause) => {
         this.#peersEnding = { reason: cause === 'hung_up' ? 'caller_hung_up' : 'connection_lost' };
         // A peer that follows a REFER may hang up on us at once, so the transfer has the last word.

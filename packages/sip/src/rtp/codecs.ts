@@ -35,6 +35,8 @@ export interface MediaTerms {
   readonly payloadType: number;
   /** The payload type of digits, if the peer has one. */
   readonly eventType?: number | undefined;
+  /** The type that we last gave for digits. A peer whose answer changed it may send with either. */
+  readonly localEventType?: number | undefined;
   /** Whether we may send. A peer that puts us on hold says no. */
   readonly sends: boolean;
   readonly receives: boolean;

@@ -9,6 +9,8 @@ const MAX_JUMP = 100;
 export interface PacketSink {
   packet(packet: RtpPacket): void;
   lost(count: number): void;
+  /** A packet whose turn has passed: a copy, or one that was given up for lost. */
+  late(packet: RtpPacket): void;
 }
 
 /**
@@ -39,7 +41,8 @@ export class JitterBuffer {
     }
     const ahead = this.#ahead(packet);
     if (ahead === 0) this.#deliverFrom(packet);
-    else if (ahead > 0 && !this.#waiting.some(({ sequence }) => sequence === packet.sequence)) {
+    else if (ahead < 0) this.#sink.late(packet);
+    else if (!this.#waiting.some(({ sequence }) => sequence === packet.sequence)) {
       this.#waiting.push({ ...packet, payload: packet.payload.slice() });
       this.#waiting.sort((a, b) => this.#ahead(a) - this.#ahead(b));
       if (this.#waiting.length > MAX_WAITING) this.#skipGap();

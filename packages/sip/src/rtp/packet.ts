@@ -3,6 +3,7 @@ import { MAX_DATAGRAM_BYTES } from './codecs.ts';
 export const HEADER_BYTES = 12;
 
 export interface RtpPacket {
+  readonly marker: boolean;
   readonly payloadType: number;
   readonly sequence: number;
   readonly timestamp: number;
@@ -35,6 +36,7 @@ export function readPacket(datagram: Buffer): RtpPacket | undefined {
   const length = datagram.length - start - (flags & 0x20 ? datagram.readUInt8(datagram.length - 1) : 0);
   if (length < 0) return undefined;
   return {
+    marker: datagram.readUInt8(1) >= 0x80,
     payloadType: datagram.readUInt8(1) & 0x7f,
     sequence: datagram.readUInt16BE(2),
     timestamp: datagram.readInt32BE(4),

@@ -1,10 +1,9 @@
 import type { AudioFormat } from '@trunkline/audio';
-import { CODEC_NAMES, CODECS, type Coder, DIGITS, decoderFor, type MediaTerms } from './codecs.ts';
+import { CODEC_NAMES, CODECS, type Coder, decoderFor, type MediaTerms } from './codecs.ts';
 import { GapFiller } from './gap-filler.ts';
 import { JitterBuffer } from './jitter-buffer.ts';
 import { type RtpPacket, readPacket } from './packet.ts';
-
-const REMEMBERED_DIGITS = 4;
+import { TelephoneEvents } from './telephone-events.ts';
 
 export interface AudioListener {
   /** `audio` is valid only until this returns. */
@@ -14,21 +13,21 @@ export interface AudioListener {
 
 /** Turns RTP into digits, and into audio that goes on through loss and through a sender's silences. */
 export class RtpReceiver {
-  /** The timestamps of the last digits, each of which comes in many packets. */
-  recentDigits: readonly number[] = [];
+  readonly events: TelephoneEvents;
   readonly #format: AudioFormat;
-  readonly #listener: AudioListener;
   readonly #filler: GapFiller;
   readonly #buffer = new JitterBuffer({
     packet: (packet) => this.#play(packet),
     lost: (count) => this.#filler.lost(count),
+    // Late audio is of no use, but a late packet may be all that arrives of a key press.
+    late: (packet) => this.#isEvent(packet) && this.events.receive(packet),
   });
   #terms: MediaTerms | undefined;
   #decoder: { readonly payloadType: number; readonly decode: Coder } | undefined;
 
   constructor(format: AudioFormat, listener: AudioListener) {
     this.#format = format;
-    this.#listener = listener;
+    this.events = new TelephoneEvents((digit) => listener.digit(digit));
     this.#filler = new GapFiller(format, (audio) => listener.audio(audio));
   }
 
@@ -47,12 +46,13 @@ export class RtpReceiver {
   /** Call every 20 ms. */
   tick(): void {
     this.#buffer.tick();
+    this.events.tick();
     this.#filler.tick(!this.#buffer.empty);
   }
 
   #play(packet: RtpPacket): void {
-    if (packet.payloadType === this.#terms?.eventType) {
-      this.#press(packet);
+    if (this.#isEvent(packet)) {
+      this.events.receive(packet);
       return;
     }
     const audio = this.#decoderOf(packet.payloadType)?.(packet.payload);
@@ -69,10 +69,9 @@ export class RtpReceiver {
     return this.#decoder.decode;
   }
 
-  #press({ timestamp, payload }: RtpPacket): void {
-    const digit = payload.length >= 4 && DIGITS[payload[0] as number];
-    if (!digit || this.recentDigits.includes(timestamp)) return;
-    this.recentDigits = [...this.recentDigits, timestamp].slice(-REMEMBERED_DIGITS);
-    this.#listener.digit(digit);
+  #isEvent({ payloadType }: RtpPacket): boolean {
+    const terms = this.#terms;
+    if (payloadType === terms?.payloadType) return false;
+    return payloadType === terms?.eventType || payloadType === terms?.localEventType;
   }
 }

@@ -12,7 +12,7 @@ async function point(call: SipCall, other: SipCall, codec: CodecName | undefined
 
 /**
  * Points two calls' audio at each other (RFC 3725), and stays in their signalling only: when one
- * moves its audio the other is told, and when one ends so does the other.
+ * moves its audio or sends a key by INFO the other is told, and when one ends so does the other.
  * Resolves to false, with `b` hung up, if either is gone or refuses. If that is `b`, `a` is left as it was.
  */
 export async function bridge(a: SipCall, b: SipCall): Promise<boolean> {
@@ -29,6 +29,8 @@ export async function bridge(a: SipCall, b: SipCall): Promise<boolean> {
     return connected;
   }
   const connected = await follow();
-  a.listener = b.listener = { changed: () => void follow(), ended: hangUpBoth };
+  const listener = { changed: () => void follow(), ended: hangUpBoth };
+  a.listener = { ...listener, pressed: (key) => b.press(key) };
+  b.listener = { ...listener, pressed: (key) => a.press(key) };
   return connected;
 }

@@ -2,6 +2,7 @@ import type { Clock } from '../clock.ts';
 import type { MediaTerms } from '../rtp/codecs.ts';
 import { type Content, type Header, headersNamed, isSuccess, type SipResponse } from '../wire/message.ts';
 import { contactOf, type Dialog, type DialogState } from './dialog.ts';
+import { dtmfInfo, readInfo } from './dtmf-info.ts';
 import { Referral, type ReferralOutcome } from './referral.ts';
 import { answerOffer, type LocalMedia, makeOffer, SDP_TYPE, type SdpState, sdpIn, takeSdp } from './sdp.ts';
 import type { Reply, ServerTransaction } from './server-transactions.ts';
@@ -23,6 +24,8 @@ export interface CallListener {
   changed(): void;
   /** Not called after `hangUp`. `lost`: the peer stopped answering, or agreed to no audio. */
   ended(cause: 'hung_up' | 'lost'): void;
+  /** The peer sent a key in an INFO, whose CSeq is `sequence`. */
+  pressed?(key: string, sequence: number): void;
   /** The peer asks us to call `target` in its place. Without this, it is declined. */
   referred?(target: string): void;
 }
@@ -64,6 +67,7 @@ export class SipCall {
   #unacknowledged: { readonly invite: ServerTransaction; readonly offered: boolean } | undefined;
   #acknowledged: Promise<unknown> = Promise.resolve();
   #ourInvites: Promise<unknown> = Promise.resolve();
+  #ourInfos: Promise<unknown> = Promise.resolve();
   #parted = Promise.resolve();
   #inviting = false;
   #referral: Referral | undefined;
@@ -103,6 +107,11 @@ export class SipCall {
     return this.#referral.outcome;
   }
 
+  /** Sends a key in an INFO. Each waits for the answer to the last, so that they arrive in order. */
+  press(key: string): void {
+    this.#ourInfos = this.#ourInfos.then(() => (this.#over ? undefined : this.#dialog.request('INFO', dtmfInfo(key))));
+  }
+
   /** Has the peer send its audio elsewhere. False if it will not, and the audio goes where it went. */
   async redirectAudio(to: LocalMedia): Promise<boolean> {
     const before = this.#sdp.local;
@@ -120,14 +129,21 @@ export class SipCall {
     if (method === 'BYE') {
       transaction.respond({ status: 200 });
       this.#end('hung_up');
-    } else if (late) transaction.respond({ status: 500 });
+    } else if (method === 'INFO') this.#receiveInfo(transaction);
+    else if (late) transaction.respond({ status: 500 });
     else if (method === 'INVITE' || method === 'UPDATE') this.renegotiate(transaction);
     else if (method === 'NOTIFY') transaction.respond({ status: this.#referral ? 200 : 481 });
-    else if (method === 'OPTIONS' || (method === 'INFO' && !transaction.request.body))
-      transaction.respond({ status: 200 });
+    else if (method === 'OPTIONS') transaction.respond({ status: 200 });
     else if (method === 'REFER') Referral.receive(transaction, this.#dialog, this.listener?.referred);
     else transaction.respond({ status: 405, headers: [['Allow', ALLOWED_METHODS]] });
     if (method === 'NOTIFY') this.#referral?.notified(transaction.request);
+  }
+
+  /** Even one that a later request has overtaken is taken, since its sender will not press the key again. */
+  #receiveInfo(transaction: ServerTransaction): void {
+    const { reply, key } = readInfo(transaction.request);
+    transaction.respond(reply);
+    if (key) this.listener?.pressed?.(key, transaction.request.sequence);
   }
 
   #objectionTo({ request }: ServerTransaction, offer: string | undefined): Reply | undefined {

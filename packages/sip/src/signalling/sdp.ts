@@ -26,9 +26,13 @@ type Stream = Pick<MediaDescription, 'type' | 'protocol' | 'payloads'>;
 export interface SdpState {
   local: LocalMedia;
   readonly id: number;
+  /** The address in our origin line, which must stay the same when the audio moves (RFC 3264, section 8). */
+  origin?: string;
   version: number;
   /** What we last sent, at version 0. */
   sent: string;
+  /** The payload type that it gave for digits. */
+  sentEventType?: number | undefined;
   /** The peer's streams, in order. The one that we took is null, and the rest are refused. */
   streams: readonly (Stream | null)[];
   terms?: MediaTerms | undefined;
@@ -113,6 +117,15 @@ function writeSdp(
   direction: MediaDescription['direction'],
 ): string {
   const { address, port } = state.local;
+  state.origin ??= address;
+  state.sentEventType = eventType;
+  const origin = {
+    username: '-',
+    sessionId: state.id,
+    netType: 'IN',
+    ipVer: isIP(state.origin),
+    address: state.origin,
+  };
   const rtp = [
     ...formats.map(({ codec, payloadType }) => ({ payload: payloadType, codec, rate: 8000 })),
     ...(eventType === undefined ? [] : [{ payload: eventType, codec: 'telephone-event', rate: 8000 }]),
@@ -130,7 +143,7 @@ function writeSdp(
   const at = (sessionVersion: number) =>
     transform.write({
       version: 0,
-      origin: { username: '-', sessionId: state.id, sessionVersion, netType: 'IN', ipVer: isIP(address), address },
+      origin: { ...origin, sessionVersion },
       name: '-',
       connection: { version: isIP(address), ip: address },
       timing: { start: 0, stop: 0 },
@@ -156,8 +169,10 @@ export function makeOffer(state: SdpState, narrow = false): string {
 /** False, with nothing changed, if the description shares no audio with us. */
 export function takeSdp(state: SdpState, sdp: string): boolean {
   const read = readSdp(sdp, state.local.codecs, state.terms?.codec);
-  Object.assign(state, read);
-  return read !== undefined;
+  if (!read?.terms) return false;
+  state.streams = read.streams;
+  state.terms = { ...read.terms, localEventType: state.sentEventType };
+  return true;
 }
 
 /** Undefined if the offer shares no audio with us. */

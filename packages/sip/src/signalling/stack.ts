@@ -7,7 +7,7 @@ const T1_MS = 500;
 export const T2_MS = 4000;
 export const TIMEOUT_MS = 64 * T1_MS;
 
-export const ALLOWED_METHODS = 'INVITE, ACK, CANCEL, BYE, OPTIONS, UPDATE, NOTIFY';
+export const ALLOWED_METHODS = 'INVITE, ACK, CANCEL, BYE, OPTIONS, UPDATE, NOTIFY, INFO';
 
 export interface Stack {
   readonly clock: Clock;
