@@ -45,7 +45,8 @@ test('init offers every gateway and provider', () => {
     gateway: Object.keys(gatewaysConfig.shape).sort(),
     stt: names(sttConfig),
     llm: names(llmConfig),
-    tts: names(ttsConfig),
+    // OpenAI has no current speech model, so that adapter is for other servers, which need an address.
+    tts: names(ttsConfig).filter((name) => name !== 'openai'),
   });
 });
 
@@ -59,6 +60,9 @@ test.concurrent.each(Object.keys(CHOICES.gateway).map((gateway, index) => [gatew
         await runCli(['init', '--gateway', gateway, ...['stt', 'llm', 'tts'].flatMap(pick)], { cwd }),
       ).toMatchObject({ code: 0 });
       writeFileSync(join(cwd, '.env'), readFileSync(join(cwd, '.env'), 'utf8').replace(/(?<=^\w+=)$/gm, 'set'));
+      // Starting an agent loads its Ollama model, and this machine's own Ollama is not the test's to use.
+      const { url } = own(await startProviders()).configs.llm.ollama;
+      edit(join(cwd, 'agent.ts'), "provider: 'ollama'", `provider: 'ollama', url: '${url}'`);
       expect(await runCli(['test'], { cwd })).toMatchObject({ code: 0, stderr: '' });
     })(),
 );
@@ -149,6 +153,28 @@ test.concurrent(
       expect(finding).toMatchObject({ status: expect.not.stringMatching(/ok/), fix: expect.any(String) });
     expect(findings['default.stt (deepgram)'].fix).toMatch(/key/);
     expect(stdout).not.toContain('wrong-secret');
+  }),
+);
+
+test.concurrent(
+  'doctor reports a model that is gone, one that is going, and one that cannot take tools',
+  withCleanUp(async (own) => {
+    const models = [{ id: 'current' }, { id: 'going', shutdownDate: '2999-01-14' }, { id: 'gpt-6-astra' }];
+    const providers = own(await startProviders({ models }));
+    const llm = ['current', 'going', 'gone', 'gpt-6-astra'].map((model) => ({ ...providers.agent.llm, model }));
+    const agent = { llm, stt: providers.configs.stt.openai, tools: { end: { builtIn: 'hangUp' } } };
+    const { code, stdout } = await doctor(own, configFor(providers, { agent }));
+    const reported = JSON.parse(stdout).filter(
+      ({ subject, detail }) => /openai/.test(subject) && !/\d ms/.test(detail),
+    );
+    expect(code).toBe(1);
+    expect(reported.map(({ status, detail }) => `${status}: ${detail}`)).toEqual([
+      expect.stringMatching(/^problem: .*404/),
+      expect.stringMatching(/^problem: .*Function tools/),
+      'warning: its vendor does not list the model gpt-transcribe',
+      'warning: the model going shuts down on 2999-01-14',
+      'problem: its vendor does not list the model gone',
+    ]);
   }),
 );
 

@@ -205,7 +205,7 @@ test.concurrent(
     expect(rows['openai simulated'].costPerMillionTokens).toBeCloseTo(2, 6);
     expect(rows['cartesia sonic-3.5'].costPerMinute).toBeCloseTo((6 * 77 * 100) / 1e6, 6);
     expect(rows.moshi.costPerMinute).toBeCloseTo(0.02, 6);
-    expect(rows['openai-realtime gpt-realtime']).toMatchObject({ costPerMinute: null, error: null });
+    expect(rows['openai-realtime gpt-realtime-2.1']).toMatchObject({ costPerMinute: null, error: null });
     // No less than the simulated services wait.
     expect(rows['agent default'].p50Ms).toBeGreaterThan(300);
     expect(rows['agent direct'].p95Ms).toBeGreaterThan(500);

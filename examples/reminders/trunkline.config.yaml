@@ -8,7 +8,7 @@ outbound:
 agents:
   default:
     stt: { provider: deepgram }
-    llm: { provider: openai, model: gpt-4o-mini }
+    llm: { provider: openai, model: gpt-6-luna }
     tts: { provider: aura }
     greeting: >-
       Hello {{parameters.first_name}}, this is an automated reminder of your appointment on {{parameters.when}}.

@@ -10,7 +10,7 @@ export default defineConfig({
 Find out the day, the size of the party and a name. Offer only times that are free.
 Read the booking back, and book it once the caller agrees. Reply in one or two short sentences.`,
       stt: { provider: 'deepgram' },
-      llm: { provider: 'openai', model: 'gpt-4o-mini' },
+      llm: { provider: 'openai', model: 'gpt-6-luna' },
       tts: { provider: 'aura' },
       routes: {
         hours: { pattern: /\b(when|what time) (do|are) you (open|close)\b/i, say: 'We open at six, and close at ten.' },

@@ -3,7 +3,6 @@ gateways:
 agents:
   default:
     sts: { provider: openai-realtime, voice: marin }
-    tts: { provider: openai, voice: marin }
     greeting: Hello, this is the planetarium. How can I help?
     instructions: >-
       You answer the planetarium's telephone. Shows start on the hour from ten until six, and a ticket costs twelve

@@ -17,7 +17,7 @@ const person: RouteConfig = {
 
 const shared = {
   stt: { provider: 'deepgram' },
-  llm: { provider: 'openai', model: 'gpt-4o-mini' },
+  llm: { provider: 'openai', model: 'gpt-6-luna' },
   tts: { provider: 'aura' },
   transfers: { desk: '+14155550100' },
   failureTransferTo: '+14155550100',

@@ -13,7 +13,7 @@ export default defineConfig({
       instructions: 'You take table bookings for a restaurant. Keep each answer short.',
       greeting: 'Hello, how can I help?',
       stt: { provider: 'deepgram' },
-      llm: { provider: 'openai', model: 'gpt-4.1-mini' },
+      llm: { provider: 'openai', model: 'gpt-6-luna' },
       tts: { provider: 'cartesia', voice: process.env.CARTESIA_VOICE ?? '' },
     },
   },

@@ -69,7 +69,7 @@ function checkAccount(vendor: Vendor, account: Account, context: Pick<z.Refineme
   if (account.local && hosted) refuse('local', `${new URL(account.url).host} is a hosted service. Remove local.`);
 }
 
-function isVendors(vendor: Vendor, account: Account): boolean {
+export function isVendors(vendor: Vendor, account: Account): boolean {
   return new URL(account.url).host === new URL(vendor.url).host;
 }
 

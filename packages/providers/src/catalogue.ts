@@ -14,6 +14,7 @@ import { localLlm } from './local/llm.ts';
 import { localStt } from './local/stt.ts';
 import { localTts } from './local/tts.ts';
 import { miniCpm } from './minicpm/sts.ts';
+import type { ModelListing } from './model-listing.ts';
 import { moshi } from './moshi/sts.ts';
 import { geminiChat, groqChat, ollamaChat, openAiChat } from './openai/chat.ts';
 import { openAiRealtime } from './openai/realtime.ts';
@@ -76,6 +77,15 @@ export function createSts(config: ConfigOf['sts'], context: ProviderContext): St
 
 export function modelsNeeded<S extends Role>(stage: S, config: ConfigOf[S], language: string): readonly ModelName[] {
   return definitionOf(stage, config).models?.(config, language) ?? [];
+}
+
+/** What the vendor's list says of each model that the config names. Empty where the vendor has no list. */
+export async function modelListings<S extends Role>(
+  stage: S,
+  config: ConfigOf[S],
+  signal: AbortSignal,
+): Promise<ModelListing[]> {
+  return definitionOf(stage, config).lookUpModels?.(config, signal) ?? [];
 }
 
 /** Says why the provider cannot serve an agent that speaks `language`, if it cannot. */

@@ -1,6 +1,7 @@
 import type { LlmProvider, Role, StsProvider, SttProvider, TtsProvider } from '@trunkline/conversation';
 import type { InferenceClient, ModelName } from '@trunkline/inference/client';
 import type { z } from 'zod';
+import type { ModelListing } from './model-listing.ts';
 
 export interface ProviderOf {
   stt: SttProvider;
@@ -25,6 +26,8 @@ export interface ProviderDefinition<S extends Role = Role, Schema extends Config
   create(config: z.output<Schema>, context: ProviderContext): ProviderOf[S];
   /** The local models that must be on disk. */
   models?(config: z.output<Schema>, language: string): readonly ModelName[];
+  /** Asks the vendor about the hosted models that the config names. Absent where the vendor has no list. */
+  lookUpModels?(config: z.output<Schema>, signal: AbortSignal): Promise<ModelListing[]>;
   /** Primary language subtags, such as `en`. Undefined where any language may work. */
   languages?(config: z.output<Schema>): readonly string[] | undefined;
 }

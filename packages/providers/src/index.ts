@@ -6,3 +6,4 @@ export { failoverConfig, Switchboard, type SwitchboardListener } from './failove
 export { embeddingModelFor, localEmbedder } from './local/embedder.ts';
 export { localVoiceFor } from './local/tts.ts';
 export { localTurnModel } from './local/turn-model.ts';
+export type { ModelListing } from './model-listing.ts';

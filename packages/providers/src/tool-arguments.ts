@@ -1,4 +1,9 @@
-import type { JsonObject, ToolCall } from '@trunkline/conversation';
+import type { JsonObject, ToolCall, ToolDescription } from '@trunkline/conversation';
+
+/** MCP lets a tool without parameters leave out `properties`, and OpenAI then refuses the whole request. */
+export function parametersOf({ parameters }: ToolDescription): JsonObject {
+  return { type: 'object', ...parameters, properties: parameters.properties ?? {} };
+}
 
 /** The arguments of an earlier call, for a history. The tool's result says what was wrong with malformed ones. */
 export function argumentsOf(call: ToolCall): JsonObject {

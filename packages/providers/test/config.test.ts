@@ -27,7 +27,7 @@ test.each([
   [ttsConfig, { provider: 'cartesia', voice: 'v' }, 'CARTESIA_API_KEY'],
   [ttsConfig, { provider: 'elevenlabs', voice: 'v' }, 'ELEVENLABS_API_KEY'],
   [ttsConfig, { provider: 'aura' }, 'DEEPGRAM_API_KEY'],
-  [ttsConfig, { provider: 'openai' }, 'OPENAI_API_KEY'],
+  [ttsConfig, { provider: 'openai', model: 'm' }, 'OPENAI_API_KEY'],
 ])(
   '%#: a missing key names its variable, which then serves without entering the config',
   (schema, config, variable) => {
@@ -54,6 +54,10 @@ test.each([
   [{ provider: 'deepgram', apiKey: 'k', local: true }, /^local: api.deepgram.com is a hosted service/],
 ])('%j is refused', (config, message) => {
   expect(problem(sttConfig, config)).toMatch(message);
+});
+
+test('OpenAI speech has no default model, and says why', () => {
+  expect(problem(ttsConfig, { provider: 'openai', apiKey: 'k' })).toMatch(/^model: Name the model.*6 January 2027/);
 });
 
 test('a server counts as local only when the config says so', () => {

@@ -3,13 +3,14 @@ import { createServer } from 'node:http';
 import { pcm16 } from '@trunkline/audio';
 import fc from 'fast-check';
 import { anthropicHistory } from '../src/anthropic/history.ts';
-import { createLlm, createTts, llmConfig, ttsConfig } from '../src/index.ts';
+import { createLlm, createStt, createTts, llmConfig, modelListings, sttConfig, ttsConfig } from '../src/index.ts';
 
 let answer;
 const requests = [];
 const server = createServer(async (request, response) => {
   const body = Buffer.concat(await request.toArray()).toString();
-  requests.push({ path: request.url, body: body && JSON.parse(body) });
+  if (request.url === '/api/generate') return response.end('{}');
+  requests.push({ path: request.url, body: body.startsWith('{') ? JSON.parse(body) : body });
   await answer(response);
 });
 await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -103,6 +104,87 @@ test("a preset's fields yield to extraBody", async () => {
   expect(requests.at(-1).body.reasoning_effort).toBe('low');
 });
 
+test.each(
+  [
+    ['openai', 'gpt-6-luna', { reasoning_effort: 'none' }],
+    ['openai', 'gpt-5.6-sol', { reasoning_effort: 'none' }],
+    ['openai', 'gpt-6.1-terra', { reasoning_effort: 'none' }],
+    ['openai', 'gpt-6.1-sol', { reasoning_effort: 'low' }],
+    ['openai', 'gpt-6-astra', { reasoning_effort: 'low' }],
+    ['openai', 'gpt-5.3-chat-latest', {}],
+    ['openai', 'gpt-4o-mini', {}],
+    ['openai', 'qwen3', {}],
+    ['groq', 'openai/gpt-oss-120b', { reasoning_effort: 'low' }],
+    ['groq', 'qwen/qwen3.8-27b', { reasoning_effort: 'none' }],
+    ['ollama', 'gpt-oss:20b', { reasoning_effort: 'low' }],
+    ['gemini', 'gemini-3.6-flash', { reasoning_effort: 'minimal' }],
+    ['gemini', 'gemini-3.8-flash', { reasoning_effort: 'low' }],
+    ['gemini', 'gemini-3.1-pro-preview', { reasoning_effort: 'low' }],
+    ['anthropic', 'claude-haiku-4-5-20251001', {}],
+    ['anthropic', 'claude-3-5-haiku-latest', {}],
+    ['anthropic', 'claude-sonnet-5', { thinking: { type: 'disabled' } }],
+    ['anthropic', 'claude-sonnet-5-5', { thinking: { type: 'between_tools' } }],
+    ['anthropic', 'claude-opus-5-5', { output_config: { effort: 'low' } }],
+    ['anthropic', 'claude-fable-5', { output_config: { effort: 'low' } }],
+    ['anthropic', 'claude-sonnet-5', { output_config: { effort: 'max' } }, { output_config: { effort: 'max' } }],
+    ['gemini', 'gemini-3.6-flash', {}, { extra_body: { google: { thinking_config: { thinking_level: 'high' } } } }],
+  ].map(([name, model, fields, extraBody]) => [name, model, fields, extraBody]),
+)('%s asks %s to think with %j', async (name, model, fields, extraBody) => {
+  await chat(events(name === 'anthropic' ? { type: 'message_stop' } : '[DONE]'), {
+    provider: llm(name, { model, extraBody }),
+  });
+  const { reasoning_effort, thinking, output_config } = requests.at(-1).body;
+  expect({ reasoning_effort, thinking, output_config }).toEqual(fields);
+});
+
+const marked = { extra_content: { google: { thought: true } } };
+
+test.each([
+  [
+    'marked by Gemini',
+    [{ content: '<thought>Hm.', ...marked }, { content: ' So.', ...marked }, { content: '</thought>Yes.' }],
+  ],
+  [
+    "in Mistral's blocks",
+    [
+      {
+        content: [
+          { type: 'thinking', thinking: [{ type: 'text', text: 'Hm.' }] },
+          { type: 'text', text: 'Yes.' },
+        ],
+      },
+    ],
+  ],
+])('thought that comes as content, %s, is not spoken', async (_name, deltas) => {
+  expect((await chat(events(...deltas.map((one) => delta(one)), '[DONE]'))).text).toBe('Yes.');
+});
+
+test.each([
+  ['current', { id: 'current', shutdown_date: null }, { listed: true }],
+  ['flash', { id: 'models/flash' }, { listed: true }],
+  ['llama', { id: 'llama:latest' }, { listed: true }],
+  ['haiku', { id: 'haiku-20251001', retires_at: '2027-01-22T00:00:00Z' }, { listed: true, shutdownDate: '2027-01-22' }],
+  ['old', { id: 'old', lifecycle: 'retired' }, { listed: false }],
+  ['old', { id: 'old', active: false }, { listed: false }],
+  ['old', { id: 'old-2' }, { listed: false }],
+])('the model %s is looked up in a list that holds %j', async (model, entry, listing) => {
+  answer = (response) => response.end(JSON.stringify({ data: [entry] }));
+  const config = llmConfig.parse({ provider: 'openai', ...account, model });
+  expect(await modelListings('llm', config, new AbortController().signal)).toEqual([{ model, ...listing }]);
+});
+
+test.each([
+  ['gpt-transcribe', 'languages[]'],
+  ['whisper-large', 'language'],
+  [undefined, 'language'],
+])('a transcription server with the model %s is told the language in %s', async (model, field) => {
+  answer = (response) => response.end('{"text":""}');
+  const stt = createStt(sttConfig.parse({ provider: 'openai', ...account, model }), {});
+  await stt.open({ format: pcm16(8000), language: 'ko-KR' }, {}).accepted();
+  const { body } = requests.findLast(({ path }) => path.endsWith('transcriptions'));
+  expect([...body.matchAll(/name="(language.*)"\s+(\S+)/g)].map(([, ...pair]) => pair)).toEqual([[field, 'ko']]);
+});
+
 const status = (code, body, headers?) => (response) => response.writeHead(code, headers).end(body);
 
 test.each([
@@ -119,6 +201,20 @@ test.each([
   ],
   ['openai', status(403, 'sk-secret may not'), { fatal: true }, /HTTP 403 … may not/],
   ['openai', status(429, '', { 'retry-after': '2' }), { fatal: false, retryAfterMs: 2000 }, /429/],
+  [
+    'openai',
+    events({ error: { code: 'rate_limit_exceeded', message: 'Please try again in 1m26.4s.' } }),
+    { rateLimited: true, retryAfterMs: 86_400 },
+    /429/,
+  ],
+  ['openai', status(429, '{"error":{"code":"insufficient_quota"}}'), { fatal: true, rateLimited: false }, /429/],
+  [
+    'anthropic',
+    events({ type: 'error', error: { type: 'rate_limit_error', message: '' } }),
+    { fatal: false, rateLimited: true },
+    /rate_limit/,
+  ],
+  ['openai', events(delta({ refusal: 'No.' }), delta({}, 'stop')), { fatal: false }, /empty reply \(refusal\)/],
   ['openai', status(502, 'x'.repeat(1e6)), { fatal: false }, /^.{0,220}$/],
   ['openai', status(307, '', { location: '/elsewhere' }), { fatal: true }, /307/],
   [

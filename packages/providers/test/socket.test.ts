@@ -1,8 +1,8 @@
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { jest } from '@jest/globals';
 import { TELEPHONE } from '@trunkline/audio';
 import { WebSocketServer } from 'ws';
-import { createStt, createTts, sttConfig, ttsConfig } from '../src/index.ts';
+import { createSts, createStt, createTts, stsConfig, sttConfig, ttsConfig } from '../src/index.ts';
 
 let server, url, closable;
 
@@ -102,6 +102,62 @@ test.each([
   const { socket, failure } = await connected(provider);
   socket.close(code, reason);
   expect(await failure).toMatchObject({ fatal, message: expect.not.stringContaining('secret') });
+});
+
+test.each([
+  [1008, 'Unauthorized Connection: Too many concurrent sessions'],
+  [3009, 'See Error message for details'],
+])('AssemblyAI closing with %d %s is a rate limit', async (code, reason) => {
+  await serve();
+  const { socket, failure } = await connected('assemblyai');
+  socket.close(code, reason);
+  expect(await failure).toMatchObject({ fatal: false, rateLimited: true });
+});
+
+test('an AssemblyAI session that never begins is not accepted, though its socket is open', async () => {
+  await serve();
+  const { stream } = await connected('assemblyai');
+  const accepted = stream.accepted();
+  jest.advanceTimersByTime(4500);
+  await expect(accepted).rejects.toThrow('assemblyai: did not begin the session');
+});
+
+test('an AssemblyAI turn keeps its words if the next overtakes its formatted copy', async () => {
+  await serve();
+  const finals = [];
+  const ended = new Promise((resolve) => {
+    const transcript = ({ text, final }) => final && finals.push(text) && text === 'Two.' && resolve();
+    const stt = createStt(sttConfig.parse({ provider: 'assemblyai', url, apiKey: 'k' }), {});
+    closable = stt.open({ format: TELEPHONE, language: 'en' }, { transcript });
+  });
+  const [socket] = await once(server, 'connection');
+  for (const [turn_order, transcript] of [
+    [0, 'one'],
+    [1, 'two'],
+    [0, 'One.'],
+    [1, 'Two.'],
+  ]) {
+    const turn = { turn_order, transcript, turn_is_formatted: transcript.endsWith('.'), end_of_turn: true, words: [] };
+    socket.send(JSON.stringify({ type: 'Turn', ...turn }));
+  }
+  await ended;
+  expect(finals).toEqual(['one', 'Two.']);
+});
+
+test('MiniCPM-o need answer no ping while it loads its weights, and must afterwards', async () => {
+  await serve({ autoPong: false });
+  const sts = createSts(stsConfig.parse({ provider: 'minicpm', url }), {});
+  const events = new EventEmitter();
+  const listener = { alive() {}, ready: () => events.emit('ready'), error: (error) => events.emit('failed', error) };
+  closable = sts.open({ instructions: '', history: [] }, listener);
+  const [socket] = await once(server, 'connection');
+  await once(socket, 'message');
+  const failed = once(events, 'failed');
+  jest.advanceTimersByTime(60_000);
+  socket.send('{"type":"session.created"}');
+  expect(await Promise.race([once(events, 'ready'), failed])).toEqual([]);
+  jest.advanceTimersByTime(7500);
+  expect((await failed)[0].message).toBe('minicpm: stopped answering pings');
 });
 
 test.each(['not json', 'null', '{"type":"Results"}'])('the message %s ends only its own stream', async (message) => {

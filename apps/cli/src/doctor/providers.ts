@@ -4,22 +4,32 @@ import { messageOf } from '@trunkline/conversation/errors';
 import { InferenceClient } from '@trunkline/inference/client';
 import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
 import { candidateOf, identityOf } from '../trials/candidates.ts';
-import { makeTrip } from '../trials/trips.ts';
+import { makeTrip, type Turn } from '../trials/trips.ts';
 import type { Finding } from './finding.ts';
+import { checkModelList } from './model-lists.ts';
 
 const TIMEOUT_MS = 12_000;
 const SLOW_MS = 2000;
 /** A service may answer silence with nothing. Within this time a wrong key or address has shown itself. */
 const STT_PATIENCE_MS = 6000;
+/** Some models and servers refuse every request that has a tool. */
+const SAMPLE_TOOL = { name: 'unused', description: 'Never call this.', parameters: { type: 'object' } };
 
 async function tryProvider<R extends Role>(
   stage: R,
   choice: ProviderChoice<R>,
-  language: string,
+  { language, tools }: Pick<Turn, 'language' | 'tools'>,
   subject: string,
 ): Promise<Finding> {
   const enough = new AbortController();
-  const turn = { language, instructions: '', audio: silence(TELEPHONE, 200), question: 'Say OK.', answer: 'OK.' };
+  const turn = {
+    language,
+    tools,
+    instructions: '',
+    audio: silence(TELEPHONE, 200),
+    question: 'Say OK.',
+    answer: 'OK.',
+  };
   const startedAt = performance.now();
   let answered = false;
   const answer = () => {
@@ -52,8 +62,9 @@ async function tryProvider<R extends Role>(
 }
 
 /** Tries each distinct provider once, failover choices included. Local models are checked as files. */
-export function checkProviders({ agents }: ParsedConfig): Promise<Finding[]> {
+export async function checkProviders({ agents }: ParsedConfig): Promise<Finding[]> {
   const checks = new Map<unknown, Finding | Promise<Finding>>();
+  const modelChecks: Promise<Finding[]>[] = [];
   for (const [name, agent] of Object.entries(agents)) {
     if (typeof agent === 'function') {
       const fix = `Try it with "trunkline call --agent ${name}".`;
@@ -65,13 +76,17 @@ export function checkProviders({ agents }: ParsedConfig): Promise<Finding[]> {
       });
       continue;
     }
+    const tools = Object.keys({ ...agent.tools, ...agent.mcpServers }).length > 0 ? [SAMPLE_TOOL] : [];
     for (const { stage, path, choices } of slotsOf(agent)) {
       for (const choice of choices) {
         const key = identityOf(stage, choice);
         if (checks.has(key) || (isFromCatalogue(choice) && choice.provider === 'local')) continue;
-        checks.set(key, tryProvider(stage, choice, agent.language, `${[name, ...path].join('.')} (${nameOf(choice)})`));
+        const subject = `${[name, ...path].join('.')} (${nameOf(choice)})`;
+        const trial = tryProvider(stage, choice, { language: agent.language, tools }, subject);
+        checks.set(key, trial);
+        if (isFromCatalogue(choice)) modelChecks.push(checkModelList(stage, choice, trial));
       }
     }
   }
-  return Promise.all(checks.values());
+  return (await Promise.all([...checks.values(), ...modelChecks])).flat();
 }

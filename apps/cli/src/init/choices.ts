@@ -1,3 +1,5 @@
+import { DEFAULT_HOSTED_MODELS } from '@trunkline/providers/default-models';
+
 /** What a new project starts with, for each gateway and provider. */
 export interface Choice {
   /** Settings beside `provider`, as TypeScript. */
@@ -8,6 +10,7 @@ export interface Choice {
 
 const deepgram = { variables: ['DEEPGRAM_API_KEY'] };
 const openai = { variables: ['OPENAI_API_KEY'] };
+const model = (provider: keyof typeof DEFAULT_HOSTED_MODELS.llm) => `model: '${DEFAULT_HOSTED_MODELS.llm[provider]}'`;
 
 export const CHOICES = {
   gateway: {
@@ -26,11 +29,11 @@ export const CHOICES = {
   stt: { local: {}, deepgram, flux: deepgram, assemblyai: { variables: ['ASSEMBLYAI_API_KEY'] }, openai },
   llm: {
     local: {},
-    openai: { ...openai, settings: "model: 'gpt-4o-mini'" },
-    anthropic: { settings: "model: 'claude-haiku-4-5'", variables: ['ANTHROPIC_API_KEY'] },
-    groq: { settings: "model: 'llama-3.3-70b-versatile'", variables: ['GROQ_API_KEY'] },
-    gemini: { settings: "model: 'gemini-2.5-flash'", variables: ['GEMINI_API_KEY'] },
-    ollama: { settings: "model: 'llama3.2'" },
+    openai: { ...openai, settings: model('openai') },
+    anthropic: { settings: model('anthropic'), variables: ['ANTHROPIC_API_KEY'] },
+    groq: { settings: model('groq'), variables: ['GROQ_API_KEY'] },
+    gemini: { settings: model('gemini'), variables: ['GEMINI_API_KEY'] },
+    ollama: { settings: model('ollama') },
   },
   tts: {
     local: {},
@@ -43,7 +46,6 @@ export const CHOICES = {
       variables: ['ELEVENLABS_API_KEY', 'ELEVENLABS_VOICE'],
     },
     aura: deepgram,
-    openai,
   },
 } satisfies Record<string, Record<string, Choice>>;
 

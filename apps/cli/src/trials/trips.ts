@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { byteLengthOf, durationMs, isAudible, silence, TELEPHONE } from '@trunkline/audio';
-import type { Role, Usage } from '@trunkline/conversation';
+import type { Role, ToolDescription, Usage } from '@trunkline/conversation';
 import type { ProviderOf } from '@trunkline/providers';
 
 const FRAME_MS = 20;
@@ -16,6 +16,8 @@ export interface Turn {
   /** The caller's speech as 8 kHz μ-law, and its words. */
   readonly audio: Uint8Array;
   readonly question: string;
+  /** What an LLM is offered. */
+  readonly tools?: readonly ToolDescription[] | undefined;
   /** What a voice is given. */
   readonly answer: string;
 }
@@ -76,11 +78,12 @@ const TRIPS: { [R in Role]: Trip<R> } = {
     });
   },
 
-  async llm(provider, { instructions, question }, on, done) {
+  async llm(provider, { instructions, question, tools = [] }, on, done) {
     const system = instructions ? [{ role: 'system', content: instructions } as const] : [];
-    const request = { messages: [...system, { role: 'user', content: question } as const], tools: [] };
+    const request = { messages: [...system, { role: 'user', content: question } as const], tools };
     on.asked?.();
-    const { usage } = await provider.complete(request, (text) => text && on.answered(), done);
+    const { usage, toolCalls } = await provider.complete(request, (text) => text && on.answered(), done);
+    if (toolCalls.length > 0) on.answered();
     for (const unit of ['inputTokens', 'outputTokens'] as const) on.used?.(unit, usage?.[unit] ?? 0);
   },
 

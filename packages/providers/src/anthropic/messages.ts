@@ -1,6 +1,10 @@
 import { hostedConfig, type Vendor } from '../account.ts';
 import { defineProvider } from '../definition.ts';
+import { emptyReplyError } from '../empty-reply.ts';
+import { lookUpModels } from '../model-listing.ts';
 import { chatSettings, requiredModel } from '../settings.ts';
+import { CLAUDE_THINKING, leastThinking } from '../thinking.ts';
+import { parametersOf } from '../tool-arguments.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { connectionWarmer, requestEvents } from '../wire/http.ts';
 import { anthropicHistory } from './history.ts';
@@ -14,7 +18,7 @@ type StreamEvent =
   | { type: 'message_start'; message: { usage?: Usage } }
   | { type: 'content_block_start'; index: number; content_block: { type: string; id: string; name: string } }
   | { type: 'content_block_delta'; index: number; delta: { text?: string; partial_json?: string } }
-  | { type: 'message_delta'; usage?: Usage }
+  | { type: 'message_delta'; delta?: { stop_reason?: string | null }; usage?: Usage }
   | { type: 'message_stop' }
   | { type: 'error'; error: { type: string; message: string } };
 
@@ -33,12 +37,17 @@ export const anthropicMessages = defineProvider({
     extraBody: chatSettings.extraBody,
     maxTokens: chatSettings.maxTokens.default(1024),
   }),
+  lookUpModels(config, signal) {
+    const endpoint = new Endpoint(VENDOR, config);
+    return lookUpModels(endpoint, endpoint.url('/models', { limit: 1000 }), [config.model], signal);
+  },
   create(config) {
     const endpoint = new Endpoint(VENDOR, config);
     const url = endpoint.url('/messages');
     const settings = {
       model: config.model,
       max_tokens: config.maxTokens,
+      ...leastThinking(CLAUDE_THINKING, config),
       ...config.extraBody,
       stream: true,
     };
@@ -47,10 +56,10 @@ export const anthropicMessages = defineProvider({
       local: endpoint.local,
       warm: connectionWarmer(endpoint),
       async complete(request, onText, signal) {
-        const tools = request.tools.map(({ name, description, parameters }) => ({
-          name,
-          description,
-          input_schema: { type: 'object', ...parameters },
+        const tools = request.tools.map((tool) => ({
+          name: tool.name,
+          description: tool.description,
+          input_schema: parametersOf(tool),
         }));
         const body = {
           ...settings,
@@ -59,6 +68,9 @@ export const anthropicMessages = defineProvider({
         };
         const calls = new Map<number, { id: string; name: string; arguments: string }>();
         const usage = { inputTokens: 0, outputTokens: 0 };
+        const thoughts = new Set<number>();
+        let spoke = false;
+        let stopReason: string | undefined;
         let stopped = false;
         // Counts are totals so far, not increments.
         const count = ({ input_tokens: input, output_tokens: output }: Usage = {}) => {
@@ -70,12 +82,21 @@ export const anthropicMessages = defineProvider({
           if (event.type === 'content_block_delta') {
             const call = calls.get(event.index);
             if (call) call.arguments += event.delta.partial_json ?? '';
-            onText(event.delta.text ?? '');
-          } else if (event.type === 'content_block_start' && event.content_block.type === 'tool_use') {
-            calls.set(event.index, { id: event.content_block.id, name: event.content_block.name, arguments: '' });
+            const text = thoughts.has(event.index) ? '' : (event.delta.text ?? '');
+            spoke ||= text.trim() !== '';
+            onText(text);
+          } else if (event.type === 'content_block_start') {
+            const { type, id, name } = event.content_block;
+            if (type === 'tool_use') calls.set(event.index, { id, name, arguments: '' });
+            if (!type.includes('thinking')) return;
+            thoughts.add(event.index);
+            // A model that hides its thought sends nothing more until the thought is over.
+            onText('');
           } else if (event.type === 'message_start') count(event.message.usage);
-          else if (event.type === 'message_delta') count(event.usage);
-          else if (event.type === 'message_stop') stopped = true;
+          else if (event.type === 'message_delta') {
+            count(event.usage);
+            stopReason = event.delta?.stop_reason ?? stopReason;
+          } else if (event.type === 'message_stop') stopped = true;
           else if (event.type === 'error') {
             throw endpoint.error(`${event.error.type} ${event.error.message}`, {
               fatal: !PASSING.includes(event.error.type),
@@ -84,6 +105,8 @@ export const anthropicMessages = defineProvider({
           }
         });
         if (!stopped) throw endpoint.error('ended its answer early');
+        const empty = !spoke && calls.size === 0 && emptyReplyError(endpoint, stopReason);
+        if (empty) throw empty;
         return {
           toolCalls: [...calls.values()].map((call) => ({ ...call, arguments: call.arguments || '{}' })),
           usage,

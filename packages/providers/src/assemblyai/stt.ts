@@ -2,6 +2,7 @@ import { ByteQueue, byteLengthOf, durationMs, silence } from '@trunkline/audio';
 import type { SpeechOptions, SttListener, SttStream } from '@trunkline/conversation';
 import { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';
+import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { keyterms } from '../settings.ts';
@@ -9,24 +10,23 @@ import { Endpoint } from '../wire/endpoint.ts';
 import { closestFormat } from '../wire/formats.ts';
 import { classifyClose, ServiceSocket } from '../wire/service-socket.ts';
 
-type AssemblyMessage =
-  | {
-      type: 'Turn';
-      turn_order: number;
-      end_of_turn: boolean;
-      transcript: string;
-      words: { text: string; end: number }[];
-    }
-  | { type: 'Error'; error_code: number; error: string }
-  | { type: 'Begin' };
+interface Turn {
+  type: 'Turn';
+  turn_order: number;
+  end_of_turn: boolean;
+  turn_is_formatted?: boolean;
+  transcript: string;
+  words: { text: string; end: number }[];
+}
+
+type AssemblyMessage = Turn | { type: 'Error'; error_code: number; error: string } | { type: 'Begin' };
 
 const VENDOR: Vendor = {
   url: 'wss://streaming.assemblyai.com/v3/ws',
   keyVariable: 'ASSEMBLYAI_API_KEY',
   authorise: (key) => ({ authorization: key }),
 };
-const ENGLISH = 'universal-streaming-english';
-const MULTILINGUAL = 'universal-streaming-multilingual';
+const { english: ENGLISH, multilingual: MULTILINGUAL } = DEFAULT_HOSTED_MODELS.stt.assemblyai;
 const LANGUAGES = ['en', 'es', 'fr', 'de', 'it', 'pt'];
 /** A message outside these bounds closes the stream. */
 const MIN_MESSAGE_MS = 50;
@@ -48,25 +48,34 @@ function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, lis
   const maxBytes = byteLengthOf(format, MAX_MESSAGE_MS);
   let paddedMs = 0;
   let endedTurn = -1;
+  /** A turn then ends twice: as bare words, and again with punctuation, capitals and digits. */
+  const formatsTurns = url.searchParams.get('format_turns')?.toLowerCase() === 'true';
+  let unformatted: Turn | undefined;
+  const report = ({ turn_order, transcript, words }: Turn, final: boolean) => {
+    if (final) [endedTurn, unformatted] = [turn_order, undefined];
+    // Until the turn ends, `transcript` leaves out the words that may still change.
+    const text = final || words.length === 0 ? transcript : words.map((word) => word.text).join(' ');
+    const last = words.at(-1);
+    listener.transcript({
+      text,
+      final,
+      endOfSpeech: final,
+      ...(last && { audioEndMs: Math.max(0, last.end - paddedMs) }),
+    });
+  };
   const socket = new ServiceSocket<AssemblyMessage>(endpoint, url, DIALECT, {
     message(message) {
       if (message.type === 'Error') {
         const { error_code: code, error } = message;
         throw endpoint.error(`${code} ${error}`, classifyClose(DIALECT, code, error));
       }
-      // With format_turns, a turn ends twice.
-      if (message.type !== 'Turn' || message.turn_order <= endedTurn) return;
-      const { end_of_turn: final, words } = message;
-      if (final) endedTurn = message.turn_order;
-      // Until the turn ends, `transcript` leaves out the words that may still change.
-      const text = final || words.length === 0 ? message.transcript : words.map((word) => word.text).join(' ');
-      const last = words.at(-1);
-      listener.transcript({
-        text,
-        final,
-        endOfSpeech: final,
-        ...(last && { audioEndMs: Math.max(0, last.end - paddedMs) }),
-      });
+      if (message.type !== 'Turn') return;
+      // The next turn has overtaken the formatted copy of this one, whose words must not be lost.
+      if (unformatted && message.turn_order > unformatted.turn_order) report(unformatted, true);
+      if (message.turn_order <= endedTurn) return;
+      const awaitsCopy = formatsTurns && message.end_of_turn && !message.turn_is_formatted && message.transcript !== '';
+      if (awaitsCopy) unformatted = message;
+      report(message, message.end_of_turn && !awaitsCopy);
     },
     failed: (error) => listener.error(error),
   });
@@ -110,6 +119,8 @@ export const assemblyAiStt = defineProvider({
           speech_model: model,
           encoding: options.format.encoding === 'mulaw' ? 'pcm_mulaw' : 'pcm_s16le',
           sample_rate: options.format.sampleRate,
+          // The later models format every turn without being asked.
+          format_turns: model.startsWith('universal-streaming') || undefined,
           language_codes: model.endsWith('-pro') ? JSON.stringify([language]) : undefined,
           keyterms_prompt: config.keyterms.length > 0 ? JSON.stringify(config.keyterms) : undefined,
         });

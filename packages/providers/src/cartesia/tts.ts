@@ -2,6 +2,7 @@ import { pcm16 } from '@trunkline/audio';
 import type { TtsProvider } from '@trunkline/conversation';
 import { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';
+import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { forcedSampleRate, modelSetting } from '../settings.ts';
@@ -45,7 +46,7 @@ function receive(endpoint: Endpoint, speaking: Speaking, message: CartesiaMessag
 export const cartesiaTts = defineProvider({
   stage: 'tts',
   config: hostedConfig('cartesia', VENDOR, {
-    model: modelSetting('sonic-3.5'),
+    model: modelSetting(DEFAULT_HOSTED_MODELS.tts.cartesia),
     voice: z.string({ error: "Give the id of a voice from Cartesia's library" }).min(1).describe("The voice's id."),
     sampleRate: forcedSampleRate,
     speed: z.number().min(0.6).max(1.5).optional().describe('1 is the natural pace.'),

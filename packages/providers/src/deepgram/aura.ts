@@ -1,4 +1,5 @@
 import { hostedConfig } from '../account.ts';
+import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
@@ -53,7 +54,7 @@ function speaker(endpoint: Endpoint, speaking: Speaking): Speaker<AuraMessage> {
 export const deepgramAura = defineProvider({
   stage: 'tts',
   config: hostedConfig('aura', VENDOR, {
-    model: modelSetting('aura-2-thalia-en').describe('The voice. Its name ends in its language.'),
+    model: modelSetting(DEFAULT_HOSTED_MODELS.tts.aura).describe('The voice. Its name ends in its language.'),
   }),
   languages: ({ model }) => /-([a-z]{2})$/.exec(model)?.slice(1),
   create(config) {

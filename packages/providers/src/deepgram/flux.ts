@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { hostedConfig } from '../account.ts';
+import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { keyterms } from '../settings.ts';
@@ -16,8 +17,9 @@ type FluxMessage =
 const VENDOR = deepgram('/v2/listen');
 /** The protocol has no keep-alive message. A call's audio flows without a break, and pings do the rest. */
 const DIALECT = { farewell: CLOSE_STREAM, isFatalClose, greets: true };
-const ENGLISH = 'flux-general-en';
-const MULTILINGUAL = 'flux-general-multi';
+const { english: ENGLISH, multilingual: MULTILINGUAL } = DEFAULT_HOSTED_MODELS.stt.flux;
+/** The service's own default for `eot_timeout_ms`. */
+const END_OF_TURN_TIMEOUT_MS = 5000;
 const LANGUAGES = ['en', 'es', 'fr', 'de', 'hi', 'ru', 'pt', 'ja', 'it', 'nl'];
 
 export const deepgramFlux = defineProvider({
@@ -50,13 +52,16 @@ export const deepgramFlux = defineProvider({
           eot_timeout_ms: config.endOfTurnTimeoutMs,
           keyterm: config.keyterms,
         });
+        // The configured address may set the timeout too, and then it wins.
+        const endsTurnWithinMs = Number(url.searchParams.get('eot_timeout_ms')) || END_OF_TURN_TIMEOUT_MS;
         const socket = new ServiceSocket<FluxMessage>(endpoint, url, DIALECT, {
           message(message) {
             if (message.type === 'Error') throw endpoint.error(`${message.code} ${message.description}`);
             if (message.type !== 'TurnInfo') return;
             const final = message.event === 'EndOfTurn';
             const audioEndMs = Math.round(message.audio_window_end * 1000);
-            listener.transcript({ text: message.transcript, final, endOfSpeech: final, audioEndMs });
+            const transcript = { text: message.transcript, final, endOfSpeech: final, audioEndMs };
+            listener.transcript(final ? transcript : { ...transcript, endsTurnWithinMs });
           },
           failed: (error) => listener.error(error),
         });

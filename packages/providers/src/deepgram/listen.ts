@@ -2,6 +2,7 @@ import { pcm16 } from '@trunkline/audio';
 import type { SttListener } from '@trunkline/conversation';
 import { z } from 'zod';
 import { hostedConfig } from '../account.ts';
+import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { forcedSampleRate, keyterms, modelSetting } from '../settings.ts';
@@ -44,7 +45,7 @@ function report(listener: SttListener, results: Results): void {
 export const deepgramListen = defineProvider({
   stage: 'stt',
   config: hostedConfig('deepgram', VENDOR, {
-    model: modelSetting('nova-3'),
+    model: modelSetting(DEFAULT_HOSTED_MODELS.stt.deepgram),
     keyterms,
     sampleRate: forcedSampleRate,
     endpointingMs: z

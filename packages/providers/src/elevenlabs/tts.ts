@@ -2,6 +2,7 @@ import { type AudioFormat, durationMs } from '@trunkline/audio';
 import type { TtsProvider } from '@trunkline/conversation';
 import { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';
+import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { modelSetting } from '../settings.ts';
@@ -13,6 +14,9 @@ import { type Alignment, WordTimer } from './word-timer.ts';
 
 interface ElevenLabsMessage {
   contextId?: string;
+  /** The service spells these two this way for some voices. */
+  context_id?: string;
+  is_final?: boolean | null;
   audio?: string | null;
   /** Not `normalizedAlignment`, which may turn other scripts into Latin letters. */
   alignment?: Alignment | null;
@@ -64,7 +68,16 @@ function speaker(
       contexts.delete(id);
       return [];
     },
-    message({ contextId: id, audio, alignment, isFinal, error, message = '' }) {
+    message({
+      context_id,
+      contextId: id = context_id,
+      is_final,
+      isFinal = is_final,
+      audio,
+      alignment,
+      error,
+      message = '',
+    }) {
       if (error) {
         const fatal = /api_key|quota|voice|model|auth|permission|payment/.test(error);
         throw endpoint.error(`${error} ${message}`, { fatal, rateLimited: !fatal && RATE_LIMIT.test(error) });
@@ -89,7 +102,7 @@ function speaker(
 export const elevenLabsTts = defineProvider({
   stage: 'tts',
   config: hostedConfig('elevenlabs', VENDOR, {
-    model: modelSetting('eleven_flash_v2_5'),
+    model: modelSetting(DEFAULT_HOSTED_MODELS.tts.elevenlabs),
     voice: z.string({ error: "Give the id of a voice from ElevenLabs' library" }).min(1).describe("The voice's id."),
     speed: z.number().min(0.7).max(1.2).optional().describe('1 is the natural pace.'),
   }),

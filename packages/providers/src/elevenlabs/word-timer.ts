@@ -3,8 +3,11 @@ import type { TimedWord } from '@trunkline/conversation';
 /** Times count from the start of the chunk of audio that the alignment came with. */
 export interface Alignment {
   chars: string[];
-  charStartTimesMs: number[];
-  charDurationsMs: number[];
+  charStartTimesMs?: number[];
+  charDurationsMs?: number[];
+  /** The service has used both spellings. */
+  charsStartTimesMs?: number[];
+  charsDurationsMs?: number[];
 }
 
 /** Joins timed characters into timed words. A word may span two chunks. */
@@ -12,11 +15,15 @@ export class WordTimer {
   #word: TimedWord | undefined;
 
   /** Returns the words that are now complete. */
-  push({ chars, charStartTimesMs, charDurationsMs }: Alignment, chunkStartMs: number): TimedWord[] {
-    return chars.flatMap((character, i) => {
+  push(alignment: Alignment, chunkStartMs: number): TimedWord[] {
+    const starts = alignment.charStartTimesMs ?? alignment.charsStartTimesMs;
+    const durations = alignment.charDurationsMs ?? alignment.charsDurationsMs;
+    // Speech without word times is still speech, and what the caller heard of it is then estimated.
+    if (!starts || !durations) return [];
+    return alignment.chars.flatMap((character, i) => {
       if (character.trim() === '') return this.flush();
-      const startMs = Math.round(chunkStartMs + (charStartTimesMs[i] ?? 0));
-      const endMs = startMs + (charDurationsMs[i] ?? 0);
+      const startMs = Math.round(chunkStartMs + (starts[i] ?? 0));
+      const endMs = startMs + (durations[i] ?? 0);
       this.#word = { text: (this.#word?.text ?? '') + character, startMs: this.#word?.startMs ?? startMs, endMs };
       return [];
     });

@@ -27,6 +27,14 @@ function promptOf({ instructions, history }: StsOptions): string {
   return `${instructions}\n\nThe call has already begun, so do not greet. You last said: ${quote(said)}`.trim();
 }
 
+/**
+ * The server writes `system_prompt` over the part of its chat template that closes the reference audio and the system
+ * message, so the prompt must close them. A session that sends none would keep the prompt of the call before it.
+ */
+function inTemplate(prompt: string): string {
+  return `<|audio_end|>${prompt.replaceAll('<|', '< |')}<|im_end|>\n`;
+}
+
 function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener): StsLink {
   const waiting = new ByteQueue();
   /** After an interruption: `asking` the model to listen, until it has; then `stale` until its next words. */
@@ -51,11 +59,10 @@ function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener)
   const socket = new ServiceSocket<OmniMessage>(
     endpoint,
     endpoint.url(),
-    { isFatalClose: () => false },
+    { isFatalClose: () => false, blocksUntilReady: true },
     { message: receive, failed: (error) => listener.error(error) },
   );
-  const prompt = promptOf(options);
-  const payload = { mode: 'full_duplex', use_tts: true, ...(prompt && { system_prompt: prompt }) };
+  const payload = { mode: 'full_duplex', use_tts: true, system_prompt: inTemplate(promptOf(options)) };
   socket.send(JSON.stringify({ type: 'session.init', payload }));
   return {
     write(audio) {

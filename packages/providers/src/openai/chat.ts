@@ -4,19 +4,22 @@ import type { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { chatSettings, requiredModel } from '../settings.ts';
-import { argumentsOf } from '../tool-arguments.ts';
+import { CHAT_THINKING, GROQ_THINKING, leastThinking, OLLAMA_THINKING, type ThinkingRules } from '../thinking.ts';
+import { argumentsOf, parametersOf } from '../tool-arguments.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { connectionWarmer, requestEvents } from '../wire/http.ts';
 import { Completion } from './completion.ts';
-import { bearer, OPENAI } from './vendor.ts';
+import { withModelLoading } from './ollama.ts';
+import { bearer, lookUpModel, OPENAI } from './vendor.ts';
 
 const SETTINGS = { model: requiredModel, ...chatSettings };
 
 type ChatConfig = z.output<ReturnType<typeof hostedConfig<string, typeof SETTINGS>>>;
 
 interface Quirks {
-  /** Fields that every request gets, unless `extraBody` says otherwise. */
-  readonly body?: object;
+  readonly thinking?: ThinkingRules;
+  /** The server loads a model when it is first asked for. */
+  readonly loadsModels?: boolean;
   /** Each tool call must be sent back with the signature that it came with. */
   readonly signsCalls?: boolean;
 }
@@ -34,7 +37,7 @@ function createChat(vendor: Vendor, config: ChatConfig, quirks: Quirks = {}): Ll
     // OpenAI's newer models refuse the old name, and some of its imitators ignore the new one.
     [/(^|\.)openai\.(azure\.)?com$/.test(url.hostname) ? 'max_completion_tokens' : 'max_tokens']: config.maxTokens,
     stream_options: { include_usage: true },
-    ...quirks.body,
+    ...leastThinking(quirks.thinking ?? CHAT_THINKING, config),
     ...config.extraBody,
     stream: true,
   };
@@ -51,14 +54,14 @@ function createChat(vendor: Vendor, config: ChatConfig, quirks: Quirks = {}): Ll
     if (message.role !== 'assistant' || !message.toolCalls?.length) return { role, content };
     return { role, content: content || null, tool_calls: message.toolCalls.map(wireCall) };
   };
-  return {
+  const chat: LlmProvider = {
     name: endpoint.name,
     local: endpoint.local,
     warm: connectionWarmer(endpoint),
     async complete({ messages, tools }, onText, signal) {
-      const functions = tools.map(({ name, description, parameters }) => ({
+      const functions = tools.map((tool) => ({
         type: 'function',
-        function: { name, description, parameters },
+        function: { name: tool.name, description: tool.description, parameters: parametersOf(tool) },
       }));
       const body = {
         ...settings,
@@ -72,23 +75,29 @@ function createChat(vendor: Vendor, config: ChatConfig, quirks: Quirks = {}): Ll
       return result;
     },
   };
+  return quirks.loadsModels ? withModelLoading(chat, endpoint, config.model) : chat;
 }
 
 function chatProvider<Name extends string>(name: Name, vendor: Vendor, quirks?: Quirks) {
   return defineProvider({
     stage: 'llm',
     config: hostedConfig(name, vendor, SETTINGS),
+    lookUpModels: (config, signal) => lookUpModel(vendor, config, signal),
     create: (config) => createChat(vendor, config, quirks),
   });
 }
 
 export const openAiChat = chatProvider('openai', OPENAI);
 
-export const groqChat = chatProvider('groq', {
-  url: 'https://api.groq.com/openai/v1',
-  keyVariable: 'GROQ_API_KEY',
-  authorise: bearer,
-});
+export const groqChat = chatProvider(
+  'groq',
+  {
+    url: 'https://api.groq.com/openai/v1',
+    keyVariable: 'GROQ_API_KEY',
+    authorise: bearer,
+  },
+  { thinking: GROQ_THINKING },
+);
 
 export const geminiChat = chatProvider(
   'gemini',
@@ -96,9 +105,8 @@ export const geminiChat = chatProvider(
   { signsCalls: true },
 );
 
-// Ollama's models think by default, for longer than a caller waits.
 export const ollamaChat = chatProvider(
   'ollama',
   { url: 'http://127.0.0.1:11434/v1', authorise: bearer },
-  { body: { reasoning_effort: 'none' } },
+  { thinking: OLLAMA_THINKING, loadsModels: true },
 );

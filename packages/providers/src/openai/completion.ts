@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { JsonObject, LlmResult } from '@trunkline/conversation';
+import { emptyReplyError } from '../empty-reply.ts';
 import type { Endpoint } from '../wire/endpoint.ts';
 
 interface Usage {
@@ -16,16 +17,19 @@ interface CallDelta {
 
 type StreamError = string | { message?: string; code?: string | number; type?: string };
 
+interface Delta {
+  /** Mistral sends a list of blocks, with thought in blocks of its own. */
+  content?: string | { type: string; text?: string }[] | null;
+  tool_calls?: CallDelta[] | null;
+  refusal?: string | null;
+  reasoning?: string;
+  reasoning_content?: string;
+  /** Gemini sends thought as `content`, and marks it here. */
+  extra_content?: { google?: { thought?: boolean } };
+}
+
 interface Chunk {
-  choices?: {
-    delta?: {
-      content?: string | null;
-      tool_calls?: CallDelta[] | null;
-      reasoning?: string;
-      reasoning_content?: string;
-    };
-    finish_reason?: string | null;
-  }[];
+  choices?: { delta?: Delta; finish_reason?: string | null }[];
   usage?: Usage | null;
   error?: StreamError | null;
   x_groq?: { usage?: Usage; error?: StreamError };
@@ -39,6 +43,13 @@ interface PartialCall {
   signature?: string | undefined;
 }
 
+/** The part of a delta that is meant for the caller. */
+function speechIn({ content, extra_content: extra }: Delta): string {
+  if (!content || extra?.google?.thought) return '';
+  if (typeof content === 'string') return content;
+  return content.map(({ type, text = '' }) => (type === 'text' ? text : '')).join('');
+}
+
 /** Reads the events of one streamed chat completion, in the dialects of all the servers that imitate it. */
 export class Completion {
   readonly calls: PartialCall[] = [];
@@ -46,6 +57,9 @@ export class Completion {
   readonly #onText: (text: string) => void;
   #usage: Usage | undefined;
   #finished = false;
+  #finishReason: string | undefined;
+  #spoke = false;
+  #inMarkedThought = false;
 
   constructor(endpoint: Endpoint, onText: (text: string) => void) {
     this.#endpoint = endpoint;
@@ -62,15 +76,22 @@ export class Completion {
     if (error) throw this.#failure(error);
     this.#usage = chunk.usage ?? chunk.x_groq?.usage ?? this.#usage;
     const choice = chunk.choices?.[0];
+    const delta = choice?.delta ?? {};
     if (choice?.finish_reason) this.#finished = true;
-    const { content, tool_calls: calls, reasoning, reasoning_content: thought = reasoning } = choice?.delta ?? {};
-    for (const call of calls ?? []) this.#extendCall(call);
+    this.#finishReason ||= delta.refusal ? 'refusal' : choice?.finish_reason || undefined;
+    for (const call of delta.tool_calls ?? []) this.#extendCall(call);
+    // Gemini opens a tag in its marked thought, and closes it in the first text after that.
+    const text = this.#inMarkedThought ? speechIn(delta).replace(/^<\/thought>/, '') : speechIn(delta);
+    if (delta.content) this.#inMarkedThought = delta.extra_content?.google?.thought === true;
+    this.#spoke ||= text.trim() !== '';
     // Reasoning is not spoken, but shows that the model is at work.
-    if (content || calls?.length || thought) this.#onText(content ?? '');
+    if (delta.content || delta.tool_calls?.length || delta.reasoning || delta.reasoning_content) this.#onText(text);
   }
 
   result(): LlmResult {
     if (!this.#finished) throw this.#endpoint.error('ended its answer early, or does not stream chat completions');
+    const empty = !this.#spoke && this.calls.length === 0 && emptyReplyError(this.#endpoint, this.#finishReason);
+    if (empty) throw empty;
     for (const call of this.calls) call.id ||= `call_${randomUUID().replaceAll('-', '')}`;
     const toolCalls = this.calls.map((call) => ({ id: call.id, name: call.name, arguments: call.arguments || '{}' }));
     if (!this.#usage) return { toolCalls };

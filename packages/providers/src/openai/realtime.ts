@@ -3,20 +3,27 @@ import type { StsOptions } from '@trunkline/conversation';
 import type { RealtimeAudioFormats, RealtimeSessionCreateRequest } from 'openai/resources/realtime/realtime';
 import { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';
+import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
+import { lookUpModels } from '../model-listing.ts';
 import { modelSetting } from '../settings.ts';
+import { parametersOf } from '../tool-arguments.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { RealtimeLink } from './realtime-link.ts';
-import { OPENAI } from './vendor.ts';
+import { OPENAI, takesLanguageList } from './vendor.ts';
 
 const VENDOR: Vendor = { ...OPENAI, url: 'wss://api.openai.com/v1/realtime' };
 const PCM_RATE = 24_000;
 
 const config = hostedConfig('openai-realtime', VENDOR, {
-  model: modelSetting('gpt-realtime'),
+  model: modelSetting(DEFAULT_HOSTED_MODELS.sts['openai-realtime']),
   voice: z.string().min(1).default('marin').describe("The voice's name."),
-  transcriptionModel: z.string().min(1).default('gpt-4o-mini-transcribe').describe("Writes down the caller's words."),
+  transcriptionModel: z
+    .string()
+    .min(1)
+    .default(DEFAULT_HOSTED_MODELS.stt.openai)
+    .describe("Writes down the caller's words."),
   turnDetection: z
     .enum(['silence', 'semantic'])
     .default('silence')
@@ -38,20 +45,22 @@ function sessionOf(settings: z.output<typeof config>, options: StsOptions): obje
     settings.turnDetection === 'semantic'
       ? ({ type: 'semantic_vad' } as const)
       : ({ type: 'server_vad', silence_duration_ms: settings.silenceMs } as const);
+  const { transcriptionModel: model } = settings;
+  const language = primaryLanguage(options.language);
   return {
     type: 'realtime',
     ...(options.instructions && { instructions: options.instructions }),
     output_modalities: ['audio'],
-    tools: options.tools.map(({ name, description, parameters }) => ({
+    tools: options.tools.map((tool) => ({
       type: 'function',
-      name,
-      description,
-      parameters,
+      name: tool.name,
+      description: tool.description,
+      parameters: parametersOf(tool),
     })),
     audio: {
       input: {
         format: onWire(options.input),
-        transcription: { model: settings.transcriptionModel, language: primaryLanguage(options.language) },
+        transcription: { model, ...(takesLanguageList(model) ? { languages: [language] } : { language }) },
         turn_detection: { ...detection, create_response: true, interrupt_response: true },
       },
       output: { format: onWire(options.output), voice: settings.voice },
@@ -62,6 +71,11 @@ function sessionOf(settings: z.output<typeof config>, options: StsOptions): obje
 export const openAiRealtime = defineProvider({
   stage: 'sts',
   config,
+  lookUpModels(settings, signal) {
+    const endpoint = new Endpoint(VENDOR, settings);
+    const url = new URL('models', endpoint.url().href.replace(/^ws/, 'http'));
+    return lookUpModels(endpoint, url, [settings.model, settings.transcriptionModel], signal);
+  },
   create(settings) {
     const endpoint = new Endpoint(VENDOR, settings);
     const url = endpoint.url('', { model: settings.model });

@@ -3,23 +3,27 @@ import type { TtsProvider } from '@trunkline/conversation';
 import { z } from 'zod';
 import { hostedConfig } from '../account.ts';
 import { defineProvider } from '../definition.ts';
-import { modelSetting, sampleRate } from '../settings.ts';
+import { sampleRate } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { connectionWarmer, request } from '../wire/http.ts';
 import { Trials } from '../wire/trial.ts';
-import { OPENAI } from './vendor.ts';
+import { lookUpModel, OPENAI } from './vendor.ts';
 
 const NOT_PCM = /json|text\/|mpeg|mp3|wav|ogg|flac|aac|opus/;
 
 export const openAiSpeech = defineProvider({
   stage: 'tts',
   config: hostedConfig('openai', OPENAI, {
-    model: modelSetting('gpt-4o-mini-tts'),
+    model: z
+      .string({ error: "Name the model of the server at url. OpenAI's own speech models end on 6 January 2027" })
+      .min(1)
+      .describe("The server's name for the model."),
     voice: z.string().min(1).default('alloy').describe("The voice's name."),
     speed: z.number().min(0.25).max(4).optional().describe('1 is the natural pace.'),
     instructions: z.string().optional().describe('How to speak, for models that take it.'),
     sampleRate: sampleRate.default(24_000).describe("The rate of the server's PCM, which does not state it."),
   }),
+  lookUpModels: (config, signal) => lookUpModel(OPENAI, config, signal),
   create(config) {
     const endpoint = new Endpoint(OPENAI, config);
     const url = endpoint.url('/audio/speech');

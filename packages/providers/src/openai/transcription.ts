@@ -1,15 +1,17 @@
 import { type AudioFormat, convertAudio, durationMs, pcm16, silence, writeWav } from '@trunkline/audio';
 import { z } from 'zod';
-import { hostedConfig } from '../account.ts';
+import { hostedConfig, isVendors } from '../account.ts';
+import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { type Transcribe, UtteranceStream } from '../local/stt-stream.ts';
-import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
-import { connectionWarmer, request } from '../wire/http.ts';
+import { connectionWarmer, requestJson } from '../wire/http.ts';
 import { Trials } from '../wire/trial.ts';
-import { OPENAI } from './vendor.ts';
+import { withoutPromptEcho } from './prompt-echo.ts';
+import { lookUpModel, OPENAI, takesLanguageList } from './vendor.ts';
 
+const DEFAULT_MODEL = DEFAULT_HOSTED_MODELS.stt.openai;
 /** The service refuses anything shorter. */
 const MIN_AUDIO_MS = 100;
 const TRIAL_AUDIO_MS = 300;
@@ -17,38 +19,42 @@ const TRIAL_AUDIO_MS = 300;
 export const openAiTranscription = defineProvider({
   stage: 'stt',
   config: hostedConfig('openai', OPENAI, {
-    model: modelSetting('gpt-4o-mini-transcribe'),
+    model: z.string().min(1).optional().describe(`Default: ${DEFAULT_MODEL}.`),
     prompt: z.string().optional().describe('Text that shows the model which names and words to expect.'),
   }),
+  lookUpModels: ({ model = DEFAULT_MODEL, ...account }, signal) => lookUpModel(OPENAI, { ...account, model }, signal),
   create(config) {
     const endpoint = new Endpoint(OPENAI, config);
     const url = endpoint.url('/audio/transcriptions');
     const warm = connectionWarmer(endpoint);
     const trials = new Trials(endpoint);
+    const { model = DEFAULT_MODEL, prompt } = config;
+    // Another server that is sent the default name has a model of its own behind it, which takes `language`.
+    const languageField =
+      takesLanguageList(model) && (config.model || isVendors(OPENAI, config)) ? 'languages[]' : 'language';
 
-    async function transcribe(audio: Uint8Array, format: AudioFormat, language: string, signal: AbortSignal) {
-      if (durationMs(format, audio.length) < MIN_AUDIO_MS) return '';
-      // Not every server reads G.711 in a WAV file.
-      const pcm = pcm16(format.sampleRate);
+    async function post(wav: Blob, fields: Record<string, string>, signal: AbortSignal): Promise<string> {
       const form = new FormData();
-      form.set(
-        'file',
-        new Blob([writeWav(pcm, convertAudio(format, pcm, audio))], { type: 'audio/wav' }),
-        'speech.wav',
-      );
-      form.set('model', config.model);
-      form.set('language', primaryLanguage(language));
-      if (config.prompt) form.set('prompt', config.prompt);
+      form.set('file', wav, 'speech.wav');
+      for (const [name, value] of Object.entries(fields)) form.set(name, value);
       const encoded = new Response(form);
       const body = new Uint8Array(await encoded.arrayBuffer());
-      const answer: Buffer[] = [];
       const contentType = String(encoded.headers.get('content-type'));
-      await request(endpoint, { url, body, contentType, signal, onData: (data) => answer.push(data) });
-      try {
-        return (JSON.parse(Buffer.concat(answer).toString()) as { text: string }).text.trim();
-      } catch (error) {
-        throw endpoint.unreadable(error);
-      }
+      const answer = await requestJson<{ text?: unknown } | null>(endpoint, { url, body, contentType, signal });
+      if (typeof answer?.text !== 'string') throw endpoint.error('sent an answer without a transcript');
+      return answer.text.trim();
+    }
+
+    async function transcribe(audio: Uint8Array, format: AudioFormat, language: string, signal: AbortSignal) {
+      const audioMs = durationMs(format, audio.length);
+      if (audioMs < MIN_AUDIO_MS) return '';
+      // Not every server reads G.711 in a WAV file.
+      const pcm = pcm16(format.sampleRate);
+      const wav = new Blob([writeWav(pcm, convertAudio(format, pcm, audio))], { type: 'audio/wav' });
+      const fields = { model, [languageField]: primaryLanguage(language) };
+      const unprompted = () => post(wav, fields, signal);
+      if (!prompt) return unprompted();
+      return withoutPromptEcho(await post(wav, { ...fields, prompt }, signal), { prompt, audioMs }, unprompted);
     }
 
     return {

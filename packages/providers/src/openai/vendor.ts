@@ -1,4 +1,6 @@
-import type { Vendor } from '../account.ts';
+import type { Account, Vendor } from '../account.ts';
+import { lookUpModels, type ModelListing } from '../model-listing.ts';
+import { Endpoint } from '../wire/endpoint.ts';
 
 export function bearer(key: string): Record<string, string> {
   return { authorization: `Bearer ${key}` };
@@ -10,3 +12,18 @@ export const OPENAI: Vendor = {
   imitated: true,
   authorise: bearer,
 };
+
+/** For any server that imitates OpenAI's list of models. */
+export function lookUpModel(
+  vendor: Vendor,
+  config: Account & { provider: string; model: string },
+  signal: AbortSignal,
+): Promise<ModelListing[]> {
+  const endpoint = new Endpoint(vendor, config);
+  return lookUpModels(endpoint, endpoint.url('/models'), [config.model], signal);
+}
+
+/** These transcription models take a list of `languages` where the earlier ones took one `language`. */
+export function takesLanguageList(model: string): boolean {
+  return /^gpt-(live-)?transcribe/.test(model);
+}

@@ -97,6 +97,16 @@ export function request(
   });
 }
 
+export async function requestJson<Answer>(endpoint: Endpoint, options: Omit<HttpRequest, 'onData'>): Promise<Answer> {
+  const pieces: Buffer[] = [];
+  await request(endpoint, { ...options, onData: (data) => pieces.push(data) });
+  try {
+    return JSON.parse(Buffer.concat(pieces).toString());
+  } catch (error) {
+    throw endpoint.unreadable(error);
+  }
+}
+
 /** Posts JSON, and hands on the data of each server-sent event. */
 export function requestEvents(
   endpoint: Endpoint,

@@ -24,6 +24,8 @@ export interface SocketDialect {
   isRateLimit?(code: number, reason: string): boolean;
   /** The service takes every handshake, and then accepts the session with its first message or refuses it. */
   readonly greets?: boolean;
+  /** The server loads its model before its first message, and answers no ping meanwhile. Its user sets that deadline. */
+  readonly blocksUntilReady?: boolean;
 }
 
 /** What a close code and its reason mean. Some services send the same pair in an error message first. */
@@ -134,7 +136,8 @@ export class ServiceSocket<Message> {
     }
     if (this.#waiting.length > 0 && ++this.#waitedBeats > HANDSHAKE_BEATS)
       this.#fail(this.#endpoint.error('did not begin the session'));
-    const { keepAlive } = this.#dialect;
+    const { keepAlive, blocksUntilReady } = this.#dialect;
+    if (blocksUntilReady && !this.#accepted) return;
     if (keepAlive && ++this.#unsentBeats * BEAT_MS >= keepAlive.afterMs) this.send(keepAlive.message);
     if (this.#unheardBeats === PING_AFTER_BEATS) this.#socket.ping();
     if (this.#unheardBeats >= PING_AFTER_BEATS + PONG_BEATS)

@@ -1,3 +1,4 @@
+import { checkModel } from './models.ts';
 import { httpRefusal } from './refusals.ts';
 import { argumentPieces, type ChatRequest, replyTo, tokensOf } from './script.ts';
 import { BadRequest, type HttpService, keyAfter } from './service.ts';
@@ -11,7 +12,17 @@ interface Block {
   input?: unknown;
 }
 
-function check({ model, max_tokens, messages, stream }: ChatRequest): void {
+/** The models that refuse `thinking.type: disabled`. Only Sonnet 5.5 takes `between_tools` in its place. */
+const CANNOT_DISABLE_THINKING = /^claude-(fable|mythos|(opus|sonnet)-5-[5-9]\b)/;
+
+function check({ model, max_tokens, messages, stream, thinking }: ChatRequest): void {
+  const { type: mode } = (thinking ?? {}) as { type?: string };
+  if (
+    mode === 'disabled'
+      ? CANNOT_DISABLE_THINKING.test(model)
+      : mode === 'between_tools' && model !== 'claude-sonnet-5-5'
+  )
+    throw new BadRequest(`"thinking.type.${mode}" is not supported for this model`);
   if (!model || !max_tokens || !messages?.length) throw new BadRequest('model, max_tokens and messages are required');
   if (!stream) throw new BadRequest('Only streamed messages are simulated');
   if (messages.at(-1)?.role !== 'user') throw new BadRequest('The conversation must end with a user message');
@@ -51,8 +62,11 @@ export const anthropic: HttpService = {
     if (!peer.headers['anthropic-version']) throw new BadRequest('anthropic-version is required');
     const request: ChatRequest = JSON.parse(peer.body.toString());
     check(request);
-    const { text, toolCalls } = replyTo(peer.script, request);
+    checkModel(peer.script, request.model);
+    const { text, toolCalls, reasoning, finishReason } = replyTo(peer.script, request);
+    const thought = tokensOf(reasoning ?? '').map((thinking) => ({ type: 'thinking_delta', thinking }));
     const blocks = [
+      ...(reasoning ? [{ start: { type: 'thinking', thinking: '', signature: '' }, deltas: thought }] : []),
       ...(text
         ? [
             {
@@ -77,7 +91,10 @@ export const anthropic: HttpService = {
         return before + event('content_block_delta', { index, delta }) + after;
       }),
     );
-    const delta = { stop_reason: toolCalls.length > 0 ? 'tool_use' : 'end_turn', stop_sequence: null };
+    const delta = {
+      stop_reason: finishReason ?? (toolCalls.length > 0 ? 'tool_use' : 'end_turn'),
+      stop_sequence: null,
+    };
     steps.push(event('message_delta', { delta, usage: { output_tokens: steps.length } }) + event('message_stop'));
     const message = {
       id: `msg_${peer.serial}`,

@@ -1,12 +1,34 @@
 import { randomUUID } from 'node:crypto';
 import { durationMs } from '@trunkline/audio';
-import { Recogniser } from './recogniser.ts';
+import { Recogniser, type Recognition } from './recogniser.ts';
 import { oneOf, type SocketService, sampleRateOf } from './service.ts';
 
 const DENIALS = {
   key: 'Unauthorized Connection: Invalid API key',
   limit: 'Unauthorized Connection: Too many concurrent sessions',
 };
+
+/** An unformatted turn has no capitals or punctuation. The real service also writes its numbers as words. */
+function turnOf({ kind, words, index }: Recognition, formatted: boolean) {
+  const final = kind === 'final';
+  const texts = words.map(({ text }) => (formatted ? text : text.toLowerCase().replace(/\p{P}+$/u, '')));
+  return {
+    type: 'Turn',
+    turn_order: index,
+    turn_is_formatted: formatted,
+    end_of_turn: final,
+    // The last word is left out until it is final.
+    transcript: (final ? texts : texts.slice(0, -1)).join(' '),
+    end_of_turn_confidence: final ? 0.9 : 0.1,
+    words: words.map((word, i) => ({
+      text: texts[i],
+      start: word.startMs,
+      end: word.endMs,
+      confidence: 0.99,
+      word_is_final: final || i < words.length - 1,
+    })),
+  };
+}
 
 export const assemblyAi: SocketService<{ type: string }> = {
   stage: 'stt',
@@ -29,32 +51,12 @@ export const assemblyAi: SocketService<{ type: string }> = {
       } as const),
       sampleRate: sampleRateOf(query.get('sample_rate')),
     };
-    const recogniser = new Recogniser(peer, format, 300, ({ kind, text, words, index }) => {
-      if (!text) return;
-      const final = kind === 'final';
-      const turn = {
-        type: 'Turn',
-        turn_order: index,
-        turn_is_formatted: false,
-        end_of_turn: final,
-        // The last word is left out until it is final.
-        transcript: final
-          ? text
-          : words
-              .slice(0, -1)
-              .map((word) => word.text)
-              .join(' '),
-        end_of_turn_confidence: final ? 0.9 : 0.1,
-        words: words.map((word, i) => ({
-          text: word.text,
-          start: word.startMs,
-          end: word.endMs,
-          confidence: 0.99,
-          word_is_final: final || i < words.length - 1,
-        })),
-      };
-      peer.send(turn);
-      if (final && query.get('format_turns') === 'true') peer.send({ ...turn, turn_is_formatted: true });
+    const alwaysFormats = !(query.get('speech_model') ?? 'universal-streaming').startsWith('universal-streaming');
+    const recogniser = new Recogniser(peer, format, 300, (result) => {
+      if (!result.text) return;
+      peer.send(turnOf(result, alwaysFormats));
+      if (result.kind === 'final' && !alwaysFormats && query.get('format_turns') === 'true')
+        peer.send(turnOf(result, true));
     });
     return {
       opened: () =>

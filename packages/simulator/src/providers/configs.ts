@@ -5,7 +5,7 @@ export function configsFor(port: number, apiKey: string, secure: boolean) {
   const origin = `${secure ? 's' : ''}://127.0.0.1:${port}`;
   const ws = (path: string) => ({ apiKey, url: `ws${origin}${path}` });
   const http = { apiKey, url: `http${origin}/v1` };
-  const chat = { ...http, model: 'simulated' };
+  const named = { ...http, model: 'simulated' };
   const configs = {
     stt: {
       deepgram: { provider: 'deepgram', ...ws('/v1/listen') },
@@ -14,17 +14,17 @@ export function configsFor(port: number, apiKey: string, secure: boolean) {
       openai: { provider: 'openai', ...http },
     },
     llm: {
-      openai: { provider: 'openai', ...chat },
-      anthropic: { provider: 'anthropic', ...chat },
-      groq: { provider: 'groq', ...chat },
-      gemini: { provider: 'gemini', ...chat },
-      ollama: { provider: 'ollama', ...chat },
+      openai: { provider: 'openai', ...named },
+      anthropic: { provider: 'anthropic', ...named },
+      groq: { provider: 'groq', ...named },
+      gemini: { provider: 'gemini', ...named },
+      ollama: { provider: 'ollama', ...named },
     },
     tts: {
       cartesia: { provider: 'cartesia', ...ws('/tts/websocket'), voice: 'simulated' },
       elevenlabs: { provider: 'elevenlabs', ...ws('/v1/text-to-speech'), voice: 'simulated' },
       aura: { provider: 'aura', ...ws('/v1/speak') },
-      openai: { provider: 'openai', ...http },
+      openai: { provider: 'openai', ...named },
     },
     sts: {
       'openai-realtime': { provider: 'openai-realtime', ...ws('/v1/realtime') },

@@ -136,6 +136,8 @@ export const deepgramFlux: SocketService<{ type: string }> = {
       else if (!starts) turnInfo('Update');
       inTurn = (inTurn || starts) && !ends;
     });
+    const { turnHoldMs } = peer.script;
+    if (turnHoldMs) recogniser.finalAfterMs = Math.min(turnHoldMs, Number(query.get('eot_timeout_ms') ?? 5000));
     return {
       opened: () => send({ type: 'Connected' }),
       audio: (audio) => recogniser.hear(audio),

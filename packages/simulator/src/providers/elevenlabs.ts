@@ -22,16 +22,17 @@ const BUFFERED_CHARACTERS = 120;
 const CHARACTER_MS = STANDARD.speechMsPerCharacter;
 
 /** The characters that start in a chunk, timed from the chunk's own start. A word may span two chunks. */
-function align(text: string, fromMs: number, toMs: number) {
+function align(text: string, fromMs: number, toMs: number, snakeCase = false) {
   const first = Math.ceil(fromMs / CHARACTER_MS);
   const chars = text
     .trim()
     .slice(first, Math.ceil(toMs / CHARACTER_MS))
     .split('');
+  const prefix = snakeCase ? 'chars' : 'char';
   return {
     chars,
-    charStartTimesMs: chars.map((_, i) => (first + i) * CHARACTER_MS - fromMs),
-    charDurationsMs: chars.map(() => CHARACTER_MS),
+    [`${prefix}StartTimesMs`]: chars.map((_, i) => (first + i) * CHARACTER_MS - fromMs),
+    [`${prefix}DurationsMs`]: chars.map(() => CHARACTER_MS),
   };
 }
 
@@ -55,6 +56,8 @@ export const elevenLabs: SocketService<Input> = {
     const query = peer.url.searchParams;
     const format = oneOf('output_format', query.get('output_format'), FORMATS);
     const contexts = new Map<string, { synthesiser: Synthesiser; pending: string }>();
+    const { snakeCase } = peer.script;
+    const [idField, finalField] = snakeCase ? ['context_id', 'is_final'] : ['contextId', 'isFinal'];
     return {
       message({ context_id: contextId = 'default', ...input }) {
         if (input.close_socket) return peer.close(1000);
@@ -73,8 +76,14 @@ export const elevenLabs: SocketService<Input> = {
             format,
             denied: (denial) => refuse(peer, denial),
             chunk({ base64 }, fromMs, toMs) {
-              const alignment = align(text, fromMs, toMs);
-              peer.send({ audio: base64, isFinal: null, contextId, alignment, normalizedAlignment: alignment });
+              const alignment = align(text, fromMs, toMs, snakeCase);
+              peer.send({
+                audio: base64,
+                [finalField]: null,
+                [idField]: contextId,
+                alignment,
+                normalizedAlignment: alignment,
+              });
             },
           });
         }
@@ -85,7 +94,7 @@ export const elevenLabs: SocketService<Input> = {
           text: '',
           format,
           chunk() {},
-          done: () => peer.send({ audio: null, isFinal: true, contextId }),
+          done: () => peer.send({ audio: null, [finalField]: true, [idField]: contextId }),
         });
       },
       closed() {},

@@ -60,6 +60,8 @@ interface OmniMessage {
 }
 
 const omniTaken = new WeakSet<Counters>();
+/** A session that sends no prompt gets the one before it, as on the real server. */
+const omniPrompts = new WeakMap<Counters, string>();
 
 /** llama.cpp-omni: one step a second, and a second caller is closed without a word. */
 export const miniCpm: SocketService<OmniMessage> = {
@@ -103,7 +105,8 @@ export const miniCpm: SocketService<OmniMessage> = {
           peer.close();
         } else {
           omniTaken.add(peer.counters);
-          prompt = message.payload.system_prompt ?? '';
+          prompt = message.payload.system_prompt || (omniPrompts.get(peer.counters) ?? '');
+          omniPrompts.set(peer.counters, prompt);
           peer.send({ type: 'session.created', session_id, mode: 'full_duplex' });
         }
       },

@@ -10,6 +10,7 @@ import { type Configs, configsFor } from './configs.ts';
 import { deepgramAura, deepgramFlux, deepgramListen } from './deepgram.ts';
 import { elevenLabs } from './elevenlabs.ts';
 import { miniCpm, moshi } from './full-duplex.ts';
+import { ollamaLoad } from './models.ts';
 import { openAiChat, openAiSpeech, openAiTranscription } from './openai.ts';
 import type { RateLimits } from './rate-limits.ts';
 import { openAiRealtime } from './realtime.ts';
@@ -33,7 +34,7 @@ const SOCKET_SERVICES: readonly SocketService[] = [
   miniCpm,
   moshi,
 ];
-const HTTP_SERVICES = [openAiChat, openAiTranscription, openAiSpeech, anthropic];
+const HTTP_SERVICES = [openAiChat, openAiTranscription, openAiSpeech, anthropic, ollamaLoad];
 
 export interface SimulatedProvidersOptions extends HostOptions {
   /** On 127.0.0.1. The default is any free port. */

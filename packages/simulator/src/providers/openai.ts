@@ -1,4 +1,5 @@
 import { pcm16, readWav } from '@trunkline/audio';
+import { checkModel, whenLoaded } from './models.ts';
 import { argumentPieces, type ChatRequest, replyTo, STANDARD, tokensOf, transcriptOf } from './script.ts';
 import { BadRequest, type HttpService, keyAfter, oneOf } from './service.ts';
 import { SpeechFinder } from './speech-finder.ts';
@@ -7,10 +8,23 @@ import { promptTokens, streamTokens } from './token-stream.ts';
 
 const keyOf = keyAfter('Bearer');
 
+/** These reason by default, and on Chat Completions take tools and `temperature` only if they are told not to. */
+const REASONS = /^gpt-(5\.6|6)/;
+const ALWAYS_REASONS = /^gpt-(6(\.\d)?-astra|6\.\d-sol)/;
+
+function checkReasoning({ model, tools, temperature, reasoning_effort: effort }: ChatRequest): void {
+  if (effort === 'none' && ALWAYS_REASONS.test(model)) throw new BadRequest(`${model} does not support 'none'`);
+  if (effort !== 'none' && REASONS.test(model) && (tools || temperature !== undefined))
+    throw new BadRequest(`Function tools and temperature need reasoning_effort 'none' on ${model}`);
+}
+
 function checkChat({ model, messages, stream, tools }: ChatRequest): void {
   if (!model || !messages?.length) throw new BadRequest('model and messages are required');
   if (!stream) throw new BadRequest('Only streamed completions are simulated');
   if (tools?.length === 0) throw new BadRequest('tools must not be empty');
+  for (const { function: tool } of (tools ?? []) as { function?: { parameters?: { properties?: object } } }[]) {
+    if (tool?.parameters && !tool.parameters.properties) throw new BadRequest('object schema missing properties');
+  }
   const unanswered = new Set<unknown>();
   for (const { role, tool_calls: calls, tool_call_id: id } of messages) {
     if (role === 'tool' ? !unanswered.delete(id) : unanswered.size > 0)
@@ -27,11 +41,16 @@ export const openAiChat: HttpService = {
   answer(peer) {
     const request: ChatRequest & { stream_options?: { include_usage?: boolean } } = JSON.parse(peer.body.toString());
     checkChat(request);
-    const { text, toolCalls } = replyTo(peer.script, request);
+    checkModel(peer.script, request.model);
+    checkReasoning(request);
+    const { text, toolCalls, reasoning = '', finishReason } = replyTo(peer.script, request);
     const head = `data: {"id":"chatcmpl-${peer.serial}","object":"chat.completion.chunk","created":${Math.floor(Date.now() / 1000)},"model":${JSON.stringify(request.model)},`;
     const event = (delta: object, finish: string | null = null) =>
       `${head}"choices":[{"index":0,"delta":${JSON.stringify(delta)},"logprobs":null,"finish_reason":${JSON.stringify(finish)}}]}\n\n`;
-    const steps = tokensOf(text).map((content) => event({ content }));
+    const steps = [
+      ...tokensOf(reasoning).map((token) => event({ reasoning: token })),
+      ...tokensOf(text).map((content) => event({ content })),
+    ];
     toolCalls.forEach(({ name, arguments: input }, index) => {
       steps.push(
         event({
@@ -48,9 +67,11 @@ export const openAiChat: HttpService = {
     const usageEvent = request.stream_options?.include_usage
       ? `${head}"choices":[],"usage":${JSON.stringify(usage)}}\n\n`
       : '';
-    steps.push(`${event({}, toolCalls.length > 0 ? 'tool_calls' : 'stop')}${usageEvent}data: [DONE]\n\n`);
+    steps.push(
+      `${event({}, finishReason ?? (toolCalls.length > 0 ? 'tool_calls' : 'stop'))}${usageEvent}data: [DONE]\n\n`,
+    );
     steps[0] = event({ role: 'assistant', content: '' }) + steps[0];
-    streamTokens(peer, steps);
+    whenLoaded(peer, () => streamTokens(peer, steps));
   },
 };
 
@@ -65,6 +86,7 @@ export const openAiTranscription: HttpService = {
     if (!form.get('model') || !file || typeof file === 'string' || !file.name.endsWith('.wav')) {
       throw new BadRequest('model and a .wav file are required');
     }
+    if (form.has('language') && form.has('languages[]')) throw new BadRequest('Send language or languages, not both');
     const { format, audio } = readWav(new Uint8Array(await file.arrayBuffer()));
     let firstMs: number | undefined;
     let speechMs = 0;
@@ -75,7 +97,8 @@ export const openAiTranscription: HttpService = {
     finder.push(audio);
     if (finder.heardMs < 100) throw new BadRequest('Audio file is too short. Minimum audio length is 0.1 seconds.');
     const speech = { connection: peer.serial, index: 0, speechMs };
-    const text = speechMs > 0 ? transcriptOf(peer.script, speech) : '';
+    const cough = speechMs < (peer.script.coughMs ?? 0);
+    const text = cough ? String(form.get('prompt') ?? '') : speechMs > 0 ? transcriptOf(peer.script, speech) : '';
     peer.at(performance.now() + STANDARD.finalTranscriptMs, () => {
       peer.response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ text }));
       if (speechMs > 0) peer.script.onUtterance?.({ ...speech, text, complete: true });

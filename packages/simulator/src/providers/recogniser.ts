@@ -25,6 +25,8 @@ export interface Recognition {
 
 /** The ear of every streaming STT service. It finds speech by its energy, and takes the words from the script. */
 export class Recogniser {
+  /** The silence after which it ends an utterance by itself. */
+  finalAfterMs: number = FINAL.afterMs;
   readonly #peer: Peer;
   readonly #everyMs: number;
   readonly #report: (recognition: Recognition) => void;
@@ -90,7 +92,8 @@ export class Recogniser {
   }
 
   #loud(startMs: number, endMs: number): void {
-    if (this.#speech && !this.#withheld && startMs - this.#speech.endMs >= FINAL.afterMs) this.#emit('final', startMs);
+    if (this.#speech && !this.#withheld && startMs - this.#speech.endMs >= this.finalAfterMs)
+      this.#emit('final', startMs);
     if (!this.#speech) this.#reportedMs = startMs - this.#peer.timing.interimPhase() * this.#everyMs;
     this.#speech ??= { startMs, endMs };
     this.#speech.endMs = endMs;
@@ -101,7 +104,9 @@ export class Recogniser {
 
   #reportEnd(): void {
     if (!this.#speech || this.#withheld) return;
-    const { afterMs, quietMs } = this.#pauseOwed ? PAUSE : FINAL;
+    const { afterMs, quietMs } = this.#pauseOwed
+      ? PAUSE
+      : { ...FINAL, afterMs: this.#forced ? FINAL.afterMs : this.finalAfterMs };
     if (!this.#forced && this.heardMs - this.#speech.endMs < quietMs) return;
     const dueAt = Math.min(this.#endedAt + afterMs, (this.#forcedAt ?? Infinity) + this.#peer.timing.finalizeMs);
     if (performance.now() < dueAt) this.#wake(dueAt);

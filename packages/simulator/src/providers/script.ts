@@ -38,12 +38,30 @@ export interface ChatRequest {
 
 export interface ScriptedReply {
   readonly text?: string;
+  /** Streamed before the text, in the vendor's own field or block. */
+  readonly reasoning?: string;
+  /** Replaces the usual one. It is in the vendor's own words, such as `length` or `refusal`. */
+  readonly finishReason?: string;
   /** A string of arguments is sent as it is, so it may be malformed. */
   readonly toolCalls?: readonly { readonly name: string; readonly arguments: JsonObject | string }[];
 }
 
+/** Things that the real services do only sometimes. */
+export interface Quirks {
+  /** Flux expects more, and holds each turn open for this long after speech, up to its `eot_timeout_ms`. */
+  readonly turnHoldMs?: number;
+  /** Transcription over HTTP takes shorter speech for a cough, and answers it with its `prompt`. */
+  readonly coughMs?: number;
+  /** ElevenLabs spells `context_id`, `is_final` and its alignment's fields in their other way. */
+  readonly snakeCase?: boolean;
+  /** The chat services act as a cold Ollama, whose load is cancelled when its last client leaves. */
+  readonly modelLoadMs?: number;
+  /** What `GET /v1/models` lists. The chat services then refuse any other model. */
+  readonly models?: readonly { readonly id: string; readonly shutdownDate?: string }[];
+}
+
 /** What the services hear and say. The default is the standard call. */
-export interface Script {
+export interface Script extends Quirks {
   /** Asked again for every interim result, so it must not count its own calls. */
   transcript?(speech: Speech): string;
   /** An extra interim result, with every word, comes 100 ms after speech. Deepgram's nova models send none. */
@@ -66,7 +84,10 @@ export function transcriptOf(script: Script, speech: Speech): string {
 
 let replies = 0;
 
-export function replyTo(script: Script, request: ChatRequest): Required<ScriptedReply> {
+export function replyTo(
+  script: Script,
+  request: ChatRequest,
+): ScriptedReply & Required<Pick<ScriptedReply, 'text' | 'toolCalls'>> {
   script.onChat?.(request);
   const reply = script.reply?.(request) ?? standardReply(replies++);
   return typeof reply === 'string' ? { text: reply, toolCalls: [] } : { text: '', toolCalls: [], ...reply };

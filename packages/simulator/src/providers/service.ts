@@ -63,8 +63,15 @@ export interface HttpPeer extends Peer {
   readonly response: ServerResponse;
 }
 
-/** Thrown by a service. It becomes status 400, or on an open socket close code 1008. */
-export class BadRequest extends Error {}
+/** Thrown by a service. It becomes that status, or on an open socket close code 1008. */
+export class BadRequest extends Error {
+  readonly status: number;
+
+  constructor(message: string, status = 400) {
+    super(message);
+    this.status = status;
+  }
+}
 
 interface Service {
   readonly stage: Role;

@@ -2,6 +2,7 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:ht
 import type { Duplex } from 'node:stream';
 import type { Role } from '@trunkline/conversation';
 import { type WebSocket, WebSocketServer } from 'ws';
+import { modelList } from './models.ts';
 import { type RateLimits, Usage } from './rate-limits.ts';
 import { openAiRefusal } from './refusals.ts';
 import type { Script } from './script.ts';
@@ -120,7 +121,7 @@ export class StageHost {
   listModels(request: IncomingMessage, response: ServerResponse): void {
     this.#afterHandshake(request.socket, () => {
       if (this.#resets()) response.destroy();
-      else if (!this.#silent) response.setHeader('content-type', 'application/json').end('{"object":"list","data":[]}');
+      else if (!this.#silent) response.setHeader('content-type', 'application/json').end(modelList(this.#options));
     });
   }
 
@@ -244,7 +245,7 @@ function errorBody(message: string | undefined): string {
 
 function refusalFor(error: unknown): Refusal {
   return {
-    status: error instanceof BadRequest || error instanceof SyntaxError ? 400 : 500,
+    status: error instanceof BadRequest ? error.status : error instanceof SyntaxError ? 400 : 500,
     body: errorBody(String(error)),
   };
 }

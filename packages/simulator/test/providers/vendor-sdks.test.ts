@@ -62,9 +62,9 @@ test('OpenAI: chat', async () => {
 
 test('OpenAI: transcription and speech', async () => {
   const file = await toFile(writeWav(TELEPHONE, speech(400)), 'speech.wav');
-  expect(await openai.audio.transcriptions.create({ file, model: 'whisper-1' })).toEqual({ text: SAID });
+  expect(await openai.audio.transcriptions.create({ file, model: 'gpt-transcribe' })).toEqual({ text: SAID });
   const audio = await openai.audio.speech.create({
-    model: 'tts-1',
+    model: 'simulated',
     voice: 'alloy',
     input: 'Ten chars.',
     response_format: 'pcm',
@@ -129,13 +129,16 @@ test('AssemblyAI', async () => {
     sampleRate: 8000,
     encoding: 'pcm_mulaw',
     speechModel: 'universal-streaming-english',
+    formatTurns: true,
   });
   const turns = [];
   transcriber.on('turn', (turn) => turns.push(turn));
   await transcriber.connect();
   for (const audio of [speech(400), quiet(200)]) transcriber.sendAudio(audio.buffer);
   transcriber.forceEndpoint();
-  expect(await until(() => turns.find((turn) => turn.end_of_turn))).toMatchObject({ transcript: SAID });
+  await until(() => turns.some((turn) => turn.turn_is_formatted));
+  const ends = turns.filter((turn) => turn.end_of_turn).map((turn) => turn.transcript);
+  expect(ends).toEqual([SAID.toLowerCase().slice(0, -1), SAID]);
   await transcriber.close();
 });
 
@@ -161,7 +164,7 @@ test('Cartesia', async () => {
 
 test('OpenAI: Realtime', async () => {
   const client = new OpenAI({ apiKey, baseURL: `https://127.0.0.1:${secure.port}/v1` });
-  const realtime = closeAtEnd(new OpenAIRealtimeWS({ model: 'gpt-realtime', options: { ca: pem } }, client));
+  const realtime = closeAtEnd(new OpenAIRealtimeWS({ model: 'gpt-realtime-2.1', options: { ca: pem } }, client));
   const format = { type: 'audio/pcmu' };
   const audio = [];
   let said = '';

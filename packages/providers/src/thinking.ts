@@ -1,0 +1,37 @@
+/** The request fields that make a family of models think least. The first pattern that matches a model's name wins. */
+export type ThinkingRules = readonly (readonly [model: RegExp, fields: object])[];
+
+const effort = (level: string) => ({ reasoning_effort: level });
+
+/** These go by the name alone, so they hold on any server and through any proxy. */
+export const CHAT_THINKING: ThinkingRules = [
+  [/gpt-oss/, effort('low')],
+  [/^gpt-[\d.]+-(chat|pro|codex)/, {}],
+  // With any other effort, Chat Completions refuses tools and `temperature`.
+  [/^gpt-(5\.\d|6-sol|6(\.\d+)?-(luna|terra))/, effort('none')],
+  [/^gpt-6/, effort('low')],
+  [/^gemini-2\.5-flash-lite/, effort('none')],
+  [/^gemini-(2\.5|3|3\.[156])-flash/, effort('minimal')],
+  [/^gemini-(2\.5|[3-9])/, effort('low')],
+];
+
+export const GROQ_THINKING: ThinkingRules = [[/qwen3/, effort('none')], ...CHAT_THINKING];
+
+export const OLLAMA_THINKING: ThinkingRules = [...CHAT_THINKING, [/./, effort('none')]];
+
+/** Claude models before 5 think only when they are asked to. */
+export const CLAUDE_THINKING: ThinkingRules = [
+  [/claude-(sonnet|opus)-5(-\d{8})?$/, { thinking: { type: 'disabled' } }],
+  [/claude-sonnet-5-5\b/, { thinking: { type: 'between_tools' } }],
+  // The others refuse both of those, except Haiku 5.5, which without thinking may skip a tool that it needs.
+  [/claude-[a-z]+-[5-9]\b/, { output_config: { effort: 'low' } }],
+];
+
+/**
+ * Thought is silence to the caller, and it uses up `maxTokens`. Nothing is added if `extraBody` sets thinking in any
+ * vendor's way, since services refuse two settings that disagree.
+ */
+export function leastThinking(rules: ThinkingRules, config: { model: string; extraBody?: object | undefined }): object {
+  if (/"(thinking|thinking_config|reasoning|effort)":/.test(JSON.stringify(config.extraBody ?? {}))) return {};
+  return rules.find(([model]) => model.test(config.model))?.[1] ?? {};
+}
