@@ -60,9 +60,9 @@ test.concurrent.each(Object.keys(CHOICES.gateway).map((gateway, index) => [gatew
         await runCli(['init', '--gateway', gateway, ...['stt', 'llm', 'tts'].flatMap(pick)], { cwd }),
       ).toMatchObject({ code: 0 });
       writeFileSync(join(cwd, '.env'), readFileSync(join(cwd, '.env'), 'utf8').replace(/(?<=^\w+=)$/gm, 'set'));
-      // Starting an agent loads its Ollama model, and this machine's own Ollama is not the test's to use.
-      const { url } = own(await startProviders()).configs.llm.ollama;
-      edit(join(cwd, 'agent.ts'), "provider: 'ollama'", `provider: 'ollama', url: '${url}'`);
+      // An agent connects to its LLM ahead of need, and a test must not reach the vendor or this machine's own Ollama.
+      const { url } = own(await startProviders()).agent.llm;
+      edit(join(cwd, 'agent.ts'), /llm: \{(?! provider: 'local')/, `llm: { url: '${url}',`);
       expect(await runCli(['test'], { cwd })).toMatchObject({ code: 0, stderr: '' });
     })(),
 );
