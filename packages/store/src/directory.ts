@@ -36,7 +36,8 @@ export interface CallSoFar extends LiveCall {
 export type CallStatus =
   | { readonly state: 'live'; readonly call: LiveCall }
   | { readonly state: 'ended'; readonly ending: Ending }
-  | { readonly state: 'unknown' };
+  /** `lookUpFailed` if Redis is there, and may know the call, but this one command failed. */
+  | { readonly state: 'unknown'; readonly lookUpFailed?: true };
 
 export type Claim =
   /** `known` is false when the directory had never heard of the call, or cannot be asked. */
@@ -51,7 +52,8 @@ export type NodeCommand =
 
 /**
  * What the nodes of a cluster share. No method rejects or waits long: while Redis is away each
- * answers from what this node knows, and Redis is brought up to date when it returns.
+ * answers from what this node knows, and Redis is brought up to date when it returns. The same holds
+ * for one command that fails.
  */
 export interface Directory {
   /** False while a configured Redis is away. */

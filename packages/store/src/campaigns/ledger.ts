@@ -28,11 +28,12 @@ export interface OpenCall extends Attempt {
   readonly queue: string;
 }
 
-/** Rejects if Redis is away. */
+/** Rejects if Redis is away or the command fails. */
 export async function ask<Result>(link: RedisLink, work: (redis: RedisClient) => Promise<Result>): Promise<Result> {
   const reply = await link.probe(async (redis) => ({ result: await work(redis) }));
-  if (!reply) throw new OutboundError('unavailable', 'Redis is away, and it holds campaigns and the do-not-call list.');
-  return reply.result;
+  if (reply) return reply.result;
+  const problem = link.healthy ? 'Redis refused a command, and the log says why' : 'Redis is away';
+  throw new OutboundError('unavailable', `${problem}. It holds campaigns and the do-not-call list.`);
 }
 
 /** One campaign in Redis. */

@@ -13,7 +13,7 @@ const RETRIED: readonly CallOutcome[] = ['busy', 'no_answer', 'failed'];
 async function review(ledger: Ledger, plan: CampaignPlan, phone: Phone, call: OpenCall): Promise<void> {
   const status = await phone.status(call.callId);
   if (!status || status.state === 'live') return;
-  if (status.state === 'unknown' && Date.now() < call.dialledAt + phone.reportWithinMs) return;
+  if (status.state === 'unknown' && (status.lookUpFailed || Date.now() < call.dialledAt + phone.reportWithinMs)) return;
   const endReason = status.state === 'ended' ? status.ending.reason : undefined;
   const outcome = endReason ? outcomeOf(endReason) : 'unknown';
   const again = RETRIED.includes(outcome) && call.attempts <= plan.retries;

@@ -29,7 +29,7 @@ type OldOwner = [oldEpoch: number, oldLease: string | null, oldNode: string | nu
 type WriteReply = ['written', ...OldOwner] | ['fenced', number];
 type ClaimReply = ['owned', ...OldOwner, fields: string[]] | ['ended', string] | ['taken'];
 
-/** The calls of all nodes, in Redis. Each method resolves to undefined if Redis is away. */
+/** The calls of all nodes, in Redis. Each method resolves to undefined if Redis is away or the command fails. */
 export class CallTable {
   readonly #link: RedisLink;
   readonly #me: Owner;
@@ -42,17 +42,18 @@ export class CallTable {
   }
 
   status(callId: string): Promise<CallStatus | undefined> {
-    return this.#link.attempt(async (redis): Promise<CallStatus | undefined> => {
+    return this.#link.attempt(async (redis): Promise<CallStatus> => {
       const [ending, info, node] = await redis.hmget(keys.call(callId), 'ending', 'info', 'node');
       if (ending) return { state: 'ended', ending: JSON.parse(ending) };
-      return info ? { state: 'live', call: { ...JSON.parse(info), node } } : undefined;
+      return info ? { state: 'live', call: { ...JSON.parse(info), node } } : { state: 'unknown' };
     });
   }
 
-  read(callId: string): Promise<CallSoFar | undefined> {
+  /** Resolves to null if the call is not live. */
+  read(callId: string): Promise<CallSoFar | null | undefined> {
     return this.#link.attempt(async (redis) => {
       const fields = await redis.hgetall(keys.call(callId));
-      if (!fields.info) return undefined;
+      if (!fields.info) return null;
       const { info, events } = readCall(Object.entries(fields).flat());
       return { ...info, node: String(fields.node), events };
     });

@@ -1,6 +1,9 @@
 import { REPLICATION_LAG_MS, type RedisLink } from '../redis/link.ts';
 import type { Beat } from './registry.ts';
 
+/** A command may fail every time, and a write-back sends every call. */
+const REPAIR_EVERY_MS = 5_000;
+
 /** Knows when Redis has missed or lost some of what this node knows, and has that written back. */
 export class CatchUp {
   readonly #link: RedisLink;
@@ -11,6 +14,8 @@ export class CatchUp {
   #inTouchSince = Date.now();
   #running = false;
   #behind = true;
+  #commandFailed = false;
+  #nextRepairAt = 0;
 
   constructor(link: RedisLink, leaseMs: number, writeBack: (since: number) => Promise<void>) {
     this.#link = link;
@@ -18,6 +23,9 @@ export class CatchUp {
     this.#writeBack = writeBack;
     link.on('lost', () => {
       this.#behind = true;
+    });
+    link.on('commandFailed', () => {
+      this.#commandFailed = true;
     });
   }
 
@@ -31,10 +39,12 @@ export class CatchUp {
     this.#behind ||= silentMs === undefined || silentMs > this.#leaseMs;
     if (this.#running) return;
     const startedAt = Date.now();
-    if (this.#behind) {
+    const repair = this.#commandFailed && startedAt >= this.#nextRepairAt;
+    if (this.#behind) this.#inTouchSince = startedAt;
+    else if (repair) this.#nextRepairAt = startedAt + REPAIR_EVERY_MS;
+    if (this.#behind || repair) {
       this.#running = true;
-      this.#behind = false;
-      this.#inTouchSince = startedAt;
+      this.#behind = this.#commandFailed = false;
       await this.#writeBack(this.#copiedUntil - REPLICATION_LAG_MS);
       this.#running = false;
     }

@@ -64,7 +64,7 @@ export interface Beat {
   readonly switches: readonly [name: string, ProviderSwitch][];
 }
 
-/** Which dispatchers are alive, and which calls each has. Methods resolve to undefined if Redis is away. */
+/** Which dispatchers are alive, and which calls each has. Methods resolve to undefined if Redis is away or the command fails. */
 export class Registry {
   readonly #link: RedisLink;
   readonly #me: Owner;
@@ -120,7 +120,7 @@ export class Registry {
     );
     const calls: LiveCall[][] = [];
     for (const lease of leases ?? []) calls.push((await this.callsOf(lease)) ?? []);
-    return this.#link.healthy ? calls.flat() : undefined;
+    return leases && this.#link.healthy ? calls.flat() : undefined;
   }
 
   retire(lease: string): Promise<unknown> {

@@ -32,6 +32,7 @@ export class SharedDirectory extends LocalDirectory {
   readonly #presumedLost = new WeakSet<OwnedCall>();
   #status: NodeStatus | undefined;
   #beat: Beat | undefined;
+  #beatsRefusedSince: number | undefined;
 
   constructor(nodeId: string, timings: Timings, link: RedisLink) {
     super(nodeId, timings);
@@ -86,16 +87,22 @@ export class SharedDirectory extends LocalDirectory {
   }
 
   override async status(callId: string): Promise<CallStatus> {
-    return (!this.tombstones.get(callId) && (await this.#callTable.status(callId))) || super.status(callId);
+    if (this.tombstones.get(callId)) return super.status(callId);
+    const shared = await this.#callTable.status(callId);
+    if (shared && shared.state !== 'unknown') return shared;
+    const own = await super.status(callId);
+    return own.state === 'unknown' && !shared && this.healthy ? { ...own, lookUpFailed: true } : own;
   }
 
   override async liveCall(callId: string): Promise<CallSoFar | undefined> {
     if (this.tombstones.get(callId)) return undefined;
-    return this.healthy ? this.#callTable.read(callId) : super.liveCall(callId);
+    const shared = await this.#callTable.read(callId);
+    return shared === undefined ? super.liveCall(callId) : (shared ?? undefined);
   }
 
   override async claim(info: CallInfo): Promise<Claim> {
-    return (!this.tombstones.get(info.id) && (await this.#claim(info))) || super.claim(info);
+    const claim = this.tombstones.get(info.id) ? undefined : await this.#claim(info);
+    return claim && claim.state !== 'taken' ? claim : super.claim(info);
   }
 
   override async reclaim(call: OwnedCall): Promise<boolean> {
@@ -167,10 +174,10 @@ export class SharedDirectory extends LocalDirectory {
     return this.#link.attempt((redis) => redis.set(keys.token(id), 1, 'PX', Math.max(1, Math.ceil(ttlMs)), 'NX'));
   }
 
-  /** Resolves to undefined if Redis is away, or if `onlyFrom` no longer owns the call. */
-  async #claim(info: CallInfo, onlyFrom?: string): Promise<Claim | undefined> {
+  /** Resolves to undefined if Redis gave no answer, and to `taken` if `onlyFrom` no longer owns the call. */
+  async #claim(info: CallInfo, onlyFrom?: string): Promise<Claim | { readonly state: 'taken' } | undefined> {
     const claimed = await this.#callTable.claim(info, this.calls.get(info.id)?.epoch ?? 0, onlyFrom);
-    if (claimed?.state !== 'owned') return claimed?.state === 'ended' ? claimed : undefined;
+    if (claimed?.state !== 'owned') return claimed;
     const mine = this.calls.get(info.id);
     const mineIsNewest = mine !== undefined && mine.epoch >= claimed.oldEpoch;
     const call = this.own(mineIsNewest ? { ...mine, epoch: claimed.call.epoch } : claimed.call);
@@ -184,9 +191,11 @@ export class SharedDirectory extends LocalDirectory {
     const adopted: OwnedCall[] = [];
     await inBatches(calls, async (info) => {
       const claim = await this.#claim(info, lease);
-      if (claim?.state === 'owned') adopted.push(claim.call);
+      // With no answer the call stays listed, so that the next sweep gives it its record.
+      if (!claim) return;
+      if (claim.state === 'owned') adopted.push(claim.call);
       else if (lease !== this.#lease) await this.#registry.unlist(lease, info.id);
-      else if (this.healthy && this.disowned.has(info.id)) this.forget(info.id);
+      else if (this.disowned.has(info.id)) this.forget(info.id);
     });
     return adopted;
   }
@@ -215,6 +224,10 @@ export class SharedDirectory extends LocalDirectory {
 
   async #sendBeat(): Promise<void> {
     const beat = await this.#registry.beat(this.#status, this.switches);
+    this.#beatsRefusedSince = beat || !this.healthy ? undefined : (this.#beatsRefusedSince ?? Date.now());
+    // Once its lease has lapsed this node is out of the cluster, whatever other commands do.
+    if (Date.now() - (this.#beatsRefusedSince ?? Date.now()) > this.timings.leaseMs)
+      this.#link.lose("it refuses this node's heartbeat");
     if (!beat) return;
     this.#beat = beat;
     for (const [name, theirs] of beat.switches) {

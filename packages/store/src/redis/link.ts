@@ -4,6 +4,7 @@ import { messageOf } from '@trunkline/conversation/errors';
 import type { Log } from '../log.ts';
 import type { RedisConfig } from './config.ts';
 import { connect, type RedisClient } from './connect.ts';
+import { isOutage } from './errors.ts';
 
 /** Nothing waits in a queue or is sent twice: a late write could undo a newer one. */
 const FAIL_FAST = { enableOfflineQueue: false, autoResendUnfulfilledCommands: false, maxRetriesPerRequest: 0 };
@@ -11,6 +12,8 @@ const FAIL_FAST = { enableOfflineQueue: false, autoResendUnfulfilledCommands: fa
 const SOCKET_TIMEOUT_MS = 5_000;
 const BATCH_MS = 25;
 const START_WAIT_MS = 3_000;
+/** A command that keeps failing may be sent many times a second. */
+const FAILURE_LOG_MS = 10_000;
 const REFUSED_CREDENTIALS = /WRONGPASS|NOAUTH/;
 
 /** A replica that takes over may lack the last writes that its master acknowledged. */
@@ -29,8 +32,8 @@ export const LUA_NOW = `
   local time = redis.call('TIME')
   local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
 
-/** A connection to Redis that nobody waits on for long, and not at all once it has failed. */
-export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
+/** A connection to Redis that nobody waits on for long, and not at all during an outage. */
+export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFailed: [] }> {
   readonly redis: RedisClient;
   readonly #config: RedisConfig;
   readonly #log: Log;
@@ -39,6 +42,8 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
   #state: 'starting' | 'up' | 'away' | 'closed' = 'starting';
   #batch: Promise<void> | undefined;
   #batchAt = 0;
+  #failedCommands = 0;
+  #nextFailureLogAt = 0;
 
   private constructor(config: RedisConfig, log: Log, deadlineMs: number) {
     super();
@@ -47,8 +52,8 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
     this.#deadlineMs = deadlineMs;
     this.redis = connect(config, { ...FAIL_FAST, socketTimeout: SOCKET_TIMEOUT_MS });
     this.redis.on('ready', () => this.emit('connected'));
-    this.redis.on('error', (error) => this.#lose(messageOf(error)));
-    this.redis.on('close', () => this.#state === 'up' && this.#lose('the connection closed'));
+    this.redis.on('error', (error) => this.lose(messageOf(error)));
+    this.redis.on('close', () => this.#state === 'up' && this.lose('the connection closed'));
   }
 
   /** Waits for the first attempt to connect. Rejects only if Redis refuses the credentials. */
@@ -59,7 +64,7 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
     else if (REFUSED_CREDENTIALS.test(failure)) {
       link.close();
       throw new Error('Redis refused the credentials. Put the right username and password in redisUrl.');
-    } else link.#lose(failure);
+    } else link.lose(failure);
     return link;
   }
 
@@ -67,7 +72,7 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
     return this.#state === 'up';
   }
 
-  /** Resolves to undefined if Redis is away, fails or is late. */
+  /** Resolves to undefined if Redis is away or late, or if this command fails. */
   attempt<Result>(work: (redis: RedisClient) => Promise<Result>): Promise<Result | undefined> {
     return this.healthy ? this.#within(work) : Promise.resolve(undefined);
   }
@@ -117,6 +122,14 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
     if (this.healthy && (await firstAttempt(subscriber)) === undefined) await this.attempt(subscribe);
   }
 
+  /** Begins an outage, which the next successful `probe` ends. */
+  lose(reason: string): void {
+    if (this.#state === 'away' || this.#state === 'closed') return;
+    this.#state = 'away';
+    this.emit('lost');
+    this.#log.warn({ reason }, 'Redis is away; this node works alone until it returns');
+  }
+
   close(): void {
     this.#state = 'closed';
     for (const client of [this.redis, ...this.#subscribers]) client.disconnect();
@@ -134,11 +147,11 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
   #within<Result>(work: (redis: RedisClient) => Promise<Result>): Promise<Result | undefined> {
     return new Promise((resolve) => {
       let settled = false;
-      const settle = (result: Result | undefined, failure?: string) => {
+      const settle = (result: Result | undefined, error?: unknown) => {
         if (settled) return;
         settled = true;
         clearTimeout(timer);
-        if (failure !== undefined) this.#lose(failure);
+        if (error !== undefined) this.#fail(error);
         resolve(result);
       };
       // If it was this process that stalled, the answer is in the socket: read it before blaming Redis.
@@ -146,15 +159,22 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: [] }> {
         () => setImmediate(settle, undefined, `no answer in ${this.#deadlineMs} ms`),
         this.#deadlineMs,
       );
-      work(this.redis).then(settle, (error) => settle(undefined, messageOf(error)));
+      work(this.redis).then(settle, (error) => settle(undefined, error));
     });
   }
 
-  #lose(reason: string): void {
-    if (this.#state === 'away' || this.#state === 'closed') return;
-    this.#state = 'away';
-    this.emit('lost');
-    this.#log.warn({ reason }, 'Redis is away; this node works alone until it returns');
+  #fail(error: unknown): void {
+    if (isOutage(error)) {
+      this.lose(messageOf(error));
+      return;
+    }
+    this.emit('commandFailed');
+    this.#failedCommands++;
+    if (performance.now() < this.#nextFailureLogAt) return;
+    this.#nextFailureLogAt = performance.now() + FAILURE_LOG_MS;
+    // The parser quotes the value that it could not read, which may be a transcript.
+    const reason = Object(error).name === 'SyntaxError' ? 'a stored value is not JSON' : messageOf(error);
+    this.#log.error({ reason, failuresSoFar: this.#failedCommands }, 'A Redis command failed');
   }
 }
 
