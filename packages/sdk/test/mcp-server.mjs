@@ -22,4 +22,4 @@ if (port) {
   const fetch = (request) =>
     request.headers.get('authorization') === 'Bearer key' ? handler.fetch(request) : new Response('', { status: 403 });
   serve({ fetch, hostname: '127.0.0.1', port: Number(port) }, () => console.log('ready'));
-} else serveStdio(diary);
+} else serveStdio(diary, { legacy: process.env.OLD_CLIENTS ?? 'serve' });

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { freePort } from '../../../test/support/ports.ts';
@@ -8,6 +9,7 @@ import { until } from '../../../test/support/until.ts';
 import { calling, callTo, press, resultsOf } from './call.ts';
 
 const MCP_SERVER = fileURLToPath(new URL('mcp-server.mjs', import.meta.url));
+const PLAIN_MCP_SERVER = fileURLToPath(new URL('plain-mcp-server.mjs', import.meta.url));
 
 /** Has the model call a tool, and holds the fake clock while the real request is out. */
 async function resultOf(call, name, input, meanwhile = async () => {}) {
@@ -20,6 +22,10 @@ async function resultOf(call, name, input, meanwhile = async () => {}) {
   await until(() => count('tool_finished') > before, 25_000);
   await call.untilQuiet();
   return resultsOf(call.llm).at(-1);
+}
+
+function* endless() {
+  for (;;) yield 'x'.repeat(1000);
 }
 
 describe('an HTTP tool', () => {
@@ -71,18 +77,35 @@ describe('an HTTP tool', () => {
     expect([await resultOf(bookingCall(), 'book', INPUT), requests.length]).toEqual([result, 1]);
   });
 
+  test.each([
+    ['breaks off', (response) => response.write('{"table"', () => response.destroy())],
+    ['stalls', (response) => response.write('{"table"')],
+    ['is not the gzip that it claims to be', (response) => response.setHeader('content-encoding', 'gzip').end('{}')],
+    ['never ends', (response) => Readable.from(endless()).pipe(response)],
+    ['is nested too deeply', (response) => response.end('['.repeat(30_000) + ']'.repeat(30_000))],
+  ])('has succeeded with a 2xx whose body %s', async (_, answer) => {
+    respond = answer;
+    const call = bookingCall({ timeoutMs: 2000 });
+    await resultOf(call, 'book', INPUT);
+    expect(call.eventsOf('tool_finished')).toMatchObject([{ outcome: 'ok' }]);
+  });
+
   test('that was never reached has surely failed', async () => {
     const call = bookingCall({ url: `http://127.0.0.1:${await freePort()}/` });
     expect(await resultOf(call, 'book', INPUT)).toEqual({ error: 'The service cannot be reached (ECONNREFUSED).' });
   });
 
-  test('keeps its idempotency key until an attempt succeeds', async () => {
+  test.each([
+    [[504, 409, 200, 200], '1112'],
+    [[500, 200, 200], '112'],
+    [[402, 200], '12'],
+  ])('that is answered %j keeps its idempotency key while an attempt may have acted', async (statuses, keys) => {
     const call = bookingCall();
-    for (const status of [504, 500, 200, 200]) {
+    for (const status of statuses) {
       respond = (response) => response.writeHead(status).end();
       await resultOf(call, 'book', INPUT);
     }
-    expect(requests.map(({ headers }) => headers['idempotency-key'].at(-1))).toEqual(['1', '1', '1', '2']);
+    expect(requests.map(({ headers }) => headers['idempotency-key'].at(-1)).join('')).toBe(keys);
   });
 
   test("gets secret digits in its body, in place of the model's", async () => {
@@ -117,6 +140,23 @@ describe('an MCP server', () => {
     expect((await resultOf(call, 'diary_die')).outcome).toBe('unknown');
     expect(await resultOf(call, 'diary_free', { day: 'Monday' })).toBe('Monday at eight');
   }, 60_000);
+
+  test('that speaks only the newest protocol is reached too', async () => {
+    await withDiary({ ...stdio, env: { OLD_CLIENTS: 'reject' } });
+    expect(await resultOf(call, 'diary_free', { day: 'Friday' })).toBe('Friday at seven');
+  }, 60_000);
+
+  // The server ignores a version probe, so the test's own time limit fails a client that waits 60 s for one.
+  test('that has done its work is not reported as failed, however odd its result', async () => {
+    await withDiary({ ...stdio, args: [PLAIN_MCP_SERVER] });
+    const act = (input) => resultOf(call, 'diary_act', input);
+    expect(await act({})).toBe('Done');
+    expect(await act({ result: { content: [], structuredContent: { id: 7 } } })).toEqual({ id: 7 });
+    expect(await act({ result: { content: [{ type: 'image', data: '', mimeType: 'image/png' }] } })).toBe('');
+    expect(await act({ depth: 50_000 })).toBe('Done');
+    await act({ result: { content: 'Done' } });
+    expect(call.eventsOf('tool_finished').map(({ outcome }) => outcome)).toEqual(['ok', 'ok', 'ok', 'ok', 'unknown']);
+  }, 30_000);
 
   test('stops the start if its command is wrong or it lacks a named tool', async () => {
     await expect(withDiary({ command: '/no/such/program' })).rejects.toThrow(/"diary" cannot be used.*ENOENT/);
