@@ -24,6 +24,7 @@ const ALONE = system(
   'browser-local',
   'browser-page',
   'console',
+  'first-intent',
   'gateway-contract',
   'scenarios',
   'sip-baresip',

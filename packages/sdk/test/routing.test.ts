@@ -52,18 +52,43 @@ describe('routes', () => {
   });
 
   test.each([
-    ['hung', () => new Promise(() => {})],
-    ['dead', () => Promise.reject(new Error('gone'))],
-  ])('a %s classifier yields to the default route within 100 ms, and is reported once', async (_, embed) => {
+    ['hung', () => new Promise(() => {}), [2000, 500]],
+    ['dead', () => Promise.reject(new Error('gone')), [0, 0]],
+  ])('a %s classifier yields to the default route, and is reported once', async (_, embed, waitsMs) => {
     const call = callTo(() => ({ turnTaking: { speculate: false }, routes: { hours: HOURS } }));
     call.inference.embed = embed;
-    await call.say('When do you open?');
-    await call.until(() => call.eventsOf('caller_said').length > 0);
-    await call.wait(100);
-    expect(call.llm.requests).toHaveLength(1);
-    await call.untilQuiet();
-    await call.ask('When do you open?');
+    for (const [turn, waitMs] of waitsMs.entries()) {
+      await call.say('When do you open?');
+      await call.until(() => call.eventsOf('caller_said').length > turn);
+      await call.wait(waitMs);
+      expect(call.llm.requests).toHaveLength(turn + 1);
+      await call.untilQuiet();
+    }
     expect(errorsOf(call)).toEqual([expect.stringContaining('classifier failed')]);
+  });
+
+  test.each([
+    ['is still loading', (call, answer) => call.clock.sleep(1500).then(answer)],
+    ['dies with the request', () => Promise.reject(new ProviderError('The inference process is out of reach'))],
+  ])('a turn matches its intent although the model %s', async (_, trouble) => {
+    const call = callTo(() => ({ turnTaking: { speculate: false }, routes: { hours: HOURS } }));
+    await call.roster.prepare();
+    const { embed } = call.inference;
+    call.inference.embed = (...request) => {
+      call.inference.embed = embed;
+      return trouble(call, () => embed(...request));
+    };
+    await call.ask('When do you open?');
+    expect([routesOf(call), errorsOf(call)]).toEqual([['hours'], []]);
+  });
+
+  test("an agent function's examples are embedded as its call starts, before any turn", async () => {
+    const call = callTo(() => ({ agents: { default: () => ({ routes: { hours: HOURS } }) } }));
+    const { embed } = call.inference;
+    const texts = [];
+    call.inference.embed = (model, batch) => texts.push(...batch) && embed(model, batch);
+    await call.wait(20);
+    expect(texts).toHaveLength(HOURS.examples.length);
   });
 
   test('a key interrupts the menu, and a key with no route is ignored', async () => {

@@ -3,7 +3,7 @@ import { receiveSetup, startPulse, tellParent } from '../child.ts';
 import type { InferenceSetup } from '../server/setup.ts';
 
 const { socketPath, ...settings } = await receiveSetup<InferenceSetup>();
-const server = new InferenceServer(settings);
+const server = new InferenceServer({ ...settings, onLoad: (model) => void tellParent({ type: 'loaded', model }) });
 
 // Models run on this thread, so no run is under way while it handles an event.
 function stop(): void {

@@ -4,13 +4,16 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type InferenceAddress, InferenceClient, type InferenceConfig } from '@trunkline/inference/client';
-import type { ModelName } from '@trunkline/inference/models';
+import { MODELS, type ModelName } from '@trunkline/inference/models';
 import type { Plan } from '@trunkline/sdk/runtime';
 import type { Logger } from 'pino';
 import { forkEntry } from '../child.ts';
 import { fetchModels } from '../model-progress.ts';
 import type { InferenceSetup } from './setup.ts';
 import { SideProcess } from './side-process.ts';
+
+/** In the order in which a turn needs them. Loading a model holds up every other, and the chat model takes longest. */
+const RELOAD_ORDER = ['stt', 'turn', 'embedding', 'tts', 'llm'];
 
 /** Where a node's local models run: in a process that it keeps, or on the server that its config names. */
 export class InferenceHost {
@@ -22,8 +25,9 @@ export class InferenceHost {
   readonly #log: Logger;
   /** Not in dataDir, since a socket's path may be only about 100 bytes. */
   readonly #socketFolder = mkdtempSync(join(tmpdir(), 'trunkline-'));
+  /** Every model that the process has loaded, whether the plan or an agent function asked for it. */
+  readonly #loaded = new Set<ModelName>();
   #process: SideProcess | undefined;
-  #inUse: readonly ModelName[] = [];
 
   constructor(
     { url, token, threads, executionProvider }: InferenceConfig,
@@ -47,7 +51,6 @@ export class InferenceHost {
     if (inUse.length === 0) return Number.POSITIVE_INFINITY;
     this.#log.info('Loading the local models');
     const measured = await this.#client.capacity(inUse);
-    this.#inUse = inUse;
     const maxCalls = plan.settings.inference.maxCalls ?? measured;
     this.#log.info({ maxCalls }, `The local models take up to ${maxCalls} calls at once`);
     return maxCalls;
@@ -66,12 +69,19 @@ export class InferenceHost {
     rmSync(this.#socketFolder, { recursive: true, force: true });
   }
 
-  /** After a crash, the models load again at once instead of during someone's turn. */
   #fork(): ChildProcess {
-    return forkEntry('inference', this.#setup).once('message', () => {
-      // A model that fails to load is reported by the call that needs it.
-      for (const model of new Set(this.#inUse)) this.#client.load(model).catch(() => {});
+    return forkEntry('inference', this.#setup).on('message', (message) => {
+      const { type, model } = Object(message);
+      if (type === 'loaded') this.#loaded.add(model);
+      else if (type === 'ready') void this.#reload();
     });
+  }
+
+  /** After a crash, the models load again at once instead of during someone's turn. */
+  async #reload(): Promise<void> {
+    const models = RELOAD_ORDER.flatMap((role) => [...this.#loaded].filter((name) => MODELS[name].role === role));
+    // A model that fails to load is reported by the call that needs it.
+    for (const model of models) await this.#client.load(model).catch(() => {});
   }
 
   async #start(): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Embedder } from '../contracts/providers.ts';
+import { type Embedder, ProviderError } from '../contracts/providers.ts';
 import type { Classifier, Intent } from '../contracts/routes.ts';
 import { commonSpelling, overlap, Speller, type Spelling } from './spelling.ts';
 
@@ -98,7 +98,9 @@ export class IntentClassifier implements Classifier {
   /** Every text is put as a question: STT punctuates at whim, and the model gives Korean statements all one vector. */
   #embed(texts: readonly string[], signal?: AbortSignal): Promise<Float32Array[]> {
     const questions = texts.map((text) => `${text.replace(/\p{P}{1,4}$/u, '')}?`);
-    return this.#embedder.embed(questions, this.#language, signal);
+    const embed = () => this.#embedder.embed(questions, this.#language, signal);
+    // A request that the inference process took with it as it died is answered by the next process.
+    return embed().catch((error) => (error instanceof ProviderError && !error.fatal ? embed() : Promise.reject(error)));
   }
 
   /** Each batch is spelt as it arrives, so that a large index never holds up the calls on this thread. */

@@ -7,6 +7,9 @@ import type { Confinement } from './confinement.ts';
 
 type Settings = Pick<ConversationSettings, 'intents' | 'language'>;
 
+/** The time limit allows for a model that is still loading. After a failure, a call waits only this part of it. */
+const SHARE_AFTER_FAILURE = 0.25;
+
 /** The multilingual model finds any two texts closer than the English one does. */
 function isNear({ confidence }: Intent, { intents, language }: Settings): boolean {
   return confidence >= (intents.minConfidence ?? (/^en\b/.test(language) ? 0.4 : 0.55));
@@ -71,7 +74,7 @@ export class Router {
     const { agent, clock } = this.#desk;
     const classifier = agent.routes?.classifier;
     if (!classifier) return undefined;
-    const { timeoutMs } = agent.intents;
+    const timeoutMs = agent.intents.timeoutMs * (this.#classifierDown ? SHARE_AFTER_FAILURE : 1);
     const late = () => new Error(`no answer within ${timeoutMs} ms`);
     try {
       const intent = await withDeadline(clock, timeoutMs, late, (signal) => classifier.classify(text, signal));

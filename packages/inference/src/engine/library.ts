@@ -47,7 +47,9 @@ export class Library {
     const source = new ModelSource(name, this.#settings);
     try {
       await ensureModels([name], { dir: this.#settings.modelsDir });
-      return await LOADERS[name](source);
+      const model = await LOADERS[name](source);
+      this.#settings.onLoad?.(name);
+      return model;
     } catch (cause) {
       this.#models.delete(name);
       throw new ProviderError(this.#explain(name, cause as Error, source), { fatal: true, cause });

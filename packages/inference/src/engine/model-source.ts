@@ -15,6 +15,7 @@ export interface RuntimeSettings {
   readonly modelsDir: string;
   readonly threads: number;
   readonly executionProvider: string;
+  readonly onLoad?: (model: ModelName) => void;
 }
 
 /** One model's files, and how to run them. */
