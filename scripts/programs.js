@@ -42,6 +42,7 @@ const NEEDS = [
     debian: 'openssl',
     suites: [
       'providers/vendor-sdks',
+      'packages/inference/test/packages',
       'packages/store/',
       'test/infra-proxy',
       'test/records',
@@ -67,7 +68,14 @@ const NEEDS = [
   {
     path: '/usr/share/asterisk/sounds/en_US_f_Allison/hello-world.wav',
     debian: 'asterisk-core-sounds-en asterisk-core-sounds-en-wav',
-    suites: ['packages/inference/', 'test/outbound-voicemail', 'test/browser', 'test/local', 'test/sip-baresip'],
+    suites: [
+      'packages/inference/',
+      'test/outbound-voicemail',
+      'test/browser',
+      'test/local',
+      'test/package',
+      'test/sip-baresip',
+    ],
   },
 ];
 

@@ -1,4 +1,4 @@
-// Makes a fresh clone ready to run: packages, the build, and the models that no hub download provides.
+// Makes a fresh clone ready to run: its packages and the build.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { root, run } from './run.js';
@@ -9,4 +9,3 @@ if (modifiedAt('node_modules/.package-lock.json') < modifiedAt('package-lock.jso
   run('npm', ['ci', '--ignore-scripts']);
 }
 run('npx', ['turbo', 'run', 'build', '--output-logs=errors-only'], { TURBO_TELEMETRY_DISABLED: '1' });
-run(process.execPath, ['scripts/setup-models.js']);

@@ -94,3 +94,36 @@ test('models lists what a folder lacks, and says why it cannot download it', asy
     expect.stringMatching(/minilm is missing.*ECONNREFUSED.*HF_ENDPOINT/),
   ]);
 });
+
+describe("the models commands' folder", () => {
+  const NEEDS_A_KEY = "if (!process.env.NO_SUCH_KEY) throw new Error('Set the key');";
+  async function inProject(files, ...args) {
+    const cwd = makeFolder({ 'site/own/silero-vad/model.onnx': 'mine', ...files });
+    const { code, stdout, stderr } = await runCli(['models', ...args], { cwd, env: { TRUNKLINE_MODELS_DIR: 'usual' } });
+    rmSync(cwd, { recursive: true });
+    return { code, stderr, stdout: stdout.replaceAll(cwd, '.') };
+  }
+  const yaml = (folder) => `modelsDir: ${folder}\nagents: { default: { stt: { provider: deepgram } } }`;
+  const noisy = "console.log('Hello'); setInterval(() => {}, 1000); export default { modelsDir: 'site/' + 'own' };";
+
+  test.concurrent.each([
+    ['a config whose keys are not set', { 'trunkline.config.yaml': yaml('site/own') }, [], './site/own'],
+    ['a config elsewhere', { 'site/a.yaml': yaml('own') }, ['--config', 'site/a.yaml'], './site/own'],
+    ['a config that prints and never ends', { 'trunkline.config.ts': noisy }, [], './site/own'],
+    ['a config that names none, and throws', { 'trunkline.config.ts': NEEDS_A_KEY }, [], './usual'],
+    ['--dir', { 'trunkline.config.yaml': yaml('site/own') }, ['--dir', 'other'], 'other'],
+  ])('with %s', async (_, files, args, dir) => {
+    expect(JSON.parse((await inProject(files, 'list', '--json', ...args)).stdout).dir).toBe(dir);
+  });
+
+  test('is where download looks too', async () => {
+    const result = await inProject({ 'trunkline.config.yaml': yaml('site/own') }, 'download', 'silero-vad');
+    expect(result).toEqual({ code: 0, stdout: 'In ./site/own: silero-vad\n', stderr: '' });
+  });
+
+  test('is never guessed when a config that names one cannot be read', async () => {
+    const config = `${NEEDS_A_KEY} export default { modelsDir: 'own' };`;
+    const { code, stderr } = await inProject({ 'trunkline.config.ts': config }, 'list');
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/Set the key.*--dir/s)]);
+  });
+});

@@ -1,9 +1,11 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { Utterance } from '@trunkline/simulator';
 import { makeFolder, ROOT, startCluster } from './support/cluster.ts';
-import { ask, configFor, dial, lastHistory, startProviders, withCleanUp } from './support/rig.ts';
+import { recording } from './support/recordings.ts';
+import { ask, configFor, dial, lastHistory, spoken, startProviders, withCleanUp } from './support/rig.ts';
 import { until } from './support/until.ts';
 
 const INSTALL_TIMEOUT_MS = 480_000;
@@ -73,29 +75,59 @@ async function gitUrl(own) {
   return `git+file://${folder}`;
 }
 
-test.each([
-  ["npm pack's file", packedFile],
-  ['a git URL', gitUrl],
-])(
-  'installed from %s, it takes a call and its types resolve',
-  (_name, source) =>
-    withCleanUp(async (own) => {
-      const folder = temporaryFolder(own, { 'package.json': '{ "type": "module", "private": true }' });
-      await run(folder, 'npm', 'install', '--prefer-offline', await source(own));
+/** The server finds an empty model folder, and no program but Node and a shell: no Python, pip or npm. */
+function startInstalled(own, folder, config, code) {
+  const bin = temporaryFolder(own);
+  symlinkSync(process.execPath, join(bin, 'node'));
+  symlinkSync('/bin/sh', join(bin, 'sh'));
+  const command = [join(folder, 'node_modules/.bin/trunkline')];
+  const bare = { PATH: bin, TRUNKLINE_MODELS_DIR: join(folder, 'models') };
+  return startCluster(config, { folder, command, code, env: bare, timeoutMs: 180_000 }).then(own);
+}
 
-      const reply = ({ messages }) =>
-        messages.at(-1).role === 'tool' ? 'Booked.' : { toolCalls: [{ name: 'book', arguments: { party: 2 } }] };
-      const providers = own(await startProviders({ reply }));
-      const command = [join(folder, 'node_modules/.bin/trunkline')];
-      const cluster = own(await startCluster(configFor(providers), { folder, command, code: AGENT }));
-      await ask(await dial(own, cluster));
-      await until(() => lastHistory(providers).at(-1).includes('Table for 2'));
-      expect((await fetch(cluster.adminUrl)).headers.get('content-type')).toMatch(/html/);
+async function install(own, source) {
+  const folder = temporaryFolder(own, { 'package.json': '{ "type": "module", "private": true }' });
+  await run(folder, 'npm', 'install', '--prefer-offline', await source(own));
+  return folder;
+}
 
-      writeFileSync(join(folder, 'misuses.ts'), MISUSES);
-      writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(TSCONFIG));
-      const { stdout } = await run(folder, join(ROOT, 'node_modules/.bin/tsc')).catch((failure) => failure);
-      expect(stdout).toBe('');
-    })(),
+test(
+  "installed from npm pack's file, it fetches its models and answers a recorded question aloud",
+  withCleanUp(async (own) => {
+    const folder = await install(own, packedFile);
+    // The chat model comes from the hub as the STT and the voice do, and is too large to fetch on every run.
+    const reply = ({ messages }) => (/only person/i.test(messages.at(-1).content) ? 'Others will join.' : 'Pardon?');
+    const providers = own(await startProviders({ reply }));
+    const agent = { stt: { provider: 'local', model: 'moonshine-tiny' }, tts: { provider: 'local' } };
+    const cluster = await startInstalled(own, folder, configFor(providers, { agent }));
+    const models = readdirSync(join(folder, 'models')).sort();
+    expect(models).toEqual(['moonshine-tiny', 'piper-ljspeech', 'silero-vad', 'smart-turn']);
+
+    const caller = await dial(own, cluster);
+    await caller.say(new Utterance(recording('conf-onlyperson')));
+    expect((await caller.waitForReply({ timeoutMs: 60_000, quietMs: 500 })).durationMs).toBeGreaterThan(300);
+    const said = async () => spoken(await cluster.get(`/v1/calls/${caller.callId}`), 'agent_said').join(' ');
+    await until(async () => (await said()).includes('Others will join.'));
+  }),
+  INSTALL_TIMEOUT_MS,
+);
+
+test(
+  'installed from a git URL, it takes a call and its types resolve',
+  withCleanUp(async (own) => {
+    const folder = await install(own, gitUrl);
+    const reply = ({ messages }) =>
+      messages.at(-1).role === 'tool' ? 'Booked.' : { toolCalls: [{ name: 'book', arguments: { party: 2 } }] };
+    const providers = own(await startProviders({ reply }));
+    const cluster = await startInstalled(own, folder, configFor(providers), AGENT);
+    await ask(await dial(own, cluster));
+    await until(() => lastHistory(providers).at(-1).includes('Table for 2'));
+    expect((await fetch(cluster.adminUrl)).headers.get('content-type')).toMatch(/html/);
+
+    writeFileSync(join(folder, 'misuses.ts'), MISUSES);
+    writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(TSCONFIG));
+    const { stdout } = await run(folder, join(ROOT, 'node_modules/.bin/tsc')).catch((failure) => failure);
+    expect(stdout).toBe('');
+  }),
   INSTALL_TIMEOUT_MS,
 );

@@ -91,7 +91,7 @@ test.concurrent(
   'so does a model that cannot be had',
   withCleanUp(async (own) => {
     const port = await listening(own, (_request, response) => response.writeHead(404).end());
-    const env = { HF_ENDPOINT: `http://127.0.0.1:${port}`, TRUNKLINE_MODELS_DIR: 'no-models' };
+    const env = { PIP_INDEX_URL: `http://127.0.0.1:${port}`, TRUNKLINE_MODELS_DIR: 'no-models' };
     expect(await refusal(yaml(), env)).toMatch(/silero-vad[\s\S]*no-models/);
   }),
 );

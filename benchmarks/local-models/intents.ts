@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import type { InferenceClient } from '@trunkline/inference/client';
 import { defaultModelsDir, ensureModels, MODELS, modelPath } from '@trunkline/inference/models';
 import { BUILT_FILE } from '../../packages/inference/src/engine/model-source.ts';
-import { download } from '../../packages/inference/src/models/download.ts';
-import { hubUrl } from '../../packages/inference/src/models/ensure.ts';
+import { download, hubUrl } from '../../packages/inference/src/models/hub.ts';
 import { rounded, withEngine } from './engine.ts';
 import { INTENTS } from './intent-phrases.ts';
 

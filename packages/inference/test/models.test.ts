@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { download } from '../src/models/download.ts';
+import { download } from '../src/models/hub.ts';
 import { ensureModels, MODELS, modelPath } from '../src/models/index.ts';
 
 const CONTENT = Buffer.alloc(300_000, 'weights');
@@ -69,23 +69,25 @@ test('several downloads at once leave one whole file, and clear what a killed on
 });
 
 test('a file in the folder is used as it is', async () => {
-  mkdirSync(join(dir, 'silero-vad'));
-  writeFileSync(modelPath(dir, 'silero-vad', 'model.onnx'), 'my own');
-  await ensureModels(['silero-vad'], { dir });
+  mkdirSync(join(dir, 'minilm'));
+  for (const { path } of MODELS.minilm.files) writeFileSync(modelPath(dir, 'minilm', path), 'my own');
+  await ensureModels(['minilm'], { dir });
   expect(asked).toEqual([]);
 });
 
 test('a refused model is asked for once, at its pinned revision, and the error gives the cause and the fix', async () => {
   answer = (response) => response.writeHead(403).end();
-  const error = await ensureModels(['silero-vad'], { dir }).catch((thrown) => thrown);
-  expect(asked).toEqual([`/onnx-community/silero-vad/resolve/${MODELS['silero-vad'].revision}/onnx/model.onnx`]);
-  expect(error.message).toMatch(/silero-vad is missing.*answered 403/);
-  expect(error.message).toContain(`Put that file at ${join(dir, 'silero-vad', 'model.onnx')}`);
+  const error = await ensureModels(['minilm'], { dir }).catch((thrown) => thrown);
+  expect(asked).toEqual([`/sentence-transformers/all-MiniLM-L6-v2/resolve/${MODELS.minilm.revision}/tokenizer.json`]);
+  expect(error.message).toMatch(/minilm is missing.*answered 403/);
+  expect(error.message).toContain(`Put that file at ${join(dir, 'minilm', 'tokenizer.json')}`);
 });
 
-test("a mirror's password stays out of the error", async () => {
+test("a mirror's password is sent to it, and stays out of the error", async () => {
   process.env.HF_ENDPOINT = url.replace('//', '//me:hunter2@');
-  const error = await ensureModels(['silero-vad'], { dir }).catch((thrown) => thrown);
-  expect(error.message).toContain('silero-vad is missing');
+  answer = (response) =>
+    response.writeHead(response.req.headers.authorization === `Basic ${btoa('me:hunter2')}` ? 404 : 401).end();
+  const error = await ensureModels(['minilm'], { dir }).catch((thrown) => thrown);
+  expect(error.message).toMatch(/minilm is missing.*answered 404/);
   expect(error.message).not.toContain('hunter2');
 });

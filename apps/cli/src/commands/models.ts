@@ -1,14 +1,15 @@
 import {
   DEFAULT_MODELS,
   defaultModelsDir,
+  downloadSize,
   MODEL_NAMES,
   MODELS,
+  type Model,
   type ModelName,
   missingFiles,
   TOKEN_VARIABLE,
-  totalSize,
 } from '@trunkline/inference/models';
-import { Argument, Command, Option } from 'commander';
+import { Argument, Command } from 'commander';
 import { wholeNumber } from '../calling/options.ts';
 import { fetchModels } from '../model-progress.ts';
 import { table } from '../table.ts';
@@ -16,23 +17,49 @@ import { table } from '../table.ts';
 const DEFAULTS: ModelName[] = Object.values(DEFAULT_MODELS);
 const MIN_TOKEN_LENGTH = 16;
 
-const dirOption = () =>
-  new Option('--dir <folder>', 'the model folder').default(
-    defaultModelsDir(),
-    "TRUNKLINE_MODELS_DIR, or the user's cache",
+interface FolderOptions {
+  readonly dir?: string | undefined;
+  readonly config?: string | undefined;
+}
+
+/** A command that works on a model folder. */
+const folderCommand = (name: string) =>
+  new Command(name)
+    .option('-c, --config <file>', 'the config whose modelsDir is the model folder')
+    .option(
+      '--dir <folder>',
+      "the model folder (default: the config's modelsDir, TRUNKLINE_MODELS_DIR, or the user's cache)",
+    );
+
+/** The folder that `serve` would use here, unless `--dir` names another. */
+async function findModelsDir({ dir, config }: FolderOptions): Promise<string> {
+  if (dir !== undefined) return dir;
+  const { findConfigFile, runLoader } = await import('../config/load.ts');
+  const file = findConfigFile(config);
+  if (!file) return defaultModelsDir();
+  const named = await runLoader<string | null>('models-dir', { file, overrides: {} }).catch(({ message }) =>
+    Promise.reject(new Error(`${message}\nTo do without the config, name the model folder with --dir.`)),
   );
+  return named ?? defaultModelsDir();
+}
+
 const namesArgument = (description: string) => new Argument('[names...]', description).choices(MODEL_NAMES);
 
-const list = new Command('list')
+const list = folderCommand('list')
   .description('List the local models, and which of them are on disk')
-  .addOption(dirOption())
   .option('--json', 'print JSON')
   .addHelpText('after', '\nExample:\n  trunkline models list --json')
-  .action(({ dir, json }: { dir: string; json?: boolean }) => {
+  .action(async ({ json, ...options }: FolderOptions & { json?: boolean }) => {
+    const dir = await findModelsDir(options);
     const models = MODEL_NAMES.map((name) => {
-      const { role, licence, repository, files } = MODELS[name];
-      const downloaded = missingFiles(dir, name).length === 0;
-      return { name, role, default: DEFAULTS.includes(name), bytes: totalSize(files), licence, repository, downloaded };
+      const model: Model = MODELS[name];
+      const { role, licence, package: source } = model;
+      return {
+        ...{ name, role, default: DEFAULTS.includes(name), bytes: downloadSize(model), licence },
+        repository: 'repository' in model ? model.repository : undefined,
+        package: source && `${source.registry}: ${source.name} ${source.version}`,
+        downloaded: missingFiles(dir, name).length === 0,
+      };
     });
     if (json) return console.log(JSON.stringify({ dir, models }, null, 2));
     const rows = models.map((model) => [
@@ -46,12 +73,12 @@ const list = new Command('list')
     console.log(`\n* the default for its role\nFolder: ${dir}`);
   });
 
-const download = new Command('download')
+const download = folderCommand('download')
   .description('Download and build models ahead of their first use')
   .addArgument(namesArgument('the models; without any, the default of each role'))
-  .addOption(dirOption())
   .addHelpText('after', '\nExample:\n  trunkline models download silero-vad moonshine-base --dir ./models')
-  .action(async (names: ModelName[], { dir }: { dir: string }) => {
+  .action(async (names: ModelName[], options: FolderOptions) => {
+    const dir = await findModelsDir(options);
     const wanted = names.length > 0 ? names : DEFAULTS;
     await fetchModels(wanted, dir);
     const { buildModels } = await import('@trunkline/inference/engine');
@@ -59,10 +86,9 @@ const download = new Command('download')
     console.log(`In ${dir}: ${wanted.join(', ')}`);
   });
 
-const serve = new Command('serve')
+const serve = folderCommand('serve')
   .description(`Run the local models for nodes on other machines, which must present the token in ${TOKEN_VARIABLE}`)
   .addArgument(namesArgument('models to download first; others are downloaded when a node asks for them'))
-  .addOption(dirOption())
   .option('--host <address>', 'the address to listen on', '127.0.0.1')
   .option('--port <number>', 'the port to listen on', Number, 7070)
   .option('--threads <count>', 'cores that one run of a model may use', Number, 1)
@@ -71,23 +97,23 @@ const serve = new Command('serve')
     'after',
     `\nExample:\n  ${TOKEN_VARIABLE}=$(cat token.txt) trunkline models serve --host 10.0.0.5 --threads 4`,
   )
-  .action(async (names: ModelName[], options: unknown, command: Command) => {
+  .action(async (names: ModelName[], options: FolderOptions, command: Command) => {
     const [{ z }, { runtimeConfig }] = await Promise.all([import('zod'), import('@trunkline/inference/client')]);
     const serveOptions = z.object({
       ...runtimeConfig.shape,
-      dir: z.string(),
       host: z.string(),
       port: z.int().min(0).max(65535),
     });
     const parsed = serveOptions.safeParse(options);
     if (!parsed.success) return command.error(z.prettifyError(parsed.error));
-    const { dir, host, port, ...runtime } = parsed.data;
+    const { host, port, ...runtime } = parsed.data;
     const token = process.env[TOKEN_VARIABLE] ?? '';
     if (token.length < MIN_TOKEN_LENGTH) {
       command.error(
         `Set ${TOKEN_VARIABLE} to a secret of ${MIN_TOKEN_LENGTH} characters or more, such as \`openssl rand -hex 16\` prints.`,
       );
     }
+    const dir = await findModelsDir(options);
     await fetchModels(names, dir);
     const { InferenceServer } = await import('@trunkline/inference/engine');
     const boundPort = await new InferenceServer({ modelsDir: dir, ...runtime })

@@ -2,6 +2,22 @@ import { KOREAN_MODELS } from './korean-models.ts';
 
 export type ModelRole = 'vad' | 'turn' | 'stt' | 'llm' | 'tts' | 'embedding';
 
+/** A release that a model's makers publish on a package registry. */
+export interface ModelPackage {
+  readonly registry: 'PyPI' | 'npm';
+  readonly name: string;
+  readonly version: string;
+  readonly bytes: number;
+  readonly sha256: string;
+  readonly files: readonly PackagedFile[];
+}
+
+export interface HubRepository {
+  /** On Hugging Face. */
+  readonly repository: string;
+  readonly revision: string;
+}
+
 export interface ModelFile {
   /** Its path in the repository. On disk it keeps only the last part. */
   readonly path: string;
@@ -9,41 +25,49 @@ export interface ModelFile {
   readonly sha256: string;
 }
 
-export interface Model {
+export interface PackagedFile {
+  /** Its name on disk. */
+  readonly path: string;
+  /** Its path in the model's package, whose checksum covers it. */
+  readonly member: string;
+}
+
+/** A model's files come from the hub, from a package, or some from each. Each file has only one source. */
+export type Model = {
   readonly role: ModelRole;
   readonly licence: string;
-  /** On Hugging Face. */
-  readonly repository: string;
-  readonly revision: string;
-  readonly files: readonly ModelFile[];
-}
+  readonly package?: ModelPackage;
+} & ((HubRepository & { readonly files: readonly ModelFile[] }) | { readonly package: ModelPackage });
 
 export const MODELS = {
   'silero-vad': {
     role: 'vad',
     licence: 'MIT',
-    repository: 'onnx-community/silero-vad',
-    revision: 'e71cae966052b992a7eca6b17738916ce0eca4ec',
-    files: [
-      {
-        path: 'onnx/model.onnx',
-        bytes: 2_243_022,
-        sha256: 'a4a068cd6cf1ea8355b84327595838ca748ec29a25bc91fc82e6c299ccdc5808',
-      },
-    ],
+    package: {
+      registry: 'PyPI',
+      name: 'silero-vad',
+      version: '6.3',
+      bytes: 7_169_709,
+      sha256: '4ac390372ab796e13051684f3f61bb87e2ee49ed947626285f4d55a19e6a3b90',
+      files: [{ path: 'model.onnx', member: 'silero_vad/data/silero_vad.onnx' }],
+    },
   },
   'smart-turn': {
     role: 'turn',
     licence: 'BSD-2-Clause',
-    repository: 'pipecat-ai/smart-turn-v3',
-    revision: 'f766f81d3cfdf7737ac64aad813d91bbfd56bf93',
-    files: [
-      {
-        path: 'smart-turn-v3.2-cpu.onnx',
-        bytes: 8_679_182,
-        sha256: '2bb026316b14a660486a75b1733cd3fbab8c2fd0314dc9af7be49f8cca967e4f',
-      },
-    ],
+    package: {
+      registry: 'PyPI',
+      name: 'pipecat-ai',
+      version: '1.19.0',
+      bytes: 12_764_567,
+      sha256: 'c64cb496400753d764db4695a5ca0fc5d3280d069112ae26d64286c1a9ca2d19',
+      files: [
+        {
+          path: 'smart-turn-v3.2-cpu.onnx',
+          member: 'pipecat/audio/turn/smart_turn/data/smart-turn-v3.2-cpu.onnx',
+        },
+      ],
+    },
   },
   'moonshine-tiny': {
     role: 'stt',

@@ -1,54 +1,89 @@
 import { createHash } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { pipeline } from 'node:stream/promises';
+import { readFile } from 'node:fs/promises';
+import { unescape as decode } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ModelFile } from './catalogue.ts';
-import { writeAtomically } from './folder.ts';
+import { rootCertificates } from 'node:tls';
+import type { Response } from 'undici';
 
 const ATTEMPTS = 3;
 const RETRY_DELAY_MS = 500;
 const STALL_MS = 120_000;
 
-/** Asking again would give the same answer. */
-class Refusal extends Error {}
+/** A hub or a registry, and how to reach it. Its `url` may hold a user and a password. */
+export interface Endpoint {
+  readonly url: string;
+  readonly authorization?: string | undefined;
+  /** Default: `HTTPS_PROXY` or `HTTP_PROXY`. */
+  readonly proxy?: string | undefined;
+  /** Certificate authorities to trust besides Node's own. */
+  readonly caFile?: string | undefined;
+}
 
-/** Puts the file at `path` only if it has the pinned checksum. `onBytes` gets the count so far. */
-export async function download(url: string, file: ModelFile, path: string, onBytes: (bytes: number) => void) {
-  await writeAtomically(path, async (temporaryPath) => {
+export interface Pinned {
+  readonly bytes: number;
+  readonly sha256: string;
+}
+
+/** Asking again would give the same answer. */
+export class Refusal extends Error {}
+
+/** A link on an index may lead to another host, which is not sent the index's credentials. */
+function headersFor(url: URL, endpoint: Endpoint): Record<string, string> {
+  const { origin, username, password } = new URL(endpoint.url);
+  const basic = username && `Basic ${Buffer.from(decode(`${username}:${password}`)).toString('base64')}`;
+  const authorization = endpoint.authorization || basic;
+  return authorization && url.origin === origin ? { authorization } : {};
+}
+
+/** Naming any authority replaces all of Node's, so those are named again. */
+async function authorities(caFile: string): Promise<string[]> {
+  const files = [caFile, process.env.NODE_EXTRA_CA_CERTS].flatMap((file) => (file ? readFile(file, 'utf8') : []));
+  return [...rootCertificates, ...(await Promise.all(files))];
+}
+
+/** Gets `address` and gives the response to `read`. Both are tried again after a failure that may pass. */
+export async function get<Result>(
+  endpoint: Endpoint,
+  address: string,
+  read: (response: Response) => Promise<Result>,
+): Promise<Result> {
+  const { EnvHttpProxyAgent, fetch } = await import('undici');
+  const url = Object.assign(new URL(address), { username: '', password: '' });
+  const { proxy, caFile } = endpoint;
+  const tls = caFile ? { ca: await authorities(caFile) } : undefined;
+  const dispatcher = new EnvHttpProxyAgent({
+    ...{ headersTimeout: STALL_MS, bodyTimeout: STALL_MS },
+    ...(proxy && { httpProxy: proxy, httpsProxy: proxy }),
+    ...(tls && { connect: tls, requestTls: tls, proxyTls: tls }),
+  });
+  try {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await fetchChecked(url, file, temporaryPath, onBytes);
+        const response = await fetch(url, { dispatcher, headers: headersFor(url, endpoint) });
+        const { ok, status } = response;
+        if (ok) return await read(response);
+        const passing = status >= 500 || status === 408 || status === 429;
+        throw new (passing ? Error : Refusal)(`the server answered ${status}`);
       } catch (error) {
         if (error instanceof Refusal || attempt === ATTEMPTS) throw error;
         await sleep(RETRY_DELAY_MS * attempt);
       }
     }
-  });
-}
-
-async function fetchChecked(url: string, file: ModelFile, path: string, onBytes: (bytes: number) => void) {
-  const { EnvHttpProxyAgent, fetch } = await import('undici');
-  const dispatcher = new EnvHttpProxyAgent({ headersTimeout: STALL_MS, bodyTimeout: STALL_MS });
-  try {
-    const { ok, status, body } = await fetch(url, { dispatcher });
-    if (!ok || !body) {
-      const passing = status >= 500 || status === 408 || status === 429;
-      throw new (passing ? Error : Refusal)(`the server answered ${status}`);
-    }
-    const hash = createHash('sha256');
-    let received = 0;
-    async function* measure(chunks: AsyncIterable<Uint8Array>) {
-      for await (const chunk of chunks) {
-        received += chunk.length;
-        if (received > file.bytes) throw new Refusal(`it is longer than the expected ${file.bytes} bytes`);
-        hash.update(chunk);
-        onBytes(received);
-        yield chunk;
-      }
-    }
-    await pipeline(measure(body), createWriteStream(path, { flush: true }));
-    if (hash.digest('hex') !== file.sha256) throw new Refusal(`its SHA-256 is not the pinned ${file.sha256}`);
   } finally {
     await dispatcher.destroy();
   }
+}
+
+/** The body, which ends with an error unless it has the pinned checksum. `onBytes` gets the count so far. */
+export async function* checkedBody({ body }: Response, pinned: Pinned, onBytes: (bytes: number) => void) {
+  const hash = createHash('sha256');
+  let received = 0;
+  for await (const chunk of body ?? []) {
+    received += chunk.length;
+    if (received > pinned.bytes) throw new Refusal(`it is longer than the expected ${pinned.bytes} bytes`);
+    hash.update(chunk);
+    onBytes(received);
+    yield chunk as Uint8Array;
+  }
+  if (hash.digest('hex') !== pinned.sha256) throw new Refusal(`its SHA-256 is not the pinned ${pinned.sha256}`);
 }

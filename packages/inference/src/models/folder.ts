@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import { MODELS, type ModelFile, type ModelName } from './catalogue.ts';
+import { MODELS, type Model, type ModelName } from './catalogue.ts';
 
 const PARTIAL = '.partial';
 const ABANDONED_AFTER_MS = 10 * 60_000;
@@ -16,8 +16,11 @@ export function modelPath(dir: string, name: ModelName, file: string): string {
   return join(dir, name, basename(file));
 }
 
-export function missingFiles(dir: string, name: ModelName): ModelFile[] {
-  return MODELS[name].files.filter((file) => !existsSync(modelPath(dir, name, file.path)));
+/** The names of the model's files that `dir` lacks. */
+export function missingFiles(dir: string, name: ModelName): string[] {
+  const model: Model = MODELS[name];
+  const files = [...('files' in model ? model.files : []), ...(model.package?.files ?? [])];
+  return files.map(({ path }) => path).filter((path) => !existsSync(modelPath(dir, name, path)));
 }
 
 /** Nobody ever sees half a file at `path`, even when several processes write it at once. */

@@ -65,21 +65,6 @@ export const KOREAN_MODELS = {
     revision: '1939ad2a8e416c0acfeecc08a694d14ef25f2231',
     files: [
       {
-        path: 'voices/jf_alpha.bin',
-        bytes: 522_240,
-        sha256: '56b479360aad9f367aeb8cef908f9201cf48b4555e488c5f4590c9dfcd978bb6',
-      },
-      {
-        path: 'voices/zf_xiaoxiao.bin',
-        bytes: 522_240,
-        sha256: '03adb5d5e3ddd88b047954e974e651cb0a4b524c985057e5d872e962c7be1169',
-      },
-      {
-        path: 'voices/ef_dora.bin',
-        bytes: 522_240,
-        sha256: 'f66ec66bd295acb18372e37008533a9a3228483ccd294e7538d5d9294ac9a532',
-      },
-      {
         path: 'tokenizer.json',
         bytes: 3_497,
         sha256: '77a02c8e164413299b4b4c403b14f8e0e1c1b727db4d46a09d6327b861060a34',
@@ -90,5 +75,17 @@ export const KOREAN_MODELS = {
         sha256: '8fbea51ea711f2af382e88c833d9e288c6dc82ce5e98421ea61c058ce21a34cb',
       },
     ],
+    package: {
+      registry: 'npm',
+      name: 'kokoro-js',
+      version: '1.2.1',
+      bytes: 26_887_286,
+      sha256: '1f0d0383ef0349af0bd9440d81dc12abbea3a5392eb645283eda876f537f5860',
+      files: [
+        { path: 'jf_alpha.bin', member: 'package/voices/jf_alpha.bin' },
+        { path: 'zf_xiaoxiao.bin', member: 'package/voices/zf_xiaoxiao.bin' },
+        { path: 'ef_dora.bin', member: 'package/voices/ef_dora.bin' },
+      ],
+    },
   },
 } as const;

@@ -1,0 +1,26 @@
+import { dirname, resolve } from 'node:path';
+import { messageOf } from '@trunkline/conversation/errors';
+import { receiveSetup, tellParent } from '../child.ts';
+import type { LoaderReply } from '../config/load.ts';
+import { type ConfigSource, readSnapshot } from '../config/snapshot.ts';
+import { takeSnapshot } from '../config/take-snapshot.ts';
+
+/** The rest of the config is not checked, since models are often downloaded where its keys are not set. */
+async function readModelsDir(source: ConfigSource): Promise<string | null> {
+  const snapshot = await takeSnapshot(source);
+  const { modelsDir }: { modelsDir?: unknown } = await readSnapshot(snapshot).catch((error) =>
+    // A config may throw for want of a key. That matters only if it might have named a folder.
+    snapshot.code.includes('modelsDir') ? Promise.reject(error) : {},
+  );
+  if (modelsDir === undefined) return null;
+  if (typeof modelsDir !== 'string' || modelsDir === '') throw new Error(`${source.file}: modelsDir must be a path.`);
+  return resolve(dirname(source.file), modelsDir);
+}
+
+const reply: LoaderReply<string | null> = await readModelsDir(await receiveSetup<ConfigSource>()).then(
+  (loaded) => ({ loaded }),
+  (error) => ({ problem: messageOf(error) }),
+);
+await tellParent(reply);
+// The config may have opened connections or timers.
+process.exit(0);
