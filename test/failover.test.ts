@@ -3,7 +3,10 @@ import { ask, startProviders } from './support/rig.ts';
 import { until } from './support/until.ts';
 
 const STAGES = ['stt', 'llm', 'tts'];
-const [main, backup, alone] = await Promise.all([0, 1, 2].map(() => startProviders()));
+const aloneSaid = [];
+const [main, backup, alone] = await Promise.all(
+  [{}, {}, { onSpeak: (text) => aloneSaid.push(text) }].map((script) => startProviders(script)),
+);
 const listed = (stage, name) => [{ ...main.agent[stage], name: 'main' }, backup.configs[stage][name]];
 let cluster;
 
@@ -12,7 +15,7 @@ beforeAll(async () => {
     default: { stt: listed('stt', 'assemblyai'), llm: listed('llm', 'anthropic'), tts: listed('tts', 'openai') },
     alone: { ...alone.agent, phrases: { failure: 'Sorry, goodbye.' } },
   };
-  cluster = await startCluster({ agents });
+  cluster = await startCluster({ agents, failover: {} });
 }, 60_000);
 
 afterAll(async () => {
@@ -55,7 +58,7 @@ test('a call goes on with other vendors when all its providers die, and says so'
 test('with no provider left, the cached apology plays and the call ends', async () => {
   const caller = await cluster.dial({ agent: 'alone' });
   await ask(caller);
-  await until(() => alone.counters.tts.requests >= 2);
+  await until(() => aloneSaid.includes('Sorry, goodbye.'));
   for (const stage of STAGES) alone.setFault(stage, { kind: 'dead' });
   const silentFromMs = performance.now();
   await caller.ended;

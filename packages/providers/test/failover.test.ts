@@ -136,7 +136,7 @@ test('whatever its providers do, speech is transcribed once or the stream report
   }));
 
 /** Two services that report every second. The first has lost `lostMs` of the audio, and with it all the words. */
-function callWithLostAudio(lostMs) {
+function callWithLostAudio(lostMs, names = ['first', 'second']) {
   const [opened, words] = [[], []];
   const service = (name) => ({
     name,
@@ -159,7 +159,7 @@ function callWithLostAudio(lostMs) {
     },
   });
   const stream = new Switchboard()
-    .withFailover('stt', [service('first'), service('second')])
+    .withFailover('stt', names.map(service))
     .open({ format: TELEPHONE, language: 'en' }, { transcript: ({ text }) => text && words.push(text) });
   const pass = (ms) => {
     for (let passedMs = 0; passedMs < ms; passedMs += 100) {
@@ -178,6 +178,15 @@ test.each([2000, 3000, 5000])('a question goes to the next STT if the first lost
   stream.finalize();
   pass(1100);
   expect([words, stream.servedBy]).toEqual([['Hello'], 'second']);
+});
+
+test('a question is played again to a lone STT that lost it', () => {
+  const { stream, pass, words } = callWithLostAudio(4000, ['only']);
+  stream.speechStarted();
+  pass(1000);
+  stream.finalize();
+  pass(4500);
+  expect(words).toEqual(['Hello']);
 });
 
 test.each([

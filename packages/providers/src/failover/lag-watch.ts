@@ -1,5 +1,5 @@
 /** A healthy service reports on audio well within this time of being sent it. */
-const MAX_LAG_MS = 1200;
+export const MAX_LAG_MS = 1200;
 const PATIENCE_MS = 2000;
 /** What a service that is working through replayed audio gains in that time. */
 const MIN_GAIN_MS = 400;

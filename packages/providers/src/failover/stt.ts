@@ -10,7 +10,7 @@ import { Acceptance } from './acceptance.ts';
 import { AdaptedStream } from './adapted-stream.ts';
 import type { Attempt } from './attempt.ts';
 import { Contest } from './contest.ts';
-import { LagWatch } from './lag-watch.ts';
+import { LagWatch, MAX_LAG_MS } from './lag-watch.ts';
 import { asProvider, formatOf, type Lineup } from './lineup.ts';
 import { Selector } from './selector.ts';
 import { UnansweredAudio } from './unanswered-audio.ts';
@@ -105,11 +105,13 @@ class ResumableStream implements SttStream {
     const lag = new LagWatch();
     const stream = new AdaptedStream(attempt.choice.provider, this.#options, {
       transcript: (transcript) => {
-        const { text, audioEndMs } = transcript;
+        const { text, endOfSpeech, audioEndMs } = transcript;
         if (audioEndMs === undefined) return this.#receive(attempt, transcript);
         const reachedMs = originMs + audioEndMs;
         // Silence before the end of the speech says nothing of the speech, and must not put off its deadline.
         if (!text && this.#audio.dueBeyond(reachedMs)) return;
+        // A service that comes back late and behind has lost audio, and the speech may have been in it.
+        if (!text && !endOfSpeech && attempt.overdue && this.#audio.endMs - reachedMs > MAX_LAG_MS) return;
         this.#receive(attempt, { ...transcript, audioEndMs: reachedMs });
         if (lag.stuck(this.#audio.endMs, reachedMs) && !text && !this.#audio.holdsSpeech) this.#contest.renew(attempt);
       },
