@@ -13,6 +13,8 @@ export { endSavedCall, type SavedCall } from './hooks/saved-call.ts';
 export { languageOf } from './languages/index.ts';
 export { koreanDigits } from './languages/korean-dictation.ts';
 export { type PipelineOptions, startPipeline } from './pipeline.ts';
+export { unmaskSnapshot } from './privacy/redactor.ts';
+export { Sealer } from './privacy/sealer.ts';
 export { checkedFormat, providerFormat } from './provider-format.ts';
 export { localLlmOf } from './routing/confinement.ts';
 export { IntentClassifier } from './routing/intent-classifier.ts';

@@ -1,10 +1,11 @@
 import { durationMs, silence } from '@trunkline/audio';
 import type { Agent, AgentSource } from './contracts/agent.ts';
 import type { Call, CallInfo, Ending } from './contracts/call.ts';
-import type { CallEventBody } from './contracts/events.ts';
+import type { Occurrence } from './contracts/events.ts';
 import type {
   Consultation,
   ConsultationResult,
+  MutedSpan,
   Owed,
   QueueDepths,
   Session,
@@ -23,6 +24,8 @@ import { Meter } from './meter.ts';
 import { briefer, decisionOf } from './outbound/briefing.ts';
 import { afterFailedTransfer } from './outbound/failed-transfer.ts';
 import { Screening, voicemailMessage } from './outbound/screening.ts';
+import { Redactor } from './privacy/redactor.ts';
+import type { Sealer } from './privacy/sealer.ts';
 import { Relay } from './relay/relay.ts';
 
 export interface PipelineOptions {
@@ -30,6 +33,10 @@ export interface PipelineOptions {
   readonly call: CallInfo;
   readonly agents: AgentSource;
   readonly resume?: Snapshot | undefined;
+  /** Encrypts what the call's snapshots must not hold in clear. Without one, they open only in this process. */
+  readonly sealer?: Sealer | undefined;
+  /** Nothing of the call is stored, as in a scenario test, so its events keep their card numbers. */
+  readonly ephemeral?: boolean;
   /** Runs the end hook of a resumed call that ends before its agent is found. */
   endSavedCall(call: SavedCall): void;
 }
@@ -50,6 +57,8 @@ class Pipeline implements Session {
   readonly #options: PipelineOptions;
   readonly #host: SessionHost;
   readonly #call: Call;
+  readonly #redactor: Redactor;
+  readonly #resume: Snapshot | undefined;
   readonly #hooks: CallHooks;
   readonly #state: CallState;
   readonly #meter: Meter;
@@ -69,12 +78,17 @@ class Pipeline implements Session {
   #deaf: boolean;
   #transferring = false;
   #over = false;
+  /** When the session was freed, no line was left half said and unreported. */
+  #nothingUnsaid = false;
 
   constructor(options: PipelineOptions) {
-    const { call, resume } = options;
+    const { call } = options;
+    this.#redactor = new Redactor(options);
+    const { resume } = this.#redactor;
+    this.#resume = resume;
     this.#call = { ...call, state: structuredClone(resume?.state ?? {}) };
-    this.#hooks = new CallHooks((event) => options.host.report(event), this.#call);
-    const host = { ...options.host, report: (event: CallEventBody) => this.#hooks.report(event) };
+    this.#hooks = new CallHooks(this.#redactor, this.#call);
+    const host = { ...options.host, report: (event: Occurrence) => this.#hooks.report(event) };
     this.#options = options;
     this.#host = host;
     this.#state = new CallState(host, this.#call.state);
@@ -98,7 +112,11 @@ class Pipeline implements Session {
   }
 
   get confidential(): boolean {
-    return this.#conversation?.confidential ?? false;
+    return this.#conversation?.confidential ?? this.#resume?.memory?.confidential === true;
+  }
+
+  mutedSpans(): MutedSpan[] {
+    return this.#redactor.mutedSpans(this.#over ? this.#nothingUnsaid : this.quiet);
   }
 
   hear(audio: Uint8Array): void {
@@ -112,8 +130,12 @@ class Pipeline implements Session {
   }
 
   pressed(digit: string): void {
-    if (this.#call.briefing !== undefined) this.#hangUp(decisionOf(digit, this.#call));
-    else if (!this.#deaf) this.#deliver((conversation) => conversation.pressed(digit));
+    if (this.#call.briefing !== undefined) {
+      this.#hangUp(decisionOf(digit, this.#call));
+      return;
+    }
+    if (!this.confidential) this.#redactor.pressed(digit);
+    if (!this.#deaf) this.#deliver((conversation) => conversation.pressed(digit));
   }
 
   say(text: string): void {
@@ -128,6 +150,7 @@ class Pipeline implements Session {
     const conversation = this.#conversation;
     if (this.#over) return;
     if (!conversation) {
+      this.#redactor.tick(now, false);
       if (this.#screening) this.#screen(this.#screening, now);
       else if (now > this.#agentDeadline) this.#failToStart(`The agent function did not finish within ${AGENT_MS} ms`);
       return;
@@ -135,6 +158,8 @@ class Pipeline implements Session {
     const limitMs = Math.min(conversation.agent.limits.callMs, this.#host.line.maxCallMs ?? Number.POSITIVE_INFINITY);
     if (now - this.#startedAt >= limitMs && !conversation.ending) conversation.part({ reason: 'length_limit' });
     conversation.tick(now);
+    this.#redactor.tick(now, conversation instanceof Relay ? conversation.transcribed : this.#ear.settled);
+    if (this.#redactor.unsaved) void this.#checkpoint();
   }
 
   close(ending: Ending): void {
@@ -170,9 +195,10 @@ class Pipeline implements Session {
   #begin(agent: Agent): void {
     if (this.#over) return;
     this.#acquire(agent);
-    const { direction, briefing } = this.#call;
-    const owed = owedAtStart(this.#options.resume);
-    if (briefing !== undefined) this.#open(briefer(agent, briefing), owed);
+    const { direction, briefing, sealedBriefing } = this.#call;
+    const owed = owedAtStart(this.#resume);
+    const spoken = sealedBriefing && this.#redactor.sealer.open<string>(sealedBriefing);
+    if (briefing !== undefined) this.#open(briefer(agent, spoken || briefing), owed);
     else if (direction && agent.voicemail && owed.start) this.#screening = new Screening(this.#host, agent);
     else this.#open(agent, owed);
   }
@@ -191,14 +217,15 @@ class Pipeline implements Session {
   async #consult(request: Consultation, signal: AbortSignal): Promise<ConsultationResult> {
     const assumed = { outcome: 'accepted', ending: { reason: 'transferred', transferTo: request.to } } as const;
     this.#deaf = true;
-    const result = (await this.#host.consult?.(request, signal)) ?? assumed;
+    const storable = { ...request, ...this.#redactor.briefing(request.briefing) };
+    const result = (await this.#host.consult?.(storable, signal)) ?? assumed;
     this.#deaf = false;
     if (!this.#over) this.#host.report({ type: 'warm_transfer', outcome: result.outcome });
     return result;
   }
 
   #open(agent: Agent, owed: Owed): void {
-    const { resume } = this.#options;
+    const resume = this.#resume;
     const around: Surroundings = {
       host: this.#host,
       call: this.#call,
@@ -248,10 +275,10 @@ class Pipeline implements Session {
   }
 
   #snapshot(moving: boolean): Snapshot {
-    const { resume } = this.#options;
+    const resume = this.#resume;
     const ending = this.#closing;
     const owed = ending ? { lines: [], answer: false, ending } : owedAtStart(resume);
-    return this.#hooks.storable({
+    return this.#redactor.storable({
       ...(this.#conversation?.describe(moving) ?? { history: [], ...resume, owed }),
       agent: this.#agentName,
       state: this.#state.copy(),
@@ -283,13 +310,16 @@ class Pipeline implements Session {
 
   #free(ending?: Ending): void {
     if (this.#over) return;
+    this.#nothingUnsaid = ending !== undefined || this.quiet;
     this.#over = true;
     for (const release of this.#releases) release();
     this.#screening?.close();
     this.#ear.close();
     this.#conversation?.close(ending);
-    const { call, resume: snapshot, host, endSavedCall } = this.#options;
-    if (ending && snapshot && !this.#conversation) endSavedCall({ call, snapshot, ending, report: host.report });
+    if (ending) this.#redactor.close();
+    const { call, resume: snapshot, host, sealer, endSavedCall } = this.#options;
+    if (ending && snapshot && !this.#conversation)
+      endSavedCall({ call, snapshot, ending, sealer, report: host.report });
     this.#meter.report();
   }
 }

@@ -35,4 +35,5 @@ export const snapshotSchema: z.ZodType<Snapshot> = z.object({
     })
     .optional(),
   memory: z.record(z.string(), z.json()).optional(),
+  sealed: z.string().optional(),
 });

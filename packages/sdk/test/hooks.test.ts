@@ -22,6 +22,7 @@ test('hooks see the start, turns, stalls, failovers, errors and the end, and the
   call.move();
   await call.ask('Two?');
   call.session.stop({ reason: 'caller_hung_up' });
+  await call.wait(20);
   expect(seen).toEqual([
     ['start', 'fake-call'],
     ['stall', 'stall'],

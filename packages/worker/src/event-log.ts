@@ -18,8 +18,15 @@ export function logEvent(log: Logger, callId: string, event: CallEventBody, tran
       break;
     case 'caller_said':
     case 'agent_said':
-      if (transcripts)
-        log.info({ callId }, `${event.type === 'caller_said' ? 'Caller' : 'Agent'}: ${JSON.stringify(event.text)}`);
+      if (transcripts) log.info({ callId, provisional: event.provisional }, lineOf(event));
+      break;
+    case 'revised':
+      if (transcripts && (event.event.type === 'caller_said' || event.event.type === 'agent_said'))
+        log.info({ callId, revises: event.id }, lineOf(event.event));
       break;
   }
+}
+
+function lineOf({ type, text }: { type: 'caller_said' | 'agent_said'; text: string }): string {
+  return `${type === 'caller_said' ? 'Caller' : 'Agent'}: ${JSON.stringify(text)}`;
 }

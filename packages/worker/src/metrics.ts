@@ -35,6 +35,15 @@ export class WorkerMetrics {
   readonly #tools = this.#counter('tool_calls_total', 'Finished tool calls.', 'outcome');
   readonly #errors = this.#counter('errors_total', 'Faults inside calls.', 'source');
   readonly #usage = this.#counter('usage_total', 'What providers were asked to do.', 'stage', 'provider', 'unit');
+  readonly #recordingSkipped = this.#counter(
+    'recording_skipped_seconds_total',
+    'Audio that was left out of recordings, for lack of disk space or after a failed write.',
+  );
+  readonly #recordingPaused = new Gauge({
+    name: 'trunkline_recording_paused',
+    help: 'Workers that record nothing because free disk space is under the reserve.',
+    registers: [this.registry],
+  });
   readonly #queues = new Gauge({
     name: 'trunkline_queue_depth',
     help: 'What waits between stages, over all calls, in the unit that ends the name of each queue.',
@@ -48,6 +57,14 @@ export class WorkerMetrics {
 
   observeLoopLag(ms: number): void {
     this.#loopLag.observe(ms / 1000);
+  }
+
+  observeRecordingPaused(paused: boolean): void {
+    this.#recordingPaused.set(Number(paused));
+  }
+
+  observeRecordingSkipped(ms: number): void {
+    this.#recordingSkipped.inc(ms / 1000);
   }
 
   observe(event: CallEventBody): void {

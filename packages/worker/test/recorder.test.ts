@@ -2,6 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { byteLengthOf, Converter, encode, pcm16, TELEPHONE } from '@trunkline/audio';
+import { until } from '../../../test/support/until.ts';
 import { Recorder } from '../src/recording/recorder.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'trunkline-recorder-'));
@@ -17,17 +18,21 @@ const sound = (ms, format = TELEPHONE) => encode(format, new Float32Array((ms * 
 const quiet = new Uint8Array(byteLengthOf(TELEPHONE, 20)).fill(0xff);
 
 /** Calls `step` every 20 ms. */
-async function record(name, { fromMs = 0, toMs, line = { input: TELEPHONE, output: TELEPHONE } }, step) {
+async function record(
+  name,
+  { fromMs = 0, toMs, line = { input: TELEPHONE, output: TELEPHONE }, mutedSpans = (_now) => [] },
+  step,
+) {
   let now = fromMs;
-  const recorder = new Recorder(
-    join(folder, name),
-    line,
-    audioWork,
-    () => now,
-    (error) => expect(error).toBeUndefined(),
-  );
+  const recorder = new Recorder(join(folder, name), line, audioWork, {
+    nowMs: () => now,
+    mutedSpans: () => mutedSpans(now),
+    hasSpace: () => true,
+    skipped: (ms) => expect(ms).toBe(0),
+    failed: (error) => expect(error).toBeUndefined(),
+  });
   for (; now < toMs; now += 20) {
-    step(recorder, now);
+    await step(recorder, now);
     recorder.tick();
   }
   await recorder.close();
@@ -85,4 +90,23 @@ test('the next worker goes on in the same file, at any rates', async () => {
   await record('moved', { toMs: 4000, line }, talk);
   await record('moved', { fromMs: 5000, toMs: 9000, line }, talk);
   expect(read('moved')).toEqual({ lengthMs: 9000, caller: [0, 4000, 5000, 9000], agent: [1000, 1200, 6000, 6200] });
+});
+
+test('undecided audio reaches no file until it is decided, while the audio after it does', async () => {
+  const undecided = { speaker: 'caller', from: 2500, to: 3500, decided: false };
+  const readBack = { speaker: 'agent', from: 8500, to: 9000, decided: true };
+  const neverDecided = { speaker: 'caller', from: 15_000, to: 16_000, decided: false };
+  const mutedSpans = (now) => [...(now < 12_000 ? [undecided] : []), readBack, neverDecided];
+  await record('muted', { toMs: 17_000, mutedSpans }, async (recorder, now) => {
+    recorder.heard(sound(20), true);
+    if (now === 8000) recorder.played(sound(2000));
+    if (now !== 8000) return;
+    await until(() => read('muted').lengthMs === 6000);
+    expect(read('muted').caller).toEqual([0, 2000, 4000, 6000]);
+  });
+  expect(read('muted')).toEqual({
+    lengthMs: 17_000,
+    caller: [0, 8500, 9000, 15_000, 16_000, 17_000],
+    agent: [8000, 8500, 9000, 10_000],
+  });
 });

@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
-import { startPipeline } from '@trunkline/conversation';
+import { type CallInfo, Sealer, startPipeline } from '@trunkline/conversation';
 import { messageOf } from '@trunkline/conversation/errors';
 import { gatewayMedia } from '@trunkline/gateways';
 import { InferenceClient } from '@trunkline/inference/client';
 import { Switchboard } from '@trunkline/providers';
 import { Roster } from '@trunkline/sdk/runtime';
 import { priceOf } from '@trunkline/store';
-import { buildRecord, Outbox, recordingPath } from '@trunkline/store/outbox';
+import { buildRecord, OutboxWriter, recordingPath } from '@trunkline/store/outbox';
 import { AudioPool, OwnPort, Recordings, type SessionFactory, Worker, WorkerMetrics } from '@trunkline/worker';
 import { distPath, receiveSetup, tellParent } from '../child.ts';
 import { openSnapshot } from '../config/snapshot.ts';
@@ -15,7 +15,14 @@ import { reportProviderHealth } from '../provider-health.ts';
 import { readRuntime } from '../runtime.ts';
 import type { ProcessSetup } from '../server/setup.ts';
 
-async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: ProcessSetup): Promise<void> {
+async function run({
+  id,
+  nodeId,
+  snapshot,
+  modelsDir,
+  inferenceAddress,
+  checkpointSecrets,
+}: ProcessSetup): Promise<void> {
   const config = await openSnapshot(snapshot);
   const log = await createLog(config.log.level, { worker: id });
   // A fault that escapes the user's code, in a timer or a forgotten promise, must not end other calls.
@@ -27,10 +34,15 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
     const inference = new InferenceClient(inferenceAddress);
     const warn = (message: string) => log.warn(message);
     const roster = new Roster(config.agents, { inference, folder: dirname(snapshot.file), warn }, switchboard);
-    await Promise.all([pool.ready(), roster.prepare()]);
-    const recordings = new Recordings((callId) => recordingPath(config.dataDir, callId), log);
+    const recordings = new Recordings((callId) => recordingPath(config.dataDir, callId), log, metrics);
+    await Promise.all([pool.ready(), roster.prepare(), config.records.recording && recordings.start()]);
+    const sealers = new Map(
+      Object.entries(checkpointSecrets ?? {}).map(([name, secrets]) => [name, new Sealer(secrets)]),
+    );
+    const sealerFor = ({ gateway }: CallInfo) => sealers.get(gateway);
     const startSession: SessionFactory = (options) =>
-      startPipeline({ ...options, agents: roster.find, endSavedCall: roster.end });
+      startPipeline({ ...options, agents: roster.find, sealer: sealerFor(options.call), endSavedCall: roster.end });
+    const outbox = new OutboxWriter({ dataDir: config.dataDir, log });
     await new Worker({
       id,
       log,
@@ -42,11 +54,13 @@ async function run({ id, nodeId, snapshot, modelsDir, inferenceAddress }: Proces
       gateways: gatewayMedia(config.gateways),
       startSession: config.records.recording ? recordings.around(startSession) : startSession,
       findAgent: roster.find,
-      endSavedCall: roster.end,
+      endSavedCall: (saved) => roster.end({ ...saved, sealer: sealerFor(saved.call) }),
       disableProviders: (names) => switchboard.switchOff(names),
       findDispatcher: () => readRuntime(config.dataDir),
-      writeRecord: (call, ending) =>
-        new Outbox(config.dataDir).put(buildRecord(call, ending, { node: nodeId, endedAt: Date.now() })),
+      async writeRecord(call, ending) {
+        await outbox.put(buildRecord(call, ending, { node: nodeId, endedAt: Date.now() }));
+        await outbox.flush();
+      },
     }).finished;
     await Promise.all([roster.close(), recordings.written()]);
   } finally {

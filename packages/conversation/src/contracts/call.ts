@@ -16,6 +16,8 @@ export interface CallInfo {
   readonly direction?: 'outbound' | undefined;
   /** On the call to a warm transfer's person: what they are told. */
   readonly briefing?: string | undefined;
+  /** Encrypted: what they hear, where `briefing` had to be redacted further to be stored. */
+  readonly sealedBriefing?: string | undefined;
 }
 
 /** A call as agent functions, tools and hooks see it. */

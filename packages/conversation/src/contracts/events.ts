@@ -35,8 +35,7 @@ export interface SpeechSpan {
   readonly durationMs: number;
 }
 
-/** What happened in a call. Call records, metrics and logs are all made from these. */
-export type CallEventBody =
+export type Occurrence =
   | { readonly type: 'caller_said'; readonly text: string; readonly speech?: SpeechSpan }
   /** Only the words that the caller heard. */
   | { readonly type: 'agent_said'; readonly text: string; readonly interrupted: boolean; readonly speech?: SpeechSpan }
@@ -68,26 +67,26 @@ export type CallEventBody =
   /** The caller was kept waiting in silence, and heard `text` or, if that is empty, a tone. It is not in the history. */
   | { readonly type: 'filler'; readonly text: string; readonly waitedMs: number }
   | { readonly type: 'error'; readonly source: Role | 'tool' | 'agent' | 'gateway'; readonly message: string }
+  /** The recording has stopped for lack of disk space or a failed write, or goes on again. */
+  | { readonly type: 'recording'; readonly state: 'paused' | 'resumed' }
   | ({ readonly type: 'failover' } & Failover)
   | { readonly type: 'moved'; readonly cause: 'crash' | 'restart' | 'reconnect'; readonly worker: string };
 
-/** The final form of the earlier event that has this `id` as its `provisional`. */
-export interface Revision {
-  readonly type: 'revised';
-  readonly id: string;
-  readonly event: CallEventBody;
-}
-
-/** Marks an event whose digits may be part of a card number. They are masked until a `Revision` follows. */
-export interface Provisional {
+/** What happened in a call. Call records, metrics and logs are all made from these. */
+export type CallEventBody = (
+  | Occurrence
+  /** The final form of the earlier event that has this `id` as its `provisional`. */
+  | { readonly type: 'revised'; readonly id: string; readonly event: Occurrence }
+) & {
+  /** Marks an event whose digits may be part of a card number. They are masked until a `revised` event follows. */
   readonly provisional?: string | undefined;
-}
+};
 
 /** `atMs` counts from the start of the call. */
-export type CallEvent = CallEventBody & Provisional & { readonly atMs: number };
+export type CallEvent = CallEventBody & { readonly atMs: number };
 
 /** Gives each provisional event its final form, in its own place, and leaves out the revisions themselves. */
-export function applyRevisions(events: readonly (CallEvent | Revision)[]): CallEvent[] {
+export function applyRevisions(events: readonly CallEvent[]): CallEvent[] {
   const revisions = new Map<string | undefined, CallEventBody>();
   for (const event of events) if (event.type === 'revised') revisions.set(event.id, event.event);
   return events.flatMap((event) => {

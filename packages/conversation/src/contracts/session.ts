@@ -103,12 +103,16 @@ export interface Snapshot {
   readonly owed?: Owed;
   /** What the part that answers keeps for itself, such as which tools were running. */
   readonly memory?: JsonObject;
+  /** Encrypted: the call's secret digits, and the numbers that are masked in the rest of the snapshot. */
+  readonly sealed?: string;
 }
 
 /** Asks a person, on a call of their own, to take this one. */
 export interface Consultation {
   readonly to: string;
   readonly briefing: string;
+  /** Encrypted: what the person hears, where `briefing` had to be redacted further to be stored. */
+  readonly sealedBriefing?: string;
   /** Whose voice and language the person hears. */
   readonly agent: string;
 }
@@ -162,6 +166,16 @@ export interface Suspended {
   readonly unheard: Uint8Array;
 }
 
+/** A stretch of a call, by the session's clock, that its recording must not hold. */
+export interface MutedSpan {
+  /** The agent's words may come back as echo, so they silence the caller's channel too. */
+  readonly speaker: 'caller' | 'agent';
+  readonly from: number;
+  to: number;
+  /** Until it is decided, the stretch may yet prove harmless, and is neither written nor dropped. */
+  readonly decided: boolean;
+}
+
 /** One call's conversation. It works from its construction until `stop`, `suspend` or `hangUp`. */
 export interface Session {
   /** Nobody speaks and nothing is pending, so a move would go unnoticed. */
@@ -170,6 +184,8 @@ export interface Session {
   readonly unhurried?: boolean;
   /** The caller is keying in a secret, so the audio, which may hold its tones, must not be recorded. */
   readonly confidential?: boolean;
+  /** Answers after `stop` and `suspend` too. What is still undecided then must be silenced. */
+  mutedSpans?(): readonly MutedSpan[];
   /** The caller's audio, valid only until this returns. */
   hear(audio: Uint8Array): void;
   pressed(digit: string): void;

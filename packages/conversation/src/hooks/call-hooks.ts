@@ -1,66 +1,62 @@
 import type { Agent } from '../contracts/agent.ts';
-import type { Call, Ending, JsonObject } from '../contracts/call.ts';
-import type { CallEventBody } from '../contracts/events.ts';
+import type { Call, Ending } from '../contracts/call.ts';
+import type { Occurrence } from '../contracts/events.ts';
 import type { FinishedTurn, Hooks } from '../contracts/hooks.ts';
 import type { Message } from '../contracts/providers.ts';
-import type { Snapshot } from '../contracts/session.ts';
 import { messageOf } from '../errors.ts';
-import { mapText } from './map-text.ts';
-import { redactEvent, redactSnapshot } from './redaction.ts';
+import { LABELS } from '../privacy/dictation.ts';
+import type { Redactor } from '../privacy/redactor.ts';
 
 type Rewrite = (text: string, call: Call) => string;
 
-const SECRET = '[secret]';
-const REDACTED = '[redacted]';
-
-/** Runs the user's hooks, and stands between a call and all that is stored of it. */
+/** Runs the user's hooks, and passes the call's events on to be redacted and stored. */
 export class CallHooks {
-  readonly #store: (event: CallEventBody) => void;
+  readonly #redactor: Redactor;
   readonly #call: Call;
   #hooks: Hooks = {};
   /** Of each agent that has had the call, since the history holds the turns of all. */
-  readonly #redactors = new Map<string, Rewrite>();
-  readonly #secrets: RegExp[] = [];
-  /** The texts of the last checkpoint. The next repeats nearly all of them. */
-  #redacted = new Map<string, string>();
+  readonly #redactHooks = new Map<string, Rewrite>();
   readonly #failed = new Set<keyof Hooks>();
   #question = '';
   #turn: Pick<FinishedTurn, 'route' | 'timings'> | undefined;
 
-  constructor(store: (event: CallEventBody) => void, call: Call) {
-    this.#store = store;
+  constructor(redactor: Redactor, call: Call) {
+    this.#redactor = redactor;
     this.#call = call;
   }
 
   get hasSecrets(): boolean {
-    return this.#secrets.length > 0;
+    return this.#redactor.hasSecrets;
   }
 
-  use({ name, hooks = {} }: Agent): void {
+  use({ name, hooks = {}, maskCardNumbers }: Agent): void {
     this.#hooks = hooks;
-    if (hooks.redact) this.#redactors.set(name, hooks.redact);
-    this.#redacted.clear();
+    if (hooks.redact) this.#redactHooks.set(name, hooks.redact);
+    this.#redactor.use(this.#redactHooks.size > 0 ? (text) => this.#redact(text) : undefined, maskCardNumbers);
   }
 
-  /** From now on these digits are hidden wherever they turn up, even in groups. */
+  /** From now on these digits are hidden wherever they turn up, even in groups or after a move. */
   keepSecret(digits: string): void {
-    this.#secrets.push(new RegExp(`(?<!\\d)${[...digits].join('[ ,.-]{0,2}')}(?!\\d)`, 'g'));
-    this.#redacted.clear();
+    this.#redactor.keepSecret(digits);
   }
 
   conceal(text: string): string {
-    return this.#secrets.reduce((hidden, secret) => hidden.replace(secret, SECRET), text);
+    return this.#redactor.conceal(text);
   }
 
   start(): Promise<void> | undefined {
     return this.#hooks.onStart && this.#observe('onStart', (hooks, call) => hooks.onStart?.(call));
   }
 
-  end(ending: Ending, history: () => readonly Message[]): void {
-    void this.#observe('onEnd', (hooks, call) => hooks.onEnd?.({ ...ending, history: history() }, call));
+  /** The worker reports the call's end first, so that a hook which blocks cannot cost the record its true reason. */
+  async end(ending: Ending, history: () => readonly Message[]): Promise<void> {
+    if (!this.#hooks.onEnd) return;
+    const end = await Promise.resolve({ ...ending, history: history() });
+    await this.#observe('onEnd', (hooks, call) => hooks.onEnd?.(end, call));
   }
 
   transcript(text: string): string {
+    this.#redactor.transcribed(text);
     return this.#rewrite('rewriteTranscript', this.#hooks.rewriteTranscript, this.conceal(text), '');
   }
 
@@ -68,8 +64,8 @@ export class CallHooks {
     return this.#rewrite('rewriteReply', this.#hooks.rewriteReply, text, '');
   }
 
-  report(event: CallEventBody): void {
-    this.#keep(event);
+  report(event: Occurrence): void {
+    this.#redactor.report(event);
     if (event.type === 'caller_said') this.#question = event.text;
     else if (event.type === 'turn') this.#turn = { route: event.route, timings: event.timings };
     else if (event.type === 'agent_said' && this.#turn) {
@@ -83,30 +79,9 @@ export class CallHooks {
     else if (event.type === 'error') void this.#observe('onError', (hooks, call) => hooks.onError?.(event, call));
   }
 
-  storable(snapshot: Snapshot): Snapshot {
-    if (!this.#redacting) return snapshot;
-    const before = this.#redacted;
-    const now = new Map<string, string>();
-    const redacted = redactSnapshot(snapshot, (text) => {
-      const changed = before.get(text) ?? this.#redact(text);
-      now.set(text, changed);
-      return changed;
-    });
-    this.#redacted = now;
-    return { ...redacted, state: mapText(snapshot.state, (text) => this.conceal(text)) as JsonObject };
-  }
-
-  get #redacting(): boolean {
-    return this.hasSecrets || this.#redactors.size > 0;
-  }
-
-  #keep(event: CallEventBody): void {
-    this.#store(this.#redacting ? redactEvent(event, (text) => this.#redact(text)) : event);
-  }
-
   #redact(text: string): string {
-    let redacted = this.conceal(text);
-    for (const redact of this.#redactors.values()) redacted = this.#rewrite('redact', redact, redacted, REDACTED);
+    let redacted = text;
+    for (const hook of this.#redactHooks.values()) redacted = this.#rewrite('redact', hook, redacted, LABELS.redacted);
     return redacted;
   }
 
@@ -134,10 +109,6 @@ export class CallHooks {
   #complain(name: keyof Hooks, error: unknown): void {
     if (this.#failed.has(name)) return;
     this.#failed.add(name);
-    this.#store({
-      type: 'error',
-      source: 'agent',
-      message: `The ${name} hook failed: ${this.#redact(messageOf(error))}`,
-    });
+    this.#redactor.reportFailure(`The ${name} hook failed: `, messageOf(error));
   }
 }

@@ -1,47 +1,69 @@
-import type { CallEventBody } from '../contracts/events.ts';
+import type { JsonObject } from '../contracts/call.ts';
+import type { Occurrence } from '../contracts/events.ts';
 import type { Message } from '../contracts/providers.ts';
 import type { Snapshot } from '../contracts/session.ts';
 import { mapText } from './map-text.ts';
 
 type Change = (text: string) => string;
 
-/** Keeps JSON whole, whatever the change does to quotes and digits. */
-function inJson(json: string, change: Change): string {
+/** `interim` is the caller's words in a turn that is not over. `tool`, `state` and `memory` are JSON. */
+export type TextKind = 'caller' | 'agent' | 'interim' | 'tool' | 'state' | 'memory';
+
+/** Keeps JSON whole, whatever the change does to quotes and digits. JSON that it does not change stays as written. */
+export function inJson(json: string, change: Change): string {
+  let value: JsonObject;
   try {
-    return JSON.stringify(mapText(JSON.parse(json), change));
+    value = JSON.parse(json);
   } catch {
     return change(json);
   }
+  let changed = false;
+  const result = mapText(value, (text) => {
+    const after = change(text);
+    changed ||= after !== text;
+    return after;
+  });
+  return changed ? JSON.stringify(result) : json;
 }
 
-function inMessage(message: Message, change: Change): Message {
-  if (message.role === 'tool') return { ...message, content: inJson(message.content, change) };
-  const content = change(message.content);
-  if (message.role !== 'assistant' || !message.toolCalls) return { ...message, content };
-  const toolCalls = message.toolCalls.map((call) => ({ ...call, arguments: inJson(call.arguments, change) }));
-  return { ...message, content, toolCalls };
-}
-
-/** Changes whatever in an event may hold a caller's words or data. */
-export function redactEvent(event: CallEventBody, change: Change): CallEventBody {
+/** Changes whatever in an event may hold a caller's words or data. Any other event is returned as it is. */
+export function redactEvent(event: Occurrence, change: Change): Occurrence {
   if ('text' in event) return { ...event, text: change(event.text) };
   if ('prompt' in event) return { ...event, prompt: change(event.prompt) };
   if ('message' in event) return { ...event, message: change(event.message) };
+  if ('reason' in event) return { ...event, reason: change(event.reason) };
   if ('arguments' in event) return { ...event, arguments: mapText(event.arguments, change) };
   return 'result' in event ? { ...event, result: mapText(event.result, change) } : event;
 }
 
-/** Changes all the words in a snapshot. `call.state` is not words. */
-export function redactSnapshot(snapshot: Snapshot, change: Change): Snapshot {
-  const { history, owed } = snapshot;
+/** Changes every text of a snapshot, always in the same order. */
+export function mapSnapshot(snapshot: Snapshot, change: (text: string, kind: TextKind) => string): Snapshot {
+  const { history, owed, state, memory } = snapshot;
+  const inMessage = (message: Message): Message => {
+    const kind = message.role === 'tool' ? 'tool' : message.role === 'user' ? 'caller' : 'agent';
+    const content = change(message.content, kind);
+    if (message.role !== 'assistant' || !message.toolCalls)
+      return content === message.content ? message : { ...message, content };
+    const toolCalls = message.toolCalls.map((call) => ({ ...call, arguments: change(call.arguments, 'tool') }));
+    return { ...message, content, toolCalls };
+  };
+  const inObject = (object: JsonObject, kind: TextKind): JsonObject => {
+    const json = JSON.stringify(object);
+    const changed = change(json, kind);
+    return changed === json ? object : JSON.parse(changed);
+  };
   return {
     ...snapshot,
-    history: history.map((message) => inMessage(message, change)),
-    owed: owed && {
-      ...owed,
-      lines: owed.lines.map((line) => ({ ...line, text: change(line.text) })),
-      heard: owed.heard && change(owed.heard),
-      words: owed.words && change(owed.words),
-    },
+    history: history.map(inMessage),
+    ...(owed && {
+      owed: {
+        ...owed,
+        lines: owed.lines.map((line) => ({ ...line, text: change(line.text, 'agent') })),
+        ...(owed.heard && { heard: change(owed.heard, 'agent') }),
+        ...(owed.words && { words: change(owed.words, 'interim') }),
+      },
+    }),
+    state: inObject(state, 'state'),
+    ...(memory && { memory: inObject(memory, 'memory') }),
   };
 }

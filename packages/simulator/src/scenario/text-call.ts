@@ -50,6 +50,7 @@ class StagedCall extends FakeCall {
       },
       agents: async (name, call) => this.#stage(await this.#inRealTime(find)(name, call)),
       answers: scriptOf(llm ?? []),
+      pipeline: { ephemeral: true },
     });
     this.#scenario = scenario;
   }

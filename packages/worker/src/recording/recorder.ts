@@ -1,6 +1,7 @@
-import { pcm16 } from '@trunkline/audio';
-import type { AudioWork, Conversion, Line } from '@trunkline/conversation';
-import { StereoFile } from './stereo-file.ts';
+import { byteLengthOf, pcm16 } from '@trunkline/audio';
+import type { AudioWork, Conversion, Line, MutedSpan } from '@trunkline/conversation';
+import { MutingQueue } from './muting-queue.ts';
+import { type FileOwner, StereoFile } from './stereo-file.ts';
 import { Track } from './track.ts';
 
 const WRITE_EVERY_MS = 2000;
@@ -9,10 +10,20 @@ const SETTLE_MS = 1500;
 const JITTER_MS = 300;
 /** Late audio that has not caught up in this time is no burst: the line had stopped sending. */
 const CATCH_UP_MS = 200;
+/** A longer piece is not live: it is what the caller said before a move, which had its place in the file then. */
+const MAX_HEARD_MS = 1000;
+
+/** Times count from the call's start. */
+export interface RecordedCall extends FileOwner {
+  nowMs(): number;
+  mutedSpans(): readonly MutedSpan[];
+}
 
 /** Records a call with the caller on the left and the agent, as the caller heard it, on the right. */
 export class Recorder {
-  readonly #nowMs: () => number;
+  readonly #call: RecordedCall;
+  readonly #queue: MutingQueue;
+  readonly #maxHeardBytes: number;
   readonly #file: StereoFile;
   readonly #caller: Track;
   readonly #agent: Track;
@@ -20,22 +31,30 @@ export class Recorder {
   #writtenMs: number;
   #lateSinceMs: number | undefined;
 
-  /** `nowMs` counts from the call's start. */
-  constructor(path: string, line: Line, audio: AudioWork, nowMs: () => number, onError: (error: unknown) => void) {
+  constructor(path: string, line: Line, audio: AudioWork, call: RecordedCall) {
     const format = pcm16(line.input.sampleRate);
-    this.#nowMs = nowMs;
-    this.#writtenMs = nowMs();
-    this.#file = new StereoFile(path, format, this.#writtenMs, onError);
+    const onError = (error: unknown) => call.failed(error);
+    this.#call = call;
+    this.#writtenMs = call.nowMs();
+    this.#maxHeardBytes = byteLengthOf(line.input, MAX_HEARD_MS);
+    this.#queue = new MutingQueue(format, this.#writtenMs);
+    this.#file = new StereoFile(path, format, call);
     this.#caller = new Track(line.input, this.#writtenMs);
     this.#agent = new Track(line.output, this.#writtenMs);
     this.#conversions = [
-      audio.convert(line.input, format, (converted) => this.#file.add(0, converted), false, onError),
-      audio.convert(line.output, format, (converted) => this.#file.add(1, converted), false, onError),
+      audio.convert(line.input, format, (converted) => this.#add(0, converted), false, onError),
+      audio.convert(line.output, format, (converted) => this.#add(1, converted), false, onError),
     ];
   }
 
+  /** Nothing reaches the file at present. */
+  get paused(): boolean {
+    return this.#file.failing || !this.#call.hasSpace();
+  }
+
   heard(audio: Uint8Array, audible: boolean): void {
-    const now = this.#nowMs();
+    if (audio.length > this.#maxHeardBytes) return;
+    const now = this.#call.nowMs();
     if (!this.#caller.endsBefore(now - JITTER_MS)) this.#lateSinceMs = undefined;
     else this.#lateSinceMs ??= now;
     if (now - (this.#lateSinceMs ?? now) > CATCH_UP_MS) this.#caller.seek(now);
@@ -43,24 +62,33 @@ export class Recorder {
   }
 
   played(audio: Uint8Array): void {
-    const now = this.#nowMs();
+    const now = this.#call.nowMs();
     if (this.#agent.endsBefore(now)) this.#agent.seek(now);
     this.#agent.add(audio);
   }
 
   cleared(): void {
-    this.#agent.seek(this.#nowMs());
+    this.#agent.seek(this.#call.nowMs());
   }
 
   tick(): void {
-    const settledMs = this.#nowMs() - SETTLE_MS;
+    const settledMs = this.#call.nowMs() - SETTLE_MS;
     if (settledMs - this.#writtenMs >= WRITE_EVERY_MS) this.#writeUpTo(settledMs);
   }
 
   async close(): Promise<void> {
-    this.#writeUpTo(this.#nowMs());
+    this.#writeUpTo(this.#call.nowMs());
     await Promise.all(this.#conversions.map((conversion) => new Promise<void>((done) => conversion.finish(done))));
+    this.#flush(true);
     await this.#file.close();
+  }
+
+  #add(channel: 0 | 1, audio: Uint8Array): void {
+    if (this.#queue.add(channel, audio)) this.#flush(false);
+  }
+
+  #flush(all: boolean): void {
+    for (const piece of this.#queue.take(this.#call.mutedSpans(), all)) this.#file.write(piece);
   }
 
   #writeUpTo(ms: number): void {

@@ -1,5 +1,9 @@
+import { dirname } from 'node:path';
+import type { Session } from '@trunkline/conversation';
 import type { Logger } from 'pino';
+import type { WorkerMetrics } from '../metrics.ts';
 import type { SessionFactory } from '../session-slot.ts';
+import { DiskReserve } from './disk-reserve.ts';
 import { Recorder } from './recorder.ts';
 
 /** `target`, with some members replaced. The rest stay live, getters included. */
@@ -16,26 +20,40 @@ function overlay<Target extends object>(target: Target, replaced: Partial<Target
 export class Recordings {
   readonly #pathOf: (callId: string) => string;
   readonly #log: Logger;
+  readonly #metrics: WorkerMetrics;
+  readonly #disk: DiskReserve;
   readonly #closing = new Set<Promise<void>>();
 
-  constructor(pathOf: (callId: string) => string, log: Logger) {
+  constructor(pathOf: (callId: string) => string, log: Logger, metrics: WorkerMetrics) {
     this.#pathOf = pathOf;
     this.#log = log;
+    this.#metrics = metrics;
+    const folder = dirname(pathOf('any'));
+    this.#disk = new DiskReserve(folder, (low, space) => {
+      metrics.observeRecordingPaused(low);
+      if (low) log.warn({ folder, ...space }, 'Recording is paused, to keep the remaining disk space for call records');
+      else log.info({ folder, ...space }, 'Recording has resumed, since there is disk space again');
+    });
+  }
+
+  /** Resolves once it is known whether the disk has room for recordings. */
+  start(): Promise<void> {
+    return this.#disk.watch();
   }
 
   around(startSession: SessionFactory): SessionFactory {
     return ({ host, ...options }) => {
       const { id: callId, startedAt } = options.call;
       const origin = host.clock.now() - Math.max(0, Date.now() - startedAt);
-      const onError = (error: unknown) =>
-        this.#log.error({ callId, err: error }, 'The recording stopped; the call goes on');
-      const recorder = new Recorder(
-        this.#pathOf(callId),
-        host.line,
-        host.audio,
-        () => host.clock.now() - origin,
-        onError,
-      );
+      const recorder = new Recorder(this.#pathOf(callId), host.line, host.audio, {
+        nowMs: () => host.clock.now() - origin,
+        mutedSpans: () =>
+          session.mutedSpans?.().map((span) => ({ ...span, from: span.from - origin, to: span.to - origin })) ?? [],
+        hasSpace: () => !this.#disk.low,
+        skipped: (ms) => this.#metrics.observeRecordingSkipped(ms),
+        failed: (error) => this.#log.error({ callId, err: error }, 'The recording has a gap; the call goes on'),
+      });
+      let paused = false;
       let closed = false;
       const close = () => {
         if (!closed) this.#track(recorder.close());
@@ -55,7 +73,7 @@ export class Recordings {
         close();
         host.hangUp(ending);
       };
-      const session = startSession({ ...options, host: { ...host, line, hangUp } });
+      const session: Session = startSession({ ...options, host: { ...host, line, hangUp } });
       return overlay(session, {
         hear(audio) {
           recorder.heard(audio, !session.confidential);
@@ -63,6 +81,10 @@ export class Recordings {
         },
         tick(now) {
           recorder.tick();
+          if (recorder.paused !== paused) {
+            paused = !paused;
+            host.report({ type: 'recording', state: paused ? 'paused' : 'resumed' });
+          }
           session.tick(now);
         },
         stop(ending) {

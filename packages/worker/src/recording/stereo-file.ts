@@ -1,19 +1,22 @@
 import { constants, type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { type AudioFormat, ByteQueue, byteLengthOf, wavHeader } from '@trunkline/audio';
+import { type AudioFormat, durationMs, wavHeader } from '@trunkline/audio';
 
 /** Past this much unwritten audio, pieces are left out. Each has its own place, so the rest stays in time. */
-const MAX_UNWRITTEN_BYTES = 2 * 1024 * 1024;
+const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
 
-function interleave(left: Uint8Array, right: Uint8Array): Uint8Array {
-  const frames = new Uint8Array(2 * left.length);
-  for (let at = 0; at < left.length; at += 2) {
-    frames[2 * at] = left[at] as number;
-    frames[2 * at + 1] = left[at + 1] as number;
-    frames[2 * at + 2] = right[at] as number;
-    frames[2 * at + 3] = right[at + 1] as number;
-  }
-  return frames;
+/** Interleaved frames, and their byte position in the file's audio. */
+export interface Piece {
+  readonly frames: Uint8Array;
+  readonly position: number;
+}
+
+export interface FileOwner {
+  /** False while the disk's space is needed for something else. */
+  hasSpace(): boolean;
+  skipped(ms: number): void;
+  /** Called for the first of the writes that fail in a row. */
+  failed(error: unknown): void;
 }
 
 /**
@@ -21,51 +24,63 @@ function interleave(left: Uint8Array, right: Uint8Array): Uint8Array {
  * it, so a worker that adopts the call goes on in the same file, and what was missed is silence.
  */
 export class StereoFile {
+  /** The last write failed. The next one tries again. */
+  failing = false;
+  readonly #path: string;
   readonly #format: AudioFormat;
-  readonly #channels = [new ByteQueue(), new ByteQueue()] as const;
-  readonly #onError: (error: unknown) => void;
-  /** Resolves, to nothing after a failure, once all writes so far are done. */
-  #file: Promise<FileHandle | undefined>;
-  #position: number;
+  readonly #owner: FileOwner;
+  #file: FileHandle | undefined;
+  /** Resolves once all writes so far are done. */
+  #written: Promise<void> = Promise.resolve();
+  #length = 0;
   #unwritten = 0;
 
-  constructor(path: string, format: AudioFormat, fromMs: number, onError: (error: unknown) => void) {
+  constructor(path: string, format: AudioFormat, owner: FileOwner) {
+    this.#path = path;
     this.#format = format;
-    this.#onError = onError;
-    this.#position = 2 * byteLengthOf(format, fromMs);
-    this.#file = mkdir(dirname(path), { recursive: true, mode: 0o700 })
-      .then(() => open(path, constants.O_WRONLY | constants.O_CREAT, 0o600))
-      .catch((error: unknown) => void onError(error));
+    this.#owner = owner;
   }
 
-  add(channel: 0 | 1, audio: Uint8Array): void {
-    const [left, right] = this.#channels;
-    this.#channels[channel].push(audio);
-    const length = Math.min(left.length, right.length);
-    if (length === 0) return;
-    const frames = interleave(left.take(length), right.take(length));
-    const position = this.#position;
-    this.#position += frames.length;
-    if (this.#unwritten > MAX_UNWRITTEN_BYTES) return;
-    this.#unwritten += frames.length;
-    this.#file = this.#file.then((file) => file && this.#write(file, frames, position));
+  /** Pieces may come in any order. */
+  write(piece: Piece): void {
+    if (!this.#owner.hasSpace() || this.#unwritten > MAX_UNWRITTEN_BYTES) {
+      this.#skip(piece);
+      return;
+    }
+    this.#unwritten += piece.frames.length;
+    this.#written = this.#written.then(() => this.#write(piece));
   }
 
   async close(): Promise<void> {
-    await (await this.#file)?.close().catch(this.#onError);
+    await this.#written;
+    await this.#file?.close().catch((error: unknown) => this.#owner.failed(error));
   }
 
-  async #write(file: FileHandle, frames: Uint8Array, position: number): Promise<FileHandle | undefined> {
-    const header = wavHeader(this.#format, position + frames.length, 2);
+  async #write(piece: Piece): Promise<void> {
+    const { frames, position } = piece;
+    const length = Math.max(this.#length, position + frames.length);
+    const header = wavHeader(this.#format, length, 2);
     try {
-      await file.write(frames, 0, frames.length, header.length + position);
-      await file.write(header, 0, header.length, 0);
-      this.#unwritten -= frames.length;
-      return file;
+      this.#file ??= await this.#open();
+      const { bytesWritten } = await this.#file.write(frames, 0, frames.length, header.length + position);
+      if (bytesWritten < frames.length) throw new Error('The disk took only part of a write');
+      await this.#file.write(header, 0, header.length, 0);
+      this.#length = length;
+      this.failing = false;
     } catch (error) {
-      this.#onError(error);
-      await file.close().catch(() => {});
-      return undefined;
+      if (!this.failing) this.#owner.failed(error);
+      this.failing = true;
+      this.#skip(piece);
     }
+    this.#unwritten -= frames.length;
+  }
+
+  async #open(): Promise<FileHandle> {
+    await mkdir(dirname(this.#path), { recursive: true, mode: 0o700 });
+    return open(this.#path, constants.O_WRONLY | constants.O_CREAT, 0o600);
+  }
+
+  #skip({ frames }: Piece): void {
+    this.#owner.skipped(durationMs(this.#format, frames.length / 2));
   }
 }

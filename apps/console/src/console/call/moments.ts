@@ -36,6 +36,8 @@ function noteOn(event: CallEvent): { text: string; tone: Tone } | undefined {
         text: `Warm transfer: ${event.outcome.replace('_', ' ')}`,
         tone: event.outcome === 'accepted' ? 'plain' : 'warn',
       };
+    case 'recording':
+      return { text: `The recording ${event.state}`, tone: event.state === 'paused' ? 'warn' : 'plain' };
     case 'local_only':
       return { text: 'Only local models from here on', tone: 'plain' };
     case 'underrun':

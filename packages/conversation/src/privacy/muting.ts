@@ -1,0 +1,85 @@
+import type { SpeechSpan } from '../contracts/events.ts';
+import type { MutedSpan } from '../contracts/session.ts';
+
+/** The VAD notices a word, and a gateway reports a key, this long after its sound began. */
+const LEAD_MS = 500;
+/** A key sounds on after it is reported, and the agent's words come back as echo. */
+const TAIL_MS = 500;
+/** A sound that has had no transcript for this long is noise. */
+const MAX_UNTRANSCRIBED_MS = 45_000;
+
+/** Keeps track of the stretches of a call that its recording must leave silent, or may not write yet. */
+export class Muting {
+  readonly #spans = new Set<MutedSpan>();
+  /** Up to here, the caller's audio is either harmless or in a span. */
+  #callerJudgedTo: number;
+  /** A transcript of the turn under way held digits. */
+  #digitsInTurn = false;
+  #agentJudgedTo: number;
+  #tickedAt: number;
+
+  constructor(now: number) {
+    this.#callerJudgedTo = this.#agentJudgedTo = this.#tickedAt = now;
+  }
+
+  /** The caller is in a turn that has digits. */
+  get dictating(): boolean {
+    return this.#digitsInTurn;
+  }
+
+  tick(now: number, transcribed: boolean): void {
+    this.#tickedAt = now;
+    if (transcribed && !this.#digitsInTurn) this.#callerJudgedTo = now;
+    else if (now - this.#callerJudgedTo > MAX_UNTRANSCRIBED_MS) {
+      this.#callerJudgedTo = now - MAX_UNTRANSCRIBED_MS;
+      this.#digitsInTurn = false;
+    }
+  }
+
+  digitsTranscribed(): void {
+    this.#digitsInTurn = true;
+  }
+
+  /** Nobody speaks and nothing is pending. */
+  quiet(now: number): void {
+    this.#agentJudgedTo = now;
+    this.#digitsInTurn = false;
+  }
+
+  /** Returns the span of the line that has just ended, for `hold` if the line is sensitive. */
+  lineEnded(speaker: MutedSpan['speaker'], speech: SpeechSpan | undefined, now: number): MutedSpan {
+    const startedAt = speech && now - speech.startedAgoMs;
+    const from =
+      speaker === 'agent' ? (startedAt ?? this.#agentJudgedTo) : Math.min(startedAt ?? now, this.#callerJudgedTo);
+    if (speaker === 'agent') this.#agentJudgedTo = now;
+    else [this.#callerJudgedTo, this.#digitsInTurn] = [now, false];
+    return spanOf(speaker, from, now);
+  }
+
+  hold(span: MutedSpan): void {
+    this.#spans.add(span);
+  }
+
+  decide(span: MutedSpan, muted: boolean): void {
+    this.#spans.delete(span);
+    if (muted) this.#spans.add({ ...span, decided: true });
+  }
+
+  /** Gives up the caller's untranscribed audio as harmless, since the call is over. */
+  releaseCaller(): void {
+    this.#callerJudgedTo = this.#tickedAt;
+  }
+
+  /** With `replyInDoubt`, the reply under way may be reading a number back. */
+  spans(now: number, replyInDoubt: boolean): MutedSpan[] {
+    const spans = [...this.#spans];
+    if (this.#callerJudgedTo < this.#tickedAt) spans.push(spanOf('caller', this.#callerJudgedTo, now));
+    if (replyInDoubt && this.#agentJudgedTo < now) spans.push(spanOf('agent', this.#agentJudgedTo, now));
+    return spans;
+  }
+}
+
+export function spanOf(speaker: MutedSpan['speaker'], from: number, to: number): MutedSpan {
+  // The time at which the agent's audio starts is known exactly.
+  return { speaker, from: speaker === 'agent' ? from - 100 : from - LEAD_MS, to: to + TAIL_MS, decided: false };
+}

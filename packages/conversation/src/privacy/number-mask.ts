@@ -1,0 +1,224 @@
+import { CARD_DIGITS, cardNumberIn } from './card-number.ts';
+import { type HiddenNumber, judgeDictation, LABELS, type Part, type Rules, type Verdict } from './dictation.ts';
+import { type DigitRun, digitRuns, isTelephoneNumber, replaceSpans } from './digit-runs.ts';
+import { type Topic, topicOf } from './topic.ts';
+
+/** Whose text it is. `data` is anything that was not spoken. */
+export type Source = 'caller' | 'agent' | 'data';
+
+/** What a `NumberMask` goes on from after a move. Plain JSON. */
+export interface NumberMemory {
+  readonly known: readonly HiddenNumber[];
+  readonly parts: readonly Part[];
+  readonly topic?: Topic | undefined;
+}
+
+/** A dictation is over after this many of the caller's turns without digits, or this long without any. */
+const PATIENCE = {
+  complete: { turns: 1, ms: 15_000 },
+  card: { turns: 4, ms: 90_000 },
+  other: { turns: 3, ms: 30_000 },
+};
+/** Keys that follow each other within this time are one run. */
+const NEXT_KEY_MS = 5000;
+const MAX_PARTS = 48;
+const MAX_PART_GROUPS = 64;
+const MAX_KNOWN = 64;
+/** A turn with at most this many letters beside its digits is bare, as "and then 4242" is. */
+const BARE_LETTERS = 12;
+/** A shorter stretch of a known number turns up by chance, and a longer one hardly ever. */
+const FRAGMENT = { likely: 4, certain: 8 };
+const NO_VERDICT: Verdict = { hidden: [], undecided: undefined, complete: false };
+
+/** How many of these digits lie in stretches of four that the number has too. */
+function sharedDigits(digits: string, number: string): number {
+  let shared = 0;
+  for (let at = 0, coveredTo = 0; at + FRAGMENT.likely <= digits.length; at++) {
+    if (!number.includes(digits.slice(at, at + FRAGMENT.likely))) continue;
+    shared += at + FRAGMENT.likely - Math.max(at, coveredTo);
+    coveredTo = at + FRAGMENT.likely;
+  }
+  return shared;
+}
+
+/** With `near`, the text comes from the same exchange as the number, so that even a digit or two may be of it. */
+function isPartOf({ digits, groups, labelled }: DigitRun, hidden: HiddenNumber, near: Source | undefined): boolean {
+  const number = hidden.parts.join('');
+  const shared = sharedDigits(digits, number);
+  if (shared >= FRAGMENT.certain) return true;
+  if (labelled) return false;
+  if (shared === digits.length) return true;
+  if (groups.some((group) => group.digits.length >= FRAGMENT.likely && number.includes(group.digits))) return true;
+  if (!near) return false;
+  if (near === 'data') return digits.length > 1 && hidden.parts.includes(digits);
+  if (shared > 0 || hidden.parts.includes(digits)) return true;
+  // A key that a menu route takes becomes a turn of its own.
+  const keyAsTurn = near === 'caller' && hidden.keyed === true && !groups[0]?.spelled;
+  return (digits.length > 1 || keyAsTurn) && number.includes(digits);
+}
+
+/** A single digit with these words beside it, as in "one moment", is no part of a number. */
+function isAside(words: string): boolean {
+  return words.replace(/\P{L}|and|then|u[mh]|이?요|입니다/giu, '') !== '';
+}
+
+/** Follows the digits that a caller says or keys, and masks in any text the numbers that are, or may be, sensitive. */
+export class NumberMask {
+  /** Changes whenever a text that was masked before might now be masked differently. */
+  version = 0;
+  readonly #rules: () => Rules;
+  #known: HiddenNumber[];
+  #parts: Part[];
+  #topic: Topic | undefined;
+  #verdict = NO_VERDICT;
+  #turnsWithoutDigits = 0;
+  #activeAt: number;
+  #keyedAt = Number.NEGATIVE_INFINITY;
+
+  constructor(rules: () => Rules, now: number, memory?: NumberMemory) {
+    this.#rules = rules;
+    this.#known = [...(memory?.known ?? [])];
+    this.#parts = [...(memory?.parts ?? [])];
+    this.#topic = memory?.topic;
+    this.#activeAt = now;
+    this.rejudge();
+  }
+
+  /** Some digits are masked only until it is known what they are. */
+  get undecided(): boolean {
+    return this.#verdict.undecided !== undefined;
+  }
+
+  /** Some digits are masked, for now or for good. */
+  get hiding(): boolean {
+    return this.undecided || this.#known.length > 0 || this.#verdict.hidden.length > 0;
+  }
+
+  /** The caller's next digits are likely to be a card's. */
+  get expectsCard(): boolean {
+    return this.#rules().cards && this.#topic === 'card';
+  }
+
+  memory(): NumberMemory | undefined {
+    if (this.#known.length === 0 && this.#parts.length === 0 && !this.#topic) return undefined;
+    return { known: this.#known, parts: this.#parts, topic: this.#topic };
+  }
+
+  /** Whether the dictation under way has ended, so that `conclude` is due. */
+  isOver(now: number): boolean {
+    const parts = this.#parts;
+    if (parts.length === 0) return false;
+    const kind = this.#verdict.complete ? 'complete' : parts.at(-1)?.topic === 'card' ? 'card' : 'other';
+    const { turns, ms } = PATIENCE[kind];
+    return this.#turnsWithoutDigits >= turns || now - this.#activeAt > ms || parts.length >= MAX_PARTS;
+  }
+
+  callerSaid(text: string, now: number): void {
+    this.#note(text);
+    const runs = digitRuns(text);
+    const rest = replaceSpans(
+      text,
+      runs.map((run) => ({ ...run, label: '' })),
+    );
+    const bare = runs.length > 0 && rest.replace(/\P{L}/gu, '').length <= BARE_LETTERS;
+    const dictated = runs.filter(({ digits, labelled }) => !labelled && (digits.length > 1 || !isAside(rest)));
+    for (const run of dictated) {
+      const groups = run.groups.slice(0, MAX_PART_GROUPS).map(({ digits }) => digits);
+      const topic = this.#topic ?? (!this.undecided && isTelephoneNumber(run) ? 'other' : undefined);
+      this.#parts.push({ groups, topic, bare });
+    }
+    if (dictated.length > 0) this.#added(now);
+    else if (now - this.#keyedAt > NEXT_KEY_MS) this.#turnsWithoutDigits++;
+    if (this.#topic === 'other' || this.#turnsWithoutDigits >= PATIENCE.card.turns) this.#topic = undefined;
+  }
+
+  agentSaid(text: string, now: number): void {
+    this.#note(text);
+    if (this.undecided && digitRuns(text).some(({ digits }) => digits.length > 1)) this.#activeAt = now;
+  }
+
+  /** Returns whether the key continues the keys before it. */
+  pressed(key: string, now: number): boolean {
+    const last = this.#parts.at(-1);
+    const continues = last?.keyed && now - this.#keyedAt <= NEXT_KEY_MS && last.groups.length < MAX_PART_GROUPS;
+    const isDigit = /\d/.test(key);
+    this.#keyedAt = isDigit ? now : Number.NEGATIVE_INFINITY;
+    if (!isDigit) return true;
+    if (continues) last.groups.push(key);
+    else this.#parts.push({ groups: [key], topic: this.#topic, bare: true, keyed: true });
+    if (this.#topic === 'other') this.#topic = undefined;
+    this.#added(now);
+    return continues === true;
+  }
+
+  /** To be called when the rules have changed. */
+  rejudge(): void {
+    const before = this.#verdict;
+    this.#verdict = this.#parts.length > 0 ? judgeDictation(this.#parts, this.#rules()) : NO_VERDICT;
+    if (this.hiding || before.undecided) this.version++;
+  }
+
+  /** Ends the dictation. What was found to be sensitive stays hidden, and the rest is no longer masked. */
+  conclude(): void {
+    const { hidden, complete } = this.#verdict;
+    for (const number of hidden) this.#learn(number);
+    if (complete && this.#topic === 'card' && this.#turnsWithoutDigits > 0) this.#topic = undefined;
+    this.#parts = [];
+    this.rejudge();
+  }
+
+  /** Masks a text that is written now. Without `undecided`, it is masked as it would be if no more digits came. */
+  mask(text: string, source: Source, undecided: boolean): string {
+    return this.#replace(text, source, undecided, undefined);
+  }
+
+  /** Masks a text from any time in the call. It errs towards masking too much, so it is for what can be restored. */
+  maskWidely(text: string, source: Source): string {
+    return this.#replace(text, source, true, source);
+  }
+
+  #replace(text: string, source: Source, undecided: boolean, nearKnown: Source | undefined): string {
+    const { hiding } = this;
+    if (!hiding && text.length < CARD_DIGITS.min) return text;
+    const verdict = this.#verdict;
+    const spans = digitRuns(text).flatMap((run) => {
+      const label =
+        this.#cardLabel(run) ??
+        verdict.hidden.find((number) => isPartOf(run, number, source))?.label ??
+        this.#known.find((number) => isPartOf(run, number, nearKnown))?.label ??
+        (undecided && verdict.undecided && isPartOf(run, verdict.undecided, source) ? LABELS.undecided : undefined);
+      return label ? { ...run, label } : [];
+    });
+    return replaceSpans(text, spans);
+  }
+
+  /** A whole card number is masked wherever it comes from, and from then on its parts are too. */
+  #cardLabel({ digits, groups, labelled }: DigitRun): string | undefined {
+    if (labelled || digits.length < CARD_DIGITS.min || !this.#rules().cards) return undefined;
+    const card = cardNumberIn(groups.map((group) => group.digits));
+    if (card) this.#learn({ label: LABELS.card, parts: [card] });
+    return card && LABELS.card;
+  }
+
+  #learn(number: HiddenNumber): void {
+    const key = number.parts.join(' ');
+    if (this.#known.some(({ parts }) => parts.join(' ') === key)) return;
+    // The oldest stay, since a tool that lists many cards must not push out the caller's own.
+    if (this.#known.length >= MAX_KNOWN && number.parts.length === 1) return;
+    this.#known = [...this.#known, number];
+    this.version++;
+  }
+
+  #note(text: string): void {
+    const topic = topicOf(text);
+    if (!topic) return;
+    this.#topic = topic === 'unclear' ? undefined : topic;
+    if (topic === 'card' && !this.#verdict.complete) this.#turnsWithoutDigits = 0;
+  }
+
+  #added(now: number): void {
+    this.#turnsWithoutDigits = 0;
+    this.#activeAt = now;
+    this.rejudge();
+  }
+}

@@ -1,0 +1,256 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Occurrence } from '../contracts/events.ts';
+import type { MutedSpan, SessionHost, Snapshot } from '../contracts/session.ts';
+import { inJson, redactEvent, type TextKind } from '../hooks/redaction.ts';
+import { LABELS, type Rules } from './dictation.ts';
+import { Muting, spanOf } from './muting.ts';
+import { NumberMask, type NumberMemory, type Source } from './number-mask.ts';
+import { mayHoldDigits } from './number-words.ts';
+import { processSealer, type Sealer } from './sealer.ts';
+import { concealSecrets } from './secret-digits.ts';
+import { type Originals, restoreSnapshot, SnapshotMask } from './snapshot-mask.ts';
+
+/** An event that was stored with undecided digits masked, as it will be stored if they prove harmless. */
+interface ProvisionalEvent {
+  readonly id: string;
+  readonly event: Occurrence;
+}
+
+/** What a snapshot holds in encrypted form. */
+interface Sealed {
+  readonly secrets: string[];
+  readonly numbers: NumberMemory | undefined;
+  readonly provisional: ProvisionalEvent[];
+  readonly originals: Originals;
+}
+
+/** The user's `redact` hooks, as one function. Undefined if there are none. */
+export type Redact = ((text: string) => string) | undefined;
+
+export interface RedactorOptions {
+  readonly host: Pick<SessionHost, 'clock' | 'report'>;
+  /** Without one, the call's snapshots can be opened only in this process. */
+  readonly sealer?: Sealer | undefined;
+  readonly resume?: Snapshot | undefined;
+  /** Nothing of the call is stored, so its numbers need no masking. */
+  readonly ephemeral?: boolean | undefined;
+}
+
+/** Past this many, the dictation counts as over, so that a checkpoint stays small. */
+const MAX_PROVISIONAL = 64;
+const UNREADABLE =
+  "The encrypted part of the checkpoint cannot be opened here, so the call goes on without its secret digits and card numbers. Give every node the same secret for the call's gateway";
+
+function sourceOf({ type }: Occurrence): Source {
+  return type === 'caller_said' ? 'caller' : type === 'agent_said' || type === 'awaiting_keys' ? 'agent' : 'data';
+}
+
+function sealedIn({ sealed }: Snapshot, sealer: Sealer): Sealed | undefined {
+  return sealed === undefined ? undefined : sealer.open(sealed);
+}
+
+/** A stored snapshot as the call will go on from it. */
+export function unmaskSnapshot(snapshot: Snapshot, sealer: Sealer): Snapshot {
+  return restoreSnapshot(snapshot, sealedIn(snapshot, sealer)?.originals ?? []);
+}
+
+/** Stands between a call and all that is stored of it: its events, checkpoints, briefings and recording. */
+export class Redactor {
+  /** The snapshot that the call goes on from, with its masked numbers restored. */
+  readonly resume: Snapshot | undefined;
+  readonly sealer: Sealer;
+  /** There is a provisional event that the last snapshot lacks, and that a crash would leave masked. */
+  unsaved = false;
+  readonly #options: RedactorOptions;
+  readonly #numbers: NumberMask;
+  readonly #snapshots: SnapshotMask;
+  readonly #muting: Muting;
+  readonly #secrets: string[];
+  #provisional: ProvisionalEvent[];
+  /** Stretches of audio that wait for the dictation's end, with what was said or keyed in each. */
+  #heldAudio: { span: MutedSpan; text: string; readonly keyed?: true }[] = [];
+  #redact: Redact;
+  #cards = true;
+  /** Until the agent is known, so are its rules, and nothing may be found harmless. */
+  #hasRules = false;
+
+  constructor(options: RedactorOptions) {
+    const { host, sealer = processSealer, resume } = options;
+    const sealed = resume && sealedIn(resume, sealer);
+    this.#options = options;
+    this.sealer = sealer;
+    this.#secrets = sealed?.secrets ?? [];
+    this.#provisional = sealed?.provisional ?? [];
+    this.#numbers = new NumberMask(() => this.#rules, host.clock.now(), sealed?.numbers);
+    this.#snapshots = new SnapshotMask(this.#numbers, (piece, kind) => this.#redactStored(piece, kind));
+    this.#muting = new Muting(host.clock.now());
+    this.resume = resume && restoreSnapshot(resume, sealed?.originals ?? []);
+    if (resume?.sealed && !sealed) host.report({ type: 'error', source: 'agent', message: UNREADABLE });
+  }
+
+  get hasSecrets(): boolean {
+    return this.#secrets.length > 0;
+  }
+
+  use(redact: Redact, cards: boolean): void {
+    this.#redact = redact;
+    this.#cards = cards;
+    this.#hasRules = true;
+    this.#rulesChanged();
+  }
+
+  /** From now on these digits are hidden wherever they turn up, even from the live call. */
+  keepSecret(digits: string): void {
+    if (!this.#secrets.includes(digits)) this.#secrets.push(digits);
+    this.#rulesChanged();
+  }
+
+  conceal(text: string): string {
+    return concealSecrets(text, this.#secrets);
+  }
+
+  /** Takes each transcript, interim ones too, before any is part of a turn. */
+  transcribed(text: string): void {
+    if (mayHoldDigits(text)) this.#muting.digitsTranscribed();
+  }
+
+  pressed(key: string): void {
+    const now = this.#now;
+    const last = this.#heldAudio.findLast(({ keyed }) => keyed);
+    const span = spanOf('caller', now, now);
+    if (!this.#numbers.pressed(key, now) || !last) {
+      if (!/\d/.test(key)) return;
+      this.#heldAudio.push({ span, text: key, keyed: true });
+      this.#muting.hold(span);
+    } else if (/\d/.test(key)) {
+      last.text += key;
+      last.span.to = span.to;
+    }
+  }
+
+  /** `transcribed` says that final transcripts cover all that the caller has said. */
+  tick(now: number, transcribed: boolean): void {
+    this.#muting.tick(now, transcribed);
+    if (!transcribed || this.#muting.dictating) return;
+    if (this.#numbers.isOver(now) || this.#provisional.length >= MAX_PROVISIONAL) this.#conclude();
+  }
+
+  report(event: Occurrence): void {
+    const { host } = this.#options;
+    if (event.type === 'caller_said' || event.type === 'agent_said') this.#hear(event);
+    const redacted = redactEvent(event, (text) => this.#redactText(text));
+    const masked = redacted === event ? event : this.#maskEvent(redacted, true);
+    if (!this.#numbers.undecided || isDeepStrictEqual(masked, this.#maskEvent(redacted, false))) {
+      host.report(masked);
+      return;
+    }
+    const id = randomUUID();
+    this.#provisional.push({ id, event: redacted });
+    this.unsaved = true;
+    host.report({ ...masked, provisional: id });
+  }
+
+  /** Reports an error whose `lead` must be stored even if it is the `redact` hook that has failed. */
+  reportFailure(lead: string, detail: string): void {
+    const message = lead + this.#numbers.mask(this.#redactText(detail), 'data', true);
+    this.#options.host.report({ type: 'error', source: 'agent', message });
+  }
+
+  storable(snapshot: Snapshot): Snapshot {
+    const { cards } = this.#rules;
+    this.unsaved = false;
+    const { masked, originals } = this.#snapshots.mask(snapshot, this.hasSecrets || !!this.#redact, cards);
+    const numbers = this.#numbers.memory();
+    if (!this.hasSecrets && !numbers && originals.length === 0) return masked;
+    const sealed: Sealed = { secrets: this.#secrets, numbers, provisional: this.#provisional, originals };
+    return { ...masked, sealed: this.sealer.seal(sealed) };
+  }
+
+  /** A warm transfer's person hears no secret or card number. What the hook redacts they hear, and no store holds. */
+  briefing(text: string): { briefing: string; sealedBriefing?: string } {
+    const concealed = this.conceal(text);
+    const spoken = this.#numbers.mask(concealed, 'agent', false);
+    const briefing = this.#numbers.mask(this.#redactText(concealed), 'agent', true);
+    return briefing === spoken ? { briefing } : { briefing, sealedBriefing: this.sealer.seal(spoken) };
+  }
+
+  /** `quiet` says that nobody speaks and nothing is pending. */
+  mutedSpans(quiet: boolean): MutedSpan[] {
+    const now = this.#now;
+    if (quiet) this.#muting.quiet(now);
+    return this.#muting.spans(now, this.#numbers.hiding || this.hasSecrets);
+  }
+
+  /** The call is over, so no more digits will come. */
+  close(): void {
+    if (!this.#numbers.undecided && !this.#numbers.expectsCard) this.#muting.releaseCaller();
+    this.#conclude();
+  }
+
+  get #now(): number {
+    return this.#options.host.clock.now();
+  }
+
+  get #rules(): Rules {
+    if (this.#options.ephemeral) return { cards: false, secrets: [] };
+    const redact = this.#redact;
+    return { cards: this.#cards, secrets: this.#secrets, redacts: redact && ((text) => redact(text) !== text) };
+  }
+
+  #rulesChanged(): void {
+    this.#snapshots.forget();
+    this.#numbers.rejudge();
+  }
+
+  #redactText(text: string): string {
+    const concealed = this.conceal(text);
+    return this.#redact?.(concealed) ?? concealed;
+  }
+
+  /** `call.state` and the call's own memory are not words, so the hook does not see them. */
+  #redactStored(text: string, kind: TextKind): string {
+    if (kind === 'memory' || !(this.hasSecrets || this.#redact)) return text;
+    if (kind === 'state') return inJson(text, (piece) => this.conceal(piece));
+    return kind === 'tool' ? inJson(text, (piece) => this.#redactText(piece)) : this.#redactText(text);
+  }
+
+  #maskEvent(event: Occurrence, undecided: boolean): Occurrence {
+    const { version } = this.#numbers;
+    const masked = redactEvent(event, (text) => this.#numbers.mask(text, sourceOf(event), undecided));
+    // A card that came to light late in the event may have parts earlier in it.
+    return version === this.#numbers.version ? masked : this.#maskEvent(event, undecided);
+  }
+
+  /** Follows what was said, and decides what becomes of its audio. */
+  #hear({ type, text, speech }: Extract<Occurrence, { type: 'caller_said' | 'agent_said' }>): void {
+    const now = this.#now;
+    const speaker = type === 'caller_said' ? 'caller' : 'agent';
+    const concealed = this.conceal(text);
+    if (speaker === 'caller') this.#numbers.callerSaid(concealed, now);
+    else this.#numbers.agentSaid(concealed, now);
+    const span = this.#muting.lineEnded(speaker, speech, now);
+    const hasSecret = this.hasSecrets && concealed.includes(LABELS.secret);
+    if (hasSecret || this.#isSensitive(concealed, speaker, false)) this.#muting.decide(span, true);
+    else if (this.#numbers.undecided && this.#isSensitive(concealed, speaker, true)) {
+      this.#heldAudio.push({ span, text: concealed });
+      this.#muting.hold(span);
+    }
+  }
+
+  #isSensitive(text: string, source: Source, undecided: boolean): boolean {
+    return this.#numbers.mask(text, source, undecided) !== text;
+  }
+
+  /** Gives the provisional events and the held audio their final form. */
+  #conclude(): void {
+    if (!this.#hasRules) return;
+    for (const { id, event } of this.#provisional)
+      this.#options.host.report({ type: 'revised', id, event: this.#maskEvent(event, false) });
+    for (const { span, text } of this.#heldAudio)
+      this.#muting.decide(span, this.#isSensitive(text, span.speaker, false));
+    this.#provisional = [];
+    this.#heldAudio = [];
+    this.#numbers.conclude();
+  }
+}

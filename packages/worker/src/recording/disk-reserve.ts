@@ -1,0 +1,42 @@
+import { statfs } from 'node:fs/promises';
+import { dirname } from 'node:path';
+
+const CHECK_EVERY_MS = 1000;
+/** What recordings leave free for call records, or half of a volume that is smaller than twice this. */
+const RESERVE_BYTES = 512 * 1024 * 1024;
+/** Recording resumes only this far above the reserve, so that it does not stop and start at every check. */
+const RESUME_FACTOR = 1.1;
+
+export interface DiskSpace {
+  readonly freeBytes: number;
+  readonly reserveBytes: number;
+}
+
+/** Watches the free space of a folder's volume, once for all of a worker's calls. */
+export class DiskReserve {
+  /** The free space is under the reserve. */
+  low = false;
+  readonly #folder: string;
+  readonly #onChange: (low: boolean, space: DiskSpace) => void;
+
+  constructor(folder: string, onChange: (low: boolean, space: DiskSpace) => void) {
+    this.#folder = folder;
+    this.#onChange = onChange;
+  }
+
+  /** Resolves after the first check. The later ones do not keep the process alive. */
+  async watch(): Promise<void> {
+    // The folder is made with the first recording. If neither can be read, the writes will fail and say why.
+    const volume = await statfs(this.#folder)
+      .catch(() => statfs(dirname(this.#folder)))
+      .catch(() => undefined);
+    setTimeout(() => void this.watch(), CHECK_EVERY_MS).unref();
+    if (!volume) return;
+    const freeBytes = volume.bavail * volume.bsize;
+    const reserveBytes = Math.min(RESERVE_BYTES, (volume.blocks * volume.bsize) / 2);
+    const low = freeBytes < reserveBytes * (this.low ? RESUME_FACTOR : 1);
+    if (low === this.low) return;
+    this.low = low;
+    this.#onChange(low, { freeBytes, reserveBytes });
+  }
+}

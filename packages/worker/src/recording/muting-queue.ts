@@ -1,0 +1,75 @@
+import { type AudioFormat, ByteQueue, byteLengthOf } from '@trunkline/audio';
+import type { MutedSpan } from '@trunkline/conversation';
+import type { Piece } from './stereo-file.ts';
+
+const FRAME_BYTES = 4;
+/** Past this much audio in memory, the oldest undecided piece is silenced and written. It is 4 minutes of a phone call. */
+const MAX_HELD_BYTES = 8 * 1024 * 1024;
+
+function interleave(left: Uint8Array, right: Uint8Array): Uint8Array {
+  const frames = new Uint8Array(2 * left.length);
+  for (let at = 0; at < left.length; at += 2) {
+    frames[2 * at] = left[at] as number;
+    frames[2 * at + 1] = left[at + 1] as number;
+    frames[2 * at + 2] = right[at] as number;
+    frames[2 * at + 3] = right[at + 1] as number;
+  }
+  return frames;
+}
+
+/** Joins the two channels into pieces, and keeps each in memory until it is known what of it must be silenced. */
+export class MutingQueue {
+  readonly #format: AudioFormat;
+  readonly #channels = [new ByteQueue(), new ByteQueue()] as const;
+  #held: Piece[] = [];
+  #position: number;
+
+  constructor(format: AudioFormat, fromMs: number) {
+    this.#format = format;
+    this.#position = this.#positionOf(fromMs);
+  }
+
+  /** Channel 0 is the caller's. Returns whether that has completed a piece. */
+  add(channel: 0 | 1, audio: Uint8Array): boolean {
+    const [left, right] = this.#channels;
+    this.#channels[channel].push(audio);
+    const length = Math.min(left.length, right.length);
+    if (length === 0) return false;
+    this.#held.push({ frames: interleave(left.take(length), right.take(length)), position: this.#position });
+    this.#position += 2 * length;
+    return true;
+  }
+
+  /** Removes the pieces that no undecided span touches or, with `all`, every piece. What spans cover is silenced. */
+  take(spans: readonly MutedSpan[], all: boolean): Piece[] {
+    let excess = this.#held.reduce((bytes, { frames }) => bytes + frames.length, -MAX_HELD_BYTES);
+    const taken: Piece[] = [];
+    const held: Piece[] = [];
+    for (const piece of this.#held) {
+      const touching = spans
+        .map((span) => ({ ...span, ...this.#bytesOf(span, piece) }))
+        .filter(({ from, to }) => from < to);
+      if (!all && excess <= 0 && touching.some(({ decided }) => !decided)) {
+        held.push(piece);
+        continue;
+      }
+      for (const { speaker, from, to } of touching) {
+        if (speaker === 'agent') piece.frames.fill(0, from, to);
+        else for (let at = from; at < to; at += FRAME_BYTES) piece.frames[at] = piece.frames[at + 1] = 0;
+      }
+      excess -= piece.frames.length;
+      taken.push(piece);
+    }
+    this.#held = held;
+    return taken;
+  }
+
+  #bytesOf({ from, to }: MutedSpan, { frames, position }: Piece): { from: number; to: number } {
+    const within = (ms: number) => Math.min(frames.length, Math.max(0, this.#positionOf(ms) - position));
+    return { from: within(from), to: within(to) };
+  }
+
+  #positionOf(ms: number): number {
+    return 2 * byteLengthOf(this.#format, Math.max(0, ms));
+  }
+}
