@@ -31,6 +31,8 @@ export interface NodeOptions {
   readonly writeRecord: RecordWriter;
   /** False while too many call records wait in memory for the disk. */
   readonly mayAdmit?: () => boolean;
+  /** False while call records cannot be stored. */
+  readonly keepsRecords?: () => boolean;
   readonly log: Logger;
 }
 
@@ -168,7 +170,9 @@ export class Node {
   }
 
   #announce(): void {
-    this.directory.announce(this.status);
+    // A load balancer sends nothing to a node that is not ready, so its peers must not count on its seats.
+    const ready = this.#options.keepsRecords?.() ?? true;
+    this.directory.announce({ ...this.status, ...(!ready && { freeSeats: 0 }) });
     this.shareDisabledProviders();
   }
 

@@ -62,7 +62,8 @@ export class Reception {
     if (status.state === 'ended') return afterEnding(status.ending);
     const awayMs = Date.now() - ticket.issuedAt;
     // A directory that has been there all along would know of the call if its stream had ever opened.
-    const witnessed = this.#node.directory.healthy && performance.timeOrigin < ticket.issuedAt;
+    const lookUpFailed = status.state === 'unknown' && status.lookUpFailed;
+    const witnessed = this.#node.directory.healthy && !lookUpFailed && performance.timeOrigin < ticket.issuedAt;
     const begun = ticket.begun || status.state === 'live' || awayMs > (witnessed ? SLOW_RETURN_MS : QUICK_RETURN_MS);
     const attempt = begun && awayMs > QUICK_RETURN_MS ? 0 : ticket.attempt + 1;
     if (attempt > MAX_QUICK_RETURNS) return begun ? { kind: 'hang_up' } : this.#overflow('full');
