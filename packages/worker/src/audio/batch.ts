@@ -9,6 +9,8 @@ export interface StreamSpec {
 
 /** One tick's work for the pool, done in the order of its fields. */
 export interface Batch {
+  /** `open` lists every stream, and the thread is to forget those that it knew. A new thread takes no other batch. */
+  readonly restart: boolean;
   readonly open: readonly StreamSpec[];
   /** Written by a `ChunkWriter`. */
   readonly chunks: Uint8Array;
@@ -17,12 +19,14 @@ export interface Batch {
 }
 
 export interface BatchResult {
-  /** Stream id, probability and level of each VAD window. */
+  /** For each VAD window: its stream's id, its number in that stream, its probability and its level. */
   readonly windows: Float64Array;
   readonly chunks: Uint8Array;
+  /** The streams that failed, and that the thread has closed. */
+  readonly failures: readonly { readonly id: number; readonly message: string }[];
 }
 
-const HEADER_BYTES = 8;
+const HEADER_BYTES = 16;
 
 /** Packs many streams' audio into one buffer, which crosses to the other thread without a copy. */
 export class ChunkWriter {
@@ -34,19 +38,23 @@ export class ChunkWriter {
     return this.#length;
   }
 
-  write(id: number, audio: Uint8Array): void {
+  /** `position` counts the bytes of the stream before `audio`, so that its reader can tell when some are missing. */
+  write(id: number, audio: Uint8Array, position = 0): void {
     const end = this.#length + HEADER_BYTES + audio.length;
     if (end > this.#bytes.length) this.#grow(2 * end);
     this.#view.setUint32(this.#length, id, true);
     this.#view.setUint32(this.#length + 4, audio.length, true);
+    this.#view.setFloat64(this.#length + 8, position, true);
     this.#bytes.set(audio, this.#length + HEADER_BYTES);
     this.#length = end;
   }
 
-  take(): Uint8Array<ArrayBuffer> {
-    const taken = this.#bytes.slice(0, this.#length);
+  copy(): Uint8Array<ArrayBuffer> {
+    return this.#bytes.slice(0, this.#length);
+  }
+
+  clear(): void {
     this.#length = 0;
-    return taken;
   }
 
   #grow(size: number): void {
@@ -57,12 +65,15 @@ export class ChunkWriter {
   }
 }
 
-export function readChunks(chunks: Uint8Array, onChunk: (id: number, audio: Uint8Array) => void): void {
+export function readChunks(
+  chunks: Uint8Array,
+  onChunk: (id: number, audio: Uint8Array, position: number) => void,
+): void {
   const view = new DataView(chunks.buffer, chunks.byteOffset, chunks.byteLength);
   for (let at = 0; at < chunks.length; ) {
     const from = at + HEADER_BYTES;
     const to = from + view.getUint32(at + 4, true);
-    onChunk(view.getUint32(at, true), chunks.subarray(from, to));
+    onChunk(view.getUint32(at, true), chunks.subarray(from, to), view.getFloat64(at + 8, true));
     at = to;
   }
 }

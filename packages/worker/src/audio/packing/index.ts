@@ -42,10 +42,14 @@ async function writer(format: PackedFormat): Promise<(samples: Float32Array) => 
 
 const OPUS_RATES = [8000, 12_000, 16_000, 24_000, 48_000];
 
-/** An Opus stream has no rate of its own: the codec takes and gives any of its rates, which saves resampling. */
+/**
+ * An Opus stream has no rate of its own: the codec takes and gives any of its rates, which saves resampling. With any
+ * other rate, the native library crashes the whole process.
+ */
 function atRateOf(other: PackedFormat, format: PackedFormat): PackedFormat {
-  const direct = format.packing === 'ogg-opus' && OPUS_RATES.includes(other.sampleRate);
-  return direct ? { ...format, sampleRate: other.sampleRate } : format;
+  if (format.packing !== 'ogg-opus') return format;
+  const sampleRate = [other.sampleRate, format.sampleRate].find((rate) => OPUS_RATES.includes(rate));
+  return { ...format, sampleRate: sampleRate ?? 48_000 };
 }
 
 /** A `Converter` whose ends may be packed. Chunks may be cut anywhere. */

@@ -62,7 +62,7 @@ export function opusUnpacker(sampleRate: number): (ogg: Uint8Array) => Uint8Arra
     try {
       return new Uint8Array(decoder.decode(packet));
     } catch {
-      // A damaged packet costs its own 20 ms, and not the batch that other calls' audio is in.
+      // A damaged packet costs its own 20 ms, and not the whole stream.
       return [];
     }
   };
