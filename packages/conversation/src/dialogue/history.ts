@@ -6,6 +6,9 @@ export const OUTCOME_UNKNOWN = JSON.stringify({
   note: 'This tool started and its result was lost. It may or may not have taken effect. Do not claim either; check, or tell the caller.',
 });
 
+/** An old result keeps its start, where an id or a status usually is. Escaping that start may double its length. */
+const SHORT_RESULT = { kept: 200, whole: 440 };
+
 /** A tool call in the history. It reads as of unknown outcome until `result` is set, so no call is ever unpaired. */
 export interface ToolRecord {
   readonly call: ToolCall;
@@ -36,6 +39,19 @@ function sizeOf(entry: Entry): number {
     (size, { call, result }) => size + 3 * overhead + call.arguments.length + (result ?? OUTCOME_UNKNOWN).length,
     overhead + entry.written.length,
   );
+}
+
+function toolsOf(entry: Entry): readonly ToolRecord[] {
+  return entry.role === 'assistant' ? entry.tools : [];
+}
+
+/** The start of a result, in the shape that shows how its call went. Shortening it again changes nothing. */
+function shortened(result: string): string {
+  if (result.length <= SHORT_RESULT.whole) return result;
+  // Half of a number or a word would be a wrong one, and half of a secret could no longer be masked.
+  const start = result.slice(0, SHORT_RESULT.kept).replace(/(?:\d[\d .-]*)?\w*[\ud800-\udbff]?$/, '');
+  if (result.startsWith('{"outcome":"unknown"')) return JSON.stringify({ outcome: 'unknown', error: start });
+  return JSON.stringify(/^\{"error":"(?:[^"\\]|\\.)*"\}$/.test(result) ? { error: start } : { truncated: start });
 }
 
 /** Adds a message, joining it to the last one if the same side spoke both. */
@@ -93,17 +109,32 @@ export class History {
     return messages;
   }
 
-  /** Drops the oldest turns, a quarter of the limit at a time, so that a provider's prompt cache mostly holds. */
+  /**
+   * Shortens old tool results and, if that is not enough, drops the oldest turns. It frees a quarter of the limit at a
+   * time, so that a provider's prompt cache mostly holds.
+   */
   trim(maxCharacters: number): void {
     const entries = this.#entries;
+    const target = maxCharacters * 0.75;
     let size = entries.reduce((total, entry) => total + sizeOf(entry), 0);
     if (size <= maxCharacters) return;
     let question = entries.findLastIndex(({ role }) => role === 'user');
-    for (; question > 0 && (size > maxCharacters * 0.75 || entries[0]?.role !== 'user'); question--) {
+    // The model has yet to read the results of this turn's latest step, or is answering from them.
+    const latest = entries.slice(question + 1).findLast((entry) => toolsOf(entry).length > 0);
+    for (const record of entries.flatMap((entry) => (entry === latest ? [] : toolsOf(entry)))) {
+      if (size <= target || record.result === undefined) continue;
+      size -= record.result.length;
+      record.result = shortened(record.result);
+      size += record.result.length;
+    }
+    // Those results will be shortened in their turn, so they may push out no more than a quarter of the history.
+    if (latest) size -= Math.max(0, sizeOf(latest) - (maxCharacters - target));
+    if (size <= maxCharacters) return;
+    for (; question > 0 && (size > target || entries[0]?.role !== 'user'); question--) {
       size -= sizeOf(entries.shift() as Entry);
     }
     // One turn can outgrow the limit by itself: its question and its latest step stay.
-    while (size > maxCharacters && entries.length > question + 2)
+    while (size > maxCharacters && entries.length > question + 2 && entries[question + 1] !== latest)
       size -= sizeOf(entries.splice(question + 1, 1)[0] as Entry);
   }
 }
