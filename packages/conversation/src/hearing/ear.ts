@@ -2,6 +2,7 @@ import { type AudioFormat, byteLengthOf, durationMs } from '@trunkline/audio';
 import type { Agent } from '../contracts/agent.ts';
 import type { Transcript } from '../contracts/providers.ts';
 import { type AudioSink, type SessionHost, VAD_WINDOW_MS } from '../contracts/session.ts';
+import { messageOf } from '../errors.ts';
 import type { Meter } from '../meter.ts';
 import { Tape } from '../tape.ts';
 import { EchoDetector } from './echo.ts';
@@ -38,7 +39,7 @@ export interface EarListener {
   voiceChanged(began: boolean): void;
   /** The audio behind the interim transcript is being transcribed again. */
   replaying(): void;
-  /** No STT provider is left. */
+  /** No STT provider is left, or the caller's audio cannot be processed. */
   failed(): void;
 }
 
@@ -103,8 +104,10 @@ export class Ear {
     if (!this.#vad) {
       this.#windowAt = this.#host.clock.now();
       this.voice.positionMs = durationMs(this.#format, this.#tape.start);
-      this.#vad = this.#host.audio.detectVoice(this.#format, (probability, level) =>
-        this.#onWindow(probability, level),
+      this.#vad = this.#host.audio.detectVoice(
+        this.#format,
+        (probability, level) => this.#onWindow(probability, level),
+        (error) => this.#fail(error),
       );
       if (this.#tape.end > 0) this.#vad.write(this.#tape.read());
     }
@@ -237,19 +240,26 @@ export class Ear {
     this.#closeStream();
     this.streamsWords = false;
     this.listener?.replaying();
-    this.#transcriber = new Transcriber(this.#host, agent, this.#tape, {
-      transcript: (transcript) => this.#onTranscript(transcript),
-      failedOver: (failover) => this.#host.report({ type: 'failover', ...failover }),
-      error: ({ message }) => {
-        this.#closeStream();
-        this.#host.report({ type: 'error', source: 'stt', message });
-        this.listener?.failed();
-      },
-    });
+    try {
+      this.#transcriber = new Transcriber(this.#host, agent, this.#tape, {
+        transcript: (transcript) => this.#onTranscript(transcript),
+        failedOver: (failover) => this.#host.report({ type: 'failover', ...failover }),
+        error: (error) => this.#fail(error),
+      });
+    } catch (error) {
+      this.#fail(error);
+      return;
+    }
     if (this.#unansweredMs === undefined) return;
     this.#transcriber.sendUpTo(this.#unansweredMs);
     this.#transcriber.speechStarted();
     this.#finalized = false;
+  }
+
+  #fail(error: unknown): void {
+    this.#closeStream();
+    this.#host.report({ type: 'error', source: 'stt', message: messageOf(error) });
+    this.listener?.failed();
   }
 
   #closeStream(): void {

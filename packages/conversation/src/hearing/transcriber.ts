@@ -2,8 +2,11 @@ import { type AudioFormat, byteLengthOf, durationMs, sameFormat } from '@trunkli
 import type { Agent } from '../contracts/agent.ts';
 import type { SttListener, SttStream } from '../contracts/providers.ts';
 import type { AudioSink, SessionHost } from '../contracts/session.ts';
+import { asProviderError } from '../errors.ts';
 import type { Meter } from '../meter.ts';
+import { providerFormat } from '../provider-format.ts';
 import type { Tape } from '../tape.ts';
+import { withoutAnnotations } from './annotations.ts';
 
 /** A resampler holds back this much at most, waiting for the samples after it. */
 const FILTER_TAIL_MS = 40;
@@ -21,7 +24,7 @@ export class Transcriber {
   #meteredMs: number;
   #finalizeAfterMs = Number.POSITIVE_INFINITY;
 
-  /** The listener gets `audioEndMs` as a position on the tape. */
+  /** The listener gets `audioEndMs` as a position on the tape, and text without annotations. */
   constructor(host: SessionHost, agent: Agent, tape: Tape, listener: SttListener) {
     this.#provider = agent.stt.name;
     this.#line = host.line.input;
@@ -29,24 +32,29 @@ export class Transcriber {
     this.sent = tape.start;
     const originMs = this.sentMs;
     this.#convertedMs = this.#meteredMs = originMs;
-    const format = agent.stt.formatFor(this.#line);
+    const format = providerFormat(agent.stt, this.#line);
     const options = { format, language: agent.language };
     const onTape: SttListener = {
       ...listener,
       transcript(transcript) {
         const { audioEndMs } = transcript;
-        listener.transcript(
-          audioEndMs === undefined ? transcript : { ...transcript, audioEndMs: originMs + audioEndMs },
-        );
+        const text = withoutAnnotations(transcript.text);
+        listener.transcript({
+          ...transcript,
+          text,
+          ...(audioEndMs !== undefined && { audioEndMs: originMs + audioEndMs }),
+        });
       },
     };
     this.#stream = host.prepared?.takeStt(agent.stt, options, onTape) ?? agent.stt.open(options, onTape);
     if (sameFormat(format, this.#line)) return;
-    this.#conversion = host.audio.convert(this.#line, format, (audio) => {
+    const write = (audio: Uint8Array) => {
       this.#convertedMs += durationMs(format, audio.length);
       this.#stream.write(audio);
       this.#finalizeIfDue();
-    });
+    };
+    const failed = (error: Error) => listener.error(asProviderError(error));
+    this.#conversion = host.audio.convert(this.#line, format, write, false, failed);
   }
 
   get sentMs(): number {

@@ -10,6 +10,8 @@ import { MAX_TURN_CHARACTERS, TurnWords } from './turn-words.ts';
 
 /** How long a final transcript is awaited: from a service that streams words, and from one that does not. */
 const FINAL_WAIT_MS = { streaming: 1000, batch: 3000 };
+/** A service that ends turns is given this long after its own time-out, for its message to arrive. */
+const SERVICE_GRACE_MS = 500;
 /** A sound that brings no new words for this long is background. */
 const WORDLESS_MS = 2500;
 /** Echo can be transcribed this long after the agent fell silent. */
@@ -42,6 +44,10 @@ export class TurnTaking {
   /** The turn began while the agent had more to say. */
   #overlapped = false;
   #backChannel = false;
+  /** For how long after the speech the service may hold this turn open. Undefined once it has ended the turn. */
+  #heldMs: number | undefined;
+  /** The service decides when a turn ends, and has ended this one. */
+  #endedByService = false;
   /** The silence before a move, until the caller is heard again. */
   #carriedMs: number | undefined;
 
@@ -65,15 +71,25 @@ export class TurnTaking {
     if (!this.#ear.voice.speaking) return;
     this.#endOfTurn.reset();
     this.#carriedMs = undefined;
+    this.#endedByService = false;
     if (this.#startedAt === undefined) this.#begin(now);
   }
 
-  transcript({ text, final }: Transcript, agent: Agent, now: number): void {
+  transcript({ text, final, endOfSpeech, endsTurnWithinMs }: Transcript, agent: Agent, now: number): void {
     const { words } = this;
     const before = words.text;
-    words.add(this.#withoutEcho(words.fresh(text, final), now), final);
+    const fresh = this.#withoutEcho(words.fresh(text, final), now);
+    words.add(fresh, final);
     if (final) this.#transcribedAt = now;
     if (words.text === '') return;
+    // Between turns such a service goes on sending empty transcripts, which hold nothing open.
+    if (final && endOfSpeech) {
+      this.#endedByService ||= this.#heldMs !== undefined;
+      this.#heldMs = undefined;
+    } else if (fresh !== '') {
+      this.#endedByService = false;
+      this.#heldMs = endsTurnWithinMs;
+    }
     if (this.#startedAt === undefined) this.#begin(now);
     if (words.text !== before) {
       this.#wordsAt = this.#transcribedAt = now;
@@ -116,7 +132,7 @@ export class TurnTaking {
     }
     if (tooLong) return 'over';
     const silentMs = this.silentMs(now) ?? 0;
-    const completeness = this.#endOfTurn.judge(this.words.text, silentMs, agent);
+    const completeness = this.#endedByService ? 'finished' : this.#endOfTurn.judge(this.words.text, silentMs, agent);
     if (transcribed && silentMs >= silenceNeededMs(completeness, agent)) return 'over';
     // An unfinished turn mostly goes on, so a reply to it is not started until its silence is nearly up.
     const likelyMs = completeness === 'unfinished' ? silenceNeededMs(completeness, agent) - HEAD_START_MS : 0;
@@ -143,8 +159,8 @@ export class TurnTaking {
   }
 
   #reset(now: number): string {
-    this.#startedAt = this.#carriedMs = undefined;
-    this.#backChannel = false;
+    this.#startedAt = this.#carriedMs = this.#heldMs = undefined;
+    this.#backChannel = this.#endedByService = false;
     if (this.words.text !== '') this.#takenAt = now;
     this.#endOfTurn.reset();
     return this.words.take();
@@ -152,15 +168,17 @@ export class TurnTaking {
 
   #transcribed(now: number): boolean {
     const ear = this.#ear;
-    if (ear.settled && !this.words.interim) return true;
+    // A paused reply does not wait for the service to end a sign of attention.
+    const heldMs = this.claimed ? this.#heldMs : undefined;
+    if (heldMs === undefined && ear.settled && !this.words.interim) return true;
     const waitMs = ear.streamsWords ? FINAL_WAIT_MS.streaming : FINAL_WAIT_MS.batch;
-    return now - Math.max(ear.voice.endedAt, this.#wordsAt) > waitMs;
+    return now - Math.max(ear.voice.endedAt, this.#wordsAt) > Math.max(waitMs, (heldMs ?? 0) + SERVICE_GRACE_MS);
   }
 
   /** The VAD, and not only STT, heard the caller speak in this turn. */
   #attested(now: number): boolean {
     const { endedAt } = this.#ear.voice;
-    return endedAt > this.#takenAt && now - endedAt < ATTEST_MS;
+    return endedAt > this.#takenAt && (now - endedAt < ATTEST_MS || this.#heldMs !== undefined || this.#endedByService);
   }
 
   #withoutEcho(text: string, now: number): string {
