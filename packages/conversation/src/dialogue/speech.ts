@@ -11,7 +11,7 @@ import { spanOf } from './timings.ts';
 
 /** Words that have waited this long for their sentence's end are spoken, if the line has nothing else to play. */
 const TRICKLE_MS = 1500;
-/** A full stop that no token has followed for this long ends its sentence. A model's tokens come far closer together. */
+/** A full stop that no token has followed for this long ends its sentence. Only a slow model's tokens come so far apart. */
 const PAUSE_MS = 300;
 
 /** What one reply says: it feeds the mouth, and keeps the history and the captions true to what is heard. */
@@ -37,8 +37,9 @@ export class Speech {
 
   write(text: string): void {
     const { agent, host } = this.#parts;
-    if (text === '') return;
+    // A token counts even if all its text was held back.
     this.#writtenAt = host.clock.now();
+    if (text === '') return;
     this.#chunker ??= new Chunker(languageOf(agent.language), (sentence) => this.#addWritten(sentence));
     if (!this.#chunker.waiting) this.#flushAt = this.#writtenAt + TRICKLE_MS;
     this.#chunker.write(text);
@@ -131,7 +132,7 @@ export class Speech {
   tick(now: number): void {
     const chunker = this.#chunker;
     if (!chunker?.waiting || this.#parts.mouth.queue.some(({ mark }) => !mark)) return;
-    if (now - this.#writtenAt >= PAUSE_MS) chunker.flushSentence();
+    if (now - this.#writtenAt >= PAUSE_MS && !this.#parts.agent.llm.slow) chunker.flushSentence();
     if (now < this.#flushAt) return;
     if (now - this.#writtenAt >= TRICKLE_MS) chunker.end();
     else chunker.flushWords();

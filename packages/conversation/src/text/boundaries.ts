@@ -45,6 +45,10 @@ function endsAtOnce(before: string, word: string, mark: string, { certainEndings
   return mark !== '.' || (certainEndings.has(lower) && !announcesCode?.test(before));
 }
 
+function mayBeAbbreviation(word: string, { guessesAbbreviations = false }: Language): boolean {
+  return guessesAbbreviations && /^[\p{L}\p{M}]{1,5}$/u.test(word);
+}
+
 /** `next` is the text after the full stop and its space. */
 function keepsFullStop(before: string, word: string, next: string, language: Language): boolean {
   const lower = word.toLowerCase();
@@ -57,14 +61,14 @@ function keepsFullStop(before: string, word: string, next: string, language: Lan
     return numbersList || language.dottedOrdinals === true || /^\p{Ll}/u.test(next);
   }
   // Where the abbreviations are not all listed, a short word is taken for one unless a sentence starts after it.
-  if (language.guessesAbbreviations && /^[\p{L}\p{M}]{1,5}$/u.test(word) && /^[\p{Ll}\p{Nd}]/u.test(next)) return true;
+  if (mayBeAbbreviation(word, language) && /^[\p{Ll}\p{Nd}]/u.test(next)) return true;
   return INITIALS.test(word);
 }
 
 /** Whether what follows a word decides if a full stop or comma after it ends a piece. */
 function dependsOnNext(word: string, mark: string, language: Language): boolean {
   if (ENDS_IN_CODE.test(word)) return true;
-  return mark === '.' && (language.guessesAbbreviations === true || /^(?:no|[ap]\.m)$/i.test(word));
+  return mark === '.' && (mayBeAbbreviation(word, language) || /^(?:no|[ap]\.m)$/i.test(word));
 }
 
 /**

@@ -47,6 +47,7 @@ export class ReplyWriter {
   #retract(): void {
     if (this.spoke) {
       reasoningFirst.add(this.#llm);
+      this.#reply.retract();
     }
     this.spoke = false;
     this.#withheld = undefined;
