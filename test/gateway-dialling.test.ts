@@ -78,6 +78,16 @@ describe.each(['twilio', 'telnyx', 'plivo', 'vonage', 'jambonz'])('%s', (name) =
     }),
   );
 
+  test(
+    'takes the shortest ringing time that the config allows',
+    withCleanUp(async (own) => {
+      const carrier = own(await startSimulatedCarrier({ callee: () => 'no_answer' }));
+      const control = controlOf(name, carrier.gateways[name]);
+      await control.dial({ ...request(own(await startHooks(control)).url, FROM), ringMs: 1000 });
+      expect(carrier.calls).toMatchObject([{ ringMs: name === 'telnyx' ? 5000 : 1000 }]);
+    }),
+  );
+
   test('cannot dial without an account', () => {
     expect(controlOf(name, { ...simulatedGateways('secret')[name] }).dial).toBeUndefined();
   });

@@ -158,7 +158,7 @@ test.each(['twilio', 'telnyx', 'plivo', 'exotel'])(
 );
 
 test.each([
-  ['telnyx', { event: 'start', start: { media_format: { encoding: 'G722', sample_rate: 8000 } } }, 'G722/8000'],
+  ['telnyx', { event: 'start', start: { media_format: { encoding: 'OPUS', sample_rate: 8000 } } }, 'OPUS/8000'],
   ['exotel', { event: 'start', start: { media_format: { encoding: 'base64', sample_rate: '16000' } } }, 'base64/16000'],
   ['asterisk', { event: 'MEDIA_START', format: 'alaw' }, 'alaw'],
 ])('%s audio in another format is refused by name', (name, message, format) => {

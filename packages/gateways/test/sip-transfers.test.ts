@@ -6,7 +6,7 @@ const DESK = '+12025550142';
 const REFUSED = { status: 603, reason: 'Decline', tried: false };
 
 /** A link whose REFERs wait for `report`, and whose own calls ring until they are cancelled. */
-function startLink() {
+function startLink(parties) {
   const told = [];
   const referrals = [];
   const call = {
@@ -18,8 +18,9 @@ function startLink() {
   };
   const dial = ({ signal }) =>
     new Promise((resolve) => signal.addEventListener('abort', () => resolve({ response: { status: 487 } })));
-  const exchange = { agent: { dial }, log: { warn() {} }, trunkUrl: () => 'sip:pbx.example', destinationOf() {} };
-  const link = new SipLink(call, { ssrc: 1 }, new Transfers(exchange));
+  const settings = () => ({ trunk: { url: 'sip:pbx.example' }, transferBy: 'refer' });
+  const exchange = { agent: { dial }, log: { warn() {} }, settings, destinationOf() {} };
+  const link = new SipLink(call, { ssrc: 1, ...parties }, new Transfers(exchange));
   link.tell({ ended: (ending) => told.push(ending), transferFailed: (why) => told.push(why) });
   const report = (outcome) => settled(referrals.at(-1)(outcome));
   const bye = () => settled(Object.assign(call, { over: true }).listener.ended('hung_up'));
@@ -35,6 +36,12 @@ test('a REFER whose call fails leaves the caller on the line, and may be tried a
   link.transfer(DESK);
   await report({ status: 200, reason: 'OK', tried: true });
   expect([told[1], call.over]).toEqual([{ reason: 'transferred', transferTo: DESK }, true]);
+});
+
+test('a REFER whose call fails at Asterisk ends the call, since the caller has left it', async () => {
+  const { call, told, report } = startLink({ asterisk: true });
+  await report({ status: 486, reason: 'Busy Here', tried: true });
+  expect([told, call.over]).toEqual([[{ reason: 'transfer_failed' }], true]);
 });
 
 test('a peer that hangs up on a REFER has taken the call over', async () => {

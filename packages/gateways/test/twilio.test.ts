@@ -83,7 +83,7 @@ describe('TwiML', () => {
         response.redirect({ method: 'POST' }, stream.resumeUrl);
       }),
     );
-    expect(control.reply({ kind: 'dial', number: 'sip:desk@example.com' }).body).toBe(
+    expect(control.reply({ kind: 'dial', number: 'sip:desk@example.com' }, { body: '' }).body).toBe(
       build((response) => response.dial().sip('sip:desk@example.com')),
     );
     expect(control.reply({ kind: 'refuse', why: 'busy' }).body).toBe(
@@ -92,7 +92,7 @@ describe('TwiML', () => {
   });
 
   test('a number stays text', () => {
-    expect(control.reply({ kind: 'dial', number: '1</Dial><Hangup/>' }).body).not.toContain('<Hangup');
+    expect(control.reply({ kind: 'dial', number: '1</Dial><Hangup/>' }, { body: '' }).body).not.toContain('<Hangup');
   });
 });
 

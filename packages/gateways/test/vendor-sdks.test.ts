@@ -97,7 +97,7 @@ describe('Plivo', () => {
       { kind: 'dial', number: 'sip:a@b' },
       { kind: 'refuse', why: 'busy' },
     ];
-    expect(answers.map((answer) => control.reply(answer).body)).toEqual([
+    expect(answers.map((answer) => control.reply(answer, { body: '' }).body)).toEqual([
       build((response) => [
         response.addStream(STREAM.url, stream),
         response.addRedirect(STREAM.resumeUrl, { method: 'POST' }),
@@ -164,7 +164,7 @@ describe('jambonz', () => {
     { kind: 'hang_up' },
     { kind: 'refuse', why: 'busy' },
   ])("the verb for $kind passes the SDK's schema", (answer) => {
-    const [{ verb, ...payload }] = JSON.parse(control.reply(answer).body);
+    const [{ verb, ...payload }] = JSON.parse(control.reply(answer, { body: '' }).body);
     expect(new JambonzResponse().addVerb(verb, payload).length).toBe(1);
   });
 });

@@ -5,6 +5,7 @@ export {
   type CodecName,
   type Coder,
   decoderFor,
+  encoderFor,
   FRAME_MS,
   MAX_DATAGRAM_BYTES,
   type MediaTerms,
@@ -16,7 +17,7 @@ export { type RtpPeer, RtpSocket } from './rtp/rtp-socket.ts';
 export { RtpSender } from './rtp/sender.ts';
 export { bridge } from './signalling/bridge.ts';
 export type { CallState, SipCall } from './signalling/call.ts';
-export type { DialOptions } from './signalling/dialling.ts';
+export type { DialOptions, DialResult } from './signalling/dialling.ts';
 export { type Destination, peerAt } from './signalling/dialog.ts';
 export { type Credentials, DigestGuard } from './signalling/digest.ts';
 export type { Registration } from './signalling/registration.ts';

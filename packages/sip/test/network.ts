@@ -1,8 +1,10 @@
 import { FakeClock } from '@trunkline/conversation/testing';
-import { CODEC_NAMES, UserAgent } from '@trunkline/sip';
+import { CODEC_NAMES, header, UserAgent } from '@trunkline/sip';
+import { serialize } from '../src/wire/message.ts';
 import { MalformedSip, parseDatagram } from '../src/wire/parser.ts';
 
 export const LATENCY_MS = 10;
+export const [A, B, C, PEER] = ['192.0.2.1', '192.0.2.2', '192.0.2.3', '192.0.2.9'];
 
 /** User agents on a fake clock, joined by UDP that loses whatever `drops` says. */
 export class Network {
@@ -10,12 +12,18 @@ export class Network {
   sent = [];
   faults = [];
   drops = (_message) => false;
+  /** Gives a name's addresses. */
+  resolve = (_name) => [];
   #agents = new Map();
 
   /** By default it answers every call, and keeps each in `answered`. */
   add(host, owner = {}) {
     const answered = [];
-    const transport = { reaches: () => true, send: (bytes, to) => this.send(bytes, host, to.host) };
+    const transport = {
+      reaches: () => true,
+      resolve: async (name) => this.resolve(name),
+      send: (bytes, to) => this.send(bytes, host, to.host),
+    };
     const agent = new UserAgent(
       { clock: this.clock, transport, address: `${host}:5060` },
       {
@@ -95,4 +103,37 @@ export function request(method, headers = {}, body = '') {
   };
   const lines = Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : `${name}: ${value}`));
   return Buffer.from([`${method} sip:100@192.0.2.2 SIP/2.0`, ...lines, '', body].join('\r\n'));
+}
+
+/** B, and a peer whose every message the test writes. */
+export function scripted(owner) {
+  const network = new Network();
+  const b = network.add(B, owner);
+  let to;
+  const send = async (method, headers, body) => {
+    const from = network.sent.length + 1;
+    network.send(request(method, { ...(to && { To: to }), ...headers }, body), PEER, B);
+    await network.clock.advance(50);
+    const response = network.sent.slice(from).findLast(({ status }) => status);
+    if (method === 'INVITE' && response?.status === 200) to = header(response, 'To');
+    return response;
+  };
+  const answer = async (asked, status, headers = [], body = '') => {
+    const envelope = asked.headers.filter(([name]) => /^(Via|From|To|Call-ID|CSeq)$/.test(name));
+    network.send(serialize({ status, reason: 'Because', headers: [...envelope, ...headers], body }), PEER, B);
+    await network.clock.advance(50);
+  };
+  const establish = async (headers) => {
+    const response = await send('INVITE', headers, OFFER);
+    await send('ACK');
+    return [b.answered[0], response];
+  };
+  return {
+    ...b,
+    network,
+    send,
+    answer,
+    establish,
+    last: (method) => network.sent.findLast((m) => m.method === method),
+  };
 }

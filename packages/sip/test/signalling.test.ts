@@ -1,43 +1,7 @@
 import { bridge, DigestGuard, header, headerItems } from '@trunkline/sip';
 import fc from 'fast-check';
 import { digestResponse } from '../src/signalling/digest.ts';
-import { serialize } from '../src/wire/message.ts';
-import { Network, OFFER, request, sdp } from './network.ts';
-
-const [A, B, C, PEER] = ['192.0.2.1', '192.0.2.2', '192.0.2.3', '192.0.2.9'];
-
-/** B, and a peer whose every message the test writes. */
-function scripted(owner) {
-  const network = new Network();
-  const b = network.add(B, owner);
-  let to;
-  const send = async (method, headers, body) => {
-    const from = network.sent.length + 1;
-    network.send(request(method, { ...(to && { To: to }), ...headers }, body), PEER, B);
-    await network.clock.advance(50);
-    const response = network.sent.slice(from).findLast(({ status }) => status);
-    if (method === 'INVITE' && response?.status === 200) to = header(response, 'To');
-    return response;
-  };
-  const answer = async (asked, status, headers = [], body = '') => {
-    const envelope = asked.headers.filter(([name]) => /^(Via|From|To|Call-ID|CSeq)$/.test(name));
-    network.send(serialize({ status, reason: 'Because', headers: [...envelope, ...headers], body }), PEER, B);
-    await network.clock.advance(50);
-  };
-  const establish = async (headers) => {
-    const response = await send('INVITE', headers, OFFER);
-    await send('ACK');
-    return [b.answered[0], response];
-  };
-  return {
-    ...b,
-    network,
-    send,
-    answer,
-    establish,
-    last: (method) => network.sent.findLast((m) => m.method === method),
-  };
-}
+import { A, B, C, Network, OFFER, PEER, scripted, sdp } from './network.ts';
 
 async function connected(network = new Network()) {
   const [a, b] = [network.add(A), network.add(B)];

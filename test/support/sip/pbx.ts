@@ -12,16 +12,24 @@ import {
   systemClock,
   UserAgent,
 } from '@trunkline/sip';
+import { ServerTransaction } from '../../../packages/sip/src/signalling/server-transactions.ts';
 
 const HOST = '127.0.0.1';
 
 /** A trunk that challenges, takes registrations, answers every call unless `answers` says otherwise, and declines REFER. */
-export async function startPbx(credentials) {
+export async function startPbx(credentials, { sdpAddress = HOST } = {}) {
   const sockets = await Sockets.listen(HOST, 0, () => true);
   const ports = new RtpPorts(HOST, 20_002, 30_000);
   const guard = new DigestGuard(systemClock);
   const cleanUps = [];
-  const pbx = { url: `sip:${formatHost(sockets)}`, registrations: [], answered: [], answers: () => true };
+  const pbx = {
+    url: `sip:${formatHost(sockets)}`,
+    registrations: [],
+    answered: [],
+    answers: () => true,
+    /** Sees every request first, and may give its response. */
+    intercepts() {},
+  };
 
   /** A phone that sends silence, and notes each packet that it gets. */
   async function openLeg() {
@@ -59,26 +67,35 @@ export async function startPbx(credentials) {
         if (typeof answer === 'number') return refuse({ status: answer });
         if (!answer) return;
         const leg = await openLeg();
-        pbx.answered.push(Object.assign(leg, { request, call: accept({ address: HOST, port: leg.port }) }));
+        pbx.answered.push(Object.assign(leg, { request, call: accept({ address: sdpAddress, port: leg.port }) }));
       },
       fault(error) {
         throw error;
       },
     },
   );
-  sockets.deliverTo(agent);
+  sockets.deliverTo({
+    malformed: (...fault) => agent.malformed(...fault),
+    fault: (error) => agent.fault(error),
+    receive(message, from) {
+      const reply = message.method && pbx.intercepts(message, guard);
+      if (reply) new ServerTransaction({ transport: sockets }, message, from).respond(reply);
+      else agent.receive(message, from);
+    },
+  });
 
   return Object.assign(pbx, {
-    async call(uri) {
+    async call(uri, { headers } = {}) {
       const leg = await openLeg();
       const media = { address: HOST, port: leg.port, codecs: ['PCMU'] };
       const { call, response } = await agent.dial({
         uri,
         from: '<sip:+12025550100@pbx.example>',
+        headers,
         media,
         signal: new AbortController().signal,
       });
-      return Object.assign(leg, { call, callId: header(response, 'Trunkline-Call-Id') });
+      return Object.assign(leg, { call, response, callId: header(response, 'Trunkline-Call-Id') });
     },
     async options(uri) {
       const probe = createSocket('udp4').bind(0, HOST);

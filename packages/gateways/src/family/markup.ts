@@ -5,7 +5,8 @@ import { dialStatus, faultReply, formOf, isSip, offerOf, queryOf } from './webho
 /** Each is given text that is already escaped. */
 export interface Verbs {
   stream(url: string): string;
-  dial(target: string, sip: boolean): string;
+  /** What stands within `<Dial>`. */
+  callee(target: string, sip: boolean): string;
   readonly busy: string;
 }
 
@@ -15,13 +16,15 @@ export interface Markup {
   readonly kept: RegExp;
   /** What to check when a signature does not match. */
   readonly settings: string;
+  /** The node's own, from `NodeContext`. */
+  readonly callerId: string | undefined;
   isSigned(webhook: Webhook): boolean;
   readNumber?(number: string | undefined): string;
 }
 
 export const TWIML: Verbs = {
   stream: (url) => `<Connect><Stream url="${url}"/></Connect>`,
-  dial: (target, sip) => `<Dial>${sip ? `<Sip>${target}</Sip>` : target}</Dial>`,
+  callee: (target, sip) => (sip ? `<Sip>${target}</Sip>` : target),
   busy: '<Reject reason="busy"/>',
 };
 
@@ -40,14 +43,34 @@ function redirect(url: string): string {
   return `<Redirect method="POST">${escapeXml(url)}</Redirect>`;
 }
 
-function reply({ verbs, settings }: Markup, answer: Answer): WebhookReply {
+/** Twilio writes a withheld number as the keys that spell ANONYMOUS, RESTRICTED, BLOCKED, UNKNOWN or UNAVAILABLE. */
+const WITHHELD = ['+266696687', '+7378742833', '+2562533', '+8656696', '+86282452253'];
+
+function isCallerId(number = ''): boolean {
+  return /^\+[1-9]\d{6,14}$/.test(number) && !WITHHELD.includes(number);
+}
+
+/** A gateway passes on the caller's id, and the telephone network refuses one that is no number, such as an app's. */
+function dial(
+  { verbs, callerId, readNumber = (number = '') => number }: Markup,
+  target: string,
+  webhook: Webhook,
+): string {
+  const { From, To } = formOf(webhook);
+  const passesOn = isSip(target) || isCallerId(readNumber(From));
+  const own = passesOn ? undefined : (callerId ?? [readNumber(To)].find(isCallerId));
+  return `<Dial${own ? ` callerId="${escapeXml(own)}"` : ''}>${verbs.callee(escapeXml(target), isSip(target))}</Dial>`;
+}
+
+function reply(markup: Markup, answer: Answer, webhook: Webhook): WebhookReply {
+  const { verbs, settings } = markup;
   switch (answer.kind) {
     case 'stream':
       return respond(verbs.stream(escapeXml(answer.url)) + redirect(answer.resumeUrl));
     case 'redirect':
       return respond(redirect(answer.url));
     case 'dial':
-      return respond(verbs.dial(escapeXml(answer.number), isSip(answer.number)));
+      return respond(dial(markup, answer.number, webhook));
     case 'hang_up':
       return respond(answer.meeting ? conference(answer.meeting) : '<Hangup/>');
     case 'refuse':
@@ -70,6 +93,6 @@ export function markupControl(
       return offerOf(readNumber(form.From), readNumber(form.To), queryOf(webhook.url), form, kept);
     },
     readStatus: (webhook) => (isSigned(webhook) ? dialStatus(formOf(webhook).CallStatus) : undefined),
-    reply: (answer) => reply(markup, answer),
+    reply: (answer, webhook) => reply(markup, answer, webhook),
   };
 }

@@ -17,6 +17,18 @@ const config = z.strictObject({
 
 type Config = z.output<typeof config>;
 
+/**
+ * jambonz refuses an order without these, though nothing here uses its speech. The alternative,
+ * `application_sid`, would replace both of our hooks with the application's.
+ */
+const SPEECH = {
+  speech_synthesis_vendor: 'google',
+  speech_synthesis_language: 'en-US',
+  speech_synthesis_voice: 'en-US-Standard-C',
+  speech_recognizer_vendor: 'google',
+  speech_recognizer_language: 'en-US',
+};
+
 const fieldsOf = (webhook: Webhook) => stringsOf(jsonOf(webhook));
 const targetFor = (to: string) => (isSip(to) ? { type: 'sip', sipUri: to } : { type: 'phone', number: to });
 
@@ -51,6 +63,7 @@ function dial({ accountSid, apiKey, url }: Config, request: DialRequest): Promis
       call_hook: { url: request.answerUrl, method: 'POST' },
       call_status_hook: { url: request.statusUrl, method: 'POST' },
       timeout: seconds(request.ringMs),
+      ...SPEECH,
     },
     id: idAt('sid'),
   });

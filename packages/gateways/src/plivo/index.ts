@@ -20,7 +20,7 @@ type Config = z.output<typeof config>;
 const verbs: Verbs = {
   stream: (url) =>
     `<Stream bidirectional="true" keepCallAlive="true" contentType="audio/x-mulaw;rate=8000">${url}</Stream>`,
-  dial: (target, sip) => `<Dial>${sip ? `<User>${target}</User>` : `<Number>${target}</Number>`}</Dial>`,
+  callee: (target, sip) => (sip ? `<User>${target}</User>` : `<Number>${target}</Number>`),
   busy: '<Hangup reason="busy"/>',
 };
 
@@ -55,11 +55,12 @@ function dial({ authId, authToken, url }: Config, request: DialRequest): Promise
 
 export const plivo = {
   config,
-  control: (settings) => ({
+  control: (settings, { callerId }) => ({
     ...markupControl({
       verbs,
       kept: /^(CallUUID|Direction|ForwardedFrom|CallerName|STIRVerification|X-PH-.*)$/,
       settings: 'gateways.plivo.authToken and publicUrl',
+      callerId,
       isSigned: (webhook) => signedByPlivo(settings.authToken, webhook, new URLSearchParams(webhook.body)),
       readNumber: withPlus,
     }),

@@ -4,6 +4,7 @@ import {
   type Destination,
   formatHost,
   type Header,
+  header,
   parseUri,
   type ReceivedRequest,
   userOf,
@@ -35,6 +36,11 @@ export function offerIn(
   };
 }
 
+/** By the name in its INVITE or its answer. FreePBX gives Asterisk its own. */
+export function isAsterisk(message: { readonly headers: readonly Header[] }): boolean {
+  return /^(asterisk|fpbx)/i.test(header(message, 'User-Agent') ?? header(message, 'Server') ?? '');
+}
+
 export function headersFor({ parameters }: Pick<CallInfo, 'parameters'>): Header[] {
   return Object.entries(parameters).filter(([name]) => /^x-[\w-]+$/i.test(name));
 }
@@ -48,16 +54,30 @@ function domainOf(uri: string): string {
   return `sip:${formatHost({ host: parseUri(uri)?.host ?? 'invalid', port: undefined })}`;
 }
 
+/** The keys to dial for `target`, without its punctuation. Undefined if it is no telephone number. */
+export function numberIn(target: string): string | undefined {
+  return /^\+?[\d*#]+$/.exec(target.replace(/^tel:|[\s().-]/gi, ''))?.[0];
+}
+
+/** Says that a call to `uri` is one to our `number`, passed on (RFC 5806). */
+export function diversion(number: string, uri: string): Header {
+  return ['Diversion', `<${withUser(domainOf(uri), number)}>;reason=unconditional`];
+}
+
 /** A SIP address as it is, or a number at `server`. Undefined if it is neither. */
 export function uriFor(target: string, server: string | undefined): string | undefined {
   if (/^sips?:/i.test(target)) return parseUri(target) && target;
-  const number = target.replace(/^tel:|[\s().-]/gi, '');
-  return server !== undefined && /^\+?[\d*#]+$/.test(number) ? withUser(server, number) : undefined;
+  const number = numberIn(target);
+  return server !== undefined && number !== undefined ? withUser(server, number) : undefined;
+}
+
+export function isAtTrunk(uri: string, trunk: Trunk | undefined): boolean {
+  return trunk !== undefined && domainOf(uri) === domainOf(trunk.url);
 }
 
 /** The trunk's password answers the trunk alone: whoever gets an answer can try guesses against it. */
 export function destinationOf(uri: string, from: string, trunk: Trunk | undefined, ownUri: string): Destination {
-  const viaTrunk = trunk !== undefined && domainOf(uri) === domainOf(trunk.url);
+  const viaTrunk = isAtTrunk(uri, trunk);
   const user = (parseUri(from) ? userOf(from) : from) || trunk?.username || 'anonymous';
   return {
     uri,

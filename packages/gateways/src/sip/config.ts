@@ -55,11 +55,17 @@ export const sipConfig = z.strictObject({
     .min(1)
     .default([...CODEC_NAMES])
     .describe("What we offer, in this order. A caller's own order decides its call."),
+  transferBy: z
+    .enum(['auto', 'refer', 'bridge'])
+    .default('auto')
+    .describe(
+      'How a cold transfer is made. auto is by REFER, but by a bridge with Asterisk, whose REFER cannot be undone.',
+    ),
   trunk: trunk.optional().describe('The trunk or PBX that takes the calls we place.'),
 });
 
 export type SipConfig = z.output<typeof sipConfig>;
-export type SipSettings = SipConfig & { readonly host: string };
+export type SipSettings = SipConfig & { readonly host: string; readonly callerId: string | undefined };
 export type Trunk = z.output<typeof trunk>;
 
 export function settle(config: SipConfig, node: NodeContext): SipSettings {
@@ -75,5 +81,5 @@ export function settle(config: SipConfig, node: NodeContext): SipSettings {
     throw new Error('gateways.sip: host and advertisedAddress must both be IPv4, or both IPv6.');
   }
   const trunk = config.trunk && { ...config.trunk, password: config.trunk.password ?? process.env.SIP_TRUNK_PASSWORD };
-  return { ...config, host, trunk, allow: guarded ? config.allow : LOOPBACK };
+  return { ...config, host, trunk, callerId: node.callerId, allow: guarded ? config.allow : LOOPBACK };
 }

@@ -7,20 +7,30 @@ import {
   formatHost,
   type Header,
   type Invitation,
-  parseUri,
   type Reply,
   RtpPorts,
   type SipCall,
   Sockets,
   systemClock,
   UserAgent,
+  userOf,
 } from '@trunkline/sip';
 import type { Claim, Desk, DialOutcome, Door, Link, LinkEvents, TurnAway } from '../direct.ts';
-import { credentialsOf, destinationOf, headersFor, offerIn, uriFor } from './addressing.ts';
+import {
+  credentialsOf,
+  destinationOf,
+  headersFor,
+  isAsterisk,
+  isAtTrunk,
+  numberIn,
+  offerIn,
+  uriFor,
+} from './addressing.ts';
 import type { SipSettings } from './config.ts';
 import { Gate } from './gate.ts';
-import { SipLink, type SipTerms } from './link.ts';
+import { SipLink, type SipTerms, type Stream } from './link.ts';
 import { Transfers } from './transfers.ts';
+import { TrunkAddresses } from './trunk-addresses.ts';
 import { TrunkRegistration } from './trunk-registration.ts';
 
 /** How long the last BYEs may hold up an exit. */
@@ -36,6 +46,12 @@ const OUTCOMES: Record<number, 'busy' | 'no_answer'> = {
 };
 
 const failed = (detail: string): DialOutcome => ({ outcome: 'failed', detail });
+
+function replyFor(answer: TurnAway): Reply {
+  if (answer.kind === 'refuse') return { status: REFUSALS[answer.why] };
+  const uri = answer.kind === 'dial' && uriFor(answer.number, undefined);
+  return uri ? { status: 302, headers: [['Contact', `<${uri}>`]] } : { status: 486 };
+}
 
 export async function openSipDoor(settings: SipSettings, desk: Desk): Promise<Door<SipSettings>> {
   const gate = new Gate();
@@ -57,6 +73,7 @@ class SipDoor implements Door<SipSettings> {
   readonly #ports: RtpPorts;
   readonly #transfers: Transfers;
   readonly #registration: TrunkRegistration;
+  readonly #trunkAddresses: TrunkAddresses;
   readonly #advertised: string;
   readonly #closing = new AbortController();
   #settings: SipSettings;
@@ -88,10 +105,11 @@ class SipDoor implements Door<SipSettings> {
     );
     this.#agent = agent;
     this.#registration = new TrunkRegistration(agent, log);
+    this.#trunkAddresses = new TrunkAddresses((host) => sockets.resolve(host));
     this.#transfers = new Transfers({
       agent,
       log,
-      trunkUrl: () => this.#settings.trunk?.url,
+      settings: () => this.#settings,
       destinationOf: (uri, from) => this.#destinationOf(uri, from),
     });
     // A BYE for a dialog that is about to be recovered must not be told that there is none.
@@ -107,6 +125,7 @@ class SipDoor implements Door<SipSettings> {
     const { trunk } = settings;
     this.#settings = settings;
     this.#gate.configure(settings);
+    this.#trunkAddresses.configure(trunk);
     this.#registration.keep(trunk?.register && this.#desk.accepting ? this.#destinationOf(trunk.url, '') : undefined);
   }
 
@@ -155,12 +174,32 @@ class SipDoor implements Door<SipSettings> {
       desk.log.error(NO_PORT);
       return refuse({ status: 503 });
     }
-    const seat = await desk.reserve(offerIn(request, this.#settings.trunk, (name) => desk.hasAgent(name)));
+    const { trunk } = this.#settings;
+    const offer = offerIn(request, trunk, (name) => desk.hasAgent(name));
+    const viaTrunk = this.#gate.allows(from.host) && this.#trunkAddresses.has(from.host);
+    const ownNumber = [offer.to, userOf(request.to.uri)].find(numberIn);
+    const stream = { signalledFrom: from.host, viaTrunk, ownNumber, asterisk: isAsterisk(request) };
+    const media = { address: this.#advertised, port: socket.address().port };
+    const answer = (headers: Header[]) => accept(media, headers, viaTrunk ? credentialsOf(trunk) : undefined);
+
+    const seat = await desk.reserve(offer);
+    if (seat.kind === 'dial' && numberIn(seat.number)) return this.#overflow(answer([]), socket, stream, seat.number);
     const claim = seat.kind === 'seat' ? await desk.claim(seat) : undefined;
     const named: Header[] = seat.kind === 'seat' ? [['Trunkline-Call-Id', seat.call.id]] : [];
-    const call = claim && accept({ address: this.#advertised, port: socket.address().port }, named);
-    this.#connect(claim, call, socket, { signalledFrom: from.host });
-    if (!claim) refuse(seat.kind === 'seat' ? { status: 486 } : this.#replyFor(seat, request.from.uri));
+    this.#connect(claim, claim && answer(named), socket, stream);
+    if (!claim) refuse(seat.kind === 'seat' ? { status: 486 } : replyFor(seat));
+  }
+
+  /** Twilio follows no redirect to a telephone number, so the call is answered and transferred, with no agent. */
+  #overflow(call: SipCall | undefined, socket: Socket, stream: Omit<Stream, 'ssrc'>, number: string): void {
+    if (!call) {
+      socket.close();
+      return;
+    }
+    const link = new SipLink(call, { ...stream, ssrc: 0 }, this.#transfers, socket);
+    const close = () => link.close();
+    link.tell({ changed() {}, signal() {}, transferFailed: close, ended: close });
+    link.transfer(number);
   }
 
   async #dial(info: CallInfo, signal: AbortSignal): Promise<DialOutcome> {
@@ -174,21 +213,17 @@ class SipDoor implements Door<SipSettings> {
 
     const destination = this.#destinationOf(uri, info.from);
     const media = { address: this.#advertised, port: socket.address().port, codecs };
-    const { call, response } = await this.#agent.dial({ ...destination, media, headers, signal });
+    const { call, response, from } = await this.#agent.dial({ ...destination, media, headers, signal });
     const claim = call && (await this.#desk.claim({ call: { ...info, startedAt: Date.now() }, begun: false }));
-    const viaTrunk = destination.credentials !== undefined;
-    if (this.#connect(claim, call, socket, { viaTrunk })) return { outcome: 'answered' };
+    const viaTrunk = isAtTrunk(uri, trunk);
+    const stream = { signalledFrom: from?.host, viaTrunk, ownNumber: info.from, asterisk: isAsterisk(response) };
+    if (this.#connect(claim, call, socket, stream)) return { outcome: 'answered' };
     if (call) return failed('The call ended as it was answered');
     return { outcome: OUTCOMES[response.status] ?? 'failed', detail: `${response.status} ${response.reason}` };
   }
 
   /** Gives the call to the node or, if either half is missing, lets go of everything. */
-  #connect(
-    claim: Claim | undefined,
-    call: SipCall | undefined,
-    socket: Socket,
-    stream: Pick<SipTerms, 'signalledFrom' | 'viaTrunk'>,
-  ): boolean {
+  #connect(claim: Claim | undefined, call: SipCall | undefined, socket: Socket, stream: Omit<Stream, 'ssrc'>): boolean {
     if (!claim || !call || call.over) {
       claim?.abandon();
       void call?.hangUp();
@@ -198,13 +233,6 @@ class SipDoor implements Door<SipSettings> {
     const link = new SipLink(call, { ...stream, ssrc: randomInt(2 ** 32) }, this.#transfers, socket);
     link.tell(claim.connect(link));
     return true;
-  }
-
-  #replyFor(answer: TurnAway, caller: string): Reply {
-    if (answer.kind === 'refuse') return { status: REFUSALS[answer.why] };
-    const uri =
-      answer.kind === 'dial' && uriFor(answer.number, this.#settings.trunk?.url ?? (parseUri(caller) && caller));
-    return uri ? { status: 302, headers: [['Contact', `<${uri}>`]] } : { status: 486 };
   }
 
   #destinationOf(uri: string, from: string): Destination {

@@ -13,6 +13,11 @@ export class Gate {
     this.#users = new Map(Object.entries(users));
   }
 
+  /** Whether `address` may call with no password. */
+  allows(address: string): boolean {
+    return this.#allows(address);
+  }
+
   mayTry(address: string): boolean {
     return this.#users.size > 0 || this.#allows(address);
   }

@@ -3,12 +3,20 @@ import type { Ending, Json } from '@trunkline/conversation';
 import type { CallState, MediaTerms, SipCall } from '@trunkline/sip';
 import type { Link, LinkEvents } from '../direct.ts';
 
-interface Stream {
+/** What a transfer needs to know of a call. */
+export interface Parties {
+  /** The number that the caller dialled, or that we called from. */
+  readonly ownNumber?: string | undefined;
+  /** The peer says that it is Asterisk. */
+  readonly asterisk?: boolean | undefined;
+  /** The peer is the trunk, which may ask for its password at any request. */
+  readonly viaTrunk?: boolean | undefined;
+}
+
+export interface Stream extends Parties {
   /** The same for every worker, so that the peer sees one stream. */
   readonly ssrc: number;
   readonly signalledFrom?: string | undefined;
-  /** We placed the call, and the trunk may ask for its password again. */
-  readonly viaTrunk?: boolean | undefined;
 }
 
 /** What a worker is told of a SIP call, and keeps for the next dispatcher. */
@@ -24,7 +32,7 @@ export type SipSignal = { readonly key: string; readonly sequence: number };
 /** What becomes of a dialog when the agent's part in it is over. */
 export interface Partings {
   /** Resolves to why it failed, if it did. `signal` stops a call of ours to the target from ringing. */
-  transfer(call: SipCall, target: string, signal: AbortSignal): Promise<string | undefined>;
+  transfer(call: SipCall, target: string, parties: Parties, signal: AbortSignal): Promise<string | undefined>;
   /** Resolves to why it failed, if it did. The person is then hung up, and so is a caller who refused. */
   connect(caller: SipCall, person: SipCall): Promise<string | undefined>;
 }
@@ -83,7 +91,7 @@ export class SipLink implements Link {
     const meeting = this.#meeting;
     const attempt = meeting
       ? this.#partings.connect(this.#call, meeting.person.#call)
-      : this.#partings.transfer(this.#call, to, this.#transfer.signal);
+      : this.#partings.transfer(this.#call, to, this.#stream, this.#transfer.signal);
     void attempt.then((failure) => {
       if (this.#closed) return;
       this.#transferred = failure === undefined;
@@ -107,6 +115,7 @@ export class SipLink implements Link {
   }
 
   close(): void {
+    if (this.#closed) return;
     this.#closed = true;
     this.socket?.close();
     this.#meeting?.settle(false);

@@ -1,6 +1,7 @@
 import {
   bridge,
   type Destination,
+  type DialResult,
   isSuccess,
   parseAddress,
   parseUri,
@@ -9,19 +10,32 @@ import {
   userOf,
 } from '@trunkline/sip';
 import type { Logger } from 'pino';
-import { uriFor } from './addressing.ts';
-import type { Partings } from './link.ts';
+import { diversion, numberIn, uriFor } from './addressing.ts';
+import type { SipSettings } from './config.ts';
+import type { Parties, Partings } from './link.ts';
 
 const RING_MS = 45_000;
+/** These say that we may not call the target, and nothing about whether it would answer. */
+const NOT_ROUTED = [401, 403, 404, 407, 484, 488];
 const NO_BRIDGE = "One side hung up, or would not take the other's audio";
 
 export interface Exchange {
   readonly agent: UserAgent;
   readonly log: Logger;
-  /** Where numbers are called, if anywhere. */
-  trunkUrl(): string | undefined;
+  settings(): Pick<SipSettings, 'trunk' | 'transferBy' | 'callerId'>;
   destinationOf(uri: string, from: string): Destination;
 }
+
+interface Transfer extends Parties {
+  readonly call: SipCall;
+  readonly target: string;
+  readonly signal: AbortSignal;
+}
+
+/** How one way of transferring went. With `untried`, the target's phone never rang, so another way may work. */
+type Failure = { readonly why: string; readonly untried?: boolean };
+
+const remoteUriOf = (call: SipCall) => parseAddress(call.state.dialog.remote).uri;
 
 /** Hands calls on from the agent to somebody else. */
 export class Transfers implements Partings {
@@ -31,8 +45,8 @@ export class Transfers implements Partings {
     this.#exchange = exchange;
   }
 
-  async transfer(call: SipCall, target: string, signal: AbortSignal): Promise<string | undefined> {
-    const failure = await this.#refer(call, target, signal).catch((error: Error) => error.message);
+  async transfer(call: SipCall, target: string, parties: Parties, signal: AbortSignal): Promise<string | undefined> {
+    const failure = await this.#tryEachWay({ ...parties, call, target, signal }).catch((error: Error) => error.message);
     if (failure !== undefined) this.#warn(call, failure);
     return failure;
   }
@@ -43,35 +57,75 @@ export class Transfers implements Partings {
     return NO_BRIDGE;
   }
 
-  async #refer(call: SipCall, target: string, signal: AbortSignal): Promise<string | undefined> {
-    const { remote, target: contact } = call.state.dialog;
-    const peer = parseAddress(remote).uri;
-    const uri = uriFor(target, this.#exchange.trunkUrl() ?? (parseUri(peer) ? peer : contact));
-    if (!uri) return 'Its target is neither a number nor a SIP address';
-    const outcome = await call.refer(uri);
-    if (isSuccess(outcome)) {
-      void call.hangUp();
-      return undefined;
+  /** Many trunks take no REFER. Asterisk does, but cannot bring the caller back if the target is busy. */
+  async #tryEachWay(transfer: Transfer): Promise<string | undefined> {
+    const { transferBy } = this.#exchange.settings();
+    const refer = () => this.#refer(transfer);
+    const dial = () => this.#dialAndBridge(transfer);
+    const ways = { refer: [refer, dial], bridge: [dial], auto: transfer.asterisk ? [dial, refer] : [refer, dial] };
+    const reasons: string[] = [];
+    for (const attempt of ways[transferBy]) {
+      const failure = await attempt();
+      if (!failure) return undefined;
+      reasons.push(failure.why);
+      if (!failure.untried || transfer.signal.aborted) break;
     }
-    const reachable = uriFor(target, this.#exchange.trunkUrl());
-    if (outcome.tried || !reachable) return `REFER got ${outcome.status} ${outcome.reason}`;
-    return this.#dialFor(call, this.#exchange.destinationOf(reachable, userOf(peer)), signal);
+    return reasons.join('. ');
   }
 
-  /** Many trunks take no REFER. We then call the target ourselves, offering it the caller's audio. */
-  async #dialFor(call: SipCall, destination: Destination, signal: AbortSignal): Promise<string | undefined> {
-    if (!call.terms || call.over) return 'The caller is gone';
-    const { address, port, codec, eventType } = call.terms;
+  async #refer({ call, target, asterisk }: Transfer): Promise<Failure | undefined> {
+    const peer = remoteUriOf(call);
+    const uri = uriFor(
+      target,
+      this.#exchange.settings().trunk?.url ?? (parseUri(peer) ? peer : call.state.dialog.target),
+    );
+    if (!uri) return { why: 'Its target is neither a number nor a SIP address' };
+    const outcome = await call.refer(uri);
+    // Asterisk takes the caller away before it calls the target, so nobody is left on this leg.
+    if (isSuccess(outcome) || (asterisk && outcome.tried)) void call.hangUp();
+    if (isSuccess(outcome)) return undefined;
+    return { why: `REFER got ${outcome.status} ${outcome.reason}`, untried: !outcome.tried };
+  }
+
+  async #dialAndBridge(transfer: Transfer): Promise<Failure | undefined> {
+    const { call, target, asterisk, viaTrunk, signal } = transfer;
+    // Asterisk would look the number up in its own dialplan after a REFER, so it is asked to call it here too.
+    const uri = uriFor(target, asterisk && !viaTrunk ? call.state.dialog.target : this.#exchange.settings().trunk?.url);
+    if (!uri) return { why: 'Calling a number needs gateways.sip.trunk', untried: true };
+    await call.acknowledged;
     const ringing = new AbortController();
     const timer = setTimeout(() => ringing.abort(), RING_MS).unref();
-    const { call: person, response } = await this.#exchange.agent.dial({
-      ...destination,
-      media: { address, port, eventType, codecs: [codec] },
-      signal: AbortSignal.any([ringing.signal, signal]),
-    });
+    const result = await this.#dial({ ...transfer, signal: AbortSignal.any([ringing.signal, signal]) }, uri);
     clearTimeout(timer);
-    if (!person) return `REFER was refused, and calling the target got ${response.status} ${response.reason}`;
-    return (await bridge(call, person)) ? undefined : NO_BRIDGE;
+    if (!result) return { why: 'The caller is gone' };
+    if (result.call) return (await bridge(call, result.call)) ? undefined : { why: NO_BRIDGE };
+    const { status, reason } = result.response;
+    const unreachable = !result.from && !ringing.signal.aborted;
+    return { why: `Calling the target got ${status} ${reason}`, untried: unreachable || NOT_ROUTED.includes(status) };
+  }
+
+  /**
+   * Offers the target the caller's audio, under the caller's number. Telnyx allows that number only
+   * with a Diversion that names ours. A trunk that refuses it all the same is asked again under ours.
+   */
+  async #dial({ call, ownNumber = '', signal }: Transfer, uri: string): Promise<DialResult | undefined> {
+    const { agent } = this.#exchange;
+    const own = [this.#exchange.settings().callerId ?? '', ownNumber].filter(numberIn);
+    const caller = userOf(remoteUriOf(call));
+    const divertedFrom = own.at(-1);
+    let result: DialResult | undefined;
+    for (const from of new Set([caller, ...own])) {
+      if (!call.terms || call.over) return undefined;
+      const { address, port, codec, eventType } = call.terms;
+      result = await agent.dial({
+        ...this.#exchange.destinationOf(uri, from),
+        headers: from === caller && divertedFrom ? [diversion(divertedFrom, uri)] : [],
+        media: { address, port, eventType, codecs: [codec] },
+        signal,
+      });
+      if (result.response.status !== 403) break;
+    }
+    return result;
   }
 
   #warn(call: SipCall, why: string): void {

@@ -25,10 +25,14 @@ type Config = z.output<typeof config>;
 /** The default mode is MP3, and Telnyx's own reconnect would bring a spent token. */
 const STREAM_ATTRIBUTES = 'codec="PCMU" bidirectionalMode="rtp" bidirectionalCodec="PCMU" enableReconnect="false"';
 
+const MIN_RING_SECONDS = 5;
+
 const dialect = twilioLike({
   vendor: 'Telnyx',
   format: TELEPHONE,
   encoding: 'PCMU',
+  // Where Telnyx cannot transcode, it streams in the call's own codec.
+  otherCodecs: ['PCMA', 'G722'],
   idKey: 'stream_id',
   unordered: true,
   packing: { stepMs: 20, minMs: 20 },
@@ -54,7 +58,7 @@ function dial({ accountSid, applicationSid, apiKey, url }: Config, request: Dial
       UrlMethod: 'POST',
       StatusCallback: request.statusUrl,
       StatusCallbackMethod: 'POST',
-      Timeout: seconds(request.ringMs),
+      Timeout: Math.max(MIN_RING_SECONDS, seconds(request.ringMs)),
     },
     id: idAt('sid'),
   });
@@ -62,7 +66,7 @@ function dial({ accountSid, applicationSid, apiKey, url }: Config, request: Dial
 
 export const telnyx = {
   config,
-  control(settings) {
+  control(settings, { callerId }) {
     const x = Buffer.from(settings.publicKey, 'base64').toString('base64url');
     const key = createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } });
     return {
@@ -70,6 +74,7 @@ export const telnyx = {
         verbs: { ...TWIML, stream: (url) => `<Connect><Stream url="${url}" ${STREAM_ATTRIBUTES}/></Connect>` },
         kept: /^(CallSid|CallSessionId|Direction|CallerName|SipHeader_.*)$/,
         settings: "gateways.telnyx.publicKey and this machine's clock",
+        callerId,
         isSigned: (webhook) => isSigned(key, webhook),
       }),
       secret: settings.apiKey,

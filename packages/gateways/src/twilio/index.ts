@@ -36,11 +36,12 @@ function dial({ accountSid, authToken, url }: Config, request: DialRequest): Pro
 
 export const twilio = {
   config,
-  control: (settings) => ({
+  control: (settings, { callerId }) => ({
     ...markupControl({
       verbs: TWIML,
       kept: /^(CallSid|Direction|ForwardedFrom|CallerName|FromCountry|StirVerstat|SipHeader_.*)$/,
       settings: 'gateways.twilio.authToken and publicUrl',
+      callerId,
       isSigned: (webhook) => signedByTwilio(settings.authToken, webhook, new URLSearchParams(webhook.body)),
     }),
     secret: settings.authToken,

@@ -1,4 +1,5 @@
 import type { AudioFormat } from '@trunkline/audio';
+import type { CodecName } from '@trunkline/sip';
 
 export type Fields = Record<string, string>;
 
@@ -8,6 +9,7 @@ export interface Party {
   readonly from: string;
   readonly to: string;
   readonly outbound: boolean;
+  readonly codec?: CodecName | undefined;
   /** Without it, requests go unsigned. */
   readonly secret: string | undefined;
   /** Whether it has had a stream, or been refused one. */
@@ -36,7 +38,8 @@ export type Step =
   | Ask
   | Stream
   | { readonly name: 'Pause'; readonly lengthMs: number }
-  | { readonly name: 'Dial'; readonly target: string }
+  /** With `passesCallerId`, the new leg goes to the telephone network under the caller's own id. */
+  | { readonly name: 'Dial'; readonly target: string; readonly passesCallerId?: boolean }
   | { readonly name: 'Reject'; readonly reason: string }
   | { readonly name: 'Say'; readonly text: string }
   | { readonly name: 'Hangup' };

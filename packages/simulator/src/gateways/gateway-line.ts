@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { CodecName } from '@trunkline/sip';
 import type { Ending, Frame, Handset, Line } from '../caller/line.ts';
 import type { Ask, Dialect, Party, Step, Stream } from './dialect.ts';
 import { MediaStream } from './media-stream.ts';
@@ -10,6 +11,8 @@ export interface GatewayOptions {
   readonly authToken?: string | undefined;
   readonly from?: string;
   readonly to?: string;
+  /** For Telnyx: the call's own codec, which it then streams without transcoding. Default: PCMU. */
+  readonly codec?: CodecName;
   /** Write each message in two parts, some milliseconds apart. */
   readonly splitFrames?: boolean;
   /** Told of each digit that the bot asks the gateway to press. */
@@ -20,8 +23,8 @@ export interface GatewayOptions {
 
 const MAX_ASKS_WITHOUT_STREAM = 20;
 
-export function newParty({ authToken, from = '+12025550100', to = '+12025550199' }: GatewayOptions): Party {
-  return { id: randomUUID(), from, to, outbound: false, secret: authToken, streamed: false };
+export function newParty({ authToken, codec, from = '+12025550100', to = '+12025550199' }: GatewayOptions): Party {
+  return { id: randomUUID(), from, to, codec, outbound: false, secret: authToken, streamed: false };
 }
 
 /** One call through a gateway: takes the steps that the bot's webhooks give it, and ends when they run out. */
@@ -89,6 +92,8 @@ export class GatewayLine implements Line {
           this.#handset.announced(step.text);
           break;
         case 'Dial':
+          if (step.passesCallerId && !/^\+?\d+$/.test(this.#party.from))
+            throw new Error('<Dial> has no valid callerId');
           return { reason: 'transferred', detail: step.target };
         case 'Reject':
           return { reason: 'rejected', detail: step.reason };

@@ -34,7 +34,20 @@ const verb = z.union([
 ]);
 
 const hook = z.object({ url: z.url() }).transform(({ url }) => url);
-const order = z.object({ to: target, from: z.string(), call_hook: hook, call_status_hook: hook, timeout: z.int() });
+const required = z.string().min(1);
+/** With no `application_sid`, jambonz demands all five speech settings. */
+const order = z.object({
+  to: target,
+  from: z.string(),
+  call_hook: hook,
+  call_status_hook: hook,
+  timeout: z.int(),
+  speech_synthesis_vendor: required,
+  speech_synthesis_language: required,
+  speech_synthesis_voice: required,
+  speech_recognizer_vendor: required,
+  speech_recognizer_language: required,
+});
 
 export const jambonz: Dialect = {
   config: (webhookSecret) => ({ webhookSecret }),

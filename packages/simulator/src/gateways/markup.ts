@@ -29,7 +29,8 @@ function readVerb(element: XmlElement, documentUrl: string, readStream: StreamRe
     case 'Pause':
       return { name, lengthMs: 1000 * Number(attributes.length ?? 1) };
     case 'Dial':
-      return { name, target: childrenOf(element, 'Conference').length > 0 ? `conference ${text}` : text };
+      if (childrenOf(element, 'Conference').length > 0) return { name, target: `conference ${text}` };
+      return { name, target: text, passesCallerId: !attributes.callerId && !/^sips?:/.test(text) };
     case 'Reject':
       return { name, reason: attributes.reason ?? 'rejected' };
     case 'Say':

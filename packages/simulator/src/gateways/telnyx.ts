@@ -1,5 +1,6 @@
 import { createHash, createPrivateKey, type KeyObject, randomUUID, sign } from 'node:crypto';
 import { TELEPHONE } from '@trunkline/audio';
+import { type CodecName, encoderFor } from '@trunkline/sip';
 import { FRAME_MS } from '../caller/frame-clock.ts';
 import { type Dialect, type Fields, nowSeconds, type Order, type Party, type Stream, type Wording } from './dialect.ts';
 import { formRequest, readMarkup, type StreamReader } from './markup.ts';
@@ -27,9 +28,19 @@ const readStream: StreamReader = (stream, parent) => {
   return readTwimlStream(stream, parent);
 };
 
-function wording(_stream: Stream, { id, from, to }: Party): Wording {
+const order = twimlOrder.refine(({ ringSeconds }) => ringSeconds >= 5 && ringSeconds <= 120, 'Timeout is 5 to 120');
+
+/** Turns base64 μ-law into the call's own codec, in which Telnyx streams where it cannot transcode. */
+function transcoder(codec: CodecName): (base64: string) => string {
+  if (codec === 'PCMU') return (base64) => base64;
+  const encode = encoderFor(codec, TELEPHONE);
+  return (base64) => Buffer.from(encode(Buffer.from(base64, 'base64'))).toString('base64');
+}
+
+function wording(_stream: Stream, { id, from, to, codec = 'PCMU' }: Party): Wording {
   const stream_id = randomUUID();
-  const media_format = { encoding: 'PCMU', sample_rate: 8000, channels: 1 };
+  const media_format = { encoding: codec, sample_rate: 8000, channels: 1 };
+  const transcode = transcoder(codec);
   let sequence = 0;
   const event = (name: string, body: object) => ({
     event: name,
@@ -46,7 +57,7 @@ function wording(_stream: Stream, { id, from, to }: Party): Wording {
       { event: 'connected', version: '1.0.0' },
       event('start', { call_control_id: id, from, to, media_format }),
     ],
-    media: (payload, chunk) => JSON.stringify(media(payload, chunk)),
+    media: (payload, chunk) => JSON.stringify(media(transcode(payload), chunk)),
     digit: (digit) => event('dtmf', { digit }),
     stop: () => event('stop', { call_control_id: id }),
     text(message): Order {
@@ -69,7 +80,7 @@ export const telnyx: Dialect = {
     path: `/v2/texml/Accounts/${ACCOUNT_SID}/Calls`,
     account: () => ({ accountSid: ACCOUNT_SID, applicationSid: 'simulated-application' }),
     accepts: (authorization, secret) => authorization === `Bearer ${secret}`,
-    read: (body) => twimlOrder.parse(JSON.parse(body)),
+    read: (body) => order.parse(JSON.parse(body)),
     created: () => ({ status: 'queued' }),
     status: twimlStatus,
   },

@@ -90,6 +90,11 @@ export class SipCall {
     return this.#over;
   }
 
+  /** Resolves once our last 2xx has its ACK, or will get none. */
+  get acknowledged(): Promise<unknown> {
+    return this.#acknowledged;
+  }
+
   /** Resolves once the peer knows, or cannot be told. */
   hangUp(): Promise<void> {
     if (!this.#over) {

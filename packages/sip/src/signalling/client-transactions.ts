@@ -13,7 +13,8 @@ import type { ReceivedResponse } from '../wire/parser.ts';
 import type { Peer } from '../wire/transport.ts';
 import { randomToken, resend, type Stack, T2_MS, TIMEOUT_MS } from './stack.ts';
 
-export type ResponseHandler = (response: SipResponse) => void;
+/** `from` is absent if no response came, and this one was made up to say so. */
+export type ResponseHandler = (response: SipResponse, from?: Peer) => void;
 
 /** The ACK of a failure, or a CANCEL: both repeat their INVITE's Via, route and sequence number. */
 function companionOf(invite: SipRequest, method: 'ACK' | 'CANCEL', toFrom: Content): SipRequest {
@@ -39,9 +40,9 @@ export class ClientTransactions {
    * network error. An INVITE's handler gets every 2xx, since each needs an ACK.
    * Returns a function that cancels an INVITE; one that rings has no other deadline.
    */
-  start(request: SipRequest, to: Peer, onResponse: ResponseHandler): () => void {
+  start(request: SipRequest, to: Peer, onResponse: ResponseHandler, timeoutMs = TIMEOUT_MS): () => void {
     const branch = `z9hG4bK${randomToken()}`;
-    return this.#run(this.#withVia(request, to, branch), branch, to, onResponse);
+    return this.#run(this.#withVia(request, to, branch), branch, to, onResponse, timeoutMs);
   }
 
   /** For the ACK of a 2xx, which is no transaction. Returns a function that sends it again. */
@@ -52,8 +53,8 @@ export class ClientTransactions {
     return send;
   }
 
-  receive(response: ReceivedResponse): void {
-    this.#open.get(`${response.via.parameters.get('branch')} ${response.sequenceMethod}`)?.(response);
+  receive(response: ReceivedResponse, from: Peer): void {
+    this.#open.get(`${response.via.parameters.get('branch')} ${response.sequenceMethod}`)?.(response, from);
   }
 
   #withVia(request: SipRequest, { protocol }: Peer, branch: string): SipRequest {
@@ -61,22 +62,23 @@ export class ClientTransactions {
     return { ...request, headers: [['Via', via], ['Max-Forwards', '70'], ...request.headers] };
   }
 
-  #run(request: SipRequest, branch: string, to: Peer, onResponse: ResponseHandler): () => void {
+  #run(request: SipRequest, branch: string, to: Peer, onResponse: ResponseHandler, timeoutMs = TIMEOUT_MS): () => void {
     const { clock, transport } = this.stack;
     const key = `${branch} ${request.method}`;
     const invite = request.method === 'INVITE';
     const bytes = serialize(request);
     let state: 'calling' | 'proceeding' | 'done' = 'calling';
     let cancelled = false;
+    let unheardOf = true;
 
-    const finish = (response: SipResponse) => {
+    const finish = (response: SipResponse, from?: Peer) => {
       if (state === 'done') return;
       state = 'done';
       stopResending();
       stopWaiting();
       if (invite) clock.after(TIMEOUT_MS, () => this.#open.delete(key));
       else this.#open.delete(key);
-      onResponse(response);
+      onResponse(response, from);
     };
     const fail = (status: 408 | 503) => finish({ status, reason: REASONS[status], ...NO_CONTENT });
     const send = () => transport.send(bytes, to, () => fail(503));
@@ -85,19 +87,21 @@ export class ClientTransactions {
       this.#run(companionOf(request, 'CANCEL', request), branch, to, () => {});
     };
     const stopResending = to.protocol === 'udp' ? resend(clock, invite ? TIMEOUT_MS : T2_MS, send) : () => {};
-    let stopWaiting = clock.after(TIMEOUT_MS, () => fail(408));
+    let stopWaiting = clock.after(timeoutMs, () => fail(408));
 
-    this.#open.set(key, (response) => {
+    this.#open.set(key, (response, from) => {
       if (response.status >= 200) {
         if (invite && response.status >= 300) transport.send(serialize(companionOf(request, 'ACK', response)), to);
-        else if (state === 'done') onResponse(response);
-        finish(response);
-      } else if (invite && state === 'calling') {
-        state = 'proceeding';
+        else if (state === 'done') onResponse(response, from);
+        finish(response, from);
+      } else if (invite && unheardOf) {
         stopResending();
         stopWaiting();
-        if (cancelled) sendCancel();
+        // A server that was given up on must not go on ringing.
+        if (cancelled || state === 'done') sendCancel();
+        if (state === 'calling') state = 'proceeding';
       }
+      unheardOf = false;
     });
     send();
 

@@ -1,7 +1,7 @@
 import { type Header, header, isSuccess, type SipResponse } from '../wire/message.ts';
+import type { Peer } from '../wire/transport.ts';
 import { type CallParts, type SipCall, sessionContent } from './call.ts';
-import type { ClientTransactions } from './client-transactions.ts';
-import { type Destination, Dialog, openingState } from './dialog.ts';
+import type { Destination, Dialog } from './dialog.ts';
 import { type LocalMedia, makeOffer, newSdpState, sdpIn, takeSdp } from './sdp.ts';
 import { askForTimer, grantedTimer, raisedTimer, type SessionTimer, USUAL_TIMER } from './session-timer.ts';
 
@@ -12,20 +12,23 @@ export interface DialOptions extends Destination {
   readonly signal: AbortSignal;
 }
 
-export type DialResult =
+export type DialResult = {
+  /** Where the response came from. Absent if none came. */
+  readonly from?: Peer | undefined;
+} & (
   | { readonly call: SipCall; readonly response: SipResponse }
-  | { readonly call?: undefined; readonly response: Pick<SipResponse, 'status' | 'reason' | 'headers'> };
+  | { readonly call?: undefined; readonly response: Pick<SipResponse, 'status' | 'reason' | 'headers'> }
+);
 
 const failure = (status: number, reason: string): DialResult => ({ response: { status, reason, headers: [] } });
 
 /** Sends an opening INVITE. Every 2xx is acknowledged, and all but a wanted first are hung up. */
 export function dial(
-  client: ClientTransactions,
+  opening: Dialog,
   options: DialOptions,
   createCall: (parts: Pick<CallParts, 'dialog' | 'sdp' | 'timer'>) => SipCall,
 ): Promise<DialResult> {
-  const { signal, credentials, headers = [] } = options;
-  const opening = new Dialog(client, openingState(options), credentials);
+  const { signal, headers = [] } = options;
   const sdp = newSdpState(options.media);
   const offer = makeOffer(sdp);
   const acks = new Map<string | undefined, () => void>();
@@ -49,19 +52,19 @@ export function dial(
 
     function invite(timer: SessionTimer): () => void {
       const content = sessionContent(opening, [...askForTimer(timer), ...headers], offer);
-      return opening.start('INVITE', content, (response, acknowledge) => {
+      return opening.start('INVITE', content, (response, acknowledge, from) => {
         if (!isSuccess(response)) {
           const raised = !settled && response.status === 422 && raisedTimer(timer, response);
           if (raised) cancel = invite(raised);
-          else settle({ response });
+          else settle({ response, from });
           return;
         }
         const repeatAck = acks.get(header(response, 'To'));
         if (repeatAck) return repeatAck();
-        const dialog = opening.confirmedBy(response);
+        const dialog = opening.confirmedBy(response, from);
         acks.set(header(response, 'To'), acknowledge(dialog));
         if (!settled && takeSdp(sdp, sdpIn(response) ?? '')) {
-          settle({ call: createCall({ dialog, sdp, timer: grantedTimer(timer, response) }), response });
+          settle({ call: createCall({ dialog, sdp, timer: grantedTimer(timer, response) }), response, from });
         } else {
           void dialog.request('BYE');
           settle(failure(488, 'The answer shares no codec'));

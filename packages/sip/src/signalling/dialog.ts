@@ -1,3 +1,4 @@
+import { BlockList, isIP } from 'node:net';
 import { parseAddress, parseUri, withUser } from '../wire/fields.ts';
 import {
   type Content,
@@ -12,10 +13,19 @@ import type { Peer } from '../wire/transport.ts';
 import type { ClientTransactions, ResponseHandler } from './client-transactions.ts';
 import { type Credentials, meetChallenge } from './digest.ts';
 import type { ServerTransaction } from './server-transactions.ts';
+import { Servers } from './servers.ts';
 import { randomToken } from './stack.ts';
 
 /** A proxy and then the server behind it may each challenge, and one nonce may have gone stale. */
 const MAX_CHALLENGES = 3;
+
+/** RFC 1918's ranges, and that of carriers' own NAT. */
+const PRIVATE = new BlockList();
+PRIVATE.addSubnet('10.0.0.0', 8);
+PRIVATE.addSubnet('100.64.0.0', 10);
+PRIVATE.addSubnet('172.16.0.0', 12);
+PRIVATE.addSubnet('192.168.0.0', 16);
+const isPrivate = (host = '') => isIP(host) === 4 && PRIVATE.check(host);
 
 /** Plain JSON. */
 export interface DialogState {
@@ -25,7 +35,7 @@ export interface DialogState {
   readonly remote: string;
   readonly routes: readonly string[];
   readonly protocol: Peer['protocol'];
-  /** Where the peer's requests came from. While it lasts, ours go there: its Contact may be behind NAT. */
+  /** Where the peer's messages came from. While it lasts, ours go there: its Contact may be behind NAT. */
   readonly flow?: Peer | undefined;
   target: string;
   sequence: number;
@@ -88,8 +98,10 @@ export class Dialog {
   readonly state: DialogState;
   readonly #client: ClientTransactions;
   readonly #credentials: Credentials | undefined;
+  #servers: Servers;
 
   constructor(client: ClientTransactions, state: DialogState, credentials?: Credentials) {
+    this.#servers = new Servers(client);
     this.#client = client;
     this.state = state;
     this.#credentials = credentials;
@@ -107,14 +119,15 @@ export class Dialog {
   }
 
   /** The dialog that a 2xx to our opening INVITE makes. */
-  confirmedBy(response: SipResponse): Dialog {
-    const state: DialogState = {
-      ...this.state,
-      remote: header(response, 'To') ?? '',
-      routes: headerItems(response, 'Record-Route').reverse(),
-      target: contactOf(response) ?? this.state.target,
-    };
-    return new Dialog(this.#client, state, this.#credentials);
+  confirmedBy(response: SipResponse, from: Peer | undefined): Dialog {
+    const routes = headerItems(response, 'Record-Route').reverse();
+    const target = contactOf(response) ?? this.state.target;
+    const behindNat = routes.length === 0 && isPrivate(peerAt(target)?.host) && !isPrivate(from?.host);
+    const remote = header(response, 'To') ?? '';
+    const state: DialogState = { ...this.state, remote, routes, target, flow: behindNat ? from : undefined };
+    const dialog = new Dialog(this.#client, state, this.#credentials);
+    dialog.#servers = this.#servers;
+    return dialog;
   }
 
   request(method: string, content = NO_CONTENT): Promise<SipResponse> {
@@ -125,18 +138,18 @@ export class Dialog {
   start(
     method: string,
     content: Content,
-    onResponse: (response: SipResponse, acknowledge: (dialog: Dialog) => () => void) => void,
+    onResponse: (response: SipResponse, acknowledge: (dialog: Dialog) => () => void, from?: Peer) => void,
   ): () => void {
     let cancel = () => {};
     let cancelled = false;
     const attempt = (proofs: readonly Header[], challenges: number) => {
       const sequence = ++this.state.sequence;
       const request = this.#build(method, sequence, { ...content, headers: [...proofs, ...content.headers] });
-      cancel = this.#send(request, (response) => {
+      cancel = this.#send(request, (response, from) => {
         const proof = this.#credentials && meetChallenge(response, request, this.#credentials);
         if (proof && challenges < MAX_CHALLENGES && !cancelled) {
           attempt([...proofs.filter(([name]) => name !== proof[0]), proof], challenges + 1);
-        } else onResponse(response, (dialog) => dialog.#acknowledge(sequence, proofs));
+        } else onResponse(response, (dialog) => dialog.#acknowledge(sequence, proofs), from);
       });
     };
     attempt([], 0);
@@ -148,12 +161,12 @@ export class Dialog {
 
   #acknowledge(sequence: number, headers: readonly Header[]): () => void {
     const hop = this.#nextHop();
-    return hop ? this.#client.sendAlone(this.#build('ACK', sequence, { headers, body: '' }), hop) : () => {};
+    return hop ? this.#servers.sendAlone(this.#build('ACK', sequence, { headers, body: '' }), hop) : () => {};
   }
 
   #send(request: SipRequest, onResponse: ResponseHandler): () => void {
     const hop = this.#nextHop();
-    if (hop) return this.#client.start(request, hop, onResponse);
+    if (hop) return this.#servers.start(request, hop, onResponse);
     queueMicrotask(() => onResponse({ status: 503, reason: 'No route over UDP or TCP', ...NO_CONTENT }));
     return () => {};
   }

@@ -1,11 +1,12 @@
 import type { CodecName } from '../rtp/codecs.ts';
+import { parseAddress } from '../wire/fields.ts';
 import { type Header, headerItems, type SipResponse } from '../wire/message.ts';
 import type { MalformedSip, Received, ReceivedRequest } from '../wire/parser.ts';
 import type { Peer, Receiver } from '../wire/transport.ts';
 import { type CallParts, type CallState, SipCall } from './call.ts';
 import { ClientTransactions } from './client-transactions.ts';
 import { type DialOptions, type DialResult, dial } from './dialling.ts';
-import { answeringState, contactOf, type Destination, Dialog, dialogKeyOf } from './dialog.ts';
+import { answeringState, contactOf, type Destination, Dialog, dialogKeyOf, openingState } from './dialog.ts';
 import type { Credentials } from './digest.ts';
 import { Registration } from './registration.ts';
 import { type LocalMedia, newSdpState, readSdp, SDP_TYPE, sdpIn } from './sdp.ts';
@@ -22,8 +23,12 @@ export interface Invitation {
   readonly request: ReceivedRequest;
   readonly from: Peer;
   refuse(reply: Reply): void;
-  /** Undefined if the caller has given up. */
-  accept(media: Omit<LocalMedia, 'codecs'>, headers?: readonly Header[]): SipCall | undefined;
+  /** Undefined if the caller has given up. `credentials` answer its challenges to our requests in the call. */
+  accept(
+    media: Omit<LocalMedia, 'codecs'>,
+    headers?: readonly Header[],
+    credentials?: Credentials,
+  ): SipCall | undefined;
 }
 
 export interface UserAgentOwner {
@@ -72,6 +77,8 @@ export class UserAgent implements Receiver {
   readonly #client: ClientTransactions;
   readonly #server: ServerTransactions;
   readonly #calls = new Map<string, SipCall>();
+  /** Our calls that have no answer yet, by Call-ID. */
+  readonly #ringing = new Map<string, Dialog>();
 
   constructor(stack: Stack, owner: UserAgentOwner) {
     this.#stack = stack;
@@ -86,7 +93,11 @@ export class UserAgent implements Receiver {
   }
 
   dial(options: DialOptions): Promise<DialResult> {
-    return dial(this.#client, options, (parts) => this.#createCall(parts));
+    const opening = new Dialog(this.#client, openingState(options), options.credentials);
+    const { callId } = opening.state;
+    const result = dial(opening, options, (parts) => this.#createCall(parts));
+    this.#ringing.set(callId, opening);
+    return result.finally(() => this.#ringing.delete(callId));
   }
 
   register(registrar: Destination, report: (response: SipResponse) => void): Registration {
@@ -100,7 +111,7 @@ export class UserAgent implements Receiver {
   }
 
   receive(message: Received, from: Peer): void {
-    if ('status' in message) this.#client.receive(message);
+    if ('status' in message) this.#client.receive(message, from);
     else if (!this.#server.absorb(message, from)) this.#receiveRequest(message, from);
   }
 
@@ -129,6 +140,8 @@ export class UserAgent implements Receiver {
   /** Undefined for an INVITE or REGISTER that may go on. */
   #replyOutsideDialog(request: ReceivedRequest, from: Peer): Reply | undefined {
     const { method, to } = request;
+    const early = this.#replyInEarlyDialog(request);
+    if (early) return early;
     const needsDialog = ['BYE', 'CANCEL', 'UPDATE', 'NOTIFY'].includes(method);
     if (needsDialog || (to.parameters.has('tag') && method !== 'REGISTER')) return { status: 481 };
     const objection = this.#owner.objection(request, from);
@@ -140,15 +153,26 @@ export class UserAgent implements Receiver {
     };
   }
 
+  /** A callee may send requests while it rings, and would take a 481 for the end of the call (RFC 3311). */
+  #replyInEarlyDialog({ callId, to, method, body }: ReceivedRequest): Reply | undefined {
+    const opening = this.#ringing.get(callId);
+    if (!opening || to.parameters.get('tag') !== parseAddress(opening.state.local).parameters.get('tag'))
+      return undefined;
+    if (method === 'INFO' || method === 'OPTIONS') return { status: 200 };
+    if (method !== 'UPDATE') return undefined;
+    // Our own offer is still open.
+    return body.trim() === '' ? { status: 200, headers: [opening.contact()] } : { status: 491 };
+  }
+
   #ring(transaction: ServerTransaction): void {
     const { request, from } = transaction;
     const codecs = this.#owner.codecs();
     const objection = inviteObjection(request, codecs);
     transaction.respond(objection ?? { status: 100 });
     if (objection) return;
-    const accept: Invitation['accept'] = (media, headers) => {
+    const accept: Invitation['accept'] = (media, headers, credentials) => {
       if (transaction.answered) return undefined;
-      const dialog = new Dialog(this.#client, answeringState(transaction));
+      const dialog = new Dialog(this.#client, answeringState(transaction), credentials);
       const call = this.#createCall({ dialog, sdp: newSdpState({ ...media, codecs }), timer: USUAL_TIMER });
       call.renegotiate(transaction, headers);
       return call;

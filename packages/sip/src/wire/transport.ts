@@ -1,4 +1,5 @@
 import { createSocket, type Socket as UdpSocket } from 'node:dgram';
+import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { connect, createServer, isIPv6, type Server, type Socket } from 'node:net';
 import { MalformedSip, parseDatagram, type Received, StreamParser } from './parser.ts';
@@ -15,7 +16,7 @@ const RECEIVE_BUFFER_BYTES = 4 << 20;
 
 export interface Peer {
   readonly protocol: 'udp' | 'tcp';
-  /** An IP address, or a name for the system to resolve. */
+  /** An IP address, or a name for `Transport.resolve`. */
   readonly host: string;
   readonly port: number;
 }
@@ -25,6 +26,8 @@ export interface Transport {
   send(bytes: Buffer, to: Peer, failed?: () => void): void;
   /** Whether a message could leave with no new connection. */
   reaches(peer: Peer): boolean;
+  /** The IP addresses of a name, in the order to try them. Empty if it has none or the look-up fails. */
+  resolve(host: string): Promise<string[]>;
 }
 
 export interface Receiver {
@@ -106,6 +109,11 @@ export class Sockets implements Transport {
 
   reaches(peer: Peer): boolean {
     return peer.protocol === 'udp' || this.#connectionTo(peer) !== undefined;
+  }
+
+  async resolve(host: string): Promise<string[]> {
+    const found = await lookup(host, { all: true, family: isIPv6(this.host) ? 6 : 4 }).catch(() => []);
+    return [...new Set(found.map(({ address }) => address))];
   }
 
   /** What has been sent still leaves. */
