@@ -23,6 +23,8 @@ export interface CallHost extends SessionServices {
   keptElsewhere(): boolean;
   /** This worker's code is unproven, and the dispatcher has older code to serve a call that fails. */
   handsBackFailures(): boolean;
+  /** Reports otherwise leave together, at the end of the tick. */
+  flushReports(): void;
   forget(call: HostedCall): void;
 }
 
@@ -85,6 +87,12 @@ export class HostedCall {
       guard: (action) => this.#guard(action),
       hungUp: (ending) => this.#stop(ending),
       handBack: () => !adoption.handedBack && this.#handBack(),
+      checkpointed: () => {
+        // Unproven code may crash this process before the next tick, and the caller's question must outlive it.
+        if (!host.handsBackFailures()) return;
+        this.#sendProgress();
+        host.flushReports();
+      },
     });
     if (cause) this.#slot.record({ type: 'moved', cause, worker: host.workerId });
     if (call.terms !== undefined) this.obey({ type: 'terms', callId: this.id, terms: call.terms });
@@ -271,6 +279,8 @@ export class HostedCall {
     });
     this.#sendProgress();
     this.#host.report({ type: 'ended', callId: this.id, ending });
+    // Before the next tick, the end hook could block this process or the peer could reconnect.
+    this.#host.flushReports();
   }
 
   #vanish(): void {

@@ -34,6 +34,7 @@ export interface SlotOwner {
   hungUp(ending: Ending): void;
   /** False if the session must deal with its failure itself. */
   handBack(): boolean;
+  checkpointed(): void;
 }
 
 /** Holds a call's session, and serves what it asks of its host: timers, checkpoints and transfers. */
@@ -104,7 +105,9 @@ export class SessionSlot {
 
   #checkpoint(snapshot: Snapshot): Promise<boolean> {
     const text = encodeCheckpoint({ gateway: this.#stream.state, snapshot });
-    return this.#journal.checkpoint(text, urgencyOf(snapshot.owed));
+    const saved = this.#journal.checkpoint(text, urgencyOf(snapshot.owed));
+    this.#owner.checkpointed();
+    return saved;
   }
 
   #sessionHost(): SessionHost {

@@ -1,4 +1,4 @@
-import type { AgentSource, CallEventBody, Ending, SavedCall } from '@trunkline/conversation';
+import type { AgentSource, CallEventBody, CallInfo, Ending, SavedCall, Sealer } from '@trunkline/conversation';
 import type { AnyMedia } from '@trunkline/gateways';
 import {
   type Adoption,
@@ -41,6 +41,7 @@ export interface WorkerOptions {
   readonly metrics: WorkerMetrics;
   readonly startSession: SessionFactory;
   readonly findAgent: AgentSource;
+  sealerFor(call: CallInfo): Sealer | undefined;
   endSavedCall(call: SavedCall): void;
   disableProviders(names: readonly string[]): void;
   findDispatcher(): Promise<AdminAddress>;
@@ -67,7 +68,7 @@ export class Worker {
   constructor(options: WorkerOptions) {
     const { id, log, pool, metrics, startSession } = options;
     this.#options = options;
-    this.#preparations = new Preparations(options.findAgent);
+    this.#preparations = new Preparations(options.findAgent, options.sealerFor);
     this.#link = new DispatcherLink({
       receive: (message, handle) => this.#receive(message, handle),
       orphaned: () => this.#orphaned(),
@@ -89,11 +90,8 @@ export class Worker {
       keptElsewhere: () => options.hasRedis || this.#link.connected,
       preparedConnections: (callId) => this.#preparations.connectionsOf(callId),
       handsBackFailures: () => this.#handsBackFailures,
-      report: (report) => {
-        this.#link.send(report);
-        // Before the next tick, the end hook could block this process or the peer could reconnect.
-        if (report.type === 'ended') this.#link.flush();
-      },
+      report: (report) => this.#link.send(report),
+      flushReports: () => this.#link.flush(),
       forget: (call) => {
         if (this.#calls.get(call.id) === call) this.#calls.delete(call.id);
       },

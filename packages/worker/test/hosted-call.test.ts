@@ -20,7 +20,7 @@ function silentCall({ pings, answersPings = false, quiet = true }) {
     startSession: () => session,
     report: (report) => reports.push(report.type),
     keptElsewhere: () => true,
-    ...{ preparedConnections() {}, messageRead() {}, forget() {} },
+    ...{ preparedConnections() {}, messageRead() {}, forget() {}, handsBackFailures() {} },
   };
   const info = { id: 'call', startedAt: Date.now() };
   const call = new HostedCall({ call: { info, epoch: 1, events: [] } }, connection, media, host);

@@ -54,6 +54,7 @@ async function run({
       gateways: gatewayMedia(config.gateways),
       startSession: config.records.recording ? recordings.around(startSession) : startSession,
       findAgent: roster.find,
+      sealerFor,
       endSavedCall: (saved) => roster.end({ ...saved, sealer: sealerFor(saved.call) }),
       disableProviders: (names) => switchboard.switchOff(names),
       findDispatcher: () => readRuntime(config.dataDir),

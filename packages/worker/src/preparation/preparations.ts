@@ -1,5 +1,13 @@
 import { TELEPHONE } from '@trunkline/audio';
-import { type AgentSource, messageOf, type PreparedConnections, ProviderError } from '@trunkline/conversation';
+import {
+  type AgentSource,
+  type CallInfo,
+  messageOf,
+  type PreparedConnections,
+  ProviderError,
+  type Sealer,
+  unmaskSnapshot,
+} from '@trunkline/conversation';
 import { decodeCheckpoint, type PreparationFailure, type PreparationRequest } from '@trunkline/protocol';
 import { OpenConnections } from './open-connections.ts';
 import { probeProviders } from './probes.ts';
@@ -24,9 +32,11 @@ function failureOf(error: unknown): PreparationFailure {
 /** Makes this worker ready for calls that are about to move to it, so that no call leaves for a worker that would fail it. */
 export class Preparations {
   readonly #findAgent: AgentSource;
+  readonly #sealerFor: (call: CallInfo) => Sealer | undefined;
   readonly #byCall = new Map<string, Preparation>();
 
-  constructor(findAgent: AgentSource) {
+  constructor(findAgent: AgentSource, sealerFor: (call: CallInfo) => Sealer | undefined) {
+    this.#sealerFor = sealerFor;
     this.#findAgent = findAgent;
   }
 
@@ -71,7 +81,9 @@ export class Preparations {
   }
 
   async #open({ info, checkpoint, line, probe }: PreparationRequest, preparation: Preparation): Promise<void> {
-    const snapshot = checkpoint === undefined ? undefined : decodeCheckpoint(checkpoint)?.snapshot;
+    const stored = checkpoint === undefined ? undefined : decodeCheckpoint(checkpoint)?.snapshot;
+    const sealer = this.#sealerFor(info);
+    const snapshot = stored && sealer ? unmaskSnapshot(stored, sealer) : stored;
     const agent = await this.#findAgent(snapshot?.agent ?? info.agent, { ...info, state: snapshot?.state ?? {} });
     if (probe) await probeProviders(agent);
     // A speech-to-speech session starts from the call's history, which is not final until the call has left.
