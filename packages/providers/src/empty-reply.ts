@@ -10,5 +10,5 @@ const NORMAL_END = /^(stop|stop_sequence|end_turn|eos|eos_token|tool_calls|tool_
 export function emptyReplyError(endpoint: Endpoint, finishReason: string | undefined): ProviderError | undefined {
   if (finishReason === undefined || NORMAL_END.test(finishReason)) return undefined;
   const advice = /^(length|max_tokens)$/.test(finishReason) ? '. Raise maxTokens, which thinking uses too.' : '';
-  return endpoint.error(`gave an empty reply (${finishReason})${advice}`);
+  return endpoint.error(`gave an empty reply (${finishReason})${advice}`, { emptyReply: true });
 }

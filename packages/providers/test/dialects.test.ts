@@ -214,7 +214,7 @@ test.each([
     { fatal: false, rateLimited: true },
     /rate_limit/,
   ],
-  ['openai', events(delta({ refusal: 'No.' }), delta({}, 'stop')), { fatal: false }, /empty reply \(refusal\)/],
+  ['openai', events(delta({ refusal: 'No.' }), delta({}, 'stop')), { emptyReply: true }, /empty reply \(refusal\)/],
   ['openai', status(502, 'x'.repeat(1e6)), { fatal: false }, /^.{0,220}$/],
   ['openai', status(307, '', { location: '/elsewhere' }), { fatal: true }, /307/],
   [
