@@ -19,9 +19,9 @@ import { type HostOptions, StageHost } from './stage-host.ts';
 import { TimerWheel } from './timer-wheel.ts';
 
 export { type RateLimits, VENDOR_LIMITS } from './rate-limits.ts';
-export { type ChatRequest, type HeardUtterance, PROVIDER_FLOOR_MS, type ScriptedReply } from './script.ts';
+export { type ChatRequest, type HeardUtterance, PROVIDER_FLOOR_MS, type ScriptedReply, STANDARD } from './script.ts';
 export type { Counters, Fault } from './service.ts';
-export { FIELD, type TimingOptions } from './timing.ts';
+export { FIELD, type Timing, type TimingOptions, timingOf } from './timing.ts';
 
 const SOCKET_SERVICES: readonly SocketService[] = [
   deepgramListen,

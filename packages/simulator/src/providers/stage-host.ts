@@ -27,6 +27,8 @@ export interface HostOptions extends Script, TimingOptions {
   readonly handshakeDelayMs?: number;
   /** The `concurrentSessions` of every stage that has no `limits`. */
   readonly maxConnections?: number;
+  /** Replaces parts of the timing. Each delay is asked for just after its `onChat` or `onSpeak`. */
+  readonly delays?: Partial<Timing> | undefined;
   readonly limits?: { readonly [Stage in Role]?: RateLimits };
 }
 
@@ -50,7 +52,7 @@ export class StageHost {
 
   constructor(stage: Role, options: HostOptions, wheel: TimerWheel) {
     this.limits = options.limits?.[stage] ?? { concurrentSessions: options.maxConnections };
-    this.#timing = timingOf(stage, options);
+    this.#timing = { ...timingOf(stage, options), ...options.delays };
     this.#options = options;
     this.#wheel = wheel;
   }
