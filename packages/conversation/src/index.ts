@@ -2,6 +2,7 @@ export { basicAuthOf, concealer } from './concealer.ts';
 export * from './contracts/agent.ts';
 export * from './contracts/call.ts';
 export * from './contracts/events.ts';
+export * from './contracts/fallback.ts';
 export * from './contracts/hooks.ts';
 export * from './contracts/providers.ts';
 export * from './contracts/routes.ts';

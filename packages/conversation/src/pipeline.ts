@@ -1,7 +1,8 @@
 import { durationMs, silence } from '@trunkline/audio';
 import type { Agent, AgentSource } from './contracts/agent.ts';
-import type { Call, CallInfo, Ending } from './contracts/call.ts';
+import type { Call, CallInfo, Ending, Json } from './contracts/call.ts';
 import type { Occurrence } from './contracts/events.ts';
+import type { Fallback, Fallbacks } from './contracts/fallback.ts';
 import type {
   Consultation,
   ConsultationResult,
@@ -27,11 +28,14 @@ import { Screening, voicemailMessage } from './outbound/screening.ts';
 import { Redactor } from './privacy/redactor.ts';
 import type { Sealer } from './privacy/sealer.ts';
 import { Relay } from './relay/relay.ts';
+import { AgentWait } from './startup/agent-wait.ts';
 
 export interface PipelineOptions {
   readonly host: SessionHost;
   readonly call: CallInfo;
   readonly agents: AgentSource;
+  /** Without them, a call whose agent function keeps failing ends with no apology. */
+  readonly fallbacks?: Fallbacks;
   readonly resume?: Snapshot | undefined;
   /** Encrypts what the call's snapshots must not hold in clear. Without one, they open only in this process. */
   readonly sealer?: Sealer | undefined;
@@ -41,8 +45,6 @@ export interface PipelineOptions {
   endSavedCall(call: SavedCall): void;
 }
 
-/** How long an agent function may take. */
-const AGENT_MS = 10_000;
 /** Keys and lines that arrive before the agent does. Later ones are dropped. */
 const MAX_EARLY_INPUTS = 32;
 
@@ -64,11 +66,12 @@ class Pipeline implements Session {
   readonly #meter: Meter;
   readonly #ear: Ear;
   readonly #startedAt: number;
-  readonly #agentDeadline: number;
+  readonly #wait: AgentWait;
   readonly #early: ((conversation: Conversation | Relay) => void)[] = [];
   /** Each gives up what one of the call's agents holds for it, such as MCP connections. */
   readonly #releases: (() => void)[] = [];
   #agentName: string;
+  #savedFallback: string | undefined;
   #conversation: Conversation | Relay | undefined;
   /** What takes the caller's audio. Until the agent is known, the ear keeps it. */
   #listener: Ear | Relay;
@@ -97,10 +100,14 @@ class Pipeline implements Session {
     this.#deaf = call.briefing !== undefined;
     this.#agentName = resume?.agent ?? call.agent;
     this.#startedAt = host.clock.now() - (resume?.elapsedMs ?? 0);
-    this.#agentDeadline = host.clock.now() + AGENT_MS;
-    this.#resolveAgent(this.#agentName)
-      .then((agent) => this.#begin(agent))
-      .catch((error) => this.#failToStart(messageOf(error)));
+    this.#savedFallback = resume?.fallback;
+    this.#wait = new AgentWait(host, this.#meter, {
+      ask: () => this.#resolveAgent(this.#agentName),
+      begin: (agent) => this.#begin(agent),
+      fallback: (error) => this.#fallback(error),
+      endingFor: (fallback) => this.#failedEnding(fallback),
+      end: (ending, fallback) => (fallback ? this.#conclude(ending, fallback.agent) : this.#hangUp(ending)),
+    });
   }
 
   get quiet(): boolean {
@@ -143,7 +150,7 @@ class Pipeline implements Session {
   }
 
   marked(name: string): void {
-    if (!this.#over) this.#conversation?.marked(name);
+    if (!this.#over) (this.#conversation ?? this.#wait).marked(name);
   }
 
   tick(now: number): void {
@@ -152,7 +159,7 @@ class Pipeline implements Session {
     if (!conversation) {
       this.#redactor.tick(now, false);
       if (this.#screening) this.#screen(this.#screening, now);
-      else if (now > this.#agentDeadline) this.#failToStart(`The agent function did not finish within ${AGENT_MS} ms`);
+      else this.#wait.tick(now);
       return;
     }
     const limitMs = Math.min(conversation.agent.limits.callMs, this.#host.line.maxCallMs ?? Number.POSITIVE_INFINITY);
@@ -193,7 +200,6 @@ class Pipeline implements Session {
   }
 
   #begin(agent: Agent): void {
-    if (this.#over) return;
     this.#acquire(agent);
     const { direction, briefing, sealedBriefing } = this.#call;
     const owed = owedAtStart(this.#resume);
@@ -241,6 +247,7 @@ class Pipeline implements Session {
         admit(next);
         this.#acquire(next);
         this.#agentName = name;
+        this.#saveFallback(next);
         return next;
       },
       ended: (ending) => this.#conclude(ending, conversation.agent),
@@ -251,12 +258,18 @@ class Pipeline implements Session {
       ? new Relay(around, agent, agent.sts)
       : new Conversation(around, agent);
     this.#conversation = conversation;
+    this.#saveFallback(agent);
     if (conversation instanceof Relay) {
       conversation.hear(this.#ear.unheard());
       this.#listener = conversation;
     } else this.#ear.listener = conversation;
-    if (this.#closing) conversation.part(this.#closing);
-    else conversation.open(owed);
+    try {
+      if (this.#closing) conversation.part(this.#closing);
+      else conversation.open(owed);
+    } catch (error) {
+      this.#host.report({ type: 'error', source: 'agent', message: messageOf(error) });
+      if (!this.#host.handBack?.()) conversation.part(this.#closing ?? { reason: 'internal_error' });
+    }
     for (const input of this.#early.splice(0)) this.#deliver(input);
   }
 
@@ -283,14 +296,34 @@ class Pipeline implements Session {
       agent: this.#agentName,
       state: this.#state.copy(),
       elapsedMs: Math.round(this.#host.clock.now() - this.#startedAt),
+      ...(this.#savedFallback && { fallback: this.#savedFallback }),
       ...(resume?.failedTransfers && { failedTransfers: resume.failedTransfers }),
     });
   }
 
-  #failToStart(message: string): void {
-    if (this.#over) return;
-    this.#host.report({ type: 'error', source: 'agent', message });
-    if (!this.#host.handBack?.()) this.#hangUp(this.#closing ?? { reason: 'internal_error' });
+  /** A fixed agent that the call knows by its own name needs no function to be found again. */
+  #saveFallback(agent: Agent): void {
+    const saved = agent.fixed && agent.name === this.#agentName ? undefined : this.#options.fallbacks?.save(agent);
+    this.#savedFallback = saved === undefined ? undefined : this.#redactor.sealer.seal(saved);
+  }
+
+  #fallback(error: unknown): Fallback | undefined {
+    const saved = this.#savedFallback === undefined ? undefined : this.#redactor.sealer.open<Json>(this.#savedFallback);
+    const fallback = this.#options.fallbacks?.find(this.#agentName, this.#call, { saved, error });
+    const barred = this.#resume?.memory?.localOnly === true && !fallback?.agent.tts.local;
+    return fallback && barred ? { ...fallback, hasVoice: false } : fallback;
+  }
+
+  /** An ending that was already agreed stands. A transfer that has failed is not tried again. */
+  #failedEnding(fallback: Fallback | undefined): Ending {
+    const resume = this.#resume;
+    const mayTransfer = this.#host.line.canTransfer && this.#call.briefing === undefined && !resume?.failedTransfers;
+    const transferTo = mayTransfer ? fallback?.agent.failureTransferTo : undefined;
+    return (
+      this.#closing ??
+      resume?.owed?.ending ??
+      (transferTo ? { reason: 'transferred', transferTo } : { reason: 'internal_error' })
+    );
   }
 
   /** The conversation repeats its ending at every step, until it is freed. */
@@ -313,14 +346,20 @@ class Pipeline implements Session {
     this.#nothingUnsaid = ending !== undefined || this.quiet;
     this.#over = true;
     for (const release of this.#releases) release();
+    this.#wait.close();
     this.#screening?.close();
     this.#ear.close();
     this.#conversation?.close(ending);
     if (ending) this.#redactor.close();
-    const { call, resume: snapshot, host, sealer, endSavedCall } = this.#options;
-    if (ending && snapshot && !this.#conversation)
-      endSavedCall({ call, snapshot, ending, sealer, report: host.report });
+    if (ending && !this.#conversation && (this.#resume || this.#wait.failed)) this.#endWithoutConversation(ending);
     this.#meter.report();
+  }
+
+  #endWithoutConversation(ending: Ending): void {
+    const { call, host, sealer, resume, endSavedCall } = this.#options;
+    const snapshot = resume ?? this.#snapshot(false);
+    const { clock, report } = host;
+    endSavedCall({ call, snapshot, ending, sealer, clock, report, agentFailed: this.#wait.failed });
   }
 }
 

@@ -36,4 +36,5 @@ export const snapshotSchema: z.ZodType<Snapshot> = z.object({
     .optional(),
   memory: z.record(z.string(), z.json()).optional(),
   sealed: z.string().optional(),
+  fallback: z.string().optional(),
 });

@@ -68,6 +68,16 @@ export type AgentConfig = Omit<z.input<typeof agentSettings>, 'tools' | 'hooks'>
 /** Returns the agent for this call, or the name of another. It runs again each time that the call moves. */
 export type AgentFunction = (call: Call) => AgentConfig | string | Promise<AgentConfig | string>;
 
+/** Those settings of an agent that were given and are valid, whatever is wrong with the others. */
+export function validSettings(config: unknown): Partial<ParsedAgent> {
+  const valid = Object.entries(agentSettings.shape).flatMap(([key, schema]) => {
+    const given: unknown = Object(config)[key];
+    const parsed = given === undefined ? undefined : schema.safeParse(given);
+    return parsed?.success ? [[key, parsed.data]] : [];
+  });
+  return Object.fromEntries(valid);
+}
+
 const parsedRoutes = new WeakMap<object, ParsedAgent['routes']>();
 const parsedTools = new WeakMap<object, ParsedAgent['tools']>();
 

@@ -3,6 +3,8 @@ import {
   type AgentSource,
   type Call,
   endSavedCall,
+  InvalidAgentError,
+  messageOf,
   ProviderError,
   type SavedCall,
   type Stage,
@@ -24,6 +26,7 @@ import { LRUCache } from 'lru-cache';
 import { type ParsedAgent, parseAgent, usesTurnModel } from './agent-config.ts';
 import { AgentParts } from './agent-parts.ts';
 import type { ParsedConfig } from './config.ts';
+import { AgentFallbacks } from './fallbacks.ts';
 import { isFromCatalogue, type ProviderChoice } from './provider-config.ts';
 import type { McpHost } from './tools/mcp-server.ts';
 
@@ -38,6 +41,7 @@ const CREATE: { [S in Stage]: (config: ConfigOf[S], context: ProviderContext) =>
 
 /** Turns the config's agents into ones that can take calls. Equal provider settings share one instance. */
 export class Roster {
+  readonly fallbacks = new AgentFallbacks((name, config) => this.#build(name, config));
   readonly #configs: ParsedConfig['agents'];
   readonly #context: ProviderContext;
   readonly #switchboard: Switchboard;
@@ -58,7 +62,7 @@ export class Roster {
     for (const [name, config] of Object.entries(configs)) {
       if (typeof config === 'function') continue;
       this.#parts.keep(config);
-      this.#fixed.set(name, { ...this.#build(name, config), fixed: true });
+      this.#fixed.set(name, this.#build(name, config, true));
     }
   }
 
@@ -76,32 +80,41 @@ export class Roster {
     await Promise.all([...preparing, this.#parts.prepare()]);
   }
 
-  readonly end = (call: SavedCall): void => void this.#parts.track(endSavedCall(call, this.find));
+  readonly end = (call: SavedCall): void => void this.#parts.track(endSavedCall(call, this.find, this.fallbacks));
 
   /** Lets the end hooks and tools of calls that are over finish, within a bound. */
   close(): Promise<void> {
     return this.#parts.close();
   }
 
-  readonly find: AgentSource = (name, call) => this.#find(name, call, 0);
+  readonly find: AgentSource = async (name, call) => {
+    const agent = await this.#find(name, call, 0);
+    if (!this.#fixed.has(name)) this.fallbacks.remember(name, call, agent);
+    return agent;
+  };
 
   async #find(name: string, call: Call, referrals: number): Promise<Agent> {
     const fixed = this.#fixed.get(name);
     if (fixed) return fixed;
     const choose = Object.hasOwn(this.#configs, name) ? this.#configs[name] : undefined;
-    if (typeof choose !== 'function') throw new Error(`The config has no agent named "${name}".`);
+    if (typeof choose !== 'function') throw new InvalidAgentError(`The config has no agent named "${name}".`);
     if (referrals === MAX_REFERRALS)
-      throw new Error(`Agent functions name each other in a loop, "${name}" among them.`);
+      throw new InvalidAgentError(`Agent functions name each other in a loop, "${name}" among them.`);
     const chosen = await choose(call);
     if (typeof chosen === 'string') return this.#find(chosen, call, referrals + 1);
-    return this.#build(name, parseAgent(chosen, `What the function for agent "${name}" returned`));
+    try {
+      return this.#build(name, parseAgent(chosen, `What the function for agent "${name}" returned`));
+    } catch (error) {
+      throw new InvalidAgentError(messageOf(error), chosen);
+    }
   }
 
-  #build(name: string, config: ParsedAgent): Agent {
+  #build(name: string, config: ParsedAgent, fixed = false): Agent {
     const { numbers: _numbers, mcpServers: _mcpServers, stt, llm, tts, sts, ...settings } = config;
-    return {
+    const agent = {
       ...settings,
       name,
+      fixed,
       stt: this.#provider('stt', stt),
       llm: this.#provider('llm', llm),
       tts: this.#provider('tts', tts),
@@ -113,6 +126,8 @@ export class Roster {
       acquire: this.#parts.acquire(config),
       hooks: this.#parts.hooks(config),
     };
+    this.fallbacks.register(agent, config);
+    return agent;
   }
 
   #sts(config: ConfigOf['sts']): StsProvider {

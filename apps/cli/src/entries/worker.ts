@@ -41,7 +41,13 @@ async function run({
     );
     const sealerFor = ({ gateway }: CallInfo) => sealers.get(gateway);
     const startSession: SessionFactory = (options) =>
-      startPipeline({ ...options, agents: roster.find, sealer: sealerFor(options.call), endSavedCall: roster.end });
+      startPipeline({
+        ...options,
+        agents: roster.find,
+        fallbacks: roster.fallbacks,
+        sealer: sealerFor(options.call),
+        endSavedCall: roster.end,
+      });
     const outbox = new OutboxWriter({ dataDir: config.dataDir, log });
     await new Worker({
       id,

@@ -105,6 +105,8 @@ export interface Snapshot {
   readonly memory?: JsonObject;
   /** Encrypted: the call's secret digits, and the numbers that are masked in the rest of the snapshot. */
   readonly sealed?: string;
+  /** Encrypted: the voice, phrases and failure transfer of an agent that a function chose, in case that fails. */
+  readonly fallback?: string;
 }
 
 /** Asks a person, on a call of their own, to take this one. */

@@ -1,10 +1,12 @@
-import type { AgentSource } from '../contracts/agent.ts';
+import type { Agent, AgentSource } from '../contracts/agent.ts';
 import type { CallInfo, Ending } from '../contracts/call.ts';
 import type { CallEventBody } from '../contracts/events.ts';
-import type { Snapshot } from '../contracts/session.ts';
+import type { Fallbacks } from '../contracts/fallback.ts';
+import type { Clock, Snapshot } from '../contracts/session.ts';
 import { messageOf } from '../errors.ts';
 import { Redactor } from '../privacy/redactor.ts';
 import type { Sealer } from '../privacy/sealer.ts';
+import { findAgent } from '../startup/find-agent.ts';
 import { systemClock } from '../system-clock.ts';
 import { CallHooks } from './call-hooks.ts';
 
@@ -15,20 +17,34 @@ export interface SavedCall {
   readonly snapshot: Snapshot;
   readonly ending: Ending;
   readonly sealer?: Sealer | undefined;
+  readonly clock?: Clock;
+  /** It ended because its agent function kept failing. */
+  readonly agentFailed?: boolean;
   report(event: CallEventBody): void;
 }
 
-/** Runs its end hook, on the history and state of the snapshot. A call that never began has none. */
-export async function endSavedCall({ call: info, snapshot, ending, sealer, report }: SavedCall, agents: AgentSource) {
-  if (snapshot.owed?.start || info.briefing !== undefined) return;
-  const redactor = new Redactor({ host: { clock: systemClock, report }, sealer, resume: snapshot });
+/**
+ * Runs its end hook, on the history and state of the snapshot. A call that never began has none, unless it was its agent
+ * function that failed. If the function fails now, the hook is the fallback's.
+ */
+export async function endSavedCall(saved: SavedCall, agents: AgentSource, fallbacks?: Fallbacks): Promise<void> {
+  const { call: info, snapshot, ending, sealer, report, clock = systemClock } = saved;
+  if ((snapshot.owed?.start && !saved.agentFailed) || info.briefing !== undefined) return;
+  const redactor = new Redactor({ host: { clock, report }, sealer, resume: snapshot });
   const { state, history } = redactor.resume ?? snapshot;
   const call = { ...info, state };
+  const agent = await new Promise<Agent | undefined>((found) => {
+    const gaveUp = (error: unknown) => {
+      const fallback = fallbacks?.find(snapshot.agent, info, { saved: undefined, error })?.agent;
+      // Where the function never gave an agent, nobody knows that there is a hook to miss.
+      if (!fallback?.hooks?.onEnd && !snapshot.owed?.start)
+        redactor.reportFailure('The onEnd hook was not run: ', messageOf(error));
+      found(fallback);
+    };
+    findAgent(clock, async () => agents(snapshot.agent, call), { found, failed() {}, gaveUp });
+  });
+  if (!agent) return;
   const hooks = new CallHooks(redactor, call);
-  try {
-    hooks.use(await agents(snapshot.agent, call));
-    await hooks.end(ending, () => history);
-  } catch (error) {
-    redactor.reportFailure('The onEnd hook was not run: ', messageOf(error));
-  }
+  hooks.use(agent);
+  await hooks.end(ending, () => history);
 }

@@ -1,0 +1,137 @@
+import type { Agent } from '../contracts/agent.ts';
+import type { Ending } from '../contracts/call.ts';
+import type { Fallback } from '../contracts/fallback.ts';
+import type { SessionHost } from '../contracts/session.ts';
+import { phrase } from '../dialogue/phrases.ts';
+import { messageOf } from '../errors.ts';
+import type { Meter } from '../meter.ts';
+import { Announcer } from './announcer.ts';
+import { findAgent } from './find-agent.ts';
+
+/** The caller is asked to wait after this much silence, which leaves a voice time to start before the tone is due. */
+const ASK_TO_WAIT_MS = 1500;
+const MAX_SILENCE_MS = 2600;
+/** The apology is given up if its voice has not finished by then. */
+const APOLOGY_MS = 20_000;
+
+export interface AgentWaitOwner {
+  ask(): Promise<Agent>;
+  /** Starts the conversation. Throws if this agent cannot have the call. */
+  begin(agent: Agent): void;
+  fallback(error: unknown): Fallback | undefined;
+  /** How the call ends, now that it cannot go on. */
+  endingFor(fallback: Fallback | undefined): Ending;
+  /** The caller has heard the apology. */
+  end(ending: Ending, fallback: Fallback | undefined): void;
+}
+
+type State =
+  | { readonly name: 'searching' }
+  /** The conversation begins once the request to wait has been heard to its end. */
+  | { readonly name: 'found'; readonly agent: Agent }
+  | { readonly name: 'apologising'; readonly ending: Ending; readonly fallback?: Fallback; readonly deadline: number }
+  | { readonly name: 'over' };
+
+/** A call from its start or move until its agent is known: it retries the agent function, and tells the caller. */
+export class AgentWait {
+  /** The agent function failed for good. */
+  failed = false;
+  readonly #host: SessionHost;
+  readonly #meter: Meter;
+  readonly #owner: AgentWaitOwner;
+  readonly #startedAt: number;
+  readonly #stopSearch: () => void;
+  #state: State = { name: 'searching' };
+  #announcer: Announcer | undefined;
+  #askedToWait = false;
+  #error: unknown;
+  #reported: string | undefined;
+
+  constructor(host: SessionHost, meter: Meter, owner: AgentWaitOwner) {
+    this.#host = host;
+    this.#meter = meter;
+    this.#owner = owner;
+    this.#startedAt = host.clock.now();
+    this.#stopSearch = findAgent(host.clock, () => owner.ask(), {
+      found: (agent) => {
+        this.#state = { name: 'found', agent };
+        this.#step(host.clock.now());
+      },
+      failed: (error) => this.#reported === undefined && this.#handsBack(error),
+      gaveUp: (error) => this.#apologise(error),
+    });
+  }
+
+  tick(now: number): void {
+    if (this.#state.name === 'over') return;
+    this.#announcer?.tick(now);
+    this.#step(now);
+  }
+
+  marked(name: string): void {
+    this.#announcer?.marked(name);
+  }
+
+  close(): void {
+    this.#state = { name: 'over' };
+    this.#stopSearch();
+    this.#announcer?.close();
+    this.#announcer = undefined;
+  }
+
+  get #speaker(): Announcer {
+    this.#announcer ??= new Announcer(this.#host, this.#meter);
+    return this.#announcer;
+  }
+
+  #step(now: number): void {
+    const state = this.#state;
+    const playing = this.#announcer?.playing(now) === true;
+    if (state.name === 'found' && !playing) this.#begin(state.agent);
+    else if (state.name === 'apologising' && ((!playing && !this.#announcer?.busy) || now > state.deadline)) {
+      this.close();
+      this.#owner.end(state.ending, state.fallback);
+    } else this.#breakSilence(now);
+  }
+
+  #breakSilence(now: number): void {
+    const silentMs = now - Math.max(this.#startedAt, this.#announcer?.silentFrom ?? this.#startedAt);
+    if (silentMs >= MAX_SILENCE_MS) this.#speaker.playTone(now);
+    if (silentMs < ASK_TO_WAIT_MS || this.#askedToWait || this.#state.name !== 'searching') return;
+    this.#askedToWait = true;
+    const fallback = this.#owner.fallback(this.#error);
+    if (fallback?.hasVoice) this.#speaker.say(phrase(fallback.agent, 'filler'), fallback.agent);
+  }
+
+  #begin(agent: Agent): void {
+    this.close();
+    try {
+      this.#owner.begin(agent);
+    } catch (error) {
+      this.#apologise(error);
+    }
+  }
+
+  /** Reports the failure, unless it is the same as before. True if the call goes back to the code that served it. */
+  #handsBack(error: unknown): boolean {
+    const message = messageOf(error);
+    if (message !== this.#reported) this.#host.report({ type: 'error', source: 'agent', message });
+    this.#error = error;
+    this.#reported = message;
+    const goesBack = this.#host.handBack?.() === true;
+    if (goesBack) this.close();
+    return goesBack;
+  }
+
+  #apologise(error: unknown): void {
+    if (this.#handsBack(error)) return;
+    const now = this.#host.clock.now();
+    const fallback = this.#owner.fallback(error);
+    const ending = this.#owner.endingFor(fallback);
+    this.failed = true;
+    this.#state = { name: 'apologising', ending, fallback, deadline: now + APOLOGY_MS };
+    if (!fallback) this.#step(now);
+    else if (!fallback.hasVoice) this.#speaker.playTone(now);
+    else this.#speaker.say(phrase(fallback.agent, ending.transferTo ? 'failureTransfer' : 'failure'), fallback.agent);
+  }
+}

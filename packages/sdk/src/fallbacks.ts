@@ -1,0 +1,134 @@
+import {
+  type Agent,
+  type CallInfo,
+  type Fallback,
+  type Fallbacks,
+  InvalidAgentError,
+  type Json,
+} from '@trunkline/conversation';
+import { LRUCache } from 'lru-cache';
+import { type ParsedAgent, parseAgent, validSettings } from './agent-config.ts';
+import { isFromCatalogue, isLocal } from './provider-config.ts';
+
+/** A fixed agent of this name stands in for any agent function. */
+const FALLBACK_AGENT = 'fallback';
+const MAX_REMEMBERED = 1000;
+
+/** What of an agent's settings is of use when it cannot have the call. */
+type Settings = Partial<
+  Pick<ParsedAgent, 'tts' | 'language' | 'phrases' | 'failureTransferTo' | 'hooks' | 'localOnly'>
+>;
+
+/** What a function has returned for calls that came in the same way. */
+interface Remembered {
+  readonly callId: string;
+  readonly config: ParsedAgent;
+  /** Every agent so far had the same failure transfer. */
+  readonly sameTransfer: boolean;
+  /** The hook is not made anew for each call, so it holds no other caller's data. */
+  readonly sharedOnEnd: boolean;
+}
+
+/** A function that serves several businesses tells them apart by their own number, or by the call's parameters. */
+function originOf(name: string, { direction, from, to, parameters }: CallInfo): string {
+  return JSON.stringify([name, direction ? from : to, parameters]);
+}
+
+/**
+ * Decides what speaks for an agent function that fails. Words, transfers and hooks come only from an agent that is
+ * known to be meant for the call. A voice may be any agent's, since it then says only the built-in phrases.
+ */
+export class AgentFallbacks implements Fallbacks {
+  readonly #build: (name: string, config: ParsedAgent) => Agent;
+  readonly #configs = new WeakMap<Agent, ParsedAgent>();
+  readonly #fixed = new Map<string, ParsedAgent>();
+  readonly #byOrigin = new LRUCache<string, Remembered>({ max: MAX_REMEMBERED });
+  readonly #lastByName = new Map<string, ParsedAgent>();
+
+  constructor(build: (name: string, config: ParsedAgent) => Agent) {
+    this.#build = build;
+  }
+
+  /** To be told of every agent that is built. */
+  register(agent: Agent, config: ParsedAgent): void {
+    this.#configs.set(agent, config);
+    if (agent.fixed) this.#fixed.set(agent.name, config);
+  }
+
+  /** To be told of every agent that the function of this name chooses. */
+  remember(name: string, call: CallInfo, agent: Agent): void {
+    const config = this.#configs.get(agent);
+    if (!config) return;
+    const origin = originOf(name, call);
+    const before = this.#byOrigin.get(origin);
+    const sameOnEnd = before !== undefined && before.config.hooks.onEnd === config.hooks.onEnd;
+    this.#lastByName.set(name, config);
+    this.#byOrigin.set(origin, {
+      callId: call.id,
+      config,
+      sameTransfer: !before || (before.sameTransfer && before.config.failureTransferTo === config.failureTransferTo),
+      sharedOnEnd: sameOnEnd && (before.sharedOnEnd || before.callId !== call.id),
+    });
+  }
+
+  save(agent: Agent): Json | undefined {
+    const config = this.#configs.get(agent);
+    if (!config) return undefined;
+    const { language, failureTransferTo, localOnly } = config;
+    const { filler, failure, failureTransfer } = config.phrases;
+    // The user's own provider objects cannot be stored.
+    const tts = config.tts.filter(isFromCatalogue);
+    const phrases = { filler, failure, failureTransfer };
+    return { language, failureTransferTo, localOnly, phrases, ...(tts.length > 0 && { tts }) } as Json;
+  }
+
+  find(name: string, call: CallInfo, known: { saved: Json | undefined; error: unknown }): Fallback {
+    const saved = known.saved as Settings | undefined;
+    const returned = known.error instanceof InvalidAgentError ? validSettings(known.error.returned) : undefined;
+    const meant: Settings[] = [saved, returned, this.#remembered(name, call), this.#fixed.get(FALLBACK_AGENT)].filter(
+      (settings) => settings !== undefined,
+    );
+    const voice = this.#voice(name, meant);
+    const defaults = parseAgent({}, 'The default agent');
+    const language = meant.find(({ language }) => language)?.language ?? voice?.language ?? defaults.language;
+    const config: ParsedAgent = {
+      ...defaults,
+      language,
+      phrases: meant.find((each) => each.phrases && (each.language ?? language) === language)?.phrases ?? {},
+      // A call whose own agent has no failure transfer is not to get another's.
+      failureTransferTo: (saved ?? meant.find((each) => each.failureTransferTo))?.failureTransferTo,
+      hooks: { onEnd: meant.find(({ hooks }) => hooks?.onEnd)?.hooks?.onEnd },
+    };
+    try {
+      if (voice?.tts) return { agent: this.#build(name, { ...config, tts: voice.tts }), hasVoice: true };
+    } catch {
+      // A voice that another release saved may not exist in this one.
+    }
+    return { agent: this.#build(name, config), hasVoice: false };
+  }
+
+  #voice(name: string, meant: readonly Settings[]): Settings | undefined {
+    const language = meant.find((each) => each.language)?.language;
+    const localOnly = meant.some((each) => each.localOnly);
+    return [...meant, this.#lastByName.get(name), ...this.#fixed.values()].find(
+      (each) =>
+        each?.tts &&
+        (each.language ?? language) === (language ?? each.language) &&
+        (!localOnly || each.tts.every(isLocal)),
+    );
+  }
+
+  /** Phrases are left out, since a function may have written another caller's name into them. */
+  #remembered(name: string, call: CallInfo): Settings | undefined {
+    const remembered = this.#byOrigin.get(originOf(name, call));
+    if (!remembered) return undefined;
+    const { tts, language, localOnly, failureTransferTo, hooks } = remembered.config;
+    return {
+      tts,
+      language,
+      localOnly,
+      ...(remembered.sameTransfer && { failureTransferTo }),
+      ...((remembered.sharedOnEnd || remembered.callId === call.id) && { hooks }),
+    };
+  }
+}
