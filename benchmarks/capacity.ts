@@ -2,7 +2,17 @@
 // Run: npx tsx benchmarks/capacity.ts [--help]
 import { writeFileSync } from 'node:fs';
 import type { NodeView, WorkerView } from '@trunkline/dispatcher';
-import { describeCapacity, describeLoad, htmlReport, type Progress, runLoad } from '@trunkline/simulator';
+import {
+  describeCapacity,
+  describeLoad,
+  htmlReport,
+  type Progress,
+  percentiles,
+  runLoad,
+  STANDARD,
+  STANDARD_TURN_MS,
+  standardScript,
+} from '@trunkline/simulator';
 import { CODEC_NAMES } from '@trunkline/sip';
 import { Command, Option } from 'commander';
 import { askServer } from '../apps/cli/src/admin-client.ts';
@@ -11,12 +21,15 @@ import { clearProgress } from '../apps/cli/src/calling/progress-line.ts';
 import { until } from '../test/support/until.ts';
 import { capacityOf, LEVEL_MS, levelAtCapacity, standardLoad } from './support/contender.ts';
 import { describeHardware, pinHarness } from './support/cores.ts';
+import { FieldTurns, MAX_TURNS_A_CALL } from './support/field-turns.ts';
 import { describeProfiles, prepareProfiling } from './support/profile.ts';
 import { buildTrunkline, startTrunkline, type Variant } from './support/trunkline.ts';
 
 interface Options extends Variant {
   readonly calls?: number;
   readonly profile?: boolean;
+  readonly timing: 'standard' | 'field';
+  readonly seed: number;
   readonly startAt: number;
   readonly seconds: number;
   readonly report?: string;
@@ -35,16 +48,39 @@ const options = new Command('capacity')
   .option('--start-at <calls>', 'where the search starts', callCount, 400)
   .option('--report <file>', "write the search's HTML report")
   .option('--calls <count>', 'run this one level, and no search', callCount)
+  .addOption(
+    new Option('--timing <name>', "with --calls: the providers' delays")
+      .choices(['standard', 'field'])
+      .default('standard'),
+  )
+  .option('--seed <number>', 'chooses the delays of field timing', wholeNumber(0, 2 ** 32), 1)
   .option('--profile', 'with --calls: take CPU profiles of the worker, its threads and the dispatcher')
   .parse()
   .opts<Options>();
 if (options.profile && !options.calls) throw new Error('--profile needs --calls.');
+const field = options.timing === 'field' ? new FieldTurns(options.seed) : undefined;
+// The search compares each level with one call's p95, and a few turns on field timing say nothing of that.
+if (field && !options.calls) throw new Error('--timing field needs --calls.');
+if (field && options.turnModel)
+  throw new Error('On field timing every transcript is whole, so --turn-model has no work.');
+if (field && options.seconds * 1000 > (MAX_TURNS_A_CALL - 10) * STANDARD_TURN_MS)
+  throw new Error(`On field timing a call takes at most ${MAX_TURNS_A_CALL} turns. Lower --seconds.`);
 
 buildTrunkline();
 pinHarness();
 const profiling = options.profile ? prepareProfiling() : undefined;
-const trunkline = await startTrunkline(options, profiling?.nodeArguments);
+const trunkline = await startTrunkline({ ...options, providers: field?.options }, profiling?.nodeArguments);
 const durationMs = options.seconds * 1000;
+
+/** Over the turns whose questions ended in the measured time, as the response is. */
+function describeProviders({ all }: FieldTurns, fromMs: number, measuredMs: number): string {
+  const measured = all.filter(({ transcribedAt = 0 }) => {
+    const askedAt = transcribedAt - STANDARD.finalTranscriptMs;
+    return askedAt >= fromMs && askedAt < fromMs + measuredMs;
+  });
+  const { count, p50, p95 } = percentiles(measured.map(({ providersMs }) => providersMs)) ?? {};
+  return `The providers' own delays, on field timing: p50 ${p50?.toFixed(0)} ms, p95 ${p95?.toFixed(0)} ms, over ${count} turns`;
+}
 
 async function runLevel(calls: number): Promise<void> {
   // The spare starts after the node is ready, and would count as the calls' cost.
@@ -52,15 +88,19 @@ async function runLevel(calls: number): Promise<void> {
   const load = await standardLoad(trunkline, durationMs);
   const workers = await askServer<WorkerView[]>(trunkline.runtime, 'GET', '/workers');
   let profiled = false;
+  let fromMs = 0;
   const onProgress = (progress: Progress) => {
     load.onProgress?.(progress);
+    if (progress.phase === 'measuring') fromMs = performance.now() - progress.measuredMs;
     if (!profiling || profiled === (progress.phase === 'measuring')) return;
     profiled = !profiled;
     for (const { pid } of [trunkline.runtime, ...workers]) process.kill(pid, 'SIGUSR2');
   };
-  const result = await runLoad({ ...load, calls, onProgress });
+  const script = standardScript(load.script.speech, options.timing);
+  const result = await runLoad({ ...load, script, calls, onProgress });
   clearProgress();
   console.log(`${trunkline.name}; ${describeHardware()}\n${describeLoad(result)}`);
+  if (field) console.log(describeProviders(field, fromMs, result.measuredMs));
   if (profiling) console.log(`\n${describeProfiles(profiling.folder)}`);
 }
 

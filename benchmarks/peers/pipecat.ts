@@ -1,5 +1,10 @@
 import { join } from 'node:path';
-import { startSimulatedProviders, twilioDialer } from '@trunkline/simulator';
+import {
+  type SimulatedProviders,
+  type SimulatedProvidersOptions,
+  startSimulatedProviders,
+  twilioDialer,
+} from '@trunkline/simulator';
 import { freePort } from '../../test/support/ports.ts';
 import type { Contender } from '../support/contender.ts';
 import { ON_SERVER_CORE } from '../support/cores.ts';
@@ -7,14 +12,21 @@ import { installPython, providerSetup, startProgram } from './programs.ts';
 
 const PACKAGES = ['pipecat-ai[deepgram,cartesia,openai,silero,websocket]', 'uvicorn', 'uvloop'];
 
-export async function startPipecat({ turnModel }: { turnModel: boolean }): Promise<Contender> {
+interface Options {
+  readonly turnModel: boolean;
+  readonly providers?: SimulatedProvidersOptions;
+}
+
+export async function startPipecat(options: Options): Promise<Contender & { providers: SimulatedProviders }> {
+  const { turnModel } = options;
   const { python, version } = installPython('pipecat', PACKAGES);
-  const providers = await startSimulatedProviders();
+  const providers = await startSimulatedProviders(options.providers);
   const setup = { ...providerSetup(providers), turnModel, port: await freePort() };
   const bot = await startProgram([...ON_SERVER_CORE, python, join(import.meta.dirname, 'pipecat_bot.py')], setup);
   return {
     name: `Pipecat ${version}${turnModel ? ', turn model' : ''}`,
     dialer: twilioDialer(`ws://127.0.0.1:${setup.port}/stream`),
+    providers,
     pids: [bot.pid],
     stop: () => bot.stop().then(providers.close),
   };

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startSimulatedProviders } from '@trunkline/simulator';
+import { type SimulatedProviders, type SimulatedProvidersOptions, startSimulatedProviders } from '@trunkline/simulator';
 import type { CodecName } from '@trunkline/sip';
 import { startOwnServer } from '../../apps/cli/src/calling/own-server.ts';
 import { serverTarget } from '../../apps/cli/src/calling/target.ts';
@@ -23,8 +23,8 @@ export interface Variant {
   readonly tls?: boolean | undefined;
   /** Calls come over SIP and RTP, in this codec. */
   readonly sip?: CodecName | undefined;
-  /** The last interim transcript of each turn has a wrong word. */
-  readonly wrongInterim?: boolean;
+  /** Goes over the standard call's script and timing. */
+  readonly providers?: SimulatedProvidersOptions | undefined;
   readonly recording?: boolean | undefined;
   /** `maxCallsPerWorker`. Default: none to speak of. */
   readonly cap?: number | undefined;
@@ -32,7 +32,7 @@ export interface Variant {
   readonly agent?: object;
 }
 
-export const SENTENCE = 'I would like to book a table for four';
+const SENTENCE = 'I would like to book a table for four';
 export const RTP_PORTS = { min: 6100, max: 8099 };
 const TURNS_PER_DOUBT = 5;
 
@@ -55,15 +55,15 @@ export function buildTrunkline(): void {
 export async function startTrunkline(
   variant: Variant,
   nodeArguments: readonly string[] = [],
-): Promise<Contender & { runtime: Runtime }> {
+): Promise<Contender & { runtime: Runtime; providers: SimulatedProviders }> {
   const folder = mkdtempSync(join(tmpdir(), 'trunkline-bench-'));
   const certificate = variant.tls ? makeCertificate(folder) : undefined;
   const providers = await startSimulatedProviders({
     ...(certificate && { tls: { key: readFileSync(certificate.keyFile, 'utf8'), cert: certificate.pem } }),
-    wrongInterim: variant.wrongInterim,
     // A transcript without its full stop leaves doubt.
     transcript: ({ connection, index }) =>
       variant.turnModel && (connection + index) % TURNS_PER_DOUBT === 0 ? SENTENCE : `${SENTENCE}.`,
+    ...variant.providers,
   });
   const redis = variant.redis ? await startCountedRedis() : undefined;
   const { stt, llm, tts } = providers.agent;
@@ -87,6 +87,7 @@ export async function startTrunkline(
   return {
     name: nameOf(variant),
     runtime,
+    providers,
     dialer: serverTarget(runtime, { codec: variant.sip }).dialer,
     pids: [runtime.pid, ...(redis ? [redis.pid] : [])],
     metricsUrl: `${runtime.adminUrl}/metrics`,

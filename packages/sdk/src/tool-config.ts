@@ -101,7 +101,7 @@ const mcpCommon = {
 
 const mcpServer = z.union([
   z.strictObject({
-    command: z.string().min(1).describe("Starts the server, once for each worker, in the config's folder."),
+    command: z.string().min(1).describe("Starts the server, in the config's folder. A worker's calls share it."),
     args: z.array(z.string()).default([]).describe("The command's arguments."),
     env: z.record(z.string(), z.string()).default({}).describe('Its variables, besides PATH, HOME and the like.'),
     ...mcpCommon,
