@@ -9,6 +9,8 @@ export interface Reply extends Readonly<Speech> {
   /** From the caller's last word, or from dialling if there was none, to the reply's first sound. */
   readonly responseMs: number;
   readonly durationMs: number;
+  /** It came so late that it may begin with a filler, and so with a pause that is no fault. */
+  readonly late: boolean;
   /** 8 kHz μ-law; silence unless the caller records. */
   readonly audio: Uint8Array;
 }
@@ -31,6 +33,9 @@ export async function ifHeard<Heard>(waiting: Promise<Heard>): Promise<Heard | u
 }
 
 const WAIT_MS = 15_000;
+/** An agent breaks a silence a little after this with a filler, and again after each such silence until it answers. */
+const LATE_MS = 2600;
+const AFTER_FILLER_MS = 3200;
 /** This long between two frames, and the process was held up. */
 const STALL_MS = 100;
 /** How long after a stall the playout may still be behind because of it. */
@@ -165,7 +170,9 @@ export class Caller {
   async waitForReply({ timeoutMs = WAIT_MS, quietMs = 700, maxMs = 300_000 } = {}): Promise<Reply> {
     const speech = await this.waitForSound({ timeoutMs });
     const askedMs = this.#voice.lastWordMs ?? this.dialledMs;
-    const isOver = (nowMs: number) => this.ending !== undefined || nowMs >= speech.endMs + quietMs;
+    const late = speech.startMs - askedMs >= LATE_MS;
+    const overAfterMs = late ? Math.max(quietMs, AFTER_FILLER_MS) : quietMs;
+    const isOver = (nowMs: number) => this.ending !== undefined || nowMs >= speech.endMs + overAfterMs;
     await this.until(isOver, { timeoutMs: maxMs, what: 'the end of the reply' });
     const playout = this.#playout;
     playout.nextSpeech();
@@ -173,6 +180,7 @@ export class Caller {
       ...speech,
       responseMs: speech.startMs - askedMs,
       durationMs: speech.endMs - speech.startMs,
+      late,
       get audio() {
         return playout.recording(speech.startMs, speech.endMs);
       },
