@@ -141,6 +141,26 @@ contract('the agent transfers the call, or knows that it cannot', WAYS, async (w
   expect((await hangUp(caller)).endReason).toBe(way.transfers ? 'transferred' : 'caller_hung_up');
 });
 
+contract(
+  'a caller with no number is transferred under ours',
+  WAYS.filter(({ name }) => ['twilio', 'telnyx', 'plivo'].includes(name)),
+  async (way) => {
+    const caller = await place(way.dialer(cluster, { from: 'client:mary' }));
+    caller.press('2');
+    expect(await caller.ended).toEqual({ reason: 'transferred', detail: DESK });
+  },
+);
+
+contract('Telnyx streams in the call’s own codec', [{ name: 'PCMA' }, { name: 'G722' }], async ({ name: codec }) => {
+  const caller = await dial(
+    WAYS.find(({ name }) => name === 'telnyx'),
+    { codec },
+  );
+  await caller.say(syntheticSpeech(600));
+  await untilHeard(caller, 'Certainly.');
+  await hangUp(caller);
+});
+
 /** A stranger's socket is closed unread: that is a reset if its request had arrived, and a plain close if not. */
 const REFUSED = /40[13]|other side closed|ECONNRESET/;
 

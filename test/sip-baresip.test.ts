@@ -26,6 +26,10 @@ test.each([
   expect(heard[1]).toBeGreaterThan(1.4);
 });
 
+test('baresip’s keys count once as events, as INFO, and as tones in G.722', () => {
+  expect(outcome.keys).toEqual(Array(3).fill('11423'));
+});
+
 test('baresip follows a REFER to another phone', () => {
   expect(outcome.calls.cold.endReason).toBe('transferred');
 });

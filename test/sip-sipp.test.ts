@@ -1,5 +1,6 @@
 import { startCluster } from './support/cluster.ts';
 import { configFor, startProviders, startRig, withCleanUp } from './support/rig.ts';
+import { KEYPAD_AGENT, untilCollected } from './support/sip/keypad-agent.ts';
 import { runSipp, step } from './support/sip/sipp.ts';
 import { until } from './support/until.ts';
 
@@ -83,4 +84,35 @@ test(
     await untilEmpty(cluster);
   }),
   120_000,
+);
+
+test(
+  'SIPp’s keys count once in both forms of INFO, though it misses a fifth of the answers and asks again',
+  withCleanUp(async (own) => {
+    const config = { gateways: { sip: { port: 0 } } };
+    const { cluster } = await startRig(own, { config, code: KEYPAD_AGENT });
+    const info = (key, index) => [
+      step.request('INFO', index + 2, {
+        headers: [`Content-Type: application/${index % 2 ? 'dtmf' : 'dtmf-relay'}`],
+        body: index % 2 ? key : `Signal=${key}\nDuration=160`,
+      }),
+      step.expect(200, { sequence: index + 2, attributes: 'lost="20"' }),
+      step.pause(index === 0 ? 1500 : 50),
+    ];
+    const steps = [
+      step.invite(1, { inDialog: false }),
+      ...[...'911423#'].map(info),
+      step.expect('BYE'),
+      step.respond('200 OK'),
+    ];
+    const sipp = runSipp(cluster.doors.sip, steps, ['-m', 5, ...PATIENT]);
+    const calls = await until(async () => {
+      const live = await cluster.get('/v1/calls');
+      return live.length === 5 && live;
+    });
+    expect(await Promise.all(calls.map(({ id }) => untilCollected(cluster, id)))).toEqual(Array(5).fill('11423'));
+    for (const { id } of calls) await cluster.request('DELETE', `/v1/calls/${id}`);
+    expect(await sipp).toEqual({ successful: 5, failed: 0 });
+  }),
+  60_000,
 );

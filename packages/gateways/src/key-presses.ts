@@ -41,6 +41,7 @@ interface Press {
  */
 export class KeyPresses {
   readonly #format: AudioFormat;
+  readonly #silence: Uint8Array;
   readonly #listener: Pick<LineEvents, 'audio' | 'digit'>;
   readonly #heard: DtmfDetector;
   readonly #played: DtmfDetector;
@@ -54,6 +55,7 @@ export class KeyPresses {
 
   constructor(format: AudioFormat, listener: Pick<LineEvents, 'audio' | 'digit'>, state: KeyPressesState) {
     this.#format = format;
+    this.#silence = silence(format, FRAME_MS);
     this.#listener = listener;
     this.#presses = state?.presses.map(({ sources, ageMs }) => ({ sources, releasedAtMs: -ageMs })) ?? [];
     this.#redundant = state?.redundant ?? false;
@@ -75,8 +77,11 @@ export class KeyPresses {
 
   /** Takes the caller's audio. A key's tone goes on as silence, so that it is not taken for speech or recorded. */
   hear(audio: Uint8Array): void {
-    this.#heard.push(audio);
-    this.#listener.audio(this.#heard.sounding ? silence(this.#format, durationMs(this.#format, audio.length)) : audio);
+    if (audio.length <= this.#silence.length) this.#hearFrame(audio);
+    else {
+      const frameBytes = this.#silence.length;
+      for (let at = 0; at < audio.length; at += frameBytes) this.#hearFrame(audio.subarray(at, at + frameBytes));
+    }
   }
 
   /** Takes what the caller will hear, so that the echo of our own tones is not counted. */
@@ -108,6 +113,11 @@ export class KeyPresses {
     if (held || this.#heard.sounding) latest.releasedAtMs = this.#nowMs;
     const forgetBeforeMs = this.#nowMs - (this.#redundant ? SAME_PRESS_MS.redundant : SAME_PRESS_MS.usual);
     while (this.#presses[0] && this.#presses[0].releasedAtMs < forgetBeforeMs) this.#presses.shift();
+  }
+
+  #hearFrame(frame: Uint8Array): void {
+    this.#heard.push(frame);
+    this.#listener.audio(this.#heard.sounding ? this.#silence.subarray(0, frame.length) : frame);
   }
 
   #toneHeard(key: string): void {

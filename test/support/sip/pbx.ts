@@ -35,9 +35,8 @@ export async function startPbx(credentials, { sdpAddress = HOST } = {}) {
   async function openLeg() {
     const socket = await ports.bind();
     const leg = { port: socket.address().port, heard: [], press: (digits) => sender.press(digits) };
-    const sender = new RtpSender(TELEPHONE, 1, 0, (packet) =>
-      socket.send(Buffer.from(packet), leg.call.terms.port, HOST),
-    );
+    leg.send = (packet) => socket.send(Buffer.from(packet), leg.call.terms.port, HOST);
+    const sender = new RtpSender(TELEPHONE, 1, 0, leg.send);
     socket.on('message', (packet) =>
       leg.heard.push({ atMs: performance.now(), payloadType: packet[1] & 0x7f, packet }),
     );

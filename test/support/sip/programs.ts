@@ -40,7 +40,7 @@ function soundsIn(file) {
 }
 
 /** A softphone that plays `wav` into a call and records what it hears. It dials `uri`, or else answers. */
-export async function startBaresip({ port, codec, wav, uri }) {
+export async function startBaresip({ port, codec, wav, uri, dtmfMode = 'rtpevent' }) {
   const modules = ['g711', 'g722', 'aufile', 'aubridge', 'sndfile', 'cons', 'account'].map(
     (name) => `module ${name}.so`,
   );
@@ -57,7 +57,7 @@ export async function startBaresip({ port, codec, wav, uri }) {
     ...modules,
     'module_app menu.so',
   ];
-  const accounts = `<sip:phone@127.0.0.1:${port}>;regint=0;answermode=auto;audio_codecs=${codec}`;
+  const accounts = `<sip:phone@127.0.0.1:${port}>;regint=0;answermode=auto;audio_codecs=${codec};dtmfmode=${dtmfMode}`;
   const files = { config: `${config.join('\n')}\n`, accounts: `${accounts}\n`, 'in.wav': wav };
   const args = (folder) => ['-4', '-f', folder, '-p', folder, ...(uri ? ['-e', `/dial ${uri}`] : [])];
   const phone = await start('stdbuf', (folder) => ['-oL', 'baresip', ...args(folder)], files, 'baresip is ready');

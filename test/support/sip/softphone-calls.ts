@@ -2,11 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pcm16, silence, writeWav } from '@trunkline/audio';
+import { dtmfTones, pcm16, silence, writeWav } from '@trunkline/audio';
 import { ROOT } from '../cluster.ts';
 import { recording } from '../recordings.ts';
 import { spoken, startRig, withCleanUp } from '../rig.ts';
 import { until } from '../until.ts';
+import { KEYPAD_AGENT, untilCollected } from './keypad-agent.ts';
 import { startBaresip, startCapture, startKamailio } from './programs.ts';
 
 const PROXY = /```kamailio\n(.*?)```/s
@@ -62,7 +63,11 @@ await withCleanUp(async (keep) => {
     outbound: { allow: ['+1202*'] },
     inference: { maxCalls: 10 },
   };
-  const { cluster } = await startRig(own, { config, script: { reply: () => 'That is a fine thing to say.' } });
+  const { cluster } = await startRig(own, {
+    config,
+    code: KEYPAD_AGENT,
+    script: { reply: () => 'That is a fine thing to say.' },
+  });
   await until(() => cluster.output.includes('Registered with'));
   // Nothing listens on the second node's port, so one call in two must fail over.
   own(await startKamailio(PROXY, { 'dispatcher.list': '1 sip:127.0.0.1:5060\n1 sip:127.0.0.1:5062\n' }));
@@ -73,7 +78,7 @@ await withCleanUp(async (keep) => {
   );
   const phones = [];
   const dial = async (uri, options) =>
-    own(await startBaresip({ port: 5100 + 10 * phones.push(uri), codec: 'PCMU', wav: hello, uri, ...options }));
+    own(await startBaresip({ port: 5300 + 10 * phones.push(uri), codec: 'PCMU', wav: hello, uri, ...options }));
   const untilOutput = (phone, text) => until(() => phone.output.includes(text), 60_000);
   const untilAnswered = (id) =>
     until(async () => spoken(await cluster.get(`/v1/calls/${id}`), 'agent_said').length >= 2, 60_000);
@@ -122,6 +127,28 @@ await withCleanUp(async (keep) => {
     },
   };
   const results = await Promise.all(Object.entries(calls).map(async ([name, place]) => [name, await place()]));
+
+  /** Resolves to what the agent made of 9, 11423 and #, which the phone presses unless they are in its audio. */
+  async function key(called, options) {
+    const phone = await dial(`sip:${called}@127.0.0.1`, {
+      wav: writeWav(pcm16(8000), silence(pcm16(8000), 90_000)),
+      ...options,
+    });
+    const { id } = await until(async () => (await cluster.get('/v1/calls')).find(({ to }) => to === called));
+    await untilOutput(phone, 'incoming rtp');
+    for (const digit of options.wav ? '' : '911423#') {
+      phone.press(digit);
+      await sleep(400);
+    }
+    return untilCollected(cluster, id).finally(phone.stop);
+  }
+  const wide = pcm16(16_000);
+  const tones = writeWav(wide, Buffer.concat([dtmfTones('W9W11423#', wide), silence(wide, 90_000)]));
+  const keys = await Promise.all([
+    key('7', {}),
+    key('8', { dtmfMode: 'info' }),
+    key('9', { codec: 'G722/16000', wav: tones }),
+  ]);
   await cluster.request('POST', '/v1/drain');
   const exitCode = await cluster.exited;
 
@@ -131,5 +158,5 @@ await withCleanUp(async (keep) => {
   const between = [bridged, manager].map(({ rtpPorts }) => `udp.port in ${rtpPorts}`).join(' && ');
   const bridgeEnds = new Set((await capture.read(`${between} && udp.length == 180`, ['udp.srcport'])).flat()).size;
   const complaints = cluster.logs.filter(({ level }) => level >= 40);
-  console.log(JSON.stringify({ calls: Object.fromEntries(results), packets, bridgeEnds, complaints, exitCode }));
+  console.log(JSON.stringify({ calls: Object.fromEntries(results), keys, packets, bridgeEnds, complaints, exitCode }));
 })();
