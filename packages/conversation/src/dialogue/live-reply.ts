@@ -82,7 +82,7 @@ export class LiveReply implements Reply {
   confirm(turn?: CallerTurn): void {
     const held = this.#held ?? [];
     this.#turn = turn;
-    this.#expectedAt = turn?.speechEndedAt ?? this.#parts.host.clock.now();
+    this.#expectedAt = turn?.speechEndedAt ?? turn?.transcribedAt ?? this.#parts.host.clock.now();
     this.answering = turn !== undefined;
     this.#held = undefined;
     this.#parts.mouth.expectsMore = true;
