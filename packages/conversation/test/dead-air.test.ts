@@ -170,6 +170,15 @@ describe('the filler', () => {
     expect(callerSaid(call)).toEqual(turns);
   });
 
+  test('does not put off a transfer that waits for code which never ends', async () => {
+    const run = (turn) => turn.transfer('desk') && new Promise(() => {});
+    const settings = { transfers: { desk: '+15555550111' }, limits: { replyMs: 300_000 } };
+    const call = new FakeCall({ ...routed({ name: 'desk', pattern: /person/, run }), settings });
+    await call.say('A person, please.');
+    await call.until(() => call.ending, 31_000);
+    expect([fillers(call)[0], call.ending.reason]).toEqual([FILLER, 'transferred']);
+  });
+
   test('leaves alone a caller who looks for their keys', async () => {
     const run = async (turn) => turn.say(`Got ${await turn.collectDigits({ prompt: 'Your number?', length: 2 })}.`);
     const call = new FakeCall(routed({ name: 'order', pattern: /order/, run }));

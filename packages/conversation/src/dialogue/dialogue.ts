@@ -18,7 +18,7 @@ import { spanOf } from './timings.ts';
 
 export type State = 'listening' | 'thinking' | 'speaking' | 'interrupted' | 'ending';
 
-/** An ending call that has been silent this long ends, whatever its reply still waits for. */
+/** An ending call that has said nothing for this long ends, whatever its reply still waits for. */
 const ENDING_MS = 30_000;
 /** Lines and keyed turns that wait for the floor. One more is refused, with an error event. */
 const MAX_REQUESTS = 8;
@@ -333,8 +333,9 @@ export class Dialogue {
   #end(reply: LiveReply, now: number): void {
     const { mouth } = this.#parts;
     const writing = reply.writing && !reply.failureAt(now);
-    const silentMs = now - Math.max(this.#enteredAt, mouth.silentFrom);
-    const over = (!writing && mouth.finished) || silentMs > ENDING_MS;
+    // The reply's own words put off the deadline, and a filler does not.
+    if (mouth.queue[0]?.begun) this.#enteredAt = now;
+    const over = (!writing && mouth.finished) || now - this.#enteredAt > ENDING_MS;
     if (over && reply.ending) this.#listener.ended(reply.ending);
   }
 }

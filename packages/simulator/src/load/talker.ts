@@ -88,7 +88,8 @@ export class Talker {
   }
 
   #judge(reply: Reply): void {
-    this.#countReply(reply.longestGapMs);
+    // The pause between a filler and its answer is not a gap in the audio.
+    this.#countReply(reply.late ? 0 : reply.longestGapMs);
     if (reply.longestGapMs > GAP_MS) return;
     // Sound during the next question means that what the caller took for the reply's end was a long gap.
     this.#afterQuestion = () => {
