@@ -28,8 +28,6 @@ export const restaurantLine = defineAgent({
   greeting: 'Hello, this is the Trunkline demo restaurant. I can book you a table, or answer a question.',
   instructions:
     'You answer the telephone at an Italian restaurant. Reply in one short sentence. If you do not know, say so, and offer to book a table.',
-  // The chat model shares a process with the classifier, so giving up on the one would not bring the other sooner.
-  intents: { timeoutMs: 2000 },
   // It reads slowly, and a booking is kept in `call.state`, so it is shown only the last few turns.
   limits: { contextCharacters: 1000 },
   tools: { book },
