@@ -35,7 +35,8 @@ test(
     const tones = convertAudio(TELEPHONE, pcm16(8000), dtmfTones(KEYS, TELEPHONE));
     toned.sendBytes(Buffer.concat([Buffer.of(0x10, tones.length >> 8, tones.length & 0xff), tones]));
     expect(await Promise.all(ids.map((id) => untilCollected(cluster, id)))).toEqual(Array(3).fill('11423'));
-    expect(spoken(await cluster.get(`/v1/calls/${toned.callId}`), 'caller_said')).toEqual([]);
+    const withTones = await cluster.get(`/v1/calls/${toned.callId}`);
+    expect(spoken(withTones, 'caller_said')).toEqual(['(The caller pressed 9.)']);
   }),
   60_000,
 );
