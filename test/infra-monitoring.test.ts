@@ -51,3 +51,37 @@ test('Prometheus accepts its config and every query', () => {
   );
   rmSync(folder, { recursive: true });
 });
+
+test('each fault of a node fires its own alerts, and a brief one or a drain fires none', () => {
+  const [lasting, brief] = ['1x20', '0 1 0x19'];
+  const unready = { trunkline_ready: '0x20' };
+  const problem = (kind, values = lasting) => ({ [`trunkline_records_problem{kind="${kind}"}`]: values });
+  const cases = [
+    [{ ...unready, ...problem('outbox') }, ['TrunklineRecordsNotStored']],
+    [{ ...unready, ...problem('database') }, ['TrunklineRecordsNotStored']],
+    [{ ...unready, ...problem('database_damaged') }, ['TrunklineDatabaseDamaged']],
+    [{ ...unready, ...problem('jobs_process') }, ['TrunklineJobsProcessDown']],
+    [{ 'trunkline_records_waiting{place="memory"}': lasting }, ['TrunklineRecordsWaiting']],
+    [{ trunkline_disk_low: lasting }, ['TrunklineDiskLow']],
+    [{ trunkline_recording_paused: lasting }, ['TrunklineRecordingPaused']],
+    [{ trunkline_generation_failing: lasting }, ['TrunklineNewCodeFailing']],
+    [{ ...unready, ...problem('outbox', '0x20') }, ['TrunklineCannotServe']],
+    [{ ...unready, trunkline_draining: lasting }, []],
+    [{ ...problem('outbox', brief), 'trunkline_records_waiting{place="memory"}': brief }, []],
+  ];
+  const tests = cases.map(([series, alerts]) => ({
+    interval: '15s',
+    input_series: Object.entries(series).map(([name, values]) => ({ series: name, values })),
+    promql_expr_test: [
+      {
+        expr: 'group by (alertname) (max_over_time(ALERTS{alertstate="firing"}[5m]))',
+        eval_time: '5m',
+        exp_samples: alerts.map((name) => ({ labels: `{alertname="${name}"}`, value: 1 })),
+      },
+    ],
+  }));
+  const suite = { rule_files: [path('monitoring/alerts.yaml')], evaluation_interval: '15s', tests };
+  const folder = makeFolder({ 'tests.yaml': JSON.stringify(suite) });
+  expect(promtool(['test', 'rules', join(folder, 'tests.yaml')])).toContain('SUCCESS');
+  rmSync(folder, { recursive: true });
+});

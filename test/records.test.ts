@@ -1,5 +1,5 @@
 import { fork } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { closeSync, openSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { recordsConfig } from '@trunkline/store';
 import { CLI, isRunning, makeFolder, startCluster } from './support/cluster.ts';
@@ -56,4 +56,16 @@ test('a jobs process whose dispatcher dies while it is still loading exits', asy
     jobs.disconnect(),
   );
   await until(() => jobs.exitCode !== null);
+});
+
+test('a process exits although its log is on a full disk', async () => {
+  // A damaged database gives it something to log.
+  const dataDir = makeFolder({ 'records.db': 'garbage'.repeat(1_000) });
+  const full = openSync('/dev/full', 'w');
+  const jobs = fork(join(dirname(CLI), 'jobs.js'), { execArgv: [], stdio: ['ignore', full, full, 'ipc'] });
+  closeSync(full);
+  opened.push({ close: () => jobs.kill('SIGKILL') }, { close: () => rmSync(dataDir, { recursive: true }) });
+  jobs.on('message', (message) => message.problem && jobs.kill('SIGTERM'));
+  jobs.send({ settings: { dataDir, records: recordsConfig.parse({}), log: { level: 'info' } } });
+  await until(() => jobs.exitCode === 0);
 });

@@ -46,8 +46,9 @@ spec:
           resources:
             requests: { cpu: "2", memory: 5Gi }
             limits: { cpu: "2", memory: 5Gi }
+          # Not /readyz: a node with a full disk or a damaged database would be killed, with the records in its memory.
           startupProbe:
-            httpGet: { path: /readyz, port: admin }
+            httpGet: { path: /healthz, port: admin }
             periodSeconds: 1
             failureThreshold: 120
           readinessProbe:

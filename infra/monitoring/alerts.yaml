@@ -74,6 +74,59 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has lost Redis. Calls go on but cannot change node, and webhooks wait."
 
+      - alert: TrunklineCannotServe
+        expr: trunkline_ready == 0 unless on (instance) (trunkline_draining == 1 or trunkline_records_problem == 1)
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} cannot serve a call. Its /readyz says why."
+
+      - alert: TrunklineNewCodeFailing
+        expr: trunkline_generation_failing == 1
+        labels: { severity: page }
+        annotations:
+          summary: "Calls on {{ $labels.instance }} fail on its newest code, and go to the code before. trunkline status says why."
+
+      - alert: TrunklineRecordsWaiting
+        expr: sum by (instance) (trunkline_records_waiting) > 0
+        for: 30s
+        labels: { severity: page }
+        annotations:
+          summary: "Call records on {{ $labels.instance }} wait to be stored. Do not kill it; trunkline status says what to do."
+
+      - alert: TrunklineRecordsNotStored
+        expr: trunkline_records_problem{kind=~"outbox|database"} == 1
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} cannot write to its {{ $labels.kind }}. Its disk may be full; trunkline status says."
+
+      - alert: TrunklineDatabaseDamaged
+        expr: trunkline_records_problem{kind="database_damaged"} == 1
+        labels: { severity: page }
+        annotations:
+          summary: "records.db on {{ $labels.instance }} is damaged. Move it away, or restore it; trunkline status says how."
+
+      - alert: TrunklineJobsProcessDown
+        expr: trunkline_records_problem{kind="jobs_process"} == 1
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: "The jobs process on {{ $labels.instance }} keeps dying or hangs, so records and webhooks wait. The log says why."
+
+      - alert: TrunklineDiskLow
+        expr: trunkline_disk_low == 1
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: "The data disk of {{ $labels.instance }} is low on space. Free some, or shorten records.retentionMs."
+
+      - alert: TrunklineRecordingPaused
+        expr: max by (instance) (trunkline_recording_paused) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} has paused recording, to leave its disk's last space to call records. Free some space."
+
       - alert: TrunklineJobsWaiting
         expr: max(min_over_time(trunkline_jobs_pending[15m])) > 100
         labels: { severity: warning }

@@ -40,8 +40,10 @@ export class JobsNode {
   child: ChildProcess;
   log = '';
 
-  constructor(config: object, redisUrl?: RedisConfig) {
+  /** `prepare` may fill the data folder before the process starts. */
+  constructor(config: object, redisUrl?: RedisConfig, prepare = (_dataDir: string) => {}) {
     this.redisUrl = redisUrl;
+    prepare(this.dataDir);
     this.start(config);
     nodes.push(this);
   }

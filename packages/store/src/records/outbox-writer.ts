@@ -71,7 +71,7 @@ export class OutboxWriter {
       if (!written) this.#keep(record);
     });
     this.#firstAttempts.add(attempt);
-    await Promise.race([attempt, sleep(PUT_WAIT_MS, undefined, { ref: false })]);
+    await Promise.race([attempt, new Promise((resolve) => setTimeout(resolve, PUT_WAIT_MS).unref())]);
   }
 
   /** Writes the records that wait, and finds out whether the next one could be written. */

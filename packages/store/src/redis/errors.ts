@@ -1,6 +1,6 @@
 /** The replies of a server that refuses every command, or every write, for now. Redis 6 puts a script's in mid-message. */
 const SERVER_REFUSES =
-  /(?:^| -)(?:LOADING|READONLY|OOM|MISCONF|BUSY|MASTERDOWN|CLUSTERDOWN|NOREPLICAS|NOAUTH|WRONGPASS) /;
+  /(?:^|: -?)(?:LOADING|READONLY|OOM|MISCONF|BUSY|MASTERDOWN|CLUSTERDOWN|NOREPLICAS|NOAUTH|WRONGPASS) /;
 /** What our own code throws, as when a stored value is not JSON. */
 const OWN_ERRORS = ['SyntaxError', 'TypeError', 'RangeError'];
 
