@@ -19,7 +19,7 @@ async function startOnSmallDisk(own, { config, ...options } = {}) {
   const rig = await startRig(own, { config: settings, folder: await disk.serverFolder(), ...options });
   await storedIds(rig.cluster);
   const delivered = () => receiver.deliveries.map(({ record }) => record.id).sort();
-  return { ...rig, disk, settings, delivered };
+  return { ...rig, disk, settings, receiver, delivered };
 }
 
 const untilReady = (cluster) => until(async () => (await readiness(cluster)) === 'ready');
@@ -95,6 +95,7 @@ scenario('with Redis, other nodes keep and send what a full node cannot, and it 
   await disk.fill();
   const ids = await placeShortCalls(own, cluster, 10);
   await untilAllArrive({ ...node, cluster: peer }, ids);
+  await until(async () => (await peer.get('/v1/nodes'))[1].freeSeats === 0);
 
   cluster.process.kill('SIGTERM');
   expect(await cluster.exited).toBe(0);
@@ -178,3 +179,21 @@ scenario(
     await untilAllArrive(node, [early.callId, late.callId].sort());
   },
 );
+
+scenario('a webhook whose outcome cannot be stored is not sent again', async (own) => {
+  const node = await startOnSmallDisk(own);
+  const { cluster, disk, receiver } = node;
+  const held = [];
+  receiver.respond = (response) => held.push(response);
+  const ids = await placeShortCalls(own, cluster, 3);
+  await until(() => held.length === 3);
+  await disk.fill();
+  for (const response of held) response.end();
+  await cluster.untilMetric('trunkline_records_problem{kind="database"', 1);
+  await disk.free();
+  await untilReady(cluster);
+  // The next jobs process would send again whatever the database still holds as pending.
+  expect((await cluster.request('POST', '/v1/restart')).status).toBe(200);
+  cluster.process.kill('SIGTERM');
+  expect([await cluster.exited, node.delivered()]).toEqual([0, ids]);
+});

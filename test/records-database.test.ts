@@ -26,7 +26,7 @@ scenario('a drained node leaves one whole file, and if it is then cut in half th
   const before = await placeShortCalls(own, cluster, 5);
   expect((await cluster.request('POST', '/v1/restart')).status).toBe(200);
   const after = await placeShortCalls(own, cluster, 5);
-  expect((await cluster.cli('drain')).code).toBe(0);
+  expect(await cluster.cli('drain')).toMatchObject({ code: 0, stderr: '' });
   expect(idsInCopy(own, cluster)).toEqual([...before, ...after].sort());
 
   const file = join(cluster.folder, 'data/records.db');

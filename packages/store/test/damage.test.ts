@@ -19,7 +19,14 @@ import { inspectDatabase } from '../src/archive/integrity.ts';
 import { buildJobsProcess, JobsNode, stopJobsNodes } from './jobs-node.ts';
 
 afterAll(buildJobsProcess());
-afterEach(stopJobsNodes);
+let receiver: Awaited<ReturnType<typeof startWebhookReceiver>>;
+beforeEach(async () => {
+  receiver = await startWebhookReceiver();
+});
+afterEach(async () => {
+  await stopJobsNodes();
+  receiver.close();
+});
 
 const halve = (file) => truncateSync(file, statSync(file).size / 2);
 const scribble = (file, from) => writeFileSync(file, readFileSync(file).fill('garbage', from));
@@ -81,19 +88,20 @@ test('a database that is cut short while it is open gets no more records', async
   expect([await exited, await node.outbox.count()]).toEqual([[0, null], 1]);
 });
 
-test('an outbox file that cannot be read is named, and holds up no other', async () => {
-  const node = new JobsNode({});
+test('an outbox file that cannot be read is named, and holds up no other record or webhook', async () => {
+  const node = new JobsNode({ webhooks: [receiver.config] });
   const unreadable = join(node.outbox.folder, '0.json');
   mkdirSync(unreadable, { recursive: true });
   const { id } = await node.put('hello');
   expect(await node.records.get(id)).toMatchObject({ id });
+  await until(() => receiver.deliveries.length === 1);
   expect((await until(() => node.records.problem)).detail).toContain(unreadable);
   rmSync(unreadable, { recursive: true });
   await until(() => !node.records.problem);
 });
 
 test('with Redis, another node stores and sends once what waits behind a damaged database', async () => {
-  const [redis, receiver] = await Promise.all([startRedis(), startWebhookReceiver()]);
+  const redis = await startRedis();
   try {
     const config = { webhooks: [receiver.config] };
     const spoil = (dataDir) => writeFileSync(join(dataDir, 'records.db'), 'garbage'.repeat(1_000));
@@ -113,7 +121,6 @@ test('with Redis, another node stores and sends once what waits behind a damaged
     );
     expect(receiver.deliveries.map(({ record }) => record.id).sort()).toEqual(records.map(({ id }) => id).sort());
   } finally {
-    receiver.close();
     await redis.close();
   }
 });

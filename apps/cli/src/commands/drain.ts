@@ -1,11 +1,21 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NodeView } from '@trunkline/dispatcher';
+import { Outbox } from '@trunkline/store/outbox';
 import { Command } from 'commander';
 import { askServer, findDataDir, type ServerOptions, withServerOptions } from '../admin-client.ts';
 import { describeRecords } from '../records-text.ts';
 import { readRuntime } from '../runtime.ts';
 
 const POLL_MS = 250;
+
+/** Someone who drains a node may copy its records.db next. */
+async function warnOfRecordsElsewhere(dataDir: string): Promise<void> {
+  const inOutbox = await new Outbox(dataDir).count().catch(() => 0);
+  if (inOutbox > 0 || existsSync(join(dataDir, 'records.db-wal')))
+    console.error(`records.db alone lacks the newest records, so keep all of ${dataDir}. The server's log says why.`);
+}
 
 export const drainCommand = withServerOptions(new Command('drain'))
   .description('Stop taking calls, move live ones to other nodes or let them finish, and exit.')
@@ -34,6 +44,7 @@ export const drainCommand = withServerOptions(new Command('drain'))
     // A server that has finished removes this file before its port closes.
     if (options.wait && (await readRuntime(dataDir).catch(() => undefined))?.pid === server.pid)
       throw new Error('The server stopped answering before it had drained. Its workers may still hold calls.');
+    if (options.wait) await warnOfRecordsElsewhere(dataDir);
     if (options.json) console.log(JSON.stringify({ drained: options.wait, calls: options.wait ? 0 : shown }));
     else if (options.wait) console.log('Drained.');
   });

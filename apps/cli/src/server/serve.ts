@@ -77,6 +77,7 @@ export async function runServer(options: ServeOptions): Promise<number> {
       directory,
       log,
       mayAdmit: () => !writer.full,
+      keepsRecords: () => recordsMonitor.health.problems.length === 0,
       async writeRecord(call, ending) {
         const record = buildRecord(call, ending, { node: nodeId, endedAt: Date.now() });
         await writer.put(record);

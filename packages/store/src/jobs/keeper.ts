@@ -5,7 +5,7 @@ import { type Entry, pendingJobs } from '../archive/entry.ts';
 import type { Mirror } from '../archive/mirror.ts';
 import type { Log } from '../log.ts';
 import type { RecordsConfig } from '../records/config.ts';
-import { ProblemLog, problemWith, type RecordsProblem } from '../records/health.ts';
+import { ProblemLog, RecordsError, type RecordsProblem } from '../records/health.ts';
 import type { CallRecord } from '../records/record.ts';
 import { expireRecordings } from '../records/recordings.ts';
 import type { PageQuery, RecordQuery, RecordService } from '../records/service.ts';
@@ -191,8 +191,7 @@ export class Keeper implements RecordService {
   });
 
   async #advance(): Promise<void> {
-    await this.#takeIn();
-    await this.#share();
+    await this.#takeIn().finally(this.#share);
   }
 
   /** Ends a problem once all the work that it held up has succeeded. Until then, Redis gets what waits. */
@@ -204,14 +203,19 @@ export class Keeper implements RecordService {
       if (!this.#requeued) this.#archive.jobs.requeueDueBefore(Number.MAX_SAFE_INTEGER);
       this.#requeued = true;
       await this.#advance();
-      this.#problem.clear();
-      this.#queue?.setPaused(false);
     } catch (error) {
       this.#report(error);
-      if (!this.#mirror || !this.#redisHealthy()) return;
-      if (this.#outcomes.length > 0) await this.#publishEntries(this.#outcomes);
-      await this.#intake.copy((records) => this.publish(records)).catch(() => {});
+      if (error instanceof RecordsError) return this.#publishWaiting();
     }
+    this.#problem.clear();
+    this.#queue?.setPaused(false);
+  }
+
+  async #publishWaiting(): Promise<void> {
+    if (!this.#mirror || !this.#redisHealthy()) return;
+    if (this.#outcomes.length > 0) await this.#publishEntries(this.#outcomes);
+    // A fault of the outbox itself has been reported, or will be once the database works.
+    await this.#intake.copy((records) => this.publish(records)).catch(() => {});
   }
 
   async #freshen(): Promise<void> {
@@ -230,30 +234,30 @@ export class Keeper implements RecordService {
       this.#outcomes.push(...outcome);
     } catch (error) {
       this.#report(error);
-      return false;
+      if (error instanceof RecordsError) return false;
     }
     await this.#share().catch(this.#report);
     return true;
   };
 
   async #sweep(): Promise<void> {
-    // A ticket is lost when it reaches a node that lacks its record.
+    // A ticket is lost when it reaches a node that lacks its record, or when its attempt throws.
     this.#archive.jobs.requeueDueBefore(Date.now() - SWEEP_MS);
     while (this.#archive.expire(Date.now() - this.#options.records.retentionMs, BATCH)) await yieldToLoop();
   }
 
   async #repeat(everyMs: number, work: () => Promise<void>): Promise<never> {
     for (;;) {
-      await work().catch((error: unknown) => {
-        if (this.problem) return;
-        this.#options.log.error({ error: messageOf(error) }, 'Work on records failed, and will be tried again');
-      });
+      await work().catch(this.#report);
       await sleep(everyMs);
     }
   }
 
+  /** Only a fault of the outbox or the database is a problem of this node. Bad data would make every node unready. */
   readonly #report = (error: unknown): void => {
-    this.#problem.report(problemWith('database', this.#options.dataDir, error));
-    this.#queue?.setPaused(true);
+    if (error instanceof RecordsError) {
+      this.#problem.report(error.problem);
+      this.#queue?.setPaused(error.problem.kind !== 'outbox');
+    } else this.#options.log.error({ error: messageOf(error) }, 'Work on records failed, and will be tried again');
   };
 }

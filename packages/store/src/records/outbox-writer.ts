@@ -90,9 +90,11 @@ export class OutboxWriter {
     while (this.#waiting.size > 0) {
       await this.retry();
       await this.#publish();
-      if (this.#unpublished().length === 0) return;
+      if (this.#unpublished().length === 0) break;
       await sleep(RETRY_MS);
     }
+    if (this.waiting > 0)
+      this.#options.log.warn({ records: this.waiting }, 'These call records are in Redis, but not on this disk');
   }
 
   #keep(record: CallRecord): void {
