@@ -43,6 +43,7 @@ const NEEDS = [
     suites: [
       'providers/vendor-sdks',
       'packages/inference/test/packages',
+      'test/disk-faults',
       'packages/store/',
       'test/infra-proxy',
       'test/records',
@@ -54,7 +55,7 @@ const NEEDS = [
   {
     path: '/usr/sbin/haproxy',
     debian: 'haproxy',
-    suites: ['test/infra-proxy', 'test/cluster', 'test/speech-to-speech'],
+    suites: ['test/disk-faults', 'test/infra-proxy', 'test/cluster', 'test/speech-to-speech'],
   },
   { command: 'mount', asRoot: true, source: 'mount and run as root, for a small file system', suites: ['test/disk-'] },
   { command: 'promtool', debian: 'prometheus', suites: ['test/infra-monitoring'] },
