@@ -167,6 +167,18 @@ test.each(['not json', 'null', '{"type":"Results"}'])('the message %s ends only 
   expect((await failure).message).toMatch(/^deepgram: sent a message that/);
 });
 
+test.each([
+  ['deepgram', { type: 'Results', channel: { alternatives: [{ transcript: 7 }] } }],
+  ['flux', { type: 'TurnInfo', event: 'Update' }],
+  ['assemblyai', { type: 'Turn', turn_order: 0, end_of_turn: true, turn_is_formatted: true, words: [] }],
+])('a transcript from %s that is not text is its fault, and reaches no listener', async (provider, message) => {
+  await serve();
+  const { failure } = listen(provider);
+  const [socket] = await once(server, 'connection');
+  socket.send(JSON.stringify(message));
+  expect((await failure).message).toMatch(/sent a message that could not be handled/);
+});
+
 test('Aura moves to a new socket rather than pass 20 flushes a minute', async () => {
   await serve();
   const flushes = [];

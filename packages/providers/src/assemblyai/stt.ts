@@ -54,7 +54,7 @@ function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, lis
   const report = ({ turn_order, transcript, words }: Turn, final: boolean) => {
     if (final) [endedTurn, unformatted] = [turn_order, undefined];
     // Until the turn ends, `transcript` leaves out the words that may still change.
-    const text = final || words.length === 0 ? transcript : words.map((word) => word.text).join(' ');
+    const text = final || words.length === 0 ? transcript.trim() : words.map((word) => word.text).join(' ');
     const last = words.at(-1);
     listener.transcript({
       text,

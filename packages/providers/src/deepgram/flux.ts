@@ -60,7 +60,7 @@ export const deepgramFlux = defineProvider({
             if (message.type !== 'TurnInfo') return;
             const final = message.event === 'EndOfTurn';
             const audioEndMs = Math.round(message.audio_window_end * 1000);
-            const transcript = { text: message.transcript, final, endOfSpeech: final, audioEndMs };
+            const transcript = { text: message.transcript.trim(), final, endOfSpeech: final, audioEndMs };
             listener.transcript(final ? transcript : { ...transcript, endsTurnWithinMs });
           },
           failed: (error) => listener.error(error),

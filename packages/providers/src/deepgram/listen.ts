@@ -35,7 +35,7 @@ function report(listener: SttListener, results: Results): void {
   if (results.type !== 'Results') return;
   const final = results.is_final === true;
   listener.transcript({
-    text: results.channel.alternatives[0]?.transcript ?? '',
+    text: (results.channel.alternatives[0]?.transcript ?? '').trim(),
     final,
     endOfSpeech: final && (results.speech_final === true || results.from_finalize === true),
     audioEndMs: Math.round((results.start + results.duration) * 1000),

@@ -54,3 +54,17 @@ test.each([
   expect(uncaught.every((error) => error === fault)).toBe(true);
   expect(health).toEqual(['healthy']);
 });
+
+test("a user's own provider is not blamed either", async () => {
+  const own = {
+    name: 'own',
+    local: true,
+    async complete(_request, onText) {
+      onText(await Promise.resolve('Yes.'));
+      return { toolCalls: [] };
+    },
+  };
+  expect(await USE.llm(new Switchboard().withFailover('llm', [own]))).toMatchObject({ servedBy: 'own' });
+  await until(() => uncaught.length > 0);
+  expect(uncaught).toEqual([fault]);
+});
