@@ -68,7 +68,6 @@ export const anthropicMessages = defineProvider({
         };
         const calls = new Map<number, { id: string; name: string; arguments: string }>();
         const usage = { inputTokens: 0, outputTokens: 0 };
-        const thoughts = new Set<number>();
         let spoke = false;
         let stopReason: string | undefined;
         let stopped = false;
@@ -82,16 +81,14 @@ export const anthropicMessages = defineProvider({
           if (event.type === 'content_block_delta') {
             const call = calls.get(event.index);
             if (call) call.arguments += event.delta.partial_json ?? '';
-            const text = thoughts.has(event.index) ? '' : (event.delta.text ?? '');
+            const text = event.delta.text ?? '';
             spoke ||= text.trim() !== '';
             onText(text);
           } else if (event.type === 'content_block_start') {
             const { type, id, name } = event.content_block;
             if (type === 'tool_use') calls.set(event.index, { id, name, arguments: '' });
-            if (!type.includes('thinking')) return;
-            thoughts.add(event.index);
             // A model that hides its thought sends nothing more until the thought is over.
-            onText('');
+            if (type.endsWith('thinking')) onText('');
           } else if (event.type === 'message_start') count(event.message.usage);
           else if (event.type === 'message_delta') {
             count(event.usage);
