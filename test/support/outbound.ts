@@ -5,11 +5,11 @@ import { until } from './until.ts';
 export const OUR_NUMBER = '+12025550199';
 
 /** A server that may dial +1415 through a simulated Twilio. */
-export async function startDialling(own, { callee, script, config = {} } = {}) {
+export async function startDialling(own, { callee, script, code, config = {} } = {}) {
   const carrier = own(await startSimulatedCarrier({ callee }));
   const outbound = { allow: ['+1415*'], from: OUR_NUMBER };
   const whole = { gateways: { twilio: carrier.gateways.twilio }, outbound, ...config };
-  const rig = await startRig(own, { script, config: whole });
+  const rig = await startRig(own, { script, code, config: whole });
 
   /** Whoever picked up the latest call to `number`, once they are connected. */
   async function pickedUp(number) {

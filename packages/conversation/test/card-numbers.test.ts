@@ -1,4 +1,4 @@
-import { applyRevisions, Sealer } from '@trunkline/conversation';
+import { applyRevisions, RouteTable, Sealer } from '@trunkline/conversation';
 import { FakeCall } from '@trunkline/conversation/testing';
 import fc from 'fast-check';
 import { digitRuns } from '../src/privacy/digit-runs.ts';
@@ -154,6 +154,29 @@ describe('a card number', () => {
     expect(stored(call)).not.toMatch(ANY_GROUP);
     const spans = call.session.mutedSpans().filter(({ decided }) => decided);
     expect(pressedAt.filter((at) => !spans.some(({ from, to }) => from <= at && at <= to))).toEqual([]);
+  });
+
+  test.each([['Your order number is 1234. Now read me the long one.'], ['Which card? The price is $40.']])(
+    'is masked from its first group after the agent has said: %s',
+    async (greeting) => {
+      const call = new FakeCall({ settings: { greeting } });
+      await call.untilQuiet();
+      for (const group of GROUPS) await call.ask(group);
+      expect(stored(call)).not.toMatch(ANY_GROUP);
+    },
+  );
+
+  test('that is keyed unasked is masked in the turns that menu routes make of its keys', async () => {
+    const routes = new RouteTable(
+      [...'6789'].map((key) => ({ name: 'menu', key, say: { text: 'Yes?' } })),
+      undefined,
+    );
+    const call = new FakeCall({ agent: { routes } });
+    await call.untilQuiet();
+    await press(call, CARD);
+    call.session.stop(HANG_UP);
+    expect(new Set(transcript(call))).toEqual(new Set(['(The caller pressed [card].)']));
+    expect(stored(call)).not.toMatch(/pressed \d/);
   });
 
   test('that only a tool knew is masked when the agent reads it out in pieces', async () => {

@@ -44,6 +44,11 @@ export class CallHooks {
     return this.#redactor.conceal(text);
   }
 
+  /** The agent presses these keys until `pressing` settles. The recording leaves out their tones if they are sensitive. */
+  keying<Result>(keys: string, pressing: Promise<Result>): Promise<Result> {
+    return pressing.finally(this.#redactor.keying(keys));
+  }
+
   start(): Promise<void> | undefined {
     return this.#hooks.onStart && this.#observe('onStart', (hooks, call) => hooks.onStart?.(call));
   }

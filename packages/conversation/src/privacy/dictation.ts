@@ -44,7 +44,8 @@ function isSuspect(parts: readonly Part[], { cards, secrets, redacts }: Rules): 
   if (cards && first.topic === 'card' && (digits.length > 1 || !first.keyed)) return true;
   if (digits.length < (first.bare && !first.keyed ? 2 : 3)) return false;
   if (redacts || secrets.some((secret) => secret.startsWith(digits))) return true;
-  return cards && first.topic !== 'other' && digitsOf(parts).length >= FIRST_GROUP_DIGITS && mayStartCardNumber(digits);
+  if (first.topic === 'other' && parts.length === 1) return false;
+  return cards && digitsOf(parts).length >= FIRST_GROUP_DIGITS && mayStartCardNumber(digits);
 }
 
 function labelOf(parts: readonly Part[], { cards, secrets, redacts }: Rules): string | undefined {

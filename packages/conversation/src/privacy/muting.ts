@@ -1,8 +1,8 @@
 import type { SpeechSpan } from '../contracts/events.ts';
 import type { MutedSpan } from '../contracts/session.ts';
 
-/** The VAD notices a word, and a gateway reports a key, this long after its sound began. */
-const LEAD_MS = 500;
+/** The VAD notices a word, and a gateway reports a key, some time after its sound began. The agent's start is known. */
+const LEAD_MS = { caller: 500, agent: 100 };
 /** A key sounds on after it is reported, and the agent's words come back as echo. */
 const TAIL_MS = 500;
 /** A sound that has had no transcript for this long is noise. */
@@ -46,7 +46,7 @@ export class Muting {
     this.#digitsInTurn = false;
   }
 
-  /** Returns the span of the line that has just ended, for `hold` if the line is sensitive. */
+  /** Returns the span of the line that has just ended, to be added if the line is sensitive. */
   lineEnded(speaker: MutedSpan['speaker'], speech: SpeechSpan | undefined, now: number): MutedSpan {
     const startedAt = speech && now - speech.startedAgoMs;
     const from =
@@ -56,7 +56,7 @@ export class Muting {
     return spanOf(speaker, from, now);
   }
 
-  hold(span: MutedSpan): void {
+  add(span: MutedSpan): void {
     this.#spans.add(span);
   }
 
@@ -80,6 +80,5 @@ export class Muting {
 }
 
 export function spanOf(speaker: MutedSpan['speaker'], from: number, to: number): MutedSpan {
-  // The time at which the agent's audio starts is known exactly.
-  return { speaker, from: speaker === 'agent' ? from - 100 : from - LEAD_MS, to: to + TAIL_MS, decided: false };
+  return { speaker, from: from - LEAD_MS[speaker], to: to + TAIL_MS, decided: false };
 }

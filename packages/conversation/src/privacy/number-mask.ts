@@ -114,7 +114,7 @@ export class NumberMask {
   }
 
   callerSaid(text: string, now: number): void {
-    this.#note(text);
+    this.#note(topicOf(text));
     const runs = digitRuns(text);
     const rest = replaceSpans(
       text,
@@ -133,7 +133,10 @@ export class NumberMask {
   }
 
   agentSaid(text: string, now: number): void {
-    this.#note(text);
+    const topic = topicOf(text);
+    // The agent may name another number without asking for it, as in "The price is $40. Go ahead."
+    const asksForOther = () => this.#topic !== 'card' && topicOf(text.split(/[.!?]\s+(?=\S)/).at(-1) ?? '') === 'other';
+    this.#note(topic === 'other' && !asksForOther() ? 'unclear' : topic);
     if (this.undecided && digitRuns(text).some(({ digits }) => digits.length > 1)) this.#activeAt = now;
   }
 
@@ -209,8 +212,7 @@ export class NumberMask {
     this.version++;
   }
 
-  #note(text: string): void {
-    const topic = topicOf(text);
+  #note(topic: Topic | 'unclear' | undefined): void {
     if (!topic) return;
     this.#topic = topic === 'unclear' ? undefined : topic;
     if (topic === 'card' && !this.#verdict.complete) this.#turnsWithoutDigits = 0;

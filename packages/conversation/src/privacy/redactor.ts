@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import type { Occurrence } from '../contracts/events.ts';
 import type { MutedSpan, SessionHost, Snapshot } from '../contracts/session.ts';
 import { inJson, redactEvent, type TextKind } from '../hooks/redaction.ts';
@@ -122,11 +121,23 @@ export class Redactor {
     if (!this.#numbers.pressed(key, now) || !last) {
       if (!/\d/.test(key)) return;
       this.#heldAudio.push({ span, text: key, keyed: true });
-      this.#muting.hold(span);
+      this.#muting.add(span);
     } else if (/\d/.test(key)) {
       last.text += key;
       last.span.to = span.to;
     }
+  }
+
+  /** The agent is about to press these keys. Returns a function to call once it has. */
+  keying(keys: string): () => void {
+    const digits = keys.replace(/\D+/g, ' ');
+    if (this.conceal(digits) === digits && !this.#isSensitive(digits, 'agent', true)) return () => {};
+    const now = this.#now;
+    const span = { ...spanOf('agent', now, Number.POSITIVE_INFINITY), decided: true };
+    this.#muting.add(span);
+    return () => {
+      span.to = spanOf('agent', now, this.#now).to;
+    };
   }
 
   /** `transcribed` says that final transcripts cover all that the caller has said. */
@@ -141,7 +152,7 @@ export class Redactor {
     if (event.type === 'caller_said' || event.type === 'agent_said') this.#hear(event);
     const redacted = redactEvent(event, (text) => this.#redactText(text));
     const masked = redacted === event ? event : this.#maskEvent(redacted, true);
-    if (!this.#numbers.undecided || isDeepStrictEqual(masked, this.#maskEvent(redacted, false))) {
+    if (!this.#numbers.undecided || JSON.stringify(masked) === JSON.stringify(this.#maskEvent(redacted, false))) {
       host.report(masked);
       return;
     }
@@ -234,7 +245,7 @@ export class Redactor {
     if (hasSecret || this.#isSensitive(concealed, speaker, false)) this.#muting.decide(span, true);
     else if (this.#numbers.undecided && this.#isSensitive(concealed, speaker, true)) {
       this.#heldAudio.push({ span, text: concealed });
-      this.#muting.hold(span);
+      this.#muting.add(span);
     }
   }
 
