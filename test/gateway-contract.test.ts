@@ -214,7 +214,7 @@ contract(
   async (way) => {
     occupant ??= place(WAYS[0].dialer(guarded, {}));
     expect((await occupant).connected).toBe(true);
-    const { ending } = await place(way.dialer(guarded, {}));
+    const ending = await (await place(way.dialer(guarded, {}))).ended;
     const turnedAway = { reason: 'failed', detail: expect.stringContaining('503') };
     expect(ending).toEqual(way.transfers ? { reason: 'transferred', detail: DESK } : turnedAway);
   },

@@ -203,7 +203,7 @@ scenario(
     const called = cluster.cli('call', '--sip', '--in', 'in.wav');
     await untilLive(cluster, 1);
     const overflowed = { reason: 'transferred', detail: '+12025550177' };
-    expect((await sip(own, cluster, as('a long secret'))).ending).toEqual(overflowed);
+    expect(await (await sip(own, cluster, as('a long secret'))).ended).toEqual(overflowed);
     expect((await audioSocket(own, cluster, { ask: {} })).ending).toEqual(overflowed);
     expect(await called).toMatchObject({ code: 0, stdout: expect.stringMatching(/agent: +Certainly/) });
     expect(cluster.output).not.toMatch(/a long secret|"level":50/);

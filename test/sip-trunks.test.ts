@@ -105,9 +105,11 @@ describe('a challenge within a call that came in', () => {
   async function challenged(own, trunkHost) {
     const pbx = own(await startPbx());
     const proven = [];
+    pbx.challenges = 0;
     pbx.intercepts = (request, guard) => {
       if (!['REFER', 'BYE'].includes(request.method)) return undefined;
       if (header(request, 'Authorization')) proven.push(request.method);
+      else pbx.challenges++;
       return guard.objection(request, () => LINE.password);
     };
     const node = await startDoor(own, { trunk: { url: pbx.url.replace('127.0.0.1', trunkHost), ...LINE } });
@@ -131,7 +133,9 @@ describe('a challenge within a call that came in', () => {
     await pbx.call(node.uri);
     await until(() => node.links[0]?.terms.media);
     node.links[0].close();
-    await node.door.close().then(() => (node.door.close = () => {}));
+    await until(() => pbx.challenges > 0);
+    // The node reads this request after the challenge, so any answer to that has been sent by now.
+    await pbx.options(node.door.address);
     expect(proven).toEqual([]);
   });
 });
