@@ -87,6 +87,16 @@ scenario('a drain waits for the records that only memory holds', async (own) => 
   expect([await cluster.exited, node.delivered()]).toEqual([0, ids]);
 });
 
+scenario('a stop on a full disk leaves one whole file', async (own) => {
+  const { cluster, disk } = await startOnSmallDisk(own, { config: { records: {} } });
+  const ids = await placeShortCalls(own, cluster, 10);
+  const inFile = () => readFileSync(join(disk.path, 'records.db'), 'latin1');
+  await until(() => ids.every((id) => inFile().includes(id)));
+  await disk.fill();
+  expect(await cluster.cli('drain')).toMatchObject({ code: 0, stderr: '' });
+  expect(readdirSync(disk.path).filter((name) => name.startsWith('records.db'))).toEqual(['records.db']);
+});
+
 scenario('with Redis, other nodes keep and send what a full node cannot, and it may stop', async (own) => {
   const redis = own(await startRedis());
   const node = await startOnSmallDisk(own, { config: { redisUrl: redis.url } });

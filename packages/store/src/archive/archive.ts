@@ -36,8 +36,8 @@ export class Archive {
   }
 
   /** Throws if the database cannot be used. */
-  open(): void {
-    this.#database.open();
+  checkpoint(): void {
+    this.#database.checkpoint();
   }
 
   /** Throws unless both the log and the file itself can be written. */

@@ -68,11 +68,6 @@ export class Database {
     return false;
   }
 
-  /** Throws if the database cannot be used. */
-  open(): void {
-    this.#use(() => {});
-  }
-
   run(sql: string, ...values: Value[]): void {
     this.#use((sqlite) => this.#prepare(sqlite, sql).run(values));
   }
@@ -91,6 +86,11 @@ export class Database {
       if (this.replaced) throw new Error('it was moved or replaced');
       return inTransaction(sqlite, work);
     });
+  }
+
+  /** Copies the log into the file while there is room, so that a stop on a full disk can still leave one file. */
+  checkpoint(): void {
+    this.#use((sqlite) => this.replaced || sqlite.exec('PRAGMA wal_checkpoint(PASSIVE)'));
   }
 
   /** The log holds old pages, and with them what has just been deleted. */

@@ -197,7 +197,7 @@ export class Keeper implements RecordService {
   /** Ends a problem once all the work that it held up has succeeded. Until then, Redis gets what waits. */
   async #tick(): Promise<void> {
     try {
-      this.#archive.open();
+      this.#archive.checkpoint();
       if (this.problem) this.#archive.testWrite();
       // The queue of the last process may have ended with it.
       if (!this.#requeued) this.#archive.jobs.requeueDueBefore(Number.MAX_SAFE_INTEGER);
