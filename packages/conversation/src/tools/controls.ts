@@ -51,7 +51,7 @@ export class CallControls {
       sendDigits: async (digits) => {
         if (!KEYS.test(digits)) throw new Error('Expected up to 64 of the keys 0-9, *, #, A-D, and w for a pause.');
         this.spoke = true;
-        return reply.sendDigits(digits);
+        return desk.hooks.keying(digits, reply.sendDigits(digits));
       },
       collectDigits: (request = {}) => keypad.collect(reply, request),
     };
