@@ -1,8 +1,9 @@
 import { endingIn, type Language, setOf } from './language.ts';
 
 const DIGIT_WORDS = setOf('zero, oh, one, two, three, four, five, six, seven, eight, nine, double, triple');
+const TIMES = 'one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, noon, midnight';
 const PHONE_NUMBER = /(?<![\w.,-])(?:\+\d{1,3}[ -]?)?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}\b|\+\d{8,15}\b/g;
-/** A mark inside an address or a name. Voices skip it, or pause there as if a sentence had ended. */
+/** An email address, or a name with underscores. Voices skip their marks, or pause there as if a sentence had ended. */
 const ADDRESS = /(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+|(?<![\w.-])[A-Za-z\d]+(?:_[A-Za-z\d]+)+/g;
 const ADDRESS_MARKS: Record<string, string> = { '.': 'dot', '@': 'at', _: 'underscore', '-': 'dash', '+': 'plus' };
 const SIGNS: Record<string, string> = {
@@ -72,12 +73,17 @@ export const english: Language = {
     problem, welcome, hello, goodbye, understand, understood, see, can, do, is, are, will, not, all, up, out, moment,
     second, check, calling, waiting, asking, patience, question, know, assist, done, set, ready, booked, confirmed,
     cancelled, canceled, available, unavailable, possible, correct, closed, open, reservation, appointment, request,
-    details, information, people, guests, today, tomorrow, tonight, yesterday, morning, afternoon, evening, night, noon,
-    midnight, o'clock, pm, am, minutes, hours, days, weeks, day, week, weekend, month, year, dollars, pounds, euros,
-    monday, tuesday, wednesday, thursday, friday, saturday, sunday, one, two, three, four, five, six, seven, eight,
-    nine, ten, eleven, twelve, fifteen, thirty`),
-  announcesCode:
-    /mail|site\b|\b(?:address|writ(?:e|ing)|contact|reach|send|sent|visit|go to|try|online|web|link|url|domain|page|file|user|log ?in|handle|code|pin|number|password|reference|spel|it['’]s \S+$|is \S+$)/i,
+    details, information, people, guests, today, tomorrow, tonight, yesterday, morning, afternoon, evening, night,
+    o'clock, pm, am, minutes, hours, days, weeks, day, week, weekend, month, year, dollars, pounds, euros,
+    monday, tuesday, wednesday, thursday, friday, saturday, sunday, fifteen, thirty, ${TIMES}`),
+  announcesCode: new RegExp(
+    [
+      'mail|site\\b|\\b(?:address|writ(?:e|ing)|contact|reach|sen[dt]|visit|go to|try|online|web|link|url|domain|page)',
+      '\\b(?:file|user|log ?in|handle|code|pin|number|password|reference|spel)',
+      `\\b(?:it['’]s|is|use|via|at) (?!(?:${[...setOf(TIMES)].join('|')})$)\\S+$`,
+    ].join('|'),
+    'i',
+  ),
   lettersPerSecond: 13,
   keyNames: { star: 'star', hash: 'hash' },
   spellOut: (text) =>
@@ -94,7 +100,10 @@ export const english: Language = {
         /(?<=\d) ?°([CF]\b)?/g,
         (_, scale) => ` degrees${scale ? (scale === 'C' ? ' Celsius' : ' Fahrenheit') : ''}`,
       )
+      .replace(/[*⭐★]/g, ' star ')
+      .replace(/(?<=[A-Za-z\d])#/g, ' hash ')
       .replace(/#(?=\d)/g, 'number ')
       .replace(/ ?& ?/g, ' and ')
+      .replace(/ +(?= |[.,!?](?: |$))/g, '')
       .trim(),
 };

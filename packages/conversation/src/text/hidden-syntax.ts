@@ -29,8 +29,9 @@ const ATTRIBUTES = `(?: +[\\w:-]+=[^<>]{0,300})?`;
 const SPECIAL = '[\\w|｜▁/-]';
 const INLINE_TAG = /^(?:a|b|i|u|em|strong|span|code|mark|emphasis)$/i;
 const BLOCK_TAG = /^(?:p|br|hr|div|li|[ou]l|tr|h\d)$/i;
-/** Angle brackets around a capitalised word, a code or a key's name are not a tag. */
-const TAG_NAME = '(?!(?:star|hash|pound|enter)>)(?:h[1-6]|(?:extra_id_|unused|SPECIAL_)\\d+|[a-z][a-z_:-]{0,40}|BR)';
+/** Other words in angle brackets are tags only if their content follows at once, unlike those of "press <star> now". */
+const KNOWN_TAG =
+  '[abiups]|em|strong|span|code|br|BR|hr|div|li|[ou]l|h[1-6]|[be]os|pad|unk|speak|answer|response|final|SPECIAL_\\d+|[a-z]{1,20}[_:]\\w{1,30}';
 
 const dropped = () => ({});
 const until = (end: RegExp) => () => ({ until: end });
@@ -44,7 +45,7 @@ function tag([, name = '']: RegExpExecArray): Partial<Hidden> {
 }
 
 const ANGLE: Family = {
-  unfinished: /<(?:[\w|｜▁/!][\w|｜▁/:=.-]{0,80}(?: +(?:\/|[\w:-]{0,40}(?:=[^<>]{0,300})?))?)?$/y,
+  unfinished: /<(?:[\w|｜▁/!][\w|｜▁/:=.-]{0,80}(?: +(?:\/|[\w:-]{0,40}(?:=[^<>]{0,300})?))?|[a-z-]{2,41}>)?$/y,
   rules: [
     [
       new RegExp(`<(${REASONING})${ATTRIBUTES}(?<!/)>`, 'iy'),
@@ -80,16 +81,17 @@ const ANGLE: Family = {
     [new RegExp(`</?[|｜]${SPECIAL}{1,60}>|<\\w{1,40}\\|>`, 'y'), dropped],
     [/<\/([a-z][\w:-]{0,40})>/iy, tag],
     [/<([a-z][\w:-]{0,40})(?: +[\w:-]{1,40}=["'][^<>]{0,299}| *\/)>/iy, tag],
-    [new RegExp(`<(${TAG_NAME})>`, 'y'), tag],
+    [new RegExp(`<(${KNOWN_TAG})>`, 'y'), tag],
+    [/<([a-z][a-z-]{1,40})>(?=[A-Za-z\d<\n])/y, tag],
   ],
 };
 
 const LINK: Rule = [
-  /!?\[([^\][\n<{]{0,200})\]\((?:[a-z]+:|[/#]|[\w-]+\.[a-z])[^\s)]{0,900}\)/y,
+  /!?\[([^\][\n<{]{0,100})\]\((?:[a-z]+:|[/#]|[\w-]+\.[a-z])[^\s)]{0,900}\)/y,
   ([, label = '']) => ({ replacement: label }),
 ];
 const SQUARE: Family = {
-  unfinished: /!$|!?\[(?:\s{0,40}|[^\][\n<{]{0,200}(?:\](?:\([^\s)]{0,1000})?)?)$/y,
+  unfinished: /!$|!?\[(?:\s{0,40}|[^\][\n<{]{0,100}(?:\](?:\([^\s)]{0,1000})?)?)$/y,
   rules: [
     LINK,
     [/\[\^\d{1,3}\]/y, () => ({ replacement: '' })],
@@ -174,7 +176,7 @@ const NAMESPACE = /(?:functions|default_api)\.$/y;
 const CALL = {
   any: {
     unfinished: /(?:\(\s{0,20}(?:[\w.]{1,80}(?: |: ?)?)?)?$/y,
-    opening: /(?=\(\s{0,20}(?:[{)"]|\w{1,80}(?: ?=|: ?["'])|[\w.]{1,80}\())/y,
+    opening: /(?=\(\s{0,20}(?:[{)]|\w{1,80}(?: ?=|: ?["'])|\w{1,20}[._][\w.]{1,59}\())/y,
   },
   tool: {
     unfinished: /(?:\(e?s?|:?\s{0,8}(?:\(\s{0,20})?)$/y,
@@ -187,7 +189,8 @@ const STRIPPED_CHANNEL = /^(?:analysis[A-Z]|assistant(?:analysis|commentary))/;
 /** Looks for a tool call written as text, at the start of a word. */
 export function callAt(toolNames: ReadonlySet<string>, text: string, at: number, ended: boolean): Finding {
   const name = matchAt(NAME, text, at)?.[0] ?? '';
-  const { unfinished, opening } = toolNames.has(name) || /[a-z][_.][a-z]/.test(name) ? CALL.tool : CALL.any;
+  const { unfinished, opening } =
+    toolNames.has(name) || /[a-z][_.][a-z]|^[a-z]{3,}[A-Z][a-z]/.test(name) ? CALL.tool : CALL.any;
   const end = at + name.length;
   if (!ended && (matchAt(unfinished, text, end) || matchAt(NAMESPACE, text, at))) return 'undecided';
   if (STRIPPED_CHANNEL.test(name)) return { length: 0, replacement: '\n', until: /assistantfinal/ };

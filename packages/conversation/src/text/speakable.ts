@@ -4,7 +4,7 @@ import { hasWords } from './words.ts';
 type Rule = readonly [RegExp, string];
 
 /** A sign before a number is not a bullet or a quotation mark, and a list's numbers may be what the caller must press. */
-const LINE_MARKERS = /^\s*(?:(?:#{1,6}|[-*]|[+>](?! +\d)|\[[ x]\])[ \t]+(?!key\b|button\b|버튼|키))+/;
+const LINE_MARKERS = /^[\s*#]*\n|^\s*(?:(?:#{1,6}|[-*]|[+>](?! +\d)|\[[ x]\])[ \t]+(?!key\b|button\b|버튼|키))+/;
 /** What closed the piece before this one, if that went to the voice before it was written. */
 const LEFTOVER = /^(?:[.!?…"'”’»)\]*_]+(?=\s)|[!?…]+|\.{2,})/;
 
@@ -17,8 +17,11 @@ const PICTURES: readonly Rule[] = [
   [/[©®™]|\ufe0f|\u20e3|\u200b|\ufeff|\p{Cs}/gu, ''],
   // A joiner shapes letters in Indic scripts; anywhere else it is what an emoji left behind.
   [/(?<![\p{L}\p{M}])\u200d/gu, ''],
-  // A space, so that the words or numbers on either side stay apart.
-  [/(?:(?!\p{L})[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}•‣\u2500-\u25ff]|ℹ)+/gu, ' '],
+  // A space, so that the words or numbers on either side stay apart. A rating keeps its star.
+  [
+    /(?:(?!\p{L}|(?<=\d ?)[⭐★])[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}•‣\u2500-\u25ff]|ℹ)+/gu,
+    ' ',
+  ],
 ];
 
 const MARKDOWN: readonly Rule[] = [
@@ -27,14 +30,14 @@ const MARKDOWN: readonly Rule[] = [
   [/&gt;/g, '>'],
   [/&nbsp;/g, ' '],
   [/<?\bhttps?:\/\/([^\s>]*)>?|<(?:mailto:)?([\w.+-]+@[\w.-]+)>/g, '$1$2'],
-  [/\\frac\{([^{}]*)\}\{([^{}]*)\}/g, '$1/$2'],
   [/\\(?:text|boxed)\{([^{}]*)\}/g, '$1'],
+  [/\\frac\{([^{}]*)\}\{([^{}]*)\}/g, '$1/$2'],
   [/\\(?:times|cdot)\b/g, '×'],
   [/\\[()[\]]|\\(?=[*#_$%.-])|~~/g, ''],
   // Emphasis neither starts nor ends inside a word or a number, where the same marks are a code's or a name's.
   [/(?<![A-Za-z\d*])\*\*([*#]|\*?[^\s*](?:[^*]|\*(?!\*))*?)(?<!\s)\*\*(?![\d*])/g, '$1'],
   [/(?<![A-Za-z\d*])\*(?![\s*#])([^*]+)(?<![\s`"'(])\*(?![A-Za-z\d#*])/g, '$1'],
-  [/(?<![A-Za-z\d_])(__?)(?![\s_])(.+?)(?<![\s_])\1(?![A-Za-z\d_@])/g, '$2'],
+  [/(?<![A-Za-z\d_])(__?)(?![\s_])((?:[^_]|(?<![\s_])_(?!_))+?)(?<![\s_])\1(?![A-Za-z\d_@])/g, '$2'],
   [/(?<=^\s*\|.*)\||\s\|\s/g, ', '],
   [/^\s*\||(?:\s\||, )\s*$/g, ''],
   [/-{3,}|={3,}|_{3,}/g, ' '],
@@ -44,8 +47,9 @@ const STARS: readonly Rule[] = [
   // What is left of emphasis that began or ends in another piece.
   [/(?<![\d*#])\*{2,}(?![*#]|\d[\d*]*#)|(?<![\w*#])\*{2,3}(?=\d+(?![\d*#]))|(?<=\d)\*{2,}(?![\d*#])/g, ''],
   [/(?<![\w*#])\*(?=[A-Za-z])|(?<=[\p{L}\p{M}]{2}[.!?:,。]?|\d[.!?:,。])\*(?![\p{L}\d#*])/gu, ''],
-  [/(?<=[\d)]) \* (?=[\d($€£])|(?<=\b[a-z]) \* (?=[a-z\d]\b)/g, ' × '],
+  [/(?<=[\d)]) \* (?=[\d(])| \* (?=[$€£]|.*=)| \* (?<==.*)|(?<=\b[a-z]) \* (?=[a-z\d]\b)/g, ' × '],
   [/(?<![*#]\d*)(?<=[\d)])\*(?=[\d(])(?![\d*]*#)/g, ' × '],
+  [/(?<![*#]\d*)(?<=\d)\*\*(?=\d)(?![\d*]*#)/g, '^'],
 ];
 
 const SPACING: readonly Rule[] = [
