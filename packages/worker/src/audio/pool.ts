@@ -4,6 +4,7 @@ import { type AudioSink, type AudioWork, type Conversion, checkedFormat, message
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
 import { type Batch, type BatchResult, ChunkWriter, readChunks, type StreamSpec } from './batch.ts';
+import { opus } from './packing/index.ts';
 
 /** Past this much audio waiting for the VAD, it skips frames. Conversions never do. */
 const MAX_WAITING_BYTES = 16 * 1024 * 1024;
@@ -116,6 +117,9 @@ export class AudioPool implements AudioWork {
     if (sameFormat(from, to) && from.packing === to.packing) return passThrough(from, onAudio);
     const stream = this.#add({ onAudio, onError }, from, to);
     const { id } = stream;
+    // Node unloads a library with the last thread that uses it, and libopus then crashes the process.
+    if (from.packing === 'ogg-opus' || to.packing === 'ogg-opus')
+      opus().catch((error: unknown) => this.#fail(id, messageOf(error)));
     return {
       write: (audio) => {
         // A user's own voice may give anything, and a wrong length would corrupt every stream after it in the batch.

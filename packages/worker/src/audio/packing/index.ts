@@ -5,7 +5,7 @@ export type Transcoder = Pick<Converter, 'push' | 'flush'>;
 let library: Promise<typeof import('./opus.ts')> | undefined;
 
 /** libopus loads only in a process that uses it. */
-function opus() {
+export function opus() {
   library ??= import('./opus.ts');
   return library;
 }
