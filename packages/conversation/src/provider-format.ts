@@ -1,16 +1,17 @@
-import { inspect } from 'node:util';
 import { type AudioFormat, isSampleRate, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE } from '@trunkline/audio';
 import { ProviderError, type SttProvider, type TtsProvider } from './contracts/providers.ts';
 import { messageOf } from './errors.ts';
 
 const ENCODINGS: readonly unknown[] = ['mulaw', 'alaw', 'pcm16'];
 
+const shown = (value: unknown) => (typeof value === 'string' ? `'${value}'` : String(value));
+
 /** Returns a plain copy of a format, which may have come from a user's untyped code. Throws if it is not valid. */
 export function checkedFormat(format: AudioFormat): AudioFormat {
   const { encoding, sampleRate } = Object(format) as AudioFormat;
   if (ENCODINGS.includes(encoding) && isSampleRate(sampleRate)) return { encoding, sampleRate };
   throw new TypeError(
-    `${inspect(format, { breakLength: Number.POSITIVE_INFINITY })} is not an audio format. The encoding must be mulaw, alaw or pcm16, and the sampleRate a whole number from ${MIN_SAMPLE_RATE} to ${MAX_SAMPLE_RATE}.`,
+    `{ encoding: ${shown(encoding)}, sampleRate: ${shown(sampleRate)} } is not an audio format. The encoding must be mulaw, alaw or pcm16, and the sampleRate a whole number from ${MIN_SAMPLE_RATE} to ${MAX_SAMPLE_RATE}.`,
   );
 }
 

@@ -61,3 +61,19 @@ test("a slow writer's address is not cut while its tokens keep coming", async ()
   await call.ask('Where do I write?');
   expect(call.tts.texts.find((text) => text.startsWith('mary'))).toMatch(/^mary dot anne .* co dot uk/);
 });
+
+test("a slow model's first phrase does not wait for the token after the word that ends it", async () => {
+  const call = new FakeCall({ answers: [{ text: 'The sky appears blue during the day.', tokenMs: 100 }] });
+  call.llm.slow = true;
+  let writtenAt;
+  const complete = call.llm.complete.bind(call.llm);
+  call.llm.complete = (request, onText, signal) => {
+    const write = (token) => {
+      onText(token);
+      if (call.tts.texts.includes('The sky appears blue')) writtenAt ??= token;
+    };
+    return complete(request, write, signal);
+  };
+  await call.ask('Why?');
+  expect(writtenAt).toBe(' during');
+});

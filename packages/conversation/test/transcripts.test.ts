@@ -91,7 +91,7 @@ test.each([
   [() => ({ encoding: 'pcm16', sampleRate: '16000' }), "sampleRate: '16000'"],
   [() => ({ encoding: 'opus', sampleRate: 16000 }), "encoding: 'opus'"],
   [() => ({ encoding: 'pcm16', sampleRate: Number.NaN }), 'sampleRate: NaN'],
-  [() => undefined, 'undefined is not an audio format'],
+  [() => undefined, 'encoding: undefined'],
   [() => JSON.parse('{'), 'JSON'],
 ])('a bad format from an STT or a voice ends its call with the cause (%#)', async (formatFor, cause) => {
   for (const stage of ['stt', 'tts']) {
