@@ -19,7 +19,7 @@ describe('what carries meaning stays whole, streamed or in a fixed line', () => 
     ['en', 'Write to mary.lee@example.com for that.', ['Write to mary.lee@example.com for that.']],
     ['en', 'Our address is today.news@example.com.', ['Our address is today.news@example.com.']],
     ['en', 'We are at welcome.desk@example.com.', ['We are at welcome.desk@example.com.']],
-    ['en', '5 copies * $20 = $100\n* * *\n*\nO(log(n))', ['5 copies × $20 = $100', 'O(log(n))']],
+    ['en', '5 copies * $20 = $100\n* * *\n*\nO(log(n))\n* * *', ['5 copies × $20 = $100', 'O(log(n))']],
     ['en', 'Ask <john> or text("YES"), _id is __5__.', ['Ask <john> or text("YES"),', '_id is 5.'], 'streamed'],
     ['en', 'A 5⭐ stay is 2**3 days.', ['A 5⭐ stay is 2^3 days.']],
     ['en', 'Amazon.com has it. Node.js too.', ['Amazon.com has it.', 'Node.js too.']],

@@ -4,7 +4,8 @@ import { hasWords } from './words.ts';
 type Rule = readonly [RegExp, string];
 
 /** A sign before a number is not a bullet or a quotation mark, and a list's numbers may be what the caller must press. */
-const LINE_MARKERS = /^[\s*#]*\n|^\s*(?:(?:#{1,6}|[-*]|[+>](?! +\d)|\[[ x]\])[ \t]+(?!key\b|button\b|버튼|키))+/;
+const LINE_MARKERS =
+  /^[\s*#]*\n|^(?:\s*\*){3,}\s*$|^\s*(?:(?:#{1,6}|[-*]|[+>](?! +\d)|\[[ x]\])[ \t]+(?!key\b|button\b|버튼|키))+/;
 /** What closed the piece before this one, if that went to the voice before it was written. */
 const LEFTOVER = /^(?:[.!?…"'”’»)\]*_]+(?=\s)|[!?…]+|\.{2,})/;
 
