@@ -123,6 +123,7 @@ describe('routes', () => {
     ['asks to be relieved', calling('escalate')],
     ['fails', { error: new ProviderError('down') }],
     ['says nothing', ''],
+    ['writes only for itself', '<think>Too hard.</think> escalate()'],
   ])('a small LLM that %s passes the turn to the large one', async (_, answer) => {
     const call = callTo(({ clock }) => ({
       defaultRoute: 'small',
