@@ -87,6 +87,19 @@ describe('a card number', () => {
     expect(transcript(call).at(-1)).toMatch(/^\D*\[card\]\D*$/);
   });
 
+  // The local STT model wrote these for the local voice, at 8 kHz.
+  test.each([
+    [['My card number is five, five, five, five, five, five, five, five, five, five, four, four, four, four.']],
+    [[`My code number is four${', one'.repeat(16)}.`]],
+    [['My card number is 5105105105100.']],
+    [['Four, one, one, one.', 'One, one, one, what?', 'One one one one.', 'One, one, one, one.']],
+    [['Four, two, four, two.', 'Four, two, four, two.', 'Four to four, two.', 'Four, two, four, two.']],
+    [['Forty five, thirty nine.', 'Fourteen eighty eight.', 'Both three, forty three.', 'Sixty four, sixty seven.']],
+  ])('is masked in what a real model made of it: %j', async (lines) => {
+    const call = await converse(lines);
+    expect(digitRuns(JSON.stringify([transcript(call), transcript(call, 'agent_said')]))).toEqual([]);
+  });
+
   test('waits for a caller who takes a minute to go on', async () => {
     const call = new FakeCall({ answers: readBack, settings: { limits: { silenceMs: 120_000 } } });
     await call.ask('My card is 4539');
@@ -177,6 +190,15 @@ describe('a card number', () => {
     call.session.stop(HANG_UP);
     expect(new Set(transcript(call))).toEqual(new Set(['(The caller pressed [card].)']));
     expect(stored(call)).not.toMatch(/pressed \d/);
+  });
+
+  test('that the agent keys is muted', async () => {
+    const run = (_, { sendDigits }) => sendDigits(`${GROUPS.join('w')}#`);
+    const call = await converse(['Enter it.'], { answers: [calling(), 'Done.'], agent: { tools: [toolOf(run)] } });
+    const [{ from, to }] = call.session.mutedSpans();
+    const tones = call.line.between(from, to).filter((byte) => byte !== 0xff);
+    expect(tones.length / 8).toBeGreaterThan(1500);
+    expect(to).toBeLessThan(call.clock.now() + 1000);
   });
 
   test('that only a tool knew is masked when the agent reads it out in pieces', async () => {

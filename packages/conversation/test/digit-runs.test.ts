@@ -22,6 +22,7 @@ test.each([
   ['사이사이요', ['4242']],
   ['사천이백사십이 그리고 사만 오천 원', ['4242', '4', '(5000)']],
   ['오늘 이것을 사고 싶어요. 구매는 일요일', ['4', '1']],
+  ['Four to four, two. I want to pay for one.', ['4242', '1']],
   ['Nobody owns a stone tent.', []],
 ])('%s', (text, runs) => expect(read(text)).toEqual(runs));
 

@@ -16,8 +16,11 @@ const ENGLISH = new Map([
   ...numbered('eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen', 11),
   ...numbered('twenty thirty forty fifty sixty seventy eighty ninety', 20, 10),
 ]);
+/** What STT writes for a digit that it takes for another word. These count only between two digit words. */
+const HOMOPHONES = new Map(Object.entries({ won: 1, to: 2, too: 2, for: 4, ate: 8 }));
 const VALUES = new Map([
   ...ENGLISH,
+  ...HOMOPHONES,
   ...numbered('영 일 이 삼 사 오 육 칠 팔 구', 0),
   ...numbered('공 하나 둘', 0),
   ['륙', 6],
@@ -25,13 +28,15 @@ const VALUES = new Map([
 const MULTIPLIERS = new Map(Object.entries({ hundred: 100, thousand: 1000, 십: 10, 백: 100, 천: 1000 }));
 const REPEATS = new Map(numbered('double triple quadruple', 2));
 
+const DIGIT_WORD = `\\b(?:${[...ENGLISH].flatMap(([word, value]) => (value < 10 ? word : [])).join('|')})\\b`;
+const HOMOPHONE = `(?:${[...HOMOPHONES.keys()].join('|')})(?<=${DIGIT_WORD},? \\w+)(?=,? ${DIGIT_WORD})`;
 const KOREAN_WORD = '(?:[공영일이삼사오육륙칠팔구십백천]|하나|둘)';
 /** The particles and counters that may follow a Korean number within its word. Before any other syllable, it is none. */
 const KOREAN_END = '(?![가-힣])|요|에|의|예요|입니|인데|고|랑|라고|번|다시|[은는을를만억원]';
 const NUMBER = new RegExp(
   [
     '([0-9０-９]+)',
-    `\\b(${[...ENGLISH.keys(), ...REPEATS.keys()].join('|')}|hundred|thousand)\\b(?!['’])`,
+    `\\b(${[...ENGLISH.keys(), ...REPEATS.keys()].join('|')}|hundred|thousand|${HOMOPHONE})\\b(?!['’])`,
     `(?<![가-힣0-9])${KOREAN_WORD}+(?=${KOREAN_END})`,
     `${KOREAN_WORD}{4,}`,
   ].join('|'),
