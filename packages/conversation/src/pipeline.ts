@@ -47,6 +47,8 @@ export interface PipelineOptions {
 
 /** Keys and lines that arrive before the agent does. Later ones are dropped. */
 const MAX_EARLY_INPUTS = 32;
+/** Speech from before the agent was known passes for silence until the VAD has worked through it. */
+const VAD_CATCH_UP_MS = 1000;
 
 function owedAtStart(resume: Snapshot | undefined): Owed {
   if (!resume) return { start: true, lines: [], answer: false };
@@ -79,6 +81,7 @@ class Pipeline implements Session {
   #screening: Screening | undefined;
   /** The other party is on hold, or a machine, or is only being briefed. */
   #deaf: boolean;
+  #openedAt = 0;
   #transferring = false;
   #over = false;
   /** When the session was freed, no line was left half said and unreported. */
@@ -165,7 +168,8 @@ class Pipeline implements Session {
     const limitMs = Math.min(conversation.agent.limits.callMs, this.#host.line.maxCallMs ?? Number.POSITIVE_INFINITY);
     if (now - this.#startedAt >= limitMs && !conversation.ending) conversation.part({ reason: 'length_limit' });
     conversation.tick(now);
-    this.#redactor.tick(now, conversation instanceof Relay ? conversation.transcribed : this.#ear.settled);
+    const transcribed = conversation instanceof Relay ? conversation.transcribed : this.#ear.settled;
+    this.#redactor.tick(now, transcribed && now > this.#openedAt + VAD_CATCH_UP_MS);
     if (this.#redactor.unsaved) void this.#checkpoint();
   }
 
@@ -258,6 +262,7 @@ class Pipeline implements Session {
       ? new Relay(around, agent, agent.sts)
       : new Conversation(around, agent);
     this.#conversation = conversation;
+    this.#openedAt = this.#host.clock.now();
     this.#saveFallback(agent);
     if (conversation instanceof Relay) {
       conversation.hear(this.#ear.unheard());

@@ -269,6 +269,14 @@ describe('other numbers', () => {
     expect(call.eventsOf('caller_said').at(-1).text).toBe('My phone number is 415 555 0100.');
   });
 
+  test('come out whole if the call ends just as it arrives from a move', async () => {
+    const call = new FakeCall();
+    await call.ask('It is 4821.');
+    call.move();
+    call.session.stop(HANG_UP);
+    expect(transcript(call)).toEqual(['It is 4821.']);
+  });
+
   test('and a call without any leave nothing sealed in its checkpoints', async () => {
     const call = await converse(['A table for four at seven, please.', 'Thanks.']);
     expect(call.checkpoints.filter(({ sealed }) => sealed)).toEqual([]);
@@ -385,4 +393,17 @@ test("the recording is told to hold the caller's words until they are judged, an
   expect([stateAt('caller', 500), stateAt('caller', laterAt), stateAt('agent', call.clock.now() - 500)]).toEqual(
     Array(3).fill('kept'),
   );
+});
+
+test('a card that is said while the agent function runs is held back from the recording, and then muted', async () => {
+  const call = new FakeCall({ agents: () => call.clock.sleep(5000).then(() => call.agent) });
+  const spanAtStart = () => call.session.mutedSpans().find(({ speaker, from }) => speaker === 'caller' && from <= 0);
+  await call.sound(2000);
+  while (call.clock.now() < 5500) {
+    await call.wait(20);
+    expect(spanAtStart()?.decided).toBe(false);
+  }
+  call.stt.stream.final(CARD);
+  await call.untilQuiet();
+  expect(spanAtStart().decided).toBe(true);
 });

@@ -22,6 +22,8 @@ interface Sealed {
   readonly numbers: NumberMemory | undefined;
   readonly provisional: ProvisionalEvent[];
   readonly originals: Originals;
+  /** The agent's `maskCardNumbers`. Absent if there is a `redact` hook too, which only the agent itself can supply. */
+  readonly cards?: boolean;
 }
 
 /** The user's `redact` hooks, as one function. Undefined if there are none. */
@@ -70,9 +72,9 @@ export class Redactor {
   /** Stretches of audio that wait for the dictation's end, with what was said or keyed in each. */
   #heldAudio: { span: MutedSpan; text: string; readonly keyed?: true }[] = [];
   #redact: Redact;
-  #cards = true;
-  /** Until the agent is known, so are its rules, and nothing may be found harmless. */
-  #hasRules = false;
+  #cards: boolean;
+  /** Until the agent's rules are known, no digits may be found harmless. */
+  #hasRules: boolean;
 
   constructor(options: RedactorOptions) {
     const { host, sealer = processSealer, resume } = options;
@@ -80,6 +82,8 @@ export class Redactor {
     this.#options = options;
     this.sealer = sealer;
     this.#secrets = sealed?.secrets ?? [];
+    this.#cards = sealed?.cards ?? true;
+    this.#hasRules = sealed?.cards !== undefined;
     this.#provisional = sealed?.provisional ?? [];
     this.#numbers = new NumberMask(() => this.#rules, host.clock.now(), sealed?.numbers);
     this.#snapshots = new SnapshotMask(this.#numbers, (piece, kind) => this.#redactStored(piece, kind));
@@ -174,7 +178,8 @@ export class Redactor {
     const { masked, originals } = this.#snapshots.mask(snapshot, this.hasSecrets || !!this.#redact, cards);
     const numbers = this.#numbers.memory();
     if (!this.hasSecrets && !numbers && originals.length === 0) return masked;
-    const sealed: Sealed = { secrets: this.#secrets, numbers, provisional: this.#provisional, originals };
+    const rules = this.#hasRules && !this.#redact && { cards };
+    const sealed: Sealed = { secrets: this.#secrets, numbers, provisional: this.#provisional, originals, ...rules };
     return { ...masked, sealed: this.sealer.seal(sealed) };
   }
 
