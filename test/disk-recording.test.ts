@@ -18,7 +18,6 @@ test(
     await disk.fill(8.5 * MEGABYTE);
     const callers = await Promise.all(Array.from({ length: 10 }, () => dial(own, cluster)));
     await cluster.untilMetric('trunkline_recording_paused', 1);
-    expect(cluster.output).toContain('Recording is paused');
 
     const late = await dial(own, cluster);
     const [staying, ...leaving] = callers;
@@ -30,6 +29,7 @@ test(
       expect(statesOf(await cluster.record(caller.callId))).toEqual(['paused']);
     }
     expect(existsSync(fileOf(late))).toBe(false);
+    expect(cluster.output.match(/Recording is paused/g)).toHaveLength(1);
 
     const sizeWhilePaused = statSync(fileOf(staying)).size;
     await disk.free();

@@ -1,5 +1,5 @@
 import { applyRevisions, RouteTable, Sealer } from '@trunkline/conversation';
-import { FakeCall } from '@trunkline/conversation/testing';
+import { FakeCall, hum } from '@trunkline/conversation/testing';
 import fc from 'fast-check';
 import { digitRuns } from '../src/privacy/digit-runs.ts';
 import { anyCard, anyStyle, digitsOfLength, STYLES } from './card-support.ts';
@@ -190,6 +190,32 @@ describe('a card number', () => {
     call.session.stop(HANG_UP);
     expect(new Set(transcript(call))).toEqual(new Set(['(The caller pressed [card].)']));
     expect(stored(call)).not.toMatch(/pressed \d/);
+  });
+
+  test('is masked when it is said to a speech-to-speech model', async () => {
+    let model;
+    const open = (_, listener) => {
+      model = listener;
+      queueMicrotask(() => listener.ready());
+      return { write: () => listener.alive(), interrupt() {}, respond() {}, add() {}, close() {} };
+    };
+    const call = new FakeCall({ agent: { sts: { name: 'model', formatsFor: (line) => line, open } } });
+    await call.wait(100);
+    for (const group of GROUPS) {
+      model.callerStarted();
+      await call.sound(1000);
+      model.callerFinished(group);
+      model.text(`${group}, go on.`);
+      model.audio(hum(call.line.output, 1000, 0.2));
+      model.responded([]);
+      await call.wait(500);
+      model.transcript(group, group, true);
+      await call.untilQuiet();
+    }
+    call.session.stop(HANG_UP);
+    expect(stored(call)).not.toMatch(ANY_GROUP);
+    expect(transcript(call, 'agent_said')).toEqual(Array(4).fill('[card], go on.'));
+    expect(call.session.mutedSpans().map(({ decided }) => decided)).toEqual(Array(8).fill(true));
   });
 
   test('that the agent keys is muted', async () => {

@@ -7,19 +7,16 @@ const RESERVE_BYTES = 512 * 1024 * 1024;
 /** Recording resumes only this far above the reserve, so that it does not stop and start at every check. */
 const RESUME_FACTOR = 1.1;
 
-export interface DiskSpace {
-  readonly freeBytes: number;
-  readonly reserveBytes: number;
-}
-
 /** Watches the free space of a folder's volume, once for all of a worker's calls. */
 export class DiskReserve {
   /** The free space is under the reserve. */
   low = false;
+  /** As of the last check. */
+  space = { freeBytes: 0, reserveBytes: 0 };
   readonly #folder: string;
-  readonly #onChange: (low: boolean, space: DiskSpace) => void;
+  readonly #onChange: (low: boolean) => void;
 
-  constructor(folder: string, onChange: (low: boolean, space: DiskSpace) => void) {
+  constructor(folder: string, onChange: (low: boolean) => void) {
     this.#folder = folder;
     this.#onChange = onChange;
   }
@@ -35,8 +32,9 @@ export class DiskReserve {
     const freeBytes = volume.bavail * volume.bsize;
     const reserveBytes = Math.min(RESERVE_BYTES, (volume.blocks * volume.bsize) / 2);
     const low = freeBytes < reserveBytes * (this.low ? RESUME_FACTOR : 1);
+    this.space = { freeBytes, reserveBytes };
     if (low === this.low) return;
     this.low = low;
-    this.#onChange(low, { freeBytes, reserveBytes });
+    this.#onChange(low);
   }
 }

@@ -23,17 +23,13 @@ export class Recordings {
   readonly #metrics: WorkerMetrics;
   readonly #disk: DiskReserve;
   readonly #closing = new Set<Promise<void>>();
+  #loggedLow = false;
 
   constructor(pathOf: (callId: string) => string, log: Logger, metrics: WorkerMetrics) {
     this.#pathOf = pathOf;
     this.#log = log;
     this.#metrics = metrics;
-    const folder = dirname(pathOf('any'));
-    this.#disk = new DiskReserve(folder, (low, space) => {
-      metrics.observeRecordingPaused(low);
-      if (low) log.warn({ folder, ...space }, 'Recording is paused, to keep the remaining disk space for call records');
-      else log.info({ folder, ...space }, 'Recording has resumed, since there is disk space again');
-    });
+    this.#disk = new DiskReserve(dirname(pathOf('any')), (low) => metrics.observeRecordingPaused(low));
   }
 
   /** Resolves once it is known whether the disk has room for recordings. */
@@ -53,6 +49,7 @@ export class Recordings {
         skipped: (ms) => this.#metrics.observeRecordingSkipped(ms),
         failed: (error) => this.#log.error({ callId, err: error }, 'The recording has a gap; the call goes on'),
       });
+      this.#logSpace();
       let paused = false;
       let closed = false;
       const close = () => {
@@ -79,10 +76,11 @@ export class Recordings {
           recorder.heard(audio, !session.confidential);
           session.hear(audio);
         },
-        tick(now) {
+        tick: (now) => {
           recorder.tick();
           if (recorder.paused !== paused) {
             paused = !paused;
+            this.#logSpace();
             host.report({ type: 'recording', state: paused ? 'paused' : 'resumed' });
           }
           session.tick(now);
@@ -102,6 +100,15 @@ export class Recordings {
   /** Resolves once the recordings of calls that have left are on disk. */
   async written(): Promise<void> {
     await Promise.all(this.#closing);
+  }
+
+  /** Only a worker that has a call to record says so, which a spare never does. */
+  #logSpace(): void {
+    const { low, space } = this.#disk;
+    if (low === this.#loggedLow) return;
+    this.#loggedLow = low;
+    if (low) this.#log.warn(space, 'Recording is paused, to keep the remaining disk space for call records');
+    else this.#log.info(space, 'Recording has resumed, since there is disk space again');
   }
 
   #track(closing: Promise<void>): void {
