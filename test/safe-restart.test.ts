@@ -1,5 +1,5 @@
-import { isRunning } from './support/cluster.ts';
-import { ask, configFor, dial, spoken, startRig, untilSaid, withCleanUp } from './support/rig.ts';
+import { isRunning, startCluster } from './support/cluster.ts';
+import { ask, configFor, dial, spoken, startProviders, startRig, untilSaid, withCleanUp } from './support/rig.ts';
 import { until } from './support/until.ts';
 
 /** The failover limits decide how soon a refusal shows, so these tests keep their defaults. */
@@ -92,7 +92,8 @@ test.concurrent(
     const { cluster, providers } = await startRig(own, { config: DEFAULT_LIMITS, code: AS_IT_IS });
     const [{ pid }] = await cluster.get('/v1/workers');
     cluster.rewrite(configFor(providers, DEFAULT_LIMITS), BROKEN_ROUTE);
-    expect((await cluster.cli('restart')).code).toBe(0);
+    // The first of the two is never tried, so it must not become the fallback.
+    for (const _restart of [1, 2]) expect((await cluster.cli('restart')).code).toBe(0);
     await until(() => !isRunning(pid));
     const callers = await dialMany(own, cluster, 2);
     await expectUnharmed(cluster, callers);
@@ -139,5 +140,23 @@ test.concurrent(
     const { code, stderr } = await cluster.cli('restart');
     expect([code, stderr]).toEqual([1, expect.stringContaining('no stt provider, since deepgram is switched off')]);
     await expectUnharmed(cluster, [caller]);
+  }),
+);
+
+test.concurrent(
+  'speech-to-speech calls keep their sessions while the service refuses new ones',
+  withCleanUp(async (own) => {
+    const providers = own(await startProviders());
+    const agent = { sts: providers.configs.sts['openai-realtime'] };
+    const cluster = own(await startCluster(configFor(providers, { ...DEFAULT_LIMITS, agent })));
+    const callers = await dialMany(own, cluster, 2);
+    await until(() => providers.counters.sts.open === 2);
+    providers.setFault('sts', { kind: 'status', status: 429 });
+    const restart = cluster.cli('restart');
+    await until(() => providers.counters.sts.refused >= 3, 30_000);
+    for (const caller of callers) expect(movesOf(await readCall(cluster, caller))).toBe(0);
+    providers.setFault('sts', undefined);
+    expect((await restart).code).toBe(0);
+    await expectUnharmed(cluster, callers);
   }),
 );

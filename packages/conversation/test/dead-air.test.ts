@@ -30,6 +30,18 @@ describe('the caller hears something within 3 s', () => {
     expect(call.ending).toBeUndefined();
   });
 
+  test("while a transfer's target rings, on a line that reports how transfers go", async () => {
+    const transfers = [];
+    const settings = { transfers: { desk: '+15555550111' } };
+    const route = { name: 'desk', pattern: /person/, transfer: 'desk', say: 'Connecting.' };
+    const call = new FakeCall({ ...routed(route), settings, transfer: (to) => transfers.push(to) });
+    await call.say('A person, please.');
+    const askedAt = call.clock.now();
+    await call.wait(45_000);
+    expect(longestSilenceMs(call, askedAt)).toBeLessThan(3000);
+    expect([transfers, fillers(call).length > 10, call.ending]).toEqual([['+15555550111'], true, undefined]);
+  });
+
   test('while a tool without a filler runs', async () => {
     const call = new FakeCall({ answers: [BOOK, 'Done.'] });
     bookingTool(call, 4900);

@@ -63,7 +63,9 @@ export class LiveReply implements Reply {
 
   /** When the caller began to wait for what it has yet to say; undefined if they wait for nothing. */
   get owedSince(): number | undefined {
-    const saidGoodbye = this.ending !== undefined && this.ending.transferTo === undefined && this.speech.started;
+    // Where a transfer calls its target first, the caller stays on this line while that rings.
+    if (this.ending?.transferTo !== undefined) return this.#expectedAt;
+    const saidGoodbye = this.ending !== undefined && this.speech.started;
     const owed = this.#parts.mouth.queue.length > 0 || (this.writing && this.#expectedSilences === 0 && !saidGoodbye);
     return owed ? this.#expectedAt : undefined;
   }

@@ -31,6 +31,8 @@ export interface FakeCallOptions {
   readonly format?: AudioFormat;
   readonly audio?: AudioWork;
   readonly resume?: Snapshot;
+  /** Makes the line one that reports how a transfer went, as SIP does. */
+  readonly transfer?: SessionHost['transfer'];
   /** Goes over the options that the session is started with. */
   readonly pipeline?: Partial<PipelineOptions>;
 }
@@ -52,6 +54,7 @@ export class FakeCall implements SessionHost {
   echo: { delayMs: number; gain: number } | undefined;
   /** The next 20 ms from the caller's side. */
   microphone = (): Uint8Array => hum(this.line.input, FRAME_MS, this.#level);
+  readonly transfer: SessionHost['transfer'];
   handBack: (() => boolean) | undefined;
   acknowledge: () => Promise<boolean> = async () => true;
   readonly #info: CallInfo;
@@ -62,6 +65,7 @@ export class FakeCall implements SessionHost {
   #life = 0;
 
   constructor(options: FakeCallOptions = {}) {
+    this.transfer = options.transfer;
     this.audio = options.audio ?? fakeAudioWork;
     this.line = new FakeLine(this.clock, options.format);
     this.line.onMark = (name) => this.session.marked(name);

@@ -29,7 +29,7 @@ interface MoverEvents {
 }
 
 /** A call whose agent or gateway the new config lacks finishes where it is. */
-function canServe({ agents, gateways, doors }: Generation, { agent, info }: HeldCall): boolean {
+export function canServe({ agents, gateways, doors }: Generation, { agent, info }: HeldCall): boolean {
   return agents.has(agent) && (gateways.has(info.gateway) || doors.has(info.gateway));
 }
 

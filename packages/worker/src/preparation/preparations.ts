@@ -10,7 +10,7 @@ import {
 } from '@trunkline/conversation';
 import { decodeCheckpoint, type PreparationFailure, type PreparationRequest } from '@trunkline/protocol';
 import { OpenConnections } from './open-connections.ts';
-import { probeProviders } from './probes.ts';
+import { probeLlmsAndVoice, probeSts } from './probes.ts';
 
 const READY_WITHIN_MS = 15_000;
 /** Longer than a call waits for a quiet moment, so it passes only if the dispatcher has died. */
@@ -85,9 +85,9 @@ export class Preparations {
     const sealer = this.#sealerFor(info);
     const snapshot = stored && sealer ? unmaskSnapshot(stored, sealer) : stored;
     const agent = await this.#findAgent(snapshot?.agent ?? info.agent, { ...info, state: snapshot?.state ?? {} });
-    if (probe) await probeProviders(agent);
-    // A speech-to-speech session starts from the call's history, which is not final until the call has left.
-    if (agent.sts || this.#byCall.get(info.id) !== preparation) return;
+    if (agent.sts) return probeSts(agent.sts, agent);
+    if (probe) await probeLlmsAndVoice(agent);
+    if (this.#byCall.get(info.id) !== preparation) return;
     await preparation.connections.open(agent, line ?? { input: TELEPHONE, output: TELEPHONE });
   }
 }

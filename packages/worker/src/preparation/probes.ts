@@ -17,16 +17,20 @@ type Probe = (done: AbortSignal) => Promise<unknown>;
 /** One probe serves every call that uses the provider, and only a failed one is repeated. */
 const probes = new WeakMap<Provider, Promise<unknown>>();
 
-function probeOnce(provider: Provider, probe: Probe): Promise<unknown> {
-  const earlier = probes.get(provider);
-  if (earlier) return earlier;
+function run(provider: Provider, probe: Probe): Promise<unknown> {
   const done = new AbortController();
-  const result = new Promise((resolve, reject) => {
+  return new Promise((resolve, reject) => {
     const late = new Error(`${provider.name}: no answer in ${PROBE_TIMEOUT_MS} ms`);
     const timer = setTimeout(reject, PROBE_TIMEOUT_MS, late);
     done.signal.addEventListener('abort', () => clearTimeout(timer));
     probe(done.signal).then(resolve, reject);
   }).finally(() => done.abort());
+}
+
+function runOnce(provider: Provider, probe: Probe): Promise<unknown> {
+  const earlier = probes.get(provider);
+  if (earlier) return earlier;
+  const result = run(provider, probe);
   probes.set(provider, result);
   result.catch(() => probes.delete(provider));
   return result;
@@ -66,14 +70,15 @@ function connect(sts: StsProvider, { language, tools }: Agent): Probe {
     });
 }
 
+/** A call's own session starts from its final history and cannot be opened ahead, so a trial session stands in. */
+export async function probeSts(sts: StsProvider, agent: Agent): Promise<void> {
+  // A full-duplex server takes one call at a time, and that call may be the one that is to move.
+  if (!sts.fullDuplex) await run(sts, connect(sts, agent));
+}
+
 /** Rejects with the error of the first provider that fails. */
-export async function probeProviders(agent: Agent): Promise<void> {
-  const { sts, llm, tts, routes } = agent;
-  if (sts) {
-    // A full-duplex server takes one call at a time, and that call may be the one that is to move.
-    if (!sts.fullDuplex) await probeOnce(sts, connect(sts, agent));
-    return;
-  }
+export async function probeLlmsAndVoice(agent: Agent): Promise<void> {
+  const { llm, tts, routes } = agent;
   const llms = [llm, ...(routes?.all.flatMap((route) => route.llm ?? []) ?? [])];
-  await Promise.all([...llms.map((each) => probeOnce(each, askLlm(each, agent))), probeOnce(tts, speak(agent))]);
+  await Promise.all([...llms.map((each) => runOnce(each, askLlm(each, agent))), runOnce(tts, speak(agent))]);
 }
