@@ -17,6 +17,10 @@ export function heardApology(record): boolean {
   return said(record, 'agent_said').some((text) => /sorry/i.test(text));
 }
 
+export function heardFiller({ events }): boolean {
+  return events.some(({ type }) => type === 'filler');
+}
+
 /** The last question is left out, since the caller may have hung up in the middle of it. */
 export function wordsLost(record, questions: number): number {
   const words = said(record, 'caller_said').join(' ').split(' ').length;

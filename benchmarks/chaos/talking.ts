@@ -6,7 +6,7 @@ import { startReceiver } from '../../test/support/receiver.ts';
 import { startTwoNodes } from '../../test/support/two-nodes.ts';
 import { until } from '../../test/support/until.ts';
 import { Crowd, tellingScript } from './crowd.ts';
-import { heardApology, keptHistory } from './evidence.ts';
+import { heardApology, heardFiller, keptHistory } from './evidence.ts';
 
 /** A server with a crowd on it, one whole turn in. */
 async function talking(own, calls, start) {
@@ -30,8 +30,9 @@ async function talking(own, calls, start) {
     const withHistory = new Set(records.filter(keptHistory).map(({ id }) => id));
     const total = `${crowd.dropped} dropped, ${crowd.refused} refused, ${crowd.unanswered} unanswered`;
     const apologies = `${records.filter(heardApology).length} apologised to`;
+    const waits = `${records.filter(heardFiller).length} asked to wait`;
     const kept = `${withHistory.size} of ${crowd.members.length} calls kept their history`;
-    return { records, withHistory, summary: `${total}, ${apologies}; ${kept}; ${records.length} records` };
+    return { records, withHistory, summary: `${total}, ${apologies}, ${waits}; ${kept}; ${records.length} records` };
   }
   return { target, config, providers, crowd, finish };
 }

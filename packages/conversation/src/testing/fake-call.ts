@@ -193,6 +193,7 @@ export class FakeCall implements SessionHost {
       audio,
       report,
       handBack,
+      transfer: this.transfer,
       checkpoint: this.checkpoint.bind(this),
       hangUp: this.hangUp.bind(this),
     };
