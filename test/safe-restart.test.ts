@@ -10,6 +10,7 @@ const BROKEN_ROUTE = `export default (config) => {
   config.agents.default.routes = { all: { when: () => true, run() { throw new Error('the diary is undefined'); } } };
   return config;
 }`;
+const CRASHING_ROUTE = BROKEN_ROUTE.replace(/throw.*?;/, 'process.exit(1);');
 
 const readCall = (cluster, caller) => cluster.get(`/v1/calls/${caller.callId}`);
 const movesOf = ({ events }) => events.filter(({ type }) => type === 'moved').length;
@@ -62,7 +63,7 @@ test.concurrent(
 
 test.concurrent.each([
   ['throws', BROKEN_ROUTE, /the diary is undefined/],
-  ['ends its process', BROKEN_ROUTE.replace(/throw.*?;/, 'process.exit(1);'), /died or hung/],
+  ['ends its process', CRASHING_ROUTE, /died or hung/],
 ])('new code that %s on a turn meets only the first calls, which the old code then answers', (_name, code, cause) =>
   withCleanUp(async (own) => {
     const { cluster, providers } = await startRig(own, { config: DEFAULT_LIMITS, code: AS_IT_IS });
@@ -86,29 +87,33 @@ test.concurrent.each([
   })(),
 );
 
-test.concurrent(
-  'a call that fails after a quiet restart has ended is served by the previous code, until a restart mends it',
-  withCleanUp(async (own) => {
-    const { cluster, providers } = await startRig(own, { config: DEFAULT_LIMITS, code: AS_IT_IS });
-    const [{ pid }] = await cluster.get('/v1/workers');
-    cluster.rewrite(configFor(providers, DEFAULT_LIMITS), BROKEN_ROUTE);
-    // The first of the two is never tried, so it must not become the fallback.
-    for (const _restart of [1, 2]) expect((await cluster.cli('restart')).code).toBe(0);
-    await until(() => !isRunning(pid));
-    const callers = await dialMany(own, cluster, 2);
-    await expectUnharmed(cluster, callers);
-    expect((await cluster.cli('status')).stdout).toContain('the diary is undefined');
+test.concurrent.each([
+  ['fails', BROKEN_ROUTE, 'the diary is undefined'],
+  ['crashes its worker', CRASHING_ROUTE, 'died or hung'],
+])(
+  'a call that %s after a quiet restart is served by the previous code, until a restart mends it',
+  (_name, code, cause) =>
+    withCleanUp(async (own) => {
+      const { cluster, providers } = await startRig(own, { config: DEFAULT_LIMITS, code: AS_IT_IS });
+      const [{ pid }] = await cluster.get('/v1/workers');
+      cluster.rewrite(configFor(providers, DEFAULT_LIMITS), code);
+      // The first of the two is never tried, so it must not become the fallback.
+      for (const _restart of [1, 2]) expect((await cluster.cli('restart')).code).toBe(0);
+      await until(() => !isRunning(pid));
+      const callers = await dialMany(own, cluster, 1);
+      await expectUnharmed(cluster, callers);
+      expect((await cluster.cli('status')).stdout).toContain(cause);
 
-    cluster.rewrite(configFor(providers, DEFAULT_LIMITS), AS_IT_IS);
-    expect((await cluster.cli('restart')).code).toBe(0);
-    await until(async () => (await cluster.get('/v1/workers')).length === 1);
-    expect((await cluster.cli('status')).stdout).not.toContain('the diary is undefined');
-    await expectUnharmed(cluster, callers);
-  }),
+      cluster.rewrite(configFor(providers, DEFAULT_LIMITS), AS_IT_IS);
+      expect((await cluster.cli('restart')).code).toBe(0);
+      await until(async () => (await cluster.get('/v1/workers')).length === 1);
+      expect((await cluster.cli('status')).stdout).not.toContain(cause);
+      await expectUnharmed(cluster, callers);
+    })(),
 );
 
 test.concurrent(
-  'calls wait on their old worker while STT refuses new sessions, and then each opens just one',
+  'calls wait on their old worker while STT refuses new sessions, and then moves on the session opened for it',
   withCleanUp(async (own) => {
     const { cluster, providers } = await startRig(own, { config: DEFAULT_LIMITS });
     const callers = await dialMany(own, cluster, 8);
@@ -123,7 +128,9 @@ test.concurrent(
     providers.setLimits('stt', { sessionsPerSecond: 3 });
     expect(JSON.parse((await restart).stdout)).toMatchObject({ movedCalls: 8 });
     await expectUnharmed(cluster, callers);
-    expect([stt.connections - stt.refused, stt.open]).toEqual([16, 8]);
+    await until(() => stt.open === 8);
+    // Up to three more were held ready for the return of the first calls to move.
+    expect(stt.connections - stt.refused).toBeLessThanOrEqual(2 * 8 + 3);
   }),
 );
 

@@ -15,6 +15,7 @@ test("one agent's answers do not prove another, and a failing agent keeps its fa
     standbyOf: (wanted) => [{ generation: wanted }],
     retireStandby: ({ id }) => retired.push(id),
     setProven() {},
+    prependListener() {},
   };
   const calls = new EventEmitter();
   const placement = { leastLoaded: ([worker]) => worker, place() {} };

@@ -13,6 +13,11 @@ export class MovePacer {
   #providersRate = Number.POSITIVE_INFINITY;
   #pausedUntil = 0;
 
+  /** A provider has answered a move with a rate limit. */
+  get limited(): boolean {
+    return this.#providersRate !== Number.POSITIVE_INFINITY;
+  }
+
   /** Earns the moves of the next `ms`, at no more than `movesPerSecond`. */
   advance(ms: number, movesPerSecond: number): void {
     this.#rate = Math.min(movesPerSecond, this.#providersRate);
@@ -40,7 +45,7 @@ export class MovePacer {
     return first;
   }
 
-  /** Forgets what providers allowed, once there is nothing left to move. */
+  /** Forgets what providers allowed. */
   reset(): void {
     this.#providersRate = Number.POSITIVE_INFINITY;
     this.#pausedUntil = 0;

@@ -15,6 +15,8 @@ const STEP_MS = 100;
 /** A call with no quiet moment in this time moves anyway, and its reply goes on from the last sentence heard. */
 const QUIET_WAIT_MS = 15_000;
 const SLOWEST_PACE = 0.2;
+/** Long enough for a waiting call to try its provider again. */
+const GIVE_WAY_MS = 5000;
 const RETRY_MS = 1000;
 const MAX_RETRY_MS = 15_000;
 
@@ -62,6 +64,9 @@ export class Mover extends EventEmitter<MoverEvents> {
     this.#log = log;
     calls.on('released', (call) => (call.leavingNode ? void this.#sendAway(call) : placement.place(call)));
     calls.on('handedBack', (call) => this.#callOff(this.#moves.get(call)));
+    calls.on('progress', (_call, events) => {
+      if (this.#moves.size > 0 && this.#pacer.limited && events.some(({ type }) => type === 'filler')) this.#giveWay();
+    });
   }
 
   /** The calls that have yet to leave a retiring worker. */
@@ -69,7 +74,11 @@ export class Mover extends EventEmitter<MoverEvents> {
     return this.movableTo(this.#fleet.generation, this.#fleet.inState('retiring'));
   }
 
-  movableTo(generation: Generation, from: readonly WorkerProcess[]): HeldCall[] {
+  /** The calls that `generation` could serve, by default among those of every other generation. */
+  movableTo(
+    generation: Generation,
+    from = this.#fleet.all().filter((worker) => worker.generation && worker.generation !== generation),
+  ): HeldCall[] {
     return from.flatMap((worker) => this.#calls.heldBy(worker)).filter((call) => canServe(generation, call));
   }
 
@@ -115,7 +124,7 @@ export class Mover extends EventEmitter<MoverEvents> {
   #moveCanaries(generation: Generation, wanted: number): void {
     const workers = this.#fleet.standbyOf(generation);
     const chosen = () => workers.reduce((sum, { callIds, awaitedIds }) => sum + callIds.size + awaitedIds.size, 0);
-    const calls = this.movableTo(generation, this.#fleet.inState('ready'));
+    const calls = this.movableTo(generation);
     // The calls in which the least is happening reach a quiet moment first.
     for (const call of calls.sort((a, b) => a.urgency - b.urgency)) if (chosen() < wanted) this.#begin(call, workers);
   }
@@ -152,6 +161,12 @@ export class Mover extends EventEmitter<MoverEvents> {
       this.#log.warn({ callId: call.id }, `The call stays on its worker for now. ${failure.message}`);
     }
     this.emit('prepared', target, failure, failures);
+  }
+
+  /** A caller is being kept waiting while providers are at their limit, so moves give up the connections they hold. */
+  #giveWay(): void {
+    this.#pacer.rateLimited(GIVE_WAY_MS);
+    for (const move of this.#moves.values()) if (move.call.worker && move.call.target) this.#callOff(move);
   }
 
   /** Forgets a move that is complete, and calls off one whose call or target has gone. */

@@ -1,7 +1,9 @@
+import type { CallEvent } from '@trunkline/conversation';
 import type { HeldCall } from '../calls/held-call.ts';
 import { canServe } from '../calls/mover.ts';
 import type { Generation } from '../generation.ts';
 import type { Node } from '../node.ts';
+import type { WorkerProcess } from '../workers/worker-process.ts';
 
 /** An agent is proven by this many answers with no failure among them. */
 const PROOF_ANSWERS = 10;
@@ -37,15 +39,10 @@ export class Fallback {
 
   constructor(node: FallbackParts) {
     this.#node = node;
-    node.calls.on('progress', (call, events) => {
-      const trial = this.#trial;
-      if (!trial || call.worker?.generation !== trial.generation) return;
-      const answers = events.filter(({ type }) => type === 'turn').length;
-      if (answers === 0) return;
-      trial.answers.set(call.agent, (trial.answers.get(call.agent) ?? 0) + answers);
-      if (isProven(trial, call.agent) && trial.failures.delete(call.agent))
-        node.log.info(`Agent ${call.agent} answers calls on generation ${trial.generation.id} again`);
-      this.#endIfProven(trial);
+    node.calls.on('progress', (call, events) => this.#trial && this.#observe(this.#trial, call, events));
+    // First, so that the dead worker's calls are not given to the code that killed it.
+    node.fleet.prependListener('exit', (worker, crashed, fromOutside) => {
+      if (crashed && !fromOutside) this.#recover(worker);
     });
   }
 
@@ -67,19 +64,52 @@ export class Fallback {
     };
   }
 
-  /** Places a call that was handed back. One that failed on any generation but the serving one goes to that. */
+  /** Places a call that was handed back: on the previous generation if the serving one may be at fault. */
   async place(call: HeldCall, failure: string): Promise<void> {
-    const { calls, fleet, log, placement } = this.#node;
+    const { fleet, placement } = this.#node;
+    const trial = this.#trialFor(call);
+    const knownFailure = trial?.failures.get(call.agent);
+    if (trial && call.worker?.generation === fleet.generation) await this.#fallBack(trial, call, failure);
+    else if (trial && knownFailure !== undefined) await this.#fallBack(trial, call, knownFailure);
+    else placement.place(call);
+  }
+
+  /** The trial that covers a call: the serving generation's, while the call's agent is unproven. */
+  #trialFor(call: HeldCall): Trial | undefined {
     if (this.#trial) this.#endIfProven(this.#trial);
     const trial = this.#trial;
-    const onTrial = trial?.generation === fleet.generation && call.worker?.generation === fleet.generation;
-    if (!onTrial || isProven(trial, call.agent) || !canServe(trial.previous, call)) {
-      placement.place(call);
-      return;
+    if (trial?.generation !== this.#node.fleet.generation) return undefined;
+    return isProven(trial, call.agent) || !canServe(trial.previous, call) ? undefined : trial;
+  }
+
+  #observe(trial: Trial, call: HeldCall, events: readonly CallEvent[]): void {
+    const { agent, worker } = call;
+    // A call that fails on the previous code too shows that the fault lies elsewhere, as in a vendor's outage.
+    if (worker?.generation === trial.previous && events.some(({ type }) => type === 'error'))
+      trial.failures.delete(agent);
+    const answers = events.filter(({ type }) => type === 'turn').length;
+    if (worker?.generation !== trial.generation || answers === 0) return;
+    trial.answers.set(agent, (trial.answers.get(agent) ?? 0) + answers);
+    if (isProven(trial, agent) && trial.failures.delete(agent))
+      this.#node.log.info(`Agent ${agent} answers calls on generation ${trial.generation.id} again`);
+    this.#endIfProven(trial);
+  }
+
+  #recover(worker: WorkerProcess): void {
+    for (const call of this.#node.calls.heldBy(worker)) {
+      const trial = this.#trialFor(call);
+      if (!trial || worker.generation !== trial.generation || call.phase === 'ending' || !call.link?.socket) continue;
+      call.pin(undefined);
+      call.handover = { cause: 'crash', lost: call.handover.lost, handedBack: true };
+      void this.#fallBack(trial, call, 'A worker died or hung. The log says how.');
     }
+  }
+
+  async #fallBack(trial: Trial, call: HeldCall, failure: string): Promise<void> {
+    const { calls, fleet, log, placement } = this.#node;
     trial.answers.delete(call.agent);
     trial.failures.set(call.agent, failure);
-    const message = `The call failed on generation ${trial.generation.id}, and goes to ${trial.previous.id}. ${failure}`;
+    const message = `The call goes to generation ${trial.previous.id}, since calls fail on ${trial.generation.id}. ${failure}`;
     log.error({ callId: call.id }, message);
     call.enter('releasing', { afterMs: START_WAIT_MS, action: () => calls.disconnect(call) });
     await this.#startWorkers(trial);

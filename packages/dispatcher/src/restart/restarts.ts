@@ -23,8 +23,7 @@ export class Restarts {
     this.#deployer = deployer;
     this.#fallback = new Fallback(node);
     node.calls.on('handedBack', (call, failure) => {
-      if (call.worker?.generation === this.#rollout?.to)
-        this.#rollout?.fail(`A call failed on the new code: ${failure}`);
+      if (call.worker?.generation === this.#rollout?.to) this.#rollout?.takeBack(call, failure);
       void this.#fallback.place(call, failure);
     });
   }

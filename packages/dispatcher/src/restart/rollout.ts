@@ -28,6 +28,10 @@ export class Rollout {
   readonly from: Generation;
   readonly to: Generation;
   readonly #node: RolloutParts;
+  /** They serve the calls that fail on `from`, and go on doing so if this rollout is undone. */
+  readonly #fallbackWorkers: readonly WorkerProcess[];
+  /** For each of the first calls to move, the old worker that holds provider connections ready for its return. */
+  readonly #waysBack = new Map<HeldCall, WorkerProcess>();
   #failure: string | undefined;
   #answered = false;
   #rateLimitedSince: number | undefined;
@@ -36,6 +40,7 @@ export class Rollout {
     this.#node = node;
     this.from = node.fleet.generation;
     this.to = to;
+    this.#fallbackWorkers = node.fleet.inState('standby');
   }
 
   /** Resolves to the number of calls that were to move, once they have. Rejects once they are back. */
@@ -46,11 +51,11 @@ export class Rollout {
     fleet.rollbackTo = this.from;
     // First, so that a dead worker's calls are not given to its own generation.
     fleet.prependListener('exit', this.#onExit);
-    calls.on('progress', this.#onProgress);
+    calls.on('progress', this.#onProgress).on('released', this.#onReleased);
     mover.on('prepared', this.#onPrepared).startAfresh();
     try {
       await this.#probeChangedAgents();
-      const moving = mover.movableTo(this.to, fleet.inState('ready', 'standby', 'quarantine', 'retiring')).length;
+      const moving = mover.movableTo(this.to).length;
       await this.#moveCanaries();
       if (this.#node.draining) throw new Error('This node is draining.');
       fleet.promote(this.to);
@@ -65,7 +70,8 @@ export class Rollout {
     } finally {
       fleet.rollbackTo = undefined;
       fleet.off('exit', this.#onExit);
-      calls.off('progress', this.#onProgress);
+      calls.off('progress', this.#onProgress).off('released', this.#onReleased);
+      this.#closeWaysBack();
       mover.off('prepared', this.#onPrepared);
     }
   }
@@ -79,6 +85,13 @@ export class Rollout {
     mover.startAfresh();
     if (fleet.generation === this.to) fleet.promote(this.from);
     else fleet.retireStandby(this.to);
+    for (const worker of this.#fallbackWorkers) fleet.returnToStandby(worker);
+  }
+
+  /** A call has failed on the new code. Its next worker is the one that is ready for it, if there is one. */
+  takeBack(call: HeldCall, failure: string): void {
+    this.fail(`A call failed on the new code: ${failure}`);
+    call.target = this.#waysBack.get(call);
   }
 
   get #allMoved(): boolean {
@@ -112,12 +125,21 @@ export class Rollout {
   async #moveCanaries(): Promise<void> {
     const { calls, fleet, mover } = this.#node;
     const moved = () => fleet.standbyOf(this.to).flatMap((worker) => calls.heldBy(worker)).length;
-    const noneLeft = () => mover.movableTo(this.to, fleet.inState('ready')).length === 0;
+    const noneLeft = () => mover.movableTo(this.to).length === 0;
     mover.canary = { generation: this.to, calls: CANARY_CALLS };
     await this.#until(() => moved() > 0 || noneLeft());
     const watchUntil = performance.now() + CANARY_WATCH_MS;
     await this.#until(() => this.#answered || noneLeft() || performance.now() > watchUntil);
     mover.canary = undefined;
+    this.#closeWaysBack();
+  }
+
+  #closeWaysBack(): void {
+    for (const [call, worker] of this.#waysBack) {
+      if (call.worker !== worker && call.target !== worker)
+        worker.send({ type: 'cancel_preparation', callId: call.id });
+    }
+    this.#waysBack.clear();
   }
 
   async #configure(): Promise<void> {
@@ -142,8 +164,18 @@ export class Rollout {
   }
 
   readonly #onPrepared = (target: WorkerProcess, failure: PreparationFailure | undefined, failures: number): void => {
-    if (target.generation === this.to && this.#isHopeless(failure, failures))
-      this.fail(`A call could not be moved: ${failure?.message}`);
+    if (target.generation !== this.to || !this.#isHopeless(failure, failures)) return;
+    const hint = failure?.rateLimited ? ", as a move needs room under each provider's limits" : '';
+    this.fail(`A call could not be moved${hint}: ${failure?.message}`);
+  };
+
+  /** A provider that has begun to refuse connections must not keep the first calls from going back. */
+  readonly #onReleased = (call: HeldCall): void => {
+    const { mover } = this.#node;
+    const { info, checkpoint, line, previousWorker } = call;
+    if (!mover.canary || !previousWorker || call.leavingNode) return;
+    this.#waysBack.set(call, previousWorker);
+    void mover.preparer.prepare(previousWorker, { info, checkpoint, line, probe: false });
   };
 
   readonly #onProgress = (call: HeldCall, events: readonly CallEvent[]): void => {

@@ -136,6 +136,10 @@ export class Fleet extends EventEmitter<FleetEvents> {
     this.emit('available');
   }
 
+  returnToStandby(worker: WorkerProcess): void {
+    if (worker.state === 'retiring') worker.state = 'standby';
+  }
+
   retireStandby(generation: Generation): void {
     for (const worker of this.standbyOf(generation)) worker.state = 'retiring';
   }
