@@ -13,11 +13,6 @@ export class MovePacer {
   #providersRate = Number.POSITIVE_INFINITY;
   #pausedUntil = 0;
 
-  /** A provider has answered a move with a rate limit. */
-  get limited(): boolean {
-    return this.#providersRate !== Number.POSITIVE_INFINITY;
-  }
-
   /** Earns the moves of the next `ms`, at no more than `movesPerSecond`. */
   advance(ms: number, movesPerSecond: number): void {
     this.#rate = Math.min(movesPerSecond, this.#providersRate);

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import type { CallEvent } from '@trunkline/conversation';
 import type { PreparationFailure } from '@trunkline/protocol';
 import type { Directory } from '@trunkline/store';
 import type { Logger } from 'pino';
@@ -17,6 +18,8 @@ const QUIET_WAIT_MS = 15_000;
 const SLOWEST_PACE = 0.2;
 /** Long enough for a waiting call to try its provider again. */
 const GIVE_WAY_MS = 5000;
+/** Past this, new callers are waiting for some other reason, and the calls must still move. */
+const MAX_GIVE_WAYS = 10;
 const RETRY_MS = 1000;
 const MAX_RETRY_MS = 15_000;
 
@@ -33,6 +36,11 @@ interface MoverEvents {
 /** A call whose agent or gateway the new config lacks finishes where it is. */
 export function canServe({ agents, gateways, doors }: Generation, { agent, info }: HeldCall): boolean {
   return agents.has(agent) && (gateways.has(info.gateway) || doors.has(info.gateway));
+}
+
+/** A caller who is asked to wait before any word of theirs has been transcribed has probably got no connection. */
+function waitsForProviders(call: HeldCall, latest: readonly CallEvent[]): boolean {
+  return latest.some(({ type }) => type === 'filler') && !call.events.some(({ type }) => type === 'caller_said');
 }
 
 /**
@@ -52,6 +60,7 @@ export class Mover extends EventEmitter<MoverEvents> {
   readonly #steps = setInterval(() => this.#step(), STEP_MS);
   readonly #pacer = new MovePacer();
   readonly #moves = new Map<HeldCall, Move>();
+  #timesGivenWay = 0;
   #retries = new WeakMap<HeldCall, { readonly failures: number; readonly at: number }>();
 
   constructor(fleet: Fleet, calls: CallTable, placement: Placement, directory: Directory, log: Logger) {
@@ -64,8 +73,8 @@ export class Mover extends EventEmitter<MoverEvents> {
     this.#log = log;
     calls.on('released', (call) => (call.leavingNode ? void this.#sendAway(call) : placement.place(call)));
     calls.on('handedBack', (call) => this.#callOff(this.#moves.get(call)));
-    calls.on('progress', (_call, events) => {
-      if (this.#moves.size > 0 && this.#pacer.limited && events.some(({ type }) => type === 'filler')) this.#giveWay();
+    calls.on('progress', (call, events) => {
+      if (this.#moves.size > 0 && waitsForProviders(call, events)) this.#giveWay();
     });
   }
 
@@ -85,6 +94,7 @@ export class Mover extends EventEmitter<MoverEvents> {
   /** For when calls are to go to other workers than before, which owe nothing to the failures of those. */
   startAfresh(): void {
     this.#retries = new WeakMap();
+    this.#timesGivenWay = 0;
     this.#pacer.reset();
   }
 
@@ -163,8 +173,9 @@ export class Mover extends EventEmitter<MoverEvents> {
     this.emit('prepared', target, failure, failures);
   }
 
-  /** A caller is being kept waiting while providers are at their limit, so moves give up the connections they hold. */
+  /** Moves may hold the last connections that a provider allows, and a new caller needs them more. */
   #giveWay(): void {
+    if (this.#timesGivenWay++ >= MAX_GIVE_WAYS) return;
     this.#pacer.rateLimited(GIVE_WAY_MS);
     for (const move of this.#moves.values()) if (move.call.worker && move.call.target) this.#callOff(move);
   }
