@@ -12,6 +12,7 @@ const LAYERS = [
   ['packages/providers'],
   ['packages/inference'],
   ['packages/client', 'packages/conversation'],
+  ['packages/core'],
   ['packages/audio'],
 ];
 
@@ -35,7 +36,7 @@ module.exports = {
     {
       name: 'no-io-in-pure-packages',
       severity: 'error',
-      from: { path: '^packages/(audio|conversation)/' },
+      from: { path: '^packages/(audio|core|conversation)/' },
       to: { dependencyTypes: ['core'], pathNot: '^(crypto|querystring)$' },
     },
     { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },

@@ -1,7 +1,7 @@
 // What a caller waits when the first provider of a stage is dead, hung or half-open, on the built server.
 // Usage: npx tsx benchmarks/failover.ts
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Stage } from '@trunkline/conversation';
+import type { Stage } from '@trunkline/core';
 import { type Caller, startSimulatedProviders } from '@trunkline/simulator';
 import { startCluster } from '../test/support/cluster.ts';
 import { INSTRUCTIONS, standardSpeech } from './support/contender.ts';

@@ -1,7 +1,8 @@
 // How often the intent classifier is right on phrases that it was not built from, and what 1,000 intents cost.
 // Usage: node scripts/build.js && npx tsx benchmarks/intents.ts
 import { readFileSync } from 'node:fs';
-import { conversationSettings, type Embedder, IntentClassifier, isConfident } from '@trunkline/conversation';
+import { conversationSettings, IntentClassifier, isConfident } from '@trunkline/conversation';
+import type { Embedder } from '@trunkline/core';
 import { InferenceClient } from '@trunkline/inference/client';
 import { localEmbedder } from '@trunkline/providers';
 import { percentiles } from '@trunkline/simulator';

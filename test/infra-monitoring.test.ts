@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
-import { END_REASONS } from '@trunkline/conversation';
+import { END_REASONS } from '@trunkline/core';
 import { parse } from 'yaml';
 import { makeFolder, ROOT, startCluster } from './support/cluster.ts';
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { CallEvent } from '@trunkline/conversation';
+import type { CallEvent } from '@trunkline/core';
 import type { OwnedCall } from '@trunkline/store';
 
 const TURNS = 10;

@@ -1,5 +1,5 @@
 import { encode, TELEPHONE } from '@trunkline/audio';
-import { VAD_WINDOW_MS } from '@trunkline/conversation';
+import { VAD_WINDOW_MS } from '@trunkline/core';
 import { DEFAULT_MODELS } from '@trunkline/inference/models';
 import { percentiles } from '@trunkline/simulator';
 import { type Models, Rig } from './rig.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { decode, encode, TELEPHONE } from '@trunkline/audio';
-import type { AudioWork, SttProvider, TurnModel } from '@trunkline/conversation';
 import { FakeCall, type FakeCallOptions, fakeAudioWork } from '@trunkline/conversation/testing';
+import type { AudioWork, SttProvider, TurnModel } from '@trunkline/core';
 import type { InferenceClient } from '@trunkline/inference/client';
 import { DEFAULT_MODELS } from '@trunkline/inference/models';
 import type { SileroVad } from '@trunkline/inference/vad';

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 
 /** For the parser's errors whose own words would not help. */
 const YAML_FIXES: Record<string, string> = {

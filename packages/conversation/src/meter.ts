@@ -1,5 +1,4 @@
-import type { Usage } from './contracts/events.ts';
-import type { SessionHost } from './contracts/session.ts';
+import type { SessionHost, Usage } from '@trunkline/core';
 
 /** Sums what a call uses, so that it is reported once a reply and not once a request. */
 export class Meter {

@@ -1,23 +1,26 @@
 import { durationMs, silence } from '@trunkline/audio';
-import type { Agent, AgentSource } from './contracts/agent.ts';
-import type { Call, CallInfo, Ending, Json } from './contracts/call.ts';
-import type { Occurrence } from './contracts/events.ts';
-import type { Fallback, Fallbacks } from './contracts/fallback.ts';
 import type {
+  Call,
+  CallInfo,
   Consultation,
   ConsultationResult,
+  Ending,
+  Json,
   MutedSpan,
+  Occurrence,
   Owed,
   QueueDepths,
   Session,
   SessionHost,
   Snapshot,
   Suspended,
-} from './contracts/session.ts';
+} from '@trunkline/core';
+import { messageOf } from '@trunkline/core';
+import type { Agent, AgentSource } from './contracts/agent.ts';
+import type { Fallback, Fallbacks } from './contracts/fallback.ts';
 import { CallState } from './dialogue/call-state.ts';
 import { Conversation } from './dialogue/conversation.ts';
 import type { Surroundings } from './dialogue/surroundings.ts';
-import { messageOf } from './errors.ts';
 import { Ear } from './hearing/ear.ts';
 import { CallHooks } from './hooks/call-hooks.ts';
 import type { SavedCall } from './hooks/saved-call.ts';

@@ -1,6 +1,6 @@
 import { pcm16 } from '@trunkline/audio';
-import { snapshotSchema } from '@trunkline/conversation';
 import { FAKE_WORD_MS, FakeCall } from '@trunkline/conversation/testing';
+import { snapshotSchema } from '@trunkline/core';
 import { agent, LONG_REPLY, spokenMs, user } from './support.ts';
 
 test('a call is greeted, heard and answered', async () => {

@@ -1,5 +1,6 @@
-import { applyRevisions, RouteTable, Sealer } from '@trunkline/conversation';
+import { RouteTable, Sealer } from '@trunkline/conversation';
 import { FakeCall, hum } from '@trunkline/conversation/testing';
+import { applyRevisions } from '@trunkline/core';
 import fc from 'fast-check';
 import { digitRuns } from '../src/privacy/digit-runs.ts';
 import { anyCard, anyStyle, digitsOfLength, STYLES } from './card-support.ts';

@@ -1,5 +1,5 @@
 import { TELEPHONE } from '@trunkline/audio';
-import { VAD_WINDOW_MS } from '../src/contracts/session.ts';
+import { VAD_WINDOW_MS } from '@trunkline/core';
 import { EchoDetector } from '../src/hearing/echo.ts';
 import { hum } from '../src/testing/fake-audio.ts';
 

@@ -1,6 +1,6 @@
 import { pcm16 } from '@trunkline/audio';
-import { ProviderError } from '@trunkline/conversation';
 import { FakeCall } from '@trunkline/conversation/testing';
+import { ProviderError } from '@trunkline/core';
 import { intoReply, LONG_REPLY } from './support.ts';
 
 const BROKEN = { error: new ProviderError('503') };

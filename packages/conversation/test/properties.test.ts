@@ -1,5 +1,5 @@
-import { snapshotSchema } from '@trunkline/conversation';
 import { FAKE_WORD_MS, FakeCall } from '@trunkline/conversation/testing';
+import { snapshotSchema } from '@trunkline/core';
 import fc from 'fast-check';
 import { bookingTool, longestSilenceMs } from './support.ts';
 

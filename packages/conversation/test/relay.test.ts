@@ -1,5 +1,5 @@
 import { decode, durationMs, TELEPHONE } from '@trunkline/audio';
-import { ProviderError } from '../src/index.ts';
+import { ProviderError } from '@trunkline/core';
 import { FakeCall, hum } from '../src/testing/index.ts';
 import { fillers, longestSilenceMs } from './support.ts';
 

@@ -1,7 +1,7 @@
 // Gateways that are called directly, on ports of their own, with no webhook first.
 import type { Socket as UdpSocket } from 'node:dgram';
 import type { Socket } from 'node:net';
-import type { CallInfo, Ending, Json } from '@trunkline/conversation';
+import type { CallInfo, Ending, Json } from '@trunkline/core';
 import type { RtpPeer } from '@trunkline/sip';
 import type { Logger } from 'pino';
 import type { z } from 'zod';

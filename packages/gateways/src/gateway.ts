@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Ending, Json, Line } from '@trunkline/conversation';
+import type { Ending, Json, Line } from '@trunkline/core';
 import type { z } from 'zod';
 
 export interface GatewayRequest {

@@ -1,4 +1,4 @@
-import { concealer } from '@trunkline/conversation';
+import { concealer } from '@trunkline/core';
 import { z } from 'zod';
 
 const TIMEOUT_MS = 15_000;

@@ -1,4 +1,4 @@
-import { type Json, type Snapshot, snapshotSchema } from '@trunkline/conversation';
+import { type Json, type Snapshot, snapshotSchema } from '@trunkline/core';
 import { z } from 'zod';
 
 const CHECKPOINT_VERSION = 1;

@@ -1,12 +1,4 @@
-import type {
-  CallEvent,
-  CallInfo,
-  Consultation,
-  ConsultationResult,
-  Ending,
-  Json,
-  Line,
-} from '@trunkline/conversation';
+import type { CallEvent, CallInfo, Consultation, ConsultationResult, Ending, Json, Line } from '@trunkline/core';
 import type { Urgency } from './urgency.ts';
 
 export type MoveCause = Extract<CallEvent, { type: 'moved' }>['cause'];

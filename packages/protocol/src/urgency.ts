@@ -1,4 +1,4 @@
-import type { Owed } from '@trunkline/conversation';
+import type { Owed } from '@trunkline/core';
 
 /** How soon a caller would hear that their worker had died. After a crash, the highest go first. */
 export const Urgency = { idle: 0, callerSpeaking: 1, replyPlaying: 2, callerWaiting: 3 } as const;

@@ -1,4 +1,4 @@
-import type { LlmProvider, Role, StsProvider, SttProvider, TtsProvider } from '@trunkline/conversation';
+import type { LlmProvider, Role, StsProvider, SttProvider, TtsProvider } from '@trunkline/core';
 import type { ModelName } from '@trunkline/inference/client';
 import { z } from 'zod';
 import { anthropicMessages } from './anthropic/messages.ts';

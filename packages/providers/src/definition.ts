@@ -1,4 +1,4 @@
-import type { LlmProvider, Role, StsProvider, SttProvider, TtsProvider } from '@trunkline/conversation';
+import type { LlmProvider, Role, StsProvider, SttProvider, TtsProvider } from '@trunkline/core';
 import type { InferenceClient, ModelName } from '@trunkline/inference/client';
 import type { z } from 'zod';
 import type { ModelListing } from './model-listing.ts';

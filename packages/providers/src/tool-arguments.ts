@@ -1,4 +1,4 @@
-import type { JsonObject, ToolCall, ToolDescription } from '@trunkline/conversation';
+import type { JsonObject, ToolCall, ToolDescription } from '@trunkline/core';
 
 /** MCP lets a tool without parameters leave out `properties`, and OpenAI then refuses the whole request. */
 export function parametersOf({ parameters }: ToolDescription): JsonObject {

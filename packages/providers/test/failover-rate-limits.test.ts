@@ -1,6 +1,6 @@
 import { jest } from '@jest/globals';
 import { TELEPHONE } from '@trunkline/audio';
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 import { Switchboard } from '../src/index.ts';
 
 beforeEach(() => jest.useFakeTimers());

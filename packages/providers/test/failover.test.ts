@@ -1,6 +1,6 @@
 import { jest } from '@jest/globals';
 import { TELEPHONE } from '@trunkline/audio';
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 import fc from 'fast-check';
 import { Breaker } from '../src/failover/breaker.ts';
 import { withoutRepeat } from '../src/failover/llm.ts';

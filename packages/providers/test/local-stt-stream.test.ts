@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { silence, TELEPHONE } from '@trunkline/audio';
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 import { UtteranceStream } from '../src/local/stt-stream.ts';
 
 const loud = (ms) => new Uint8Array(ms * 8).fill(0x10);

@@ -1,4 +1,5 @@
-import { destinationOf, type Role, unknownPlaceholders } from '@trunkline/conversation';
+import { unknownPlaceholders } from '@trunkline/conversation';
+import { destinationOf, type Role } from '@trunkline/core';
 import { languageProblem } from '@trunkline/providers';
 import type { AgentFunction, ParsedAgent } from './agent-config.ts';
 import { isFromCatalogue, isLocal, nameOf, type ProviderChoice, STAGES } from './provider-config.ts';

@@ -1,4 +1,5 @@
-import { type Call, conversationSettings, type Hooks } from '@trunkline/conversation';
+import { conversationSettings, type Hooks } from '@trunkline/conversation';
+import type { Call } from '@trunkline/core';
 import { llmConfig, stsConfig, sttConfig, ttsConfig } from '@trunkline/providers';
 import { z } from 'zod';
 import { placeholderProblems, problemsOf } from './agent-checks.ts';

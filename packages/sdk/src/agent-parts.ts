@@ -1,12 +1,6 @@
 import { createHash } from 'node:crypto';
-import {
-  type Embedder,
-  type Hooks,
-  IntentClassifier,
-  type LlmProvider,
-  RouteTable,
-  type Tool,
-} from '@trunkline/conversation';
+import { type Hooks, IntentClassifier, RouteTable, type Tool } from '@trunkline/conversation';
+import type { Embedder, LlmProvider } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
 import type { ParsedAgent } from './agent-config.ts';
 import type { ProviderChoice } from './provider-config.ts';

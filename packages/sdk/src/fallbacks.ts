@@ -1,11 +1,5 @@
-import {
-  type Agent,
-  type CallInfo,
-  type Fallback,
-  type Fallbacks,
-  InvalidAgentError,
-  type Json,
-} from '@trunkline/conversation';
+import { type Agent, type Fallback, type Fallbacks, InvalidAgentError } from '@trunkline/conversation';
+import type { CallInfo, Json } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
 import { type ParsedAgent, parseAgent, validSettings } from './agent-config.ts';
 import { isFromCatalogue, isLocal } from './provider-config.ts';

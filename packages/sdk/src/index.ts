@@ -2,14 +2,13 @@ import type { AgentConfig, AgentFunction } from './agent-config.ts';
 import type { Config } from './config.ts';
 
 export type { AudioFormat } from '@trunkline/audio';
+export type { DigitRequest, FinishedTurn, Hooks, ToolContext, Turn } from '@trunkline/conversation';
+export { koreanDigits, quote, ToolError } from '@trunkline/conversation';
 export type {
   Call,
   CallEvent,
   CallInfo,
-  DigitRequest,
   EndReason,
-  FinishedTurn,
-  Hooks,
   Json,
   JsonObject,
   LlmProvider,
@@ -17,11 +16,9 @@ export type {
   LlmResult,
   Message,
   SttProvider,
-  ToolContext,
   TtsProvider,
-  Turn,
-} from '@trunkline/conversation';
-export { koreanDigits, ProviderError, quote, ToolError } from '@trunkline/conversation';
+} from '@trunkline/core';
+export { ProviderError } from '@trunkline/core';
 export { createBrowserToken } from '@trunkline/gateways';
 export { z } from 'zod';
 export type { RouteConfig } from './route-config.ts';

@@ -1,5 +1,5 @@
 import { destinationSchema } from '@trunkline/conversation';
-import { webUrl } from '@trunkline/conversation/web-fields';
+import { webUrl } from '@trunkline/core/web-fields';
 import { gatewaysConfig } from '@trunkline/gateways';
 import { inferenceConfig } from '@trunkline/inference/client';
 import { recordsConfig, redisConfig } from '@trunkline/store';

@@ -1,4 +1,4 @@
-import type { Role, Stage } from '@trunkline/conversation';
+import type { Role, Stage } from '@trunkline/core';
 import type { ConfigOf, ProviderOf } from '@trunkline/providers';
 import { z } from 'zod';
 

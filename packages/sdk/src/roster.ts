@@ -1,15 +1,5 @@
-import {
-  type Agent,
-  type AgentSource,
-  type Call,
-  endSavedCall,
-  InvalidAgentError,
-  messageOf,
-  ProviderError,
-  type SavedCall,
-  type Stage,
-  type StsProvider,
-} from '@trunkline/conversation';
+import { type Agent, type AgentSource, endSavedCall, InvalidAgentError, type SavedCall } from '@trunkline/conversation';
+import { type Call, messageOf, ProviderError, type Stage, type StsProvider } from '@trunkline/core';
 import {
   type ConfigOf,
   createLlm,

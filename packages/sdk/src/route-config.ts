@@ -1,4 +1,5 @@
-import { type Call, lineSchema, plainWords, type Turn } from '@trunkline/conversation';
+import { lineSchema, plainWords, type Turn } from '@trunkline/conversation';
+import type { Call } from '@trunkline/core';
 import { llmConfig } from '@trunkline/providers';
 import { z } from 'zod';
 import { callback, name, ONCE_VALID, sentence } from './fields.ts';

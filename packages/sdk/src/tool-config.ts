@@ -1,5 +1,5 @@
 import { MAX_DIGITS } from '@trunkline/conversation';
-import { requestHeaders as headers, serviceUrl } from '@trunkline/conversation/web-fields';
+import { requestHeaders as headers, serviceUrl } from '@trunkline/core/web-fields';
 import { z } from 'zod';
 import { callback, name, ONCE_VALID, sentence } from './fields.ts';
 import type { FunctionTool } from './tool.ts';

@@ -1,5 +1,5 @@
-import { ProviderError } from '@trunkline/conversation';
 import { FakeLlm } from '@trunkline/conversation/testing';
+import { ProviderError } from '@trunkline/core';
 import { tool, z } from '@trunkline/sdk';
 import { calling, callTo, errorsOf, press, routesOf } from './call.ts';
 

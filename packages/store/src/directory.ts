@@ -1,4 +1,4 @@
-import type { CallEvent, CallInfo, Ending } from '@trunkline/conversation';
+import type { CallEvent, CallInfo, Ending } from '@trunkline/core';
 
 export interface NodeStatus {
   readonly id: string;

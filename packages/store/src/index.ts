@@ -2,7 +2,6 @@ export { closeDatabase } from './archive/close.ts';
 export * from './campaigns/campaign.ts';
 export { openDirectory } from './directory/open.ts';
 export * from './directory.ts';
-export type { Log } from './log.ts';
 export { type RecordsConfig, recordsConfig } from './records/config.ts';
 export { priceOf } from './records/cost.ts';
 export { type DiskSpace, PROBLEM_KINDS, type RecordsHealth, type RecordsProblem } from './records/health.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { CallEvent, CallInfo } from '@trunkline/conversation';
+import type { CallEvent, CallInfo } from '@trunkline/core';
 import { until } from '../../../test/support/until.ts';
 import type { Timings } from '../src/directory/timings.ts';
 import { type Directory, type NodeCommand, type OwnedCall, openDirectory, type RedisConfig } from '../src/index.ts';

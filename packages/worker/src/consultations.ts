@@ -1,4 +1,4 @@
-import type { Consultation, ConsultationResult } from '@trunkline/conversation';
+import type { Consultation, ConsultationResult } from '@trunkline/core';
 
 /** A call's side of a warm transfer, whose second call the dispatcher places. */
 export class Consultations {

@@ -1,4 +1,4 @@
-import type { CallEventBody } from '@trunkline/conversation';
+import type { CallEventBody } from '@trunkline/core';
 import type { Logger } from 'pino';
 
 /** What callers and agents say, and what tools are given, is logged only if `transcripts` is set. */

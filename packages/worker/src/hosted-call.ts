@@ -1,5 +1,5 @@
 import { durationMs } from '@trunkline/audio';
-import type { Ending, QueueDepths, Snapshot } from '@trunkline/conversation';
+import type { Ending, QueueDepths, Snapshot } from '@trunkline/core';
 import { type AnyMedia, MalformedMessage, type MediaStream } from '@trunkline/gateways';
 import { type Adoption, type CallOrder, decodeCheckpoint, type LostCall } from '@trunkline/protocol';
 import type { Logger } from 'pino';

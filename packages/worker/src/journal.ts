@@ -1,4 +1,4 @@
-import type { CallEvent, CallEventBody, CallInfo, Json } from '@trunkline/conversation';
+import type { CallEvent, CallEventBody, CallInfo, Json } from '@trunkline/core';
 import { type CallParcel, type CallReport, Urgency } from '@trunkline/protocol';
 
 /** A call's events and latest checkpoint, and how much of them the dispatcher has. */

@@ -1,4 +1,4 @@
-import type { CallEventBody, QueueDepths, TurnTimings, Usage } from '@trunkline/conversation';
+import type { CallEventBody, QueueDepths, TurnTimings, Usage } from '@trunkline/core';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 const STAGE_LABELS: Record<keyof TurnTimings, string> = {

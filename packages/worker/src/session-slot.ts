@@ -8,7 +8,7 @@ import type {
   SessionHost,
   Snapshot,
   Suspended,
-} from '@trunkline/conversation';
+} from '@trunkline/core';
 import type { MediaStream } from '@trunkline/gateways';
 import { type CallReport, encodeCheckpoint, urgencyOf } from '@trunkline/protocol';
 import { Consultations } from './consultations.ts';

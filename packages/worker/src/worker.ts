@@ -1,4 +1,5 @@
-import type { AgentSource, CallEventBody, CallInfo, Ending, SavedCall, Sealer } from '@trunkline/conversation';
+import type { AgentSource, SavedCall, Sealer } from '@trunkline/conversation';
+import type { CallEventBody, CallInfo, Ending } from '@trunkline/core';
 import type { AnyMedia } from '@trunkline/gateways';
 import {
   type Adoption,

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TELEPHONE, writeWav } from '@trunkline/audio';
-import type { CallEvent } from '@trunkline/conversation';
+import type { CallEvent } from '@trunkline/core';
 import { Caller, describeEnding, ifHeard, type Reply, type Utterance } from '@trunkline/simulator';
 import { askServer } from '../admin-client.ts';
 import { printable } from '../printable.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CallEvent, EndReason } from '@trunkline/conversation';
+import type { CallEvent, EndReason } from '@trunkline/core';
 import { Command, InvalidArgumentError } from 'commander';
 import { askServer, findServer } from '../admin-client.ts';
 import { type DialOptions, withDialOptions } from '../dialling/options.ts';

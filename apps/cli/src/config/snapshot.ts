@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import { configSchema, type ParsedConfig, validate } from '@trunkline/sdk/runtime';
 
 /** What the command line, or the demo, puts in place of the config's own settings. */

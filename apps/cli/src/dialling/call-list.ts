@@ -1,4 +1,4 @@
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import { type CampaignRow, callParameters, MAX_CAMPAIGN_ROWS, MAX_PARAMETER_BYTES } from '@trunkline/store';
 import { IANAZone } from 'luxon';
 import { readText } from '../text-file.ts';

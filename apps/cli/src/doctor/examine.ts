@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import { openConfig } from '../config/open.ts';
 import type { Finding } from './finding.ts';
 import { checkProviders } from './providers.ts';

@@ -1,4 +1,4 @@
-import type { Role } from '@trunkline/conversation';
+import type { Role } from '@trunkline/core';
 import { type ConfigOf, type ModelListing, modelListings } from '@trunkline/providers';
 import type { Finding } from './finding.ts';
 

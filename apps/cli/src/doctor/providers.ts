@@ -1,6 +1,6 @@
 import { silence, TELEPHONE } from '@trunkline/audio';
-import { ProviderError, type Role } from '@trunkline/conversation';
-import { messageOf } from '@trunkline/conversation/errors';
+import { ProviderError, type Role } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 import { InferenceClient } from '@trunkline/inference/client';
 import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
 import { candidateOf, identityOf } from '../trials/candidates.ts';

@@ -1,4 +1,4 @@
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import { isLoopback } from '@trunkline/gateways';
 import { defaultModelsDir, missingFiles } from '@trunkline/inference/models';
 import type { NodeSettings, Plan } from '@trunkline/sdk/runtime';

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import { program } from '../program.ts';
 
 try {

@@ -1,4 +1,4 @@
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import { planFor } from '@trunkline/sdk/runtime';
 import { receiveSetup, tellParent } from '../child.ts';
 import type { LoaderReply } from '../config/load.ts';

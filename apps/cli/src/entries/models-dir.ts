@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import { receiveSetup, tellParent } from '../child.ts';
 import type { LoaderReply } from '../config/load.ts';
 import { type ConfigSource, readSnapshot } from '../config/snapshot.ts';

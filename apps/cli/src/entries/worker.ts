@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
-import { type CallInfo, Sealer, startPipeline } from '@trunkline/conversation';
-import { messageOf } from '@trunkline/conversation/errors';
+import { Sealer, startPipeline } from '@trunkline/conversation';
+import type { CallInfo } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 import { gatewayMedia } from '@trunkline/gateways';
 import { InferenceClient } from '@trunkline/inference/client';
 import { Switchboard } from '@trunkline/providers';

@@ -1,6 +1,6 @@
 import { rm, stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import type { Logger } from 'pino';
 import { type Runtime, runtimePath, writeRuntime } from '../runtime.ts';
 

@@ -2,7 +2,7 @@ import { type Attributes, ROOT_CONTEXT, type Span, SpanKind, SpanStatusCode, tra
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
-import type { CallEvent, TurnTimings } from '@trunkline/conversation';
+import type { CallEvent, TurnTimings } from '@trunkline/core';
 import type { NodeSettings } from '@trunkline/sdk/runtime';
 import type { CallRecord } from '@trunkline/store';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import { type ParsedScenario, parseScenario, textOnlySettings } from '@trunkline/simulator/scenario';
 import type { ServerOptions } from '../admin-client.ts';
 import { readYaml } from '../text-file.ts';

@@ -1,4 +1,4 @@
-import type { Call } from '@trunkline/conversation';
+import type { Call } from '@trunkline/core';
 
 const unused = () => {
   throw new Error('A scenario puts its own provider in this place');

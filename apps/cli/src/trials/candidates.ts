@@ -1,4 +1,4 @@
-import type { Role } from '@trunkline/conversation';
+import type { Role } from '@trunkline/core';
 import {
   createLlm,
   createSts,

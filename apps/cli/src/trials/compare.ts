@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { durationMs, TELEPHONE } from '@trunkline/audio';
-import { ProviderError, type Role, type Usage } from '@trunkline/conversation';
-import { messageOf } from '@trunkline/conversation/errors';
+import { ProviderError, type Role, type Usage } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 import type { ProviderContext } from '@trunkline/providers';
 import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
 import { percentiles } from '@trunkline/simulator';

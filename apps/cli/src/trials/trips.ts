@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { byteLengthOf, durationMs, isAudible, silence, TELEPHONE } from '@trunkline/audio';
-import type { Role, ToolDescription, Usage } from '@trunkline/conversation';
+import type { Role, ToolDescription, Usage } from '@trunkline/core';
 import type { ProviderOf } from '@trunkline/providers';
 
 const FRAME_MS = 20;

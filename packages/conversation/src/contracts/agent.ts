@@ -1,9 +1,7 @@
+import type { Call, LlmProvider, StsProvider, SttProvider, TtsProvider, TurnModel } from '@trunkline/core';
 import type { RouteTable } from '../routing/route-table.ts';
 import type { ConversationSettings } from '../settings.ts';
-import type { Call } from './call.ts';
 import type { Hooks } from './hooks.ts';
-import type { LlmProvider, SttProvider, TtsProvider, TurnModel } from './providers.ts';
-import type { StsProvider } from './sts.ts';
 import type { Tool } from './tools.ts';
 
 /** An agent with its defaults filled in and its providers built. */

@@ -1,5 +1,5 @@
+import type { CallInfo, Json } from '@trunkline/core';
 import type { Agent } from './agent.ts';
-import type { CallInfo, Json } from './call.ts';
 
 /** The config has no such agent, or its function returned one that is not valid, so asking again would not help. */
 export class InvalidAgentError extends Error {

@@ -1,6 +1,4 @@
-import type { Call, Ending } from './call.ts';
-import type { CallEventBody, TurnTimings } from './events.ts';
-import type { Message } from './providers.ts';
+import type { Call, CallEventBody, Ending, Message, TurnTimings } from '@trunkline/core';
 
 type EventOf<Type> = Extract<CallEventBody, { type: Type }>;
 

@@ -1,5 +1,4 @@
-import type { Call, Json, JsonObject } from './call.ts';
-import type { LlmProvider } from './providers.ts';
+import type { Call, Json, JsonObject, LlmProvider } from '@trunkline/core';
 import type { Controls } from './tools.ts';
 
 /** One turn of the caller's, as a route's own code sees it. */

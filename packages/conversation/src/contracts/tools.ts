@@ -1,5 +1,4 @@
-import type { Call, JsonObject } from './call.ts';
-import type { ToolDescription } from './providers.ts';
+import type { Call, JsonObject, ToolDescription } from '@trunkline/core';
 
 export interface DigitRequest {
   /** Said first. Keys count from its start. */

@@ -1,6 +1,5 @@
-import type { JsonObject } from '../contracts/call.ts';
-import type { SessionHost } from '../contracts/session.ts';
-import { messageOf } from '../errors.ts';
+import type { JsonObject, SessionHost } from '@trunkline/core';
+import { messageOf } from '@trunkline/core';
 
 const MAX_STATE_BYTES = 16 * 1024;
 

@@ -1,7 +1,5 @@
+import type { Ending, JsonObject, Message, Owed, QueueDepths, Transcript } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Ending, JsonObject } from '../contracts/call.ts';
-import type { Message, Transcript } from '../contracts/providers.ts';
-import type { Owed, QueueDepths } from '../contracts/session.ts';
 import type { EarListener } from '../hearing/ear.ts';
 import { Mouth } from '../speaking/mouth.ts';
 import { Synthesiser } from '../speaking/synthesiser.ts';

@@ -1,7 +1,5 @@
-import type { Ending } from '../contracts/call.ts';
-import { ProviderError } from '../contracts/providers.ts';
-import type { Owed } from '../contracts/session.ts';
-import { messageOf } from '../errors.ts';
+import type { Ending, Owed } from '@trunkline/core';
+import { messageOf, ProviderError } from '@trunkline/core';
 import type { Ear } from '../hearing/ear.ts';
 import type { VoiceActivity } from '../hearing/voice-activity.ts';
 import { sameWords } from '../text/words.ts';

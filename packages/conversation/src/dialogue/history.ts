@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from '../contracts/providers.ts';
+import type { Message, ToolCall } from '@trunkline/core';
 import { joinText } from '../text/words.ts';
 
 export const OUTCOME_UNKNOWN = JSON.stringify({

@@ -1,6 +1,4 @@
-import type { Ending } from '../contracts/call.ts';
-import type { Message, ToolCall } from '../contracts/providers.ts';
-import type { Owed } from '../contracts/session.ts';
+import type { Ending, Message, Owed, ToolCall } from '@trunkline/core';
 import type { Sentence } from '../speaking/sentence.ts';
 import type { Answer, FixedLine, KeyEntry, Reply } from '../thinking/seam.ts';
 import type { CallerTurn } from '../turns/turn-taking.ts';

@@ -1,5 +1,5 @@
+import type { SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { SessionHost } from '../contracts/session.ts';
 import type { CallHooks } from '../hooks/call-hooks.ts';
 import type { Mouth } from '../speaking/mouth.ts';
 import type { History } from './history.ts';

@@ -1,5 +1,5 @@
+import type { Ending, EndReason } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Ending, EndReason } from '../contracts/call.ts';
 import { languageOf } from '../languages/index.ts';
 import type { Phrases } from '../settings.ts';
 import { Sentence } from '../speaking/sentence.ts';

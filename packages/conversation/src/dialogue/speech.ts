@@ -1,5 +1,5 @@
 import { dtmfTones, durationMs, silence } from '@trunkline/audio';
-import type { ToolCall } from '../contracts/providers.ts';
+import type { ToolCall } from '@trunkline/core';
 import { languageOf } from '../languages/index.ts';
 import { type Script, Sentence } from '../speaking/sentence.ts';
 import { Chunker, sentencesOf } from '../text/chunker.ts';

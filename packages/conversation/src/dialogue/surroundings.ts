@@ -1,6 +1,5 @@
+import type { Ending, SessionHost, Snapshot } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Ending } from '../contracts/call.ts';
-import type { SessionHost, Snapshot } from '../contracts/session.ts';
 import type { Ear } from '../hearing/ear.ts';
 import type { Meter } from '../meter.ts';
 import type { Desk } from '../thinking/seam.ts';

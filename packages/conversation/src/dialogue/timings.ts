@@ -1,4 +1,4 @@
-import type { SpeechSpan, TurnTimings } from '../contracts/events.ts';
+import type { SpeechSpan, TurnTimings } from '@trunkline/core';
 import type { Sentence } from '../speaking/sentence.ts';
 import type { CallerTurn } from '../turns/turn-taking.ts';
 

@@ -1,10 +1,8 @@
 import { type AudioFormat, byteLengthOf, durationMs } from '@trunkline/audio';
+import type { Transcript } from '@trunkline/core';
+import { type AudioSink, messageOf, type SessionHost, Tape, VAD_WINDOW_MS } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Transcript } from '../contracts/providers.ts';
-import { type AudioSink, type SessionHost, VAD_WINDOW_MS } from '../contracts/session.ts';
-import { messageOf } from '../errors.ts';
 import type { Meter } from '../meter.ts';
-import { Tape } from '../tape.ts';
 import { EchoDetector } from './echo.ts';
 import { Transcriber } from './transcriber.ts';
 import { VoiceActivity } from './voice-activity.ts';

@@ -1,5 +1,5 @@
 import { type AudioFormat, decodeInto } from '@trunkline/audio';
-import { VAD_WINDOW_MS } from '../contracts/session.ts';
+import { VAD_WINDOW_MS } from '@trunkline/core';
 
 /** Echo is looked for up to this many windows, 768 ms, after the audio that causes it. */
 const DELAYS = 24;

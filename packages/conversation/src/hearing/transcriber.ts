@@ -1,11 +1,8 @@
 import { type AudioFormat, byteLengthOf, durationMs, sameFormat } from '@trunkline/audio';
+import type { AudioSink, SessionHost, SttListener, SttStream, Tape } from '@trunkline/core';
+import { asProviderError, providerFormat } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { SttListener, SttStream } from '../contracts/providers.ts';
-import type { AudioSink, SessionHost } from '../contracts/session.ts';
-import { asProviderError } from '../errors.ts';
 import type { Meter } from '../meter.ts';
-import { providerFormat } from '../provider-format.ts';
-import type { Tape } from '../tape.ts';
 import { withoutAnnotations } from './annotations.ts';
 
 /** A resampler holds back this much at most, waiting for the samples after it. */

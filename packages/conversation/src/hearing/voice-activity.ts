@@ -1,4 +1,4 @@
-import { VAD_WINDOW_MS } from '../contracts/session.ts';
+import { VAD_WINDOW_MS } from '@trunkline/core';
 
 /** Speech goes on until its probability falls to this share of the threshold. */
 const RELEASE = 0.7;

@@ -1,9 +1,7 @@
+import type { Call, Ending, Message, Occurrence } from '@trunkline/core';
+import { messageOf } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Call, Ending } from '../contracts/call.ts';
-import type { Occurrence } from '../contracts/events.ts';
 import type { FinishedTurn, Hooks } from '../contracts/hooks.ts';
-import type { Message } from '../contracts/providers.ts';
-import { messageOf } from '../errors.ts';
 import { LABELS } from '../privacy/dictation.ts';
 import type { Redactor } from '../privacy/redactor.ts';
 

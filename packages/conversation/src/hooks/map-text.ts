@@ -1,4 +1,4 @@
-import type { Json } from '../contracts/call.ts';
+import type { Json } from '@trunkline/core';
 
 /** Changes every key, string and number in a value. A number that is changed becomes a string. */
 export function mapText(value: Json, change: (text: string) => string): Json {

@@ -1,7 +1,4 @@
-import type { JsonObject } from '../contracts/call.ts';
-import type { Occurrence } from '../contracts/events.ts';
-import type { Message } from '../contracts/providers.ts';
-import type { Snapshot } from '../contracts/session.ts';
+import type { JsonObject, Message, Occurrence, Snapshot } from '@trunkline/core';
 import { mapText } from './map-text.ts';
 
 type Change = (text: string) => string;

@@ -1,13 +1,10 @@
+import type { CallEventBody, CallInfo, Clock, Ending, Snapshot } from '@trunkline/core';
+import { messageOf, systemClock } from '@trunkline/core';
 import type { Agent, AgentSource } from '../contracts/agent.ts';
-import type { CallInfo, Ending } from '../contracts/call.ts';
-import type { CallEventBody } from '../contracts/events.ts';
 import type { Fallbacks } from '../contracts/fallback.ts';
-import type { Clock, Snapshot } from '../contracts/session.ts';
-import { messageOf } from '../errors.ts';
 import { Redactor } from '../privacy/redactor.ts';
 import type { Sealer } from '../privacy/sealer.ts';
 import { findAgent } from '../startup/find-agent.ts';
-import { systemClock } from '../system-clock.ts';
 import { CallHooks } from './call-hooks.ts';
 
 /** A call that ended while no conversation held it. */

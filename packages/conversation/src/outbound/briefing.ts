@@ -1,5 +1,5 @@
+import type { CallInfo, Ending } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { CallInfo, Ending } from '../contracts/call.ts';
 import { phrase } from '../dialogue/phrases.ts';
 
 const ACCEPT_KEY = '1';

@@ -1,5 +1,5 @@
+import type { Snapshot } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Snapshot } from '../contracts/session.ts';
 import { phrase } from '../dialogue/phrases.ts';
 
 /** An agent whose providers are down would otherwise try its `failureTransferTo` for ever. */

@@ -1,6 +1,5 @@
+import type { AudioSink, Call, Owed, SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Call } from '../contracts/call.ts';
-import type { AudioSink, Owed, SessionHost } from '../contracts/session.ts';
 import { VoiceActivity } from '../hearing/voice-activity.ts';
 import { fillLine } from '../thinking/prompt.ts';
 import { BeepDetector } from './beep-detector.ts';

@@ -1,5 +1,4 @@
-import type { SpeechSpan } from '../contracts/events.ts';
-import type { MutedSpan } from '../contracts/session.ts';
+import type { MutedSpan, SpeechSpan } from '@trunkline/core';
 
 /** The VAD notices a word, and a gateway reports a key, some time after its sound began. The agent's start is known. */
 const LEAD_MS = { caller: 500, agent: 100 };

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Occurrence } from '../contracts/events.ts';
-import type { MutedSpan, SessionHost, Snapshot } from '../contracts/session.ts';
+import type { MutedSpan, Occurrence, SessionHost, Snapshot } from '@trunkline/core';
 import { inJson, redactEvent, type TextKind } from '../hooks/redaction.ts';
 import { LABELS, type Rules } from './dictation.ts';
 import { Muting, spanOf } from './muting.ts';

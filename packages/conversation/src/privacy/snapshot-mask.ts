@@ -1,4 +1,4 @@
-import type { Snapshot } from '../contracts/session.ts';
+import type { Snapshot } from '@trunkline/core';
 import { inJson, mapSnapshot, type TextKind } from '../hooks/redaction.ts';
 import { LABELS } from './dictation.ts';
 import { digitRuns, replaceSpans } from './digit-runs.ts';

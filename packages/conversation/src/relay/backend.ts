@@ -1,8 +1,6 @@
 import { silence } from '@trunkline/audio';
-import { ProviderError } from '../contracts/providers.ts';
-import type { SessionHost } from '../contracts/session.ts';
-import type { StsFormats, StsLink, StsOptions, StsProvider } from '../contracts/sts.ts';
-import { asProviderError } from '../errors.ts';
+import type { SessionHost, StsFormats, StsLink, StsOptions, StsProvider } from '@trunkline/core';
+import { asProviderError, ProviderError } from '@trunkline/core';
 import type { Meter } from '../meter.ts';
 import type { Manner } from './manner.ts';
 import type { Microphone } from './microphone.ts';

@@ -1,6 +1,5 @@
 import { durationMs, isAudible, type PackedFormat } from '@trunkline/audio';
-import type { AudioSink } from '../contracts/session.ts';
-import type { StsLink } from '../contracts/sts.ts';
+import type { AudioSink, StsLink } from '@trunkline/core';
 import type { Floor } from './floor.ts';
 import type { Manner } from './manner.ts';
 import type { Microphone } from './microphone.ts';

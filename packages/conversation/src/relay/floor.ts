@@ -1,5 +1,4 @@
-import type { Ending } from '../contracts/call.ts';
-import type { Owed } from '../contracts/session.ts';
+import type { Ending, Owed } from '@trunkline/core';
 import { LiveReply } from '../dialogue/live-reply.ts';
 import type { Parts } from '../dialogue/parts.ts';
 import { SilenceWatch } from '../dialogue/silence-watch.ts';

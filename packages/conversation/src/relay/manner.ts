@@ -1,4 +1,4 @@
-import type { StsListener } from '../contracts/sts.ts';
+import type { StsListener } from '@trunkline/core';
 
 type ModelEvents = Omit<StsListener, 'ready' | 'alive' | 'used' | 'complained' | 'error'>;
 

@@ -1,9 +1,9 @@
 import { byteLengthOf, durationMs, silence } from '@trunkline/audio';
+import type { AudioSink, SessionHost } from '@trunkline/core';
+import { Tape } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { AudioSink, SessionHost } from '../contracts/session.ts';
 import { EchoDetector } from '../hearing/echo.ts';
 import { VoiceActivity } from '../hearing/voice-activity.ts';
-import { Tape } from '../tape.ts';
 
 const PRE_ROLL_MS = 400;
 /** Speech that the model has not taken up. Past this, the oldest is dropped. */

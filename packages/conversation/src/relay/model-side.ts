@@ -1,5 +1,4 @@
-import type { ToolCall } from '../contracts/providers.ts';
-import type { StsFormats, StsLink, StsOptions, StsProvider } from '../contracts/sts.ts';
+import type { StsFormats, StsLink, StsOptions, StsProvider, ToolCall } from '@trunkline/core';
 import { GO_ON, type LiveReply } from '../dialogue/live-reply.ts';
 import { phrase } from '../dialogue/phrases.ts';
 import { deskFor, type Surroundings } from '../dialogue/surroundings.ts';

@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from '../contracts/providers.ts';
+import type { Message, ToolCall } from '@trunkline/core';
 import type { Tool } from '../contracts/tools.ts';
 import { Equipment } from '../thinking/equipment.ts';
 import { MAX_TOOL_ROUNDS } from '../thinking/exchange.ts';

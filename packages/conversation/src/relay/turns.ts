@@ -1,7 +1,5 @@
 import { durationMs, type PackedFormat } from '@trunkline/audio';
-import type { ToolCall } from '../contracts/providers.ts';
-import type { Conversion } from '../contracts/session.ts';
-import type { StsLink } from '../contracts/sts.ts';
+import type { Conversion, StsLink, ToolCall } from '@trunkline/core';
 import type { CallerEntry } from '../dialogue/history.ts';
 import type { LiveReply } from '../dialogue/live-reply.ts';
 import { spanOf } from '../dialogue/timings.ts';

@@ -1,5 +1,5 @@
+import type { LlmProvider } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { LlmProvider } from '../contracts/providers.ts';
 import type { Desk } from '../thinking/seam.ts';
 
 /** The LLM that stands in for an agent's hosted ones in a call that must stay local. */

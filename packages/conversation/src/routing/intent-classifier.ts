@@ -1,4 +1,4 @@
-import { type Embedder, ProviderError } from '../contracts/providers.ts';
+import { type Embedder, ProviderError } from '@trunkline/core';
 import type { Classifier, Intent } from '../contracts/routes.ts';
 import { commonSpelling, overlap, Speller, type Spelling } from './spelling.ts';
 

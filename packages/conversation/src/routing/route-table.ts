@@ -1,4 +1,4 @@
-import type { Call } from '../contracts/call.ts';
+import type { Call } from '@trunkline/core';
 import type { Classifier, Route } from '../contracts/routes.ts';
 import { wordsOf } from '../text/words.ts';
 

@@ -1,6 +1,5 @@
+import { messageOf, withDeadline } from '@trunkline/core';
 import type { Intent, Route } from '../contracts/routes.ts';
-import { withDeadline } from '../deadline.ts';
-import { messageOf } from '../errors.ts';
 import type { ConversationSettings } from '../settings.ts';
 import type { Desk } from '../thinking/seam.ts';
 import type { Confinement } from './confinement.ts';

@@ -1,5 +1,5 @@
 import { byteLengthOf, durationMs } from '@trunkline/audio';
-import type { QueueDepths, SessionHost } from '../contracts/session.ts';
+import type { QueueDepths, SessionHost } from '@trunkline/core';
 import type { EchoDetector } from '../hearing/echo.ts';
 import { joinText } from '../text/words.ts';
 import { Playback } from './playback.ts';

@@ -1,5 +1,5 @@
+import type { SpeechOptions, TimedWord, TtsProvider } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
-import type { SpeechOptions, TimedWord, TtsProvider } from '../contracts/providers.ts';
 
 export interface Recording {
   readonly audio: Uint8Array;

@@ -1,5 +1,5 @@
 import { byteLengthOf, bytesPerSample, durationMs } from '@trunkline/audio';
-import type { Line, SessionHost } from '../contracts/session.ts';
+import type { Line, SessionHost } from '@trunkline/core';
 import type { EchoDetector } from '../hearing/echo.ts';
 import type { Sentence } from './sentence.ts';
 

@@ -1,8 +1,8 @@
 import { type AudioFormat, durationMs } from '@trunkline/audio';
+import type { TimedWord } from '@trunkline/core';
+import { Tape } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { TimedWord } from '../contracts/providers.ts';
 import { languageOf } from '../languages/index.ts';
-import { Tape } from '../tape.ts';
 import { leadingShare, letterCount } from '../text/words.ts';
 
 export interface Script {

@@ -1,11 +1,9 @@
 import { byteLengthOf, sameFormat } from '@trunkline/audio';
+import type { Conversion, SessionHost } from '@trunkline/core';
+import { asProviderError, ProviderError, providerFormat, type Utterance, type Voice } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
 import type { Agent } from '../contracts/agent.ts';
-import { ProviderError, type Utterance, type Voice } from '../contracts/providers.ts';
-import type { Conversion, SessionHost } from '../contracts/session.ts';
-import { asProviderError } from '../errors.ts';
 import type { Meter } from '../meter.ts';
-import { providerFormat } from '../provider-format.ts';
 import { phraseCache, phraseKey } from './phrase-cache.ts';
 import type { Sentence } from './sentence.ts';
 

@@ -1,9 +1,8 @@
+import type { Ending, SessionHost } from '@trunkline/core';
+import { messageOf } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Ending } from '../contracts/call.ts';
 import type { Fallback } from '../contracts/fallback.ts';
-import type { SessionHost } from '../contracts/session.ts';
 import { phrase } from '../dialogue/phrases.ts';
-import { messageOf } from '../errors.ts';
 import type { Meter } from '../meter.ts';
 import { Announcer } from './announcer.ts';
 import { findAgent } from './find-agent.ts';

@@ -1,6 +1,6 @@
 import { durationMs } from '@trunkline/audio';
+import type { SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { SessionHost } from '../contracts/session.ts';
 import { EchoDetector } from '../hearing/echo.ts';
 import { languageOf } from '../languages/index.ts';
 import type { Meter } from '../meter.ts';

@@ -1,6 +1,6 @@
+import type { Clock } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import { InvalidAgentError } from '../contracts/fallback.ts';
-import type { Clock } from '../contracts/session.ts';
 
 /** The wait after each failed attempt. No attempt starts later than about 6 s after the first. */
 const RETRY_DELAYS_MS = [250, 500, 500, 500, 1000, 1000, 1000, 1000];

@@ -1,6 +1,6 @@
 import { type AudioFormat, ByteQueue, byteLengthOf, Converter, decode, encode, sameFormat } from '@trunkline/audio';
+import { type AudioWork, VAD_WINDOW_MS } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
-import { type AudioWork, VAD_WINDOW_MS } from '../contracts/session.ts';
 
 /** The fake VAD takes anything louder than this for speech. */
 const SPEECH_LEVEL = 0.02;

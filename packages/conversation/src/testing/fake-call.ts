@@ -1,9 +1,16 @@
 import { type AudioFormat, decode, encode } from '@trunkline/audio';
+import type {
+  AudioWork,
+  CallEvent,
+  CallEventBody,
+  CallInfo,
+  Ending,
+  Session,
+  SessionHost,
+  Snapshot,
+} from '@trunkline/core';
 import type { z } from 'zod';
 import type { Agent, AgentSource } from '../contracts/agent.ts';
-import type { CallInfo, Ending } from '../contracts/call.ts';
-import type { CallEvent, CallEventBody } from '../contracts/events.ts';
-import type { AudioWork, Session, SessionHost, Snapshot } from '../contracts/session.ts';
 import { endSavedCall } from '../hooks/saved-call.ts';
 import { type PipelineOptions, startPipeline } from '../pipeline.ts';
 import { conversationSettings } from '../settings.ts';

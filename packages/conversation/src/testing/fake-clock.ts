@@ -1,4 +1,4 @@
-import type { Clock } from '../contracts/session.ts';
+import type { Clock } from '@trunkline/core';
 
 interface Timer {
   readonly at: number;

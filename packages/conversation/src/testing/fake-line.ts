@@ -1,5 +1,5 @@
 import { type AudioFormat, byteLengthOf, durationMs, silence, TELEPHONE } from '@trunkline/audio';
-import type { Caption, Clock, Line } from '../contracts/session.ts';
+import type { Caption, Clock, Line } from '@trunkline/core';
 
 export interface Played {
   readonly at: number;

@@ -1,6 +1,4 @@
-import type { JsonObject } from '../contracts/call.ts';
-import type { LlmProvider, LlmRequest, LlmResult } from '../contracts/providers.ts';
-import type { Clock } from '../contracts/session.ts';
+import type { Clock, JsonObject, LlmProvider, LlmRequest, LlmResult } from '@trunkline/core';
 
 export interface FakeAnswer {
   /** A list is streamed piece by piece; a string word by word. */

@@ -1,11 +1,5 @@
 import { type AudioFormat, durationMs } from '@trunkline/audio';
-import {
-  ProviderError,
-  type SpeechOptions,
-  type SttListener,
-  type SttProvider,
-  type SttStream,
-} from '../contracts/providers.ts';
+import { ProviderError, type SpeechOptions, type SttListener, type SttProvider, type SttStream } from '@trunkline/core';
 
 /** Hears nothing by itself: a test, or `FakeCall`, tells it what to report. */
 export class FakeStt implements SttProvider {

@@ -1,12 +1,12 @@
 import { type AudioFormat, silence } from '@trunkline/audio';
+import type { Clock } from '@trunkline/core';
 import {
   ProviderError,
   type SpeechOptions,
   type TtsProvider,
   type UtteranceListener,
   type Voice,
-} from '../contracts/providers.ts';
-import type { Clock } from '../contracts/session.ts';
+} from '@trunkline/core';
 import { hum } from './fake-audio.ts';
 
 export const FAKE_WORD_MS = 300;

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../contracts/call.ts';
+import type { JsonObject } from '@trunkline/core';
 import type { Tool } from '../contracts/tools.ts';
 import { Confinement } from '../routing/confinement.ts';
 import { Keypad } from '../tools/keypad.ts';

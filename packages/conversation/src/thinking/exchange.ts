@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import type { Json, JsonObject } from '../contracts/call.ts';
-import { ProviderError, type ToolDescription } from '../contracts/providers.ts';
+import type { Json, JsonObject } from '@trunkline/core';
+import { messageOf, ProviderError, type ToolDescription } from '@trunkline/core';
 import type { Route } from '../contracts/routes.ts';
 import { type Tool, ToolError } from '../contracts/tools.ts';
 import { phrase } from '../dialogue/phrases.ts';
-import { messageOf } from '../errors.ts';
 import { CallControls } from '../tools/controls.ts';
 import type { Equipment } from './equipment.ts';
 import { askModel } from './model.ts';

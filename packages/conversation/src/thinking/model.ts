@@ -1,4 +1,4 @@
-import type { Failover, LlmProvider, Message, ToolCall, ToolDescription } from '../contracts/providers.ts';
+import type { Failover, LlmProvider, Message, ToolCall, ToolDescription } from '@trunkline/core';
 import { languageOf } from '../languages/index.ts';
 import { fillInstructions, neutraliseMessage } from './prompt.ts';
 import { ReplyWriter } from './reply-writer.ts';

@@ -1,6 +1,5 @@
+import type { Call, Json, Message } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Call, Json } from '../contracts/call.ts';
-import type { Message } from '../contracts/providers.ts';
 import { agentLine } from '../dialogue/phrases.ts';
 import type { FixedLine } from './seam.ts';
 

@@ -1,4 +1,4 @@
-import type { Message } from '../contracts/providers.ts';
+import type { Message } from '@trunkline/core';
 import { type Outcome, outcomeIn } from '../tools/outcome.ts';
 
 /** What a route had done for the last question before the call moved, so that running it again repeats none of it. */

@@ -1,4 +1,4 @@
-import type { LlmProvider } from '../contracts/providers.ts';
+import type { LlmProvider } from '@trunkline/core';
 import { HiddenTextFilter } from '../text/hidden-text.ts';
 import { hasWords } from '../text/words.ts';
 import type { Reply } from './seam.ts';

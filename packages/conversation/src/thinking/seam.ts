@@ -1,8 +1,16 @@
+import type {
+  Call,
+  CallEventBody,
+  Clock,
+  Consultation,
+  ConsultationResult,
+  Ending,
+  JsonObject,
+  Message,
+  ToolCall,
+  Usage,
+} from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Call, Ending, JsonObject } from '../contracts/call.ts';
-import type { CallEventBody, Usage } from '../contracts/events.ts';
-import type { Message, ToolCall } from '../contracts/providers.ts';
-import type { Clock, Consultation, ConsultationResult } from '../contracts/session.ts';
 import type { ToolRecord } from '../dialogue/history.ts';
 import type { CallHooks } from '../hooks/call-hooks.ts';
 

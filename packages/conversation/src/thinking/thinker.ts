@@ -1,6 +1,6 @@
-import type { Ending, JsonObject } from '../contracts/call.ts';
+import type { Ending, JsonObject } from '@trunkline/core';
+import { withDeadline } from '@trunkline/core';
 import type { Route } from '../contracts/routes.ts';
-import { withDeadline } from '../deadline.ts';
 import { Router } from '../routing/router.ts';
 import { Equipment } from './equipment.ts';
 import { Exchange } from './exchange.ts';

@@ -1,12 +1,10 @@
-import type { Ending } from '../contracts/call.ts';
+import type { Ending } from '@trunkline/core';
+import { describeDestinations, destinationOf, messageOf, withDeadline } from '@trunkline/core';
 import type { Controls } from '../contracts/tools.ts';
-import { withDeadline } from '../deadline.ts';
 import { phrase } from '../dialogue/phrases.ts';
-import { messageOf } from '../errors.ts';
 import type { Equipment } from '../thinking/equipment.ts';
 import type { Replay } from '../thinking/replay.ts';
 import type { FixedLine, Reply } from '../thinking/seam.ts';
-import { describeDestinations, destinationOf } from './destinations.ts';
 import { holdFor } from './hold.ts';
 
 const KEYS = /^[\d*#A-Dw]{1,64}$/;

@@ -1,4 +1,4 @@
-import type { Consultation, ConsultationResult } from '../contracts/session.ts';
+import type { Consultation, ConsultationResult } from '@trunkline/core';
 import { phrase } from '../dialogue/phrases.ts';
 import type { Desk, Reply } from '../thinking/seam.ts';
 

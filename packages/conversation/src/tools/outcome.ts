@@ -1,6 +1,6 @@
-import type { Json } from '../contracts/call.ts';
+import type { Json } from '@trunkline/core';
+import { messageOf } from '@trunkline/core';
 import { ToolError } from '../contracts/tools.ts';
-import { messageOf } from '../errors.ts';
 import { toJson } from './to-json.ts';
 
 /** For arguments and for results. A longer result is cut, and says so. */

@@ -1,4 +1,4 @@
-import type { Json } from '../contracts/call.ts';
+import type { Json } from '@trunkline/core';
 
 /** Everything that stores or redacts a result walks it recursively, so its depth must be far from the stack's limit. */
 const MAX_DEPTH = 64;

@@ -1,11 +1,9 @@
 import { createHash } from 'node:crypto';
+import type { Json, JsonObject, ToolCall } from '@trunkline/core';
+import { messageOf, withDeadline } from '@trunkline/core';
 import { z } from 'zod';
-import type { Json, JsonObject } from '../contracts/call.ts';
-import type { ToolCall } from '../contracts/providers.ts';
 import { type Tool, ToolError } from '../contracts/tools.ts';
-import { withDeadline } from '../deadline.ts';
 import { OUTCOME_UNKNOWN, type ToolRecord } from '../dialogue/history.ts';
-import { messageOf } from '../errors.ts';
 import { mapText } from '../hooks/map-text.ts';
 import type { Desk, Reply } from '../thinking/seam.ts';
 import type { CallControls } from './controls.ts';

@@ -1,5 +1,5 @@
+import type { SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { SessionHost } from '../contracts/session.ts';
 import type { Ear } from '../hearing/ear.ts';
 import { languageOf } from '../languages/index.ts';
 import { type Completeness, completenessOf } from './completeness.ts';

@@ -1,6 +1,5 @@
+import type { SessionHost, Transcript } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Transcript } from '../contracts/providers.ts';
-import type { SessionHost } from '../contracts/session.ts';
 import type { Ear } from '../hearing/ear.ts';
 import { languageOf } from '../languages/index.ts';
 import type { Mouth } from '../speaking/mouth.ts';

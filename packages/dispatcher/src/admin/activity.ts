@@ -1,4 +1,4 @@
-import type { CallEvent, Role, TurnTimings } from '@trunkline/conversation';
+import type { CallEvent, Role, TurnTimings } from '@trunkline/core';
 import type { MetricValue } from 'prom-client';
 import type { Node } from '../node.ts';
 import { type Route, route } from './route.ts';

@@ -1,4 +1,4 @@
-import { END_REASONS, USAGE_UNITS } from '@trunkline/conversation';
+import { END_REASONS, USAGE_UNITS } from '@trunkline/core';
 import { RECORD_VERSION } from '@trunkline/store';
 import { z } from 'zod';
 

@@ -1,4 +1,4 @@
-import { applyRevisions } from '@trunkline/conversation';
+import { applyRevisions } from '@trunkline/core';
 import type { NodeCommand, RecordService } from '@trunkline/store';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';

@@ -1,4 +1,4 @@
-import type { CallEvent, Ending } from '@trunkline/conversation';
+import type { CallEvent, Ending } from '@trunkline/core';
 import { z } from 'zod';
 import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';

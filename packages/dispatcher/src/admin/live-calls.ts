@@ -1,4 +1,4 @@
-import { applyRevisions, type CallEvent } from '@trunkline/conversation';
+import { applyRevisions, type CallEvent } from '@trunkline/core';
 import type { LiveCall } from '@trunkline/store';
 import type { CallPhase, HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { CallEvent, Ending } from '@trunkline/conversation';
+import type { CallEvent, Ending } from '@trunkline/core';
 import type { LinkEvents } from '@trunkline/gateways';
 import { type CallReport, handleOf, type LostCall } from '@trunkline/protocol';
 import type { Directory, OwnedCall } from '@trunkline/store';

@@ -1,4 +1,4 @@
-import type { CallEvent, CallInfo, Ending, Json } from '@trunkline/conversation';
+import type { CallEvent, CallInfo, Ending, Json } from '@trunkline/core';
 import type { Link } from '@trunkline/gateways';
 import { type Adoption, type CallOrder, type LineDescription, Urgency } from '@trunkline/protocol';
 import type { OwnedCall } from '@trunkline/store';

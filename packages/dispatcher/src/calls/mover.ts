@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { CallEvent } from '@trunkline/conversation';
+import type { CallEvent } from '@trunkline/core';
 import type { PreparationFailure } from '@trunkline/protocol';
 import type { Directory } from '@trunkline/store';
 import type { Logger } from 'pino';

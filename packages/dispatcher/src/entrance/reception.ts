@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { CallInfo, Ending } from '@trunkline/conversation';
+import type { CallInfo, Ending } from '@trunkline/core';
 import type { Answer, CallOffer, GatewayControl, Reservation, TurnAway } from '@trunkline/gateways';
 import { SEAT_HOLD_MS } from '../calls/admission.ts';
 import type { Node } from '../node.ts';

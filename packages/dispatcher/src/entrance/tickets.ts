@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
-import type { CallInfo } from '@trunkline/conversation';
+import type { CallInfo } from '@trunkline/core';
 
 const IV_BYTES = 12;
 const TAG_BYTES = 16;

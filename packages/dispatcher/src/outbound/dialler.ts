@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type CallInfo, destinationOf, type EndReason } from '@trunkline/conversation';
+import { type CallInfo, destinationOf, type EndReason } from '@trunkline/core';
 import { DialError, type DialOutcome, type GatewayControl } from '@trunkline/gateways';
 import { type CallStatus, type DialOrder, type DialSettings, OutboundError, type Phone } from '@trunkline/store';
 import { SEAT_HOLD_MS } from '../calls/admission.ts';

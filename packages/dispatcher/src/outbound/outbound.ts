@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { CallInfo } from '@trunkline/conversation';
+import type { CallInfo } from '@trunkline/core';
 import { type DialOrder, OutboundError } from '@trunkline/store';
 import type { Campaigns } from '@trunkline/store/campaigns';
 import type { Node } from '../node.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Consultation, type ConsultationResult, type Ending, messageOf } from '@trunkline/conversation';
+import { type Consultation, type ConsultationResult, type Ending, messageOf } from '@trunkline/core';
 import { outcomeOf } from '@trunkline/store';
 import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';

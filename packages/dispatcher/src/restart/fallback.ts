@@ -1,4 +1,4 @@
-import type { CallEvent } from '@trunkline/conversation';
+import type { CallEvent } from '@trunkline/core';
 import type { HeldCall } from '../calls/held-call.ts';
 import { canServe } from '../calls/mover.ts';
 import type { Generation } from '../generation.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CallEvent } from '@trunkline/conversation';
-import { messageOf } from '@trunkline/conversation/errors';
+import type { CallEvent } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 import type { PreparationFailure } from '@trunkline/protocol';
 import type { HeldCall } from '../calls/held-call.ts';
 import type { Generation } from '../generation.ts';

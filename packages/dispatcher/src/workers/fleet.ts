@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import type { FromWorker, Reunion } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';

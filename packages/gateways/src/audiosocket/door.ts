@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
-import type { Json } from '@trunkline/conversation';
+import type { Json } from '@trunkline/core';
 import { formatHost } from '@trunkline/sip';
 import { allowList } from '../allow-list.ts';
 import type { Desk, Door, DoorSettings, Link, Reservation, TurnAway } from '../direct.ts';

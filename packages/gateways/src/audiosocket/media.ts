@@ -1,5 +1,5 @@
 import { type AudioFormat, pcm16 } from '@trunkline/audio';
-import type { Json } from '@trunkline/conversation';
+import type { Json } from '@trunkline/core';
 import { GapFiller } from '@trunkline/sip';
 import type { PlainWire, TcpMedia } from '../direct.ts';
 import { digit } from '../family/dialect.ts';

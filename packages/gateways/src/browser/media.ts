@@ -8,7 +8,7 @@ import {
   type ServerMessage,
   SPEAKER_FORMAT,
 } from '@trunkline/client/protocol';
-import type { Caption, Ending, EndReason } from '@trunkline/conversation';
+import type { Caption, Ending, EndReason } from '@trunkline/core';
 import { z } from 'zod';
 import { type GatewayMedia, type LineEvents, MalformedMessage, type MediaStream, type Wire } from '../gateway.ts';
 import type { BrowserConfig } from './config.ts';

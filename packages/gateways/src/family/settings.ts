@@ -1,4 +1,4 @@
-import { webUrl } from '@trunkline/conversation/web-fields';
+import { webUrl } from '@trunkline/core/web-fields';
 import { z } from 'zod';
 
 /** Empty if it is neither in the config nor in the variable. */

@@ -1,5 +1,5 @@
 import { type AudioFormat, byteLengthOf, bytesPerSample } from '@trunkline/audio';
-import type { Json } from '@trunkline/conversation';
+import type { Json } from '@trunkline/core';
 import { type CodecName, type Coder, decoderFor, MAX_DATAGRAM_BYTES } from '@trunkline/sip';
 import {
   type GatewayMedia,

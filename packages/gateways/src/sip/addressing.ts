@@ -1,4 +1,4 @@
-import type { CallInfo } from '@trunkline/conversation';
+import type { CallInfo } from '@trunkline/core';
 import {
   type Credentials,
   type Destination,

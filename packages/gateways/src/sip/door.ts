@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Socket } from 'node:dgram';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CallInfo, Json } from '@trunkline/conversation';
+import type { CallInfo, Json } from '@trunkline/core';
 import {
   type Destination,
   formatHost,

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:dgram';
-import type { Ending, Json } from '@trunkline/conversation';
+import type { Ending, Json } from '@trunkline/core';
 import type { CallState, MediaTerms, SipCall } from '@trunkline/sip';
 import type { Link, LinkEvents } from '../direct.ts';
 

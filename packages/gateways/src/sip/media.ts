@@ -1,5 +1,5 @@
 import { type AudioFormat, dtmfTones, TELEPHONE } from '@trunkline/audio';
-import type { Json } from '@trunkline/conversation';
+import type { Json } from '@trunkline/core';
 import { CODEC_NAMES, CODECS, type CodecName, FRAME_MS, type MediaTerms, RtpReceiver, RtpSender } from '@trunkline/sip';
 import { z } from 'zod';
 import type { RtpMedia, RtpWire } from '../direct.ts';

@@ -1,5 +1,5 @@
 import type { AudioFormat } from '@trunkline/audio';
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 import type { ModelName, ModelOf } from '../models/catalogue.ts';
 import { Connection } from './connection.ts';
 import { type ChatUsage, MAX_TEXT_LENGTH, type RequestOf } from './messages.ts';

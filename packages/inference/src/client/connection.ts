@@ -1,5 +1,5 @@
 import { connect, type Socket } from 'node:net';
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 import { WebSocket } from 'ws';
 import { MAX_MESSAGE_BYTES, PROTOCOL, packMessage, type Reply, unpackMessage } from './messages.ts';
 import type { InferenceAddress } from './settings.ts';

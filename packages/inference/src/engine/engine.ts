@@ -1,5 +1,5 @@
 import { type AudioFormat, decode, durationMs, encode, Resampler } from '@trunkline/audio';
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 import { MAX_AUDIO_MS, type Request, type RequestOf } from '../client/messages.ts';
 import type { ModelName } from '../models/catalogue.ts';
 import { MEL_RATE } from '../speech/log-mel-graph.ts';

@@ -1,4 +1,4 @@
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 import { ChatModel } from '../chat/chat-model.ts';
 import { SentenceEncoder } from '../embedding/sentence-encoder.ts';
 import type { ModelName } from '../models/catalogue.ts';

@@ -1,4 +1,4 @@
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
 import { envelopeSchema, packMessage, type Reply, requestSchema, unpackMessage } from '../client/messages.ts';

@@ -1,4 +1,4 @@
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 
 /** Gives the IPA of a text, with the punctuation that shapes its melody. */
 export type Phonemizer = (text: string) => Promise<string>;

@@ -1,4 +1,4 @@
-import type { Message } from '@trunkline/conversation';
+import type { Message } from '@trunkline/core';
 import { argumentsOf } from '../tool-arguments.ts';
 
 interface Turn {

@@ -1,5 +1,5 @@
 import { ByteQueue, byteLengthOf, durationMs, silence } from '@trunkline/audio';
-import type { SpeechOptions, SttListener, SttStream } from '@trunkline/conversation';
+import type { SpeechOptions, SttListener, SttStream } from '@trunkline/core';
 import { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';
 import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';

@@ -1,5 +1,5 @@
 import { pcm16 } from '@trunkline/audio';
-import type { TtsProvider } from '@trunkline/conversation';
+import type { TtsProvider } from '@trunkline/core';
 import { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';
 import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';

@@ -1,5 +1,5 @@
 import { pcm16 } from '@trunkline/audio';
-import type { SttListener } from '@trunkline/conversation';
+import type { SttListener } from '@trunkline/core';
 import { z } from 'zod';
 import { hostedConfig } from '../account.ts';
 import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';

@@ -1,4 +1,4 @@
-import type { TimedWord } from '@trunkline/conversation';
+import type { TimedWord } from '@trunkline/core';
 
 /** Times count from the start of the chunk of audio that the alignment came with. */
 export interface Alignment {

@@ -1,4 +1,4 @@
-import { type Connecting, type Provider, ProviderError } from '@trunkline/conversation';
+import { type Connecting, type Provider, ProviderError } from '@trunkline/core';
 import type { Attempt } from './attempt.ts';
 import type { Contest } from './contest.ts';
 import type { Lineup } from './lineup.ts';

@@ -6,7 +6,7 @@ import {
   type SttListener,
   type SttProvider,
   type SttStream,
-} from '@trunkline/conversation';
+} from '@trunkline/core';
 
 /** A provider's stream made to fit a list: it takes the list's format, leaves audio to its owner, and never throws. */
 export class AdaptedStream implements SttStream {

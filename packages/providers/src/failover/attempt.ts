@@ -1,4 +1,4 @@
-import type { Provider } from '@trunkline/conversation';
+import type { Provider } from '@trunkline/core';
 import type { Choice } from './lineup.ts';
 
 /** One provider's go at the work. */

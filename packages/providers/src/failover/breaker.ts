@@ -1,4 +1,4 @@
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 
 const WINDOW_MS = 30_000;
 const MAX_SAMPLE = 20;

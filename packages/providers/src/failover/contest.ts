@@ -1,4 +1,4 @@
-import { asProviderError, type Failover, type Provider, ProviderError } from '@trunkline/conversation';
+import { asProviderError, type Failover, type Provider, ProviderError } from '@trunkline/core';
 import { Attempt } from './attempt.ts';
 import type { Choice } from './lineup.ts';
 import type { Selector } from './selector.ts';

@@ -6,7 +6,7 @@ import {
   type Stage,
   type SttProvider,
   type TtsProvider,
-} from '@trunkline/conversation';
+} from '@trunkline/core';
 import type { Breaker } from './breaker.ts';
 
 export interface Choice<P extends Provider> {

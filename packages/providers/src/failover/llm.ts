@@ -1,4 +1,4 @@
-import type { LlmProvider, LlmRequest, LlmResult, Message } from '@trunkline/conversation';
+import type { LlmProvider, LlmRequest, LlmResult, Message } from '@trunkline/core';
 import { Contest } from './contest.ts';
 import { asProvider, type Lineup } from './lineup.ts';
 import { Selector } from './selector.ts';

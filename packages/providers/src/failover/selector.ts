@@ -1,4 +1,4 @@
-import type { Provider } from '@trunkline/conversation';
+import type { Provider } from '@trunkline/core';
 import type { Choice, Lineup } from './lineup.ts';
 import { Strikes } from './strikes.ts';
 

@@ -1,4 +1,4 @@
-import type { TimedWord } from '@trunkline/conversation';
+import type { TimedWord } from '@trunkline/core';
 
 /** A slow pace, so that a guess repeats a word sooner than it skips one. */
 const MS_PER_CHARACTER = 75;

@@ -1,4 +1,4 @@
-import type { ProviderError } from '@trunkline/conversation';
+import type { ProviderError } from '@trunkline/core';
 
 const STRIKE_WINDOW_MS = 5000;
 const MAX_STRIKES = 3;

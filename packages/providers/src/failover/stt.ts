@@ -5,7 +5,7 @@ import {
   type SttProvider,
   type SttStream,
   type Transcript,
-} from '@trunkline/conversation';
+} from '@trunkline/core';
 import { Acceptance } from './acceptance.ts';
 import { AdaptedStream } from './adapted-stream.ts';
 import type { Attempt } from './attempt.ts';

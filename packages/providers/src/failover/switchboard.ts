@@ -1,4 +1,4 @@
-import type { Failover, Provider, Role, Stage } from '@trunkline/conversation';
+import type { Failover, Provider, Role, Stage } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { ProviderOf } from '../definition.ts';

@@ -7,7 +7,7 @@ import {
   type Utterance,
   type UtteranceListener,
   type Voice,
-} from '@trunkline/conversation';
+} from '@trunkline/core';
 import { Acceptance } from './acceptance.ts';
 import type { Attempt } from './attempt.ts';
 import { Contest } from './contest.ts';

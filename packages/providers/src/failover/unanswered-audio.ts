@@ -1,5 +1,5 @@
 import { type AudioFormat, byteLengthOf, durationMs } from '@trunkline/audio';
-import { type SttStream, Tape } from '@trunkline/conversation';
+import { type SttStream, Tape } from '@trunkline/core';
 
 /** Between utterances, enough to hold the start of one that the VAD has not yet reported. */
 const IDLE_MS = 1000;

@@ -1,5 +1,5 @@
 import type { AudioFormat } from '@trunkline/audio';
-import { providerFormat, type SpeechOptions, type TtsProvider, type Voice } from '@trunkline/conversation';
+import { providerFormat, type SpeechOptions, type TtsProvider, type Voice } from '@trunkline/core';
 import type { Choice } from './lineup.ts';
 
 export interface PooledVoice {

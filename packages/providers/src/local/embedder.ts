@@ -1,4 +1,4 @@
-import type { Embedder } from '@trunkline/conversation';
+import type { Embedder } from '@trunkline/core';
 import type { InferenceClient } from '@trunkline/inference/client';
 import type { ModelOf } from '@trunkline/inference/models';
 import { primaryLanguage } from '../language.ts';

@@ -1,4 +1,4 @@
-import type { Message } from '@trunkline/conversation';
+import type { Message } from '@trunkline/core';
 import type { ChatMessage } from '@trunkline/inference/client';
 import { DEFAULT_MODELS, modelsOf } from '@trunkline/inference/models';
 import { z } from 'zod';

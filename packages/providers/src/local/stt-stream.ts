@@ -1,5 +1,5 @@
 import { type AudioFormat, byteLengthOf, decode, durationMs } from '@trunkline/audio';
-import type { ProviderError, SttListener, SttStream } from '@trunkline/conversation';
+import type { ProviderError, SttListener, SttStream } from '@trunkline/core';
 
 /** The VAD reports speech a little after its first sound. */
 const PRE_ROLL_MS = 500;

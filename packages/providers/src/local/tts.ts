@@ -1,5 +1,5 @@
 import type { AudioFormat } from '@trunkline/audio';
-import type { Utterance, UtteranceListener, Voice } from '@trunkline/conversation';
+import type { Utterance, UtteranceListener, Voice } from '@trunkline/core';
 import type { InferenceClient } from '@trunkline/inference/client';
 import { DEFAULT_MODELS, type ModelOf } from '@trunkline/inference/models';
 import { z } from 'zod';

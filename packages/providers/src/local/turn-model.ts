@@ -1,4 +1,4 @@
-import type { TurnModel } from '@trunkline/conversation';
+import type { TurnModel } from '@trunkline/core';
 import type { InferenceClient } from '@trunkline/inference/client';
 
 export function localTurnModel(inference: InferenceClient): TurnModel {

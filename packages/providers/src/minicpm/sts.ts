@@ -1,5 +1,6 @@
 import { ByteQueue, type PackedFormat, pcm16 } from '@trunkline/audio';
-import { quote, type StsLink, type StsListener, type StsOptions } from '@trunkline/conversation';
+import { quote } from '@trunkline/conversation';
+import type { StsLink, StsListener, StsOptions } from '@trunkline/core';
 import { hostedConfig, type Vendor } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { bearer } from '../openai/vendor.ts';

@@ -1,5 +1,5 @@
 import { type PackedFormat, pcm16 } from '@trunkline/audio';
-import type { StsLink, StsListener } from '@trunkline/conversation';
+import type { StsLink, StsListener } from '@trunkline/core';
 import { hostedConfig, type Vendor } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { bearer } from '../openai/vendor.ts';

@@ -1,4 +1,4 @@
-import type { LlmProvider, Message, ToolCall } from '@trunkline/conversation';
+import type { LlmProvider, Message, ToolCall } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';

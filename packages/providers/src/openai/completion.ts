@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { JsonObject, LlmResult } from '@trunkline/conversation';
+import type { JsonObject, LlmResult } from '@trunkline/core';
 import { emptyReplyError } from '../empty-reply.ts';
 import type { Endpoint } from '../wire/endpoint.ts';
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LlmProvider } from '@trunkline/conversation';
+import type { LlmProvider } from '@trunkline/core';
 import type { Endpoint } from '../wire/endpoint.ts';
 import { request } from '../wire/http.ts';
 

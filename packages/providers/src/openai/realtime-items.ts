@@ -1,4 +1,4 @@
-import type { Message, Usage } from '@trunkline/conversation';
+import type { Message, Usage } from '@trunkline/core';
 import type { ConversationItem, RealtimeResponseUsage } from 'openai/resources/realtime/realtime';
 
 export function itemsOf(message: Message): object[] {

@@ -1,5 +1,5 @@
 import { type AudioFormat, durationMs } from '@trunkline/audio';
-import type { Message, StsLink, StsListener, StsOptions, Usage } from '@trunkline/conversation';
+import type { Message, StsLink, StsListener, StsOptions, Usage } from '@trunkline/core';
 import type { RealtimeClientEvent, RealtimeResponse, RealtimeServerEvent } from 'openai/resources/realtime/realtime';
 import type { Endpoint } from '../wire/endpoint.ts';
 import { base64Of } from '../wire/formats.ts';

@@ -1,5 +1,5 @@
 import { type AudioFormat, pcm16 } from '@trunkline/audio';
-import type { StsOptions } from '@trunkline/conversation';
+import type { StsOptions } from '@trunkline/core';
 import type { RealtimeAudioFormats, RealtimeSessionCreateRequest } from 'openai/resources/realtime/realtime';
 import { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';

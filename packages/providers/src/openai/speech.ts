@@ -1,5 +1,5 @@
 import { pcm16 } from '@trunkline/audio';
-import type { TtsProvider } from '@trunkline/conversation';
+import type { TtsProvider } from '@trunkline/core';
 import { z } from 'zod';
 import { hostedConfig } from '../account.ts';
 import { defineProvider } from '../definition.ts';

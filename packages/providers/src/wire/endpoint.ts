@@ -1,4 +1,4 @@
-import { basicAuthOf, concealer, ProviderError, type ProviderErrorOptions } from '@trunkline/conversation';
+import { basicAuthOf, concealer, ProviderError, type ProviderErrorOptions } from '@trunkline/core';
 import { type Account, keyOf, type Vendor } from '../account.ts';
 
 const MAX_DETAIL = 200;

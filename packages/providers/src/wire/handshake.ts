@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import type { ProviderError } from '@trunkline/conversation';
+import type { ProviderError } from '@trunkline/core';
 import WebSocket from 'ws';
 import { type Endpoint, MAX_REFUSAL_LENGTH } from './endpoint.ts';
 import { type Opening, openInTurn } from './opening-queue.ts';

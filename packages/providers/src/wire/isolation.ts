@@ -1,4 +1,4 @@
-import type { Role } from '@trunkline/conversation';
+import type { Role } from '@trunkline/core';
 import type { ProviderOf } from '../definition.ts';
 
 function isolate<Args extends unknown[]>(callback: (...args: Args) => void): (...args: Args) => void {

@@ -1,4 +1,4 @@
-import type { ProviderError, ProviderErrorOptions } from '@trunkline/conversation';
+import type { ProviderError, ProviderErrorOptions } from '@trunkline/core';
 import type WebSocket from 'ws';
 import type { Endpoint } from './endpoint.ts';
 import { openSocket } from './handshake.ts';

@@ -1,4 +1,4 @@
-import type { Utterance, UtteranceListener, Voice } from '@trunkline/conversation';
+import type { Utterance, UtteranceListener, Voice } from '@trunkline/core';
 import type { Endpoint } from './endpoint.ts';
 import { ServiceSocket, type SocketDialect } from './service-socket.ts';
 

@@ -1,4 +1,4 @@
-import type { ProviderError, SpeechOptions, TtsProvider } from '@trunkline/conversation';
+import type { ProviderError, SpeechOptions, TtsProvider } from '@trunkline/core';
 import type { Endpoint } from './endpoint.ts';
 
 const TRIAL_MS = 8000;

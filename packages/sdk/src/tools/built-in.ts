@@ -1,4 +1,5 @@
-import { describeDestinations, MAX_BRIEFING_CHARACTERS, MAX_DIGITS, type Tool } from '@trunkline/conversation';
+import { MAX_BRIEFING_CHARACTERS, MAX_DIGITS, type Tool } from '@trunkline/conversation';
+import { describeDestinations } from '@trunkline/core';
 import { z } from 'zod';
 import { type FunctionTool, tool } from '../tool.ts';
 import type { BuiltInTool } from '../tool-config.ts';

@@ -1,4 +1,5 @@
-import { type JsonObject, messageOf, type Tool, ToolError } from '@trunkline/conversation';
+import { type Tool, ToolError } from '@trunkline/conversation';
+import { type JsonObject, messageOf } from '@trunkline/core';
 import { z } from 'zod';
 import type { ParsedFunctionTool } from '../tool-config.ts';
 

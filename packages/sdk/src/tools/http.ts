@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
-import { concealer, type JsonObject, type Tool, type ToolContext, ToolError } from '@trunkline/conversation';
+import { type Tool, type ToolContext, ToolError } from '@trunkline/conversation';
+import { concealer, type JsonObject } from '@trunkline/core';
 import type { ParsedHttpTool } from '../tool-config.ts';
 import { checkerOf } from './json-schema.ts';
 

@@ -1,5 +1,6 @@
 import { Validator } from '@cfworker/json-schema';
-import type { JsonObject, Tool } from '@trunkline/conversation';
+import type { Tool } from '@trunkline/conversation';
+import type { JsonObject } from '@trunkline/core';
 
 const MAX_PROBLEMS = 8;
 

@@ -8,7 +8,8 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { concealer, type Json, type JsonObject, messageOf, ToolError } from '@trunkline/conversation';
+import { ToolError } from '@trunkline/conversation';
+import { concealer, type Json, type JsonObject, messageOf } from '@trunkline/core';
 import type { ParsedMcpServer } from '../tool-config.ts';
 import { networkError } from './http.ts';
 

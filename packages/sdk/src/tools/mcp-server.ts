@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type JsonObject, messageOf, type Tool, ToolError } from '@trunkline/conversation';
+import { type Tool, ToolError } from '@trunkline/conversation';
+import { type JsonObject, messageOf } from '@trunkline/core';
 import type { ParsedMcpServer } from '../tool-config.ts';
 import { checkerOf } from './json-schema.ts';
 import type { McpConnection, McpToolDescription } from './mcp-client.ts';

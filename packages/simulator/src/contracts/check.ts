@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ProviderError } from '@trunkline/conversation';
+import { ProviderError } from '@trunkline/core';
 import type { ProviderContext } from '@trunkline/providers';
 
 /** One rule that a provider must keep. Give it to any test runner: `test(name, run)`. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { LlmProvider, LlmRequest, Message } from '@trunkline/conversation';
+import type { LlmProvider, LlmRequest, Message } from '@trunkline/core';
 import { createLlm, llmConfig } from '@trunkline/providers';
 import type { z } from 'zod';
 import { assertNoMore, assertProviderError, type ContractCheck, type ContractOptions, NO_INFERENCE } from './check.ts';

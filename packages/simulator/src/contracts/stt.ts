@@ -10,7 +10,7 @@ import {
   silence,
   TELEPHONE,
 } from '@trunkline/audio';
-import type { SttProvider, Transcript } from '@trunkline/conversation';
+import type { SttProvider, Transcript } from '@trunkline/core';
 import { createStt, sttConfig } from '@trunkline/providers';
 import type { z } from 'zod';
 import { FRAME_MS } from '../caller/frame-clock.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { type AudioFormat, decode, durationMs, pcm16, TELEPHONE } from '@trunkline/audio';
-import type { TimedWord, TtsProvider, Voice } from '@trunkline/conversation';
+import type { TimedWord, TtsProvider, Voice } from '@trunkline/core';
 import { createTts, ttsConfig } from '@trunkline/providers';
 import type { z } from 'zod';
 import { rms } from '../caller/noise.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
-import type { Role } from '@trunkline/conversation';
+import type { Role } from '@trunkline/core';
 import { anthropic } from './anthropic.ts';
 import { assemblyAi } from './assemblyai.ts';
 import { cartesia } from './cartesia.ts';

@@ -1,5 +1,5 @@
 import { type AudioFormat, byteLengthOf, pcm16, TELEPHONE } from '@trunkline/audio';
-import type { JsonObject } from '@trunkline/conversation';
+import type { JsonObject } from '@trunkline/core';
 import type {
   ConversationItem,
   RealtimeClientEvent,

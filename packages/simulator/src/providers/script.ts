@@ -1,4 +1,4 @@
-import type { JsonObject } from '@trunkline/conversation';
+import type { JsonObject } from '@trunkline/core';
 
 /** The standard call's providers. */
 export const STANDARD = {

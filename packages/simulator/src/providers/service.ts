@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
-import type { Role } from '@trunkline/conversation';
+import type { Role } from '@trunkline/core';
 import type { Script } from './script.ts';
 import type { Timing } from './timing.ts';
 

@@ -1,6 +1,6 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import type { Role } from '@trunkline/conversation';
+import type { Role } from '@trunkline/core';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { modelList } from './models.ts';
 import { type RateLimits, Usage } from './rate-limits.ts';

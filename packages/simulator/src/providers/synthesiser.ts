@@ -1,5 +1,5 @@
 import { type AudioFormat, byteLengthOf, encode } from '@trunkline/audio';
-import type { TimedWord } from '@trunkline/conversation';
+import type { TimedWord } from '@trunkline/core';
 import { STANDARD } from './script.ts';
 import type { Denial, Peer } from './service.ts';
 

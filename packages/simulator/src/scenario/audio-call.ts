@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CallEvent, Ending, EndReason } from '@trunkline/conversation';
+import type { CallEvent, Ending, EndReason } from '@trunkline/core';
 import { type Caller, describeEnding } from '../caller/caller.ts';
 import type { Utterance } from '../caller/utterance.ts';
 import type { TestCall } from './player.ts';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { CallEvent, Ending } from '@trunkline/conversation';
+import type { CallEvent, Ending } from '@trunkline/core';
 import type { Expectation } from './scenario.ts';
 
 /** What happened since the caller last did something. */

@@ -1,4 +1,4 @@
-import type { CallEvent, Ending } from '@trunkline/conversation';
+import type { CallEvent, Ending } from '@trunkline/core';
 import { problemsWith } from './expectation.ts';
 import type { Expectation, ParsedScenario } from './scenario.ts';
 

@@ -1,4 +1,4 @@
-import { END_REASONS } from '@trunkline/conversation';
+import { END_REASONS } from '@trunkline/core';
 import { patternConfig, validate } from '@trunkline/sdk/runtime';
 import { z } from 'zod';
 

@@ -5,13 +5,13 @@ import {
   type AgentSource,
   type Controls,
   type Hooks,
-  type LlmProvider,
   RouteTable,
   type Tool,
   ToolError,
   type Turn,
 } from '@trunkline/conversation';
 import { type FakeAnswer, FakeCall } from '@trunkline/conversation/testing';
+import type { LlmProvider } from '@trunkline/core';
 import { FRAME_MS } from '../caller/frame-clock.ts';
 import type { TestCall } from './player.ts';
 import type { ParsedScenario } from './scenario.ts';

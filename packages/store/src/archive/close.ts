@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '@trunkline/conversation/errors';
-import type { Log } from '../log.ts';
+import type { Log } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 
 /** Leaves `records.db` as one file even if the last jobs process was killed, or says that it is not. */
 export async function closeDatabase(dataDir: string, log: Log): Promise<void> {

@@ -1,4 +1,4 @@
-import type { EndReason } from '@trunkline/conversation';
+import type { EndReason } from '@trunkline/core';
 import { z } from 'zod';
 import type { CallStatus } from '../directory.ts';
 

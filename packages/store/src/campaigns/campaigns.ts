@@ -1,7 +1,7 @@
-import { messageOf } from '@trunkline/conversation/errors';
+import type { Log } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 import { Queue, Worker } from 'bullmq';
 import { IANAZone } from 'luxon';
-import type { Log } from '../log.ts';
 import type { RedisConfig } from '../redis/config.ts';
 import { connect, type RedisClient } from '../redis/connect.ts';
 import { keys } from '../redis/keys.ts';

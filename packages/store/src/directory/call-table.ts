@@ -1,4 +1,4 @@
-import type { CallEvent, CallInfo, Ending } from '@trunkline/conversation';
+import type { CallEvent, CallInfo, Ending } from '@trunkline/core';
 import type { CallSoFar, CallStatus, OwnedCall } from '../directory.ts';
 import { KEY_TTL_MS, keys } from '../redis/keys.ts';
 import type { RedisLink, Script } from '../redis/link.ts';

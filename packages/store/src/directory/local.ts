@@ -1,4 +1,4 @@
-import type { CallInfo, Ending } from '@trunkline/conversation';
+import type { CallInfo, Ending } from '@trunkline/core';
 import type {
   CallSoFar,
   CallStatus,

@@ -1,5 +1,5 @@
+import type { Log } from '@trunkline/core';
 import type { Directory } from '../directory.ts';
-import type { Log } from '../log.ts';
 import type { RedisConfig } from '../redis/config.ts';
 import { LocalDirectory } from './local.ts';
 import { TIMINGS, type Timings } from './timings.ts';

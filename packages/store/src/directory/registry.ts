@@ -1,4 +1,4 @@
-import type { CallInfo } from '@trunkline/conversation';
+import type { CallInfo } from '@trunkline/core';
 import type { LiveCall, NodeStatus } from '../directory.ts';
 import { KEY_TTL_MS, keys } from '../redis/keys.ts';
 import { LUA_NOW, type RedisLink, type Script } from '../redis/link.ts';

@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import type { CallInfo, Ending } from '@trunkline/conversation';
+import type { CallInfo, Ending } from '@trunkline/core';
 import type {
   CallSoFar,
   CallStatus,

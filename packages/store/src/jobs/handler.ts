@@ -1,7 +1,7 @@
-import { messageOf } from '@trunkline/conversation/errors';
+import type { Log } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 import type { Archive } from '../archive/archive.ts';
 import { type Entry, jobEntry, recordEntry } from '../archive/entry.ts';
-import type { Log } from '../log.ts';
 import type { RecordsConfig } from '../records/config.ts';
 import { costOf } from '../records/cost.ts';
 import type { CallRecord } from '../records/record.ts';

@@ -1,10 +1,10 @@
 import { readFileSync, renameSync, rmSync, statSync, watch } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { USAGE_UNITS } from '@trunkline/conversation';
-import { messageOf } from '@trunkline/conversation/errors';
+import type { Log } from '@trunkline/core';
+import { USAGE_UNITS } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 import { z } from 'zod';
-import type { Log } from '../log.ts';
 import { problemWith, RecordsError } from '../records/health.ts';
 import { Outbox } from '../records/outbox.ts';
 import { type CallRecord, RECORD_VERSION } from '../records/record.ts';

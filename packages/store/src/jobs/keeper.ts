@@ -1,9 +1,9 @@
 import { setTimeout as sleep, setImmediate as yieldToLoop } from 'node:timers/promises';
-import { messageOf } from '@trunkline/conversation/errors';
+import type { Log } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 import { Archive } from '../archive/archive.ts';
 import { type Entry, pendingJobs } from '../archive/entry.ts';
 import type { Mirror } from '../archive/mirror.ts';
-import type { Log } from '../log.ts';
 import type { RecordsConfig } from '../records/config.ts';
 import { ProblemLog, RecordsError, type RecordsProblem } from '../records/health.ts';
 import type { CallRecord } from '../records/record.ts';

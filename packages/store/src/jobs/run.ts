@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '@trunkline/conversation/errors';
+import { messageOf } from '@trunkline/core/errors';
 import {
   HEALTH_REPORT_MS,
   type JobsMessage,

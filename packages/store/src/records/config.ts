@@ -1,4 +1,4 @@
-import { requestHeaders, serviceUrl } from '@trunkline/conversation/web-fields';
+import { requestHeaders, serviceUrl } from '@trunkline/core/web-fields';
 import { z } from 'zod';
 
 const SECOND = 1_000;

@@ -1,4 +1,4 @@
-import type { Usage } from '@trunkline/conversation';
+import type { Usage } from '@trunkline/core';
 import type { Prices, RecordsConfig } from './config.ts';
 import type { CallRecord, Cost } from './record.ts';
 

@@ -1,5 +1,5 @@
-import { messageOf } from '@trunkline/conversation/errors';
-import type { Log } from '../log.ts';
+import type { Log } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 
 const REMINDER_MS = 60_000;
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Log } from '@trunkline/core';
 import { oneAtATime } from '../jobs/one-at-a-time.ts';
-import type { Log } from '../log.ts';
 import { testWrite } from './disk.ts';
 import { ProblemLog, problemWith, type RecordsProblem } from './health.ts';
 import { Outbox } from './outbox.ts';

@@ -7,7 +7,7 @@ import {
   type Json,
   type TurnTimings,
   type Usage,
-} from '@trunkline/conversation';
+} from '@trunkline/core';
 import type { OwnedCall } from '../directory.ts';
 
 export const RECORD_VERSION = 1;

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '@trunkline/conversation/errors';
-import type { Log } from '../log.ts';
+import type { Log } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
 import type { RedisConfig } from './config.ts';
 import { connect, type RedisClient } from './connect.ts';
 import { isOutage } from './errors.ts';

@@ -1,6 +1,6 @@
 import { isUint8Array } from 'node:util/types';
 import { type AudioFormat, Converter, type PackedFormat, sameFormat } from '@trunkline/audio';
-import { type AudioSink, type AudioWork, type Conversion, checkedFormat, messageOf } from '@trunkline/conversation';
+import { type AudioSink, type AudioWork, type Conversion, checkedFormat, messageOf } from '@trunkline/core';
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
 import { type Batch, type BatchResult, ChunkWriter, readChunks, type StreamSpec } from './batch.ts';

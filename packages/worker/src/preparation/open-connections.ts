@@ -1,6 +1,6 @@
 import { sameFormat } from '@trunkline/audio';
+import type { Agent } from '@trunkline/conversation';
 import {
-  type Agent,
   type PreparedConnections,
   providerFormat,
   type SpeechOptions,
@@ -9,7 +9,7 @@ import {
   type SttStream,
   type TtsProvider,
   type Voice,
-} from '@trunkline/conversation';
+} from '@trunkline/core';
 import type { LineDescription } from '@trunkline/protocol';
 
 interface Held<Provider, Connection> {

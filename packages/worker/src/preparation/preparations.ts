@@ -1,13 +1,6 @@
 import { TELEPHONE } from '@trunkline/audio';
-import {
-  type AgentSource,
-  type CallInfo,
-  messageOf,
-  type PreparedConnections,
-  ProviderError,
-  type Sealer,
-  unmaskSnapshot,
-} from '@trunkline/conversation';
+import { type AgentSource, type Sealer, unmaskSnapshot } from '@trunkline/conversation';
+import { type CallInfo, messageOf, type PreparedConnections, ProviderError } from '@trunkline/core';
 import { decodeCheckpoint, type PreparationFailure, type PreparationRequest } from '@trunkline/protocol';
 import { OpenConnections } from './open-connections.ts';
 import { probeLlmsAndVoice, probeSts } from './probes.ts';

@@ -1,13 +1,7 @@
 // An accepted connection does not show that a model, a voice or the LLM's key is right. A real request does.
 import { TELEPHONE } from '@trunkline/audio';
-import {
-  type Agent,
-  type LlmProvider,
-  languageOf,
-  type Provider,
-  providerFormat,
-  type StsProvider,
-} from '@trunkline/conversation';
+import { type Agent, languageOf } from '@trunkline/conversation';
+import { type LlmProvider, type Provider, providerFormat, type StsProvider } from '@trunkline/core';
 
 const PROBE_TIMEOUT_MS = 10_000;
 

@@ -1,5 +1,5 @@
 import { type AudioFormat, ByteQueue, byteLengthOf } from '@trunkline/audio';
-import type { MutedSpan } from '@trunkline/conversation';
+import type { MutedSpan } from '@trunkline/core';
 import type { Piece } from './stereo-file.ts';
 
 const FRAME_BYTES = 4;

@@ -1,5 +1,5 @@
 import { byteLengthOf, pcm16 } from '@trunkline/audio';
-import type { AudioWork, Conversion, Line, MutedSpan } from '@trunkline/conversation';
+import type { AudioWork, Conversion, Line, MutedSpan } from '@trunkline/core';
 import { MutingQueue } from './muting-queue.ts';
 import { type FileOwner, StereoFile } from './stereo-file.ts';
 import { Track } from './track.ts';

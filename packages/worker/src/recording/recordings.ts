@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { Session } from '@trunkline/conversation';
+import type { Session } from '@trunkline/core';
 import type { Logger } from 'pino';
 import type { WorkerMetrics } from '../metrics.ts';
 import type { SessionFactory } from '../session-slot.ts';

@@ -1,4 +1,4 @@
-import type { Json } from '@trunkline/conversation';
+import type { Json } from '@trunkline/core';
 import type { AnyMedia, LineEvents, MediaStream } from '@trunkline/gateways';
 import { UwsConnection } from '../uws/uws-connection.ts';
 import { CallSocket } from './call-socket.ts';

@@ -1,4 +1,4 @@
-import type { CallEvent } from '@trunkline/conversation';
+import type { CallEvent } from '@trunkline/core';
 import type { LiveCallView } from '@trunkline/dispatcher';
 import type { CallRecord } from '@trunkline/store';
 import { useEffect, useMemo, useState } from 'preact/hooks';

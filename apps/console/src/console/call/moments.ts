@@ -1,4 +1,4 @@
-import type { CallEvent, Json, TurnTimings } from '@trunkline/conversation';
+import type { CallEvent, Json, TurnTimings } from '@trunkline/core';
 import type { Tone } from '../parts.tsx';
 
 type Outcome = Extract<CallEvent, { type: 'tool_finished' }>['outcome'];

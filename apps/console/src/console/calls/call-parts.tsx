@@ -1,4 +1,4 @@
-import type { CallInfo, EndReason } from '@trunkline/conversation';
+import type { CallInfo, EndReason } from '@trunkline/core';
 import { words } from '../format.ts';
 import { Badge, type Tone } from '../parts.tsx';
 

@@ -1,4 +1,4 @@
-import type { Clock } from './contracts/session.ts';
+import type { Clock } from './session.ts';
 
 /** Rejects with `late()` if the work has not settled in time, and aborts its signal with the same. */
 export function withDeadline<Result>(

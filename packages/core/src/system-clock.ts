@@ -1,4 +1,4 @@
-import type { Clock } from './contracts/session.ts';
+import type { Clock } from './session.ts';
 
 /** Real time, for work that outlives a call and its host. */
 export const systemClock: Clock = {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { END_REASONS } from './contracts/call.ts';
-import type { Snapshot } from './contracts/session.ts';
+import { END_REASONS } from './call.ts';
+import type { Snapshot } from './session.ts';
 
 const toolCall = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { Tape } from '../src/tape.ts';
+import { Tape } from '../src/paged-buffer.ts';
 
 const step = fc.record({
   which: fc.nat(2),

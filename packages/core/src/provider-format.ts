@@ -1,6 +1,6 @@
 import { type AudioFormat, isSampleRate, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE } from '@trunkline/audio';
-import { ProviderError, type SttProvider, type TtsProvider } from './contracts/providers.ts';
 import { messageOf } from './errors.ts';
+import { ProviderError, type SttProvider, type TtsProvider } from './providers.ts';
 
 const ENCODINGS: readonly unknown[] = ['mulaw', 'alaw', 'pcm16'];
 

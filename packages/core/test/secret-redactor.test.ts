@@ -1,4 +1,4 @@
-import { concealer } from '../src/concealer.ts';
+import { concealer } from '../src/secret-redactor.ts';
 
 const basic = (pair) => Buffer.from(pair).toString('base64');
 

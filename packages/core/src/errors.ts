@@ -1,4 +1,4 @@
-import { ProviderError } from './contracts/providers.ts';
+import { ProviderError } from './providers.ts';
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
