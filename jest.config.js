@@ -31,7 +31,7 @@ const ALONE = system(
   'sip-sipp',
 );
 /** Workspaces whose unit tests run on the real clock. */
-const TIMED_UNITS = `${root}/packages/{simulator,store}/test/**/*.test.ts`;
+const TIMED_UNITS = `${root}/packages/{simulator,cluster,records,campaigns}/test/**/*.test.ts`;
 
 const project = (displayName, ...testMatch) => ({ ...typescript, displayName, testMatch });
 

@@ -1,7 +1,7 @@
 // What the checkpoints of a node's calls cost the dispatcher and Redis, early in the calls and with full histories.
 // Run: npx tsx benchmarks/checkpoints.ts
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openDirectory } from '@trunkline/store';
+import { openDirectory } from '@trunkline/cluster';
 import { startRedis } from '../test/support/redis.ts';
 import { cpuMs } from './store/figures.ts';
 import { newCall, sentence, turn } from './store/made-up-calls.ts';

@@ -25,7 +25,7 @@ const NEEDS = [
     command: 'redis-server',
     debian: 'redis-server',
     suites: [
-      'packages/store/',
+      'packages/(cluster|records|campaigns)/',
       'test/disk-',
       'test/outbound-campaigns',
       'test/infra-proxy',
@@ -44,7 +44,7 @@ const NEEDS = [
       'providers/vendor-sdks',
       'packages/inference/test/packages',
       'test/disk-faults',
-      'packages/store/',
+      'packages/(cluster|records|campaigns)/',
       'test/infra-proxy',
       'test/records',
       'test/cluster',

@@ -1,6 +1,6 @@
 import { copyFileSync, readdirSync, readFileSync, renameSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { Archive } from '../packages/store/src/archive/archive.ts';
+import { Archive } from '../packages/records/src/archive/archive.ts';
 import { makeFolder } from './support/cluster.ts';
 import { doctorFindings, jobsProcess, placeShortCalls, readiness, storedIds, untilUnready } from './support/records.ts';
 import { startRig, withCleanUp } from './support/rig.ts';

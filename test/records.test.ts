@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { recordsConfig } from '@trunkline/store';
+import { recordsConfig } from '@trunkline/records';
 import { CLI, isRunning, makeFolder, startCluster } from './support/cluster.ts';
 import { jobsProcess } from './support/records.ts';
 import { startRedis } from './support/redis.ts';

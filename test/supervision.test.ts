@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { REUNION_PATH } from '@trunkline/protocol';
-import { recordsConfig } from '@trunkline/store';
+import { recordsConfig } from '@trunkline/records';
 import { WebSocket } from 'ws';
 import { CLI, makeFolder, ROOT, runCli } from './support/cluster.ts';
 import { startRig, withCleanUp } from './support/rig.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import type { OwnedCall } from '@trunkline/cluster';
 import type { CallEvent } from '@trunkline/core';
-import type { OwnedCall } from '@trunkline/store';
 
 const TURNS = 10;
 const VOCABULARY = 20_000;

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import type { CallRecord } from '@trunkline/store';
+import type { CallRecord } from '@trunkline/records';
 import { Webhook } from 'standardwebhooks';
 
 export interface Delivery {

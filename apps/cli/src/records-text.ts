@@ -1,4 +1,4 @@
-import type { DiskSpace, RecordsHealth } from '@trunkline/store';
+import type { DiskSpace, RecordsHealth } from '@trunkline/records';
 
 export const LOW_DISK_FIX =
   'Free some space, or shorten records.retentionMs. Recording pauses first, and on a full disk records wait in memory.';

@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
+import type { RedisConfig, SeatLimit } from '@trunkline/cluster';
 import type { DoorPlan, GatewayControl } from '@trunkline/gateways';
-import type { RedisConfig, SeatLimit } from '@trunkline/store';
 
 export interface AgentEntry {
   /** The called numbers that this agent answers, as digits only. */

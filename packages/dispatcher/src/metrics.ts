@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type DiskSpace, type JobCounts, PROBLEM_KINDS, type RecordService } from '@trunkline/store';
+import { type DiskSpace, type JobCounts, PROBLEM_KINDS, type RecordService } from '@trunkline/records';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
 import { type RecordsHealthSource, unreadyReason } from './admin/readiness.ts';
 import type { Node } from './node.ts';

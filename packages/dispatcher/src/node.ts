@@ -1,4 +1,4 @@
-import type { Directory, NodeCommand, NodeStatus } from '@trunkline/store';
+import type { Directory, NodeCommand, NodeStatus } from '@trunkline/cluster';
 import type { Logger } from 'pino';
 import { Admission } from './calls/admission.ts';
 import { CallTable, type RecordWriter } from './calls/call-table.ts';

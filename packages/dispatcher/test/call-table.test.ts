@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { jest } from '@jest/globals';
-import { openDirectory } from '@trunkline/store';
+import { openDirectory } from '@trunkline/cluster';
 import { CallTable } from '../src/calls/call-table.ts';
 import { HeldCall } from '../src/calls/held-call.ts';
 import { Mover } from '../src/calls/mover.ts';

@@ -1,8 +1,9 @@
+import { redisConfig } from '@trunkline/cluster';
 import { destinationSchema } from '@trunkline/conversation';
 import { webUrl } from '@trunkline/core/web-fields';
 import { gatewaysConfig } from '@trunkline/gateways';
 import { inferenceConfig } from '@trunkline/inference/client';
-import { recordsConfig, redisConfig } from '@trunkline/store';
+import { recordsConfig } from '@trunkline/records';
 import { z } from 'zod';
 
 const port = z.int().min(0).max(65_535);

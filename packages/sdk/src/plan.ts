@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
+import type { SeatLimit } from '@trunkline/cluster';
 import type { ModelName } from '@trunkline/inference/models';
 import { embeddingModelFor, isLoopback, modelsNeeded, uniqueName } from '@trunkline/providers';
-import type { SeatLimit } from '@trunkline/store';
 import { slotsOf } from './agent-checks.ts';
 import { type ParsedAgent, usesTurnModel } from './agent-config.ts';
 import type { ParsedConfig } from './config.ts';

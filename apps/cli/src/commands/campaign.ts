@@ -1,5 +1,5 @@
 import { pipeline } from 'node:stream/promises';
-import type { CampaignProgress } from '@trunkline/store';
+import type { CampaignProgress } from '@trunkline/campaigns';
 import { Command } from 'commander';
 import { askServer, findServer, requestServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
 import { withDialOptions, withListOptions } from '../dialling/options.ts';

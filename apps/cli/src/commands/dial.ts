@@ -52,7 +52,7 @@ export const dialCommand = withDialOptions(new Command('dial'))
   .addHelpText('after', '\nExample:\n  trunkline dial "+1 415 555 0123" --parameter name=Ada')
   .action(async (target: string, options: DialOptions & { parameter?: Record<string, string>; wait: boolean }) => {
     const { readCountry, readPhoneNumber } = await import('../dialling/phone-numbers.ts');
-    const { outcomeOf } = await import('@trunkline/store');
+    const { outcomeOf } = await import('@trunkline/campaigns');
     const { agent, gateway, from, country, parameter: parameters, json, wait } = options;
     // Without a country, anything but a whole number is for the gateway to understand, such as an extension.
     const isNumber = country ? !/^sips?:/.test(target) : target.startsWith('+');

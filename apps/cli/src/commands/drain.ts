@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NodeView } from '@trunkline/dispatcher';
-import { Outbox } from '@trunkline/store/outbox';
+import { Outbox } from '@trunkline/records/outbox';
 import { Command } from 'commander';
 import { askServer, findDataDir, type ServerOptions, withServerOptions } from '../admin-client.ts';
 import { describeRecords } from '../records-text.ts';

@@ -1,5 +1,5 @@
+import type { NodeStatus } from '@trunkline/cluster';
 import type { NodeView, WorkerView } from '@trunkline/dispatcher';
-import type { NodeStatus } from '@trunkline/store';
 import { Command } from 'commander';
 import { askServer, findServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
 import { describeRecords } from '../records-text.ts';

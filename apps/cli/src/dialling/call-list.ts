@@ -1,5 +1,5 @@
+import { type CampaignRow, callParameters, MAX_CAMPAIGN_ROWS, MAX_PARAMETER_BYTES } from '@trunkline/campaigns';
 import { messageOf } from '@trunkline/core/errors';
-import { type CampaignRow, callParameters, MAX_CAMPAIGN_ROWS, MAX_PARAMETER_BYTES } from '@trunkline/store';
 import { IANAZone } from 'luxon';
 import { readText } from '../text-file.ts';
 import { readCountry, readPhoneNumber } from './phone-numbers.ts';

@@ -1,5 +1,5 @@
 import { parse } from 'node:path';
-import { type CampaignProgress, campaignPlan, MAX_BATCH_ROWS, WEEKDAYS } from '@trunkline/store';
+import { type CampaignProgress, campaignPlan, MAX_BATCH_ROWS, WEEKDAYS } from '@trunkline/campaigns';
 import { askServer, findServer } from '../admin-client.ts';
 import { type ListOptions, readCallList } from './call-list.ts';
 import type { DialOptions } from './options.ts';

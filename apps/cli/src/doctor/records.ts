@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { NodeView } from '@trunkline/dispatcher';
-import { Outbox, type RecordsHealth, type RecordsProblem } from '@trunkline/store';
-import { diskSpace, inspectDatabase, problemWith, testWrite } from '@trunkline/store/inspect';
+import { Outbox, type RecordsHealth, type RecordsProblem } from '@trunkline/records';
+import { diskSpace, inspectDatabase, problemWith, testWrite } from '@trunkline/records/inspect';
 import { askServer } from '../admin-client.ts';
 import { describeDisk, describeWaiting, LOW_DISK_FIX } from '../records-text.ts';
 import { readRuntime } from '../runtime.ts';

@@ -1,8 +1,8 @@
+import { inspectRedis } from '@trunkline/cluster/redis/inspect';
 import { messageOf } from '@trunkline/core/errors';
 import { isLoopback } from '@trunkline/gateways';
 import { defaultModelsDir, missingFiles } from '@trunkline/inference/models';
 import type { NodeSettings, Plan } from '@trunkline/sdk/runtime';
-import { inspectRedis } from '@trunkline/store/inspect';
 import { usableCores } from '../server/cores.ts';
 import { callsWithin, filesNeeded, openFileLimit } from '../server/file-limit.ts';
 import type { Finding } from './finding.ts';

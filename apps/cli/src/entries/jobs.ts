@@ -1,4 +1,4 @@
-import { runJobs, summariser } from '@trunkline/store/jobs';
+import { runJobs, summariser } from '@trunkline/records/jobs';
 import { receiveSetup, startPulse } from '../child.ts';
 import { createLog } from '../log.ts';
 import type { ProcessSetup } from '../server/setup.ts';

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { openDirectory } from '@trunkline/cluster';
 import { listen, Node, serveAdmin, servePublic } from '@trunkline/dispatcher';
 import { isLoopback } from '@trunkline/gateways';
-import { closeDatabase, openDirectory, RecordsMonitor } from '@trunkline/store';
-import { buildRecord, OutboxWriter, recordingPath } from '@trunkline/store/outbox';
+import { closeDatabase, RecordsMonitor } from '@trunkline/records';
+import { buildRecord, OutboxWriter, recordingPath } from '@trunkline/records/outbox';
 import { callerSecrets } from '../calling/caller-secrets.ts';
 import { distPath } from '../child.ts';
 import { findConfigFile, loadConfig } from '../config/load.ts';

@@ -3,8 +3,8 @@ import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import type { CallEvent, TurnTimings } from '@trunkline/core';
+import type { CallRecord } from '@trunkline/records';
 import type { NodeSettings } from '@trunkline/sdk/runtime';
-import type { CallRecord } from '@trunkline/store';
 
 /** An hour's call alone is about 2,000 spans. */
 const MAX_QUEUED_SPANS = 50_000;

@@ -3,9 +3,9 @@ import { durationMs, TELEPHONE } from '@trunkline/audio';
 import { ProviderError, type Role, type Usage } from '@trunkline/core';
 import { messageOf } from '@trunkline/core/errors';
 import type { ProviderContext } from '@trunkline/providers';
+import { priceOf } from '@trunkline/records';
 import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
 import { percentiles } from '@trunkline/simulator';
-import { priceOf } from '@trunkline/store';
 import { candidateOf, identityOf } from './candidates.ts';
 import { makeTrip, type Turn } from './trips.ts';
 

@@ -1,4 +1,5 @@
-import { OutboundError, type RecordService } from '@trunkline/store';
+import { OutboundError } from '@trunkline/campaigns';
+import type { RecordService } from '@trunkline/records';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';

@@ -1,5 +1,5 @@
 import { END_REASONS, USAGE_UNITS } from '@trunkline/core';
-import { RECORD_VERSION } from '@trunkline/store';
+import { RECORD_VERSION } from '@trunkline/records';
 import { z } from 'zod';
 
 export const list = <Item extends z.ZodType>(item: Item) => z.array(item) as z.ZodType<readonly z.output<Item>[]>;

@@ -1,5 +1,6 @@
+import type { NodeCommand } from '@trunkline/cluster';
 import { applyRevisions } from '@trunkline/core';
-import type { NodeCommand, RecordService } from '@trunkline/store';
+import type { RecordService } from '@trunkline/records';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import type { Node } from '../node.ts';

@@ -1,5 +1,5 @@
+import type { LiveCall } from '@trunkline/cluster';
 import { applyRevisions, type CallEvent } from '@trunkline/core';
-import type { LiveCall } from '@trunkline/store';
 import type { CallPhase, HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
 

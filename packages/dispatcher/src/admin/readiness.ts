@@ -1,4 +1,4 @@
-import type { RecordsHealth } from '@trunkline/store';
+import type { RecordsHealth } from '@trunkline/records';
 import type { Node } from '../node.ts';
 
 export interface RecordsHealthSource {

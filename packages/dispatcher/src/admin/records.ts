@@ -1,4 +1,4 @@
-import { MAX_PAGE, MAX_SEARCH_LENGTH, RecordQueryError, type RecordService } from '@trunkline/store';
+import { MAX_PAGE, MAX_SEARCH_LENGTH, RecordQueryError, type RecordService } from '@trunkline/records';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import { type Route, route } from './route.ts';

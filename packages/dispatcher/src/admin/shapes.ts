@@ -1,4 +1,5 @@
-import { campaignPlan, PROBLEM_KINDS } from '@trunkline/store';
+import { campaignPlan } from '@trunkline/campaigns';
+import { PROBLEM_KINDS } from '@trunkline/records';
 import { z } from 'zod';
 import { callEvent, callInfo, callRecord, list, recordOverview, role, time } from './call-shapes.ts';
 

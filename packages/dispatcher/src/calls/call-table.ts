@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
+import type { Directory, OwnedCall } from '@trunkline/cluster';
 import type { CallEvent, Ending } from '@trunkline/core';
 import type { LinkEvents } from '@trunkline/gateways';
 import { type CallReport, handleOf, type LostCall } from '@trunkline/protocol';
-import type { Directory, OwnedCall } from '@trunkline/store';
 import type { Logger } from 'pino';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 import type { HeldCall } from './held-call.ts';

@@ -1,7 +1,7 @@
+import type { OwnedCall } from '@trunkline/cluster';
 import type { CallEvent, CallInfo, Ending, Json } from '@trunkline/core';
 import type { Link } from '@trunkline/gateways';
 import { type Adoption, type CallOrder, type LineDescription, Urgency } from '@trunkline/protocol';
-import type { OwnedCall } from '@trunkline/store';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
 export type Handover = Omit<Adoption, 'type' | 'call'>;

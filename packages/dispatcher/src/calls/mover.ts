@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
+import type { Directory } from '@trunkline/cluster';
 import type { CallEvent } from '@trunkline/core';
 import type { PreparationFailure } from '@trunkline/protocol';
-import type { Directory } from '@trunkline/store';
 import type { Logger } from 'pino';
 import type { Generation } from '../generation.ts';
 import { AMPLE_HEADROOM, type Fleet } from '../workers/fleet.ts';

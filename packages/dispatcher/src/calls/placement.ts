@@ -1,5 +1,5 @@
+import type { Directory } from '@trunkline/cluster';
 import { Urgency } from '@trunkline/protocol';
-import type { Directory } from '@trunkline/store';
 import type { Logger } from 'pino';
 import type { Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';

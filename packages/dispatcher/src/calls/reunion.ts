@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Directory } from '@trunkline/cluster';
 import type { Reunion } from '@trunkline/protocol';
-import type { Directory } from '@trunkline/store';
 import type { Logger } from 'pino';
 import type { Doors } from '../entrance/doors.ts';
 import type { Generation } from '../generation.ts';

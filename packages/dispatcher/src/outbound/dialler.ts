@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type DialOrder, type DialSettings, OutboundError, type Phone } from '@trunkline/campaigns';
+import type { CallStatus } from '@trunkline/cluster';
 import { type CallInfo, destinationOf, type EndReason } from '@trunkline/core';
 import { DialError, type DialOutcome, type GatewayControl } from '@trunkline/gateways';
-import { type CallStatus, type DialOrder, type DialSettings, OutboundError, type Phone } from '@trunkline/store';
 import { SEAT_HOLD_MS } from '../calls/admission.ts';
 import { sealTicket } from '../entrance/tickets.ts';
 import type { Node } from '../node.ts';

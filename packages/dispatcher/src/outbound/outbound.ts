@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { type DialOrder, OutboundError } from '@trunkline/campaigns';
+import type { Campaigns } from '@trunkline/campaigns/service';
 import type { CallInfo } from '@trunkline/core';
-import { type DialOrder, OutboundError } from '@trunkline/store';
-import type { Campaigns } from '@trunkline/store/campaigns';
 import type { Node } from '../node.ts';
 import { Dialler } from './dialler.ts';
 import { WarmTransfers } from './warm-transfers.ts';
@@ -29,7 +29,7 @@ export class Outbound {
     const { redisUrl } = fleet.generation;
     if (!redisUrl)
       throw new OutboundError('conflict', 'Campaigns and the do-not-call list need Redis. Set redisUrl in the config.');
-    this.#campaigns ??= import('@trunkline/store/campaigns').then(({ Campaigns }) =>
+    this.#campaigns ??= import('@trunkline/campaigns/service').then(({ Campaigns }) =>
       Campaigns.open(redisUrl, this.dialler, log),
     );
     return this.#campaigns;

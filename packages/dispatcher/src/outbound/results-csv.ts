@@ -1,4 +1,4 @@
-import type { RowResult } from '@trunkline/store';
+import type { RowResult } from '@trunkline/campaigns';
 import { stringify } from 'csv-stringify/sync';
 
 const HEADER = ['line', 'phone', 'outcome', 'attempts', 'end_reason', 'dialled_at', 'call_id'];

@@ -7,7 +7,7 @@ import {
   MAX_BATCH_ROWS,
   type OutboundError,
   phoneNumber,
-} from '@trunkline/store';
+} from '@trunkline/campaigns';
 import { z } from 'zod';
 import { type Route, route } from '../admin/route.ts';
 import type { Outbound } from './outbound.ts';

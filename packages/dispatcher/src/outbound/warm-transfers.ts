@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { outcomeOf } from '@trunkline/campaigns';
 import { type Consultation, type ConsultationResult, type Ending, messageOf } from '@trunkline/core';
-import { outcomeOf } from '@trunkline/store';
 import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
 import { type Dialler, POLL_MS } from './dialler.ts';

@@ -1,6 +1,6 @@
 import type { CallEvent } from '@trunkline/core';
 import type { LiveCallView } from '@trunkline/dispatcher';
-import type { CallRecord } from '@trunkline/store';
+import type { CallRecord } from '@trunkline/records';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import { stopwatch, useNow } from '../../shared/time.ts';
 import { readEvents, request } from '../api.ts';

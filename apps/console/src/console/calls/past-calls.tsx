@@ -1,4 +1,4 @@
-import type { Page, RecordOverview } from '@trunkline/store';
+import type { Page, RecordOverview } from '@trunkline/records';
 import { useState } from 'preact/hooks';
 import { stopwatch } from '../../shared/time.ts';
 import { dateAndTime, NONE } from '../format.ts';

@@ -1,5 +1,5 @@
+import type { NodeStatus } from '@trunkline/cluster';
 import type { NodeView, WorkerView } from '@trunkline/dispatcher';
-import type { NodeStatus } from '@trunkline/store';
 import { bytes, count, milliseconds, words } from '../format.ts';
 import { Badge, Card, Table, type Tone } from '../parts.tsx';
 import { useResource } from '../use-api.ts';

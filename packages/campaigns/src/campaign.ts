@@ -1,0 +1,135 @@
+import type { CallStatus } from '@trunkline/cluster';
+import type { EndReason } from '@trunkline/core';
+import { z } from 'zod';
+
+/** Of a campaign's plan, rows and jobs. A node leaves alone what a later release stored. */
+export const CAMPAIGN_VERSION = 1;
+export const MAX_CAMPAIGN_ROWS = 1_000_000;
+export const MAX_BATCH_ROWS = 1000;
+/** Parameters travel in URLs, which gateways keep short. */
+export const MAX_PARAMETER_BYTES = 1500;
+export const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as const;
+
+const time = z.string().regex(/^(?:(?:[01]\d|2[0-3]):[0-5]\d|24:00)$/, 'expected a time such as 09:00');
+
+export const phoneNumber = z.string().regex(/^\+[1-9]\d{6,14}$/, 'expected a whole number, such as +14155550100');
+
+export const callParameters = z
+  .record(z.string(), z.string())
+  .refine(
+    (parameters) => Buffer.byteLength(JSON.stringify(parameters)) <= MAX_PARAMETER_BYTES,
+    `a call's parameters may total ${MAX_PARAMETER_BYTES} bytes`,
+  );
+
+/** Who makes a call, and how. Each has a default in the config. */
+export const dialSettings = z.strictObject({
+  agent: z.string().optional(),
+  gateway: z.string().optional(),
+  from: z
+    .string()
+    .regex(/^\+?\d{1,15}$/, 'expected a number such as +14155550100')
+    .optional(),
+});
+
+const callingHours = z
+  .strictObject({
+    from: time,
+    to: time,
+    days: z
+      .array(z.enum(WEEKDAYS))
+      .min(1)
+      .default([...WEEKDAYS]),
+  })
+  .refine(({ from, to }) => from < to, 'the hours must end after they start, on the same day');
+
+export const campaignPlan = z.strictObject({
+  ...dialSettings.shape,
+  name: z.string().regex(/^\w[\w-]{0,63}$/, 'a name has up to 64 letters, digits, _ and -'),
+  /** There is no default, so that nobody is woken by one. */
+  hours: z.union([callingHours, z.literal('any')], 'expected {from, to, days} or "any"'),
+  callsPerMinute: z.number().positive().max(6000).default(60),
+  concurrency: z.int().min(1).max(2000).default(10),
+  retries: z.int().min(0).max(10).default(0),
+  retryAfterMs: z.int().min(1000).default(3_600_000),
+  /** The names of the rows' parameters, in the order of the results. */
+  columns: z.array(z.string()).max(100).default([]),
+});
+
+export const campaignRow = z.strictObject({
+  /** Where it was in the user's file. */
+  line: z.int().positive().optional(),
+  to: phoneNumber,
+  timeZone: z.string().max(64).optional(),
+  parameters: callParameters.default({}),
+});
+
+export type DialSettings = z.output<typeof dialSettings>;
+export type CampaignPlan = z.output<typeof campaignPlan>;
+export type CampaignRow = z.output<typeof campaignRow>;
+export type CampaignState = 'loading' | 'running' | 'paused' | 'cancelled' | 'finished';
+
+/** With `unknown`, the phone may have rung. */
+export type CallOutcome = 'answered' | 'voicemail' | 'busy' | 'no_answer' | 'failed' | 'unknown';
+export type RowOutcome = CallOutcome | 'do_not_call' | 'not_allowed' | 'duplicate';
+
+const OUTCOMES: Partial<Record<EndReason, CallOutcome>> = {
+  voicemail: 'voicemail',
+  busy: 'busy',
+  no_answer: 'no_answer',
+  dial_failed: 'failed',
+  dial_unconfirmed: 'unknown',
+};
+
+export function outcomeOf(reason: EndReason): CallOutcome {
+  return OUTCOMES[reason] ?? 'answered';
+}
+
+/** A row's latest attempt. */
+export interface Attempt {
+  readonly attempts: number;
+  readonly callId: string;
+  readonly dialledAt: number;
+  readonly endReason?: EndReason | undefined;
+}
+
+export interface RowResult extends CampaignRow, Partial<Attempt> {
+  readonly outcome: RowOutcome | 'waiting' | 'calling' | 'cancelled';
+}
+
+export interface CampaignProgress extends CampaignPlan {
+  readonly state: CampaignState;
+  /** Why it paused itself. */
+  readonly problem?: string | undefined;
+  readonly rows: number;
+  /** Rows by outcome. They add up to `rows`. */
+  readonly counts: Partial<Record<RowResult['outcome'], number>>;
+}
+
+export interface DialOrder extends DialSettings {
+  readonly id: string;
+  readonly to: string;
+  readonly parameters: Record<string, string>;
+}
+
+/** How a campaign reaches its node. */
+export interface Phone {
+  readonly hasRoom: boolean;
+  /** A call of which nothing is known this long after it was dialled never will be. */
+  readonly reportWithinMs: number;
+  allows(to: string): boolean;
+  /** Resolves once the call has a seat. An `OutboundError` means that nothing was dialled. */
+  dial(order: DialOrder): Promise<unknown>;
+  /** Undefined while the cluster cannot be asked. */
+  status(callId: string): Promise<CallStatus | undefined>;
+}
+
+/** A request that was refused. The message says why, for the user. */
+export class OutboundError extends Error {
+  override readonly name = 'OutboundError';
+  readonly kind: 'invalid' | 'forbidden' | 'missing' | 'conflict' | 'unavailable';
+
+  constructor(kind: OutboundError['kind'], message: string) {
+    super(message);
+    this.kind = kind;
+  }
+}

@@ -1,0 +1,179 @@
+import type { RedisConfig } from '@trunkline/cluster';
+import { connect, type RedisClient } from '@trunkline/cluster/redis/connect';
+import { keys } from '@trunkline/cluster/redis/keys';
+import { RedisLink } from '@trunkline/cluster/redis/link';
+import type { Log } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
+import { Queue, Worker } from 'bullmq';
+import { IANAZone } from 'luxon';
+import {
+  CAMPAIGN_VERSION,
+  type CampaignPlan,
+  type CampaignProgress,
+  type CampaignRow,
+  type CampaignState,
+  MAX_BATCH_ROWS,
+  MAX_CAMPAIGN_ROWS,
+  OutboundError,
+  type Phone,
+  type RowResult,
+} from './campaign.ts';
+import { ask, DO_NOT_CALL, Ledger } from './ledger.ts';
+import { ROUND_MS, runRound } from './round.ts';
+
+const QUEUE = 'campaigns';
+const NAMES = keys.campaigns('names');
+const DEADLINE_MS = 5000;
+const CONCURRENT_ROUNDS = 64;
+
+interface Round {
+  readonly version: number;
+  readonly name: string;
+}
+
+const MOVES = {
+  start: { from: ['loading'], to: 'running' },
+  resume: { from: ['paused'], to: 'running' },
+  pause: { from: ['running'], to: 'paused' },
+  cancel: { from: ['loading', 'running', 'paused'], to: 'cancelled' },
+} as const satisfies Record<string, { from: CampaignState[]; to: CampaignState }>;
+
+/** The cluster's campaigns. Each is a repeating job, whose rounds run on whichever node is free. */
+export class Campaigns {
+  readonly #link: RedisLink;
+  readonly #phone: Phone;
+  readonly #log: Log;
+  readonly #queue: Queue<Round>;
+  readonly #worker: Worker<Round>;
+  readonly #connection: RedisClient;
+
+  private constructor(config: RedisConfig, link: RedisLink, phone: Phone, log: Log) {
+    this.#link = link;
+    this.#phone = phone;
+    this.#log = log;
+    this.#connection = connect(config, { maxRetriesPerRequest: null });
+    const options = { prefix: keys.queue, skipVersionCheck: true, connection: this.#connection };
+    this.#queue = new Queue(QUEUE, { ...options, streams: { events: { maxLen: 100 } } });
+    this.#worker = new Worker<Round>(QUEUE, ({ data }) => this.#run(data), {
+      ...options,
+      concurrency: CONCURRENT_ROUNDS,
+      runRetryDelay: 1000,
+    });
+    // The link reports an outage once; these would at every attempt to reconnect.
+    const ignore = () => {};
+    this.#connection.on('error', ignore);
+    this.#queue.on('error', ignore);
+    this.#worker.on('error', ignore);
+  }
+
+  static async open(config: RedisConfig, phone: Phone, log: Log): Promise<Campaigns> {
+    return new Campaigns(config, await RedisLink.open(config, log, DEADLINE_MS), phone, log);
+  }
+
+  /** Nothing is dialled until it has its rows and is started. */
+  async create(plan: CampaignPlan): Promise<void> {
+    await ask(this.#link, (redis) => redis.sadd(NAMES, plan.name));
+    if (await this.#ledger(plan.name).create(plan)) return;
+    throw new OutboundError(
+      'conflict',
+      `Campaign "${plan.name}" exists. To call its numbers again, choose another name.`,
+    );
+  }
+
+  async append(name: string, offset: number, rows: readonly CampaignRow[]): Promise<void> {
+    const ledger = this.#ledger(name);
+    const { plan } = await ledger.head();
+    if (offset + rows.length > MAX_CAMPAIGN_ROWS)
+      throw new OutboundError('invalid', `A campaign may have ${MAX_CAMPAIGN_ROWS} rows.`);
+    for (const zone of new Set(rows.map(({ timeZone }) => timeZone))) {
+      if (zone === undefined ? plan.hours === 'any' : IANAZone.create(zone).isValid) continue;
+      throw new OutboundError('invalid', 'With calling hours, each row needs a timeZone such as America/New_York.');
+    }
+    if (await ledger.append(offset, rows, (to) => this.#phone.allows(to))) return;
+    throw new OutboundError('conflict', `Campaign "${name}" has started, or does not hold ${offset} rows.`);
+  }
+
+  async command(name: string, command: keyof typeof MOVES): Promise<CampaignProgress> {
+    const ledger = this.#ledger(name);
+    const { from, to } = MOVES[command];
+    await ledger.head();
+    // First, so that no crash leaves a running campaign without its job.
+    if (to === 'running') await this.#schedule(name);
+    const state = await ledger.move(from, to);
+    if (state !== to) throw new OutboundError('conflict', `Campaign "${name}" is ${state}.`);
+    return ledger.progress();
+  }
+
+  progress(name: string): Promise<CampaignProgress> {
+    return this.#ledger(name).progress();
+  }
+
+  async list(): Promise<CampaignProgress[]> {
+    const names = await ask(this.#link, (redis) => redis.smembers(NAMES));
+    const all = await Promise.allSettled(names.sort().map((name) => this.progress(name)));
+    return all.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  }
+
+  async *results(name: string): AsyncGenerator<RowResult[]> {
+    for (let offset = 0; ; offset += MAX_BATCH_ROWS) {
+      const page = await this.#ledger(name).results(offset, MAX_BATCH_ROWS);
+      if (page.length === 0) return;
+      yield page;
+    }
+  }
+
+  async delete(name: string): Promise<void> {
+    const { state, counts } = await this.progress(name);
+    if (state === 'running' || state === 'paused' || counts.calling)
+      throw new OutboundError('conflict', `Cancel campaign "${name}" first, and let its calls end.`);
+    await this.#ledger(name).delete();
+    await ask(this.#link, (redis) => redis.srem(NAMES, name));
+  }
+
+  /** Resolves to how many numbers that changed. */
+  setDoNotCall(numbers: readonly string[], listed: boolean): Promise<number> {
+    return ask(this.#link, (redis) =>
+      listed ? redis.sadd(DO_NOT_CALL, ...numbers) : redis.srem(DO_NOT_CALL, ...numbers),
+    );
+  }
+
+  async isDoNotCall(number: string): Promise<boolean> {
+    return (await ask(this.#link, (redis) => redis.sismember(DO_NOT_CALL, number))) === 1;
+  }
+
+  /** Leaves the rounds to other nodes. */
+  stopRounds(): Promise<void> {
+    return this.#worker.close(!this.#link.healthy);
+  }
+
+  async close(): Promise<void> {
+    await this.stopRounds();
+    this.#connection.disconnect();
+    this.#link.close();
+  }
+
+  #ledger(name: string): Ledger {
+    return new Ledger(this.#link, name);
+  }
+
+  #schedule(name: string): Promise<unknown> {
+    const job = {
+      name: 'round',
+      data: { version: CAMPAIGN_VERSION, name },
+      opts: { removeOnComplete: true, removeOnFail: true },
+    };
+    return ask(this.#link, () => this.#queue.upsertJobScheduler(name, { every: ROUND_MS }, job));
+  }
+
+  async #run({ version, name }: Round): Promise<void> {
+    if (version !== CAMPAIGN_VERSION) return;
+    try {
+      if (!(await runRound(this.#ledger(name), this.#phone))) return;
+    } catch (error) {
+      if (!(error instanceof OutboundError))
+        this.#log.error({ campaign: name, reason: messageOf(error) }, 'A round failed');
+      if (!(error instanceof OutboundError && error.kind === 'missing')) return;
+    }
+    await this.#queue.removeJobScheduler(name);
+  }
+}

@@ -1,0 +1,70 @@
+import type { RedisConfig } from '@trunkline/cluster';
+import { connect } from '@trunkline/cluster/redis/connect';
+import { keys } from '@trunkline/cluster/redis/keys';
+import type { RedisLink } from '@trunkline/cluster/redis/link';
+import { type Job as BullJob, Queue, WaitingError, Worker } from 'bullmq';
+import { CONCURRENT_JOBS, type Job, type JobQueue, type Ticket, type TicketHandler, ticketName } from './job.ts';
+
+const NAME = 'after-call';
+/** A dead node's job goes to another node after one to two of these. */
+const LOCK_MS = 15_000;
+
+/** The queue that a cluster shares: each attempt runs on one node, whichever is free. */
+export class BullQueue implements JobQueue {
+  readonly #link: RedisLink;
+  readonly #queue: Queue<Ticket>;
+  readonly #worker: Worker<Ticket>;
+
+  constructor(config: RedisConfig, link: RedisLink, handle: TicketHandler) {
+    // The version check runs once, and would leave the queue broken for good if Redis left during it.
+    const options = { prefix: keys.queue, skipVersionCheck: true };
+    this.#link = link;
+    this.#queue = new Queue(NAME, {
+      ...options,
+      connection: link.redis,
+      streams: { events: { maxLen: 100 } },
+      // The archive keeps the outcome, and each retry is a ticket of its own.
+      defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+    });
+    const connection = connect(config, { maxRetriesPerRequest: null });
+    const run = async (job: BullJob<Ticket>, token?: string) => {
+      if (await handle(job.data)) return;
+      await job.moveToWait(token);
+      throw new WaitingError();
+    };
+    this.#worker = new Worker<Ticket>(NAME, run, {
+      ...options,
+      connection,
+      concurrency: CONCURRENT_JOBS,
+      lockDuration: LOCK_MS,
+      stalledInterval: LOCK_MS,
+      runRetryDelay: 1_000,
+    });
+    // The link reports an outage once; these would at every attempt to reconnect.
+    const ignore = () => {};
+    connection.on('error', ignore);
+    this.#queue.on('error', ignore);
+    this.#worker.on('error', ignore);
+  }
+
+  async add(jobs: readonly Job[]): Promise<boolean> {
+    const tickets = jobs.map(({ id, step, webhook, at }) => ({
+      name: webhook ? 'webhook' : 'summary',
+      data: { id, step },
+      opts: { jobId: ticketName({ id, step }), delay: Math.max(0, at - Date.now()) },
+    }));
+    return (await this.#link.attempt(() => this.#queue.addBulk(tickets))) !== undefined;
+  }
+
+  async remove(jobs: readonly Job[]): Promise<void> {
+    await this.#link.attempt(() => Promise.all(jobs.map((job) => this.#queue.remove(ticketName(job)))));
+  }
+
+  setPaused(paused: boolean): void {
+    if (paused !== this.#worker.isPaused()) void (paused ? this.#worker.pause(true) : this.#worker.resume());
+  }
+
+  close(): Promise<void> {
+    return this.#worker.close(!this.#link.healthy);
+  }
+}

@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '@trunkline/core/errors';
+import {
+  HEALTH_REPORT_MS,
+  type JobsMessage,
+  RecordQueryError,
+  type RecordReply,
+  type RecordRequest,
+  type RecordService,
+} from '../service.ts';
+import { type JobsOptions, Keeper } from './keeper.ts';
+
+export { summariser } from './summariser.ts';
+
+const JOBS_WAIT_MS = 5_000;
+const STOP_DEADLINE_MS = 8_000;
+
+/**
+ * Does the work of the jobs process, and answers its parent. Resolves soon after `stop`, or when the database file has
+ * been replaced. The process must then exit.
+ */
+export async function runJobs(options: JobsOptions, stop: Promise<unknown>): Promise<void> {
+  const keeper = new Keeper(options);
+  await keeper.start();
+  process.on('message', (message: RecordRequest) => {
+    if (message.type === 'records_request') void answer(keeper, message).then(tellParent);
+  });
+  tellParent({ type: 'records_ready' });
+  const replaced = new Promise<void>((resolve) => {
+    const report = () => {
+      tellParent({ type: 'records_health', problem: keeper.problem });
+      if (keeper.databaseReplaced) resolve();
+    };
+    report();
+    setInterval(report, HEALTH_REPORT_MS);
+  });
+
+  await Promise.race([stop, replaced]);
+  if (keeper.databaseReplaced) {
+    options.log.warn({}, 'records.db was moved or changed, so a new jobs process will open it');
+    return;
+  }
+  try {
+    await Promise.race([keeper.stop(JOBS_WAIT_MS), sleep(STOP_DEADLINE_MS)]);
+    keeper.close();
+  } catch (error) {
+    options.log.error({ error: messageOf(error) }, 'The records database could not be closed');
+  }
+}
+
+async function answer(service: RecordService, { id, method, argument }: RecordRequest): Promise<RecordReply> {
+  try {
+    return { type: 'records_reply', id, result: await service[method](argument as never) };
+  } catch (error) {
+    const failure = { message: messageOf(error), badQuery: error instanceof RecordQueryError };
+    return { type: 'records_reply', id, error: failure };
+  }
+}
+
+function tellParent(message: JobsMessage): void {
+  // A failure means that the parent has died.
+  process.send?.(message, undefined, undefined, () => {});
+}

@@ -1,0 +1,121 @@
+import type { OwnedCall } from '@trunkline/cluster';
+import {
+  applyRevisions,
+  type CallEvent,
+  type CallInfo,
+  type Ending,
+  type EndReason,
+  type Json,
+  type TurnTimings,
+  type Usage,
+} from '@trunkline/core';
+
+export const RECORD_VERSION = 1;
+
+export interface TranscriptLine {
+  readonly speaker: 'caller' | 'agent';
+  readonly text: string;
+  readonly atMs: number;
+  readonly interrupted?: true;
+}
+
+export interface TurnTiming extends TurnTimings {
+  readonly atMs: number;
+  readonly route: string;
+}
+
+export interface ToolUse {
+  readonly name: string;
+  readonly arguments: Json;
+  readonly atMs: number;
+  /** `unknown` if the call ended, or its worker died, while the tool ran. */
+  readonly outcome: 'ok' | 'error' | 'unknown';
+  readonly result?: Json;
+  readonly durationMs?: number;
+}
+
+export interface Cost {
+  readonly total: number;
+  readonly items: readonly { readonly provider: string; readonly unit: string; readonly cost: number }[];
+  /** What was used but has no price, and so is missing from the total. */
+  readonly unpriced: readonly { readonly provider: string; readonly unit: string }[];
+}
+
+export interface CallRecord extends CallInfo {
+  readonly version: typeof RECORD_VERSION;
+  /** Of two records of one call, the one with the higher epoch stands. */
+  readonly epoch: number;
+  readonly node: string;
+  readonly endedAt: number;
+  readonly durationMs: number;
+  readonly endReason: EndReason;
+  readonly transferTo?: string | undefined;
+  /** The same on both calls of a warm transfer. */
+  readonly meeting?: string | undefined;
+  readonly transcript: readonly TranscriptLine[];
+  readonly timings: readonly TurnTiming[];
+  readonly tools: readonly ToolUse[];
+  readonly usage: readonly Usage[];
+  readonly events: readonly CallEvent[];
+  readonly cost?: Cost | undefined;
+  readonly summary?: string | undefined;
+}
+
+export function buildRecord(
+  { info, epoch, events: reported }: OwnedCall,
+  ending: Ending,
+  { node, endedAt }: { node: string; endedAt: number },
+): CallRecord {
+  const events = applyRevisions(reported);
+  // Named one by one, so that nothing else on the caller's object gets into a record.
+  const { id, gateway, agent, from, to, parameters, startedAt, direction } = info;
+  return {
+    version: RECORD_VERSION,
+    ...{ id, gateway, agent, from, to, parameters, startedAt, endedAt, direction },
+    durationMs: Math.max(0, endedAt - startedAt),
+    endReason: ending.reason,
+    transferTo: ending.transferTo,
+    meeting: ending.meeting,
+    node,
+    epoch,
+    transcript: events.flatMap(transcriptLine),
+    timings: events.flatMap((event) =>
+      event.type === 'turn' ? { atMs: event.atMs, route: event.route, ...event.timings } : [],
+    ),
+    tools: toolUses(events),
+    usage: totalUsage(events),
+    events,
+  };
+}
+
+function transcriptLine(event: CallEvent): TranscriptLine | [] {
+  if (event.type === 'caller_said') return { speaker: 'caller', text: event.text, atMs: event.atMs };
+  if (event.type !== 'agent_said' || event.text === '') return [];
+  return { speaker: 'agent', text: event.text, atMs: event.atMs, ...(event.interrupted && { interrupted: true }) };
+}
+
+function toolUses(events: readonly CallEvent[]): ToolUse[] {
+  const uses: ToolUse[] = [];
+  // A model may use an id again, so each result belongs to the latest start with its id.
+  const latest = new Map<string, number>();
+  for (const event of events) {
+    if (event.type === 'tool_started') {
+      latest.set(event.id, uses.length);
+      uses.push({ name: event.name, arguments: event.arguments, atMs: event.atMs, outcome: 'unknown' });
+    } else if (event.type === 'tool_finished') {
+      const index = latest.get(event.id) ?? uses.length;
+      const start = uses[index] ?? { name: event.name, arguments: null, atMs: event.atMs };
+      uses[index] = { ...start, outcome: event.outcome, result: event.result, durationMs: event.atMs - start.atMs };
+    }
+  }
+  return uses;
+}
+
+function totalUsage(events: readonly CallEvent[]): Usage[] {
+  const totals = new Map<string, Usage>();
+  for (const usage of events.flatMap((event) => (event.type === 'usage' ? event.usage : []))) {
+    const key = `${usage.stage} ${usage.unit} ${usage.provider}`;
+    totals.set(key, { ...usage, amount: usage.amount + (totals.get(key)?.amount ?? 0) });
+  }
+  return [...totals.values()];
+}

@@ -1,0 +1,71 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { jest } from '@jest/globals';
+import { until } from '../../../test/support/until.ts';
+import { quietLog } from '../../cluster/test/nodes.ts';
+import { OutboxWriter } from '../src/outbox-writer.ts';
+import { recordOf } from './jobs-node.ts';
+
+let dataDir: string;
+beforeEach(() => {
+  dataDir = mkdtempSync(join(tmpdir(), 'trunkline-outbox-'));
+});
+afterEach(() => {
+  jest.useRealTimers();
+  rmSync(dataDir, { recursive: true });
+});
+
+/** A writer whose outbox cannot be made until `mend` is called, since a file has its name. */
+function blockedWriter(options = {}) {
+  const writer = new OutboxWriter({ dataDir, log: quietLog, ...options });
+  writeFileSync(writer.outbox.folder, '');
+  return { writer, mend: () => rmSync(writer.outbox.folder) };
+}
+
+test('past its bound the writer asks for no new calls, and still keeps every record', async () => {
+  const errors = [];
+  const log = { ...quietLog, error: (_, message) => errors.push(message) };
+  const { writer, mend } = blockedWriter({ maxWaitingBytes: 5_000, log });
+  const fullAfter = [];
+  for (let i = 0; i < 4; i++) {
+    await writer.put(recordOf('x'.repeat(1_000)));
+    await writer.retry();
+    fullAfter.push(writer.full);
+  }
+  expect(fullAfter).toEqual([false, false, true, true]);
+  expect(errors).toEqual([expect.stringMatching(/EEXIST/), expect.stringMatching(/new calls are refused/)]);
+  mend();
+  await writer.flush();
+  expect([await writer.outbox.count(), writer.full, writer.problem]).toEqual([4, false, undefined]);
+});
+
+test('a flush ends once Redis has the records, and does not trust what it was sent earlier', async () => {
+  const offered = [];
+  const answers = [true, false, true];
+  const { writer } = blockedWriter({
+    async publish(records) {
+      offered.push(...records);
+      return answers.shift();
+    },
+  });
+  const record = recordOf('hello');
+  await writer.put(record);
+  await until(() => writer.onlyInMemory.length === 0);
+  await writer.flush();
+  expect(offered.map(({ id }) => id)).toEqual([record.id, record.id, record.id]);
+});
+
+test('a write that hangs does not hold its call, and is made again', async () => {
+  jest.useFakeTimers();
+  const writer = new OutboxWriter({ dataDir, log: quietLog });
+  jest.spyOn(writer.outbox, 'put').mockReturnValueOnce(new Promise(() => {}));
+  const put = writer.put(recordOf('hello'));
+  await jest.advanceTimersByTimeAsync(2_000);
+  await put;
+  await jest.advanceTimersByTimeAsync(8_000);
+  expect([writer.waiting, writer.problem.detail]).toEqual([1, expect.stringMatching(/has not answered/)]);
+  jest.useRealTimers();
+  await writer.flush();
+  expect(await writer.outbox.count()).toBe(1);
+});
