@@ -2,7 +2,7 @@
 import { decode, encode, TELEPHONE } from '@trunkline/audio';
 import { defaultModelsDir } from '@trunkline/inference/models';
 import { SileroVad } from '@trunkline/inference/vad';
-import { VoiceActivity } from '../packages/conversation/src/hearing/voice-activity.ts';
+import { VoiceActivity } from '../packages/conversation/src/input/voice-activity.ts';
 import { atLevel, roomNoise } from '../packages/simulator/src/caller/noise.ts';
 import { recording, spokenPrompts } from '../test/support/recordings.ts';
 

@@ -2,7 +2,7 @@
 // Run: npx tsx benchmarks/sip.ts [--help]
 
 import { describeLoad, type Progress, percentiles, runLoad } from '@trunkline/simulator';
-import { CODEC_NAMES, type CodecName, FRAME_MS } from '@trunkline/sip';
+import { CODEC_NAMES, type CodecName, PACKET_MS } from '@trunkline/sip';
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../apps/cli/src/calling/options.ts';
 import { startCapture } from '../test/support/sip/programs.ts';
@@ -23,7 +23,7 @@ function deviationsMs(packets: readonly string[][]): number[] {
   return packets.flatMap(([port, time]) => {
     const [before, at] = [lastAt.get(port), Number(time) * 1000];
     lastAt.set(port, at);
-    return before === undefined ? [] : Math.abs(at - before - FRAME_MS);
+    return before === undefined ? [] : Math.abs(at - before - PACKET_MS);
   });
 }
 

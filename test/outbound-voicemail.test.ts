@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { convertAudio, decode, dtmfTones, encode, pcm16, silence, TELEPHONE } from '@trunkline/audio';
-import { Utterance } from '@trunkline/simulator';
+import { CallerAudio } from '@trunkline/simulator';
 import { BeepDetector } from '../packages/conversation/src/outbound/beep-detector.ts';
 import { startDialling } from './support/outbound.ts';
 import { recording, SOUNDS } from './support/recordings.ts';
@@ -43,7 +43,7 @@ test(
     let count = 0;
     async function answerWith(audio) {
       // Before any call is placed, since making it would stall those in progress.
-      const utterance = new Utterance(audio);
+      const utterance = new CallerAudio(audio);
       const to = `+1415555010${count++}`;
       const { id } = await post('/v1/calls', { to, parameters: { name: 'Ada' } });
       const callee = await pickedUp(to);

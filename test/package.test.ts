@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { Utterance } from '@trunkline/simulator';
+import { CallerAudio } from '@trunkline/simulator';
 import { makeFolder, ROOT, startCluster } from './support/cluster.ts';
 import { recording } from './support/recordings.ts';
 import { ask, configFor, dial, lastHistory, spoken, startProviders, withCleanUp } from './support/rig.ts';
@@ -104,7 +104,7 @@ test(
     expect(models).toEqual(['moonshine-tiny', 'piper-ljspeech', 'silero-vad', 'smart-turn']);
 
     const caller = await dial(own, cluster);
-    await caller.say(new Utterance(recording('conf-onlyperson')));
+    await caller.say(new CallerAudio(recording('conf-onlyperson')));
     expect((await caller.waitForReply({ timeoutMs: 60_000, quietMs: 500 })).durationMs).toBeGreaterThan(300);
     const said = async () => spoken(await cluster.get(`/v1/calls/${caller.callId}`), 'agent_said').join(' ');
     await until(async () => (await said()).includes('Others will join.'));

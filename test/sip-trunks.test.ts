@@ -1,5 +1,5 @@
 // The SIP gateway on real sockets, against a PBX that is told to behave as each kind of trunk does.
-import { gatewayDoors, gatewayMedia, gatewaysConfig } from '@trunkline/gateways';
+import { gatewayListeners, gatewayMedia, gatewaysConfig } from '@trunkline/gateways';
 import { header, RtpSocket, userOf } from '@trunkline/sip';
 import { withCleanUp } from './support/rig.ts';
 import { startPbx } from './support/sip/pbx.ts';
@@ -32,7 +32,7 @@ async function startDoor(own, sip, { seat = { kind: 'seat', call: { id: 'a' } },
     claim: async () => ({ connect, abandon() {} }),
   };
   const config = gatewaysConfig.parse({ sip: { port: 0, ...sip } });
-  const plan = gatewayDoors(config, { host: '127.0.0.1', callerId }).get('sip');
+  const plan = gatewayListeners(config, { host: '127.0.0.1', callerId }).get('sip');
   const door = own(await plan.open(desk));
   door.configure(plan.settings);
   return { door, links, told, uri: door.address.replace(':', `:${OURS}@`) };
@@ -182,6 +182,6 @@ scenario('a callee behind NAT is heard from the address that it answered from', 
   const socket = new RtpSocket(links[0].socket, (datagram) => stream.receive(datagram));
   const media = gatewayMedia(gatewaysConfig.parse({ sip: {} })).get('sip');
   const stream = media.connect({ aim: (peer) => socket.aim(peer) }, { started() {}, audio: () => frames++ }, null);
-  stream.agree(links[0].terms);
+  stream.setMediaParams(links[0].terms);
   await until(() => frames > 0);
 });

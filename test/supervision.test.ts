@@ -4,7 +4,7 @@ import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { REUNION_PATH } from '@trunkline/protocol';
+import { REATTACH_PATH } from '@trunkline/protocol';
 import { recordsConfig } from '@trunkline/records';
 import { WebSocket } from 'ws';
 import { CLI, makeFolder, ROOT, runCli } from './support/cluster.ts';
@@ -30,7 +30,7 @@ test(
     const { cluster } = await startRig(own);
     const headers = { authorization: `Bearer ${cluster.adminToken}` };
     for (const text of ['not JSON', 'null', '[]', '[{"type":"reunion","id":"worker"}]']) {
-      const link = new WebSocket(cluster.adminUrl + REUNION_PATH, { headers });
+      const link = new WebSocket(cluster.adminUrl + REATTACH_PATH, { headers });
       await once(link, 'open');
       link.send(text);
       await once(link, 'close');

@@ -1,4 +1,4 @@
-import { type LoadOptions, runLoad, twilioDialer, Utterance } from '@trunkline/simulator';
+import { CallerAudio, type LoadOptions, runLoad, twilioDialer } from '@trunkline/simulator';
 import { startCluster } from '../../test/support/cluster.ts';
 import { rounded, speak, withEngine } from './engine.ts';
 import { INSTRUCTIONS, QUESTIONS } from './small-talk.ts';
@@ -51,7 +51,7 @@ async function withCallers(
   use: (place: (calls: number) => ReturnType<typeof placeCalls>) => Promise<object[]>,
 ): Promise<object[]> {
   const questions = await withEngine((client) => Promise.all(QUESTIONS.map((text) => speak(client, text))));
-  const speech = questions.map((audio) => new Utterance(audio));
+  const speech = questions.map((audio) => new CallerAudio(audio));
   const config = { agents: { default: { instructions: INSTRUCTIONS } }, inference: { maxCalls: 100 } };
   const cluster = await startCluster(config, { code });
   try {

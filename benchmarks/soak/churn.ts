@@ -1,5 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Caller, type Dialer, percentiles, type Script, STANDARD_TURN_MS, Talker, Tally } from '@trunkline/simulator';
+import {
+  Caller,
+  type CallerScript,
+  type Dialer,
+  percentiles,
+  STANDARD_TURN_MS,
+  Talker,
+  Tally,
+} from '@trunkline/simulator';
 
 const REDIAL_MS = 1000;
 
@@ -14,7 +22,7 @@ export class Churn {
 
   constructor(
     readonly dialer: Dialer,
-    readonly script: Script,
+    readonly script: CallerScript,
     readonly longestCallMs: number,
   ) {}
 

@@ -1,5 +1,6 @@
 import { byteLengthOf, TELEPHONE } from '@trunkline/audio';
 import {
+  CallerAudio,
   type Capacity,
   type Dialer,
   describeLevel,
@@ -11,7 +12,6 @@ import {
   STANDARD_SPEECH_MS,
   STANDARD_TURN_MS,
   standardScript,
-  Utterance,
 } from '@trunkline/simulator';
 import { clearProgress, showProgress } from '../../apps/cli/src/calling/progress-line.ts';
 import { hasRecordings, recording } from '../../test/support/recordings.ts';
@@ -28,10 +28,10 @@ export const INSTRUCTIONS = 'You take table bookings.';
 export const LEVEL_MS = 2 * STANDARD_TURN_MS;
 
 /** A whole sentence in a woman's voice, which happens to last 2.6 s once the silence around it is cut. */
-export function standardSpeech(): Utterance {
+export function standardSpeech(): CallerAudio {
   if (!hasRecordings) throw new Error("The callers' voice is missing. Install Debian's asterisk-core-sounds-en-wav.");
   const from = byteLengthOf(TELEPHONE, 280);
-  return new Utterance(recording('dir-nomore').subarray(from, from + byteLengthOf(TELEPHONE, STANDARD_SPEECH_MS)));
+  return new CallerAudio(recording('dir-nomore').subarray(from, from + byteLengthOf(TELEPHONE, STANDARD_SPEECH_MS)));
 }
 
 /** Call it while the contender is idle. */

@@ -1,9 +1,9 @@
-import type { SwitchboardListener } from '@trunkline/providers';
+import type { ProviderRegistryListener } from '@trunkline/providers';
 import type { Logger } from 'pino';
 import { Counter, Gauge, type Registry } from 'prom-client';
 
 /** Turns what a worker learns about its providers into metrics and log lines. */
-export function reportProviderHealth(registry: Registry, log: Logger): SwitchboardListener {
+export function reportProviderHealth(registry: Registry, log: Logger): ProviderRegistryListener {
   const failovers = new Counter({
     name: 'trunkline_failovers_total',
     help: 'Times that a provider took over from one that failed.',

@@ -1,4 +1,4 @@
-import type { CallStatus } from '@trunkline/cluster';
+import type { CallLookup } from '@trunkline/cluster';
 import type { EndReason } from '@trunkline/core';
 import { z } from 'zod';
 
@@ -85,14 +85,14 @@ export function outcomeOf(reason: EndReason): CallOutcome {
 }
 
 /** A row's latest attempt. */
-export interface Attempt {
+export interface DialAttempt {
   readonly attempts: number;
   readonly callId: string;
   readonly dialledAt: number;
   readonly endReason?: EndReason | undefined;
 }
 
-export interface RowResult extends CampaignRow, Partial<Attempt> {
+export interface RowResult extends CampaignRow, Partial<DialAttempt> {
   readonly outcome: RowOutcome | 'waiting' | 'calling' | 'cancelled';
 }
 
@@ -112,7 +112,7 @@ export interface DialOrder extends DialSettings {
 }
 
 /** How a campaign reaches its node. */
-export interface Phone {
+export interface CampaignDialler {
   readonly hasRoom: boolean;
   /** A call of which nothing is known this long after it was dialled never will be. */
   readonly reportWithinMs: number;
@@ -120,7 +120,7 @@ export interface Phone {
   /** Resolves once the call has a seat. An `OutboundError` means that nothing was dialled. */
   dial(order: DialOrder): Promise<unknown>;
   /** Undefined while the cluster cannot be asked. */
-  status(callId: string): Promise<CallStatus | undefined>;
+  status(callId: string): Promise<CallLookup | undefined>;
 }
 
 /** A request that was refused. The message says why, for the user. */

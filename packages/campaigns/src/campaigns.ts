@@ -8,6 +8,7 @@ import { Queue, Worker } from 'bullmq';
 import { IANAZone } from 'luxon';
 import {
   CAMPAIGN_VERSION,
+  type CampaignDialler,
   type CampaignPlan,
   type CampaignProgress,
   type CampaignRow,
@@ -15,7 +16,6 @@ import {
   MAX_BATCH_ROWS,
   MAX_CAMPAIGN_ROWS,
   OutboundError,
-  type Phone,
   type RowResult,
 } from './campaign.ts';
 import { ask, DO_NOT_CALL, Ledger } from './ledger.ts';
@@ -41,13 +41,13 @@ const MOVES = {
 /** The cluster's campaigns. Each is a repeating job, whose rounds run on whichever node is free. */
 export class Campaigns {
   readonly #link: RedisLink;
-  readonly #phone: Phone;
+  readonly #phone: CampaignDialler;
   readonly #log: Log;
   readonly #queue: Queue<Round>;
   readonly #worker: Worker<Round>;
   readonly #connection: RedisClient;
 
-  private constructor(config: RedisConfig, link: RedisLink, phone: Phone, log: Log) {
+  private constructor(config: RedisConfig, link: RedisLink, phone: CampaignDialler, log: Log) {
     this.#link = link;
     this.#phone = phone;
     this.#log = log;
@@ -66,7 +66,7 @@ export class Campaigns {
     this.#worker.on('error', ignore);
   }
 
-  static async open(config: RedisConfig, phone: Phone, log: Log): Promise<Campaigns> {
+  static async open(config: RedisConfig, phone: CampaignDialler, log: Log): Promise<Campaigns> {
     return new Campaigns(config, await RedisLink.open(config, log, DEADLINE_MS), phone, log);
   }
 

@@ -1,18 +1,18 @@
 import type { RedisClient } from '@trunkline/cluster/redis/connect';
 import { keys } from '@trunkline/cluster/redis/keys';
-import type { RedisLink, Script } from '@trunkline/cluster/redis/link';
+import type { LuaScript, RedisLink } from '@trunkline/cluster/redis/link';
 import {
-  type Attempt,
   CAMPAIGN_VERSION,
   type CampaignPlan,
   type CampaignProgress,
   type CampaignRow,
   type CampaignState,
+  type DialAttempt,
   OutboundError,
   type RowOutcome,
   type RowResult,
 } from './campaign.ts';
-import { APPEND, CREATE, FINISH, MOVE, PARTS, PUT_BACK, SETTLE, TAKE } from './scripts.ts';
+import { APPEND, CREATE, FINISH, MOVE, PARTS, PUT_BACK, SETTLE_ATTEMPT, TAKE } from './scripts.ts';
 
 export const DO_NOT_CALL = keys.campaigns('do-not-call');
 /** The queue of rows in a campaign without calling hours. */
@@ -24,7 +24,7 @@ export interface Head {
   readonly problem: string | undefined;
 }
 
-export interface OpenCall extends Attempt {
+export interface OpenCall extends DialAttempt {
   readonly queue: string;
 }
 
@@ -98,7 +98,7 @@ export class Ledger {
 
   /** Resolves to how many calls in a row have failed. */
   settle({ queue, ...attempt }: OpenCall, outcome: RowOutcome, retryAfterMs = -1): Promise<number> {
-    return this.#run(SETTLE, [queue], [attempt.callId, JSON.stringify(attempt), outcome, retryAfterMs]);
+    return this.#run(SETTLE_ATTEMPT, [queue], [attempt.callId, JSON.stringify(attempt), outcome, retryAfterMs]);
   }
 
   /** True once there is nothing left to do. */
@@ -151,7 +151,7 @@ export class Ledger {
     return zones.map((zone) => this.#key(`due:${zone}`));
   }
 
-  #run<Result>(script: Script, queues: readonly string[], values: readonly (string | number)[]): Promise<Result> {
+  #run<Result>(script: LuaScript, queues: readonly string[], values: readonly (string | number)[]): Promise<Result> {
     const all = [...PARTS.map((part) => this.#key(part)), DO_NOT_CALL, ...queues];
     return ask(this.#link, () => this.#link.run<Result>(script, all, values));
   }

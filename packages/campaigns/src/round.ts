@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type CallOutcome, type CampaignPlan, OutboundError, outcomeOf, type Phone } from './campaign.ts';
+import { type CallOutcome, type CampaignDialler, type CampaignPlan, OutboundError, outcomeOf } from './campaign.ts';
 import { mayCall } from './hours.ts';
 import type { Ledger, OpenCall } from './ledger.ts';
 
@@ -10,7 +10,7 @@ const MAX_FAILURES = 20;
 /** Only where it is certain that nobody picked up. */
 const RETRIED: readonly CallOutcome[] = ['busy', 'no_answer', 'failed'];
 
-async function review(ledger: Ledger, plan: CampaignPlan, phone: Phone, call: OpenCall): Promise<void> {
+async function review(ledger: Ledger, plan: CampaignPlan, phone: CampaignDialler, call: OpenCall): Promise<void> {
   const status = await phone.status(call.callId);
   if (!status || status.state === 'live') return;
   if (status.state === 'unknown' && (status.lookUpFailed || Date.now() < call.dialledAt + phone.reportWithinMs)) return;
@@ -22,7 +22,7 @@ async function review(ledger: Ledger, plan: CampaignPlan, phone: Phone, call: Op
     await ledger.move(['running'], 'paused', `${MAX_FAILURES} calls in a row failed. Their records say why.`);
 }
 
-async function dial(ledger: Ledger, plan: CampaignPlan, phone: Phone, until: number): Promise<void> {
+async function dial(ledger: Ledger, plan: CampaignPlan, phone: CampaignDialler, until: number): Promise<void> {
   const { agent, gateway, from, hours } = plan;
   const zones = (await ledger.zones()).filter((zone) => mayCall(hours, zone, Date.now()));
   while (phone.hasRoom) {
@@ -48,7 +48,7 @@ async function dial(ledger: Ledger, plan: CampaignPlan, phone: Phone, until: num
  * One job's work: notes how calls ended, and dials those that are due. It keeps nothing in memory, so a round after
  * a crash is like any other, and two may overlap. Resolves true if the campaign needs no more.
  */
-export async function runRound(ledger: Ledger, phone: Phone): Promise<boolean> {
+export async function runRound(ledger: Ledger, phone: CampaignDialler): Promise<boolean> {
   const until = performance.now() + ROUND_MS;
   const { plan, state } = await ledger.head();
   await Promise.all((await ledger.openCalls()).map((call) => review(ledger, plan, phone, call)));

@@ -1,5 +1,5 @@
 // Every change to a campaign is one script, so that no crash or second node finds it half made.
-import { LUA_NOW, type Script } from '@trunkline/cluster/redis/link';
+import { LUA_NOW, type LuaScript } from '@trunkline/cluster/redis/link';
 
 /**
  * A campaign's keys, in the order that scripts get them. The do-not-call list follows, then the queues that the
@@ -7,7 +7,7 @@ import { LUA_NOW, type Script } from '@trunkline/cluster/redis/link';
  */
 export const PARTS = ['head', 'rows', 'numbers', 'zones', 'calling', 'attempts', 'outcomes', 'counts'] as const;
 
-function script(name: string, body: string): Script {
+function script(name: string, body: string): LuaScript {
   const lua = `
     local ${PARTS.join(', ')}, doNotCall = unpack(KEYS)
     local firstQueue = ${PARTS.length + 2}
@@ -108,7 +108,7 @@ export const PUT_BACK = script(
 );
 
 /** Also takes the attempt, its outcome and the wait for a retry (-1: none). Returns how many in a row have failed. */
-export const SETTLE = script(
+export const SETTLE_ATTEMPT = script(
   'Settle',
   `${LUA_NOW}${RELEASE}
    redis.call('HSET', attempts, call.row, ARGV[2])

@@ -33,13 +33,13 @@ export interface CallSoFar extends LiveCall {
   readonly events: readonly CallEvent[];
 }
 
-export type CallStatus =
+export type CallLookup =
   | { readonly state: 'live'; readonly call: LiveCall }
   | { readonly state: 'ended'; readonly ending: Ending }
   /** `lookUpFailed` if Redis is there, and may know the call, but this one command failed. */
   | { readonly state: 'unknown'; readonly lookUpFailed?: true };
 
-export type Claim =
+export type ClaimResult =
   /** `known` is false when the directory had never heard of the call, or cannot be asked. */
   | { readonly state: 'owned'; readonly call: OwnedCall; readonly known: boolean }
   | { readonly state: 'ended'; readonly ending: Ending };
@@ -74,9 +74,9 @@ export interface Directory {
    */
   takeSeats(callId: string, limits: readonly SeatLimit[], holdMs?: number): Promise<boolean>;
 
-  status(callId: string): Promise<CallStatus>;
+  status(callId: string): Promise<CallLookup>;
   /** Makes this node the call's one owner, and sends `evict` to the previous one. */
-  claim(info: CallInfo): Promise<Claim>;
+  claim(info: CallInfo): Promise<ClaimResult>;
   /** Takes up, at its present epoch, a call that outlived this node's last dispatcher, even if presumed lost. False if fenced. */
   reclaim(call: OwnedCall): Promise<boolean>;
   /** Stores the call's checkpoint, and those of its events that are new. False if fenced. */

@@ -6,7 +6,7 @@ export * from './contracts/tools.ts';
 export { endSavedCall, type SavedCall } from './hooks/saved-call.ts';
 export { languageOf } from './languages/index.ts';
 export { koreanDigits } from './languages/korean-dictation.ts';
-export { type PipelineOptions, startPipeline } from './pipeline.ts';
+export { type CallSessionOptions, startCallSession } from './pipeline.ts';
 export { unmaskSnapshot } from './privacy/redactor.ts';
 export { Sealer } from './privacy/sealer.ts';
 export { localLlmOf } from './routing/confinement.ts';

@@ -8,22 +8,22 @@ import type {
   Json,
   MutedSpan,
   Occurrence,
-  Owed,
+  PendingOutput,
   QueueDepths,
   Session,
   SessionHost,
-  Snapshot,
+  SessionSnapshot,
   Suspended,
 } from '@trunkline/core';
 import { messageOf } from '@trunkline/core';
 import type { Agent, AgentSource } from './contracts/agent.ts';
-import type { Fallback, Fallbacks } from './contracts/fallback.ts';
+import type { FallbackAgent, FallbackAgents } from './contracts/fallback.ts';
 import { CallState } from './dialogue/call-state.ts';
 import { Conversation } from './dialogue/conversation.ts';
 import type { Surroundings } from './dialogue/surroundings.ts';
-import { Ear } from './hearing/ear.ts';
 import { CallHooks } from './hooks/call-hooks.ts';
 import type { SavedCall } from './hooks/saved-call.ts';
+import { AudioInput } from './input/audio-input.ts';
 import { Meter } from './meter.ts';
 import { briefer, decisionOf } from './outbound/briefing.ts';
 import { afterFailedTransfer } from './outbound/failed-transfer.ts';
@@ -33,13 +33,13 @@ import type { Sealer } from './privacy/sealer.ts';
 import { Relay } from './relay/relay.ts';
 import { AgentWait } from './startup/agent-wait.ts';
 
-export interface PipelineOptions {
+export interface CallSessionOptions {
   readonly host: SessionHost;
   readonly call: CallInfo;
   readonly agents: AgentSource;
   /** Without them, a call whose agent function keeps failing ends with no apology. */
-  readonly fallbacks?: Fallbacks;
-  readonly resume?: Snapshot | undefined;
+  readonly fallbacks?: FallbackAgents;
+  readonly resume?: SessionSnapshot | undefined;
   /** Encrypts what the call's snapshots must not hold in clear. Without one, they open only in this process. */
   readonly sealer?: Sealer | undefined;
   /** Nothing of the call is stored, as in a scenario test, so its events keep their card numbers. */
@@ -53,7 +53,7 @@ const MAX_EARLY_INPUTS = 32;
 /** Speech from before the agent was known passes for silence until the VAD has worked through it. */
 const VAD_CATCH_UP_MS = 1000;
 
-function owedAtStart(resume: Snapshot | undefined): Owed {
+function owedAtStart(resume: SessionSnapshot | undefined): PendingOutput {
   if (!resume) return { start: true, lines: [], answer: false };
   const lastRole = resume.history.at(-1)?.role;
   return resume.owed ?? { lines: [], answer: lastRole === 'user' || lastRole === 'tool' };
@@ -61,15 +61,15 @@ function owedAtStart(resume: Snapshot | undefined): Owed {
 
 /** The life of a session, staged or relayed: finding its agent, its checkpoints, and its end or move. */
 class Pipeline implements Session {
-  readonly #options: PipelineOptions;
+  readonly #options: CallSessionOptions;
   readonly #host: SessionHost;
   readonly #call: Call;
   readonly #redactor: Redactor;
-  readonly #resume: Snapshot | undefined;
+  readonly #resume: SessionSnapshot | undefined;
   readonly #hooks: CallHooks;
   readonly #state: CallState;
   readonly #meter: Meter;
-  readonly #ear: Ear;
+  readonly #ear: AudioInput;
   readonly #startedAt: number;
   readonly #wait: AgentWait;
   readonly #early: ((conversation: Conversation | Relay) => void)[] = [];
@@ -79,7 +79,7 @@ class Pipeline implements Session {
   #savedFallback: string | undefined;
   #conversation: Conversation | Relay | undefined;
   /** What takes the caller's audio. Until the agent is known, the ear keeps it. */
-  #listener: Ear | Relay;
+  #listener: AudioInput | Relay;
   #closing: Ending | undefined;
   #screening: Screening | undefined;
   /** The other party is on hold, or a machine, or is only being briefed. */
@@ -90,7 +90,7 @@ class Pipeline implements Session {
   /** When the session was freed, no line was left half said and unreported. */
   #nothingUnsaid = false;
 
-  constructor(options: PipelineOptions) {
+  constructor(options: CallSessionOptions) {
     const { call } = options;
     this.#redactor = new Redactor(options);
     const { resume } = this.#redactor;
@@ -102,7 +102,7 @@ class Pipeline implements Session {
     this.#host = host;
     this.#state = new CallState(host, this.#call.state);
     this.#meter = new Meter(host);
-    this.#listener = this.#ear = new Ear(host, this.#meter);
+    this.#listener = this.#ear = new AudioInput(host, this.#meter);
     this.#deaf = call.briefing !== undefined;
     this.#agentName = resume?.agent ?? call.agent;
     this.#startedAt = host.clock.now() - (resume?.elapsedMs ?? 0);
@@ -120,7 +120,7 @@ class Pipeline implements Session {
     return this.#conversation?.quiet ?? false;
   }
 
-  get unhurried(): boolean {
+  get inputIdle(): boolean {
     return this.#conversation instanceof Conversation && this.#ear.settled;
   }
 
@@ -237,7 +237,7 @@ class Pipeline implements Session {
     return result;
   }
 
-  #open(agent: Agent, owed: Owed): void {
+  #open(agent: Agent, owed: PendingOutput): void {
     const resume = this.#resume;
     const around: Surroundings = {
       host: this.#host,
@@ -295,7 +295,7 @@ class Pipeline implements Session {
     return saved && !this.#over;
   }
 
-  #snapshot(moving: boolean): Snapshot {
+  #snapshot(moving: boolean): SessionSnapshot {
     const resume = this.#resume;
     const ending = this.#closing;
     const owed = ending ? { lines: [], answer: false, ending } : owedAtStart(resume);
@@ -315,7 +315,7 @@ class Pipeline implements Session {
     this.#savedFallback = saved === undefined ? undefined : this.#redactor.sealer.seal(saved);
   }
 
-  #fallback(error: unknown): Fallback | undefined {
+  #fallback(error: unknown): FallbackAgent | undefined {
     const saved = this.#savedFallback === undefined ? undefined : this.#redactor.sealer.open<Json>(this.#savedFallback);
     const fallback = this.#options.fallbacks?.find(this.#agentName, this.#call, { saved, error });
     const barred = this.#resume?.memory?.localOnly === true && !fallback?.agent.tts.local;
@@ -323,7 +323,7 @@ class Pipeline implements Session {
   }
 
   /** An ending that was already agreed stands. A transfer that has failed is not tried again. */
-  #failedEnding(fallback: Fallback | undefined): Ending {
+  #failedEnding(fallback: FallbackAgent | undefined): Ending {
     const resume = this.#resume;
     const mayTransfer = this.#host.line.canTransfer && this.#call.briefing === undefined && !resume?.failedTransfers;
     const transferTo = mayTransfer ? fallback?.agent.failureTransferTo : undefined;
@@ -372,6 +372,6 @@ class Pipeline implements Session {
 }
 
 /** Starts a call: on the staged pipeline of VAD, STT, an LLM and TTS, or on the relay if its agent has `sts`. */
-export function startPipeline(options: PipelineOptions): Session {
+export function startCallSession(options: CallSessionOptions): Session {
   return new Pipeline(options);
 }

@@ -1,6 +1,6 @@
 import { TELEPHONE } from '@trunkline/audio';
 import { VAD_WINDOW_MS } from '@trunkline/core';
-import { EchoDetector } from '../src/hearing/echo.ts';
+import { EchoDetector } from '../src/input/echo.ts';
 import { hum } from '../src/testing/fake-audio.ts';
 
 const DELAY_WINDOWS = 4;

@@ -1,5 +1,5 @@
 import { FakeCall } from '@trunkline/conversation/testing';
-import { withoutAnnotations } from '../src/hearing/annotations.ts';
+import { withoutAnnotations } from '../src/input/annotations.ts';
 import { callerSaid, intoReply, LONG_REPLY } from './support.ts';
 
 describe('an annotation', () => {

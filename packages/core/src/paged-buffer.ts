@@ -8,7 +8,7 @@ const MAX_SPARE_PAGES = 2048;
 const sparePages: Buffer[] = [];
 
 /** A run of bytes that can be read again from any position. Positions count from the first byte ever written. */
-export class Tape {
+export class PagedBuffer {
   readonly #pages: Buffer[] = [];
   /** The position of the first page's first byte. */
   #origin = 0;

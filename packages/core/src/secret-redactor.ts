@@ -15,7 +15,7 @@ const UNMISTAKABLE_LENGTH = 6;
 const WORD_OR_NUMBER = /^(\p{L}+|\d+)$/u;
 const HIDDEN = '…';
 
-export interface Credentials {
+export interface ServiceCredentials {
   readonly url?: string;
   /** Headers or environment variables. Those whose names suggest it count as secrets. */
   readonly fields?: Readonly<Record<string, string>>;
@@ -49,7 +49,7 @@ export function basicAuthOf(url: string): string | undefined {
 }
 
 /** The secrets, and the values that only look like one. */
-function secretsIn({ url, fields = {} }: Credentials): { sure: string[]; likely: string[] } {
+function secretsIn({ url, fields = {} }: ServiceCredentials): { sure: string[]; likely: string[] } {
   const named = Object.entries(fields);
   if (url !== undefined) {
     const { username, password, pathname, search, searchParams } = new URL(url);
@@ -87,7 +87,7 @@ function hideShort(text: string, secret: string, inFailure: boolean): string {
 }
 
 /** Returns a function that takes these credentials out of a text, since a service may quote what it was sent. */
-export function concealer(credentials: Credentials): Conceal {
+export function secretRedactor(credentials: ServiceCredentials): Conceal {
   const { sure, likely } = secretsIn(credentials);
   const forms = { failure: formsOf([...sure, ...likely]), result: formsOf(sure) };
   return (text, kind = 'failure') =>

@@ -75,7 +75,7 @@ export interface AudioWork {
 }
 
 /** What the agent still owed the caller when a snapshot was taken. */
-export interface Owed {
+export interface PendingOutput {
   /** Sentences that were written and not yet heard to their end. */
   readonly lines: readonly { readonly text: string; readonly interruptible: boolean }[];
   /** The caller's last turn has no complete answer yet. */
@@ -93,14 +93,14 @@ export interface Owed {
 }
 
 /** All that a conversation needs to go on in another process. Plain JSON. */
-export interface Snapshot {
+export interface SessionSnapshot {
   readonly agent: string;
   readonly history: readonly Message[];
   readonly state: JsonObject;
   /** How long the conversation has lasted, for its length limit. */
   readonly elapsedMs?: number;
   readonly failedTransfers?: number;
-  readonly owed?: Owed;
+  readonly owed?: PendingOutput;
   /** What the part that answers keeps for itself, such as which tools were running. */
   readonly memory?: JsonObject;
   /** Encrypted: the call's secret digits, and the numbers that are masked in the rest of the snapshot. */
@@ -137,14 +137,14 @@ export interface SessionHost {
   readonly audio: AudioWork;
   report(event: CallEventBody): void;
   /** Resolves once the snapshot would outlive this process; false if the call has another owner. */
-  checkpoint(snapshot: Snapshot): Promise<boolean>;
+  checkpoint(snapshot: SessionSnapshot): Promise<boolean>;
   /** Absent where there is nobody to call, as in a scenario test. The person then counts as having accepted. */
   consult?(request: Consultation, signal: AbortSignal): Promise<ConsultationResult>;
   /**
    * Present where the gateway reports how a transfer went. If it succeeds, the session is stopped. If not, it is
    * suspended, and a new one goes on from what `comeBack` makes of its snapshot.
    */
-  transfer?(to: string, comeBack: (snapshot: Snapshot) => Snapshot): void;
+  transfer?(to: string, comeBack: (snapshot: SessionSnapshot) => SessionSnapshot): void;
   readonly prepared?: PreparedConnections | undefined;
   /**
    * Asked after a fault has been reported, and before the caller is told of it. True means that the call goes back to
@@ -163,7 +163,7 @@ export interface QueueDepths {
 
 /** A call on its way to another process. */
 export interface Suspended {
-  readonly snapshot: Snapshot;
+  readonly snapshot: SessionSnapshot;
   /** The caller's audio that no final transcript covers yet, for the next session to `hear` first. */
   readonly unheard: Uint8Array;
 }
@@ -183,7 +183,7 @@ export interface Session {
   /** Nobody speaks and nothing is pending, so a move would go unnoticed. */
   readonly quiet: boolean;
   /** The caller is silent and no transcript is awaited, so their audio may come a tick late. */
-  readonly unhurried?: boolean;
+  readonly inputIdle?: boolean;
   /** The caller is keying in a secret, so the audio, which may hold its tones, must not be recorded. */
   readonly confidential?: boolean;
   /** Answers after `stop` and `suspend` too. What is still undecided then must be silenced. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { END_REASONS } from './call.ts';
-import type { Snapshot } from './session.ts';
+import type { SessionSnapshot } from './session.ts';
 
 const toolCall = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
 
@@ -17,7 +17,7 @@ const ending = z.object({
 });
 
 /** Checks a snapshot that was read from a store. The checkpoint that holds it carries the version. */
-export const snapshotSchema: z.ZodType<Snapshot> = z.object({
+export const snapshotSchema: z.ZodType<SessionSnapshot> = z.object({
   agent: z.string(),
   history: z.array(message),
   state: z.record(z.string(), z.json()),

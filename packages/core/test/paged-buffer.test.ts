@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { Tape } from '../src/paged-buffer.ts';
+import { PagedBuffer } from '../src/paged-buffer.ts';
 
 const step = fc.record({
   which: fc.nat(2),
@@ -12,7 +12,7 @@ const step = fc.record({
 test('tapes that share pages each give back their own bytes, and what was read never changes', () => {
   fc.assert(
     fc.property(fc.array(step, { maxLength: 30 }), (steps) => {
-      const models = [0, 1, 2].map(() => ({ tape: new Tape(), all: Buffer.alloc(0), start: 0 }));
+      const models = [0, 1, 2].map(() => ({ tape: new PagedBuffer(), all: Buffer.alloc(0), start: 0 }));
       const reads = [];
       for (const [index, { which, appended, dropped, from, length }] of steps.entries()) {
         const model = models[which];

@@ -1,4 +1,4 @@
-import { concealer } from '../src/secret-redactor.ts';
+import { secretRedactor } from '../src/secret-redactor.ts';
 
 const basic = (pair) => Buffer.from(pair).toString('base64');
 
@@ -20,7 +20,7 @@ test.each([
   ),
 ])('hides %s', (_name, credentials, quoted) => {
   for (const kind of ['failure', 'result'])
-    expect(concealer(credentials)(`Got ${quoted}, and ${quoted}.`, kind)).toBe('Got …, and ….');
+    expect(secretRedactor(credentials)(`Got ${quoted}, and ${quoted}.`, kind)).toBe('Got …, and ….');
 });
 
 test.each([
@@ -31,18 +31,18 @@ test.each([
   ['test', 'result', 'A test for Bearer test', 'A test for Bearer …'],
   ['none', 'failure', 'API key: none', 'API key: none'],
 ])('hides the short key %s in a %s, and no ordinary word', (key, kind, text, concealed) => {
-  expect(concealer({ fields: { key } })(text, kind)).toBe(concealed);
+  expect(secretRedactor({ fields: { key } })(text, kind)).toBe(concealed);
 });
 
 test('hides what only looks like a key from a failure, and leaves it in a result', () => {
   const [code, segment] = ['f00d'.repeat(6), '123e4567-e89b-12d3-a456-426614174000'];
-  const conceal = concealer({ url: `http://127.0.0.1/hooks/${segment}?code=${code}` });
+  const conceal = secretRedactor({ url: `http://127.0.0.1/hooks/${segment}?code=${code}` });
   const text = `/hooks/${segment}?code=${code}`;
   expect([conceal(text), conceal(text, 'result')]).toEqual(['/hooks/…?code=…', text]);
 });
 
 test('leaves what is no secret', () => {
-  const conceal = concealer({
+  const conceal = secretRedactor({
     url: 'http://127.0.0.1/completions?author=Austen&keyword=tables&key=1&max_tokens=100&design=modern&model=whisper-2024-12-17',
     fields: { accept: 'text/plain' },
   });

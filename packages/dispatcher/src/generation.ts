@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { RedisConfig, SeatLimit } from '@trunkline/cluster';
-import type { DoorPlan, GatewayControl } from '@trunkline/gateways';
+import type { GatewayControl, ListenerPlan } from '@trunkline/gateways';
 
 export interface AgentEntry {
   /** The called numbers that this agent answers, as digits only. */
@@ -36,7 +36,7 @@ export interface Generation {
   readonly agents: ReadonlyMap<string, AgentEntry>;
   readonly gateways: ReadonlyMap<string, GatewayControl>;
   /** The gateways that have ports of their own, and no webhook. */
-  readonly doors: ReadonlyMap<string, DoorPlan>;
+  readonly doors: ReadonlyMap<string, ListenerPlan>;
   /** With the `uws` engine: where gateways reach a worker's own port. */
   workerUrl?(port: number): string;
   forkWorker(id: string): ChildProcess;

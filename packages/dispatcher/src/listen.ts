@@ -14,7 +14,7 @@ const FIXES: Record<string, (setting: string) => string> = {
   ENOTFOUND: (setting) => `the name is unknown. Correct ${setting}host`,
 };
 
-export interface Listener {
+export interface HttpListener {
   readonly server: Server;
   /** Where this machine reaches it. */
   readonly url: string;
@@ -26,7 +26,7 @@ export function listenError({ host, port }: { host: string; port: number }, sett
 }
 
 /** `setting` is what comes before `host` and `port` in the config, for the error message. */
-export async function listen({ host, port }: { host: string; port: number }, setting: string): Promise<Listener> {
+export async function listen({ host, port }: { host: string; port: number }, setting: string): Promise<HttpListener> {
   const server = createServer({
     requestTimeout: REQUEST_TIMEOUT_MS,
     connectionsCheckingInterval: 1000,

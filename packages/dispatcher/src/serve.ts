@@ -1,7 +1,7 @@
 import type { Server } from 'node:http';
 import type { Socket } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { REUNION_PATH, readReunion } from '@trunkline/protocol';
+import { REATTACH_PATH, readReattachment } from '@trunkline/protocol';
 import type { WebSocket } from 'ws';
 import { type AdminOptions, adminRoutes } from './admin/api.ts';
 import { bearsToken } from './admin/auth.ts';
@@ -40,7 +40,7 @@ export function serveAdmin(server: Server, node: Node, options: AdminOptions): v
   server.on('request', limitPipelining(getRequestListener(adminRoutes(node, options).fetch, FOR_HEALTH_CHECKS)));
   server.on('upgrade', async (request, socket: Socket, head) => {
     socket.on('error', () => socket.destroy());
-    if (request.url !== REUNION_PATH || !bearsToken(request.headers.authorization, options.token)) {
+    if (request.url !== REATTACH_PATH || !bearsToken(request.headers.authorization, options.token)) {
       refuseUpgrade(socket, 401);
       return;
     }
@@ -53,7 +53,7 @@ export function serveAdmin(server: Server, node: Node, options: AdminOptions): v
 }
 
 function takeOver({ calls, directory, doors, fleet, log }: Node, link: WebSocket, introduction: string): void {
-  const reunion = readReunion(introduction);
+  const reunion = readReattachment(introduction);
   if (!reunion) {
     log.error('A worker of the last dispatcher sent a malformed report, and was not taken over');
     link.terminate();

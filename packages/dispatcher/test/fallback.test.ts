@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { Fallback } from '../src/restart/fallback.ts';
+import { GenerationFallback } from '../src/restart/fallback.ts';
 
 test("one agent's answers do not prove another, and a failing agent keeps its fallback until it answers", async () => {
   const generation = (id) => ({
@@ -19,7 +19,7 @@ test("one agent's answers do not prove another, and a failing agent keeps its fa
   };
   const calls = new EventEmitter();
   const placement = { leastLoaded: ([worker]) => worker, place() {} };
-  const fallback = new Fallback({ calls, fleet, placement, log: { info() {}, error() {} } });
+  const fallback = new GenerationFallback({ calls, fleet, placement, log: { info() {}, error() {} } });
   const callOf = (agent) => ({
     agent,
     info: { gateway: 'twilio' },

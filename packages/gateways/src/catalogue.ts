@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { asterisk } from './asterisk/index.ts';
 import { audiosocket } from './audiosocket/index.ts';
 import { browser } from './browser/index.ts';
-import type { AnyMedia, DirectGateway, DoorPlan } from './direct.ts';
+import type { AnyMedia, DirectGateway, ListenerPlan } from './direct.ts';
 import { exotel } from './exotel/index.ts';
 import { freeswitch } from './freeswitch/index.ts';
 import type { Gateway, GatewayControl, NodeContext } from './gateway.ts';
@@ -41,7 +41,7 @@ export function gatewayControls(config: GatewaysConfig, node: NodeContext): Map<
   return forEachConfigured(config, (gateway, settings) => 'control' in gateway && gateway.control(settings, node));
 }
 
-export function gatewayDoors(config: GatewaysConfig, node: NodeContext): Map<string, DoorPlan> {
+export function gatewayListeners(config: GatewaysConfig, node: NodeContext): Map<string, ListenerPlan> {
   return forEachConfigured(config, (gateway, settings) => 'plan' in gateway && gateway.plan(settings, node));
 }
 

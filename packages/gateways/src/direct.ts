@@ -5,14 +5,14 @@ import type { CallInfo, Ending, Json } from '@trunkline/core';
 import type { RtpPeer } from '@trunkline/sip';
 import type { Logger } from 'pino';
 import type { z } from 'zod';
-import type { Answer, CallOffer, GatewayMedia, LineEvents, MediaStream, NodeContext } from './gateway.ts';
+import type { CallOffer, GatewayMedia, LineEvents, MediaStream, NodeContext, WebhookAnswer } from './gateway.ts';
 
 /** What the dispatcher holds of a call's connection, so that the call stays up while workers come and go. */
 export interface Link {
   /** Goes to each worker in turn. Absent if the call came with an inherited worker, which has the only copy. */
   readonly socket?: Socket | UdpSocket | undefined;
   /** Goes to `MediaStream.agree`, and comes back to `Door.recover` if the dispatcher dies. */
-  readonly terms?: Json;
+  readonly mediaParams?: Json;
   /** Whether the gateway comes back once the link closes. Where unset, `GatewayControl.reconnects` says. */
   readonly reconnects?: boolean;
   /** Tries a transfer, unless one is under way. `ended` or `transferFailed` follows. */
@@ -44,10 +44,10 @@ export interface Reservation {
   readonly begun: boolean;
 }
 
-export type TurnAway = Extract<Answer, { kind: 'dial' | 'hang_up' | 'refuse' }>;
+export type CallRejection = Extract<WebhookAnswer, { kind: 'dial' | 'hang_up' | 'refuse' }>;
 
 /** A call that this node owns. Call one of the two, at once. */
-export interface Claim {
+export interface ClaimedCall {
   /** `unread` was read from the socket, which nothing here reads again. */
   connect(link: Link, unread?: Buffer): LinkEvents;
   /** The caller gave up first. */
@@ -55,7 +55,7 @@ export interface Claim {
 }
 
 /** What the dispatcher does for a door. */
-export interface Desk {
+export interface CallAdmission {
   readonly log: Logger;
   /** False until the node has started, and once it drains. */
   readonly accepting: boolean;
@@ -65,21 +65,21 @@ export interface Desk {
   /** Counts a peer that was not let in. */
   refused(address: string): void;
   /** `callId` is for a gateway that names its calls: a live one then goes on, and an ended one is turned away. */
-  reserve(offer: CallOffer, callId?: string): Promise<Reservation | TurnAway>;
+  reserve(offer: CallOffer, callId?: string): Promise<Reservation | CallRejection>;
   /** Undefined if the call has ended, or a limit has been reached. */
-  claim(reservation: Pick<Reservation, 'call' | 'begun'>): Promise<Claim | undefined>;
+  claim(reservation: Pick<Reservation, 'call' | 'begun'>): Promise<ClaimedCall | undefined>;
 }
 
 export type DialOutcome =
   { readonly outcome: 'answered' } | { readonly outcome: 'busy' | 'no_answer' | 'failed'; readonly detail: string };
 
-export interface DoorSettings {
+export interface ListenerSettings {
   readonly host: string;
   readonly port: number;
 }
 
 /** The half of a direct gateway that runs in the dispatcher. */
-export interface Door<Settings = DoorSettings> {
+export interface GatewayListener<Settings = ListenerSettings> {
   /** Where peers reach it, as a URI. */
   readonly address: string;
   /** It has work in hand beyond the node's calls, which a drain waits for. */
@@ -94,12 +94,12 @@ export interface Door<Settings = DoorSettings> {
   close(): Promise<void>;
 }
 
-export interface DoorPlan<Settings extends DoorSettings = DoorSettings> {
+export interface ListenerPlan<Settings extends ListenerSettings = ListenerSettings> {
   readonly settings: Settings;
   /** The settings that a restart cannot change. */
   readonly fixed: Readonly<Record<string, unknown>>;
   /** Rejects with the system's error if it cannot listen. */
-  open(desk: Desk): Promise<Door<Settings>>;
+  open(desk: CallAdmission): Promise<GatewayListener<Settings>>;
 }
 
 /** Cuts a TCP stream into messages. */
@@ -111,12 +111,12 @@ export interface MessageReader {
 }
 
 /** Each write leaves as it is, with no framing. */
-export interface PlainWire {
+export interface TcpWriter {
   sendBinary(bytes: Uint8Array): void;
 }
 
 /** A packet's buffer may be used again for the next. */
-export interface RtpWire extends PlainWire {
+export interface RtpWriter extends TcpWriter {
   aim(peer: RtpPeer): void;
 }
 
@@ -126,12 +126,12 @@ export interface TcpMedia {
   readonly farewell: Uint8Array;
   /** With `realign`, the last reader died and the stream may stand in mid-message. */
   reader(onMessage: (message: Buffer) => void, realign: boolean): MessageReader;
-  connect(wire: PlainWire, events: LineEvents, state: Json): MediaStream;
+  connect(wire: TcpWriter, events: LineEvents, state: Json): MediaStream;
 }
 
 export interface RtpMedia {
   readonly transport: 'rtp';
-  connect(wire: RtpWire, events: LineEvents, state: Json): MediaStream;
+  connect(wire: RtpWriter, events: LineEvents, state: Json): MediaStream;
 }
 
 export type AnyMedia = GatewayMedia | TcpMedia | RtpMedia;
@@ -139,6 +139,6 @@ export type AnyMedia = GatewayMedia | TcpMedia | RtpMedia;
 export interface DirectGateway<Config> {
   readonly config: z.ZodType<Config>;
   /** Throws, naming the fix, if the config is unsafe for this node. */
-  plan(config: Config, node: NodeContext): DoorPlan;
+  plan(config: Config, node: NodeContext): ListenerPlan;
   media(config: Config): TcpMedia | RtpMedia;
 }

@@ -29,7 +29,7 @@ export const UNANNOUNCED = 'unannounced';
 
 export type Refusal = 'unauthorised' | 'no_such_agent' | 'busy' | 'unavailable';
 
-export type Answer =
+export type WebhookAnswer =
   /** Once the stream closes, a gateway that can reconnect asks `resumeUrl` what to do next. */
   | { readonly kind: 'stream'; readonly url: string; readonly resumeUrl: string }
   /** Ask another webhook. */
@@ -81,7 +81,7 @@ export interface GatewayControl {
   readonly callLink?: (agent: string) => string;
   /** Whether `reply` can connect two calls, as a warm transfer needs. */
   readonly conferences?: boolean | undefined;
-  reply(answer: Answer, webhook: Webhook): WebhookReply;
+  reply(answer: WebhookAnswer, webhook: Webhook): WebhookReply;
   /** Present if the config has what dialling needs. Resolves to the vendor's id for the call; throws a `DialError`. */
   readonly dial?: ((request: DialRequest) => Promise<string>) | undefined;
   /** Reads a request to `statusUrl`. Undefined unless it is authentic. */
@@ -89,7 +89,7 @@ export interface GatewayControl {
 }
 
 /** A call's WebSocket. */
-export interface Wire {
+export interface WebSocketWriter {
   sendText(text: string): void;
   sendBinary(bytes: Uint8Array): void;
 }
@@ -113,7 +113,7 @@ export interface MediaStream extends Line {
   /** `data` is valid only until this returns. A `MalformedMessage` ends the call. */
   receive(data: Buffer, binary: boolean): void;
   /** Given the call's `Link.terms`, where it has any: at once, and whenever they change. */
-  agree?(terms: Json): void;
+  setMediaParams?(terms: Json): void;
   /** Given each `LinkEvents.signal`, in order, after the first `agree`. One may come again after a move. */
   signal?(signal: Json): void;
   /** Called every 20 ms before any call's `tick`, so that audio leaves evenly whatever those cost. */
@@ -132,7 +132,7 @@ export interface GatewayMedia {
    */
   recognises(binary: boolean, length: number, head: Buffer): boolean;
   /** `state` is null on a new socket. With an adopted one, call `events.started` from the first `receive` at the latest. */
-  connect(wire: Wire, events: LineEvents, state: Json): MediaStream;
+  connect(wire: WebSocketWriter, events: LineEvents, state: Json): MediaStream;
 }
 
 export interface NodeContext {

@@ -1,5 +1,5 @@
 import { type AudioFormat, DtmfDetector, durationMs, silence } from '@trunkline/audio';
-import { FRAME_MS } from '@trunkline/sip';
+import { PACKET_MS } from '@trunkline/sip';
 import { z } from 'zod';
 import type { LineEvents } from './gateway.ts';
 
@@ -55,7 +55,7 @@ export class KeyPresses {
 
   constructor(format: AudioFormat, listener: Pick<LineEvents, 'audio' | 'digit'>, state: KeyPressesState) {
     this.#format = format;
-    this.#silence = silence(format, FRAME_MS);
+    this.#silence = silence(format, PACKET_MS);
     this.#listener = listener;
     this.#presses = state?.presses.map(({ sources, ageMs }) => ({ sources, releasedAtMs: -ageMs })) ?? [];
     this.#redundant = state?.redundant ?? false;
@@ -106,7 +106,7 @@ export class KeyPresses {
 
   /** Call every 20 ms. `held` says that the last key is still down, by a source other than its tone. */
   tick(held = false): void {
-    this.#nowMs += FRAME_MS;
+    this.#nowMs += PACKET_MS;
     if (this.#echoes.length > 0) this.#echoes = this.#echoes.filter(({ untilMs }) => untilMs > this.#nowMs);
     const latest = this.#presses.at(-1);
     if (!latest) return;

@@ -1,5 +1,5 @@
 import { type AudioFormat, ByteQueue, silence } from '@trunkline/audio';
-import { FRAME_MS } from '@trunkline/sip';
+import { PACKET_MS } from '@trunkline/sip';
 
 /** After a stall, a longer burst would only overflow the peer's jitter buffer. */
 const MAX_BURST_FRAMES = 5;
@@ -25,7 +25,7 @@ export class Pacer {
 
   constructor(format: AudioFormat, sink: FrameSink) {
     this.#sink = sink;
-    this.#silence = silence(format, FRAME_MS);
+    this.#silence = silence(format, PACKET_MS);
   }
 
   play(audio: Uint8Array): void {
@@ -45,9 +45,9 @@ export class Pacer {
   /** A tick sends one frame even if it is early or late. Only a whole frame's difference from the clock is made up. */
   tick(now: number): void {
     this.#dueAt ??= now;
-    const behind = Math.floor((now - this.#dueAt) / FRAME_MS);
+    const behind = Math.floor((now - this.#dueAt) / PACKET_MS);
     const due = behind < -1 ? 0 : 1 + Math.max(0, behind);
-    this.#dueAt += due * FRAME_MS;
+    this.#dueAt += due * PACKET_MS;
     if (due > MAX_BURST_FRAMES) this.#sink.skipped?.(due - MAX_BURST_FRAMES);
     for (let left = Math.min(due, MAX_BURST_FRAMES); left > 0; left--) {
       this.#frames++;

@@ -1,4 +1,4 @@
-import { concealer } from '@trunkline/core';
+import { secretRedactor } from '@trunkline/core';
 import { z } from 'zod';
 
 const TIMEOUT_MS = 15_000;
@@ -21,7 +21,7 @@ export class DialError extends Error {
   }
 }
 
-export interface CallOrder {
+export interface CreateCallRequest {
   readonly vendor: string;
   readonly url: string;
   readonly authorization: string;
@@ -45,7 +45,7 @@ export function idAt(key: string): z.ZodType<string> {
 }
 
 /** Asks a vendor for a call, once: none of them promises that a repeat would not ring again. */
-export async function orderCall({ vendor, url, authorization, body, id }: CallOrder): Promise<string> {
+export async function orderCall({ vendor, url, authorization, body, id }: CreateCallRequest): Promise<string> {
   const form = body instanceof URLSearchParams;
   try {
     const response = await fetch(url, {
@@ -59,7 +59,7 @@ export async function orderCall({ vendor, url, authorization, body, id }: CallOr
     const text = await response.text();
     // A success is a call, whatever its answer looks like.
     if (response.ok) return id.catch('').parse(await new Response(text).json().catch(() => undefined));
-    const quoted = concealer({ url, fields: { authorization } })(text).replace(/\s+/g, ' ');
+    const quoted = secretRedactor({ url, fields: { authorization } })(text).replace(/\s+/g, ' ');
     // A refusal of the credentials may quote a part of them, which would not be recognised.
     const reason = status === 401 ? 'Check the credentials.' : quoted.slice(0, MAX_REASON_LENGTH);
     throw new DialError(`${vendor} answered ${status}. ${reason}`.trim(), status >= 500, status);

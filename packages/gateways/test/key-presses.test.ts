@@ -173,9 +173,9 @@ describe('on SIP', () => {
     const told = [];
     const events = { started: () => told.push('started'), digit: (digit) => told.push(digit) };
     const stream = MEDIA.get('sip').connect({ aim() {} }, events, null);
-    stream.agree({ ssrc: 1 });
+    stream.setMediaParams({ ssrc: 1 });
     stream.signal({ key: '7', sequence: 2 });
-    stream.agree(WIRES.sip.terms);
+    stream.setMediaParams(WIRES.sip.terms);
     expect(told).toEqual(['started', '7']);
   });
 

@@ -1,5 +1,5 @@
 import { TELEPHONE } from '@trunkline/audio';
-import { gatewayDoors, gatewayMedia, gatewaysConfig, MalformedMessage } from '@trunkline/gateways';
+import { gatewayListeners, gatewayMedia, gatewaysConfig, MalformedMessage } from '@trunkline/gateways';
 import fc from 'fast-check';
 import { mutationsOf } from '../../sip/test/mutations.ts';
 import { Pacer } from '../src/pacer.ts';
@@ -119,5 +119,5 @@ test.each([
   [{ sip: { allow: ['10.0.0.0/8'], advertisedAddress: '192.0.2.1' } }, '::', /must both be IPv4, or both IPv6/],
   [{ audiosocket: { host: '::' } }, '127.0.0.1', /gateways.audiosocket: anyone .* Set allow/],
 ])('%j on %s does not start', (config, host, message) => {
-  expect(() => gatewayDoors(gatewaysConfig.parse(config), { host })).toThrow(message);
+  expect(() => gatewayListeners(gatewaysConfig.parse(config), { host })).toThrow(message);
 });

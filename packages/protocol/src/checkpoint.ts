@@ -1,4 +1,4 @@
-import { type Json, type Snapshot, snapshotSchema } from '@trunkline/core';
+import { type Json, type SessionSnapshot, snapshotSchema } from '@trunkline/core';
 import { z } from 'zod';
 
 const CHECKPOINT_VERSION = 1;
@@ -6,7 +6,7 @@ const CHECKPOINT_VERSION = 1;
 /** All that a worker needs, beside the connection, to go on with a call. */
 export interface Checkpoint {
   readonly gateway: Json;
-  readonly snapshot: Snapshot;
+  readonly snapshot: SessionSnapshot;
 }
 
 const stored = z.object({ version: z.literal(CHECKPOINT_VERSION), gateway: z.json(), snapshot: snapshotSchema });

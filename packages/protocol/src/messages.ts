@@ -3,7 +3,7 @@ import type { Urgency } from './urgency.ts';
 
 export type MoveCause = Extract<CallEvent, { type: 'moved' }>['cause'];
 
-export interface CallParcel {
+export interface CallData {
   readonly info: CallInfo;
   readonly epoch: number;
   readonly checkpoint?: string | undefined;
@@ -13,7 +13,7 @@ export interface CallParcel {
 }
 
 /** What a socket's last reader had taken from it but not used, in base64. */
-export interface Leftovers {
+export interface BufferedInput {
   /** The start of a message. */
   readonly unread: string;
   /** Audio that no transcript covers yet. */
@@ -21,7 +21,7 @@ export interface Leftovers {
 }
 
 /** An upgrade request, as it reached a worker's own port. */
-export interface Knock {
+export interface UpgradeRequest {
   readonly type: 'knock';
   readonly knockId: number;
   readonly url: string;
@@ -33,11 +33,11 @@ export interface Knock {
 export interface Adoption {
   readonly type: 'adopt';
   readonly knockId?: number | undefined;
-  readonly call: CallParcel;
+  readonly call: CallData;
   /** Absent for a new call. */
   readonly cause?: MoveCause | undefined;
   /** Absent after a crash, when the socket may stand in the middle of a frame. */
-  readonly leftovers?: Leftovers | undefined;
+  readonly leftovers?: BufferedInput | undefined;
   /** The call had begun somewhere, but nothing of it can be found. */
   readonly lost?: boolean | undefined;
   /** One of a dead worker's calls, which may wait for `all_sent` before it starts. */
@@ -65,7 +65,7 @@ export interface PreparationFailure {
   readonly retryAfterMs?: number | undefined;
 }
 
-export type CallOrder = { readonly callId: string } & (
+export type CallCommand = { readonly callId: string } & (
   | { readonly type: 'saved'; readonly sequence: number; readonly owned: boolean }
   | { readonly type: 'say'; readonly text: string }
   /** With `stop` the far end has gone, so there is nobody to say goodbye to. */
@@ -95,7 +95,7 @@ export interface LostCall {
 export type ToWorker =
   | LostCall
   | Adoption
-  | CallOrder
+  | CallCommand
   /** Answered with `prepared`. */
   | ({ readonly type: 'prepare'; readonly requestId: number } & PreparationRequest)
   | { readonly type: 'cancel_preparation'; readonly callId: string }
@@ -134,24 +134,24 @@ export type CallReport = { readonly callId: string } & (
   /** Answered with `stop` or `transfer_failed`. */
   | { readonly type: 'transfer'; readonly to: string }
   /** With a `failure`, the worker was not asked for the call, and hands it back. */
-  | { readonly type: 'released'; readonly leftovers: Leftovers; readonly failure?: string | undefined }
+  | { readonly type: 'released'; readonly leftovers: BufferedInput; readonly failure?: string | undefined }
   /** The connection broke with no goodbye, so the gateway may come back. */
   | { readonly type: 'disconnected'; readonly epoch: number }
   | { readonly type: 'ended'; readonly ending: Ending }
 );
 
 /** How a worker that outlived its dispatcher introduces itself to the next one. */
-export interface Reunion {
+export interface Reattachment {
   readonly type: 'reunion';
   readonly id: string;
   readonly pid: number;
-  readonly calls: readonly (CallParcel & { readonly released: boolean; readonly ending?: Ending | undefined })[];
+  readonly calls: readonly (CallData & { readonly released: boolean; readonly ending?: Ending | undefined })[];
 }
 
 export type FromWorker =
   | CallReport
-  | Reunion
-  | Knock
+  | Reattachment
+  | UpgradeRequest
   | { readonly type: 'ready'; readonly port?: number | undefined }
   | { readonly type: 'failed'; readonly message: string }
   | { readonly type: 'prepared'; readonly requestId: number; readonly failure?: PreparationFailure | undefined }
@@ -163,4 +163,4 @@ export const TICK_MS = 20;
 export const HEARTBEAT_MS = 200;
 
 /** Where on the admin port such a worker opens its WebSocket. */
-export const REUNION_PATH = '/v1/workers/reunion';
+export const REATTACH_PATH = '/v1/workers/reunion';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Reunion } from './messages.ts';
+import type { Reattachment } from './messages.ts';
 
 /** What a dispatcher relies on. It lets more pass, since a refusal would cost the worker's calls their owner. */
 const reunion = z.looseObject({
@@ -19,7 +19,7 @@ const reunion = z.looseObject({
 });
 
 /** Reads the first batch of a worker that outlived its dispatcher. Undefined if it is malformed. */
-export function readReunion(text: string): Reunion | undefined {
+export function readReattachment(text: string): Reattachment | undefined {
   try {
     const [first] = JSON.parse(text);
     reunion.parse(first);

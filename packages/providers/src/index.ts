@@ -2,7 +2,7 @@ export { isLoopback } from './account.ts';
 export * from './catalogue.ts';
 export type { ProviderContext, ProviderOf } from './definition.ts';
 export { uniqueName } from './failover/lineup.ts';
-export { failoverConfig, Switchboard, type SwitchboardListener } from './failover/switchboard.ts';
+export { failoverConfig, ProviderRegistry, type ProviderRegistryListener } from './failover/provider-registry.ts';
 export { embeddingModelFor, localEmbedder } from './local/embedder.ts';
 export { localVoiceFor } from './local/tts.ts';
 export { localTurnModel } from './local/turn-model.ts';

@@ -1,5 +1,5 @@
 import type { Endpoint } from './wire/endpoint.ts';
-import { requestJson } from './wire/http.ts';
+import { requestServiceJson } from './wire/http.ts';
 
 /** What a vendor's own list says of a model that a config names. */
 export interface ModelListing {
@@ -31,7 +31,7 @@ export async function lookUpModels(
   models: readonly string[],
   signal: AbortSignal,
 ): Promise<ModelListing[]> {
-  const { data = [] } = await requestJson<{ data?: ModelEntry[] }>(endpoint, { url, signal });
+  const { data = [] } = await requestServiceJson<{ data?: ModelEntry[] }>(endpoint, { url, signal });
   if (data.length === 0) return [];
   return models.map((model) => {
     const entry = data.find(({ id }) => id === model) ?? data.find((one) => isNamed(one, model));

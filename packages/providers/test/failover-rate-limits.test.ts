@@ -1,7 +1,7 @@
 import { jest } from '@jest/globals';
 import { TELEPHONE } from '@trunkline/audio';
 import { ProviderError } from '@trunkline/core';
-import { Switchboard } from '../src/index.ts';
+import { ProviderRegistry } from '../src/index.ts';
 
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());
@@ -48,7 +48,7 @@ function service(name, refusal) {
 
 function behindFailover(stage, ...services) {
   const health = [];
-  const board = new Switchboard(undefined, { healthChanged: (_stage, _name, state) => health.push(state) });
+  const board = new ProviderRegistry(undefined, { healthChanged: (_stage, _name, state) => health.push(state) });
   const provider = board.withFailover(stage, services);
   return { provider, changes: () => health.slice(services.length) };
 }

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { Breaker } from '../src/failover/breaker.ts';
 import { withoutRepeat } from '../src/failover/llm.ts';
 import { unspoken } from '../src/failover/spoken-so-far.ts';
-import { Switchboard } from '../src/index.ts';
+import { ProviderRegistry } from '../src/index.ts';
 
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());
@@ -62,7 +62,7 @@ test('whatever its providers do, a completion ends, and says no word twice', () 
       );
     let text = '';
     let outcome;
-    new Switchboard()
+    new ProviderRegistry()
       .withFailover('llm', providers({ complete }))
       .complete({ messages: [], tools: [] }, (piece) => (text += piece), new AbortController().signal)
       .then(
@@ -87,7 +87,7 @@ test('whatever its providers do, a sentence ends once, plays each word once, and
       perform(words, onWord, listener.done, listener.error);
       return { cancel() {} };
     };
-    const voice = new Switchboard()
+    const voice = new ProviderRegistry()
       .withFailover('tts', providers({ open: () => ({ speak, close: hold() }) }))
       .open({ format: TELEPHONE, language: 'en' });
     const [played, timed, endings] = [[], [], []];
@@ -118,7 +118,7 @@ test('whatever its providers do, speech is transcribed once or the stream report
       };
     };
     const [finals, errors] = [[], []];
-    const stream = new Switchboard()
+    const stream = new ProviderRegistry()
       .withFailover('stt', providers({ open, alwaysAnswers: true }))
       .open(
         { format: TELEPHONE, language: 'en' },
@@ -158,7 +158,7 @@ function callWithLostAudio(lostMs, names = ['first', 'second']) {
       };
     },
   });
-  const stream = new Switchboard()
+  const stream = new ProviderRegistry()
     .withFailover('stt', names.map(service))
     .open({ format: TELEPHONE, language: 'en' }, { transcript: ({ text }) => text && words.push(text) });
   const pass = (ms) => {
@@ -220,7 +220,7 @@ test('a list is local only if all of it is, and the same list gives the same pro
     { name: 'a', local: true },
     { name: 'b', local: false },
   ];
-  const board = new Switchboard();
+  const board = new ProviderRegistry();
   expect([board.withFailover('llm', [here]).local, board.withFailover('llm', [here, there]).local]).toEqual([
     true,
     false,

@@ -5,7 +5,7 @@ import type { AgentFunction, ParsedAgent } from './agent-config.ts';
 import { isFromCatalogue, isLocal, nameOf, type ProviderChoice, STAGES } from './provider-config.ts';
 import { jsonSchemaOf } from './tools/function.ts';
 
-export interface Problem {
+export interface ConfigProblem {
   readonly path: string[];
   readonly message: string;
 }
@@ -43,7 +43,7 @@ function escalations({ routes }: ParsedAgent, name: string): string[] {
   return chain;
 }
 
-function* languageProblems(agent: ParsedAgent): Generator<Problem> {
+function* languageProblems(agent: ParsedAgent): Generator<ConfigProblem> {
   for (const { stage, path, choices } of slotsOf(agent)) {
     // Such an agent's LLM only writes summaries.
     if (agent.sts && stage === 'llm') continue;
@@ -54,7 +54,7 @@ function* languageProblems(agent: ParsedAgent): Generator<Problem> {
   }
 }
 
-function* localOnlyProblems(agent: ParsedAgent): Generator<Problem> {
+function* localOnlyProblems(agent: ParsedAgent): Generator<ConfigProblem> {
   const marked = Object.keys(agent.routes).filter((name) => agent.routes[name]?.localOnly);
   if (!agent.localOnly && marked.length === 0) return;
   const reached = new Set(marked.flatMap((name) => escalations(agent, name)));
@@ -73,7 +73,7 @@ function isLocalLlm({ stage, choices }: Slot): boolean {
   return stage === 'llm' && choices.every(isLocal);
 }
 
-function* routeProblems(agent: ParsedAgent): Generator<Problem> {
+function* routeProblems(agent: ParsedAgent): Generator<ConfigProblem> {
   const { routes, defaultRoute, tools, mcpServers, transfers } = agent;
   const targets = new Set([defaultRoute, ...Object.values(routes).map(({ escalateTo }) => escalateTo)]);
   const isTool = (name: string) =>
@@ -93,7 +93,7 @@ function* routeProblems(agent: ParsedAgent): Generator<Problem> {
   }
 }
 
-function* toolProblems({ tools, transfers }: ParsedAgent): Generator<Problem> {
+function* toolProblems({ tools, transfers }: ParsedAgent): Generator<ConfigProblem> {
   for (const [name, tool] of Object.entries(tools)) {
     if ('builtIn' in tool && tool.builtIn === 'transfer' && Object.keys(transfers).length === 0)
       yield { path: ['tools', name], message: 'there is nowhere to transfer to. Give the agent transfers' };
@@ -106,7 +106,7 @@ function* toolProblems({ tools, transfers }: ParsedAgent): Generator<Problem> {
 }
 
 /** A setting that a speech-to-speech model would silently ignore is refused. */
-function* stsProblems({ sts, routes, tools, mcpServers, hooks, instructions }: ParsedAgent): Generator<Problem> {
+function* stsProblems({ sts, routes, tools, mcpServers, hooks, instructions }: ParsedAgent): Generator<ConfigProblem> {
   if (!sts) return;
   const refuse = (why: string, ...path: string[]) => ({ path, message: `${why}. Remove this, or sts` });
   if (Object.keys(routes).length > 0) yield refuse('a speech-to-speech model answers every turn itself', 'routes');
@@ -124,14 +124,19 @@ function* stsProblems({ sts, routes, tools, mcpServers, hooks, instructions }: P
 }
 
 /** What no single setting shows. */
-export function problemsOf(agent: ParsedAgent): Problem[] {
+export function problemsOf(agent: ParsedAgent): ConfigProblem[] {
   return [languageProblems, localOnlyProblems, routeProblems, toolProblems, stsProblems].flatMap((check) => [
     ...check(agent),
   ]);
 }
 
 /** Not for what an agent function returns, where the braces may be a caller's. */
-export function* placeholderProblems({ instructions, greeting, voicemail, routes }: ParsedAgent): Generator<Problem> {
+export function* placeholderProblems({
+  instructions,
+  greeting,
+  voicemail,
+  routes,
+}: ParsedAgent): Generator<ConfigProblem> {
   const templates = [
     { path: ['instructions'], template: instructions },
     { path: ['greeting'], template: greeting },
@@ -152,7 +157,7 @@ export function* placeholderProblems({ instructions, greeting, voicemail, routes
 export function* handOffProblems(
   agent: ParsedAgent,
   all: Record<string, ParsedAgent | AgentFunction>,
-): Generator<Problem> {
+): Generator<ConfigProblem> {
   const handOffs = [
     ...Object.entries(agent.routes).map(([name, { handOff, localOnly }]) => ({
       ...{ path: ['routes', name, 'handOff'], to: handOff },

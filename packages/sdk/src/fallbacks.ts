@@ -1,4 +1,4 @@
-import { type Agent, type Fallback, type Fallbacks, InvalidAgentError } from '@trunkline/conversation';
+import { type Agent, type FallbackAgent, type FallbackAgents, InvalidAgentError } from '@trunkline/conversation';
 import type { CallInfo, Json } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
 import { type ParsedAgent, parseAgent, validSettings } from './agent-config.ts';
@@ -32,7 +32,7 @@ function originOf(name: string, { direction, from, to, parameters }: CallInfo): 
  * Decides what speaks for an agent function that fails. Words, transfers and hooks come only from an agent that is
  * known to be meant for the call. A voice may be any agent's, since it then says only the built-in phrases.
  */
-export class AgentFallbacks implements Fallbacks {
+export class AgentFallbacks implements FallbackAgents {
   readonly #build: (name: string, config: ParsedAgent) => Agent;
   readonly #configs = new WeakMap<Agent, ParsedAgent>();
   readonly #fixed = new Map<string, ParsedAgent>();
@@ -76,7 +76,7 @@ export class AgentFallbacks implements Fallbacks {
     return { language, failureTransferTo, localOnly, phrases, ...(tts.length > 0 && { tts }) } as Json;
   }
 
-  find(name: string, call: CallInfo, known: { saved: Json | undefined; error: unknown }): Fallback {
+  find(name: string, call: CallInfo, known: { saved: Json | undefined; error: unknown }): FallbackAgent {
     const saved = known.saved as Settings | undefined;
     const returned = known.error instanceof InvalidAgentError ? validSettings(known.error.returned) : undefined;
     const meant: Settings[] = [saved, returned, this.#remembered(name, call), this.#fixed.get(FALLBACK_AGENT)].filter(

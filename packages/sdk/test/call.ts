@@ -1,5 +1,5 @@
 import { FakeCall } from '@trunkline/conversation/testing';
-import { configSchema, Roster, validate } from '@trunkline/sdk/runtime';
+import { AgentRegistry, configSchema, validate } from '@trunkline/sdk/runtime';
 
 const vocabulary = new Map();
 
@@ -35,9 +35,9 @@ export function callTo(describe, options = {}) {
   const inference = { embed: async (_, texts) => texts.map(bagOfWords) };
   const warnings = [];
   // Failover runs on the real clock, and has tests of its own.
-  const switchboard = { withFailover: (_, [first]) => first };
+  const providerRegistry = { withFailover: (_, [first]) => first };
   const context = { inference, warn: (message) => warnings.push(message) };
-  const roster = new Roster(parseAgents(Object.fromEntries(agents)), context, switchboard);
+  const roster = new AgentRegistry(parseAgents(Object.fromEntries(agents)), context, providerRegistry);
   return Object.assign(call, { roster, inference, warnings });
 }
 

@@ -1,5 +1,5 @@
 import { FakeCall } from '@trunkline/conversation/testing';
-import { Roster } from '@trunkline/sdk/runtime';
+import { AgentRegistry } from '@trunkline/sdk/runtime';
 import { errorsOf, parseAgents } from './call.ts';
 
 const WAIT = 'One moment, please.';
@@ -21,8 +21,8 @@ function workerWith(describe) {
     asked: 0,
     ask: () => ++crm.asked && crm.down && Promise.reject(new Error('The CRM is down')),
   };
-  const switchboard = { withFailover: (_, [first]) => first };
-  const roster = new Roster(parseAgents(describe(providers, crm)), { inference: {} }, switchboard);
+  const providerRegistry = { withFailover: (_, [first]) => first };
+  const roster = new AgentRegistry(parseAgents(describe(providers, crm)), { inference: {} }, providerRegistry);
   const pipeline = { fallbacks: roster.fallbacks, endSavedCall: roster.end };
   let count = 0;
   function dial(info = {}, options = {}) {

@@ -1,7 +1,7 @@
-export { Caller, type CallerOptions, describeEnding, ifHeard, NotHeard, type Reply } from './caller/caller.ts';
-export type { Dialer, Ending } from './caller/line.ts';
+export { Caller, type CallerOptions, describeEnding, type HeardReply, ifHeard, NotHeard } from './caller/caller.ts';
+export type { CallerEnding, Dialer } from './caller/line.ts';
 export { syntheticSpeech } from './caller/synthetic-speech.ts';
-export { Utterance } from './caller/utterance.ts';
+export { CallerAudio } from './caller/utterance.ts';
 export { type Callee, type CarriedCall, startSimulatedCarrier } from './gateways/carrier.ts';
 export {
   dialTwilio,
@@ -18,7 +18,7 @@ export { percentiles } from './load/percentiles.ts';
 export { type LoadOptions, type LoadResult, type Progress, runLoad } from './load/run.ts';
 export { ServerMeter, type ServerProcesses } from './load/server-meter.ts';
 export * from './load/standard-call.ts';
-export { type Script, Talker } from './load/talker.ts';
+export { type CallerScript, Talker } from './load/talker.ts';
 export { Tally } from './load/tally.ts';
 export {
   describeCapacity,

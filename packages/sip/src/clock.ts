@@ -1,4 +1,4 @@
-export interface Clock {
+export interface SipClock {
   /** Monotonic milliseconds. */
   now(): number;
   /** Returns a function that cancels the timer. */
@@ -6,7 +6,7 @@ export interface Clock {
 }
 
 /** Its timers do not keep the process alive: a transaction lingers for half a minute after its work is done. */
-export const systemClock: Clock = {
+export const systemSipClock: SipClock = {
   now: () => performance.now(),
   after(ms, action) {
     const timer = setTimeout(action, ms).unref();

@@ -1,4 +1,4 @@
-export { type Clock, systemClock } from './clock.ts';
+export { type SipClock, systemSipClock as systemClock } from './clock.ts';
 export {
   CODEC_NAMES,
   CODECS,
@@ -6,9 +6,9 @@ export {
   type Coder,
   decoderFor,
   encoderFor,
-  FRAME_MS,
   MAX_DATAGRAM_BYTES,
   type MediaTerms,
+  PACKET_MS,
 } from './rtp/codecs.ts';
 export { GapFiller } from './rtp/gap-filler.ts';
 export { createRtpSocket, RtpPorts } from './rtp/ports.ts';
@@ -16,14 +16,14 @@ export { RtpReceiver } from './rtp/receiver.ts';
 export { type RtpPeer, RtpSocket } from './rtp/rtp-socket.ts';
 export { RtpSender } from './rtp/sender.ts';
 export { bridge } from './signalling/bridge.ts';
-export type { CallState, SipCall } from './signalling/call.ts';
-export type { DialOptions, DialResult } from './signalling/dialling.ts';
+export type { SipCall, SipCallState } from './signalling/call.ts';
+export type { DialResult, InviteOptions } from './signalling/dialling.ts';
 export { type Destination, peerAt } from './signalling/dialog.ts';
 export { type Credentials, DigestGuard } from './signalling/digest.ts';
 export type { Registration } from './signalling/registration.ts';
-export type { Reply } from './signalling/server-transactions.ts';
+export type { SipResponseInit } from './signalling/server-transactions.ts';
 export { type Invitation, UserAgent } from './signalling/user-agent.ts';
 export { formatHost, parseAddress, parseUri, userOf, withUser } from './wire/fields.ts';
 export { type Header, header, headerItems, isSuccess } from './wire/message.ts';
 export type { ReceivedRequest } from './wire/parser.ts';
-export { type Peer, Sockets } from './wire/transport.ts';
+export { type SipPeer, Sockets } from './wire/transport.ts';

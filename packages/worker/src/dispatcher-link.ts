@@ -1,4 +1,4 @@
-import { type FromWorker, REUNION_PATH, type Reunion, type ToWorker } from '@trunkline/protocol';
+import { type FromWorker, REATTACH_PATH, type Reattachment, type ToWorker } from '@trunkline/protocol';
 import { WebSocket } from 'ws';
 
 const REUNION_RETRY_MS = 100;
@@ -18,7 +18,7 @@ export interface LinkOwner {
   /** A dispatcher will not take this worker over, and is not asked again. */
   refused(): void;
   /** Replaces every report made since. */
-  reunion(): Reunion;
+  reunion(): Reattachment;
   /** Where the latest dispatcher said that it listens. */
   findDispatcher(): Promise<AdminAddress>;
 }
@@ -82,7 +82,7 @@ export class DispatcherLink {
 
   #connect({ pid, adminUrl, adminToken }: AdminAddress): void {
     let stage: 'dialled' | 'answered' | 'accepted' = 'dialled';
-    const socket = new WebSocket(adminUrl + REUNION_PATH, {
+    const socket = new WebSocket(adminUrl + REATTACH_PATH, {
       headers: { authorization: `Bearer ${adminToken}` },
       handshakeTimeout: 2000,
       perMessageDeflate: false,

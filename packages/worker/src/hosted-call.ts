@@ -1,12 +1,12 @@
 import { durationMs } from '@trunkline/audio';
-import type { Ending, QueueDepths, Snapshot } from '@trunkline/core';
+import type { Ending, QueueDepths, SessionSnapshot } from '@trunkline/core';
 import { type AnyMedia, MalformedMessage, type MediaStream } from '@trunkline/gateways';
-import { type Adoption, type CallOrder, decodeCheckpoint, type LostCall } from '@trunkline/protocol';
+import { type Adoption, type CallCommand, decodeCheckpoint, type LostCall } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import { InboundLimits } from './inbound-limits.ts';
 import { Journal } from './journal.ts';
 import { type SessionServices, SessionSlot } from './session-slot.ts';
-import { connect } from './socket/connect.ts';
+import { openConnection } from './socket/connect.ts';
 import { CloseCode, type Connection } from './socket/connection.ts';
 import { FrameError, LostStream } from './socket/frame-reader.ts';
 
@@ -56,7 +56,7 @@ export class HostedCall {
     this.journal = new Journal(call);
     this.#limits = new InboundLimits(performance.now(), Date.now() - call.info.startedAt);
 
-    [this.#socket, this.#stream] = connect(media, {
+    [this.#socket, this.#stream] = openConnection(media, {
       handle,
       realign: !leftovers,
       socketEvents: {
@@ -124,7 +124,7 @@ export class HostedCall {
   read(thrifty: boolean): void {
     if (this.#phase.name !== 'live') return;
     this.#readsThisTick = !this.#readsThisTick;
-    if (!thrifty || !this.#slot.session?.unhurried) this.#socket.listen?.();
+    if (!thrifty || !this.#slot.session?.inputIdle) this.#socket.listen?.();
     else if (this.#readsThisTick) this.#socket.poll?.();
   }
 
@@ -150,7 +150,7 @@ export class HostedCall {
     this.#sendProgress();
   }
 
-  obey(order: CallOrder): void {
+  obey(order: CallCommand): void {
     this.#guard(() => {
       switch (order.type) {
         case 'saved':
@@ -167,7 +167,7 @@ export class HostedCall {
           return this.#slot.transferFailed(order.why);
         case 'terms':
           this.journal.terms = order.terms;
-          return this.#stream.agree?.(order.terms);
+          return this.#stream.setMediaParams?.(order.terms);
         case 'signal':
           return this.#phase.name === 'live' ? this.#stream.signal?.(order.signal) : undefined;
         case 'release':
@@ -199,7 +199,7 @@ export class HostedCall {
     } else if (this.#slot.session?.quiet === false) this.#limits.excuseSilence();
   }
 
-  #startSession(resume: Snapshot | undefined, unheard: string | undefined, lost: boolean): void {
+  #startSession(resume: SessionSnapshot | undefined, unheard: string | undefined, lost: boolean): void {
     if (this.#phase.name !== 'live') return;
     this.#sessionStarted = true;
     const { input, output, canTransfer } = this.#stream;

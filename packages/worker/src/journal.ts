@@ -1,5 +1,5 @@
 import type { CallEvent, CallEventBody, CallInfo, Json } from '@trunkline/core';
-import { type CallParcel, type CallReport, Urgency } from '@trunkline/protocol';
+import { type CallData, type CallReport, Urgency } from '@trunkline/protocol';
 
 /** A call's events and latest checkpoint, and how much of them the dispatcher has. */
 export class Journal {
@@ -14,7 +14,7 @@ export class Journal {
   #sentSequence = 0;
   #waiting: { sequence: number; resolve: (owned: boolean) => void }[] = [];
 
-  constructor({ info, epoch, checkpoint, events }: CallParcel) {
+  constructor({ info, epoch, checkpoint, events }: CallData) {
     this.info = info;
     this.#epoch = epoch;
     this.#checkpoint = checkpoint;
@@ -22,7 +22,7 @@ export class Journal {
     this.#sentEvents = events.length;
   }
 
-  get parcel(): CallParcel {
+  get parcel(): CallData {
     return {
       info: this.info,
       epoch: this.#epoch,

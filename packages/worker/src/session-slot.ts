@@ -6,7 +6,7 @@ import type {
   PreparedConnections,
   Session,
   SessionHost,
-  Snapshot,
+  SessionSnapshot,
   Suspended,
 } from '@trunkline/core';
 import type { MediaStream } from '@trunkline/gateways';
@@ -17,7 +17,7 @@ import type { Journal } from './journal.ts';
 /** Longer than a dispatcher tries a transfer, so it passes only if that one has died. */
 const TRANSFER_WAIT_MS = 90_000;
 
-export type SessionFactory = (options: { host: SessionHost; call: CallInfo; resume?: Snapshot }) => Session;
+export type SessionFactory = (options: { host: SessionHost; call: CallInfo; resume?: SessionSnapshot }) => Session;
 
 /** What a worker gives each of its sessions. */
 export interface SessionServices {
@@ -48,7 +48,7 @@ export class SessionSlot {
   readonly #stream: MediaStream;
   readonly #services: SessionServices;
   readonly #owner: SlotOwner;
-  #transfer: { readonly dueAt: number; comeBack(snapshot: Snapshot): Snapshot } | undefined;
+  #transfer: { readonly dueAt: number; comeBack(snapshot: SessionSnapshot): SessionSnapshot } | undefined;
 
   constructor(journal: Journal, stream: MediaStream, services: SessionServices, owner: SlotOwner) {
     this.#journal = journal;
@@ -61,7 +61,7 @@ export class SessionSlot {
     return this.#transfer !== undefined;
   }
 
-  start(resume: Snapshot | undefined): Session {
+  start(resume: SessionSnapshot | undefined): Session {
     const options = { host: this.#sessionHost(), call: this.#journal.info, ...(resume && { resume }) };
     this.session = this.#services.startSession(options);
     return this.session;
@@ -103,7 +103,7 @@ export class SessionSlot {
     return this.#journal.info.id;
   }
 
-  #checkpoint(snapshot: Snapshot): Promise<boolean> {
+  #checkpoint(snapshot: SessionSnapshot): Promise<boolean> {
     const text = encodeCheckpoint({ gateway: this.#stream.state, snapshot });
     const saved = this.#journal.checkpoint(text, urgencyOf(snapshot.owed));
     this.#owner.checkpointed();

@@ -3,11 +3,11 @@ import type { CallEventBody, CallInfo, Ending } from '@trunkline/core';
 import type { AnyMedia } from '@trunkline/gateways';
 import {
   type Adoption,
-  type CallParcel,
+  type CallData,
   decodeCheckpoint,
   HEARTBEAT_MS,
   type LostCall,
-  type Reunion,
+  type Reattachment,
   type ToWorker,
 } from '@trunkline/protocol';
 import type { Logger } from 'pino';
@@ -47,7 +47,7 @@ export interface WorkerOptions {
   disableProviders(names: readonly string[]): void;
   findDispatcher(): Promise<AdminAddress>;
   /** Used only when no dispatcher is there to do it. */
-  writeRecord(call: CallParcel, ending: Ending): Promise<void>;
+  writeRecord(call: CallData, ending: Ending): Promise<void>;
 }
 
 /** Hosts calls until the dispatcher says to exit or, with no dispatcher, until the last one ends. */
@@ -218,7 +218,7 @@ export class Worker {
       this.#options.log.warn({ calls: this.#calls.size }, 'The dispatcher is gone; calls go on');
   }
 
-  #reunion(): Reunion {
+  #reunion(): Reattachment {
     const calls = [...this.#calls.values()].map(({ journal, released, ending }) => {
       journal.takeProgress();
       return { ...journal.parcel, released, ending };

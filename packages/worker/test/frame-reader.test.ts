@@ -1,7 +1,7 @@
 import { gatewayMedia } from '@trunkline/gateways';
 import fc from 'fast-check';
 import { Sender } from 'ws';
-import { FrameError, FrameReader, LostStream, MAX_MESSAGE_BYTES } from '../src/socket/frame-reader.ts';
+import { FrameError, FrameReader, LostStream, MAX_WEBSOCKET_MESSAGE_BYTES } from '../src/socket/frame-reader.ts';
 
 const SEEDED = { seed: 1, numRuns: 300 };
 const { recognises } = gatewayMedia({ twilio: { authToken: 'x' } }).get('twilio');
@@ -80,7 +80,7 @@ test('after a crash at any byte, reading goes on from the next whole message', (
 
 test('gives up on a stream in which no frame can be found', () => {
   const { reader } = collector(recognises);
-  expect(() => reader.push(Buffer.alloc(3 * MAX_MESSAGE_BYTES))).toThrow(LostStream);
+  expect(() => reader.push(Buffer.alloc(3 * MAX_WEBSOCKET_MESSAGE_BYTES))).toThrow(LostStream);
 });
 
 test('random bytes are read or refused, and never held beyond the limit', () => {
@@ -100,15 +100,15 @@ test('random bytes are read or refused, and never held beyond the limit', () => 
 
 test('takes a message of exactly the limit', () => {
   const { messages, reader } = collector();
-  reader.push(frame(Buffer.alloc(MAX_MESSAGE_BYTES, 1), { opcode: 2 }));
-  expect(messages).toEqual([[2, '01'.repeat(MAX_MESSAGE_BYTES)]]);
+  reader.push(frame(Buffer.alloc(MAX_WEBSOCKET_MESSAGE_BYTES, 1), { opcode: 2 }));
+  expect(messages).toEqual([[2, '01'.repeat(MAX_WEBSOCKET_MESSAGE_BYTES)]]);
 });
 
 test.each([
   ['an unmasked frame', frame('x', { mask: false }), /unmasked/],
   [
     'a frame over the limit, from its header alone',
-    frame(Buffer.alloc(MAX_MESSAGE_BYTES + 1)).subarray(0, 14),
+    frame(Buffer.alloc(MAX_WEBSOCKET_MESSAGE_BYTES + 1)).subarray(0, 14),
     /over 65536/,
   ],
   [

@@ -2,11 +2,11 @@ import { constants } from 'node:fs';
 import { access, readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { messageOf } from '@trunkline/core/errors';
-import { Utterance } from '@trunkline/simulator';
+import { CallerAudio } from '@trunkline/simulator';
 
-export async function readSpeech(file: string): Promise<Utterance> {
+export async function readSpeech(file: string): Promise<CallerAudio> {
   try {
-    return Utterance.fromWav(await readFile(file));
+    return CallerAudio.fromWav(await readFile(file));
   } catch (cause) {
     throw new Error(`Cannot read ${file}: ${messageOf(cause)}`, { cause });
   }

@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import type { WorkerView } from '@trunkline/dispatcher';
 import {
+  type CallerScript,
   describeCapacity,
   describeLevel,
   describeLoad,
@@ -12,7 +13,6 @@ import {
   lossesIn,
   recommendedCallsPerWorker,
   runLoad,
-  type Script,
   ServerMeter,
   STANDARD_SPEECH_MS,
   standardScript,
@@ -21,7 +21,7 @@ import {
 import { askServer } from '../admin-client.ts';
 import { checkOutput, readSpeech } from './files.ts';
 import { clearProgress, showProgress } from './progress-line.ts';
-import { type Stage, type StageOptions, setStage } from './stage.ts';
+import { type CallTarget, type StageOptions, setStage } from './stage.ts';
 
 export interface LoadTestOptions extends StageOptions {
   readonly calls: number;
@@ -42,7 +42,7 @@ const BARGE_IN_PERCENT = 10;
 /** A bot on real providers may say anything, and be slow about it. */
 const ANY_REPLY = { minReplyMs: 0, replyTimeoutMs: FIELD_REPLY_TIMEOUT_MS };
 
-async function scriptFor(options: LoadTestOptions): Promise<Script> {
+async function scriptFor(options: LoadTestOptions): Promise<CallerScript> {
   const speech = options.in ? await Promise.all(options.in.map(readSpeech)) : [syntheticSpeech(STANDARD_SPEECH_MS)];
   const simulated = options.simulate || options.providers !== undefined;
   if (!simulated && !options.in) {
@@ -52,7 +52,7 @@ async function scriptFor(options: LoadTestOptions): Promise<Script> {
   return { ...standardScript(speech, options.timing), ...(simulated ? {} : ANY_REPLY), bargeInShare };
 }
 
-async function meterFor({ server }: Stage, extraPids: readonly number[] = []): Promise<ServerMeter | undefined> {
+async function meterFor({ server }: CallTarget, extraPids: readonly number[] = []): Promise<ServerMeter | undefined> {
   const pids = [...(server ? [server.pid] : []), ...extraPids];
   const meter = await ServerMeter.attach({ pids, metricsUrl: server && `${server.adminUrl}/metrics` });
   if (!meter) console.error("CPU and memory are not measured: that needs Linux, and the server's --pid.");

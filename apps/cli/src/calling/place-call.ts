@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TELEPHONE, writeWav } from '@trunkline/audio';
 import type { CallEvent } from '@trunkline/core';
-import { Caller, describeEnding, ifHeard, type Reply, type Utterance } from '@trunkline/simulator';
+import { Caller, type CallerAudio, describeEnding, type HeardReply, ifHeard } from '@trunkline/simulator';
 import { askServer } from '../admin-client.ts';
 import { printable } from '../printable.ts';
 import type { Runtime } from '../runtime.ts';
@@ -10,7 +10,7 @@ import { checkOutput, readSpeech } from './files.ts';
 import type { TargetOptions } from './options.ts';
 import { findTarget, signingHint } from './target.ts';
 
-export interface CallOptions extends TargetOptions {
+export interface PlaceCallOptions extends TargetOptions {
   readonly in: readonly string[];
   readonly out?: string;
   readonly timeout: number;
@@ -27,7 +27,7 @@ const GREETING_WAIT_MS = 2000;
 const QUIET_MS = 2000;
 const RECORD_WAIT_MS = 5000;
 
-function timesOf(reply: Reply | undefined) {
+function timesOf(reply: HeardReply | undefined) {
   if (!reply) return null;
   const { responseMs, durationMs, longestGapMs } = reply;
   return {
@@ -58,7 +58,7 @@ async function fetchTranscript(server: Runtime, callId: string): Promise<Said[]>
   });
 }
 
-async function converse(caller: Caller, speech: readonly Utterance[], timeoutMs: number) {
+async function converse(caller: Caller, speech: readonly CallerAudio[], timeoutMs: number) {
   const listen = async (timeoutMs: number) =>
     timesOf(await ifHeard(caller.waitForReply({ timeoutMs, quietMs: QUIET_MS })));
   const greeting = await listen(GREETING_WAIT_MS);
@@ -71,7 +71,7 @@ async function converse(caller: Caller, speech: readonly Utterance[], timeoutMs:
 }
 
 /** Resolves to whether every turn was answered. */
-export async function placeCall(url: string | undefined, options: CallOptions): Promise<boolean> {
+export async function placeCall(url: string | undefined, options: PlaceCallOptions): Promise<boolean> {
   const speech = await Promise.all(options.in.map(readSpeech));
   if (options.out) await checkOutput(options.out, options.in);
   const { name, dialer, server } = await findTarget(url, options);

@@ -19,7 +19,7 @@ export interface StageOptions extends TargetOptions, TimingOptions {
 }
 
 /** What a load test calls, and what it has started for that. */
-export interface Stage extends Target {
+export interface CallTarget extends Target {
   close(): Promise<void>;
 }
 
@@ -35,7 +35,7 @@ function gatewaysFor({ gateway = 'twilio' }: TargetOptions, secret: string) {
   };
 }
 
-async function simulateAll(options: StageOptions): Promise<Stage> {
+async function simulateAll(options: StageOptions): Promise<CallTarget> {
   const providers = await startSimulatedProviders({ timing: options.timing, seed: options.seed });
   const gateways = gatewaysFor(options, randomBytes(16).toString('hex'));
   const config = { workers: options.workers, agents: agentsOn(providers), gateways };
@@ -49,7 +49,7 @@ async function isUp({ name, server }: Target): Promise<boolean> {
   return !server || response.ok;
 }
 
-async function simulateProviders(port: number, url: string | undefined, options: StageOptions): Promise<Stage> {
+async function simulateProviders(port: number, url: string | undefined, options: StageOptions): Promise<CallTarget> {
   const providers = await startSimulatedProviders({ port, timing: options.timing, seed: options.seed }).catch(
     (cause: unknown) => {
       throw new Error(`Cannot listen on port ${port}. Give --providers a free one.`, { cause });
@@ -70,7 +70,7 @@ async function simulateProviders(port: number, url: string | undefined, options:
   throw new Error('No server came up in ten minutes.');
 }
 
-export async function setStage(url: string | undefined, options: StageOptions): Promise<Stage> {
+export async function setStage(url: string | undefined, options: StageOptions): Promise<CallTarget> {
   if (options.simulate && url !== undefined) throw new Error('--simulate starts its own server, so it takes no URL.');
   if (options.simulate) return simulateAll(options);
   if (options.workers !== undefined) throw new Error('--workers is for the server that --simulate starts.');

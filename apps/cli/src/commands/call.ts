@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { wholeNumber, withTargetOptions } from '../calling/options.ts';
-import type { CallOptions } from '../calling/place-call.ts';
+import type { PlaceCallOptions } from '../calling/place-call.ts';
 
 export const callCommand = withTargetOptions(new Command('call'))
   .description('Place one simulated call from audio files, and print its transcript and response times.')
@@ -16,7 +16,7 @@ Exits with 1 if a turn gets no reply.
 Example:
   trunkline call --in question.wav --out answer.wav`,
   )
-  .action(async (url: string | undefined, options: CallOptions) => {
+  .action(async (url: string | undefined, options: PlaceCallOptions) => {
     const { placeCall } = await import('../calling/place-call.ts');
     if (!(await placeCall(url, options))) process.exitCode = 1;
   });

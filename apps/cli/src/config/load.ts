@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Plan } from '@trunkline/sdk/runtime';
 import { forkEntry } from '../child.ts';
-import type { ConfigSource, Snapshot } from './snapshot.ts';
+import type { ConfigSnapshot, ConfigSource } from './snapshot.ts';
 
 const USUAL_NAMES = ['ts', 'js', 'mts', 'mjs', 'yaml', 'yml', 'json'].map((type) => `trunkline.config.${type}`);
 const LOAD_TIMEOUT_MS = 60_000;
 
 export interface LoadedConfig {
-  readonly snapshot: Snapshot;
+  readonly snapshot: ConfigSnapshot;
   readonly plan: Plan;
 }
 

@@ -19,7 +19,7 @@ export interface ConfigSource {
 }
 
 /** The config and the user's code as they were at one moment. It lives in the dispatcher's memory. */
-export interface Snapshot extends ConfigSource {
+export interface ConfigSnapshot extends ConfigSource {
   /** One ES module. */
   readonly code: string;
   /** The user's files that went into it. */
@@ -48,7 +48,7 @@ async function moduleOf(code: string): Promise<{ url: string; remove(): Promise<
   }
 }
 
-async function evaluate({ code, file }: Snapshot): Promise<unknown> {
+async function evaluate({ code, file }: ConfigSnapshot): Promise<unknown> {
   const { url, remove } = await moduleOf(code);
   try {
     process.setSourceMapsEnabled(true);
@@ -64,7 +64,7 @@ async function evaluate({ code, file }: Snapshot): Promise<unknown> {
 }
 
 /** The config as it was written. Runs the user's code, so never in the dispatcher. */
-export async function readSnapshot(snapshot: Snapshot): Promise<object> {
+export async function readSnapshot(snapshot: ConfigSnapshot): Promise<object> {
   const { file, env } = snapshot;
   for (const [name, value] of Object.entries(env)) process.env[name] ??= value;
   const written = await evaluate(snapshot);
@@ -76,7 +76,7 @@ export async function readSnapshot(snapshot: Snapshot): Promise<object> {
   return written;
 }
 
-export async function openSnapshot(snapshot: Snapshot): Promise<ParsedConfig> {
+export async function openSnapshot(snapshot: ConfigSnapshot): Promise<ParsedConfig> {
   const { file, overrides } = snapshot;
   // `$schema` is for editors.
   const { $schema: _schema, ...written } = Object(await readSnapshot(snapshot));

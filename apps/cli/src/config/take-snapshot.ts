@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import { readText, readYaml } from '../text-file.ts';
-import type { ConfigSource, Snapshot } from './snapshot.ts';
+import type { ConfigSnapshot, ConfigSource } from './snapshot.ts';
 
-async function asModule(file: string): Promise<Pick<Snapshot, 'code' | 'files'>> {
+async function asModule(file: string): Promise<Pick<ConfigSnapshot, 'code' | 'files'>> {
   if (/^\.[cm]?[jt]s$/i.test(extname(file))) return (await import('./bundle.ts')).bundleModule(file);
   const json = JSON.stringify(await readYaml(file));
   return { code: `export default JSON.parse(${JSON.stringify(json)});`, files: [file] };
 }
 
-export async function takeSnapshot(source: ConfigSource): Promise<Snapshot> {
+export async function takeSnapshot(source: ConfigSource): Promise<ConfigSnapshot> {
   const envFile = join(dirname(source.file), '.env');
   // Not Node's parseEnv, which on Node 20 takes a line of spaces into the next variable's name.
   const env = existsSync(envFile) ? (await import('dotenv')).parse(await readText(envFile)) : {};

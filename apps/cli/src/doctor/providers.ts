@@ -4,7 +4,7 @@ import { messageOf } from '@trunkline/core/errors';
 import { InferenceClient } from '@trunkline/inference/client';
 import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
 import { candidateOf, identityOf } from '../trials/candidates.ts';
-import { makeTrip, type Turn } from '../trials/trips.ts';
+import { makeTrip, type TrialTurn } from '../trials/trips.ts';
 import type { Finding } from './finding.ts';
 import { checkModelList } from './model-lists.ts';
 
@@ -18,7 +18,7 @@ const SAMPLE_TOOL = { name: 'unused', description: 'Never call this.', parameter
 async function tryProvider<R extends Role>(
   stage: R,
   choice: ProviderChoice<R>,
-  { language, tools }: Pick<Turn, 'language' | 'tools'>,
+  { language, tools }: Pick<TrialTurn, 'language' | 'tools'>,
   subject: string,
 ): Promise<Finding> {
   const enough = new AbortController();

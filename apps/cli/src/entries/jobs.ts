@@ -19,9 +19,10 @@ process.on('uncaughtException', (error) => log.error({ err: error }, 'An error w
 /** Only summaries need the user's code and the providers. */
 async function loadAgents() {
   const { openSnapshot } = await import('../config/snapshot.ts');
-  const { Roster } = await import('@trunkline/sdk/runtime');
+  const { AgentRegistry } = await import('@trunkline/sdk/runtime');
   const { InferenceClient } = await import('@trunkline/inference/client');
-  return new Roster((await openSnapshot(snapshot)).agents, { inference: new InferenceClient(inferenceAddress) }).find;
+  return new AgentRegistry((await openSnapshot(snapshot)).agents, { inference: new InferenceClient(inferenceAddress) })
+    .find;
 }
 
 try {

@@ -1,13 +1,13 @@
 import { dirname } from 'node:path';
-import { Sealer, startPipeline } from '@trunkline/conversation';
+import { Sealer, startCallSession } from '@trunkline/conversation';
 import type { CallInfo } from '@trunkline/core';
 import { messageOf } from '@trunkline/core/errors';
 import { gatewayMedia } from '@trunkline/gateways';
 import { InferenceClient } from '@trunkline/inference/client';
-import { Switchboard } from '@trunkline/providers';
+import { ProviderRegistry } from '@trunkline/providers';
 import { priceOf } from '@trunkline/records';
 import { buildRecord, OutboxWriter, recordingPath } from '@trunkline/records/outbox';
-import { Roster } from '@trunkline/sdk/runtime';
+import { AgentRegistry } from '@trunkline/sdk/runtime';
 import { AudioPool, OwnPort, Recordings, type SessionFactory, Worker, WorkerMetrics } from '@trunkline/worker';
 import { distPath, receiveSetup, tellParent } from '../child.ts';
 import { openSnapshot } from '../config/snapshot.ts';
@@ -31,10 +31,14 @@ async function run({
   const pool = new AudioPool(distPath('audio-thread.js'), modelsDir, log);
   try {
     const metrics = new WorkerMetrics((usage) => priceOf(usage, config.records.prices));
-    const switchboard = new Switchboard(config.failover, reportProviderHealth(metrics.registry, log));
+    const providerRegistry = new ProviderRegistry(config.failover, reportProviderHealth(metrics.registry, log));
     const inference = new InferenceClient(inferenceAddress);
     const warn = (message: string) => log.warn(message);
-    const roster = new Roster(config.agents, { inference, folder: dirname(snapshot.file), warn }, switchboard);
+    const roster = new AgentRegistry(
+      config.agents,
+      { inference, folder: dirname(snapshot.file), warn },
+      providerRegistry,
+    );
     const recordings = new Recordings((callId) => recordingPath(config.dataDir, callId), log, metrics);
     await Promise.all([pool.ready(), roster.prepare(), config.records.recording && recordings.start()]);
     const sealers = new Map(
@@ -42,7 +46,7 @@ async function run({
     );
     const sealerFor = ({ gateway }: CallInfo) => sealers.get(gateway);
     const startSession: SessionFactory = (options) =>
-      startPipeline({
+      startCallSession({
         ...options,
         agents: roster.find,
         fallbacks: roster.fallbacks,
@@ -63,7 +67,7 @@ async function run({
       findAgent: roster.find,
       sealerFor,
       endSavedCall: (saved) => roster.end({ ...saved, sealer: sealerFor(saved.call) }),
-      disableProviders: (names) => switchboard.switchOff(names),
+      disableProviders: (names) => providerRegistry.switchOff(names),
       findDispatcher: () => readRuntime(config.dataDir),
       async writeRecord(call, ending) {
         await outbox.put(buildRecord(call, ending, { node: nodeId, endedAt: Date.now() }));

@@ -1,7 +1,7 @@
 import { DEFAULT_HOSTED_MODELS } from '@trunkline/providers/default-models';
 
 /** What a new project starts with, for each gateway and provider. */
-export interface Choice {
+export interface InitChoice {
   /** Settings beside `provider`, as TypeScript. */
   readonly settings?: string;
   /** The secrets that it reads. */
@@ -47,11 +47,11 @@ export const CHOICES = {
     },
     aura: deepgram,
   },
-} satisfies Record<string, Record<string, Choice>>;
+} satisfies Record<string, Record<string, InitChoice>>;
 
 export type Kind = keyof typeof CHOICES;
 export type Chosen = Record<Kind, string>;
 
-export function choiceOf(kind: Kind, chosen: Chosen): Choice {
-  return (CHOICES[kind] as Record<string, Choice>)[chosen[kind]] ?? {};
+export function choiceOf(kind: Kind, chosen: Chosen): InitChoice {
+  return (CHOICES[kind] as Record<string, InitChoice>)[chosen[kind]] ?? {};
 }

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { type Deployer, type Generation, restartRefusal } from '@trunkline/dispatcher';
-import { gatewayControls, gatewayDoors, type NodeContext } from '@trunkline/gateways';
+import { gatewayControls, gatewayListeners, type NodeContext } from '@trunkline/gateways';
 import { defaultModelsDir } from '@trunkline/inference/models';
 import { Records } from '@trunkline/records';
 import type { NodeSettings } from '@trunkline/sdk/runtime';
@@ -95,7 +95,7 @@ export class Deployment implements Deployer {
     });
     const context = { ...this.#context, callerId: settings.outbound.from };
     const gateways = gatewayControls(settings.gateways, context);
-    const doors = gatewayDoors(settings.gateways, context);
+    const doors = gatewayListeners(settings.gateways, context);
     // The gateway's secret lets another node open a checkpoint, and the node's lets a restart change the gateway's.
     const { nodeSecret } = context;
     const checkpointSecrets = Object.fromEntries(

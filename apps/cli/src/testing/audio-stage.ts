@@ -1,8 +1,8 @@
 import { inferenceConfig } from '@trunkline/inference/client';
-import { dialTwilio, type Utterance } from '@trunkline/simulator';
+import { type CallerAudio, dialTwilio } from '@trunkline/simulator';
 import {
   AudioCall,
-  type CallStatus,
+  type ObservedCall,
   type ParsedScenario,
   playScenario,
   type ScenarioResult,
@@ -17,7 +17,7 @@ import { type LocalModels, localModels, speakLocally } from './local-models.ts';
 export class AudioStage {
   readonly #server: CallableServer;
   readonly #models: LocalModels;
-  readonly #lines = new Map<string, Utterance>();
+  readonly #lines = new Map<string, CallerAudio>();
 
   static async open(options: ServerOptions): Promise<AudioStage> {
     const server = await withCallerSecrets(await findServer(options));
@@ -44,7 +44,7 @@ export class AudioStage {
       to,
       record: false,
     });
-    const read = (callId: string) => askServer<CallStatus>(server, 'GET', `/calls/${callId}`);
+    const read = (callId: string) => askServer<ObservedCall>(server, 'GET', `/calls/${callId}`);
     return playScenario(scenario, new AudioCall(caller, this.#lines, read));
   }
 

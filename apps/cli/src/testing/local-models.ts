@@ -3,7 +3,7 @@ import { languageOf } from '@trunkline/conversation';
 import { InferenceClient, type InferenceConfig } from '@trunkline/inference/client';
 import { defaultModelsDir, type ModelName } from '@trunkline/inference/models';
 import { localVoiceFor } from '@trunkline/providers';
-import { Utterance } from '@trunkline/simulator';
+import { CallerAudio } from '@trunkline/simulator';
 import { createLog } from '../log.ts';
 import { InferenceHost } from '../server/inference-host.ts';
 
@@ -29,12 +29,12 @@ export async function localModels(inference: InferenceConfig, modelsDir = defaul
 }
 
 /** A caller's line in a local voice. */
-export async function speakLocally(models: LocalModels, text: string): Promise<Utterance> {
+export async function speakLocally(models: LocalModels, text: string): Promise<CallerAudio> {
   const language = /\p{sc=Hangul}/u.test(text) ? 'ko' : 'en';
   const spoken = languageOf(language).spellOut(text);
   const request = { model: localVoiceFor(language), text: spoken, format: TELEPHONE, speed: 1, neededInMs: 0 };
   const pieces: Uint8Array[] = [];
   await models.serve([request.model]);
   await models.client.speak(request, (audio) => pieces.push(audio));
-  return new Utterance(Buffer.concat(pieces));
+  return new CallerAudio(Buffer.concat(pieces));
 }

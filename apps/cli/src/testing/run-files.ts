@@ -5,7 +5,7 @@ import { messageOf } from '@trunkline/core/errors';
 import { type ParsedScenario, parseScenario, textOnlySettings } from '@trunkline/simulator/scenario';
 import type { ServerOptions } from '../admin-client.ts';
 import { readYaml } from '../text-file.ts';
-import { describeFailure, openStage, type Stage } from './tester.ts';
+import { describeFailure, openStage, type ScenarioRunner } from './tester.ts';
 
 export interface TestOptions extends ServerOptions {
   readonly audio?: boolean;
@@ -45,7 +45,11 @@ async function scenariosIn(file: string): Promise<Found[]> {
   });
 }
 
-async function play(stage: Stage, { file, name, scenario }: Found, audio: boolean | undefined): Promise<Report> {
+async function play(
+  stage: ScenarioRunner,
+  { file, name, scenario }: Found,
+  audio: boolean | undefined,
+): Promise<Report> {
   const textOnly = audio ? textOnlySettings(scenario) : [];
   if (textOnly.length > 0)
     return {

@@ -21,12 +21,12 @@ export interface Tester {
   close(): Promise<void>;
 }
 
-export interface Stage {
+export interface ScenarioRunner {
   play(scenario: ParsedScenario): Promise<ScenarioResult>;
   close(): Promise<void>;
 }
 
-export async function openStage(options: TesterOptions): Promise<Stage> {
+export async function openStage(options: TesterOptions): Promise<ScenarioRunner> {
   if (options.audio) return (await import('./audio-stage.ts')).AudioStage.open(options);
   return (await import('./text-stage.ts')).TextStage.open(options.config);
 }

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { agentAnswering } from '@trunkline/dispatcher/agent-choice';
 import type { Config } from '@trunkline/sdk';
-import { configSchema, type ParsedConfig, type Plan, planFor, Roster, validate } from '@trunkline/sdk/runtime';
+import { AgentRegistry, configSchema, type ParsedConfig, type Plan, planFor, validate } from '@trunkline/sdk/runtime';
 import { type ParsedScenario, playScenario, type ScenarioResult, textCall } from '@trunkline/simulator/scenario';
 import { distPath } from '../child.ts';
 import { findConfigFile } from '../config/load.ts';
@@ -13,7 +13,7 @@ import { withStandIns } from './stand-ins.ts';
 interface Cast {
   readonly config: ParsedConfig;
   readonly plan: Plan;
-  readonly roster: Roster;
+  readonly roster: AgentRegistry;
 }
 
 function agentFor({ agent, to }: ParsedScenario, { agents }: Plan): string {
@@ -41,7 +41,7 @@ export class TextStage {
   readonly #file: string | undefined;
   /** One with scripted LLMs and one with real ones, each made when a scenario first needs it. */
   readonly #casts = new Map<boolean, Promise<Cast>>();
-  readonly #rosters: Roster[] = [];
+  readonly #rosters: AgentRegistry[] = [];
   #models: Promise<LocalModels> | undefined;
 
   static async open(config: string | Config | undefined): Promise<TextStage> {
@@ -79,7 +79,7 @@ export class TextStage {
     this.#models ??= localModels(config.inference, config.modelsDir && resolve(folder, config.modelsDir));
     const models = await this.#models;
     if (plan.needsInference) await models.serve(plan.models.filter((name) => name !== 'silero-vad'));
-    const roster = new Roster(config.agents, { inference: models.client, folder });
+    const roster = new AgentRegistry(config.agents, { inference: models.client, folder });
     this.#rosters.push(roster);
     await roster.prepare();
     return { config, plan, roster };

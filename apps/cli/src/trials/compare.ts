@@ -7,7 +7,7 @@ import { priceOf } from '@trunkline/records';
 import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
 import { percentiles } from '@trunkline/simulator';
 import { candidateOf, identityOf } from './candidates.ts';
-import { makeTrip, type Turn } from './trips.ts';
+import { makeTrip, type TrialTurn } from './trips.ts';
 
 export const TURNS_PER_MINUTE = 6;
 const ORDER = ['stt', 'llm', 'tts', 'sts'];
@@ -55,7 +55,12 @@ function costsOf(used: readonly Used[], turns: number, prices: Prices) {
   };
 }
 
-async function measure(role: Role, choice: ProviderChoice<Role>, turns: readonly Turn[], { prices, context }: Setting) {
+async function measure(
+  role: Role,
+  choice: ProviderChoice<Role>,
+  turns: readonly TrialTurn[],
+  { prices, context }: Setting,
+) {
   const candidate = candidateOf(role, choice, context);
   const { name } = candidate.provider;
   const model = isFromCatalogue(choice) && 'model' in choice ? choice.model : undefined;
@@ -123,7 +128,7 @@ export function contendersOf(agent: Agent) {
 /** Plays every turn through each distinct provider, one at a time, so that none slows another. */
 export async function compare(
   agents: readonly (readonly [string, Agent])[],
-  script: readonly Omit<Turn, 'language' | 'instructions'>[],
+  script: readonly Omit<TrialTurn, 'language' | 'instructions'>[],
   setting: Setting,
 ): Promise<Row[]> {
   const rows = new Map<unknown, Row>();

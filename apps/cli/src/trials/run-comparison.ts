@@ -1,6 +1,6 @@
 import { modelsNeeded } from '@trunkline/providers';
 import { isFromCatalogue } from '@trunkline/sdk/runtime';
-import type { Utterance } from '@trunkline/simulator';
+import type { CallerAudio } from '@trunkline/simulator';
 import { readSpeech } from '../calling/files.ts';
 import { openConfig } from '../config/open.ts';
 import { table } from '../table.ts';
@@ -20,7 +20,7 @@ const QUESTIONS = ['What time do you open tomorrow?', 'I would like a table for 
 const ANSWER = 'Certainly, I can help you with that. Which day would suit you best this week?';
 
 /** Cut at the last word, from which the wait is counted. */
-function voiced({ frames, lastVoiced }: Utterance): Uint8Array {
+function voiced({ frames, lastVoiced }: CallerAudio): Uint8Array {
   return Buffer.concat(frames.slice(0, lastVoiced + 1).map(({ audio }) => audio));
 }
 

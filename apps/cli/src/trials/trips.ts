@@ -10,7 +10,7 @@ const FINALIZE_MS = 200;
 const REPLY_PAUSE_MS = 2000;
 
 /** One turn of a call, in the form that each kind of provider takes. */
-export interface Turn {
+export interface TrialTurn {
   readonly language: string;
   readonly instructions: string;
   /** The caller's speech as 8 kHz μ-law, and its words. */
@@ -33,7 +33,12 @@ export interface TripListener {
 }
 
 /** Resolves at the end of the answer. What it opened is closed when `done` aborts. */
-type Trip<R extends Role> = (provider: ProviderOf[R], turn: Turn, on: TripListener, done: AbortSignal) => Promise<void>;
+type Trip<R extends Role> = (
+  provider: ProviderOf[R],
+  turn: TrialTurn,
+  on: TripListener,
+  done: AbortSignal,
+) => Promise<void>;
 
 /** Writes the question in real time, and then silence until `done`. `silentMs` is negative until the question ends. */
 async function speak(audio: Uint8Array, done: AbortSignal, write: (frame: Uint8Array, silentMs: number) => void) {
@@ -141,7 +146,7 @@ const TRIPS: { [R in Role]: Trip<R> } = {
 /** Makes a trip, and closes what it opened. It ends early, without an error, once `enough` aborts. */
 export async function makeTrip<R extends Role>(
   { role, provider }: { role: R; provider: ProviderOf[R] },
-  turn: Turn,
+  turn: TrialTurn,
   on: TripListener,
   timeoutMs: number,
   enough = new AbortController(),

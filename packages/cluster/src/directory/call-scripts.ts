@@ -1,4 +1,4 @@
-import type { Script } from '../redis/link.ts';
+import type { LuaScript } from '../redis/link.ts';
 
 // A call is one hash: lease, node, epoch, info, checkpoint, the count of its events, and each batch
 // of events under the index of its first. A tombstone keeps only lease, node, epoch and ending.
@@ -29,7 +29,7 @@ const FENCE = `
     return {'fenced', oldEpoch}
   end`;
 
-export const CLAIM: Script = {
+export const CLAIM: LuaScript = {
   name: 'trunklineClaim',
   lua: `${READ_OWNER}
     if ending then return {'ended', ending} end
@@ -42,7 +42,7 @@ export const CLAIM: Script = {
     return {'owned', oldEpoch, oldLease, oldNode, redis.call('HGETALL', call)}`,
 };
 
-export const WRITE: Script = {
+export const WRITE: LuaScript = {
   name: 'trunklineWrite',
   lua: `${READ_OWNER} ${FENCE}
     local info, checkpoint, from, to, events = ARGV[5], ARGV[6], ARGV[7], ARGV[8], ARGV[9]
@@ -59,7 +59,7 @@ export const WRITE: Script = {
     return {'written', oldEpoch, oldLease, oldNode}`,
 };
 
-export const END: Script = {
+export const END: LuaScript = {
   name: 'trunklineEnd',
   lua: `${READ_OWNER} ${FENCE}
     bury(math.max(oldEpoch, epoch), ARGV[5])
@@ -67,7 +67,7 @@ export const END: Script = {
 };
 
 /** Gives a call that was presumed lost back to the worker that had it all along. */
-export const REVIVE: Script = {
+export const REVIVE: LuaScript = {
   name: 'trunklineRevive',
   lua: `${READ_OWNER}
     if tonumber(presumed) ~= epoch then return end
@@ -76,7 +76,7 @@ export const REVIVE: Script = {
 };
 
 /** Returns the epoch at which a record stands, or 0 if its call went on under a later owner. */
-export const SETTLE: Script = {
+export const SETTLE: LuaScript = {
   name: 'trunklineSettle',
   lua: `${READ_OWNER}
     if tonumber(presumed) == epoch then return oldEpoch + 1 end

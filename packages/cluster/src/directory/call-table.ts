@@ -1,7 +1,7 @@
 import type { CallEvent, CallInfo, Ending } from '@trunkline/core';
-import type { CallSoFar, CallStatus, OwnedCall } from '../directory.ts';
+import type { CallLookup, CallSoFar, OwnedCall } from '../directory.ts';
 import { KEY_TTL_MS, keys } from '../redis/keys.ts';
-import type { RedisLink, Script } from '../redis/link.ts';
+import type { LuaScript, RedisLink } from '../redis/link.ts';
 import { CLAIM, END, REVIVE, WRITE } from './call-scripts.ts';
 import type { Tombstone } from './local.ts';
 
@@ -30,7 +30,7 @@ type WriteReply = ['written', ...OldOwner] | ['fenced', number];
 type ClaimReply = ['owned', ...OldOwner, fields: string[]] | ['ended', string] | ['taken'];
 
 /** The calls of all nodes, in Redis. Each method resolves to undefined if Redis is away or the command fails. */
-export class CallTable {
+export class RedisCallStore {
   readonly #link: RedisLink;
   readonly #me: Owner;
   /** How many of each call's events Redis is thought to have. */
@@ -41,8 +41,8 @@ export class CallTable {
     this.#me = me;
   }
 
-  status(callId: string): Promise<CallStatus | undefined> {
-    return this.#link.attempt(async (redis): Promise<CallStatus> => {
+  status(callId: string): Promise<CallLookup | undefined> {
+    return this.#link.attempt(async (redis): Promise<CallLookup> => {
       const [ending, info, node] = await redis.hmget(keys.call(callId), 'ending', 'info', 'node');
       if (ending) return { state: 'ended', ending: JSON.parse(ending) };
       return info ? { state: 'live', call: { ...JSON.parse(info), node } } : { state: 'unknown' };
@@ -107,7 +107,7 @@ export class CallTable {
     return this.#eventsSent.has(info.id) ? this.replace(call) : undefined;
   }
 
-  #run<Reply>(script: Script, callId: string, ...args: (string | number)[]): Promise<Reply> {
+  #run<Reply>(script: LuaScript, callId: string, ...args: (string | number)[]): Promise<Reply> {
     return this.#link.run<Reply>(script, [keys.call(callId)], [this.#me.lease, this.#me.node, ...args]);
   }
 

@@ -1,8 +1,8 @@
 import type { CallInfo, Ending } from '@trunkline/core';
 import type {
+  CallLookup,
   CallSoFar,
-  CallStatus,
-  Claim,
+  ClaimResult,
   Directory,
   LiveCall,
   NodeCommand,
@@ -78,7 +78,7 @@ export class LocalDirectory implements Directory {
     return fit;
   }
 
-  async status(callId: string): Promise<CallStatus> {
+  async status(callId: string): Promise<CallLookup> {
     const tombstone = this.tombstones.get(callId);
     if (tombstone) return { state: 'ended', ending: tombstone.ending };
     const call = this.calls.get(callId);
@@ -90,7 +90,7 @@ export class LocalDirectory implements Directory {
     return call && { ...call.info, node: this.nodeId, events: call.events };
   }
 
-  async claim(info: CallInfo): Promise<Claim> {
+  async claim(info: CallInfo): Promise<ClaimResult> {
     const tombstone = this.tombstones.get(info.id);
     if (tombstone) return { state: 'ended', ending: tombstone.ending };
     const before = this.calls.get(info.id);

@@ -1,12 +1,12 @@
 import type { CallInfo } from '@trunkline/core';
 import type { LiveCall, NodeStatus } from '../directory.ts';
 import { KEY_TTL_MS, keys } from '../redis/keys.ts';
-import { LUA_NOW, type RedisLink, type Script } from '../redis/link.ts';
+import { LUA_NOW, type LuaScript, type RedisLink } from '../redis/link.ts';
 import type { Owner } from './call-table.ts';
 import type { ProviderSwitch } from './local.ts';
 import type { Timings } from './timings.ts';
 
-const BEAT: Script = {
+const BEAT: LuaScript = {
   name: 'trunklineBeat',
   lua: `${LUA_NOW}
     local leases, statuses, switches = KEYS[1], KEYS[2], KEYS[3]
@@ -26,13 +26,13 @@ const BEAT: Script = {
     return {seenAt and now - seenAt or -1, redis.call('HMGET', statuses, unpack(live)), dead, redis.call('HVALS', switches)}`,
 };
 
-const LIVE: Script = {
+const LIVE: LuaScript = {
   name: 'trunklineLiveLeases',
   lua: `${LUA_NOW}
     return redis.call('ZRANGEBYSCORE', KEYS[1], now - ARGV[1], '+inf')`,
 };
 
-const LIST: Script = {
+const LIST: LuaScript = {
   name: 'trunklineListCalls',
   lua: `
     if ARGV[2] == 'only' then redis.call('DEL', KEYS[1]) end
@@ -41,7 +41,7 @@ const LIST: Script = {
 };
 
 /** A lease that still lists calls stays, as a dead one, so that another node finds them. */
-const RETIRE: Script = {
+const RETIRE: LuaScript = {
   name: 'trunklineRetire',
   lua: `${LUA_NOW}
     local leases, statuses, calls, lease = KEYS[1], KEYS[2], KEYS[3], ARGV[1]

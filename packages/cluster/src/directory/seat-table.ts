@@ -1,12 +1,12 @@
 import type { SeatLimit } from '../directory.ts';
 import { KEY_TTL_MS, keys } from '../redis/keys.ts';
-import { LUA_NOW, type RedisLink, type Script } from '../redis/link.ts';
+import { LUA_NOW, type LuaScript, type RedisLink } from '../redis/link.ts';
 
 // A limit is one sorted set of call ids. A held seat's score is the time when it lapses. A leased
 // seat's score is minus the lease's number, so one heartbeat keeps all the seats of a node, and one
 // range removes them.
 
-const TAKE: Script = {
+const TAKE: LuaScript = {
   name: 'trunklineTakeSeats',
   lua: `${LUA_NOW}
     local leases, call, lease, holdMs, leaseMs = KEYS[1], ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
@@ -39,7 +39,7 @@ const TAKE: Script = {
     return 1`,
 };
 
-const RELEASE: Script = {
+const RELEASE: LuaScript = {
   name: 'trunklineReleaseSeats',
   lua: `
     for _, seats in ipairs(KEYS) do
@@ -48,7 +48,7 @@ const RELEASE: Script = {
     end`,
 };
 
-const RESTORE: Script = {
+const RESTORE: LuaScript = {
   name: 'trunklineRestoreSeats',
   lua: `
     local score = '-' .. ARGV[1]

@@ -1,9 +1,9 @@
 import { randomInt } from 'node:crypto';
 import type { CallInfo, Ending } from '@trunkline/core';
 import type {
+  CallLookup,
   CallSoFar,
-  CallStatus,
-  Claim,
+  ClaimResult,
   LiveCall,
   NodeCommand,
   NodeStatus,
@@ -13,7 +13,7 @@ import type {
 import { inBatches } from '../redis/batches.ts';
 import { keys } from '../redis/keys.ts';
 import type { RedisLink } from '../redis/link.ts';
-import { CallTable, type Owner, type Written } from './call-table.ts';
+import { type Owner, RedisCallStore, type Written } from './call-table.ts';
 import { CatchUp } from './catch-up.ts';
 import { LocalDirectory } from './local.ts';
 import { type Beat, Registry } from './registry.ts';
@@ -24,7 +24,7 @@ import type { Timings } from './timings.ts';
 export class SharedDirectory extends LocalDirectory {
   readonly #lease = String(randomInt(1, 2 ** 47));
   readonly #link: RedisLink;
-  readonly #callTable: CallTable;
+  readonly #callTable: RedisCallStore;
   readonly #seatTable: SeatTable;
   readonly #registry: Registry;
   readonly #catchUp: CatchUp;
@@ -38,7 +38,7 @@ export class SharedDirectory extends LocalDirectory {
     super(nodeId, timings);
     const me = { lease: this.#lease, node: nodeId };
     this.#link = link;
-    this.#callTable = new CallTable(link, me);
+    this.#callTable = new RedisCallStore(link, me);
     this.#seatTable = new SeatTable(link, this.#lease, timings.leaseMs);
     this.#registry = new Registry(link, me, timings);
     this.#catchUp = new CatchUp(link, timings.leaseMs, (since) => this.#writeAllBack(since));
@@ -86,7 +86,7 @@ export class SharedDirectory extends LocalDirectory {
     return taken;
   }
 
-  override async status(callId: string): Promise<CallStatus> {
+  override async status(callId: string): Promise<CallLookup> {
     if (this.tombstones.get(callId)) return super.status(callId);
     const shared = await this.#callTable.status(callId);
     if (shared && shared.state !== 'unknown') return shared;
@@ -100,7 +100,7 @@ export class SharedDirectory extends LocalDirectory {
     return shared === undefined ? super.liveCall(callId) : (shared ?? undefined);
   }
 
-  override async claim(info: CallInfo): Promise<Claim> {
+  override async claim(info: CallInfo): Promise<ClaimResult> {
     const claim = this.tombstones.get(info.id) ? undefined : await this.#claim(info);
     return claim && claim.state !== 'taken' ? claim : super.claim(info);
   }
@@ -175,7 +175,7 @@ export class SharedDirectory extends LocalDirectory {
   }
 
   /** Resolves to undefined if Redis gave no answer, and to `taken` if `onlyFrom` no longer owns the call. */
-  async #claim(info: CallInfo, onlyFrom?: string): Promise<Claim | { readonly state: 'taken' } | undefined> {
+  async #claim(info: CallInfo, onlyFrom?: string): Promise<ClaimResult | { readonly state: 'taken' } | undefined> {
     const claimed = await this.#callTable.claim(info, this.calls.get(info.id)?.epoch ?? 0, onlyFrom);
     if (claimed?.state !== 'owned') return claimed;
     const mine = this.calls.get(info.id);

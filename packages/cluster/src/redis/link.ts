@@ -20,7 +20,7 @@ const REFUSED_CREDENTIALS = /WRONGPASS|NOAUTH/;
 export const REPLICATION_LAG_MS = 30_000;
 
 /** Lua that touches only the keys it is given, all of one hash slot. */
-export interface Script {
+export interface LuaScript {
   readonly name: string;
   readonly lua: string;
 }
@@ -99,7 +99,7 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
   }
 
   /** For use within `attempt` or `probe`. The caller knows what its script returns. */
-  run<Result>({ name, lua }: Script, keys: readonly string[], args: readonly Argument[]): Promise<Result> {
+  run<Result>({ name, lua }: LuaScript, keys: readonly string[], args: readonly Argument[]): Promise<Result> {
     if (!(name in this.redis)) this.redis.defineCommand(name, { lua });
     return Reflect.get(this.redis, name).call(this.redis, keys.length, keys, args);
   }

@@ -1,6 +1,6 @@
-import type { Ending, JsonObject, Message, Owed, QueueDepths, Transcript } from '@trunkline/core';
+import type { Ending, JsonObject, Message, PendingOutput, QueueDepths, Transcript } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { EarListener } from '../hearing/ear.ts';
+import type { AudioInputListener } from '../input/audio-input.ts';
 import { Mouth } from '../speaking/mouth.ts';
 import { Synthesiser } from '../speaking/synthesiser.ts';
 import { fillLine } from '../thinking/prompt.ts';
@@ -15,7 +15,7 @@ import { lastResort, partingLine, phrase, sentencesToCache } from './phrases.ts'
 import { deskFor, type Surroundings } from './surroundings.ts';
 
 /** Wires the parts of a call together, once its agent is known, and steps the state machine after each event. */
-export class Conversation implements EarListener {
+export class Conversation implements AudioInputListener {
   readonly #around: Surroundings;
   readonly #parts: Parts;
   readonly #synthesiser: Synthesiser;
@@ -73,7 +73,7 @@ export class Conversation implements EarListener {
   }
 
   /** Greets a new caller, or goes on with what was owed before a move. */
-  open(owed: Owed): void {
+  open(owed: PendingOutput): void {
     const { agent } = this;
     const now = this.#around.host.clock.now();
     this.#use(agent);
@@ -156,7 +156,7 @@ export class Conversation implements EarListener {
   }
 
   /** With `moving`, the audio behind the interim words goes along, so the words themselves need not. */
-  describe(moving: boolean): { history: Message[]; owed: Owed; memory: JsonObject } {
+  describe(moving: boolean): { history: Message[]; owed: PendingOutput; memory: JsonObject } {
     const { history, agent } = this.#parts;
     const { claimed, words: turn } = this.#turns;
     const words = claimed ? (moving ? turn.finals : turn.text) : '';

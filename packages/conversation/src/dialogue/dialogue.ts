@@ -1,10 +1,10 @@
-import type { Ending, Owed } from '@trunkline/core';
+import type { Ending, PendingOutput } from '@trunkline/core';
 import { messageOf, ProviderError } from '@trunkline/core';
-import type { Ear } from '../hearing/ear.ts';
-import type { VoiceActivity } from '../hearing/voice-activity.ts';
+import type { AudioInput } from '../input/audio-input.ts';
+import type { VoiceActivity } from '../input/voice-activity.ts';
 import { sameWords } from '../text/words.ts';
-import type { Answer, FixedLine } from '../thinking/seam.ts';
-import type { CallerTurn, TurnTaking, Verdict } from '../turns/turn-taking.ts';
+import type { FixedLine, ReplyGenerator } from '../thinking/seam.ts';
+import type { CallerTurn, TurnTaking, TurnVerdict } from '../turns/turn-taking.ts';
 import type { DeadAirWatch } from './dead-air.ts';
 import { Guesses } from './guesses.ts';
 import { LiveReply } from './live-reply.ts';
@@ -25,7 +25,7 @@ const MAX_REQUESTS = 8;
 const SAVE_WORDS_MS = 900;
 
 export interface DialogueListener {
-  answer: Answer;
+  answer: ReplyGenerator;
   /** Something happened that a checkpoint should hold. */
   changed(): void;
   replied(route: string): void;
@@ -35,7 +35,7 @@ export interface DialogueListener {
 /** A reply that no spoken turn led to. With a question, it interrupts. */
 interface Request {
   readonly question: string;
-  readonly answer: Answer;
+  readonly answer: ReplyGenerator;
 }
 
 /** The state machine. Its parts only record what happens to them; every transition is made here, in `step`. */
@@ -45,7 +45,7 @@ export class Dialogue {
   readonly silence: SilenceWatch;
   readonly #parts: Parts;
   readonly #turns: TurnTaking;
-  readonly #ear: Ear;
+  readonly #ear: AudioInput;
   readonly #voice: VoiceActivity;
   readonly #deadAir: DeadAirWatch;
   readonly #listener: DialogueListener;
@@ -61,7 +61,7 @@ export class Dialogue {
   #savedPause = false;
   #savedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(parts: Parts, turns: TurnTaking, ear: Ear, deadAir: DeadAirWatch, listener: DialogueListener) {
+  constructor(parts: Parts, turns: TurnTaking, ear: AudioInput, deadAir: DeadAirWatch, listener: DialogueListener) {
     this.#parts = parts;
     this.#turns = turns;
     this.#ear = ear;
@@ -106,7 +106,10 @@ export class Dialogue {
   }
 
   /** Says what is owed: a greeting, or what was left before a move. */
-  restore({ lines, answer, ending, heard }: Omit<Owed, 'lines'> & { lines: readonly FixedLine[] }, now: number): void {
+  restore(
+    { lines, answer, ending, heard }: Omit<PendingOutput, 'lines'> & { lines: readonly FixedLine[] },
+    now: number,
+  ): void {
     if (lines.length === 0 && !answer && !ending) return;
     const reply = this.#takeFloor(now, heard);
     for (const line of lines) reply.say(line);
@@ -174,7 +177,7 @@ export class Dialogue {
     return verdict;
   }
 
-  #listen(verdict: Verdict, now: number): void {
+  #listen(verdict: TurnVerdict, now: number): void {
     const { text } = this.#turns.words;
     this.#guesses.check(text);
     if (verdict === 'over') this.#answerTurn(this.#turns.take(now), now);

@@ -1,5 +1,5 @@
 import { sameWords } from '../text/words.ts';
-import type { Answer } from '../thinking/seam.ts';
+import type { ReplyGenerator } from '../thinking/seam.ts';
 import { LiveReply } from './live-reply.ts';
 import type { Parts } from './parts.ts';
 
@@ -9,12 +9,12 @@ const MAX_GUESSES_A_TURN = 3;
 /** Starts a reply on words that are probably the whole turn, and keeps it only if they are. */
 export class Guesses {
   readonly #parts: Parts;
-  readonly #answer: Answer;
+  readonly #answer: ReplyGenerator;
   #reply: LiveReply | undefined;
   #checkedText = '';
   #count = 0;
 
-  constructor(parts: Parts, answer: Answer) {
+  constructor(parts: Parts, answer: ReplyGenerator) {
     this.#parts = parts;
     this.#answer = answer;
   }

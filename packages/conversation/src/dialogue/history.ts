@@ -16,7 +16,7 @@ export interface ToolRecord {
 }
 
 /** A stretch of the agent's speech, and the tools that it called next. */
-export interface AgentEntry {
+export interface AssistantEntry {
   readonly role: 'assistant';
   /** All that the agent means to say. It shrinks to `heard` when the reply ends. */
   written: string;
@@ -30,7 +30,7 @@ export interface CallerEntry {
   content: string;
 }
 
-type Entry = AgentEntry | { readonly role: 'user' | 'system'; readonly content: string };
+type Entry = AssistantEntry | { readonly role: 'user' | 'system'; readonly content: string };
 
 function sizeOf(entry: Entry): number {
   const overhead = 40;
@@ -85,8 +85,8 @@ export class History {
     return entry;
   }
 
-  addAgent(): AgentEntry {
-    const entry: AgentEntry = { role: 'assistant', written: '', heard: '', tools: [] };
+  addAgent(): AssistantEntry {
+    const entry: AssistantEntry = { role: 'assistant', written: '', heard: '', tools: [] };
     this.#entries.push(entry);
     return entry;
   }

@@ -1,6 +1,6 @@
-import type { Ending, Message, Owed, ToolCall } from '@trunkline/core';
+import type { Ending, Message, PendingOutput, ToolCall } from '@trunkline/core';
 import type { Sentence } from '../speaking/sentence.ts';
-import type { Answer, FixedLine, KeyEntry, Reply } from '../thinking/seam.ts';
+import type { FixedLine, KeyEntry, Reply, ReplyGenerator } from '../thinking/seam.ts';
 import type { CallerTurn } from '../turns/turn-taking.ts';
 import { appendMessage, type ToolRecord } from './history.ts';
 import type { Parts } from './parts.ts';
@@ -68,7 +68,7 @@ export class LiveReply implements Reply {
     return owed ? this.#expectedAt : undefined;
   }
 
-  run(answer: Answer): void {
+  run(answer: ReplyGenerator): void {
     (async () => answer(this))().then(
       () => this.#act(() => this.#stopWriting()),
       (error) => {
@@ -186,7 +186,7 @@ export class LiveReply implements Reply {
   }
 
   /** What another process would have to do to complete it. */
-  owed(): Owed {
+  owed(): PendingOutput {
     const { ending } = this;
     const { heard, started } = this.speech;
     const answer = this.answering && !ending && (this.writing || !started);

@@ -1,5 +1,5 @@
 import type { Agent } from '../contracts/agent.ts';
-import type { VoiceActivity } from '../hearing/voice-activity.ts';
+import type { VoiceActivity } from '../input/voice-activity.ts';
 import { languageOf } from '../languages/index.ts';
 import { wordsOf } from '../text/words.ts';
 import type { KeyEntry } from '../thinking/seam.ts';

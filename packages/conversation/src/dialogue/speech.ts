@@ -1,11 +1,11 @@
 import { dtmfTones, durationMs, silence } from '@trunkline/audio';
 import type { ToolCall } from '@trunkline/core';
 import { languageOf } from '../languages/index.ts';
-import { type Script, Sentence } from '../speaking/sentence.ts';
+import { Sentence, type SentenceOptions } from '../speaking/sentence.ts';
 import { Chunker, sentencesOf } from '../text/chunker.ts';
 import { hasWords, joinText } from '../text/words.ts';
 import type { FixedLine } from '../thinking/seam.ts';
-import type { AgentEntry, ToolRecord } from './history.ts';
+import type { AssistantEntry, ToolRecord } from './history.ts';
 import type { Parts } from './parts.ts';
 import { spanOf } from './timings.ts';
 
@@ -20,7 +20,7 @@ export class Speech {
   /** The reply has said or done something that the caller can hear. */
   started = false;
   readonly #parts: Parts;
-  readonly #entries: AgentEntry[] = [];
+  readonly #entries: AssistantEntry[] = [];
   #caption: string;
   #chunker: Chunker | undefined;
   #beganAt: number | undefined;
@@ -72,7 +72,7 @@ export class Speech {
   }
 
   /** Gives the next words their place in the history, before they are known. */
-  reserve(): { wrote(text: string): void; heard: Script['heard'] } {
+  reserve(): { wrote(text: string): void; heard: SentenceOptions['heard'] } {
     const entry = this.#entry();
     this.started = true;
     return {
@@ -162,7 +162,7 @@ export class Speech {
   }
 
   /** A filler said while tools run belongs before their results, so that the model's turn comes after them. */
-  #entry(): AgentEntry {
+  #entry(): AssistantEntry {
     const last = this.#entries.at(-1);
     if (last && (last.tools.length === 0 || last.tools.some(({ result }) => result === undefined))) return last;
     const entry = this.#parts.history.addAgent();

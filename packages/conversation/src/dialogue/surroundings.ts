@@ -1,6 +1,6 @@
-import type { Ending, SessionHost, Snapshot } from '@trunkline/core';
+import type { Ending, SessionHost, SessionSnapshot } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Ear } from '../hearing/ear.ts';
+import type { AudioInput } from '../input/audio-input.ts';
 import type { Meter } from '../meter.ts';
 import type { Desk } from '../thinking/seam.ts';
 import type { Parts } from './parts.ts';
@@ -8,9 +8,9 @@ import type { Parts } from './parts.ts';
 /** What a conversation, staged or relayed, needs of the session around it. */
 export interface Surroundings extends Pick<Desk, 'call' | 'checkpoint' | 'consult' | 'hooks'> {
   readonly host: SessionHost;
-  readonly ear: Ear;
+  readonly ear: AudioInput;
   readonly meter: Meter;
-  readonly resume: Snapshot | undefined;
+  readonly resume: SessionSnapshot | undefined;
   resolveAgent(name: string, admit: (agent: Agent) => void): Promise<Agent>;
   ended(ending: Ending): void;
 }

@@ -1,4 +1,4 @@
-import type { JsonObject, Message, Occurrence, Snapshot } from '@trunkline/core';
+import type { JsonObject, Message, Occurrence, SessionSnapshot } from '@trunkline/core';
 import { mapText } from './map-text.ts';
 
 type Change = (text: string) => string;
@@ -34,7 +34,10 @@ export function redactEvent(event: Occurrence, change: Change): Occurrence {
 }
 
 /** Changes every text of a snapshot, always in the same order. */
-export function mapSnapshot(snapshot: Snapshot, change: (text: string, kind: TextKind) => string): Snapshot {
+export function mapSnapshot(
+  snapshot: SessionSnapshot,
+  change: (text: string, kind: TextKind) => string,
+): SessionSnapshot {
   const { history, owed, state, memory } = snapshot;
   const inMessage = (message: Message): Message => {
     const kind = message.role === 'tool' ? 'tool' : message.role === 'user' ? 'caller' : 'agent';

@@ -1,7 +1,7 @@
-import type { CallEventBody, CallInfo, Clock, Ending, Snapshot } from '@trunkline/core';
+import type { CallEventBody, CallInfo, Clock, Ending, SessionSnapshot } from '@trunkline/core';
 import { messageOf, systemClock } from '@trunkline/core';
 import type { Agent, AgentSource } from '../contracts/agent.ts';
-import type { Fallbacks } from '../contracts/fallback.ts';
+import type { FallbackAgents } from '../contracts/fallback.ts';
 import { Redactor } from '../privacy/redactor.ts';
 import type { Sealer } from '../privacy/sealer.ts';
 import { findAgent } from '../startup/find-agent.ts';
@@ -11,7 +11,7 @@ import { CallHooks } from './call-hooks.ts';
 export interface SavedCall {
   readonly call: CallInfo;
   /** As it was stored. */
-  readonly snapshot: Snapshot;
+  readonly snapshot: SessionSnapshot;
   readonly ending: Ending;
   readonly sealer?: Sealer | undefined;
   readonly clock?: Clock;
@@ -24,7 +24,7 @@ export interface SavedCall {
  * Runs its end hook, on the history and state of the snapshot. A call that never began has none, unless it was its agent
  * function that failed. If the function fails now, the hook is the fallback's.
  */
-export async function endSavedCall(saved: SavedCall, agents: AgentSource, fallbacks?: Fallbacks): Promise<void> {
+export async function endSavedCall(saved: SavedCall, agents: AgentSource, fallbacks?: FallbackAgents): Promise<void> {
   const { call: info, snapshot, ending, sealer, report, clock = systemClock } = saved;
   if ((snapshot.owed?.start && !saved.agentFailed) || info.briefing !== undefined) return;
   const redactor = new Redactor({ host: { clock, report }, sealer, resume: snapshot });

@@ -1,4 +1,4 @@
-import { DIGITS } from './korean-numbers.ts';
+import { KOREAN_DIGITS } from './korean-numbers.ts';
 
 const SMALL_UNITS = new Map([
   ['십', 10],
@@ -56,7 +56,9 @@ const WHOLE_NUMBER = /^(?:010\d{8}|02\d{7,8}|0(?:1[1-9]|[3-7]\d)\d{7,8})$/;
 
 function digitsOf(spoken: string): string {
   const digits = spoken.replaceAll('하나', '일').replaceAll('둘', '이').replaceAll('륙', '육').replaceAll('공', '영');
-  return [...digits].map((char) => (DIGITS.includes(char) ? DIGITS.indexOf(char) : char.replace(/\D/, ''))).join('');
+  return [...digits]
+    .map((char) => (KOREAN_DIGITS.includes(char) ? KOREAN_DIGITS.indexOf(char) : char.replace(/\D/, '')))
+    .join('');
 }
 
 function sinoValue(spoken: string): number {
@@ -65,7 +67,7 @@ function sinoValue(spoken: string): number {
     const [small, large] = [SMALL_UNITS.get(char), LARGE_UNITS.get(char)];
     if (small) group += (digit || 1) * small;
     if (large) [total, group] = [total + (group + digit || 1) * large, 0];
-    digit = Math.max(0, DIGITS.indexOf(char));
+    digit = Math.max(0, KOREAN_DIGITS.indexOf(char));
   }
   return total + group + digit;
 }

@@ -1,4 +1,4 @@
-export const DIGITS = '영일이삼사오육칠팔구';
+export const KOREAN_DIGITS = '영일이삼사오육칠팔구';
 const NATIVE_ONES = ['', '한', '두', '세', '네', '다섯', '여섯', '일곱', '여덟', '아홉'];
 const NATIVE_TENS = ['', '열', '스물', '서른', '마흔'];
 const SMALL_UNITS = ['천', '백', '십', ''];
@@ -28,14 +28,14 @@ const UNIT = new RegExp(`(?<=\\d) ?(${[...UNITS.keys()].join('|')})(?![a-z])`, '
 const NUMBER = new RegExp(`(\\d{1,3}(?:,\\d{3})+(?!\\d)|\\d+)(?:\\.(\\d+))?(?: ?(${NATIVE_COUNTER}))?`, 'g');
 
 function digitByDigit(digits: string, zero: string): string {
-  return [...digits].map((digit) => (digit === '0' ? zero : DIGITS[Number(digit)])).join('');
+  return [...digits].map((digit) => (digit === '0' ? zero : KOREAN_DIGITS[Number(digit)])).join('');
 }
 
 function belowTenThousand(value: number): string {
   return [...String(value).padStart(4, '0')]
     .map((digit, place) => {
       if (digit === '0') return '';
-      return `${digit === '1' && place < 3 ? '' : DIGITS[Number(digit)]}${SMALL_UNITS[place]}`;
+      return `${digit === '1' && place < 3 ? '' : KOREAN_DIGITS[Number(digit)]}${SMALL_UNITS[place]}`;
     })
     .join('');
 }

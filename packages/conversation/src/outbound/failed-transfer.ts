@@ -1,4 +1,4 @@
-import type { Snapshot } from '@trunkline/core';
+import type { SessionSnapshot } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import { phrase } from '../dialogue/phrases.ts';
 
@@ -6,7 +6,7 @@ import { phrase } from '../dialogue/phrases.ts';
 const MAX_ATTEMPTS = 3;
 
 /** What a call goes on from once the transfer that was to end it has failed. */
-export function afterFailedTransfer(snapshot: Snapshot, agent: Agent): Snapshot {
+export function afterFailedTransfer(snapshot: SessionSnapshot, agent: Agent): SessionSnapshot {
   const failedTransfers = (snapshot.failedTransfers ?? 0) + 1;
   const last = failedTransfers >= MAX_ATTEMPTS;
   const lines = [{ text: phrase(agent, last ? 'failure' : 'transferFailed').text, interruptible: true }];

@@ -1,6 +1,6 @@
-import type { AudioSink, Call, Owed, SessionHost } from '@trunkline/core';
+import type { AudioSink, Call, PendingOutput, SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import { VoiceActivity } from '../hearing/voice-activity.ts';
+import { VoiceActivity } from '../input/voice-activity.ts';
 import { fillLine } from '../thinking/prompt.ts';
 import { BeepDetector } from './beep-detector.ts';
 
@@ -56,7 +56,7 @@ export class Screening {
 }
 
 /** All that is said to a machine. */
-export function voicemailMessage(agent: Agent, call: Call): Owed {
+export function voicemailMessage(agent: Agent, call: Call): PendingOutput {
   const message = agent.voicemail?.message;
   const lines = message ? [{ text: fillLine(agent, call, message).text, interruptible: false }] : [];
   return { lines, answer: false, ending: { reason: 'voicemail' } };

@@ -104,7 +104,7 @@ function readLikeCard(parts: readonly Part[]): Part[] {
     .flat();
 }
 
-export interface Verdict {
+export interface DictationVerdict {
   /** What is to be hidden if no more digits come. */
   readonly hidden: readonly HiddenNumber[];
   /** What more digits might make part of a number to hide. */
@@ -114,7 +114,7 @@ export interface Verdict {
 }
 
 /** Judges the digits that a caller has given over some turns. */
-export function judgeDictation(parts: readonly Part[], rules: Rules): Verdict {
+export function judgeDictation(parts: readonly Part[], rules: Rules): DictationVerdict {
   const matches = exactMatches(parts, rules);
   const card = matches.findLast(({ label }) => label === LABELS.card);
   const lastOfCard = card ? parts.indexOf(card.parts.at(-1) as Part) : -1;

@@ -52,7 +52,7 @@ export class Muting {
       speaker === 'agent' ? (startedAt ?? this.#agentJudgedTo) : Math.min(startedAt ?? now, this.#callerJudgedTo);
     if (speaker === 'agent') this.#agentJudgedTo = now;
     else [this.#callerJudgedTo, this.#digitsInTurn] = [now, false];
-    return spanOf(speaker, from, now);
+    return mutedSpanOf(speaker, from, now);
   }
 
   add(span: MutedSpan): void {
@@ -72,12 +72,12 @@ export class Muting {
   /** With `replyInDoubt`, the reply under way may be reading a number back. */
   spans(now: number, replyInDoubt: boolean): MutedSpan[] {
     const spans = [...this.#spans];
-    if (this.#callerJudgedTo < this.#tickedAt) spans.push(spanOf('caller', this.#callerJudgedTo, now));
-    if (replyInDoubt && this.#agentJudgedTo < now) spans.push(spanOf('agent', this.#agentJudgedTo, now));
+    if (this.#callerJudgedTo < this.#tickedAt) spans.push(mutedSpanOf('caller', this.#callerJudgedTo, now));
+    if (replyInDoubt && this.#agentJudgedTo < now) spans.push(mutedSpanOf('agent', this.#agentJudgedTo, now));
     return spans;
   }
 }
 
-export function spanOf(speaker: MutedSpan['speaker'], from: number, to: number): MutedSpan {
+export function mutedSpanOf(speaker: MutedSpan['speaker'], from: number, to: number): MutedSpan {
   return { speaker, from: from - LEAD_MS[speaker], to: to + TAIL_MS, decided: false };
 }

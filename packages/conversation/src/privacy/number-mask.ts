@@ -1,5 +1,12 @@
 import { CARD_DIGITS, cardNumberIn } from './card-number.ts';
-import { type HiddenNumber, judgeDictation, LABELS, type Part, type Rules, type Verdict } from './dictation.ts';
+import {
+  type DictationVerdict,
+  type HiddenNumber,
+  judgeDictation,
+  LABELS,
+  type Part,
+  type Rules,
+} from './dictation.ts';
 import { type DigitRun, digitRuns, isTelephoneNumber, replaceSpans } from './digit-runs.ts';
 import { type Topic, topicOf } from './topic.ts';
 
@@ -28,7 +35,7 @@ const MAX_KNOWN = 64;
 const BARE_LETTERS = 12;
 /** A shorter stretch of a known number turns up by chance, and a longer one hardly ever. */
 const FRAGMENT = { likely: 4, certain: 8 };
-const NO_VERDICT: Verdict = { hidden: [], undecided: undefined, complete: false };
+const NO_VERDICT: DictationVerdict = { hidden: [], undecided: undefined, complete: false };
 
 /** How many of these digits lie in stretches of four that the number has too. */
 function sharedDigits(digits: string, number: string): number {

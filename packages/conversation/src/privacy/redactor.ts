@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { MutedSpan, Occurrence, SessionHost, Snapshot } from '@trunkline/core';
+import type { MutedSpan, Occurrence, SessionHost, SessionSnapshot } from '@trunkline/core';
 import { inJson, redactEvent, type TextKind } from '../hooks/redaction.ts';
 import { LABELS, type Rules } from './dictation.ts';
-import { Muting, spanOf } from './muting.ts';
+import { Muting, mutedSpanOf } from './muting.ts';
 import { NumberMask, type NumberMemory, type Source } from './number-mask.ts';
 import { mayHoldDigits } from './number-words.ts';
 import { processSealer, type Sealer } from './sealer.ts';
@@ -32,7 +32,7 @@ export interface RedactorOptions {
   readonly host: Pick<SessionHost, 'clock' | 'report'>;
   /** Without one, the call's snapshots can be opened only in this process. */
   readonly sealer?: Sealer | undefined;
-  readonly resume?: Snapshot | undefined;
+  readonly resume?: SessionSnapshot | undefined;
   /** Nothing of the call is stored, so its numbers need no masking. */
   readonly ephemeral?: boolean | undefined;
 }
@@ -46,19 +46,19 @@ function sourceOf({ type }: Occurrence): Source {
   return type === 'caller_said' ? 'caller' : type === 'agent_said' || type === 'awaiting_keys' ? 'agent' : 'data';
 }
 
-function sealedIn({ sealed }: Snapshot, sealer: Sealer): Sealed | undefined {
+function sealedIn({ sealed }: SessionSnapshot, sealer: Sealer): Sealed | undefined {
   return sealed === undefined ? undefined : sealer.open(sealed);
 }
 
 /** A stored snapshot as the call will go on from it. */
-export function unmaskSnapshot(snapshot: Snapshot, sealer: Sealer): Snapshot {
+export function unmaskSnapshot(snapshot: SessionSnapshot, sealer: Sealer): SessionSnapshot {
   return restoreSnapshot(snapshot, sealedIn(snapshot, sealer)?.originals ?? []);
 }
 
 /** Stands between a call and all that is stored of it: its events, checkpoints, briefings and recording. */
 export class Redactor {
   /** The snapshot that the call goes on from, with its masked numbers restored. */
-  readonly resume: Snapshot | undefined;
+  readonly resume: SessionSnapshot | undefined;
   readonly sealer: Sealer;
   /** There is a provisional event that the last snapshot lacks, and that a crash would leave masked. */
   unsaved = false;
@@ -120,7 +120,7 @@ export class Redactor {
   pressed(key: string): void {
     const now = this.#now;
     const last = this.#heldAudio.findLast(({ keyed }) => keyed);
-    const span = spanOf('caller', now, now);
+    const span = mutedSpanOf('caller', now, now);
     if (!this.#numbers.pressed(key, now) || !last) {
       if (!/\d/.test(key)) return;
       this.#heldAudio.push({ span, text: key, keyed: true });
@@ -136,10 +136,10 @@ export class Redactor {
     const digits = keys.replace(/\D+/g, ' ');
     if (this.conceal(digits) === digits && !this.#isSensitive(digits, 'agent', true)) return () => {};
     const now = this.#now;
-    const span = { ...spanOf('agent', now, Number.POSITIVE_INFINITY), decided: true };
+    const span = { ...mutedSpanOf('agent', now, Number.POSITIVE_INFINITY), decided: true };
     this.#muting.add(span);
     return () => {
-      span.to = spanOf('agent', now, this.#now).to;
+      span.to = mutedSpanOf('agent', now, this.#now).to;
     };
   }
 
@@ -171,7 +171,7 @@ export class Redactor {
     this.#options.host.report({ type: 'error', source: 'agent', message });
   }
 
-  storable(snapshot: Snapshot): Snapshot {
+  storable(snapshot: SessionSnapshot): SessionSnapshot {
     const { cards } = this.#rules;
     this.unsaved = false;
     const { masked, originals } = this.#snapshots.mask(snapshot, this.hasSecrets || !!this.#redact, cards);

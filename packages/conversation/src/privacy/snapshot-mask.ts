@@ -1,4 +1,4 @@
-import type { Snapshot } from '@trunkline/core';
+import type { SessionSnapshot } from '@trunkline/core';
 import { inJson, mapSnapshot, type TextKind } from '../hooks/redaction.ts';
 import { LABELS } from './dictation.ts';
 import { digitRuns, replaceSpans } from './digit-runs.ts';
@@ -38,7 +38,7 @@ export class SnapshotMask {
   }
 
   /** `guarded` says that the call has secrets or a `redact` hook, and `cards` that it masks card numbers. */
-  mask(snapshot: Snapshot, guarded: boolean, cards: boolean): { masked: Snapshot; originals: Originals } {
+  mask(snapshot: SessionSnapshot, guarded: boolean, cards: boolean): { masked: SessionSnapshot; originals: Originals } {
     const { version } = this.#numbers;
     const entries = new Map<string, Entry>();
     const originals: Originals = [];
@@ -83,7 +83,10 @@ export class SnapshotMask {
   }
 }
 
-export function restoreSnapshot({ sealed: _sealed, ...snapshot }: Snapshot, originals: Originals): Snapshot {
+export function restoreSnapshot(
+  { sealed: _sealed, ...snapshot }: SessionSnapshot,
+  originals: Originals,
+): SessionSnapshot {
   if (originals.length === 0) return snapshot;
   const left = [...originals];
   return mapSnapshot(snapshot, (text) => {

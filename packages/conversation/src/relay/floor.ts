@@ -1,4 +1,4 @@
-import type { Ending, Owed } from '@trunkline/core';
+import type { Ending, PendingOutput } from '@trunkline/core';
 import { LiveReply } from '../dialogue/live-reply.ts';
 import type { Parts } from '../dialogue/parts.ts';
 import { SilenceWatch } from '../dialogue/silence-watch.ts';
@@ -67,7 +67,7 @@ export class Floor {
   }
 
   /** Fixed lines can be said again elsewhere. The model's own speech has to be asked for again. */
-  owed(): Owed {
+  owed(): PendingOutput {
     const { reply, parts } = this;
     const fixed = parts.mouth.queue.filter((sentence) => !(sentence instanceof Passage));
     const lines = fixed.flatMap(({ text, script }) => (text ? { text, interruptible: script.interruptible } : []));

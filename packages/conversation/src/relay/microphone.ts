@@ -1,9 +1,9 @@
 import { byteLengthOf, durationMs, silence } from '@trunkline/audio';
 import type { AudioSink, SessionHost } from '@trunkline/core';
-import { Tape } from '@trunkline/core';
+import { PagedBuffer } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import { EchoDetector } from '../hearing/echo.ts';
-import { VoiceActivity } from '../hearing/voice-activity.ts';
+import { EchoDetector } from '../input/echo.ts';
+import { VoiceActivity } from '../input/voice-activity.ts';
 
 const PRE_ROLL_MS = 400;
 /** Speech that the model has not taken up. Past this, the oldest is dropped. */
@@ -22,7 +22,7 @@ export class Microphone {
   sink: AudioSink | undefined;
   readonly #host: SessionHost;
   readonly #vad: AudioSink;
-  readonly #tape = new Tape();
+  readonly #tape = new PagedBuffer();
   readonly #silence: Uint8Array;
   #unansweredMs: number | undefined;
   #heardAt: number;

@@ -1,5 +1,5 @@
 import { durationMs, silence } from '@trunkline/audio';
-import type { Ending, JsonObject, Message, Owed, QueueDepths, StsProvider } from '@trunkline/core';
+import type { Ending, JsonObject, Message, PendingOutput, QueueDepths, StsProvider } from '@trunkline/core';
 import { messageOf, withDeadline } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import { DeadAirWatch } from '../dialogue/dead-air.ts';
@@ -30,7 +30,7 @@ export class Relay {
   readonly #model: ModelSide;
   readonly #deadAir: DeadAirWatch;
   /** What was owed when the line was silenced for a move. */
-  #owedAtMove: Owed | undefined;
+  #owedAtMove: PendingOutput | undefined;
   #prepared = false;
   #changed = true;
   #voiceFailed = false;
@@ -87,7 +87,7 @@ export class Relay {
   }
 
   /** Greets a new caller, or goes on with what was owed before a move. */
-  open({ start, lines, answer, ending }: Owed): void {
+  open({ start, lines, answer, ending }: PendingOutput): void {
     const { agent } = this;
     const { call, hooks, host } = this.#around;
     // The person whom a warm transfer rings only listens, and presses a key.
@@ -167,7 +167,7 @@ export class Relay {
     else if (!this.ending) this.#end(ending, [line]);
   }
 
-  describe(): { history: Message[]; owed: Owed; memory: JsonObject } {
+  describe(): { history: Message[]; owed: PendingOutput; memory: JsonObject } {
     const { history } = this.#floor.parts;
     history.trim(this.agent.limits.contextCharacters);
     return {
@@ -268,7 +268,7 @@ export class Relay {
     this.#change();
   }
 
-  #owed(): Owed {
+  #owed(): PendingOutput {
     const owed = this.#floor.owed();
     return { ...owed, answer: (owed.answer || this.#model.due !== undefined) && !this.#model.manner?.busy };
   }

@@ -1,6 +1,6 @@
 import { byteLengthOf, durationMs } from '@trunkline/audio';
 import type { QueueDepths, SessionHost } from '@trunkline/core';
-import type { EchoDetector } from '../hearing/echo.ts';
+import type { EchoDetector } from '../input/echo.ts';
 import { joinText } from '../text/words.ts';
 import { Playback } from './playback.ts';
 import type { Sentence } from './sentence.ts';

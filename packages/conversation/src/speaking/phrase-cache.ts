@@ -1,7 +1,7 @@
 import type { SpeechOptions, TimedWord, TtsProvider } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
 
-export interface Recording {
+export interface CachedPhrase {
   readonly audio: Uint8Array;
   readonly words: readonly TimedWord[];
 }
@@ -10,7 +10,7 @@ export interface Recording {
 const MAX_BYTES = 16 * 1024 * 1024;
 
 /** The audio of fixed phrases. Only text that is the same for every caller may enter. */
-export const phraseCache = new LRUCache<string, Recording>({
+export const phraseCache = new LRUCache<string, CachedPhrase>({
   maxSize: MAX_BYTES,
   maxEntrySize: MAX_BYTES / 8,
   sizeCalculation: ({ audio, words }, key) => audio.length + 2 * key.length + 64 * words.length,

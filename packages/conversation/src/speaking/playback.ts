@@ -1,6 +1,6 @@
 import { byteLengthOf, bytesPerSample, durationMs } from '@trunkline/audio';
 import type { Line, SessionHost } from '@trunkline/core';
-import type { EchoDetector } from '../hearing/echo.ts';
+import type { EchoDetector } from '../input/echo.ts';
 import type { Sentence } from './sentence.ts';
 
 /** Each write is a system call, so the gateway is topped up only once it has room for this much. */

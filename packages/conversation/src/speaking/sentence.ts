@@ -1,11 +1,11 @@
 import { type AudioFormat, durationMs } from '@trunkline/audio';
 import type { TimedWord } from '@trunkline/core';
-import { Tape } from '@trunkline/core';
+import { PagedBuffer } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import { languageOf } from '../languages/index.ts';
 import { leadingShare, letterCount } from '../text/words.ts';
 
-export interface Script {
+export interface SentenceOptions {
   readonly text: string;
   /** Whose voice says it. */
   readonly agent: Agent;
@@ -19,12 +19,12 @@ export interface Script {
 
 /** One sentence or clause on its way from text to the caller's ear. */
 export class Sentence {
-  readonly script: Script;
+  readonly script: SentenceOptions;
   readonly text: string;
   /** The text with its numbers written out, as the voice gets it. */
   readonly spoken: string;
   /** In the line's format. It is kept until heard, so that a paused sentence can be played again. */
-  readonly audio = new Tape();
+  readonly audio = new PagedBuffer();
   words: readonly TimedWord[] = [];
   synthesis: 'waiting' | 'running' | 'done' = 'waiting';
   requestedAt: number | undefined;
@@ -37,7 +37,7 @@ export class Sentence {
   mark: string | undefined;
   endsAt = Number.POSITIVE_INFINITY;
 
-  constructor(script: Script) {
+  constructor(script: SentenceOptions) {
     this.script = script;
     this.text = script.text;
     this.spoken = languageOf(script.agent.language).spellOut(script.text);

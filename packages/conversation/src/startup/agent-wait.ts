@@ -1,7 +1,7 @@
 import type { Ending, SessionHost } from '@trunkline/core';
 import { messageOf } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Fallback } from '../contracts/fallback.ts';
+import type { FallbackAgent } from '../contracts/fallback.ts';
 import { phrase } from '../dialogue/phrases.ts';
 import type { Meter } from '../meter.ts';
 import { Announcer } from './announcer.ts';
@@ -17,18 +17,23 @@ export interface AgentWaitOwner {
   ask(): Promise<Agent>;
   /** Starts the conversation. Throws if this agent cannot have the call. */
   begin(agent: Agent): void;
-  fallback(error: unknown): Fallback | undefined;
+  fallback(error: unknown): FallbackAgent | undefined;
   /** How the call ends, now that it cannot go on. */
-  endingFor(fallback: Fallback | undefined): Ending;
+  endingFor(fallback: FallbackAgent | undefined): Ending;
   /** The caller has heard the apology. */
-  end(ending: Ending, fallback: Fallback | undefined): void;
+  end(ending: Ending, fallback: FallbackAgent | undefined): void;
 }
 
 type State =
   | { readonly name: 'searching' }
   /** The conversation begins once the request to wait has been heard to its end. */
   | { readonly name: 'found'; readonly agent: Agent }
-  | { readonly name: 'apologising'; readonly ending: Ending; readonly fallback?: Fallback; readonly deadline: number }
+  | {
+      readonly name: 'apologising';
+      readonly ending: Ending;
+      readonly fallback?: FallbackAgent;
+      readonly deadline: number;
+    }
   | { readonly name: 'over' };
 
 /** A call from its start or move until its agent is known: it retries the agent function, and tells the caller. */

@@ -1,7 +1,7 @@
 import { durationMs } from '@trunkline/audio';
 import type { SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import { EchoDetector } from '../hearing/echo.ts';
+import { EchoDetector } from '../input/echo.ts';
 import { languageOf } from '../languages/index.ts';
 import type { Meter } from '../meter.ts';
 import { Mouth } from '../speaking/mouth.ts';

@@ -7,12 +7,12 @@ import type {
   Ending,
   Session,
   SessionHost,
-  Snapshot,
+  SessionSnapshot,
 } from '@trunkline/core';
 import type { z } from 'zod';
 import type { Agent, AgentSource } from '../contracts/agent.ts';
 import { endSavedCall } from '../hooks/saved-call.ts';
-import { type PipelineOptions, startPipeline } from '../pipeline.ts';
+import { type CallSessionOptions, startCallSession } from '../pipeline.ts';
 import { conversationSettings } from '../settings.ts';
 import { fakeAudioWork, hum } from './fake-audio.ts';
 import { FakeClock } from './fake-clock.ts';
@@ -37,11 +37,11 @@ export interface FakeCallOptions {
   readonly call?: Partial<CallInfo>;
   readonly format?: AudioFormat;
   readonly audio?: AudioWork;
-  readonly resume?: Snapshot;
+  readonly resume?: SessionSnapshot;
   /** Makes the line one that reports how a transfer went, as SIP does. */
   readonly transfer?: SessionHost['transfer'];
   /** Goes over the options that the session is started with. */
-  readonly pipeline?: Partial<PipelineOptions>;
+  readonly pipeline?: Partial<CallSessionOptions>;
 }
 
 /** A whole call on a fake clock: the host, the line, the providers and a caller who does as told. */
@@ -54,7 +54,7 @@ export class FakeCall implements SessionHost {
   readonly line: FakeLine;
   readonly agent: Agent;
   readonly events: CallEvent[] = [];
-  readonly checkpoints: Snapshot[] = [];
+  readonly checkpoints: SessionSnapshot[] = [];
   session: Session;
   ending: Ending | undefined;
   /** Set to make the line return the agent's voice. */
@@ -66,7 +66,7 @@ export class FakeCall implements SessionHost {
   acknowledge: () => Promise<boolean> = async () => true;
   readonly #info: CallInfo;
   readonly #agents: AgentSource;
-  readonly #pipeline: Partial<PipelineOptions> | undefined;
+  readonly #pipeline: Partial<CallSessionOptions> | undefined;
   #level = 0;
   /** Counts sessions, so that one that has crashed is not heard from again. */
   #life = 0;
@@ -108,7 +108,7 @@ export class FakeCall implements SessionHost {
   }
 
   /** As of the last checkpoint. */
-  get history(): Snapshot['history'] {
+  get history(): SessionSnapshot['history'] {
     return this.checkpoints.at(-1)?.history ?? [];
   }
 
@@ -120,7 +120,7 @@ export class FakeCall implements SessionHost {
     this.events.push({ ...event, atMs: this.clock.now() });
   }
 
-  checkpoint(snapshot: Snapshot): Promise<boolean> {
+  checkpoint(snapshot: SessionSnapshot): Promise<boolean> {
     this.checkpoints.push(JSON.parse(JSON.stringify(snapshot)));
     return this.acknowledge();
   }
@@ -189,7 +189,7 @@ export class FakeCall implements SessionHost {
     this.session = this.#start(this.checkpoints.at(-1));
   }
 
-  #start(resume: Snapshot | undefined): Session {
+  #start(resume: SessionSnapshot | undefined): Session {
     const life = ++this.#life;
     const report = (event: CallEventBody) => life === this.#life && this.report(event);
     const { clock, line, audio } = this;
@@ -205,7 +205,7 @@ export class FakeCall implements SessionHost {
       hangUp: this.hangUp.bind(this),
     };
     const agents = this.#agents;
-    return startPipeline({
+    return startCallSession({
       host,
       call: this.#info,
       agents,

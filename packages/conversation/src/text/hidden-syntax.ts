@@ -11,7 +11,7 @@ export interface Hidden {
 }
 
 /** `undecided` means that the text ends in what may be the start of hidden syntax. */
-export type Finding = Hidden | 'undecided' | undefined;
+export type SyntaxMatch = Hidden | 'undecided' | undefined;
 
 type Rule = readonly [opening: RegExp, hide: (match: RegExpExecArray) => Partial<Hidden>];
 
@@ -161,7 +161,7 @@ function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | n
 }
 
 /** With `ended`, no more text follows. */
-export function syntaxAt({ unfinished, rules }: Family, text: string, at: number, ended: boolean): Finding {
+export function syntaxAt({ unfinished, rules }: Family, text: string, at: number, ended: boolean): SyntaxMatch {
   if (!ended && matchAt(unfinished, text, at)) return 'undecided';
   for (const [opening, hide] of rules) {
     const match = matchAt(opening, text, at);
@@ -187,7 +187,7 @@ const CALL = {
 const STRIPPED_CHANNEL = /^(?:analysis[A-Z]|assistant(?:analysis|commentary))/;
 
 /** Looks for a tool call written as text, at the start of a word. */
-export function callAt(toolNames: ReadonlySet<string>, text: string, at: number, ended: boolean): Finding {
+export function callAt(toolNames: ReadonlySet<string>, text: string, at: number, ended: boolean): SyntaxMatch {
   const name = matchAt(NAME, text, at)?.[0] ?? '';
   const { unfinished, opening } =
     toolNames.has(name) || /[a-z][_.][a-z]|^[a-z]{3,}[A-Z][a-z]/.test(name) ? CALL.tool : CALL.any;

@@ -1,4 +1,4 @@
-import { callAt, type Finding, type Hidden, MARKUP, MODEL_SYNTAX, syntaxAt } from './hidden-syntax.ts';
+import { callAt, type Hidden, MARKUP, MODEL_SYNTAX, type SyntaxMatch, syntaxAt } from './hidden-syntax.ts';
 
 /** Where hidden syntax may start: at one of its first characters, or at the start of a word. */
 const CANDIDATE = /[<[{`◁【]|(?<!\S)!|(?<!\w)[A-Za-z_]/g;
@@ -81,7 +81,7 @@ export class HiddenTextFilter {
   /** Passes text on up to the next hidden syntax. Returns whether it found any. */
   #passText(ended: boolean): boolean {
     const text = this.#text;
-    let finding: Finding;
+    let finding: SyntaxMatch;
     let at = text.length;
     CANDIDATE.lastIndex = this.#at;
     for (let match = CANDIDATE.exec(text); match; match = CANDIDATE.exec(text)) {
@@ -97,7 +97,7 @@ export class HiddenTextFilter {
     return true;
   }
 
-  #findAt(at: number, ended: boolean): Finding {
+  #findAt(at: number, ended: boolean): SyntaxMatch {
     const model = this.#model;
     const text = this.#text;
     const family = (model ? MODEL_SYNTAX : MARKUP)[text.charAt(at)];

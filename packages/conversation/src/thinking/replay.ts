@@ -1,11 +1,11 @@
 import type { Message } from '@trunkline/core';
-import { type Outcome, outcomeIn } from '../tools/outcome.ts';
+import { outcomeIn, type ToolOutcome } from '../tools/outcome.ts';
 
 /** What a route had done for the last question before the call moved, so that running it again repeats none of it. */
 export class Replay {
   readonly question: string;
   readonly #said: string;
-  readonly #outcomes: { readonly name: string | undefined; readonly outcome: Outcome }[];
+  readonly #outcomes: { readonly name: string | undefined; readonly outcome: ToolOutcome }[];
 
   /** The tool calls with an id in `succeeded` did succeed, whatever their results look like. */
   constructor(history: readonly Message[], succeeded: readonly string[] = []) {
@@ -27,7 +27,7 @@ export class Replay {
     return this.#said.includes(text);
   }
 
-  takeOutcome(name: string): Outcome | undefined {
+  takeOutcome(name: string): ToolOutcome | undefined {
     const at = this.#outcomes.findIndex((earlier) => earlier.name === name);
     return at < 0 ? undefined : this.#outcomes.splice(at, 1)[0]?.outcome;
   }

@@ -67,7 +67,7 @@ export interface Reply {
 }
 
 /** A `ProviderError` ends the call with an apology; any other rejection asks the caller to try again. */
-export type Answer = (reply: Reply) => Promise<void>;
+export type ReplyGenerator = (reply: Reply) => Promise<void>;
 
 /** What the call offers to its thinker. */
 export interface Desk {
@@ -90,5 +90,5 @@ export interface Desk {
   /** The caller is not heard until this resolves. */
   consult(request: Consultation, signal: AbortSignal): Promise<ConsultationResult>;
   /** Takes a turn that was not spoken, such as keys. It interrupts as speech would; `question` enters the history. */
-  respond(question: string, answer: Answer): void;
+  respond(question: string, answer: ReplyGenerator): void;
 }

@@ -9,7 +9,15 @@ import type { Desk, Reply } from '../thinking/seam.ts';
 import type { CallControls } from './controls.ts';
 import { fillSilence } from './filler.ts';
 import type { Keypad } from './keypad.ts';
-import { contentOf, failure, MAX_CHARACTERS, type Outcome, outcomeIn, outcomeOfThrown, success } from './outcome.ts';
+import {
+  contentOf,
+  failure,
+  MAX_CHARACTERS,
+  outcomeIn,
+  outcomeOfThrown,
+  success,
+  type ToolOutcome,
+} from './outcome.ts';
 import { toJson } from './to-json.ts';
 
 /** Calls past this many in one round are dropped; the model can ask again. */
@@ -55,7 +63,7 @@ export class ToolRunner {
   readonly #desk: Desk;
   readonly #keypad: Keypad;
   /** Each run until its result is in the history, with its tool if it has one to run. */
-  readonly #work = new Map<Promise<Outcome>, Tool | undefined>();
+  readonly #work = new Map<Promise<ToolOutcome>, Tool | undefined>();
   readonly #running = new Set<Run>();
   /** Runs that may or may not have taken effect. The same call made again gets the same idempotency key. */
   #doubtful: Run[];
@@ -93,7 +101,7 @@ export class ToolRunner {
   }
 
   /** Runs the calls in parallel. Gives no outcomes if the reply was dropped before they could start. */
-  async run(calls: readonly ToolCall[], tools: readonly Tool[], controls: CallControls): Promise<Outcome[]> {
+  async run(calls: readonly ToolCall[], tools: readonly Tool[], controls: CallControls): Promise<ToolOutcome[]> {
     const { reply } = controls;
     const kept = calls.slice(0, MAX_PARALLEL);
     const plans: Plan[] = [];
@@ -168,7 +176,7 @@ export class ToolRunner {
     return result;
   }
 
-  #invoke({ tool, input, secrets }: Ready, run: Run, controls: CallControls): Promise<Outcome> {
+  #invoke({ tool, input, secrets }: Ready, run: Run, controls: CallControls): Promise<ToolOutcome> {
     const { call, clock } = this.#desk;
     const late = () => new ToolError(`No answer within ${tool.timeoutMs} ms.`, { outcome: 'unknown' });
     controls.reply.allow(tool.timeoutMs);
@@ -177,7 +185,7 @@ export class ToolRunner {
     ).then(success, outcomeOfThrown);
   }
 
-  #finish(run: Run, result: Outcome): void {
+  #finish(run: Run, result: ToolOutcome): void {
     if (!this.#running.delete(run)) return;
     const { outcome, keepKey } = result;
     const content = contentOf(result);

@@ -1,6 +1,6 @@
 import type { SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Ear } from '../hearing/ear.ts';
+import type { AudioInput } from '../input/audio-input.ts';
 import { languageOf } from '../languages/index.ts';
 import { type Completeness, completenessOf } from './completeness.ts';
 
@@ -16,13 +16,13 @@ const MODEL_AFTER_MS = 190;
 /** Says how much silence ends a turn: by its words and, where they leave doubt, by its sound. */
 export class EndOfTurn {
   readonly #host: SessionHost;
-  readonly #ear: Ear;
+  readonly #ear: AudioInput;
   #text = '';
   #byWords: Completeness = 'unsure';
   #bySound: Completeness = 'unsure';
   #asking: AbortController | undefined;
 
-  constructor(host: SessionHost, ear: Ear) {
+  constructor(host: SessionHost, ear: AudioInput) {
     this.#host = host;
     this.#ear = ear;
   }

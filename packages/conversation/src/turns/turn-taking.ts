@@ -1,6 +1,6 @@
 import type { SessionHost, Transcript } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Ear } from '../hearing/ear.ts';
+import type { AudioInput } from '../input/audio-input.ts';
 import { languageOf } from '../languages/index.ts';
 import type { Mouth } from '../speaking/mouth.ts';
 import { EndOfTurn, silenceNeededMs } from './end-of-turn.ts';
@@ -21,7 +21,7 @@ const ATTEST_MS = 4000;
 const HEAD_START_MS = 500;
 
 /** `likely` is worth starting a reply on; only `over` is worth speaking it. */
-export type Verdict = 'open' | 'likely' | 'over';
+export type TurnVerdict = 'open' | 'likely' | 'over';
 
 export interface CallerTurn {
   readonly text: string;
@@ -33,7 +33,7 @@ export interface CallerTurn {
 /** Decides what the caller's sounds amount to: nothing, a sign of attention, or a turn, and when that is over. */
 export class TurnTaking {
   readonly words = new TurnWords();
-  readonly #ear: Ear;
+  readonly #ear: AudioInput;
   readonly #mouth: Mouth;
   readonly #endOfTurn: EndOfTurn;
   #startedAt: number | undefined;
@@ -50,7 +50,7 @@ export class TurnTaking {
   /** The silence before a move, until the caller is heard again. */
   #carriedMs: number | undefined;
 
-  constructor(host: SessionHost, ear: Ear, mouth: Mouth) {
+  constructor(host: SessionHost, ear: AudioInput, mouth: Mouth) {
     this.#ear = ear;
     this.#mouth = mouth;
     this.#endOfTurn = new EndOfTurn(host, ear);
@@ -115,7 +115,7 @@ export class TurnTaking {
     return now - (this.#attested(now) ? voice.endedAt : this.#wordsAt);
   }
 
-  verdict(agent: Agent, now: number): Verdict {
+  verdict(agent: Agent, now: number): TurnVerdict {
     if (this.#startedAt === undefined) return 'open';
     const { voice } = this.#ear;
     const tooLong = now - this.#startedAt > agent.turnTaking.maxTurnMs || this.words.text.length >= MAX_TURN_CHARACTERS;

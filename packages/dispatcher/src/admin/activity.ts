@@ -1,7 +1,7 @@
 import type { CallEvent, Role, TurnTimings } from '@trunkline/core';
 import type { MetricValue } from 'prom-client';
 import type { Node } from '../node.ts';
-import { type Route, route } from './route.ts';
+import { type AdminRoute, route } from './route.ts';
 
 const SAMPLE_MS = 2000;
 const KEPT_SAMPLES = 150;
@@ -100,7 +100,7 @@ class Activity {
 
 export type ActivityView = ReturnType<Activity['describe']>;
 
-export function activityRoutes(node: Node): Route[] {
+export function activityRoutes(node: Node): AdminRoute[] {
   const activity = new Activity(node);
   return [
     route(

@@ -17,7 +17,7 @@ import { providerRoutes } from './providers.ts';
 import type { RecordsHealthSource } from './readiness.ts';
 import { recordingRoutes } from './recordings.ts';
 import { recordRoutes } from './records.ts';
-import { type Route, route } from './route.ts';
+import { type AdminRoute, route } from './route.ts';
 
 export interface AdminOptions {
   readonly token: string;
@@ -29,9 +29,9 @@ export interface AdminOptions {
   recordingPath(callId: string): string;
 }
 
-function allRoutes(node: Node, { records, recordsMonitor, recordingPath }: AdminOptions): Route[] {
+function allRoutes(node: Node, { records, recordsMonitor, recordingPath }: AdminOptions): AdminRoute[] {
   let document: Promise<object> | undefined;
-  const routes: Route[] = [
+  const routes: AdminRoute[] = [
     ...healthRoutes(node, recordsMonitor),
     ...clusterRoutes(node, recordsMonitor),
     ...providerRoutes(node),

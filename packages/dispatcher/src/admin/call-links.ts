@@ -1,10 +1,10 @@
 import { HTTPException } from 'hono/http-exception';
 import type { Node } from '../node.ts';
-import { type Route, route } from './route.ts';
+import { type AdminRoute, route } from './route.ts';
 
 const GATEWAY_OFF = 'Browser calls are off. Add gateways.browser to the config.';
 
-export function callLinkRoutes(node: Node): Route[] {
+export function callLinkRoutes(node: Node): AdminRoute[] {
   return [
     route(
       'GET',

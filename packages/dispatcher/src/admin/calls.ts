@@ -6,7 +6,7 @@ import { z } from 'zod';
 import type { Node } from '../node.ts';
 import { describeCall, listLiveCalls } from './live-calls.ts';
 import { fromRecords, RECORDS_AWAY, searchWords } from './records.ts';
-import { type Route, route } from './route.ts';
+import { type AdminRoute, route } from './route.ts';
 
 const REFUSALS = { 404: 'There is no such call.', 503: "The call's node cannot be reached." };
 const refusal = (status: keyof typeof REFUSALS) => new HTTPException(status, { message: REFUSALS[status] });
@@ -31,7 +31,7 @@ async function findCall(node: Node, records: RecordService, id: string) {
   return { ...record, state: 'ended' as const };
 }
 
-export function callRoutes(node: Node, records: RecordService): Route[] {
+export function callRoutes(node: Node, records: RecordService): AdminRoute[] {
   return [
     route(
       'GET',

@@ -2,7 +2,7 @@ import { HTTPException } from 'hono/http-exception';
 import type { Node } from '../node.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 import { type RecordsHealthSource, unreadyReason } from './readiness.ts';
-import { type Route, route } from './route.ts';
+import { type AdminRoute, route } from './route.ts';
 
 function describeWorker({ id, pid, state, callIds, vitals, generation }: WorkerProcess) {
   return { id, pid, state, calls: callIds.size, generation: generation?.id, ...vitals };
@@ -31,7 +31,7 @@ function describeNode(node: Node, records: RecordsHealthSource) {
 export type WorkerView = ReturnType<typeof describeWorker>;
 export type NodeView = ReturnType<typeof describeNode>;
 
-export function clusterRoutes(node: Node, records: RecordsHealthSource): Route[] {
+export function clusterRoutes(node: Node, records: RecordsHealthSource): AdminRoute[] {
   return [
     route('GET', '/v1/node', { operationId: 'getNode', summary: 'This node', answer: 'Node' }, () =>
       describeNode(node, records),

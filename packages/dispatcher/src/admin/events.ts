@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
 import { describeCall } from './live-calls.ts';
-import { type Route, route } from './route.ts';
+import { type AdminRoute, route } from './route.ts';
 
 /** Keeps a proxy from closing a quiet stream. */
 const KEEP_ALIVE_MS = 15_000;
@@ -53,7 +53,7 @@ function streamEvents(node: Node, onlyCall: string | undefined): ReadableStream<
   );
 }
 
-export function eventRoutes(node: Node): Route[] {
+export function eventRoutes(node: Node): AdminRoute[] {
   return [
     route(
       'GET',

@@ -1,9 +1,9 @@
 import { HTTPException } from 'hono/http-exception';
 import type { Node } from '../node.ts';
 import { type RecordsHealthSource, unreadyReason } from './readiness.ts';
-import { type Route, route } from './route.ts';
+import { type AdminRoute, route } from './route.ts';
 
-export function healthRoutes(node: Node, records: RecordsHealthSource): Route[] {
+export function healthRoutes(node: Node, records: RecordsHealthSource): AdminRoute[] {
   return [
     route(
       'GET',

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { needsToken, type Route } from './route.ts';
+import { type AdminRoute, needsToken } from './route.ts';
 import { shapes } from './shapes.ts';
 
 const PATH_PARAMETER = /:(\w+)/g;
@@ -24,7 +24,7 @@ function contentOf(answer: string) {
   return answer in shapes ? { 'application/json': { schema: { $ref: SHAPES_PATH + answer } } } : { [answer]: {} };
 }
 
-function parametersOf({ path, query }: Route) {
+function parametersOf({ path, query }: AdminRoute) {
   const { properties = {}, required = [] } = query ? jsonSchemaOf(query) : {};
   return [
     ...[...path.matchAll(PATH_PARAMETER)].map(([, name]) => ({
@@ -42,7 +42,7 @@ function parametersOf({ path, query }: Route) {
   ];
 }
 
-function responsesOf({ path, query, body, maxBodyBytes, answer, status, refusals }: Route) {
+function responsesOf({ path, query, body, maxBodyBytes, answer, status, refusals }: AdminRoute) {
   const allRefusals = {
     ...((query || body) && { 400: 'The request is malformed.' }),
     ...(needsToken(path) && { 401: 'The admin token is missing or wrong.' }),
@@ -55,7 +55,7 @@ function responsesOf({ path, query, body, maxBodyBytes, answer, status, refusals
   ]);
 }
 
-function operationOf(route: Route) {
+function operationOf(route: AdminRoute) {
   const { operationId, summary, path, body } = route;
   return {
     operationId,
@@ -67,7 +67,7 @@ function operationOf(route: Route) {
   };
 }
 
-export function openApiDocument(routes: readonly Route[]): object {
+export function openApiDocument(routes: readonly AdminRoute[]): object {
   const paths: Record<string, object> = {};
   for (const route of routes) {
     const path = route.path.replace(PATH_PARAMETER, '{$1}');

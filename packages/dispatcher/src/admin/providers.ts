@@ -2,7 +2,7 @@ import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import { type AgentEntry, strandedStages } from '../generation.ts';
 import type { Node } from '../node.ts';
-import { type Route, route } from './route.ts';
+import { type AdminRoute, route } from './route.ts';
 
 const NAME = /^[\w.:-]{1,100}$/;
 
@@ -27,7 +27,7 @@ function checkNoneStranded(agents: Agents, alreadyOff: readonly string[], name: 
   throw new HTTPException(409, { message });
 }
 
-export function providerRoutes(node: Node): Route[] {
+export function providerRoutes(node: Node): AdminRoute[] {
   return [
     route(
       'PUT',

@@ -1,11 +1,11 @@
 import { open } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { HTTPException } from 'hono/http-exception';
-import { type Route, route } from './route.ts';
+import { type AdminRoute, route } from './route.ts';
 
 const NO_RECORDING = 'This node has no recording of that call.';
 
-export function recordingRoutes(pathOf: (callId: string) => string): Route[] {
+export function recordingRoutes(pathOf: (callId: string) => string): AdminRoute[] {
   return [
     route(
       'GET',

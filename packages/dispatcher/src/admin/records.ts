@@ -1,7 +1,7 @@
 import { MAX_PAGE, MAX_SEARCH_LENGTH, RecordQueryError, type RecordService } from '@trunkline/records';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
-import { type Route, route } from './route.ts';
+import { type AdminRoute, route } from './route.ts';
 
 const NO_RECORD = 'There is no such record.';
 export const RECORDS_AWAY = { 503: 'The jobs process did not answer.' };
@@ -18,7 +18,7 @@ export function fromRecords<Result>(request: Promise<Result>): Promise<Result> {
   });
 }
 
-export function recordRoutes(records: RecordService): Route[] {
+export function recordRoutes(records: RecordService): AdminRoute[] {
   const replay = async (id?: string) => ({ replayed: await fromRecords(records.replay(id)) });
   return [
     route(

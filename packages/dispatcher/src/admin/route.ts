@@ -39,7 +39,7 @@ interface Request<Path extends string, Query, Body> {
 }
 
 /** One declaration gives a route its checks, its handler and its place in the OpenAPI document. */
-export interface Route extends Description<z.ZodObject, z.ZodType, Answer> {
+export interface AdminRoute extends Description<z.ZodObject, z.ZodType, Answer> {
   readonly method: string;
   readonly path: string;
   readonly maxBodyBytes: number;
@@ -68,7 +68,7 @@ export function route<
   path: Path,
   description: Description<Query, Body, A>,
   handle: (request: Request<Path, Query, Body>) => NoInfer<Result<A> | Promise<Result<A>>>,
-): Route {
+): AdminRoute {
   const { query, body, answer, status } = description;
   async function respond(context: Context): Promise<Response> {
     const result = await handle({

@@ -87,7 +87,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     call.pin(worker);
     // A worker that is out of descriptors loses sockets without any error.
     call.enter('adopting', { afterMs: ADOPTION_TIMEOUT_MS, action: () => this.disconnect(call) });
-    const parcel = { info, epoch, checkpoint, events, terms: call.link?.terms };
+    const parcel = { info, epoch, checkpoint, events, terms: call.link?.mediaParams };
     worker.send({ type: 'adopt', call: parcel, ...call.handover, knockId }, handle);
     for (const signal of call.signals) worker.send({ type: 'signal', callId: call.id, signal });
     if (call.parting) worker.send(call.parting);
@@ -96,7 +96,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   /** For a door to say what its signalling has learned of the call. */
   linkEventsOf(call: HeldCall): LinkEvents {
     return {
-      changed: () => call.worker?.send({ type: 'terms', callId: call.id, terms: call.link?.terms ?? null }),
+      changed: () => call.worker?.send({ type: 'terms', callId: call.id, terms: call.link?.mediaParams ?? null }),
       signal: (signal) => {
         if (call.phase !== 'live') call.signals = [...call.signals, signal].slice(-MAX_WAITING_SIGNALS);
         call.worker?.send({ type: 'signal', callId: call.id, signal });

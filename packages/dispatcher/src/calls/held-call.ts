@@ -1,7 +1,7 @@
 import type { OwnedCall } from '@trunkline/cluster';
 import type { CallEvent, CallInfo, Ending, Json } from '@trunkline/core';
 import type { Link } from '@trunkline/gateways';
-import { type Adoption, type CallOrder, type LineDescription, Urgency } from '@trunkline/protocol';
+import { type Adoption, type CallCommand, type LineDescription, Urgency } from '@trunkline/protocol';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
 export type Handover = Omit<Adoption, 'type' | 'call'>;
@@ -31,7 +31,7 @@ export class HeldCall implements OwnedCall {
   /** Its socket is never read here. Absent for an inherited worker's WebSocket. */
   link: Link | undefined;
   /** The order that ends it, repeated to each worker in case the last one had let go. */
-  parting: Extract<CallOrder, { ending: Ending }> | undefined;
+  parting: Extract<CallCommand, { ending: Ending }> | undefined;
   /** Set until the worker at whose own port the call waits has been told to take it. */
   knock: { readonly worker: WorkerProcess; readonly knockId: number } | undefined;
   /** On the call to a warm transfer's person, once they accept: whether their link gets connected to the caller's. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Directory } from '@trunkline/cluster';
-import type { Reunion } from '@trunkline/protocol';
+import type { Reattachment } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { Doors } from '../entrance/doors.ts';
 import type { Generation } from '../generation.ts';
@@ -20,7 +20,7 @@ interface Node {
 }
 
 /** Takes up the calls of a worker that outlived the last dispatcher. */
-export function inheritCalls(worker: WorkerProcess, reunion: Reunion, node: Node): void {
+export function inheritCalls(worker: WorkerProcess, reunion: Reattachment, node: Node): void {
   for (const parcel of reunion.calls) {
     (parcel.released ? settleReleased : inheritCall)(worker, parcel, node).catch((error: unknown) =>
       node.log.error({ callId: parcel.info.id, err: error }, 'An inherited call was not wholly taken over'),
@@ -28,7 +28,7 @@ export function inheritCalls(worker: WorkerProcess, reunion: Reunion, node: Node
   }
 }
 
-type Parcel = Reunion['calls'][number];
+type Parcel = Reattachment['calls'][number];
 
 async function inheritCall(worker: WorkerProcess, parcel: Parcel, node: Node): Promise<HeldCall | undefined> {
   const { calls, directory, doors, generation } = node;

@@ -12,7 +12,7 @@ export interface Suspect {
   readonly urgency: Urgency;
 }
 
-export type Verdict<Call> = { readonly guilty: Call } | { readonly isolate: readonly Call[] };
+export type CrashVerdict<Call> = { readonly guilty: Call } | { readonly isolate: readonly Call[] };
 
 /**
  * Judges the calls of a worker that crashed. A call that causes crashes has been in every one, so
@@ -23,7 +23,7 @@ export function judgeCrash<Call extends Suspect>(
   quarantined: boolean,
   now: number,
   killedFromOutside = false,
-): Verdict<Call> {
+): CrashVerdict<Call> {
   for (const call of victims) {
     const recent =
       call.crashes.count > 0 && now - call.crashes.lastAt < (killedFromOutside ? OUTSIDE_SUSPICION_MS : SUSPICION_MS);

@@ -21,7 +21,7 @@ export async function claimCall(
 }
 
 /** Gives a claimed call to a worker. `unread` was taken from its socket, which is read here no more. */
-export function startCall(node: Node, call: HeldCall, link: Link, unread: Buffer, begun: boolean): void {
+export function placeClaimedCall(node: Node, call: HeldCall, link: Link, unread: Buffer, begun: boolean): void {
   call.link = link;
   call.handover = { ...call.handover, leftovers: { unread: unread.toString('base64'), unheard: '' } };
   node.calls.add(call);

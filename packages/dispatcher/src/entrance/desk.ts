@@ -1,14 +1,14 @@
-import type { CallOffer, Claim, Desk, Reservation, TurnAway } from '@trunkline/gateways';
+import type { CallAdmission, CallOffer, CallRejection, ClaimedCall, Reservation } from '@trunkline/gateways';
 import { stopReading } from '@trunkline/protocol';
 import type { Node } from '../node.ts';
-import { claimCall, startCall } from './arrival.ts';
+import { claimCall, placeClaimedCall } from './arrival.ts';
 import { afterEnding } from './reception.ts';
 
 /** Admits the calls that come to one door. */
-export function deskFor(node: Node, gateway: string): Desk {
+export function deskFor(node: Node, gateway: string): CallAdmission {
   const { reception } = node;
 
-  async function reserve(offer: CallOffer, callId?: string): Promise<Reservation | TurnAway> {
+  async function reserve(offer: CallOffer, callId?: string): Promise<Reservation | CallRejection> {
     await node.untilStarted();
     const status = callId === undefined ? undefined : await node.directory.status(callId);
     if (status?.state === 'ended') return afterEnding(status.ending);
@@ -22,7 +22,7 @@ export function deskFor(node: Node, gateway: string): Desk {
     return { kind: 'refuse', why: 'no_such_agent' };
   }
 
-  async function claim(reservation: Pick<Reservation, 'call' | 'begun'>): Promise<Claim | undefined> {
+  async function claim(reservation: Pick<Reservation, 'call' | 'begun'>): Promise<ClaimedCall | undefined> {
     const call = await claimCall(node, reservation);
     // Not before the call is pinned, or its seat would be free for a moment.
     setImmediate(() => node.admission.release(reservation.call.id));
@@ -30,7 +30,7 @@ export function deskFor(node: Node, gateway: string): Desk {
     return {
       connect(link, unread = Buffer.alloc(0)) {
         if (link.socket) stopReading(link.socket);
-        startCall(node, call, link, unread, reservation.begun);
+        placeClaimedCall(node, call, link, unread, reservation.begun);
         return node.calls.linkEventsOf(call);
       },
       abandon: () => void node.calls.finish(call, { reason: 'caller_hung_up' }),

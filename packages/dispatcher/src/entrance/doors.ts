@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Desk, Door, DoorPlan } from '@trunkline/gateways';
+import type { CallAdmission, GatewayListener, ListenerPlan } from '@trunkline/gateways';
 import { restartRefusal } from '../generation.ts';
 import { listenError } from '../listen.ts';
 
-type Plans = ReadonlyMap<string, DoorPlan>;
+type Plans = ReadonlyMap<string, ListenerPlan>;
 
 /** The gateways that listen on ports of their own. They outlast restarts. */
 export class Doors {
   readonly #plans: Plans;
-  readonly #open = new Map<string, Door>();
+  readonly #open = new Map<string, GatewayListener>();
 
   constructor(plans: Plans) {
     this.#plans = plans;
@@ -23,11 +23,11 @@ export class Doors {
     return Object.fromEntries([...this.#open].map(([name, door]) => [name, door.address]));
   }
 
-  get(gateway: string): Door | undefined {
+  get(gateway: string): GatewayListener | undefined {
     return this.#open.get(gateway);
   }
 
-  async open(deskFor: (gateway: string) => Desk): Promise<void> {
+  async open(deskFor: (gateway: string) => CallAdmission): Promise<void> {
     for (const [name, { settings, open }] of this.#plans) {
       const door = await open(deskFor(name)).catch((cause: unknown) => {
         throw listenError(settings, `gateways.${name}.`, cause);

@@ -1,11 +1,11 @@
 // The `uws` engine: streams reach workers directly, and each asks here whether to let one in.
-import type { Knock } from '@trunkline/protocol';
+import type { UpgradeRequest } from '@trunkline/protocol';
 import type { Node } from '../node.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
-import { startCall } from './arrival.ts';
+import { placeClaimedCall } from './arrival.ts';
 import { admitStream, statusOf } from './streams.ts';
 
-export async function answerKnock(node: Node, worker: WorkerProcess, knock: Knock): Promise<void> {
+export async function answerKnock(node: Node, worker: WorkerProcess, knock: UpgradeRequest): Promise<void> {
   const { knockId } = knock;
   // An inherited worker's port may still be named in a token, but it takes no new call.
   const admitted = worker.generation && worker.state !== 'exiting' ? await admitStream(node, knock) : 'unavailable';
@@ -15,5 +15,5 @@ export async function answerKnock(node: Node, worker: WorkerProcess, knock: Knoc
   }
   const { call, begun, link } = admitted;
   call.knock = { worker, knockId };
-  startCall(node, call, { ...link, close() {} }, Buffer.alloc(0), begun);
+  placeClaimedCall(node, call, { ...link, close() {} }, Buffer.alloc(0), begun);
 }

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { CallInfo, Ending } from '@trunkline/core';
-import type { Answer, CallOffer, GatewayControl, Reservation, TurnAway } from '@trunkline/gateways';
+import type { CallOffer, CallRejection, GatewayControl, Reservation, WebhookAnswer } from '@trunkline/gateways';
 import { SEAT_HOLD_MS } from '../calls/admission.ts';
 import type { Node } from '../node.ts';
 import { agentAnswering } from './agent-choice.ts';
-import { sealTicket, streamUrl, type Ticket } from './tickets.ts';
+import { type CallToken, sealTicket, streamUrl } from './tickets.ts';
 
 /** A gateway that is back this soon never got its stream going. */
 const QUICK_RETURN_MS = 3000;
@@ -18,10 +18,10 @@ export function isTooLarge(offer: CallOffer): boolean {
   return Buffer.byteLength(JSON.stringify(offer)) > MAX_OFFER_BYTES;
 }
 
-type Request = Pick<Ticket, 'call' | 'begun' | 'attempt'>;
+type Request = Pick<CallToken, 'call' | 'begun' | 'attempt'>;
 
 /** What a gateway that comes back to an ended call is told. */
-export function afterEnding({ transferTo, meeting }: Ending): TurnAway {
+export function afterEnding({ transferTo, meeting }: Ending): CallRejection {
   if (meeting) return { kind: 'hang_up', meeting };
   return transferTo === undefined ? { kind: 'hang_up' } : { kind: 'dial', number: transferTo };
 }
@@ -43,12 +43,12 @@ export class Reception {
     return { id: offer.callId || randomUUID(), gateway, agent, from, to, parameters, startedAt: Date.now() };
   }
 
-  answer(control: GatewayControl, call: CallInfo): Promise<Answer> {
+  answer(control: GatewayControl, call: CallInfo): Promise<WebhookAnswer> {
     return this.#seat(control, { call, begun: false, attempt: 0 });
   }
 
   /** For a gateway that asks about a call under one id, before its stream and after. */
-  async answerNamed(control: GatewayControl, call: CallInfo): Promise<Answer> {
+  async answerNamed(control: GatewayControl, call: CallInfo): Promise<WebhookAnswer> {
     const status = await this.#node.directory.status(call.id);
     if (status.state === 'ended') return afterEnding(status.ending);
     if (status.state !== 'live') return this.answer(control, call);
@@ -57,7 +57,7 @@ export class Reception {
   }
 
   /** The gateway's stream has closed, or was refused, and it asks what to do next. */
-  async resume(control: GatewayControl, ticket: Ticket): Promise<Answer> {
+  async resume(control: GatewayControl, ticket: CallToken): Promise<WebhookAnswer> {
     const status = await this.#node.directory.status(ticket.call.id);
     if (status.state === 'ended') return afterEnding(status.ending);
     const awayMs = Date.now() - ticket.issuedAt;
@@ -71,7 +71,7 @@ export class Reception {
   }
 
   /** For a call that has come to this very node. If another has room it is refused, for its proxy to try the next. */
-  async seatHere(call: CallInfo, begun: boolean): Promise<Reservation | TurnAway> {
+  async seatHere(call: CallInfo, begun: boolean): Promise<Reservation | CallRejection> {
     const elsewhere = this.#peerWithRoom() !== undefined;
     const held = this.#node.admission.hold(call.id, begun && !elsewhere);
     if (!held && elsewhere) return { kind: 'refuse', why: 'unavailable' };
@@ -81,7 +81,7 @@ export class Reception {
     return answer.kind === 'redirect' ? { kind: 'refuse', why: this.#node.draining ? 'unavailable' : 'busy' } : answer;
   }
 
-  async #seat(control: GatewayControl, request: Request): Promise<Answer> {
+  async #seat(control: GatewayControl, request: Request): Promise<WebhookAnswer> {
     const { call, begun } = request;
     this.#node.calls.expectBack(call.id);
     const baseUrl = this.#node.admission.hold(call.id) ? this.#ownUrl(control, call) : this.#peerWithRoom();
@@ -117,8 +117,8 @@ export class Reception {
     return undefined;
   }
 
-  #stream({ secret }: GatewayControl, request: Request, baseUrl: string): Answer {
-    const ticket: Ticket = { ...request, baseUrl, issuedAt: Date.now() };
+  #stream({ secret }: GatewayControl, request: Request, baseUrl: string): WebhookAnswer {
+    const ticket: CallToken = { ...request, baseUrl, issuedAt: Date.now() };
     const { gateway } = request.call;
     return {
       kind: 'stream',
@@ -127,7 +127,7 @@ export class Reception {
     };
   }
 
-  #overflow(reason: 'full' | 'draining' | 'limit'): Exclude<Answer, { kind: 'stream' }> {
+  #overflow(reason: 'full' | 'draining' | 'limit'): Exclude<WebhookAnswer, { kind: 'stream' }> {
     const { overflow } = this.#node.fleet.generation;
     this.#node.metrics.refused(reason);
     if (!overflow) return { kind: 'refuse', why: reason === 'draining' ? 'unavailable' : 'busy' };

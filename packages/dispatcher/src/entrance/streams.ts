@@ -4,7 +4,7 @@ import { type GatewayControl, type Link, type Refusal, UNANNOUNCED } from '@trun
 import { stopReading } from '@trunkline/protocol';
 import type { HeldCall } from '../calls/held-call.ts';
 import type { Node } from '../node.ts';
-import { claimCall, startCall } from './arrival.ts';
+import { claimCall, placeClaimedCall } from './arrival.ts';
 import { isTooLarge } from './reception.ts';
 import { type OpenedTicket, openTicket, streamUrl } from './tickets.ts';
 import { acceptUpgrade, closeAfterUpgrade, refuseUpgrade } from './upgrade.ts';
@@ -72,7 +72,7 @@ async function admitUnannounced(node: Node, request: StreamRequest): Promise<Hel
 export async function admitStream(
   node: Node,
   request: StreamRequest,
-): Promise<{ call: HeldCall; begun: boolean; link: Pick<Link, 'terms' | 'reconnects'> } | Refusal> {
+): Promise<{ call: HeldCall; begun: boolean; link: Pick<Link, 'mediaParams' | 'reconnects'> } | Refusal> {
   const token = tokenIn(request.url);
   const ticket = token === null ? undefined : authenticate(node, request, token);
   const call = ticket
@@ -83,7 +83,7 @@ export async function admitStream(
   // A gateway refused for want of room asks again, and is counted if that fails too.
   if (call === 'unauthorised' || call === 'no_such_agent') node.metrics.refused(call);
   if (typeof call === 'string') return call;
-  return { call, begun: ticket?.begun ?? false, link: ticket ? {} : { terms: UNANNOUNCED, reconnects: false } };
+  return { call, begun: ticket?.begun ?? false, link: ticket ? {} : { mediaParams: UNANNOUNCED, reconnects: false } };
 }
 
 export function statusOf(refusal: Refusal): number {
@@ -106,5 +106,11 @@ export async function receiveStream(node: Node, request: IncomingMessage, socket
     return code ? closeAfterUpgrade(socket, key, code) : refuseUpgrade(socket, statusOf(admitted));
   }
   acceptUpgrade(socket, key, headers['sec-websocket-protocol']);
-  startCall(node, admitted.call, { ...admitted.link, socket, close: () => socket.destroy() }, head, admitted.begun);
+  placeClaimedCall(
+    node,
+    admitted.call,
+    { ...admitted.link, socket, close: () => socket.destroy() },
+    head,
+    admitted.begun,
+  );
 }

@@ -8,7 +8,7 @@ const LIFETIME_MS = { stream: 60_000, dial: 600_000, resume: 24 * 3_600_000 };
 export type Purpose = keyof typeof LIFETIME_MS;
 
 /** What a token carries, so that any node can act on it alone. */
-export interface Ticket {
+export interface CallToken {
   readonly call: CallInfo;
   readonly issuedAt: number;
   /** The address that the gateway was given, which its signature covers. */
@@ -24,14 +24,14 @@ function keyFor(secret: string, purpose: Purpose): Buffer {
 }
 
 /** Encrypted as well as signed, because tokens end up in proxies' logs and hold callers' numbers. */
-export function sealTicket(ticket: Ticket, secret: string, purpose: Purpose): string {
+export function sealTicket(ticket: CallToken, secret: string, purpose: Purpose): string {
   const iv = randomBytes(IV_BYTES);
   const cipher = createCipheriv('aes-256-gcm', keyFor(secret, purpose), iv);
   const sealed = Buffer.concat([cipher.update(JSON.stringify(ticket)), cipher.final()]);
   return Buffer.concat([iv, cipher.getAuthTag(), sealed]).toString('base64url');
 }
 
-export interface OpenedTicket extends Ticket {
+export interface OpenedTicket extends CallToken {
   /** The same however the token's base64 is spelled. */
   readonly tokenId: string;
   readonly validForMs: number;
@@ -50,7 +50,7 @@ export function openTicket(
     const decipher = createDecipheriv('aes-256-gcm', keyFor(secret, purpose), iv, { authTagLength: TAG_BYTES });
     decipher.setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
     const text = Buffer.concat([decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]).toString();
-    const ticket: Ticket = JSON.parse(text);
+    const ticket: CallToken = JSON.parse(text);
     const validForMs = ticket.issuedAt + LIFETIME_MS[purpose] - now;
     return validForMs > 0 ? { ...ticket, tokenId: iv.toString('base64url'), validForMs } : undefined;
   } catch {
@@ -58,6 +58,6 @@ export function openTicket(
   }
 }
 
-export function streamUrl({ baseUrl, call }: Ticket, token: string): string {
+export function streamUrl({ baseUrl, call }: CallToken, token: string): string {
   return `${baseUrl.replace(/^http/, 'ws')}/${call.gateway}/stream/${token}`;
 }

@@ -1,5 +1,5 @@
 import type { HttpBindings } from '@hono/node-server';
-import type { Answer, GatewayControl, Webhook } from '@trunkline/gateways';
+import type { GatewayControl, Webhook, WebhookAnswer } from '@trunkline/gateways';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { Node } from '../node.ts';
@@ -11,7 +11,7 @@ const MAX_WEBHOOK_BYTES = 64 * 1024;
 
 type Env = { Bindings: HttpBindings; Variables: { control: GatewayControl; webhook: Webhook } };
 
-function reply(context: Context<Env>, answer: Answer, callId?: string): Response {
+function reply(context: Context<Env>, answer: WebhookAnswer, callId?: string): Response {
   const { status, headers, body } = context.var.control.reply(answer, context.var.webhook);
   const named = callId !== undefined && answer.kind === 'stream';
   return new Response(body, { status, headers: named ? { ...headers, 'Trunkline-Call-Id': callId } : headers });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type DialOrder, type DialSettings, OutboundError, type Phone } from '@trunkline/campaigns';
-import type { CallStatus } from '@trunkline/cluster';
+import { type CampaignDialler, type DialOrder, type DialSettings, OutboundError } from '@trunkline/campaigns';
+import type { CallLookup } from '@trunkline/cluster';
 import { type CallInfo, destinationOf, type EndReason } from '@trunkline/core';
 import { DialError, type DialOutcome, type GatewayControl } from '@trunkline/gateways';
 import { SEAT_HOLD_MS } from '../calls/admission.ts';
@@ -23,7 +23,7 @@ const REASONS: Record<Unanswered['outcome'], EndReason> = {
  * Places calls. Whether one was answered is left in the directory, as a live call or a tombstone, because a vendor's
  * webhook may reach any node, and whoever waits for the outcome may outlive this one.
  */
-export class Dialler implements Phone {
+export class Dialler implements CampaignDialler {
   readonly #node: Node;
   readonly #ringing = new Map<string, { readonly call: CallInfo; readonly stop: AbortController }>();
 
@@ -47,7 +47,7 @@ export class Dialler implements Phone {
     return this.#ringing.get(callId)?.call;
   }
 
-  async status(callId: string): Promise<CallStatus | undefined> {
+  async status(callId: string): Promise<CallLookup | undefined> {
     const { directory } = this.#node;
     const status = await directory.status(callId);
     return directory.healthy ? status : undefined;

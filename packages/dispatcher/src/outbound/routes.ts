@@ -9,7 +9,7 @@ import {
   phoneNumber,
 } from '@trunkline/campaigns';
 import { z } from 'zod';
-import { type Route, route } from '../admin/route.ts';
+import { type AdminRoute, route } from '../admin/route.ts';
 import type { Outbound } from './outbound.ts';
 
 /** Enough for a whole batch of rows with the largest parameters. */
@@ -41,7 +41,7 @@ const NOT_ALLOWED = { 403: 'outbound.allow, or the do-not-call list, forbids it.
 const OF_ALL = { 409: "There is no redisUrl, or the campaign's state forbids it.", 503: 'Redis is away.' };
 const OF_ONE = { 404: 'There is no such campaign.', ...OF_ALL };
 
-export function outboundRoutes(outbound: Outbound): Route[] {
+export function outboundRoutes(outbound: Outbound): AdminRoute[] {
   const campaigns = () => outbound.campaigns();
   const setDoNotCall = async (numbers: string[], listed: boolean) => ({
     changed: await (await campaigns()).setDoNotCall(numbers, listed),

@@ -33,7 +33,7 @@ function isProven({ answers }: Trial, agent: string): boolean {
  * generation serves each call that fails. The node's own settings are not rolled back, since the operator has been told
  * that they hold.
  */
-export class Fallback {
+export class GenerationFallback {
   readonly #node: FallbackParts;
   #trial: Trial | undefined;
 

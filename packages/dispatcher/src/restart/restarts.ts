@@ -1,6 +1,6 @@
 import { type Deployer, type Generation, strandedStages } from '../generation.ts';
 import type { Node } from '../node.ts';
-import { Fallback } from './fallback.ts';
+import { GenerationFallback } from './fallback.ts';
 import { Rollout } from './rollout.ts';
 
 export interface RestartResult {
@@ -14,14 +14,14 @@ export class Restarts {
   underWay = false;
   readonly #node: Node;
   readonly #deployer: Deployer;
-  readonly #fallback: Fallback;
+  readonly #fallback: GenerationFallback;
   #rollout: Rollout | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
   constructor(node: Node, deployer: Deployer) {
     this.#node = node;
     this.#deployer = deployer;
-    this.#fallback = new Fallback(node);
+    this.#fallback = new GenerationFallback(node);
     node.calls.on('handedBack', (call, failure) => {
       if (call.worker?.generation === this.#rollout?.to) this.#rollout?.takeBack(call, failure);
       void this.#fallback.place(call, failure);

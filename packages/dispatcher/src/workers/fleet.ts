@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { messageOf } from '@trunkline/core/errors';
-import type { FromWorker, Reunion } from '@trunkline/protocol';
+import type { FromWorker, Reattachment } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { WebSocket } from 'ws';
 import type { Generation } from '../generation.ts';
@@ -153,7 +153,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     }
   }
 
-  inherit({ id, pid }: Reunion, socket: WebSocket): WorkerProcess {
+  inherit({ id, pid }: Reattachment, socket: WebSocket): WorkerProcess {
     const worker = WorkerProcess.inherit(id, pid, socket, this.#events);
     this.#workers.set(worker, { hang: new HangDetector(() => sampleMainThread(pid)) });
     return worker;

@@ -4,13 +4,13 @@ import { type AddressInfo, createServer, type Socket } from 'node:net';
 import type { Json } from '@trunkline/core';
 import { formatHost } from '@trunkline/sip';
 import { allowList } from '../allow-list.ts';
-import type { Desk, Door, DoorSettings, Link, Reservation, TurnAway } from '../direct.ts';
-import { FrameType, HEADER_BYTES } from './frames.ts';
+import type { CallAdmission, CallRejection, GatewayListener, Link, ListenerSettings, Reservation } from '../direct.ts';
+import { FRAME_HEADER_BYTES, FrameType } from './frames.ts';
 import { type AudioSocketTerms, TERMINATE } from './media.ts';
 
 const UUID_BYTES = 16;
 const UUID_HEADER = Buffer.of(FrameType.uuid, 0, UUID_BYTES);
-const OPENING_BYTES = HEADER_BYTES + UUID_BYTES;
+const OPENING_BYTES = FRAME_HEADER_BYTES + UUID_BYTES;
 const UUID_PATH = /^\/([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
 /** For the opening frame, and from a dialplan's question to its connection. */
 const ARRIVAL_MS = 5000;
@@ -18,20 +18,22 @@ const ARRIVAL_MS = 5000;
 const MAX_EARLY_BYTES = 256 * 1024;
 const MAX_QUESTION_BYTES = 4096;
 
-export interface AudioSocketSettings extends DoorSettings {
+export interface AudioSocketSettings extends ListenerSettings {
   readonly allow: readonly string[];
   readonly agent?: string | undefined;
 }
 
 function uuidIn(opening: Buffer): string {
-  return opening.toString('hex', HEADER_BYTES, OPENING_BYTES).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+  return opening
+    .toString('hex', FRAME_HEADER_BYTES, OPENING_BYTES)
+    .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
 function linkOver(socket: Socket | undefined, terms: AudioSocketTerms): Link {
-  return { socket, terms, reconnects: terms.asks, close: () => socket?.destroy() };
+  return { socket, mediaParams: terms, reconnects: terms.asks, close: () => socket?.destroy() };
 }
 
-function wordFor(answer: Reservation | TurnAway): string {
+function wordFor(answer: Reservation | CallRejection): string {
   if (answer.kind === 'refuse') return answer.why;
   return answer.kind === 'dial' ? `transfer|${answer.number}` : answer.kind === 'seat' ? 'connect' : 'hangup';
 }
@@ -40,9 +42,9 @@ function wordFor(answer: Reservation | TurnAway): string {
  * Takes Asterisk's connections. AudioSocket carries only a UUID, so the same port
  * also answers a dialplan that says over HTTP who calls, and asks what to do next.
  */
-export class AudioSocketDoor implements Door<AudioSocketSettings> {
+export class AudioSocketDoor implements GatewayListener<AudioSocketSettings> {
   address = '';
-  readonly #desk: Desk;
+  readonly #desk: CallAdmission;
   readonly #server = createServer({ noDelay: true }, (socket) => this.#receive(socket));
   readonly #questions = createHttpServer({ maxHeaderSize: MAX_QUESTION_BYTES }, (request, response) => {
     void this.#answer(request, response);
@@ -51,7 +53,7 @@ export class AudioSocketDoor implements Door<AudioSocketSettings> {
   #allows: (address: string) => boolean = () => false;
   #agent: string | undefined;
 
-  static async open(settings: AudioSocketSettings, desk: Desk): Promise<AudioSocketDoor> {
+  static async open(settings: AudioSocketSettings, desk: CallAdmission): Promise<AudioSocketDoor> {
     const door = new AudioSocketDoor(desk);
     door.configure(settings);
     await once(door.#server.listen(settings.port, settings.host), 'listening');
@@ -61,7 +63,7 @@ export class AudioSocketDoor implements Door<AudioSocketSettings> {
     return door;
   }
 
-  private constructor(desk: Desk) {
+  private constructor(desk: CallAdmission) {
     this.#desk = desk;
   }
 
@@ -93,7 +95,7 @@ export class AudioSocketDoor implements Door<AudioSocketSettings> {
       early = Buffer.concat([early, chunk]);
       if (early.length > MAX_EARLY_BYTES) socket.destroy();
       else if (opened || early.length < OPENING_BYTES) return;
-      else if (early.subarray(0, HEADER_BYTES).equals(UUID_HEADER)) {
+      else if (early.subarray(0, FRAME_HEADER_BYTES).equals(UUID_HEADER)) {
         clearTimeout(deadline);
         void this.#admit(socket, uuidIn(early), () => {
           socket.off('data', read);

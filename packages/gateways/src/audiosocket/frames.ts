@@ -2,15 +2,15 @@
 import type { MessageReader } from '../direct.ts';
 import { MalformedMessage } from '../gateway.ts';
 
-export const HEADER_BYTES = 3;
+export const FRAME_HEADER_BYTES = 3;
 export const FrameType = { terminate: 0x00, uuid: 0x01, digit: 0x03, audio: 0x10, error: 0xff } as const;
 /** The rate of each audio type, from `FrameType.audio` on. */
 export const SAMPLE_RATES = [8000, 12_000, 16_000, 24_000, 32_000, 44_100, 48_000, 96_000, 192_000];
 /** The length field allows no more. */
-const MAX_FRAME_BYTES = HEADER_BYTES + 0xffff;
+const MAX_FRAME_BYTES = FRAME_HEADER_BYTES + 0xffff;
 const EMPTY = Buffer.alloc(0);
 
-export class FrameReader implements MessageReader {
+export class AudioSocketReader implements MessageReader {
   readonly #onFrame: (frame: Buffer) => void;
   /** Set until the start of a frame is found. */
   #soughtRate: number | undefined;
@@ -28,8 +28,8 @@ export class FrameReader implements MessageReader {
     const bytes = joined ? Buffer.concat([this.#partial, chunk.subarray(0, length)]) : chunk;
     const end = joined ? bytes.length : length;
     let at = this.#soughtRate ? this.#realign(bytes, end, this.#soughtRate) : 0;
-    while (!this.#soughtRate && at + HEADER_BYTES <= end) {
-      const next = at + HEADER_BYTES + bytes.readUInt16BE(at + 1);
+    while (!this.#soughtRate && at + FRAME_HEADER_BYTES <= end) {
+      const next = at + FRAME_HEADER_BYTES + bytes.readUInt16BE(at + 1);
       if (next > end) break;
       this.#onFrame(bytes.subarray(at, next));
       at = next;
@@ -45,7 +45,7 @@ export class FrameReader implements MessageReader {
   #realign(bytes: Buffer, end: number, rate: number): number {
     const type = FrameType.audio + SAMPLE_RATES.indexOf(rate);
     let at = 0;
-    for (; at + HEADER_BYTES <= end; at++) {
+    for (; at + FRAME_HEADER_BYTES <= end; at++) {
       if (bytes[at] !== type || ![10, 20, 30, 40].includes((bytes.readUInt16BE(at + 1) * 500) / rate)) continue;
       this.#soughtRate = undefined;
       return at;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { allowConfig, LOOPBACK, listensOnLoopback } from '../allow-list.ts';
-import type { DirectGateway, DoorPlan } from '../direct.ts';
+import type { DirectGateway, ListenerPlan } from '../direct.ts';
 import { AudioSocketDoor, type AudioSocketSettings } from './door.ts';
 import { audioSocketMedia } from './media.ts';
 
@@ -17,7 +17,7 @@ const config = z.strictObject({
 
 export const audiosocket = {
   config,
-  plan({ port, allow, sampleRate, agent, ...rest }, node): DoorPlan<AudioSocketSettings> {
+  plan({ port, allow, sampleRate, agent, ...rest }, node): ListenerPlan<AudioSocketSettings> {
     const host = rest.host ?? node.host;
     if (allow.length === 0 && !listensOnLoopback(host)) {
       throw new Error(

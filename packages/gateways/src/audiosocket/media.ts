@@ -1,12 +1,12 @@
 import { type AudioFormat, pcm16 } from '@trunkline/audio';
 import type { Json } from '@trunkline/core';
 import { GapFiller } from '@trunkline/sip';
-import type { PlainWire, TcpMedia } from '../direct.ts';
+import type { TcpMedia, TcpWriter } from '../direct.ts';
 import { digit } from '../family/dialect.ts';
 import { type LineEvents, MalformedMessage, type MediaStream } from '../gateway.ts';
 import { KeyPresses, keyPressesState } from '../key-presses.ts';
 import { Pacer } from '../pacer.ts';
-import { FrameReader, FrameType, HEADER_BYTES, SAMPLE_RATES } from './frames.ts';
+import { AudioSocketReader, FRAME_HEADER_BYTES, FrameType, SAMPLE_RATES } from './frames.ts';
 
 /** What the door and a worker both know of a call. */
 export type AudioSocketTerms = {
@@ -25,7 +25,7 @@ class AudioSocketStream implements MediaStream {
   readonly #filler: GapFiller;
   readonly #keys: KeyPresses;
 
-  constructor(sampleRate: number, wire: PlainWire, events: LineEvents, state: Json) {
+  constructor(sampleRate: number, wire: TcpWriter, events: LineEvents, state: Json) {
     this.input = this.output = pcm16(sampleRate);
     this.#events = events;
     this.#audioType = FrameType.audio + SAMPLE_RATES.indexOf(sampleRate);
@@ -35,10 +35,10 @@ class AudioSocketStream implements MediaStream {
     this.#pacer = new Pacer(this.output, {
       // Asterisk gives up on a frame that pauses for 5 ms, so each leaves in one write.
       frame: (audio) => {
-        const frame = Buffer.allocUnsafe(HEADER_BYTES + audio.length);
+        const frame = Buffer.allocUnsafe(FRAME_HEADER_BYTES + audio.length);
         frame[0] = this.#audioType;
         frame.writeUInt16BE(audio.length, 1);
-        frame.set(audio, HEADER_BYTES);
+        frame.set(audio, FRAME_HEADER_BYTES);
         wire.sendBinary(frame);
       },
       mark: events.mark,
@@ -49,7 +49,7 @@ class AudioSocketStream implements MediaStream {
     return this.#keys.state;
   }
 
-  agree(terms: Json): void {
+  setMediaParams(terms: Json): void {
     this.canTransfer = (terms as AudioSocketTerms).asks;
     this.#events.started();
   }
@@ -57,10 +57,10 @@ class AudioSocketStream implements MediaStream {
   receive(frame: Buffer): void {
     const type = frame.readUInt8(0);
     if (type === this.#audioType) {
-      if (frame.length % 2 !== HEADER_BYTES % 2) throw new MalformedMessage('audio ends in half a sample');
-      this.#filler.push(frame.subarray(HEADER_BYTES));
+      if (frame.length % 2 !== FRAME_HEADER_BYTES % 2) throw new MalformedMessage('audio ends in half a sample');
+      this.#filler.push(frame.subarray(FRAME_HEADER_BYTES));
     } else if (type === FrameType.digit) {
-      const key = digit.parse(frame.toString('latin1', HEADER_BYTES));
+      const key = digit.parse(frame.toString('latin1', FRAME_HEADER_BYTES));
       if (key) this.#keys.report(key, 'message');
     } else if (type === FrameType.terminate) this.#events.ended({ reason: 'caller_hung_up' });
     else if (type === FrameType.error) this.#events.ended({ reason: 'connection_lost' });
@@ -103,7 +103,7 @@ export function audioSocketMedia(sampleRate: number): TcpMedia {
   return {
     transport: 'tcp',
     farewell: TERMINATE,
-    reader: (onMessage, realign) => new FrameReader(onMessage, realign ? sampleRate : undefined),
+    reader: (onMessage, realign) => new AudioSocketReader(onMessage, realign ? sampleRate : undefined),
     connect: (wire, events, state) => new AudioSocketStream(sampleRate, wire, events, state),
   };
 }

@@ -1,5 +1,5 @@
 import { type CallAnswer, closeCodeOf, REFUSAL_STATUS } from '@trunkline/client/protocol';
-import type { Answer, CallOffer, GatewayControl, NodeContext, Refusal, Webhook } from '../gateway.ts';
+import type { CallOffer, GatewayControl, NodeContext, Refusal, Webhook, WebhookAnswer } from '../gateway.ts';
 import type { BrowserConfig } from './config.ts';
 import { type Refused, readOffer, refused } from './offer.ts';
 import { isLoopback, SitePolicy } from './site-policy.ts';
@@ -32,7 +32,7 @@ export function browserControl(config: BrowserConfig, node: NodeContext): Gatewa
     return isLoopback(own) && isLoopback(host) ? url.replace(`://${own}/`, `://${host}/`) : url;
   }
 
-  function translate(answer: Answer, webhook: Webhook): CallAnswer {
+  function translate(answer: WebhookAnswer, webhook: Webhook): CallAnswer {
     switch (answer.kind) {
       case 'stream':
         return { type: 'stream', url: asSeenBy(webhook, answer.url), resumeUrl: asSeenBy(webhook, answer.resumeUrl) };

@@ -10,7 +10,13 @@ import {
 } from '@trunkline/client/protocol';
 import type { Caption, Ending, EndReason } from '@trunkline/core';
 import { z } from 'zod';
-import { type GatewayMedia, type LineEvents, MalformedMessage, type MediaStream, type Wire } from '../gateway.ts';
+import {
+  type GatewayMedia,
+  type LineEvents,
+  MalformedMessage,
+  type MediaStream,
+  type WebSocketWriter,
+} from '../gateway.ts';
 import type { BrowserConfig } from './config.ts';
 
 const MAX_TEXT_BYTES = 512;
@@ -46,14 +52,14 @@ class BrowserStream implements MediaStream {
   readonly state = null;
   readonly maxCallMs: number;
   readonly #noAudioMs: number;
-  readonly #wire: Wire;
+  readonly #wire: WebSocketWriter;
   readonly #events: LineEvents;
   #started = false;
   /** The first tick since the last audio. */
   #quietSince: number | undefined;
   #starved = false;
 
-  constructor(wire: Wire, events: LineEvents, config: BrowserConfig) {
+  constructor(wire: WebSocketWriter, events: LineEvents, config: BrowserConfig) {
     this.#wire = wire;
     this.#events = events;
     this.maxCallMs = config.maxCallMs;

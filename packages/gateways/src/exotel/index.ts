@@ -7,7 +7,7 @@ import { sampleRateSetting } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
 import { twilioLike } from '../family/twilio-like.ts';
 import { faultReply, formOf, jsonReply, offerOf, plainReply, queryOf } from '../family/webhook.ts';
-import type { Answer, CallOffer, Gateway, Webhook, WebhookReply } from '../gateway.ts';
+import type { CallOffer, Gateway, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
 
 const config = z.strictObject({
   ...gateSettings('EXOTEL_PASSWORD'),
@@ -45,7 +45,7 @@ function offerAt(gate: Gate, webhook: Webhook): CallOffer {
 }
 
 /** Both applets ask the same question, and each is told only what it can act on. */
-function reply(gate: Gate, { sampleRate }: Config, answer: Answer, webhook: Webhook): WebhookReply {
+function reply(gate: Gate, { sampleRate }: Config, answer: WebhookAnswer, webhook: Webhook): WebhookReply {
   if (answer.kind === 'refuse' && (answer.why === 'unauthorised' || answer.why === 'no_such_agent')) {
     return faultReply(answer.why, gate.settings);
   }

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Packing } from './packer.ts';
 
 /** What a text message says. One that says nothing we use is empty. */
-export interface Message {
+export interface GatewayMessage {
   readonly streamId?: string | undefined;
   /** In base64. */
   readonly audio?: string | undefined;
@@ -42,7 +42,7 @@ export interface Dialect {
   readonly inBandKeys?: boolean;
   /** Without it, audio leaves in pieces of any size. */
   readonly packing?: Packing | undefined;
-  readonly message: z.ZodType<Message>;
+  readonly message: z.ZodType<GatewayMessage>;
   wording(streamId: string): Wording;
 }
 

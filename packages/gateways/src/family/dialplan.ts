@@ -1,4 +1,4 @@
-import type { Answer, CallOffer, GatewayControl } from '../gateway.ts';
+import type { CallOffer, GatewayControl, WebhookAnswer } from '../gateway.ts';
 import type { Gate } from './gate.ts';
 import { type Fields, faultReply, formOf, offerOf, plainReply, queryOf } from './webhook.ts';
 
@@ -13,7 +13,7 @@ export function offerIn({ from, to, ...own }: Fields): CallOffer {
 }
 
 /** A dialplan cuts text at a bar more easily than it reads JSON. */
-function wordsFor(answer: Answer, { connection }: Dialplan): readonly string[] {
+function wordsFor(answer: WebhookAnswer, { connection }: Dialplan): readonly string[] {
   switch (answer.kind) {
     case 'stream':
       return ['connect', ...connection(answer.url), answer.resumeUrl];

@@ -1,4 +1,4 @@
-import type { Answer, GatewayControl, Webhook, WebhookReply } from '../gateway.ts';
+import type { GatewayControl, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
 import { escapeXml } from '../xml.ts';
 import { dialStatus, faultReply, formOf, isSip, offerOf, queryOf } from './webhook.ts';
 
@@ -62,7 +62,7 @@ function dial(
   return `<Dial${own ? ` callerId="${escapeXml(own)}"` : ''}>${verbs.callee(escapeXml(target), isSip(target))}</Dial>`;
 }
 
-function reply(markup: Markup, answer: Answer, webhook: Webhook): WebhookReply {
+function reply(markup: Markup, answer: WebhookAnswer, webhook: Webhook): WebhookReply {
   const { verbs, settings } = markup;
   switch (answer.kind) {
     case 'stream':

@@ -18,7 +18,7 @@ export interface Packing {
   readonly clearMs?: number;
 }
 
-export interface PacketSink {
+export interface AudioPacketSink {
   packet(audio: Uint8Array): void;
   /** Comes after the packet that holds the audio before it; with `timed`, once that has played. */
   mark(name: string): void;
@@ -29,7 +29,7 @@ export interface PacketSink {
 export class Packer {
   readonly #format: AudioFormat;
   readonly #packing: Packing;
-  readonly #sink: PacketSink;
+  readonly #sink: AudioPacketSink;
   readonly #stepBytes: number;
   readonly #minBytes: number;
   readonly #queue = new ByteQueue();
@@ -41,7 +41,7 @@ export class Packer {
   #lastAudioAt = 0;
   #closedUntil = 0;
 
-  constructor(format: AudioFormat, packing: Packing, sink: PacketSink, now: number) {
+  constructor(format: AudioFormat, packing: Packing, sink: AudioPacketSink, now: number) {
     this.#format = format;
     this.#packing = packing;
     this.#sink = sink;

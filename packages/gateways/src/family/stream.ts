@@ -7,10 +7,10 @@ import {
   MalformedMessage,
   type MediaStream,
   UNANNOUNCED,
-  type Wire,
+  type WebSocketWriter,
 } from '../gateway.ts';
 import { KeyPresses, type KeyPressesState } from '../key-presses.ts';
-import type { Dialect, Message, Wording } from './dialect.ts';
+import type { Dialect, GatewayMessage, Wording } from './dialect.ts';
 import { Packer } from './packer.ts';
 import { Reorder } from './reorder.ts';
 
@@ -50,7 +50,7 @@ class DialectStream implements MediaStream {
   canTransfer = true;
   sendDigits: ((digits: string) => void) | undefined;
   readonly #dialect: Dialect;
-  readonly #wire: Wire;
+  readonly #wire: WebSocketWriter;
   readonly #events: LineEvents;
   readonly #sampleBytes: number;
   readonly #reorder: Reorder | undefined;
@@ -62,7 +62,7 @@ class DialectStream implements MediaStream {
   #wording: Wording | undefined;
   #packer: Packer | undefined;
 
-  constructor(dialect: Dialect, wire: Wire, events: LineEvents, { streamId, codec, keys = null }: State) {
+  constructor(dialect: Dialect, wire: WebSocketWriter, events: LineEvents, { streamId, codec, keys = null }: State) {
     this.input = this.output = dialect.format;
     // What waits here to fill a message is of no use to the gateway yet.
     this.leadMs = LEAD_MS + (dialect.packing?.minMs ?? 0);
@@ -87,7 +87,7 @@ class DialectStream implements MediaStream {
     };
   }
 
-  agree(terms: Json): void {
+  setMediaParams(terms: Json): void {
     if (terms === UNANNOUNCED) this.canTransfer = false;
   }
 
@@ -112,7 +112,7 @@ class DialectStream implements MediaStream {
     return true;
   }
 
-  #parse(data: Buffer): Message {
+  #parse(data: Buffer): GatewayMessage {
     const text = data.toString();
     if (data.length > SMALL_MESSAGE_BYTES && text.split(/[[{]/, MAX_BRACKETS + 2).length > MAX_BRACKETS + 1) {
       throw new MalformedMessage(`a large text message has over ${MAX_BRACKETS} arrays and objects`);
@@ -124,7 +124,7 @@ class DialectStream implements MediaStream {
     }
   }
 
-  #receiveMessage({ streamId, stop, codec, wrongFormat, audio, chunk, mark, digit }: Message): void {
+  #receiveMessage({ streamId, stop, codec, wrongFormat, audio, chunk, mark, digit }: GatewayMessage): void {
     if (wrongFormat) {
       const { encoding, sampleRate } = this.input;
       const announced = JSON.stringify(wrongFormat.slice(0, 40));

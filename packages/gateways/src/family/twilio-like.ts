@@ -1,7 +1,7 @@
 import type { AudioFormat } from '@trunkline/audio';
 import type { CodecName } from '@trunkline/sip';
 import { z } from 'zod';
-import { type Dialect, digit, type Message, type Wording } from './dialect.ts';
+import { type Dialect, digit, type GatewayMessage, type Wording } from './dialect.ts';
 
 const streamId = z.string().max(128).optional();
 const ids = { streamSid: streamId, streamId, stream_sid: streamId, stream_id: streamId };
@@ -49,7 +49,7 @@ export function twilioLike({ idKey, encoding, otherCodecs, wording = twilioWordi
   return {
     ...rest,
     binary: false,
-    message: envelope.transform(({ event, start, media, mark, name, dtmf, ...top }): Message => {
+    message: envelope.transform(({ event, start, media, mark, name, dtmf, ...top }): GatewayMessage => {
       const announced = start?.mediaFormat ?? start?.media_format;
       const codec = otherCodecs?.find((other) => other === announced?.encoding);
       return {

@@ -3,7 +3,7 @@ import { audioFork } from '../family/audio-fork.ts';
 import { apiUrl, optionalSetting, requiredSetting, sampleRateSetting } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
 import { dialStatus, faultReply, isSip, jsonOf, jsonReply, offerOf, queryOf, stringsOf } from '../family/webhook.ts';
-import type { Answer, DialRequest, Gateway, Webhook, WebhookReply } from '../gateway.ts';
+import type { DialRequest, Gateway, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
 import { idAt, orderCall, seconds } from '../rest.ts';
 import { signedByJambonz } from './signature.ts';
 
@@ -32,7 +32,7 @@ const SPEECH = {
 const fieldsOf = (webhook: Webhook) => stringsOf(jsonOf(webhook));
 const targetFor = (to: string) => (isSip(to) ? { type: 'sip', sipUri: to } : { type: 'phone', number: to });
 
-function reply({ sampleRate }: Config, answer: Answer): WebhookReply {
+function reply({ sampleRate }: Config, answer: WebhookAnswer): WebhookReply {
   switch (answer.kind) {
     case 'stream': {
       const bidirectionalAudio = { enabled: true, streaming: true, sampleRate };

@@ -16,7 +16,7 @@ import type { Trunk } from './config.ts';
 /** Those that say who calls and why. Routing and credentials stay out. */
 const KEPT_HEADERS = /^(x-.+|call-id|subject|p-asserted-identity|diversion|history-info|user-to-user|referred-by)$/i;
 
-export function offerIn(
+export function callOfferOfInvite(
   request: ReceivedRequest,
   trunk: Trunk | undefined,
   isAgent: (name: string) => boolean,
@@ -76,7 +76,7 @@ export function isAtTrunk(uri: string, trunk: Trunk | undefined): boolean {
 }
 
 /** The trunk's password answers the trunk alone: whoever gets an answer can try guesses against it. */
-export function destinationOf(uri: string, from: string, trunk: Trunk | undefined, ownUri: string): Destination {
+export function sipDestinationOf(uri: string, from: string, trunk: Trunk | undefined, ownUri: string): Destination {
   const viaTrunk = isAtTrunk(uri, trunk);
   const user = (parseUri(from) ? userOf(from) : from) || trunk?.username || 'anonymous';
   return {

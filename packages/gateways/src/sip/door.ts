@@ -7,28 +7,36 @@ import {
   formatHost,
   type Header,
   type Invitation,
-  type Reply,
   RtpPorts,
   type SipCall,
+  type SipResponseInit,
   Sockets,
   systemClock,
   UserAgent,
   userOf,
 } from '@trunkline/sip';
-import type { Claim, Desk, DialOutcome, Door, Link, LinkEvents, TurnAway } from '../direct.ts';
+import type {
+  CallAdmission,
+  CallRejection,
+  ClaimedCall,
+  DialOutcome,
+  GatewayListener,
+  Link,
+  LinkEvents,
+} from '../direct.ts';
 import {
+  callOfferOfInvite,
   credentialsOf,
-  destinationOf,
   headersFor,
   isAsterisk,
   isAtTrunk,
   numberIn,
-  offerIn,
+  sipDestinationOf,
   uriFor,
 } from './addressing.ts';
 import type { SipSettings } from './config.ts';
-import { Gate } from './gate.ts';
-import { SipLink, type SipTerms, type Stream } from './link.ts';
+import { SipAuthenticator } from './gate.ts';
+import { SipLink, type SipMediaParams, type SipTerms } from './link.ts';
 import { Transfers } from './transfers.ts';
 import { TrunkAddresses } from './trunk-addresses.ts';
 import { TrunkRegistration } from './trunk-registration.ts';
@@ -47,14 +55,14 @@ const OUTCOMES: Record<number, 'busy' | 'no_answer'> = {
 
 const failed = (detail: string): DialOutcome => ({ outcome: 'failed', detail });
 
-function replyFor(answer: TurnAway): Reply {
+function replyFor(answer: CallRejection): SipResponseInit {
   if (answer.kind === 'refuse') return { status: REFUSALS[answer.why] };
   const uri = answer.kind === 'dial' && uriFor(answer.number, undefined);
   return uri ? { status: 302, headers: [['Contact', `<${uri}>`]] } : { status: 486 };
 }
 
-export async function openSipDoor(settings: SipSettings, desk: Desk): Promise<Door<SipSettings>> {
-  const gate = new Gate();
+export async function openSipDoor(settings: SipSettings, desk: CallAdmission): Promise<GatewayListener<SipSettings>> {
+  const gate = new SipAuthenticator();
   gate.configure(settings);
   const sockets = await Sockets.listen(settings.host, settings.port, (address) => {
     if (!gate.mayTry(address)) desk.refused(address);
@@ -64,11 +72,11 @@ export async function openSipDoor(settings: SipSettings, desk: Desk): Promise<Do
 }
 
 /** Does a node's signalling, and gives each call a port whose audio goes straight to a worker. */
-class SipDoor implements Door<SipSettings> {
+class SipDoor implements GatewayListener<SipSettings> {
   readonly address: string;
   readonly #sockets: Sockets;
-  readonly #gate: Gate;
-  readonly #desk: Desk;
+  readonly #gate: SipAuthenticator;
+  readonly #desk: CallAdmission;
   readonly #agent: UserAgent;
   readonly #ports: RtpPorts;
   readonly #transfers: Transfers;
@@ -79,7 +87,7 @@ class SipDoor implements Door<SipSettings> {
   #settings: SipSettings;
   #dialling = 0;
 
-  constructor(sockets: Sockets, gate: Gate, settings: SipSettings, desk: Desk) {
+  constructor(sockets: Sockets, gate: SipAuthenticator, settings: SipSettings, desk: CallAdmission) {
     const { log } = desk;
     this.#sockets = sockets;
     this.#gate = gate;
@@ -175,7 +183,7 @@ class SipDoor implements Door<SipSettings> {
       return refuse({ status: 503 });
     }
     const { trunk } = this.#settings;
-    const offer = offerIn(request, trunk, (name) => desk.hasAgent(name));
+    const offer = callOfferOfInvite(request, trunk, (name) => desk.hasAgent(name));
     const viaTrunk = this.#gate.allows(from.host) && this.#trunkAddresses.has(from.host);
     const ownNumber = [offer.to, userOf(request.to.uri)].find(numberIn);
     const stream = { signalledFrom: from.host, viaTrunk, ownNumber, asterisk: isAsterisk(request) };
@@ -191,7 +199,7 @@ class SipDoor implements Door<SipSettings> {
   }
 
   /** Twilio follows no redirect to a telephone number, so the call is answered and transferred, with no agent. */
-  #overflow(call: SipCall | undefined, socket: Socket, stream: Omit<Stream, 'ssrc'>, number: string): void {
+  #overflow(call: SipCall | undefined, socket: Socket, stream: Omit<SipMediaParams, 'ssrc'>, number: string): void {
     if (!call) {
       socket.close();
       return;
@@ -223,7 +231,12 @@ class SipDoor implements Door<SipSettings> {
   }
 
   /** Gives the call to the node or, if either half is missing, lets go of everything. */
-  #connect(claim: Claim | undefined, call: SipCall | undefined, socket: Socket, stream: Omit<Stream, 'ssrc'>): boolean {
+  #connect(
+    claim: ClaimedCall | undefined,
+    call: SipCall | undefined,
+    socket: Socket,
+    stream: Omit<SipMediaParams, 'ssrc'>,
+  ): boolean {
     if (!claim || !call || call.over) {
       claim?.abandon();
       void call?.hangUp();
@@ -236,6 +249,6 @@ class SipDoor implements Door<SipSettings> {
   }
 
   #destinationOf(uri: string, from: string): Destination {
-    return destinationOf(uri, from, this.#settings.trunk, this.address);
+    return sipDestinationOf(uri, from, this.#settings.trunk, this.address);
   }
 }

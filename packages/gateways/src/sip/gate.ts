@@ -1,9 +1,9 @@
-import { DigestGuard, type Peer, type ReceivedRequest, type Reply, systemClock } from '@trunkline/sip';
+import { DigestGuard, type ReceivedRequest, type SipPeer, type SipResponseInit, systemClock } from '@trunkline/sip';
 import { allowList } from '../allow-list.ts';
 import type { SipSettings } from './config.ts';
 
 /** Lets in the allowed addresses, and anyone else who knows a user's password. */
-export class Gate {
+export class SipAuthenticator {
   readonly #digest = new DigestGuard(systemClock);
   #allows: (address: string) => boolean = () => false;
   #users = new Map<string, string>();
@@ -22,7 +22,7 @@ export class Gate {
     return this.#users.size > 0 || this.#allows(address);
   }
 
-  objection(request: ReceivedRequest, { host }: Peer): Reply | undefined {
+  objection(request: ReceivedRequest, { host }: SipPeer): SipResponseInit | undefined {
     if (this.#allows(host)) return undefined;
     if (this.#users.size === 0) return { status: 403 };
     // Those who probe with OPTIONS do not answer challenges.

@@ -1,11 +1,11 @@
-import type { DirectGateway, DoorPlan } from '../direct.ts';
+import type { DirectGateway, ListenerPlan } from '../direct.ts';
 import { type SipConfig, type SipSettings, settle, sipConfig } from './config.ts';
 import { openSipDoor } from './door.ts';
 import { sipMedia } from './media.ts';
 
 export const sip = {
   config: sipConfig,
-  plan(config, node): DoorPlan<SipSettings> {
+  plan(config, node): ListenerPlan<SipSettings> {
     const settings = settle(config, node);
     const { host, port, advertisedAddress, rtpPorts } = settings;
     return {

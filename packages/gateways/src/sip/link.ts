@@ -1,6 +1,6 @@
 import type { Socket } from 'node:dgram';
 import type { Ending, Json } from '@trunkline/core';
-import type { CallState, MediaTerms, SipCall } from '@trunkline/sip';
+import type { MediaTerms, SipCall, SipCallState } from '@trunkline/sip';
 import type { Link, LinkEvents } from '../direct.ts';
 
 /** What a transfer needs to know of a call. */
@@ -13,17 +13,17 @@ export interface Parties {
   readonly viaTrunk?: boolean | undefined;
 }
 
-export interface Stream extends Parties {
+export interface SipMediaParams extends Parties {
   /** The same for every worker, so that the peer sees one stream. */
   readonly ssrc: number;
   readonly signalledFrom?: string | undefined;
 }
 
 /** What a worker is told of a SIP call, and keeps for the next dispatcher. */
-export interface SipTerms extends Stream {
+export interface SipTerms extends SipMediaParams {
   /** Absent until the call is confirmed. */
   readonly media?: MediaTerms | undefined;
-  readonly call: CallState;
+  readonly call: SipCallState;
 }
 
 /** A key that came in an INFO. */
@@ -49,7 +49,7 @@ export class SipLink implements Link {
   readonly socket: Socket | undefined;
   readonly reconnects = false;
   readonly #call: SipCall;
-  readonly #stream: Stream;
+  readonly #stream: SipMediaParams;
   readonly #partings: Partings;
   #meeting: Meeting | undefined;
   #events: LinkEvents | undefined;
@@ -59,14 +59,14 @@ export class SipLink implements Link {
   #transferred = false;
   #closed = false;
 
-  constructor(call: SipCall, stream: Stream, partings: Partings, socket?: Socket) {
+  constructor(call: SipCall, stream: SipMediaParams, partings: Partings, socket?: Socket) {
     this.#call = call;
     this.#stream = stream;
     this.#partings = partings;
     this.socket = socket;
   }
 
-  get terms(): Json {
+  get mediaParams(): Json {
     const terms: SipTerms = { ...this.#stream, media: this.#call.terms, call: this.#call.state };
     return terms as unknown as Json;
   }

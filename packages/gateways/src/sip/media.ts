@@ -1,8 +1,16 @@
 import { type AudioFormat, dtmfTones, TELEPHONE } from '@trunkline/audio';
 import type { Json } from '@trunkline/core';
-import { CODEC_NAMES, CODECS, type CodecName, FRAME_MS, type MediaTerms, RtpReceiver, RtpSender } from '@trunkline/sip';
+import {
+  CODEC_NAMES,
+  CODECS,
+  type CodecName,
+  type MediaTerms,
+  PACKET_MS,
+  RtpReceiver,
+  RtpSender,
+} from '@trunkline/sip';
 import { z } from 'zod';
-import type { RtpMedia, RtpWire } from '../direct.ts';
+import type { RtpMedia, RtpWriter } from '../direct.ts';
 import type { LineEvents, MediaStream } from '../gateway.ts';
 import { KeyPresses, keyPressesState } from '../key-presses.ts';
 import { Pacer } from '../pacer.ts';
@@ -38,7 +46,7 @@ const savedState = z
 
 /** On a clock that all of a machine's processes share. */
 function currentFrame(): number {
-  return Number(process.hrtime.bigint() / BigInt(FRAME_MS * 1e6));
+  return Number(process.hrtime.bigint() / BigInt(PACKET_MS * 1e6));
 }
 
 interface Flow {
@@ -58,7 +66,7 @@ class RtpStream implements MediaStream {
   readonly confirmsTransfers = true;
   held = false;
   sendDigits: ((digits: string) => void) | undefined;
-  readonly #wire: RtpWire;
+  readonly #wire: RtpWriter;
   readonly #events: LineEvents;
   readonly #saved: z.output<typeof savedState>;
   #flow: Flow | undefined;
@@ -67,7 +75,7 @@ class RtpStream implements MediaStream {
   /** An INFO may overtake the ACK that starts the call. */
   readonly #earlySignals: Json[] = [];
 
-  constructor(wire: RtpWire, events: LineEvents, state: Json) {
+  constructor(wire: RtpWriter, events: LineEvents, state: Json) {
     this.#wire = wire;
     this.#events = events;
     this.#saved = savedState.parse(state);
@@ -80,7 +88,7 @@ class RtpStream implements MediaStream {
     return { codec, digits: receiver.events.state, infos: this.#infos, keys: keys.state };
   }
 
-  agree(terms: Json): void {
+  setMediaParams(terms: Json): void {
     const { media, ssrc, signalledFrom } = terms as unknown as SipTerms;
     if (!media) return;
     const starting = !this.#flow;

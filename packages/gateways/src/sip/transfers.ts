@@ -19,7 +19,7 @@ const RING_MS = 45_000;
 const NOT_ROUTED = [401, 403, 404, 407, 484, 488];
 const NO_BRIDGE = "One side hung up, or would not take the other's audio";
 
-export interface Exchange {
+export interface TransferContext {
   readonly agent: UserAgent;
   readonly log: Logger;
   settings(): Pick<SipSettings, 'trunk' | 'transferBy' | 'callerId'>;
@@ -39,9 +39,9 @@ const remoteUriOf = (call: SipCall) => parseAddress(call.state.dialog.remote).ur
 
 /** Hands calls on from the agent to somebody else. */
 export class Transfers implements Partings {
-  readonly #exchange: Exchange;
+  readonly #exchange: TransferContext;
 
-  constructor(exchange: Exchange) {
+  constructor(exchange: TransferContext) {
     this.#exchange = exchange;
   }
 

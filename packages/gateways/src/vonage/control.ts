@@ -12,7 +12,7 @@ import {
   stringsOf,
   withPlus,
 } from '../family/webhook.ts';
-import type { Answer, DialRequest, GatewayControl, GatewayRequest, Webhook, WebhookReply } from '../gateway.ts';
+import type { DialRequest, GatewayControl, GatewayRequest, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
 import { idAt, orderCall, seconds } from '../rest.ts';
 import { decodeJwt, encodeJwt, isFresh, isJwtSignedWith } from '../secrets.ts';
 import type { VonageConfig } from './index.ts';
@@ -42,7 +42,7 @@ function endpointFor(target: string): object {
   return isSip(target) ? { type: 'sip', uri: target } : { type: 'phone', number: target.replace(/^\+/, '') };
 }
 
-function reply({ sampleRate }: VonageConfig, answer: Answer, webhook: Webhook): WebhookReply {
+function reply({ sampleRate }: VonageConfig, answer: WebhookAnswer, webhook: Webhook): WebhookReply {
   switch (answer.kind) {
     case 'stream': {
       const format = { 'content-type': `audio/l16;rate=${sampleRate}` };

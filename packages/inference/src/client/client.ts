@@ -1,11 +1,11 @@
 import type { AudioFormat } from '@trunkline/audio';
 import { ProviderError } from '@trunkline/core';
 import type { ModelName, ModelOf } from '../models/catalogue.ts';
-import { Connection } from './connection.ts';
+import { InferenceConnection } from './connection.ts';
 import { type ChatUsage, MAX_TEXT_LENGTH, type RequestOf } from './messages.ts';
 import type { InferenceAddress } from './settings.ts';
 
-export type ChatRequest = Omit<RequestOf<'chat'>, 'type'>;
+export type LocalChatRequest = Omit<RequestOf<'chat'>, 'type'>;
 export type SpeakRequest = Omit<RequestOf<'speak'>, 'type' | 'format'> & { readonly format: AudioFormat };
 
 interface RequestOptions {
@@ -20,7 +20,7 @@ interface RequestOptions {
  */
 export class InferenceClient {
   readonly #address: InferenceAddress;
-  #connection: Connection | undefined;
+  #connection: InferenceConnection | undefined;
 
   constructor(address: InferenceAddress) {
     this.#address = address;
@@ -47,7 +47,7 @@ export class InferenceClient {
     return this.#request({ type: 'transcribe', model, format, language }, { payload: audio, signal });
   }
 
-  chat(request: ChatRequest, onText: (text: string) => void, signal?: AbortSignal): Promise<ChatUsage> {
+  chat(request: LocalChatRequest, onText: (text: string) => void, signal?: AbortSignal): Promise<ChatUsage> {
     return this.#request({ type: 'chat', ...request }, { onPart: (text) => onText(text.toString()), signal });
   }
 
@@ -76,7 +76,7 @@ export class InferenceClient {
 
   async #request<Result>(request: object, { payload, onPart, signal }: RequestOptions = {}): Promise<Result> {
     signal?.throwIfAborted();
-    if (!this.#connection || this.#connection.closed) this.#connection = new Connection(this.#address);
+    if (!this.#connection || this.#connection.closed) this.#connection = new InferenceConnection(this.#address);
     const connection = this.#connection;
     let abort = () => {};
     try {

@@ -1,7 +1,7 @@
 import { connect, type Socket } from 'node:net';
 import { ProviderError } from '@trunkline/core';
 import { WebSocket } from 'ws';
-import { MAX_MESSAGE_BYTES, PROTOCOL, packMessage, type Reply, unpackMessage } from './messages.ts';
+import { type InferenceReply, MAX_MESSAGE_BYTES, PROTOCOL, packMessage, unpackMessage } from './messages.ts';
 import type { InferenceAddress } from './settings.ts';
 import { TOKEN_VARIABLE } from './token.ts';
 
@@ -12,16 +12,16 @@ const PING_MS = 5000;
 /** Loading a model blocks the other side for seconds. */
 const SILENCE_LIMIT_MS = 60_000;
 
-export interface Exchange {
+export interface PendingRequest {
   onPart(payload: Buffer): void;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
 
 /** One connection and the requests that wait on it. It keeps the process alive only while there are any. */
-export class Connection {
+export class InferenceConnection {
   readonly #address: InferenceAddress;
-  readonly #exchanges = new Map<number, Exchange>();
+  readonly #exchanges = new Map<number, PendingRequest>();
   readonly #unsent = new Map<number, Buffer>();
   readonly #giveUpAt = performance.now() + CONNECT_FOR_MS;
   #webSocket: WebSocket;
@@ -41,7 +41,7 @@ export class Connection {
   }
 
   /** Returns a function that cancels the request. */
-  send(request: object, payload: Uint8Array | undefined, exchange: Exchange): () => void {
+  send(request: object, payload: Uint8Array | undefined, exchange: PendingRequest): () => void {
     const id = this.#nextId++;
     const message = packMessage({ id, request }, payload);
     if (message.length > MAX_MESSAGE_BYTES) {
@@ -107,7 +107,7 @@ export class Connection {
   #receive(message: Buffer): void {
     try {
       const { header, payload } = unpackMessage(message);
-      const { id, reply } = header as { id: number; reply: Reply };
+      const { id, reply } = header as { id: number; reply: InferenceReply };
       if (reply.type === 'part') this.#exchanges.get(id)?.onPart(payload);
       else if (reply.type === 'done') this.#forget(id)?.resolve(reply.result);
       else this.#forget(id)?.reject(new ProviderError(reply.message, { fatal: reply.fatal }));
@@ -116,7 +116,7 @@ export class Connection {
     }
   }
 
-  #forget(id: number): Exchange | undefined {
+  #forget(id: number): PendingRequest | undefined {
     const exchange = this.#exchanges.get(id);
     this.#exchanges.delete(id);
     if (this.#exchanges.size === 0) this.#socket?.unref();

@@ -60,7 +60,7 @@ export interface ChatUsage {
 export const envelopeSchema = z.object({ id: z.int(), request: z.unknown().optional() });
 
 /** Any number of parts, whose payload is audio, UTF-8 text or vectors, then one ending. */
-export type Reply =
+export type InferenceReply =
   | { readonly type: 'part' }
   | { readonly type: 'done'; readonly result: unknown }
   | { readonly type: 'error'; readonly message: string; readonly fatal: boolean };

@@ -8,7 +8,7 @@ const USABLE_SHARE = 0.6;
 const REHEARSAL_SLACK_MS = 1000;
 
 /** Finds how many calls this machine holds, by timing each model on a standard turn. */
-export class Capacity {
+export class CapacityEstimator {
   readonly #library: Library;
   readonly #scheduler: Scheduler;
   readonly #turnCostsMs = new Map<ModelName, Promise<number>>();

@@ -6,7 +6,7 @@ import { MEL_RATE } from '../speech/log-mel-graph.ts';
 import { MOONSHINE_RATE } from '../speech/moonshine.ts';
 import { Whisper } from '../speech/whisper.ts';
 import { Batcher } from './batcher.ts';
-import { Capacity } from './capacity.ts';
+import { CapacityEstimator } from './capacity.ts';
 import { Library } from './library.ts';
 import type { RuntimeSettings } from './model-source.ts';
 import { oneStep, paced, Scheduler } from './scheduler.ts';
@@ -39,14 +39,14 @@ export interface Task {
 /** Answers requests from every worker on one thread, each by its deadline. */
 export class Engine {
   readonly #library: Library;
-  readonly #capacity: Capacity;
+  readonly #capacity: CapacityEstimator;
   readonly #scheduler = new Scheduler();
   readonly #batchers = new Map<ModelName, Batcher<string, Float32Array>>();
   readonly #pending = new Map<Request['type'], number>();
 
   constructor(settings: RuntimeSettings) {
     this.#library = new Library(settings);
-    this.#capacity = new Capacity(this.#library, this.#scheduler);
+    this.#capacity = new CapacityEstimator(this.#library, this.#scheduler);
   }
 
   async answer(request: Request, task: Task): Promise<unknown> {

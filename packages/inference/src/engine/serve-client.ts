@@ -1,7 +1,7 @@
 import { ProviderError } from '@trunkline/core';
 import type { WebSocket } from 'ws';
 import { z } from 'zod';
-import { envelopeSchema, packMessage, type Reply, requestSchema, unpackMessage } from '../client/messages.ts';
+import { envelopeSchema, type InferenceReply, packMessage, requestSchema, unpackMessage } from '../client/messages.ts';
 import type { Engine } from './engine.ts';
 
 /** A client this far behind has stopped reading. */
@@ -12,7 +12,7 @@ const MAX_ROUND_TRIP_MS = 2;
 export function serveClient(client: WebSocket, engine: Engine): void {
   const running = new Map<number, AbortController>();
 
-  function send(id: number, reply: Reply, payload?: Uint8Array): void {
+  function send(id: number, reply: InferenceReply, payload?: Uint8Array): void {
     if (client.bufferedAmount > MAX_UNSENT_BYTES) client.terminate();
     else client.send(packMessage({ id, reply }, payload));
   }

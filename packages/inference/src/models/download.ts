@@ -10,7 +10,7 @@ const RETRY_DELAY_MS = 500;
 const STALL_MS = 120_000;
 
 /** A hub or a registry, and how to reach it. Its `url` may hold a user and a password. */
-export interface Endpoint {
+export interface ModelHost {
   readonly url: string;
   readonly authorization?: string | undefined;
   /** Default: `HTTPS_PROXY` or `HTTP_PROXY`. */
@@ -25,10 +25,10 @@ export interface Pinned {
 }
 
 /** Asking again would give the same answer. */
-export class Refusal extends Error {}
+export class DownloadRefused extends Error {}
 
 /** A link on an index may lead to another host, which is not sent the index's credentials. */
-function headersFor(url: URL, endpoint: Endpoint): Record<string, string> {
+function headersFor(url: URL, endpoint: ModelHost): Record<string, string> {
   const { origin, username, password } = new URL(endpoint.url);
   const basic = username && `Basic ${Buffer.from(decode(`${username}:${password}`)).toString('base64')}`;
   const authorization = endpoint.authorization || basic;
@@ -43,7 +43,7 @@ async function authorities(caFile: string): Promise<string[]> {
 
 /** Gets `address` and gives the response to `read`. Both are tried again after a failure that may pass. */
 export async function get<Result>(
-  endpoint: Endpoint,
+  endpoint: ModelHost,
   address: string,
   read: (response: Response) => Promise<Result>,
 ): Promise<Result> {
@@ -63,9 +63,9 @@ export async function get<Result>(
         const { ok, status } = response;
         if (ok) return await read(response);
         const passing = status >= 500 || status === 408 || status === 429;
-        throw new (passing ? Error : Refusal)(`the server answered ${status}`);
+        throw new (passing ? Error : DownloadRefused)(`the server answered ${status}`);
       } catch (error) {
-        if (error instanceof Refusal || attempt === ATTEMPTS) throw error;
+        if (error instanceof DownloadRefused || attempt === ATTEMPTS) throw error;
         await sleep(RETRY_DELAY_MS * attempt);
       }
     }
@@ -80,10 +80,10 @@ export async function* checkedBody({ body }: Response, pinned: Pinned, onBytes: 
   let received = 0;
   for await (const chunk of body ?? []) {
     received += chunk.length;
-    if (received > pinned.bytes) throw new Refusal(`it is longer than the expected ${pinned.bytes} bytes`);
+    if (received > pinned.bytes) throw new DownloadRefused(`it is longer than the expected ${pinned.bytes} bytes`);
     hash.update(chunk);
     onBytes(received);
     yield chunk as Uint8Array;
   }
-  if (hash.digest('hex') !== pinned.sha256) throw new Refusal(`its SHA-256 is not the pinned ${pinned.sha256}`);
+  if (hash.digest('hex') !== pinned.sha256) throw new DownloadRefused(`its SHA-256 is not the pinned ${pinned.sha256}`);
 }

@@ -4,7 +4,7 @@ import { gunzip } from 'node:zlib';
 import { unzipSync } from 'fflate';
 import { parseTar } from 'nanotar';
 import type { ModelPackage } from './catalogue.ts';
-import { checkedBody, type Endpoint, get, Refusal } from './download.ts';
+import { checkedBody, DownloadRefused, get, type ModelHost } from './download.ts';
 import { npmRegistry, pythonIndex } from './registries.ts';
 
 type Members = Record<string, Uint8Array | undefined>;
@@ -12,12 +12,12 @@ type Members = Record<string, Uint8Array | undefined>;
 interface Registry {
   /** How to name another one, for the message of a failure. */
   readonly setting: string;
-  endpoint(): Endpoint;
-  archiveUrl(endpoint: Endpoint, source: ModelPackage): Promise<string>;
+  endpoint(): ModelHost;
+  archiveUrl(endpoint: ModelHost, source: ModelPackage): Promise<string>;
   unpack(archive: Buffer, paths: readonly string[]): Promise<Members>;
 }
 
-const within = ({ url }: Endpoint, path: string) => `${url.replace(/\/+$/, '')}/${path}`;
+const within = ({ url }: ModelHost, path: string) => `${url.replace(/\/+$/, '')}/${path}`;
 
 export const REGISTRIES: Record<ModelPackage['registry'], Registry> = {
   PyPI: {
@@ -30,7 +30,7 @@ export const REGISTRIES: Record<ModelPackage['registry'], Registry> = {
         const link = [...(await response.text()).matchAll(/href=["']([^"']+)/gi)]
           .map(([, href = '']) => new URL(href.replaceAll('&amp;', '&'), response.url))
           .find(({ pathname }) => pathname.endsWith(`/${wheel}`));
-        if (!link) throw new Refusal(`the index does not list ${wheel}`);
+        if (!link) throw new DownloadRefused(`the index does not list ${wheel}`);
         return link.href;
       }),
     unpack: async (archive, paths) => unzipSync(archive, { filter: ({ name }) => paths.includes(name) }),

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parse } from 'ini';
-import type { Endpoint } from './download.ts';
+import type { ModelHost } from './download.ts';
 
 // Package registries are reached as the user has set up pip and npm to reach them. Neither program has to be there.
 
@@ -25,7 +25,7 @@ function fromEnvironment(prefix: RegExp): Settings {
   );
 }
 
-export function pythonIndex(): Endpoint {
+export function pythonIndex(): ModelHost {
   const { PIP_CONFIG_FILE, UV_DEFAULT_INDEX, XDG_CONFIG_HOME } = process.env;
   const files = [
     '/etc/xdg/pip/pip.conf',
@@ -41,7 +41,7 @@ export function pythonIndex(): Endpoint {
   return { url, proxy: settings.proxy, caFile: settings.cert };
 }
 
-export function npmRegistry(): Endpoint {
+export function npmRegistry(): ModelHost {
   const variables = fromEnvironment(/^npm_config_/i);
   const files = [variables.globalconfig, variables.userconfig ?? join(homedir(), '.npmrc'), '.npmrc'].map(readIni);
   const settings: Record<string, unknown> = Object.assign({}, ...files, variables);

@@ -4,7 +4,7 @@ import { defineProvider } from '../definition.ts';
 import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { closestFormat } from '../wire/formats.ts';
-import { SocketVoice, type Speaker, type Speaking } from '../wire/socket-voice.ts';
+import { SocketVoice, type Speaking, type SynthesisProtocol } from '../wire/socket-voice.ts';
 import { deepgram, formatQuery, isFatalClose, isRateLimit } from './service.ts';
 
 interface AuraMessage {
@@ -19,7 +19,7 @@ const FLUSHES_A_MINUTE = 20;
 const MAX_AGE_MS = 55 * 60_000;
 
 /** Audio carries no label, so utterances are matched to it by their order. */
-function speaker(endpoint: Endpoint, speaking: Speaking): Speaker<AuraMessage> {
+function speaker(endpoint: Endpoint, speaking: Speaking): SynthesisProtocol<AuraMessage> {
   const openedAt = performance.now();
   let queue: string[] = [];
   let flushedAt: number[] = [];

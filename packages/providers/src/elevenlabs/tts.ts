@@ -8,7 +8,7 @@ import { primaryLanguage } from '../language.ts';
 import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
 import { closestFormat } from '../wire/formats.ts';
-import { SocketVoice, type Speaker, type Speaking } from '../wire/socket-voice.ts';
+import { SocketVoice, type Speaking, type SynthesisProtocol } from '../wire/socket-voice.ts';
 import { Trials } from '../wire/trial.ts';
 import { type Alignment, WordTimer } from './word-timer.ts';
 
@@ -51,7 +51,7 @@ function speaker(
   format: AudioFormat,
   speed: number | undefined,
   speaking: Speaking,
-): Speaker<ElevenLabsMessage> {
+): SynthesisProtocol<ElevenLabsMessage> {
   const contexts = new Map<string | undefined, { timer: WordTimer; spokenMs: number }>();
   return {
     speak(id, text) {

@@ -1,9 +1,9 @@
 import type { Provider } from '@trunkline/core';
-import type { Choice } from './lineup.ts';
+import type { ListedProvider } from './lineup.ts';
 
 /** One provider's go at the work. */
 export class Attempt<P extends Provider> {
-  readonly choice: Choice<P>;
+  readonly choice: ListedProvider<P>;
   /** It was started to learn whether the provider has healed. */
   readonly trial: boolean;
   /** Another has taken the work, and this one runs on only for the verdict. */
@@ -14,7 +14,7 @@ export class Attempt<P extends Provider> {
   stop: (() => void) | undefined;
   timer: NodeJS.Timeout | undefined;
 
-  constructor(choice: Choice<P>) {
+  constructor(choice: ListedProvider<P>) {
     this.choice = choice;
     this.trial = choice.breaker.health !== 'healthy';
   }

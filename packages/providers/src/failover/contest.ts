@@ -1,6 +1,6 @@
 import { asProviderError, type Failover, type Provider, ProviderError } from '@trunkline/core';
 import { Attempt } from './attempt.ts';
-import type { Choice } from './lineup.ts';
+import type { ListedProvider } from './lineup.ts';
 import type { Selector } from './selector.ts';
 
 /** An attempt that has been silent for this many deadlines is ended, even with nothing to replace it but a retry. */
@@ -33,13 +33,13 @@ export interface Work<P extends Provider> {
  */
 export class Contest<P extends Provider> {
   /** The provider that answered last. */
-  winner: Choice<P> | undefined;
+  winner: ListedProvider<P> | undefined;
   readonly #selector: Selector<P>;
   readonly #work: Work<P>;
   #attempts: Attempt<P>[] = [];
   /** The providers whose error was fatal. */
-  readonly #excluded = new Set<Choice<P>>();
-  #lost: { readonly from: Choice<P>; readonly reason: string } | undefined;
+  readonly #excluded = new Set<ListedProvider<P>>();
+  #lost: { readonly from: ListedProvider<P>; readonly reason: string } | undefined;
   #retry: NodeJS.Timeout | undefined;
   /** When the first wait since the last output began. */
   #waitingSince: number | undefined;
@@ -64,7 +64,7 @@ export class Contest<P extends Provider> {
   }
 
   /** Starts the best provider that is ready, which is `favourite` if that is. Otherwise it waits for the first. */
-  start(favourite?: Choice<P>): void {
+  start(favourite?: ListedProvider<P>): void {
     const idle = this.#work.idle?.();
     const [first] = this.#candidates()
       .map((choice) => ({ choice, waitMs: this.#selector.strikes(choice).waitMs(idle) }))
@@ -88,7 +88,7 @@ export class Contest<P extends Provider> {
     if (!leader) return;
     const { lineup } = this.#selector;
     const off = lineup.isSwitchedOff(leader.choice);
-    const rank = (choice: Choice<P>) => lineup.choices.indexOf(choice);
+    const rank = (choice: ListedProvider<P>) => lineup.choices.indexOf(choice);
     const better = this.#candidates().find((choice) => {
       const { recent, recentRateLimits } = this.#selector.strikes(choice);
       return rank(choice) < rank(leader.choice) && choice.breaker.admits && recent + recentRateLimits === 0;
@@ -179,12 +179,12 @@ export class Contest<P extends Provider> {
     for (const attempt of this.#attempts) this.#drop(attempt);
   }
 
-  #candidates(): Choice<P>[] {
-    const running = (choice: Choice<P>) => this.#attempts.some((attempt) => attempt.choice === choice);
+  #candidates(): ListedProvider<P>[] {
+    const running = (choice: ListedProvider<P>) => this.#attempts.some((attempt) => attempt.choice === choice);
     return this.#selector.ranked().filter((choice) => !running(choice) && !this.#excluded.has(choice));
   }
 
-  #ready(): Choice<P>[] {
+  #ready(): ListedProvider<P>[] {
     return this.#candidates().filter((choice) => this.#selector.strikes(choice).waitMs() === 0);
   }
 
@@ -194,14 +194,14 @@ export class Contest<P extends Provider> {
     return now + waitMs <= this.#waitingSince + (this.#work.maxWaitMs ?? MAX_WAIT_MS);
   }
 
-  #resume(choice: Choice<P> | undefined): void {
+  #resume(choice: ListedProvider<P> | undefined): void {
     this.#retry = undefined;
     if (choice) this.#lead(choice);
     else this.#work.failed(this.#exhaustion());
   }
 
   /** A provider in doubt gets a healthy one beside it, so that no caller waits to learn whether it has healed. */
-  #lead(choice: Choice<P>): void {
+  #lead(choice: ListedProvider<P>): void {
     if (!this.#enter(choice).trial) return;
     const escort = this.#ready().find(({ breaker }) => breaker.health === 'healthy');
     if (escort) this.#enter(escort);
@@ -212,7 +212,7 @@ export class Contest<P extends Provider> {
     if (challenger) this.#lead(challenger);
   }
 
-  #enter(choice: Choice<P>): Attempt<P> {
+  #enter(choice: ListedProvider<P>): Attempt<P> {
     const attempt = new Attempt(choice);
     choice.breaker.tried();
     this.#attempts = [...this.#attempts, attempt];

@@ -9,7 +9,7 @@ import {
 } from '@trunkline/core';
 import type { Breaker } from './breaker.ts';
 
-export interface Choice<P extends Provider> {
+export interface ListedProvider<P extends Provider> {
   readonly provider: P;
   /** Unique in its list. */
   readonly name: string;
@@ -19,10 +19,10 @@ export interface Choice<P extends Provider> {
 /** The providers of one stage of one agent, in order of preference. */
 export interface Lineup<P extends Provider> {
   readonly stage: Stage;
-  readonly choices: readonly [Choice<P>, ...Choice<P>[]];
+  readonly choices: readonly [ListedProvider<P>, ...ListedProvider<P>[]];
   /** How long a provider may keep a caller waiting before the next is started. */
   readonly deadlineMs: number;
-  isSwitchedOff(choice: Choice<P>): boolean;
+  isSwitchedOff(choice: ListedProvider<P>): boolean;
   failedOver(failover: Failover): void;
 }
 

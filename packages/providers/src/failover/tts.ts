@@ -11,7 +11,7 @@ import {
 import { Acceptance } from './acceptance.ts';
 import type { Attempt } from './attempt.ts';
 import { Contest } from './contest.ts';
-import { asProvider, type Choice, formatOf, type Lineup } from './lineup.ts';
+import { asProvider, formatOf, type Lineup, type ListedProvider } from './lineup.ts';
 import { Selector } from './selector.ts';
 import { unspoken } from './spoken-so-far.ts';
 import { VoicePool } from './voice-pool.ts';
@@ -56,7 +56,7 @@ class ResumableUtterance implements Utterance {
     return this.contest.winner?.name;
   }
 
-  start(favourite: Choice<TtsProvider> | undefined): void {
+  start(favourite: ListedProvider<TtsProvider> | undefined): void {
     this.#started = true;
     if (this.ended) this.next?.start(favourite);
     else this.contest.start(favourite);

@@ -1,5 +1,5 @@
 import { type AudioFormat, byteLengthOf, durationMs } from '@trunkline/audio';
-import { type SttStream, Tape } from '@trunkline/core';
+import { PagedBuffer, type SttStream } from '@trunkline/core';
 
 /** Between utterances, enough to hold the start of one that the VAD has not yet reported. */
 const IDLE_MS = 1000;
@@ -15,7 +15,7 @@ const SLACK_MS = 500;
 export class UnansweredAudio {
   #speaking = false;
   readonly #format: AudioFormat;
-  readonly #tape = new Tape();
+  readonly #tape = new PagedBuffer();
   /** Where the first speech that still awaits its transcript was noticed. */
   #speechMs: number | undefined;
   #lastSpeechMs = 0;

@@ -1,6 +1,6 @@
 import type { AudioFormat } from '@trunkline/audio';
 import { providerFormat, type SpeechOptions, type TtsProvider, type Voice } from '@trunkline/core';
-import type { Choice } from './lineup.ts';
+import type { ListedProvider } from './lineup.ts';
 
 export interface PooledVoice {
   readonly voice: Voice;
@@ -11,13 +11,13 @@ export interface PooledVoice {
 /** One call's connections to its TTS providers, each opened when it is first needed. */
 export class VoicePool {
   readonly #options: SpeechOptions;
-  readonly #voices = new Map<Choice<TtsProvider>, PooledVoice>();
+  readonly #voices = new Map<ListedProvider<TtsProvider>, PooledVoice>();
 
   constructor(options: SpeechOptions) {
     this.#options = options;
   }
 
-  take(choice: Choice<TtsProvider>): PooledVoice {
+  take(choice: ListedProvider<TtsProvider>): PooledVoice {
     let pooled = this.#voices.get(choice);
     if (!pooled) {
       const format = providerFormat(choice.provider, this.#options.format);
@@ -29,7 +29,7 @@ export class VoicePool {
   }
 
   /** A voice that failed may sit on a dead connection, so it gets no more work. */
-  release(choice: Choice<TtsProvider>, pooled: PooledVoice, failed: boolean): void {
+  release(choice: ListedProvider<TtsProvider>, pooled: PooledVoice, failed: boolean): void {
     if (failed && this.#voices.get(choice) === pooled) this.#voices.delete(choice);
     if (--pooled.users === 0 && this.#voices.get(choice) !== pooled) pooled.voice.close();
   }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LlmProvider } from '@trunkline/core';
 import type { Endpoint } from '../wire/endpoint.ts';
-import { request } from '../wire/http.ts';
+import { requestService } from '../wire/http.ts';
 
 /** A worker starts after this long even if the model is still loading. */
 const START_WAIT_MS = 30_000;
@@ -20,7 +20,7 @@ export function withModelLoading(chat: LlmProvider, endpoint: Endpoint, model: s
   let loadedAt = Number.NEGATIVE_INFINITY;
   const load = () => {
     if (loading || performance.now() - loadedAt < STILL_LOADED_MS) return;
-    loading = request(endpoint, { url, body, signal: new AbortController().signal, onData() {} })
+    loading = requestService(endpoint, { url, body, signal: new AbortController().signal, onData() {} })
       .then(() => {
         loadedAt = performance.now();
       })

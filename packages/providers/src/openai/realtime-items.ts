@@ -15,7 +15,7 @@ export function itemsOf(message: Message): object[] {
 }
 
 /** Text, audio and cached tokens each have a price of their own. */
-export function tokensOf(reported: object): [Usage['unit'], number][] {
+export function tokenUsageOf(reported: object): [Usage['unit'], number][] {
   const { input_token_details: input, output_token_details: output } = reported as RealtimeResponseUsage;
   const cached = input?.cached_tokens_details;
   return [

@@ -4,7 +4,7 @@ import type { RealtimeClientEvent, RealtimeResponse, RealtimeServerEvent } from 
 import type { Endpoint } from '../wire/endpoint.ts';
 import { base64Of } from '../wire/formats.ts';
 import { ServiceSocket } from '../wire/service-socket.ts';
-import { itemsOf, tokensOf } from './realtime-items.ts';
+import { itemsOf, tokenUsageOf } from './realtime-items.ts';
 
 /** These follow from races that any client has with the service's own turn detection. */
 const HARMLESS =
@@ -183,7 +183,7 @@ export class RealtimeLink implements StsLink {
         : [],
     );
     if (this.#response?.id === id) this.#response = this.#wanted = undefined;
-    if (usage) this.#used(tokensOf(usage));
+    if (usage) this.#used(tokenUsageOf(usage));
     if (status === 'failed') {
       // The service sends a message too, which its SDK's types leave out.
       const error: { code?: string; type?: string; message?: string } = status_details?.error ?? {};

@@ -5,7 +5,7 @@ import { hostedConfig } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { sampleRate } from '../settings.ts';
 import { Endpoint } from '../wire/endpoint.ts';
-import { connectionWarmer, request } from '../wire/http.ts';
+import { connectionWarmer, requestService } from '../wire/http.ts';
 import { Trials } from '../wire/trial.ts';
 import { lookUpModel, OPENAI } from './vendor.ts';
 
@@ -46,7 +46,7 @@ export const openAiSpeech = defineProvider({
             const { signal } = utterance;
             let first = true;
             speaking.add(utterance);
-            request(endpoint, {
+            requestService(endpoint, {
               url,
               body: JSON.stringify({ model, voice, speed, instructions, input, response_format: 'pcm' }),
               signal,

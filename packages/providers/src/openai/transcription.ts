@@ -6,7 +6,7 @@ import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { type Transcribe, UtteranceStream } from '../local/stt-stream.ts';
 import { Endpoint } from '../wire/endpoint.ts';
-import { connectionWarmer, requestJson } from '../wire/http.ts';
+import { connectionWarmer, requestServiceJson } from '../wire/http.ts';
 import { Trials } from '../wire/trial.ts';
 import { withoutPromptEcho } from './prompt-echo.ts';
 import { lookUpModel, OPENAI, takesLanguageList } from './vendor.ts';
@@ -40,7 +40,7 @@ export const openAiTranscription = defineProvider({
       const encoded = new Response(form);
       const body = new Uint8Array(await encoded.arrayBuffer());
       const contentType = String(encoded.headers.get('content-type'));
-      const answer = await requestJson<{ text?: unknown } | null>(endpoint, { url, body, contentType, signal });
+      const answer = await requestServiceJson<{ text?: unknown } | null>(endpoint, { url, body, contentType, signal });
       if (typeof answer?.text !== 'string') throw endpoint.error('sent an answer without a transcript');
       return answer.text.trim();
     }

@@ -1,4 +1,4 @@
-import { basicAuthOf, concealer, ProviderError, type ProviderErrorOptions } from '@trunkline/core';
+import { basicAuthOf, ProviderError, type ProviderErrorOptions, secretRedactor } from '@trunkline/core';
 import { type Account, keyOf, type Vendor } from '../account.ts';
 
 const MAX_DETAIL = 200;
@@ -24,7 +24,7 @@ export class Endpoint {
     const authorization = basicAuthOf(account.url);
     this.headers = { ...vendor.headers, ...(authorization && { authorization }), ...(key && vendor.authorise(key)) };
     this.#url = account.url;
-    this.#conceal = concealer({ url: account.url, fields: { key: key ?? '' } });
+    this.#conceal = secretRedactor({ url: account.url, fields: { key: key ?? '' } });
   }
 
   /** A parameter that the configured address already has is left as it is. */

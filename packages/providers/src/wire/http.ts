@@ -31,7 +31,7 @@ export interface HttpRequest {
 }
 
 /** Resolves at the end of a successful response. Rejects with a `ProviderError`, or with the signal's reason. */
-export function request(
+export function requestService(
   endpoint: Endpoint,
   { url, body, contentType, signal, onHeaders, onData }: HttpRequest,
 ): Promise<void> {
@@ -97,9 +97,12 @@ export function request(
   });
 }
 
-export async function requestJson<Answer>(endpoint: Endpoint, options: Omit<HttpRequest, 'onData'>): Promise<Answer> {
+export async function requestServiceJson<Answer>(
+  endpoint: Endpoint,
+  options: Omit<HttpRequest, 'onData'>,
+): Promise<Answer> {
   const pieces: Buffer[] = [];
-  await request(endpoint, { ...options, onData: (data) => pieces.push(data) });
+  await requestService(endpoint, { ...options, onData: (data) => pieces.push(data) });
   try {
     return JSON.parse(Buffer.concat(pieces).toString());
   } catch (error) {
@@ -117,7 +120,7 @@ export function requestEvents(
 ): Promise<void> {
   const decoder = new StringDecoder();
   const parser = createParser({ onEvent: ({ data }) => signal.aborted || onEvent(data) });
-  return request(endpoint, {
+  return requestService(endpoint, {
     url,
     body: JSON.stringify(body),
     signal,
@@ -136,6 +139,6 @@ export function connectionWarmer(endpoint: Endpoint): () => void {
     const stats = pools.stats[url.origin];
     if (stats && 'free' in stats && stats.free > 0) return;
     // A failure shows when the real request is made.
-    request(endpoint, { url, signal: AbortSignal.timeout(5000), onData() {} }).catch(() => {});
+    requestService(endpoint, { url, signal: AbortSignal.timeout(5000), onData() {} }).catch(() => {});
   };
 }

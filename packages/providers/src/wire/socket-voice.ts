@@ -15,7 +15,7 @@ export interface Speaking {
 }
 
 /** A vendor's side of one connection. */
-export interface Speaker<Message> {
+export interface SynthesisProtocol<Message> {
   /** Returns the messages that make the service speak. */
   speak(id: string, text: string): readonly object[];
   /** Returns the messages that stop it. */
@@ -32,7 +32,7 @@ export interface VoiceDialect<Message> extends SocketDialect {
   readonly lender?: Lender<Message>;
   /** For a service that checks the key, the model or the voice only when it is asked to speak. */
   trial?(): Promise<void>;
-  speaker(speaking: Speaking): Speaker<Message>;
+  speaker(speaking: Speaking): SynthesisProtocol<Message>;
 }
 
 /** Lends a provider's live connection to calls whose own is still opening, as it is after a move. */
@@ -55,7 +55,7 @@ let spoken = 0;
 
 class Connection<Message> implements Speaking {
   readonly socket: ServiceSocket<Message>;
-  readonly speaker: Speaker<Message>;
+  readonly speaker: SynthesisProtocol<Message>;
   readonly #utterances = new Map<string | undefined, { readonly listener: UtteranceListener; over(): void }>();
   readonly #openedAt = performance.now();
   retired = false;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { SETTLE } from '@trunkline/cluster/directory/call-scripts';
 import { TIMINGS } from '@trunkline/cluster/directory/timings';
 import { keys } from '@trunkline/cluster/redis/keys';
-import { LUA_NOW, REPLICATION_LAG_MS, type RedisLink, type Script } from '@trunkline/cluster/redis/link';
+import { LUA_NOW, type LuaScript, REPLICATION_LAG_MS, type RedisLink } from '@trunkline/cluster/redis/link';
 import type { RecordsConfig } from '../config.ts';
 import type { CallRecord } from '../record.ts';
 import type { Archive, Bookmark } from './archive.ts';
@@ -17,7 +17,7 @@ const SEND_ONLY = 'send only';
 // so that no amount of traffic pushes one out. `generation` changes when Redis loses its data.
 const KEYS = ['entries', 'changes', 'ages', 'generation'].map(keys.records);
 
-const EXCHANGE: Script = {
+const EXCHANGE: LuaScript = {
   name: 'trunklineExchangeEntries',
   lua: `${LUA_NOW}
     local entries, changes, ages, generation = unpack(KEYS)

@@ -3,7 +3,7 @@ import { connect } from '@trunkline/cluster/redis/connect';
 import { keys } from '@trunkline/cluster/redis/keys';
 import type { RedisLink } from '@trunkline/cluster/redis/link';
 import { type Job as BullJob, Queue, WaitingError, Worker } from 'bullmq';
-import { CONCURRENT_JOBS, type Job, type JobQueue, type Ticket, type TicketHandler, ticketName } from './job.ts';
+import { CONCURRENT_JOBS, type Job, type JobQueue, type QueuedJob, type TicketHandler, ticketName } from './job.ts';
 
 const NAME = 'after-call';
 /** A dead node's job goes to another node after one to two of these. */
@@ -12,8 +12,8 @@ const LOCK_MS = 15_000;
 /** The queue that a cluster shares: each attempt runs on one node, whichever is free. */
 export class BullQueue implements JobQueue {
   readonly #link: RedisLink;
-  readonly #queue: Queue<Ticket>;
-  readonly #worker: Worker<Ticket>;
+  readonly #queue: Queue<QueuedJob>;
+  readonly #worker: Worker<QueuedJob>;
 
   constructor(config: RedisConfig, link: RedisLink, handle: TicketHandler) {
     // The version check runs once, and would leave the queue broken for good if Redis left during it.
@@ -27,12 +27,12 @@ export class BullQueue implements JobQueue {
       defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
     });
     const connection = connect(config, { maxRetriesPerRequest: null });
-    const run = async (job: BullJob<Ticket>, token?: string) => {
+    const run = async (job: BullJob<QueuedJob>, token?: string) => {
       if (await handle(job.data)) return;
       await job.moveToWait(token);
       throw new WaitingError();
     };
-    this.#worker = new Worker<Ticket>(NAME, run, {
+    this.#worker = new Worker<QueuedJob>(NAME, run, {
       ...options,
       connection,
       concurrency: CONCURRENT_JOBS,

@@ -1,11 +1,11 @@
-import { CONCURRENT_JOBS, type Job, type JobQueue, type Ticket, type TicketHandler, ticketName } from './job.ts';
+import { CONCURRENT_JOBS, type Job, type JobQueue, type QueuedJob, type TicketHandler, ticketName } from './job.ts';
 
 /** The queue of a node that works alone. The archive is what survives a restart. */
 export class DirectQueue implements JobQueue {
   readonly #handle: TicketHandler;
   /** Every ticket that waits, is due or runs. */
   readonly #timers = new Map<string, NodeJS.Timeout>();
-  readonly #due = new Set<Ticket>();
+  readonly #due = new Set<QueuedJob>();
   readonly #running = new Set<Promise<void>>();
   #paused = false;
   #closed = false;

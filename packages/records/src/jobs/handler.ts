@@ -5,7 +5,7 @@ import { type Entry, jobEntry, recordEntry } from '../archive/entry.ts';
 import type { RecordsConfig } from '../config.ts';
 import { costOf } from '../cost.ts';
 import type { CallRecord } from '../record.ts';
-import { type Job, newJob, type Ticket } from './job.ts';
+import { type Job, newJob, type QueuedJob } from './job.ts';
 import type { Summarise } from './summariser.ts';
 import { type Failure, sendWebhook } from './webhook.ts';
 
@@ -39,7 +39,7 @@ export class Handler {
   }
 
   /** Makes one attempt, and resolves to the entries that say what came of it. A ticket that is out of date has none. */
-  async attempt({ id, step }: Ticket): Promise<Entry[]> {
+  async attempt({ id, step }: QueuedJob): Promise<Entry[]> {
     const job = this.#archive.jobs.get(id);
     const record = job?.state === 'pending' && job.step === step && this.#archive.get(job.callId);
     if (!job || !record || record.epoch < job.epoch) return [];

@@ -19,14 +19,14 @@ export interface Job {
 }
 
 /** Names one attempt at a job. It is all that a queue holds, so queues hold nothing that a caller said. */
-export type Ticket = Pick<Job, 'id' | 'step'>;
+export type QueuedJob = Pick<Job, 'id' | 'step'>;
 
-export const ticketName = ({ id, step }: Ticket): string => `${id}-${step}`;
+export const ticketName = ({ id, step }: QueuedJob): string => `${id}-${step}`;
 
 export const CONCURRENT_JOBS = 32;
 
 /** Never rejects. If it cannot attempt the job, it pauses the queue and resolves to false, and the ticket is put back. */
-export type TicketHandler = (ticket: Ticket) => Promise<boolean>;
+export type TicketHandler = (ticket: QueuedJob) => Promise<boolean>;
 
 /** Runs each job's handler once the job is due. Adding a ticket that it already holds does nothing. */
 export interface JobQueue {

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { type Tool, type ToolContext, ToolError } from '@trunkline/conversation';
-import { concealer, type JsonObject } from '@trunkline/core';
+import { type JsonObject, secretRedactor } from '@trunkline/core';
 import type { ParsedHttpTool } from '../tool-config.ts';
 import { checkerOf } from './json-schema.ts';
 
@@ -66,7 +66,7 @@ async function post(config: ParsedHttpTool, input: JsonObject, context: ToolCont
   const { ok, status } = response;
   const leftMs = Math.max(0, deadline - performance.now());
   const body = await readStart(response, Math.max(leftMs - BODY_MARGIN_MS, leftMs / 2));
-  const text = concealer({ url, fields: headers })(body.text, ok ? 'result' : 'failure');
+  const text = secretRedactor({ url, fields: headers })(body.text, ok ? 'result' : 'failure');
   if (ok && body.broken) return { note: `Done (HTTP ${status}), but the answer broke off.`, truncated: text };
   if (ok) return asResult(text);
   const outcome = LOST_BEHIND_PROXY.includes(status) ? 'unknown' : 'error';

@@ -9,7 +9,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { ToolError } from '@trunkline/conversation';
-import { concealer, type Json, type JsonObject, messageOf } from '@trunkline/core';
+import { type Json, type JsonObject, messageOf, secretRedactor } from '@trunkline/core';
 import type { ParsedMcpServer } from '../tool-config.ts';
 import { networkError } from './http.ts';
 
@@ -42,7 +42,7 @@ function failureOf(error: unknown, conceal: (text: string) => string): ToolError
 
 function resultOf(
   { content, isError, structuredContent }: CallToolResult,
-  conceal: ReturnType<typeof concealer>,
+  conceal: ReturnType<typeof secretRedactor>,
 ): Json {
   const text = content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
   if (isError) throw new ToolError(conceal(text));
@@ -100,7 +100,9 @@ export async function connectMcp(
   folder: string | undefined,
   signal: AbortSignal,
 ): Promise<McpConnection> {
-  const conceal = concealer('url' in config ? { url: config.url, fields: config.headers } : { fields: config.env });
+  const conceal = secretRedactor(
+    'url' in config ? { url: config.url, fields: config.headers } : { fields: config.env },
+  );
   const { client, transport, tools } = await negotiate(config, folder, signal).catch((error) =>
     Promise.reject(new Error(conceal(messageOf(error)))),
   );

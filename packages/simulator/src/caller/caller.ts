@@ -1,11 +1,11 @@
 import type { AudioFormat } from '@trunkline/audio';
 import { frameClock } from './frame-clock.ts';
-import type { Dialer, Ending, Line } from './line.ts';
-import { Playout, type Speech } from './playout.ts';
-import { Utterance } from './utterance.ts';
-import { type Spoken, Voice } from './voice.ts';
+import type { CallerEnding, CallerLine, Dialer } from './line.ts';
+import { type HeardSpeech, Playout } from './playout.ts';
+import { CallerAudio } from './utterance.ts';
+import { CallerVoice, type Spoken } from './voice.ts';
 
-export interface Reply extends Readonly<Speech> {
+export interface HeardReply extends Readonly<HeardSpeech> {
   /** From the caller's last word, or from dialling if there was none, to the reply's first sound. */
   readonly responseMs: number;
   readonly durationMs: number;
@@ -46,10 +46,10 @@ export class Caller {
   readonly dialledMs = performance.now();
   /** Settles when the media stream first connects, or the call ends without one. */
   readonly answered: Promise<void>;
-  readonly ended: Promise<Ending>;
+  readonly ended: Promise<CallerEnding>;
   readonly announcements: string[] = [];
   readonly warnings: string[] = [];
-  ending: Ending | undefined;
+  ending: CallerEnding | undefined;
   connected = false;
   /** Set at once, whereas `ending` waits for the line to close. */
   hungUp = false;
@@ -61,15 +61,15 @@ export class Caller {
   #catchingUp = false;
   #endedMs: number | undefined;
   #leaveClock: (() => void) | undefined;
-  readonly #line: Line;
-  readonly #voice = new Voice();
+  readonly #line: CallerLine;
+  readonly #voice = new CallerVoice();
   readonly #playout: Playout;
   readonly #waits = new Set<(nowMs: number) => void>();
 
   constructor(dialer: Dialer, { record = true }: CallerOptions = {}) {
     const playout = new Playout({ record });
     let answer = () => {};
-    let end = (_: Ending) => {};
+    let end = (_: CallerEnding) => {};
     this.#playout = playout;
     this.answered = new Promise((resolve) => (answer = resolve));
     this.ended = new Promise((resolve) => (end = resolve));
@@ -134,8 +134,8 @@ export class Caller {
   }
 
   /** Resolves once it has been said, or the call has ended. Bytes are 8 kHz μ-law unless `format` says otherwise. */
-  say(speech: Utterance | Uint8Array, format?: AudioFormat): Promise<Spoken> {
-    const spoken = this.#voice.say(speech instanceof Utterance ? speech : new Utterance(speech, format));
+  say(speech: CallerAudio | Uint8Array, format?: AudioFormat): Promise<Spoken> {
+    const spoken = this.#voice.say(speech instanceof CallerAudio ? speech : new CallerAudio(speech, format));
     if (this.ending) this.#voice.stop();
     return spoken;
   }
@@ -154,20 +154,20 @@ export class Caller {
     this.#line.sendBytes(bytes);
   }
 
-  hangUp(): Promise<Ending> {
+  hangUp(): Promise<CallerEnding> {
     this.hungUp = true;
     this.#line.hangUp();
     return this.ended;
   }
 
   /** Waits for a reply to begin. One that begins while the caller speaks does not count. */
-  async waitForSound({ timeoutMs = WAIT_MS } = {}): Promise<Readonly<Speech>> {
+  async waitForSound({ timeoutMs = WAIT_MS } = {}): Promise<Readonly<HeardSpeech>> {
     await this.until(() => this.#playout.speech !== undefined, { timeoutMs, what: 'a reply' });
-    return this.#playout.speech as Speech;
+    return this.#playout.speech as HeardSpeech;
   }
 
   /** Waits for a reply to begin, play, and be followed by `quietMs` of quiet or the end of the call. */
-  async waitForReply({ timeoutMs = WAIT_MS, quietMs = 700, maxMs = 300_000 } = {}): Promise<Reply> {
+  async waitForReply({ timeoutMs = WAIT_MS, quietMs = 700, maxMs = 300_000 } = {}): Promise<HeardReply> {
     const speech = await this.waitForSound({ timeoutMs });
     const askedMs = this.#voice.lastWordMs ?? this.dialledMs;
     const late = speech.startMs - askedMs >= LATE_MS;
@@ -227,7 +227,7 @@ export class Caller {
     for (const check of this.#waits) check(nowMs);
   }
 
-  #end(ending: Ending): void {
+  #end(ending: CallerEnding): void {
     this.ending = ending;
     this.#endedMs = performance.now() + this.#behindMs;
     this.#leaveClock?.();
@@ -237,6 +237,6 @@ export class Caller {
 }
 
 /** The detail may be a bot's own text, and a control character in it must not drive a terminal. */
-export function describeEnding({ reason, detail }: Ending): string {
+export function describeEnding({ reason, detail }: CallerEnding): string {
   return detail ? `${reason}: ${detail.replace(/\p{Cc}+/gu, ' ')}` : reason;
 }

@@ -1,6 +1,6 @@
 import { createHistogram } from 'node:perf_hooks';
 
-export const FRAME_MS = 20;
+export const CALLER_FRAME_MS = 20;
 
 type Tick = (nowMs: number) => void;
 
@@ -11,7 +11,7 @@ type Tick = (nowMs: number) => void;
 class FrameClock {
   /** How late each millisecond's callers were served, in microseconds. */
   readonly lateness = createHistogram();
-  readonly #phases = Array.from({ length: FRAME_MS }, () => new Set<Tick>());
+  readonly #phases = Array.from({ length: CALLER_FRAME_MS }, () => new Set<Tick>());
   #timer: NodeJS.Timeout | undefined;
   #dueMs = 0;
 
@@ -35,7 +35,7 @@ class FrameClock {
 
   #catchUp(): void {
     for (const untilMs = performance.now(); this.#dueMs <= untilMs; this.#dueMs++) {
-      const phase = this.#phases[this.#dueMs % FRAME_MS];
+      const phase = this.#phases[this.#dueMs % CALLER_FRAME_MS];
       if (!phase?.size) continue;
       const nowMs = performance.now();
       this.lateness.record(1 + Math.round((nowMs - this.#dueMs) * 1000));

@@ -4,7 +4,7 @@ export interface Frame {
   readonly base64: string;
 }
 
-export interface Ending {
+export interface CallerEnding {
   /** `hung_up` is the far end's doing; `failed` means that the gateway could not reach or understand it. */
   readonly reason: 'caller_hung_up' | 'hung_up' | 'rejected' | 'transferred' | 'failed';
   /** Why it was rejected, where it was transferred to, or what failed. */
@@ -24,11 +24,11 @@ export interface Handset {
   announced(text: string): void;
   /** The far end broke the gateway's protocol in a way that the gateway logs and ignores. */
   warned(message: string): void;
-  ended(ending: Ending): void;
+  ended(ending: CallerEnding): void;
 }
 
 /** What a caller does to a gateway. While the line is disconnected, what is sent is lost. */
-export interface Line {
+export interface CallerLine {
   /** The far end's id for the call, if it gave one. */
   readonly callId: string | undefined;
   send(frame: Frame): void;
@@ -39,4 +39,4 @@ export interface Line {
 }
 
 /** Places one call in some gateway's dialect. */
-export type Dialer = (handset: Handset) => Line;
+export type Dialer = (handset: Handset) => CallerLine;

@@ -1,7 +1,7 @@
 import { byteLengthOf, durationMs, silence, TELEPHONE } from '@trunkline/audio';
 
 /** A stretch of the far end's speech. Times are on the clock of `performance.now()`. */
-export interface Speech {
+export interface HeardSpeech {
   readonly startMs: number;
   /** When its last sound is played. It moves on as more arrives, and back if the buffer is cleared. */
   endMs: number;
@@ -17,7 +17,7 @@ export const isSound = (byte: number) => (byte & 0x60) !== 0x60;
 /** A gateway's playout buffer: plays what it is given in real time, and notes what a listener would notice. */
 export class Playout {
   /** The speech heard since the last `nextSpeech()`, if any. */
-  speech: Speech | undefined;
+  speech: HeardSpeech | undefined;
   /** When the buffer runs dry. */
   playsUntilMs = 0;
   /** When the last sound ends. */

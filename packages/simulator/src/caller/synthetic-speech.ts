@@ -1,6 +1,6 @@
 import { byteLengthOf, encode, TELEPHONE } from '@trunkline/audio';
 import { atLevel, whiteNoise } from './noise.ts';
-import { Utterance } from './utterance.ts';
+import { CallerAudio } from './utterance.ts';
 
 type Formants = readonly [number, number, number];
 
@@ -52,17 +52,17 @@ function resonator(bandwidth: number): (input: number, frequency: number) => num
   };
 }
 
-const made = new Map<number, Utterance>();
+const made = new Map<number, CallerAudio>();
 
 /** Babble from a formant synthesiser. A voice detector takes it for speech; a real recogniser finds no words in it. */
-export function syntheticSpeech(durationMs: number): Utterance {
+export function syntheticSpeech(durationMs: number): CallerAudio {
   // Making it blocks the loop, and with it every caller who is in mid-word.
   const utterance = made.get(durationMs) ?? synthesise(durationMs);
   made.set(durationMs, utterance);
   return utterance;
 }
 
-function synthesise(durationMs: number): Utterance {
+function synthesise(durationMs: number): CallerAudio {
   const length = byteLengthOf(TELEPHONE, durationMs);
   const syllableLength = length / Math.max(1, Math.round(durationMs / SYLLABLE_MS));
   const tract = BANDWIDTHS.map(resonator);
@@ -84,5 +84,5 @@ function synthesise(durationMs: number): Utterance {
     }, source);
     return voice * (0.15 + Math.sin(Math.PI * within) ** 0.7);
   });
-  return new Utterance(encode(TELEPHONE, atLevel(samples, SPEECH_DBFS)));
+  return new CallerAudio(encode(TELEPHONE, atLevel(samples, SPEECH_DBFS)));
 }

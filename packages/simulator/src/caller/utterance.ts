@@ -1,9 +1,9 @@
 import { type AudioFormat, byteLengthOf, convertAudio, decode, encode, readWav, TELEPHONE } from '@trunkline/audio';
-import { FRAME_MS } from './frame-clock.ts';
+import { CALLER_FRAME_MS } from './frame-clock.ts';
 import type { Frame } from './line.ts';
 import { rms, roomNoise } from './noise.ts';
 
-const FRAME_SAMPLES = byteLengthOf(TELEPHONE, FRAME_MS);
+const FRAME_SAMPLES = byteLengthOf(TELEPHONE, CALLER_FRAME_MS);
 /** A frame this far below the loudest one (30 dB) is a pause. */
 const PAUSE_RATIO = 0.03;
 
@@ -23,7 +23,7 @@ export function roomFrames(count: number): Frame[] {
 }
 
 /** Something for callers to say, over the noise of their room. Make it once and share it. */
-export class Utterance {
+export class CallerAudio {
   readonly frames: readonly Frame[];
   /** Where the voice begins and ends, since recordings have silence around it. */
   readonly firstVoiced: number;
@@ -42,12 +42,12 @@ export class Utterance {
     this.lastVoiced = levels.findLastIndex(voiced);
   }
 
-  static fromWav(bytes: Uint8Array): Utterance {
+  static fromWav(bytes: Uint8Array): CallerAudio {
     const { audio, format } = readWav(bytes);
-    return new Utterance(audio, format);
+    return new CallerAudio(audio, format);
   }
 
   get durationMs(): number {
-    return this.frames.length * FRAME_MS;
+    return this.frames.length * CALLER_FRAME_MS;
   }
 }

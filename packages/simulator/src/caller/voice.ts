@@ -1,6 +1,6 @@
-import { FRAME_MS } from './frame-clock.ts';
+import { CALLER_FRAME_MS } from './frame-clock.ts';
 import type { Frame } from './line.ts';
-import { roomFrames, type Utterance } from './utterance.ts';
+import { type CallerAudio, roomFrames } from './utterance.ts';
 
 /** When a voice began and ended, on the clock of `performance.now()`. */
 export interface Spoken {
@@ -9,7 +9,7 @@ export interface Spoken {
 }
 
 interface Saying {
-  readonly utterance: Utterance;
+  readonly utterance: CallerAudio;
   readonly done: (spoken: Spoken) => void;
   position: number;
   startMs: number;
@@ -20,13 +20,13 @@ const ROOM_FRAME_COUNT = 250;
 let room: readonly Frame[] | undefined;
 
 /** A caller's microphone: what they have to say, in order, and their room in between. */
-export class Voice {
+export class CallerVoice {
   /** When the last word was sent. */
   lastWordMs: number | undefined;
   readonly #queue: Saying[] = [];
   #roomPosition = Math.floor(Math.random() * ROOM_FRAME_COUNT);
 
-  say(utterance: Utterance): Promise<Spoken> {
+  say(utterance: CallerAudio): Promise<Spoken> {
     return new Promise((done) => this.#queue.push({ utterance, done, position: 0, startMs: NaN, endMs: NaN }));
   }
 
@@ -39,7 +39,7 @@ export class Voice {
     const { frames, firstVoiced, lastVoiced } = saying.utterance;
     const position = saying.position++;
     // A frame is sent when its last sample has been spoken.
-    if (position === firstVoiced) saying.startMs = nowMs - FRAME_MS;
+    if (position === firstVoiced) saying.startMs = nowMs - CALLER_FRAME_MS;
     if (position === lastVoiced) this.lastWordMs = saying.endMs = nowMs;
     if (saying.position === frames.length) this.#finish();
     return frames[position] as Frame;

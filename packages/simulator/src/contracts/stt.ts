@@ -13,7 +13,7 @@ import {
 import type { SttProvider, Transcript } from '@trunkline/core';
 import { createStt, sttConfig } from '@trunkline/providers';
 import type { z } from 'zod';
-import { FRAME_MS } from '../caller/frame-clock.ts';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import {
   assertNoMore,
   assertProviderError,
@@ -74,7 +74,7 @@ class Listening {
         .map((transcript) => transcript.text)
         .join(' ');
     await this.speak();
-    const line = setInterval(() => this.#write(silence(this.#format, FRAME_MS)), FRAME_MS);
+    const line = setInterval(() => this.#write(silence(this.#format, CALLER_FRAME_MS)), CALLER_FRAME_MS);
     try {
       await waitFor('a final transcript with endOfSpeech', () => {
         assert.ifError(this.errors[0]);
@@ -87,10 +87,10 @@ class Listening {
   }
 
   async #play(audio: Uint8Array): Promise<void> {
-    const frameBytes = byteLengthOf(this.#format, FRAME_MS);
+    const frameBytes = byteLengthOf(this.#format, CALLER_FRAME_MS);
     for (let offset = 0; offset < audio.length; offset += frameBytes) {
       this.#write(audio.slice(offset, offset + frameBytes));
-      await sleep(FRAME_MS);
+      await sleep(CALLER_FRAME_MS);
     }
   }
 

@@ -1,10 +1,10 @@
 import { pcm16 } from '@trunkline/audio';
-import type { Order, Stream, Wording } from './dialect.ts';
+import type { Order, SimulatedSerializer, StreamInstruction } from './dialect.ts';
 
 const FIRST_PREBUFFER_BYTES = 2560;
 
 /** mod_audio_fork, with its trap: audio waits in a prebuffer, which `killAudio` does not empty. */
-export function audioFork({ sampleRate = 8000 }: Stream, metadata: object): Wording {
+export function audioFork({ sampleRate = 8000 }: StreamInstruction, metadata: object): SimulatedSerializer {
   let prebuffer = Buffer.alloc(0);
   let threshold = FIRST_PREBUFFER_BYTES;
   return {

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { Caller } from '../caller/caller.ts';
 import { DIALECTS } from './catalogue.ts';
-import type { CallOrder, Dialect, Fields, Party, Rest } from './dialect.ts';
+import type { Party, Rest, SimulatedCallRequest, SimulatedDialect, WebhookFields } from './dialect.ts';
 import { GatewayLine, newParty } from './gateway-line.ts';
 import { callWebhook } from './webhook.ts';
 
@@ -39,10 +39,17 @@ export async function startSimulatedCarrier({
   const calls: CarriedCall[] = [];
   const closed = new AbortController();
 
-  async function ring(dialect: Dialect, rest: Rest, order: CallOrder, party: Party, call: CarriedCall, pickup: Pickup) {
+  async function ring(
+    dialect: SimulatedDialect,
+    rest: Rest,
+    order: SimulatedCallRequest,
+    party: Party,
+    call: CarriedCall,
+    pickup: Pickup,
+  ) {
     if (pickup === 'answer' && !closed.signal.aborted) {
       // The order has set the method, so the dialect's own way to begin does not apply.
-      const posting: Dialect = { ...dialect, begin: undefined };
+      const posting: SimulatedDialect = { ...dialect, begin: undefined };
       call.caller = new Caller((handset) => new GatewayLine(posting, order.answerUrl, party, {}, handset));
       await call.caller.ended;
     }
@@ -84,7 +91,7 @@ export async function startSimulatedCarrier({
   return {
     calls,
     /** A server's config for each gateway that can dial. */
-    gateways: Object.fromEntries(configs) as Record<string, Fields>,
+    gateways: Object.fromEntries(configs) as Record<string, WebhookFields>,
     async close() {
       closed.abort();
       server.close().closeAllConnections();

@@ -1,6 +1,6 @@
 import { Caller, type CallerOptions } from '../caller/caller.ts';
 import type { Dialer } from '../caller/line.ts';
-import type { Fields } from './dialect.ts';
+import type { WebhookFields } from './dialect.ts';
 import { exotel } from './exotel.ts';
 import { GatewayLine, type GatewayOptions, newParty } from './gateway-line.ts';
 import { jambonz } from './jambonz.ts';
@@ -17,7 +17,7 @@ export type GatewayName = keyof typeof DIALECTS;
 export const GATEWAY_NAMES = Object.keys(DIALECTS) as GatewayName[];
 
 /** A server's config for each gateway, under which it takes simulated calls that are made with `secret`. */
-export function simulatedGateways(secret: string): Record<GatewayName, Fields> {
+export function simulatedGateways(secret: string): Record<GatewayName, WebhookFields> {
   const configs = GATEWAY_NAMES.map((name) => [name, DIALECTS[name].config(secret)]);
   return Object.fromEntries(configs);
 }

@@ -1,7 +1,7 @@
 import type { AudioFormat } from '@trunkline/audio';
 import type { CodecName } from '@trunkline/sip';
 
-export type Fields = Record<string, string>;
+export type WebhookFields = Record<string, string>;
 
 /** One call, as the gateway knows it. */
 export interface Party {
@@ -21,22 +21,22 @@ export interface Ask {
   readonly url: string;
   readonly method?: 'GET' | 'POST';
   /** Beside the call's usual fields. */
-  readonly fields?: Fields;
+  readonly fields?: WebhookFields;
   /** The steps that follow are kept, and the answer's go before them. */
   readonly keeps?: boolean;
 }
 
-export interface Stream {
+export interface StreamInstruction {
   readonly name: 'Stream';
   readonly url: string;
-  readonly parameters?: Fields;
+  readonly parameters?: WebhookFields;
   /** Default: 8000. */
   readonly sampleRate?: number;
 }
 
-export type Step =
+export type Instruction =
   | Ask
-  | Stream
+  | StreamInstruction
   | { readonly name: 'Pause'; readonly lengthMs: number }
   /** With `passesCallerId`, the new leg goes to the telephone network under the caller's own id. */
   | { readonly name: 'Dial'; readonly target: string; readonly passesCallerId?: boolean }
@@ -44,9 +44,9 @@ export type Step =
   | { readonly name: 'Say'; readonly text: string }
   | { readonly name: 'Hangup' };
 
-export interface HttpRequest {
+export interface WebhookRequest {
   readonly url: string;
-  readonly headers: Fields;
+  readonly headers: WebhookFields;
   /** Without one, it is a GET. */
   readonly body?: string | undefined;
 }
@@ -63,7 +63,7 @@ export type Order =
 export type Loose = { readonly [key: string]: Loose | undefined };
 
 /** One stream's messages. */
-export interface Wording {
+export interface SimulatedSerializer {
   readonly format: AudioFormat;
   /** Default: 1. */
   readonly framesAtOnce?: number;
@@ -79,9 +79,9 @@ export interface Wording {
 }
 
 /** Why nobody took a call that was dialled out, or that it is over. */
-export type Outcome = 'busy' | 'no_answer' | 'failed' | 'completed';
+export type CalleeOutcome = 'busy' | 'no_answer' | 'failed' | 'completed';
 
-export interface CallOrder {
+export interface SimulatedCallRequest {
   readonly to: string;
   readonly from: string;
   readonly answerUrl: string;
@@ -93,31 +93,31 @@ export interface CallOrder {
 export interface Rest {
   readonly path: string;
   /** What the config needs in order to dial, beside `url`. */
-  account(secret: string): Fields;
+  account(secret: string): WebhookFields;
   accepts(authorization: string, secret: string): boolean;
   /** Throws if the body is not an order. */
-  read(body: string): CallOrder;
+  read(body: string): SimulatedCallRequest;
   created(id: string): object;
-  status(outcome: Outcome): Fields;
+  status(outcome: CalleeOutcome): WebhookFields;
 }
 
 /** How one gateway talks to a bot. */
-export interface Dialect {
+export interface SimulatedDialect {
   /** The bot's config for calls that are made with `secret`. */
-  config(secret: string): Fields;
+  config(secret: string): WebhookFields;
   /** Default: ask `url`. */
-  begin?(url: string): Step[];
-  request(ask: Ask, party: Party): HttpRequest;
+  begin?(url: string): Instruction[];
+  request(ask: Ask, party: Party): WebhookRequest;
   /** A status that says to go on to the next step. Any other error ends the call. */
   readonly skipStatus?: number;
-  read(body: string, ask: Ask): Step[];
-  upgradeHeaders(url: string, party: Party): Fields;
+  read(body: string, ask: Ask): Instruction[];
+  upgradeHeaders(url: string, party: Party): WebhookFields;
   readonly protocol?: string;
-  wording(stream: Stream, party: Party): Wording;
+  wording(stream: StreamInstruction, party: Party): SimulatedSerializer;
   readonly rest?: Rest;
 }
 
-export function withQuery(url: string, fields: Fields): string {
+export function withQuery(url: string, fields: WebhookFields): string {
   const target = new URL(url);
   for (const [name, value] of Object.entries(fields)) target.searchParams.append(name, value);
   return target.href;

@@ -1,21 +1,29 @@
 import { randomUUID } from 'node:crypto';
 import { pcm16 } from '@trunkline/audio';
 import { z } from 'zod';
-import { FRAME_MS } from '../caller/frame-clock.ts';
-import { type Dialect, type Order, type Party, type Step, type Stream, type Wording, withQuery } from './dialect.ts';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
+import {
+  type Instruction,
+  type Order,
+  type Party,
+  type SimulatedDialect,
+  type SimulatedSerializer,
+  type StreamInstruction,
+  withQuery,
+} from './dialect.ts';
 import { basicHeader } from './pbx.ts';
 import { twilioOrder } from './twilio.ts';
 
 const CHUNK_MS = 100;
 
 const answer = z.union([
-  z.object({ url: z.string() }).transform(({ url }): Step[] => [{ name: 'Stream', url }]),
+  z.object({ url: z.string() }).transform(({ url }): Instruction[] => [{ name: 'Stream', url }]),
   z
     .object({ destination: z.object({ numbers: z.array(z.string()) }) })
-    .transform(({ destination }) => destination.numbers.map((target): Step => ({ name: 'Dial', target }))),
+    .transform(({ destination }) => destination.numbers.map((target): Instruction => ({ name: 'Dial', target }))),
 ]);
 
-function wording({ url }: Stream, { id: call_sid, from, to }: Party): Wording {
+function wording({ url }: StreamInstruction, { id: call_sid, from, to }: Party): SimulatedSerializer {
   const sampleRate = new URL(url).searchParams.get('sample-rate') ?? '8000';
   const stream_sid = randomUUID();
   const media_format = { encoding: 'base64', sample_rate: sampleRate, bit_rate: '128kbps' };
@@ -28,7 +36,7 @@ function wording({ url }: Stream, { id: call_sid, from, to }: Party): Wording {
   });
   return {
     format: pcm16(Number(sampleRate)),
-    framesAtOnce: CHUNK_MS / FRAME_MS,
+    framesAtOnce: CHUNK_MS / CALLER_FRAME_MS,
     opening: [{ event: 'connected' }, event('start', { stream_sid, call_sid, from, to, media_format })],
     media: (payload, chunk) => JSON.stringify(event('media', { chunk, timestamp: String(chunk * CHUNK_MS), payload })),
     digit: (digit) => event('dtmf', { digit, duration: '160' }),
@@ -44,10 +52,12 @@ function wording({ url }: Stream, { id: call_sid, from, to }: Party): Wording {
 }
 
 /** Runs the flow in the manual: a Voicebot applet and a Connect applet, twice over. */
-export const exotel: Dialect = {
+export const exotel: SimulatedDialect = {
   config: (password) => ({ password }),
   begin(url) {
-    const round = [url, withQuery(url, { applet: 'connect' })].map((url): Step => ({ name: 'Ask', url, keeps: true }));
+    const round = [url, withQuery(url, { applet: 'connect' })].map(
+      (url): Instruction => ({ name: 'Ask', url, keeps: true }),
+    );
     return [...round, ...round];
   },
   request: ({ url }, party) => ({

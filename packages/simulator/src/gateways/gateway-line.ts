@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CodecName } from '@trunkline/sip';
-import type { Ending, Frame, Handset, Line } from '../caller/line.ts';
-import type { Ask, Dialect, Party, Step, Stream } from './dialect.ts';
-import { MediaStream } from './media-stream.ts';
+import type { CallerEnding, CallerLine, Frame, Handset } from '../caller/line.ts';
+import type { Ask, Instruction, Party, SimulatedDialect, StreamInstruction } from './dialect.ts';
+import { SimulatedMediaStream } from './media-stream.ts';
 import { callWebhook } from './webhook.ts';
 
 export interface GatewayOptions {
@@ -28,25 +28,27 @@ export function newParty({ authToken, codec, from = '+12025550100', to = '+12025
 }
 
 /** One call through a gateway: takes the steps that the bot's webhooks give it, and ends when they run out. */
-export class GatewayLine implements Line {
+export class GatewayLine implements CallerLine {
   callId: string | undefined;
-  readonly #dialect: Dialect;
+  readonly #dialect: SimulatedDialect;
   readonly #party: Party;
   readonly #options: GatewayOptions;
   readonly #handset: Handset;
   readonly #hungUp = new AbortController();
-  #stream: MediaStream | undefined;
+  #stream: SimulatedMediaStream | undefined;
 
-  constructor(dialect: Dialect, url: string, party: Party, options: GatewayOptions, handset: Handset) {
+  constructor(dialect: SimulatedDialect, url: string, party: Party, options: GatewayOptions, handset: Handset) {
     this.#dialect = dialect;
     this.#party = party;
     this.#options = options;
     this.#handset = handset;
-    const steps: Step[] = /^wss?:/.test(url)
+    const steps: Instruction[] = /^wss?:/.test(url)
       ? [{ name: 'Stream', url }]
       : (dialect.begin?.(url) ?? [{ name: 'Ask', url }]);
     void this.#run(steps)
-      .catch((error: NodeJS.ErrnoException): Ending => ({ reason: 'failed', detail: error.message || error.code }))
+      .catch(
+        (error: NodeJS.ErrnoException): CallerEnding => ({ reason: 'failed', detail: error.message || error.code }),
+      )
       .then((ending) => handset.ended(this.#hungUp.signal.aborted ? { reason: 'caller_hung_up' } : ending));
   }
 
@@ -71,7 +73,7 @@ export class GatewayLine implements Line {
     this.#stream?.stop();
   }
 
-  async #run(steps: Step[]): Promise<Ending> {
+  async #run(steps: Instruction[]): Promise<CallerEnding> {
     const { signal } = this.#hungUp;
     let refusal: string | undefined;
     let asks = 0;
@@ -104,18 +106,18 @@ export class GatewayLine implements Line {
     return refusal ? { reason: 'failed', detail: `the stream was refused (${refusal})` } : { reason: 'hung_up' };
   }
 
-  #connect(stream: Stream): Promise<string | undefined> {
+  #connect(stream: StreamInstruction): Promise<string | undefined> {
     const { splitFrames = false, onDigit, onStream } = this.#options;
     const { url } = stream;
     const headers = this.#dialect.upgradeHeaders(url, this.#party);
     const options = { url, headers, protocol: this.#dialect.protocol, splitFrames, onDigit };
     onStream?.(url);
     this.#party.streamed = true;
-    this.#stream = new MediaStream(this.#dialect.wording(stream, this.#party), options, this.#handset);
+    this.#stream = new SimulatedMediaStream(this.#dialect.wording(stream, this.#party), options, this.#handset);
     return this.#stream.closed;
   }
 
-  async #ask(ask: Ask): Promise<Step[]> {
+  async #ask(ask: Ask): Promise<Instruction[]> {
     const request = this.#dialect.request({ ...ask, url: new URL(ask.url).href.replace(/#.*/, '') }, this.#party);
     const { status, body, callId } = await callWebhook(request, this.#hungUp.signal);
     if (status === this.#dialect.skipStatus) return [];

@@ -8,7 +8,7 @@ export interface SocketOptions {
   readonly splitFrames: boolean;
 }
 
-export interface SocketEvents {
+export interface GatewaySocketEvents {
   opened(): void;
   message(data: Buffer, binary: boolean): void;
   /** `refusal` says why a socket never opened. */
@@ -52,7 +52,7 @@ export class GatewaySocket {
   #socket: Socket | undefined;
   #unwritten: Buffer | undefined;
 
-  constructor(url: string, { headers, protocol, splitFrames }: SocketOptions, events: SocketEvents) {
+  constructor(url: string, { headers, protocol, splitFrames }: SocketOptions, events: GatewaySocketEvents) {
     let refusal: string | undefined;
     this.#splitFrames = splitFrames;
     this.#webSocket = new WebSocket(url, protocol, {

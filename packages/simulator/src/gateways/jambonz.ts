@@ -1,7 +1,7 @@
 import { signJambonz } from '@trunkline/gateways';
 import { z } from 'zod';
 import { audioFork } from './audio-fork.ts';
-import { type Dialect, type Fields, JSON_BODY, nowSeconds, type Step } from './dialect.ts';
+import { type Instruction, JSON_BODY, nowSeconds, type SimulatedDialect, type WebhookFields } from './dialect.ts';
 
 const ACCOUNT_SID = 'simulated-account';
 
@@ -19,18 +19,18 @@ const verb = z.union([
       sampleRate: z.int(),
       bidirectionalAudio: z.object({ enabled: z.literal(true), streaming: z.literal(true) }),
     })
-    .transform(({ url, sampleRate, actionHook }): Step[] => [
+    .transform(({ url, sampleRate, actionHook }): Instruction[] => [
       { name: 'Stream', url, sampleRate },
       { name: 'Ask', url: actionHook },
     ]),
   z
     .object({ verb: z.literal('redirect'), actionHook: z.url() })
-    .transform(({ actionHook: url }): Step[] => [{ name: 'Ask', url }]),
+    .transform(({ actionHook: url }): Instruction[] => [{ name: 'Ask', url }]),
   z
     .object({ verb: z.literal('dial'), target: z.tuple([target]) })
-    .transform((dial): Step[] => [{ name: 'Dial', target: dial.target[0] }]),
-  z.object({ verb: z.literal('sip:decline') }).transform((): Step[] => [{ name: 'Reject', reason: 'busy' }]),
-  z.object({ verb: z.literal('hangup') }).transform((): Step[] => [{ name: 'Hangup' }]),
+    .transform((dial): Instruction[] => [{ name: 'Dial', target: dial.target[0] }]),
+  z.object({ verb: z.literal('sip:decline') }).transform((): Instruction[] => [{ name: 'Reject', reason: 'busy' }]),
+  z.object({ verb: z.literal('hangup') }).transform((): Instruction[] => [{ name: 'Hangup' }]),
 ]);
 
 const hook = z.object({ url: z.url() }).transform(({ url }) => url);
@@ -49,7 +49,7 @@ const order = z.object({
   speech_recognizer_language: required,
 });
 
-export const jambonz: Dialect = {
+export const jambonz: SimulatedDialect = {
   config: (webhookSecret) => ({ webhookSecret }),
   request({ url, fields }, { id, from, to, outbound, streamed, secret }) {
     const call_status = streamed || outbound ? 'in-progress' : 'trying';
@@ -61,7 +61,8 @@ export const jambonz: Dialect = {
       call_status,
       ...fields,
     });
-    const signed: Fields = secret === undefined ? {} : { 'jambonz-signature': signJambonz(secret, body, nowSeconds()) };
+    const signed: WebhookFields =
+      secret === undefined ? {} : { 'jambonz-signature': signJambonz(secret, body, nowSeconds()) };
     return { url, headers: { ...JSON_BODY, ...signed }, body };
   },
   read: (body) =>

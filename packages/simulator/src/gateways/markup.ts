@@ -1,15 +1,23 @@
 import { parseXml, XmlElement } from '@rgrove/parse-xml';
-import { type Ask, type Fields, FORM, type HttpRequest, type Step, type Stream, withQuery } from './dialect.ts';
+import {
+  type Ask,
+  FORM,
+  type Instruction,
+  type StreamInstruction,
+  type WebhookFields,
+  type WebhookRequest,
+  withQuery,
+} from './dialect.ts';
 
 /** Given the `<Stream>` and its parent. Throws if the gateway would not stream both ways. */
-export type StreamReader = (stream: XmlElement, parent: string) => Stream;
+export type StreamReader = (stream: XmlElement, parent: string) => StreamInstruction;
 
 export function childrenOf(element: XmlElement, name?: string): XmlElement[] {
   const elements = element.children.filter((child) => child instanceof XmlElement);
   return name ? elements.filter((child) => child.name === name) : elements;
 }
 
-function readVerb(element: XmlElement, documentUrl: string, readStream: StreamReader): Step {
+function readVerb(element: XmlElement, documentUrl: string, readStream: StreamReader): Instruction {
   const { name, attributes } = element;
   const text = element.text.trim();
   switch (name) {
@@ -44,7 +52,7 @@ function readVerb(element: XmlElement, documentUrl: string, readStream: StreamRe
 }
 
 /** Reads TwiML, or a near copy of it. */
-export function readMarkup(xml: string, documentUrl: string, readStream: StreamReader): Step[] {
+export function readMarkup(xml: string, documentUrl: string, readStream: StreamReader): Instruction[] {
   const { root } = parseXml(xml.trim());
   if (root?.name !== 'Response') throw new Error('the answer is not an XML <Response>');
   return childrenOf(root).map((element) => readVerb(element, documentUrl, readStream));
@@ -53,9 +61,9 @@ export function readMarkup(xml: string, documentUrl: string, readStream: StreamR
 /** `sign` is given the URL and the posted form, which for a GET is empty. */
 export function formRequest(
   ask: Ask,
-  usual: Fields,
-  sign: (url: string, form: URLSearchParams) => Fields,
-): HttpRequest {
+  usual: WebhookFields,
+  sign: (url: string, form: URLSearchParams) => WebhookFields,
+): WebhookRequest {
   const fields = { ...usual, ...ask.fields };
   if (ask.method === 'GET') {
     const url = withQuery(ask.url, fields);

@@ -1,6 +1,6 @@
 import { Converter, sameFormat, TELEPHONE } from '@trunkline/audio';
 import type { Frame, Handset } from '../caller/line.ts';
-import type { Loose, Order, Wording } from './dialect.ts';
+import type { Loose, Order, SimulatedSerializer } from './dialect.ts';
 import { GatewaySocket, type SocketOptions } from './gateway-socket.ts';
 
 export interface StreamOptions extends SocketOptions {
@@ -17,11 +17,11 @@ function parse(data: Buffer): Loose | undefined {
 }
 
 /** One WebSocket from a gateway to a bot. */
-export class MediaStream {
+export class SimulatedMediaStream {
   readonly socket: GatewaySocket;
   /** Settles when the socket has closed, with the reason if it never opened. */
   readonly closed: Promise<string | undefined>;
-  readonly #wording: Wording;
+  readonly #wording: SimulatedSerializer;
   readonly #options: StreamOptions;
   readonly #handset: Handset;
   readonly #toLine: Converter | undefined;
@@ -31,7 +31,7 @@ export class MediaStream {
   #chunks = 0;
   #clears = 0;
 
-  constructor(wording: Wording, options: StreamOptions, handset: Handset) {
+  constructor(wording: SimulatedSerializer, options: StreamOptions, handset: Handset) {
     let close = (_: string | undefined) => {};
     this.closed = new Promise((resolve) => (close = resolve));
     this.#wording = wording;

@@ -1,23 +1,33 @@
 // Asterisk and FreeSWITCH, under the dialplans in the manual.
 import { byteLengthOf, pcm16, TELEPHONE } from '@trunkline/audio';
 import { basic } from '@trunkline/gateways';
-import { FRAME_MS } from '../caller/frame-clock.ts';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import { audioFork } from './audio-fork.ts';
-import type { Dialect, Fields, Order, Party, Step, Stream, Wording } from './dialect.ts';
+import type {
+  Instruction,
+  Order,
+  Party,
+  SimulatedDialect,
+  SimulatedSerializer,
+  StreamInstruction,
+  WebhookFields,
+} from './dialect.ts';
 import { formRequest } from './markup.ts';
 
 const MAX_COMMAND_BYTES = 128;
 
-export function basicHeader({ secret }: Party): Fields {
+export function basicHeader({ secret }: Party): WebhookFields {
   return secret === undefined ? {} : { authorization: basic('trunkline', secret) };
 }
 
 /** `streamAt` is given the second and third words of a `connect`, and the URL that said them. */
-function dialplan(streamAt: (where: string, format: string, askedUrl: string) => Stream): Omit<Dialect, 'wording'> {
+function dialplan(
+  streamAt: (where: string, format: string, askedUrl: string) => StreamInstruction,
+): Omit<SimulatedDialect, 'wording'> {
   return {
     config: (password) => ({ password }),
     request: (ask, party) => formRequest(ask, { from: party.from, to: party.to }, () => basicHeader(party)),
-    read(body, { url }): Step[] {
+    read(body, { url }): Instruction[] {
       const [word = '', where = '', format = '', next = ''] = body.split('|');
       if (word === 'connect') return [streamAt(where, format, url), { name: 'Ask', url: next }];
       if (word === 'ask') return [{ name: 'Ask', url: where }];
@@ -28,14 +38,21 @@ function dialplan(streamAt: (where: string, format: string, askedUrl: string) =>
   };
 }
 
-function chanWebsocket({ sampleRate = 8000 }: Stream, { id: channel_id }: Party): Wording {
+function chanWebsocket({ sampleRate = 8000 }: StreamInstruction, { id: channel_id }: Party): SimulatedSerializer {
   const format = sampleRate === 8000 ? TELEPHONE : pcm16(sampleRate);
-  const optimal_frame_size = byteLengthOf(format, FRAME_MS);
+  const optimal_frame_size = byteLengthOf(format, CALLER_FRAME_MS);
   const codec = sampleRate === 8000 ? 'ulaw' : 'slin16';
   return {
     format,
     opening: [
-      { event: 'MEDIA_START', channel_id, format: codec, optimal_frame_size, ptime: FRAME_MS, channel_variables: {} },
+      {
+        event: 'MEDIA_START',
+        channel_id,
+        format: codec,
+        optimal_frame_size,
+        ptime: CALLER_FRAME_MS,
+        channel_variables: {},
+      },
     ],
     digit: (digit) => ({ event: 'DTMF_END', channel_id, digit }),
     binary: (play) => (play.length % optimal_frame_size === 0 ? { play } : { fault: 'audio ends in part of a frame' }),
@@ -49,7 +66,7 @@ function chanWebsocket({ sampleRate = 8000 }: Stream, { id: channel_id }: Party)
   };
 }
 
-export const asterisk: Dialect = {
+export const asterisk: SimulatedDialect = {
   ...dialplan((token, codec, askedUrl) => ({
     name: 'Stream',
     url: askedUrl.replace(/^http(.*\/asterisk)\/.*/, `ws$1/stream?token=${token}`),
@@ -59,7 +76,7 @@ export const asterisk: Dialect = {
   wording: chanWebsocket,
 };
 
-export const freeswitch: Dialect = {
+export const freeswitch: SimulatedDialect = {
   ...dialplan((url, rate) => ({ name: 'Stream', url, sampleRate: Number(rate) })),
   protocol: 'audio.drachtio.org',
   wording: (stream) => audioFork(stream, {}),

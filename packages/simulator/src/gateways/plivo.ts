@@ -2,8 +2,15 @@ import { randomInt, randomUUID } from 'node:crypto';
 import { TELEPHONE } from '@trunkline/audio';
 import { basic, signPlivo } from '@trunkline/gateways';
 import { z } from 'zod';
-import { FRAME_MS } from '../caller/frame-clock.ts';
-import type { Dialect, Fields, Order, Party, Stream, Wording } from './dialect.ts';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
+import type {
+  Order,
+  Party,
+  SimulatedDialect,
+  SimulatedSerializer,
+  StreamInstruction,
+  WebhookFields,
+} from './dialect.ts';
 import { formRequest, readMarkup, type StreamReader } from './markup.ts';
 import { twimlStatus } from './twilio.ts';
 
@@ -28,7 +35,7 @@ const order = z.object({
   ring_timeout: z.int(),
 });
 
-function signature({ secret }: Party, url: string, form?: URLSearchParams): Fields {
+function signature({ secret }: Party, url: string, form?: URLSearchParams): WebhookFields {
   if (secret === undefined) return {};
   const nonce = String(randomInt(2 ** 47));
   return { 'x-plivo-signature-v3': signPlivo(secret, url, nonce, form), 'x-plivo-signature-v3-nonce': nonce };
@@ -47,14 +54,14 @@ const readStream: StreamReader = ({ attributes, text }, parent) => {
   throw new Error('the simulated Plivo needs a bidirectional μ-law <Stream> with keepCallAlive');
 };
 
-function wording(_stream: Stream, { id: callId }: Party): Wording {
+function wording(_stream: StreamInstruction, { id: callId }: Party): SimulatedSerializer {
   const streamId = randomUUID();
   const mediaFormat = { encoding: MULAW, sampleRate: 8000 };
   let sequence = 0;
   const event = (name: string, rest: object) => ({ sequenceNumber: sequence++, streamId, event: name, ...rest });
   const media = (payload: string, chunk: number) => ({
     track: 'inbound',
-    timestamp: String(chunk * FRAME_MS),
+    timestamp: String(chunk * CALLER_FRAME_MS),
     chunk,
     payload,
   });
@@ -75,7 +82,7 @@ function wording(_stream: Stream, { id: callId }: Party): Wording {
   };
 }
 
-export const plivo: Dialect = {
+export const plivo: SimulatedDialect = {
   config: (authToken) => ({ authToken }),
   request(ask, party) {
     const fields = {

@@ -1,8 +1,16 @@
 import { createHash, createPrivateKey, type KeyObject, randomUUID, sign } from 'node:crypto';
 import { TELEPHONE } from '@trunkline/audio';
 import { type CodecName, encoderFor } from '@trunkline/sip';
-import { FRAME_MS } from '../caller/frame-clock.ts';
-import { type Dialect, type Fields, nowSeconds, type Order, type Party, type Stream, type Wording } from './dialect.ts';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
+import {
+  nowSeconds,
+  type Order,
+  type Party,
+  type SimulatedDialect,
+  type SimulatedSerializer,
+  type StreamInstruction,
+  type WebhookFields,
+} from './dialect.ts';
 import { formRequest, readMarkup, type StreamReader } from './markup.ts';
 import { readTwimlStream, twilioOrder, twimlFields, twimlOrder, twimlStatus } from './twilio.ts';
 
@@ -16,7 +24,7 @@ function keyFrom(secret: string): KeyObject {
   return createPrivateKey({ key, format: 'der', type: 'pkcs8' });
 }
 
-function signature({ secret }: Party, form: URLSearchParams): Fields {
+function signature({ secret }: Party, form: URLSearchParams): WebhookFields {
   if (secret === undefined) return {};
   const timestamp = String(nowSeconds());
   const signed = sign(null, Buffer.from(`${timestamp}|${form}`), keyFrom(secret));
@@ -37,7 +45,7 @@ function transcoder(codec: CodecName): (base64: string) => string {
   return (base64) => Buffer.from(encode(Buffer.from(base64, 'base64'))).toString('base64');
 }
 
-function wording(_stream: Stream, { id, from, to, codec = 'PCMU' }: Party): Wording {
+function wording(_stream: StreamInstruction, { id, from, to, codec = 'PCMU' }: Party): SimulatedSerializer {
   const stream_id = randomUUID();
   const media_format = { encoding: codec, sample_rate: 8000, channels: 1 };
   const transcode = transcoder(codec);
@@ -49,7 +57,12 @@ function wording(_stream: Stream, { id, from, to, codec = 'PCMU' }: Party): Word
     stream_id,
   });
   const media = (payload: string, chunk: number) =>
-    event('media', { track: 'inbound', chunk: String(chunk), timestamp: String((chunk - 1) * FRAME_MS), payload });
+    event('media', {
+      track: 'inbound',
+      chunk: String(chunk),
+      timestamp: String((chunk - 1) * CALLER_FRAME_MS),
+      payload,
+    });
   return {
     format: TELEPHONE,
     echoesCleared: true,
@@ -67,7 +80,7 @@ function wording(_stream: Stream, { id, from, to, codec = 'PCMU' }: Party): Word
   };
 }
 
-export const telnyx: Dialect = {
+export const telnyx: SimulatedDialect = {
   config: (apiKey) => ({
     apiKey,
     publicKey: Buffer.from(keyFrom(apiKey).export({ format: 'jwk' }).x ?? '', 'base64url').toString('base64'),

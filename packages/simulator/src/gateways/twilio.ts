@@ -2,8 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { TELEPHONE } from '@trunkline/audio';
 import { basic, signTwilio } from '@trunkline/gateways';
 import { z } from 'zod';
-import { FRAME_MS } from '../caller/frame-clock.ts';
-import type { Dialect, Fields, Loose, Order, Outcome, Party, Stream, Wording } from './dialect.ts';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
+import type {
+  CalleeOutcome,
+  Loose,
+  Order,
+  Party,
+  SimulatedDialect,
+  SimulatedSerializer,
+  StreamInstruction,
+  WebhookFields,
+} from './dialect.ts';
 import { childrenOf, formRequest, readMarkup, type StreamReader } from './markup.ts';
 
 const ACCOUNT_SID = `AC${'5'.repeat(32)}`;
@@ -11,7 +20,7 @@ const INVALID = { fault: "31951: not a media, mark or clear message with this st
 
 const callSidOf = (id: string) => `CA${id.replaceAll('-', '')}`;
 
-export function twimlFields(party: Party): Fields {
+export function twimlFields(party: Party): WebhookFields {
   const { from, to } = party;
   return {
     AccountSid: ACCOUNT_SID,
@@ -48,14 +57,14 @@ export const twimlOrder = z
     return { to, from, answerUrl, statusUrl, ringSeconds };
   });
 
-export const twimlStatus = (outcome: Outcome): Fields => ({ CallStatus: outcome.replace('_', '-') });
+export const twimlStatus = (outcome: CalleeOutcome): WebhookFields => ({ CallStatus: outcome.replace('_', '-') });
 
-function signature({ secret }: Party, url: string, form?: URLSearchParams): Fields {
+function signature({ secret }: Party, url: string, form?: URLSearchParams): WebhookFields {
   return secret === undefined ? {} : { 'x-twilio-signature': signTwilio(secret, url, form) };
 }
 
 /** Keys are in the order that Twilio sends them, since servers have fast paths that rely on it. */
-function wording({ parameters: customParameters = {} }: Stream, party: Party): Wording {
+function wording({ parameters: customParameters = {} }: StreamInstruction, party: Party): SimulatedSerializer {
   const streamSid = `MZ${randomBytes(16).toString('hex')}`;
   const ids = { accountSid: ACCOUNT_SID, callSid: callSidOf(party.id) };
   const mediaFormat = { encoding: 'audio/x-mulaw', sampleRate: 8000, channels: 1 };
@@ -79,14 +88,14 @@ function wording({ parameters: customParameters = {} }: Stream, party: Party): W
     ],
     media: (base64, chunk) =>
       `{"event":"media","sequenceNumber":"${++sequence}","media":{"track":"inbound","chunk":"${chunk}",` +
-      `"timestamp":"${(chunk - 1) * FRAME_MS}","payload":"${base64}"},"streamSid":"${streamSid}"}`,
+      `"timestamp":"${(chunk - 1) * CALLER_FRAME_MS}","payload":"${base64}"},"streamSid":"${streamSid}"}`,
     digit: (digit) => ({ event: 'dtmf', streamSid, sequenceNumber: next(), dtmf: { track: 'inbound_track', digit } }),
     stop: () => ({ event: 'stop', sequenceNumber: next(), stop: ids, streamSid }),
     text: (message) => (Object.is(message?.streamSid, streamSid) && twilioOrder(message, echo)) || INVALID,
   };
 }
 
-export const twilio: Dialect = {
+export const twilio: SimulatedDialect = {
   config: (authToken) => ({ authToken }),
   request: (ask, party) =>
     formRequest(ask, twimlFields(party), (url, form) => ({

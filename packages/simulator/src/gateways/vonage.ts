@@ -2,17 +2,17 @@ import { createHash, generateKeyPairSync, type KeyPairKeyObjectResult, randomUUI
 import { byteLengthOf, pcm16 } from '@trunkline/audio';
 import { signJwt } from '@trunkline/gateways';
 import { z } from 'zod';
-import { FRAME_MS } from '../caller/frame-clock.ts';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import {
-  type Dialect,
-  type Fields,
+  type Instruction,
   JSON_BODY,
   nowSeconds,
   type Order,
   type Party,
-  type Step,
-  type Stream,
-  type Wording,
+  type SimulatedDialect,
+  type SimulatedSerializer,
+  type StreamInstruction,
+  type WebhookFields,
   withQuery,
 } from './dialect.ts';
 
@@ -26,16 +26,16 @@ const socket = z.object({ type: z.literal('websocket'), uri: z.string(), 'conten
 const action = z.union([
   z
     .object({ action: z.literal('connect'), endpoint: z.tuple([socket]), eventUrl: urls.optional() })
-    .transform(({ endpoint: [{ uri, 'content-type': type }], eventUrl = [] }): Step[] => [
+    .transform(({ endpoint: [{ uri, 'content-type': type }], eventUrl = [] }): Instruction[] => [
       { name: 'Stream', url: uri, sampleRate: Number(type.split('rate=')[1]) },
-      ...eventUrl.map((url): Step => ({ name: 'Ask', url, fields: { status: 'disconnected', to: uri } })),
+      ...eventUrl.map((url): Instruction => ({ name: 'Ask', url, fields: { status: 'disconnected', to: uri } })),
     ]),
   z
     .object({ action: z.literal('connect'), endpoint: z.tuple([target]) })
-    .transform(({ endpoint }): Step[] => [{ name: 'Dial', target: endpoint[0] }]),
+    .transform(({ endpoint }): Instruction[] => [{ name: 'Dial', target: endpoint[0] }]),
   z
     .object({ action: z.literal('notify'), eventUrl: urls })
-    .transform(({ eventUrl }): Step[] => [{ name: 'Ask', url: eventUrl[0] }]),
+    .transform(({ eventUrl }): Instruction[] => [{ name: 'Ask', url: eventUrl[0] }]),
 ]);
 
 const order = z.object({
@@ -49,7 +49,7 @@ const order = z.object({
 let application: KeyPairKeyObjectResult | undefined;
 const applicationKeys = () => (application ??= generateKeyPairSync('rsa', { modulusLength: 2048 }));
 
-function signature({ secret }: Party, body?: string): Fields {
+function signature({ secret }: Party, body?: string): WebhookFields {
   if (secret === undefined) return {};
   const payload_hash = body && createHash('sha256').update(body).digest('hex');
   return {
@@ -57,14 +57,14 @@ function signature({ secret }: Party, body?: string): Fields {
   };
 }
 
-function wording({ sampleRate = 8000 }: Stream): Wording {
+function wording({ sampleRate = 8000 }: StreamInstruction): SimulatedSerializer {
   const format = pcm16(sampleRate);
   return {
     format,
     opening: [{ event: 'websocket:connected', 'content-type': `audio/l16;rate=${sampleRate}` }],
     digit: (digit) => ({ event: 'websocket:dtmf', digit, duration: 260 }),
     binary: (play) =>
-      play.length === byteLengthOf(format, FRAME_MS) ? { play } : { fault: 'audio is not 20 ms long' },
+      play.length === byteLengthOf(format, CALLER_FRAME_MS) ? { play } : { fault: 'audio is not 20 ms long' },
     text(message): Order {
       const { action, payload } = message ?? {};
       if (Object.is(action, 'notify')) return { mark: () => ({ event: 'websocket:notify', payload }) };
@@ -73,7 +73,7 @@ function wording({ sampleRate = 8000 }: Stream): Wording {
   };
 }
 
-export const vonage: Dialect = {
+export const vonage: SimulatedDialect = {
   config: (signatureSecret) => ({ signatureSecret }),
   // An application's answer URL is a GET unless it is told otherwise.
   begin: (url) => [{ name: 'Ask', url, method: 'GET' }],

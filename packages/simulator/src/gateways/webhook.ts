@@ -1,5 +1,5 @@
 import { request } from 'undici';
-import type { HttpRequest } from './dialect.ts';
+import type { WebhookRequest } from './dialect.ts';
 
 const TIMEOUT_MS = 15_000;
 
@@ -9,7 +9,7 @@ export interface WebhookAnswer {
   readonly callId: string | undefined;
 }
 
-export async function callWebhook({ url, headers, body }: HttpRequest, signal: AbortSignal): Promise<WebhookAnswer> {
+export async function callWebhook({ url, headers, body }: WebhookRequest, signal: AbortSignal): Promise<WebhookAnswer> {
   const response = await request(url, {
     method: body === undefined ? 'GET' : 'POST',
     headers,

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Caller } from '../caller/caller.ts';
-import { FRAME_MS, frameClock } from '../caller/frame-clock.ts';
+import { CALLER_FRAME_MS, frameClock } from '../caller/frame-clock.ts';
 import type { Dialer } from '../caller/line.ts';
 import type { ServerMeter, ServerUsage } from './server-meter.ts';
 import { STANDARD_TURN_MS } from './standard-call.ts';
-import { GREETING_WAIT_MS, type Script, Talker } from './talker.ts';
+import { type CallerScript, GREETING_WAIT_MS, Talker } from './talker.ts';
 import { type Outcomes, Tally } from './tally.ts';
 
 export interface Progress {
@@ -17,7 +17,7 @@ export interface Progress {
 
 export interface LoadOptions {
   readonly dialer: Dialer;
-  readonly script: Script;
+  readonly script: CallerScript;
   readonly calls: number;
   /** How long to measure, once every call is up. */
   readonly durationMs: number;
@@ -65,7 +65,7 @@ function watchHarness(): () => HarnessHealth {
     const { utilization: busyShare, active, idle } = performance.eventLoopUtilization(before);
     const { user, system } = process.cpuUsage(cpuBefore);
     // A run that ended at once was all work, and says nothing of the harness.
-    const bottleneck = frameLateP99Ms > FRAME_MS || (active > PROGRESS_MS && busyShare > MAX_BUSY_SHARE);
+    const bottleneck = frameLateP99Ms > CALLER_FRAME_MS || (active > PROGRESS_MS && busyShare > MAX_BUSY_SHARE);
     return { frameLateP99Ms, cores: (user + system) / 1000 / (active + idle), busyShare, bottleneck };
   };
 }

@@ -1,6 +1,6 @@
-import type { Utterance } from '../caller/utterance.ts';
+import type { CallerAudio } from '../caller/utterance.ts';
 import { PROVIDER_FLOOR_MS, type TimingOptions } from '../providers/index.ts';
-import { PAUSE_MS, type Script } from './talker.ts';
+import { type CallerScript, PAUSE_MS } from './talker.ts';
 
 /** The standard call: 2.6 s of speech, then a 4.8 s reply, over and over. */
 export const STANDARD_SPEECH_MS = 2600;
@@ -11,7 +11,7 @@ export const STANDARD_TURN_MS = STANDARD_SPEECH_MS + PROVIDER_FLOOR_MS + STANDAR
 export const FIELD_REPLY_TIMEOUT_MS = 15_000;
 
 /** For a bot on the simulated providers, whose replies are of a known length. */
-export function standardScript(speech: readonly Utterance[], timing?: TimingOptions['timing']): Script {
+export function standardScript(speech: readonly CallerAudio[], timing?: TimingOptions['timing']): CallerScript {
   const replyTimeoutMs = timing === 'field' ? FIELD_REPLY_TIMEOUT_MS : 5000;
   return { speech, bargeInShare: 0, minReplyMs: 0.9 * STANDARD_REPLY_MS, replyTimeoutMs };
 }

@@ -1,11 +1,11 @@
-import { type Caller, ifHeard, type Reply } from '../caller/caller.ts';
-import type { Utterance } from '../caller/utterance.ts';
+import { type Caller, type HeardReply, ifHeard } from '../caller/caller.ts';
+import type { CallerAudio } from '../caller/utterance.ts';
 import type { Tally } from './tally.ts';
 
 /** How the callers of a load test behave. */
-export interface Script {
+export interface CallerScript {
   /** Each turn says one of these, chosen at random. */
-  readonly speech: readonly Utterance[];
+  readonly speech: readonly CallerAudio[];
   /** The share of replies that the caller interrupts. */
   readonly bargeInShare: number;
   /** A shorter reply, such as an apology, does not pass for an answer. */
@@ -25,12 +25,12 @@ const BARGE_IN_AFTER_MS = 1000;
 /** One caller of a load test: asks, listens, and asks again until the call ends. */
 export class Talker {
   readonly #caller: Caller;
-  readonly #script: Script;
+  readonly #script: CallerScript;
   readonly #tally: Tally;
   /** What is left to judge of the last turn, once the next question has been said. */
   #afterQuestion: ((startMs: number) => void) | undefined;
 
-  constructor(caller: Caller, script: Script, tally: Tally) {
+  constructor(caller: Caller, script: CallerScript, tally: Tally) {
     this.#caller = caller;
     this.#script = script;
     this.#tally = tally;
@@ -54,7 +54,7 @@ export class Talker {
 
   async #takeTurn(turn: number): Promise<void> {
     const { speech, warmUpTurns = 0 } = this.#script;
-    const { startMs, endMs } = await this.#caller.say(speech[Math.floor(Math.random() * speech.length)] as Utterance);
+    const { startMs, endMs } = await this.#caller.say(speech[Math.floor(Math.random() * speech.length)] as CallerAudio);
     if (this.#caller.ending) return;
     this.#afterQuestion?.(startMs);
     this.#afterQuestion = undefined;
@@ -87,7 +87,7 @@ export class Talker {
     return reply && reply.durationMs >= this.#script.minReplyMs ? undefined : 'cutShort';
   }
 
-  #judge(reply: Reply): void {
+  #judge(reply: HeardReply): void {
     // The pause between a filler and its answer is not a gap in the audio.
     this.#countReply(reply.late ? 0 : reply.longestGapMs);
     if (reply.longestGapMs > GAP_MS) return;

@@ -1,5 +1,5 @@
 import { describeEnding } from '../caller/caller.ts';
-import type { Ending } from '../caller/line.ts';
+import type { CallerEnding } from '../caller/line.ts';
 import { type Percentiles, percentiles } from './percentiles.ts';
 
 /** Calls, `unanswered` and `cutShort` count over the whole run; the rest over the turns that were measured. */
@@ -53,13 +53,13 @@ export class Tally {
     return atMs >= this.fromMs && atMs < this.untilMs;
   }
 
-  notConnected(ending: Ending, afterMs: number): void {
+  notConnected(ending: CallerEnding, afterMs: number): void {
     if (!this.#countLoss(ending)) return;
     if (ending.reason === 'failed') this.#failed++;
     else this.#refusalMs.push(afterMs);
   }
 
-  ended(ending: Ending): void {
+  ended(ending: CallerEnding): void {
     if (this.#countLoss(ending)) this.#dropped++;
   }
 
@@ -82,7 +82,7 @@ export class Tally {
     };
   }
 
-  #countLoss(ending: Ending): boolean {
+  #countLoss(ending: CallerEnding): boolean {
     if (ending.reason === 'caller_hung_up') return false;
     const how = describeEnding(ending);
     this.#endings[how] = (this.#endings[how] ?? 0) + 1;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { durationMs } from '@trunkline/audio';
-import { Recogniser, type Recognition } from './recogniser.ts';
+import { type Recognition, SimulatedRecogniser } from './recogniser.ts';
 import { oneOf, type SocketService, sampleRateOf } from './service.ts';
 
 const DENIALS = {
@@ -52,7 +52,7 @@ export const assemblyAi: SocketService<{ type: string }> = {
       sampleRate: sampleRateOf(query.get('sample_rate')),
     };
     const alwaysFormats = !(query.get('speech_model') ?? 'universal-streaming').startsWith('universal-streaming');
-    const recogniser = new Recogniser(peer, format, 300, (result) => {
+    const recogniser = new SimulatedRecogniser(peer, format, 300, (result) => {
       if (!result.text) return;
       peer.send(turnOf(result, alwaysFormats));
       if (result.kind === 'final' && !alwaysFormats && query.get('format_turns') === 'true')

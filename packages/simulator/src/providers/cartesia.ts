@@ -1,6 +1,6 @@
 import { httpRefusal } from './refusals.ts';
 import { BadRequest, keyAfter, oneOf, type SocketService, sampleRateOf } from './service.ts';
-import { Synthesiser, speechMsOf, timeWords } from './synthesiser.ts';
+import { SimulatedSynthesiser, speechMsOf, timeWords } from './synthesiser.ts';
 
 interface Generation {
   context_id: string;
@@ -34,7 +34,7 @@ export const cartesia: SocketService<Generation> = {
     if (!headers['cartesia-version'] && !peer.url.searchParams.has('cartesia_version')) {
       throw new BadRequest('Cartesia-Version is required');
     }
-    const contexts = new Map<string, { synthesiser: Synthesiser; spokenMs: number; flushes: number }>();
+    const contexts = new Map<string, { synthesiser: SimulatedSynthesiser; spokenMs: number; flushes: number }>();
     const cancel = (id: string) => {
       peer.counters.aborted += contexts.get(id)?.synthesiser.cancel() ?? 0;
       contexts.delete(id);
@@ -47,7 +47,11 @@ export const cartesia: SocketService<Generation> = {
         encoding: oneOf('encoding', output?.encoding, ENCODINGS),
         sampleRate: sampleRateOf(output?.sample_rate, RATES),
       };
-      const context = contexts.get(context_id) ?? { synthesiser: new Synthesiser(peer), spokenMs: 0, flushes: 0 };
+      const context = contexts.get(context_id) ?? {
+        synthesiser: new SimulatedSynthesiser(peer),
+        spokenMs: 0,
+        flushes: 0,
+      };
       contexts.set(context_id, context);
       const offsetMs = context.spokenMs;
       context.spokenMs += speechMsOf(text);

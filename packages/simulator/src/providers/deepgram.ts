@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { AudioFormat } from '@trunkline/audio';
-import { Recogniser, type Recognition } from './recogniser.ts';
+import { type Recognition, SimulatedRecogniser } from './recogniser.ts';
 import { httpRefusal } from './refusals.ts';
 import { BadRequest, type Denial, keyAfter, oneOf, type SocketService, sampleRateOf } from './service.ts';
-import { Synthesiser } from './synthesiser.ts';
+import { SimulatedSynthesiser } from './synthesiser.ts';
 
 const IDLE_MS = 10_000;
 const FLUSHES_A_MINUTE = 20;
@@ -48,7 +48,7 @@ export const deepgramListen: SocketService<{ type: string }> = {
       model_info: { name: 'general-nova-3', version: 'simulated', arch: 'nova-3' },
       model_uuid: requestId,
     };
-    const recogniser = new Recogniser(peer, formatOf(peer.url), 1000, (result) => {
+    const recogniser = new SimulatedRecogniser(peer, formatOf(peer.url), 1000, (result) => {
       if (result.kind === 'interim' && !interims) return;
       peer.send({
         type: 'Results',
@@ -116,7 +116,7 @@ export const deepgramFlux: SocketService<{ type: string }> = {
     let sequence = 0;
     let inTurn = false;
     const send = (message: object) => peer.send({ ...message, request_id: requestId, sequence_id: sequence++ });
-    const recogniser = new Recogniser(peer, formatOf(peer.url), 240, (result) => {
+    const recogniser = new SimulatedRecogniser(peer, formatOf(peer.url), 240, (result) => {
       const turnInfo = (event: string) =>
         send({
           type: 'TurnInfo',
@@ -160,7 +160,7 @@ export const deepgramAura: SocketService<{ type: string; text?: string }> = {
   accept(peer) {
     const format = formatOf(peer.url, [8000, 16_000, 24_000, 32_000, 48_000]);
     if (format.encoding !== 'pcm16' && format.sampleRate > 16_000) throw new BadRequest('G.711 needs 8000 or 16000 Hz');
-    const synthesiser = new Synthesiser(peer);
+    const synthesiser = new SimulatedSynthesiser(peer);
     let pending = '';
     let flushedAt: number[] = [];
     let sequence = 0;

@@ -1,7 +1,7 @@
 import { type AudioFormat, pcm16, TELEPHONE } from '@trunkline/audio';
 import { STANDARD } from './script.ts';
 import { type Denial, oneOf, type SocketPeer, type SocketService } from './service.ts';
-import { Synthesiser } from './synthesiser.ts';
+import { SimulatedSynthesiser } from './synthesiser.ts';
 
 interface Input {
   context_id?: string;
@@ -55,7 +55,7 @@ export const elevenLabs: SocketService<Input> = {
   accept(peer) {
     const query = peer.url.searchParams;
     const format = oneOf('output_format', query.get('output_format'), FORMATS);
-    const contexts = new Map<string, { synthesiser: Synthesiser; pending: string }>();
+    const contexts = new Map<string, { synthesiser: SimulatedSynthesiser; pending: string }>();
     const { snakeCase } = peer.script;
     const [idField, finalField] = snakeCase ? ['context_id', 'is_final'] : ['contextId', 'isFinal'];
     return {
@@ -63,7 +63,7 @@ export const elevenLabs: SocketService<Input> = {
         if (input.close_socket) return peer.close(1000);
         if (contexts.has(contextId) && input.voice_settings) return peer.close(1008, 'voice_settings must come first');
         if (!contexts.has(contextId) && input.text === undefined) return;
-        const context = contexts.get(contextId) ?? { synthesiser: new Synthesiser(peer), pending: '' };
+        const context = contexts.get(contextId) ?? { synthesiser: new SimulatedSynthesiser(peer), pending: '' };
         contexts.set(contextId, context);
         if (contexts.size > MAX_CONTEXTS) return peer.close(1008, 'max_active_conversations');
         context.pending += input.text ?? '';

@@ -3,7 +3,7 @@ import { checkModel, whenLoaded } from './models.ts';
 import { argumentPieces, type ChatRequest, replyTo, STANDARD, tokensOf, transcriptOf } from './script.ts';
 import { BadRequest, type HttpService, keyAfter, oneOf } from './service.ts';
 import { SpeechFinder } from './speech-finder.ts';
-import { Synthesiser } from './synthesiser.ts';
+import { SimulatedSynthesiser } from './synthesiser.ts';
 import { promptTokens, streamTokens } from './token-stream.ts';
 
 const keyOf = keyAfter('Bearer');
@@ -118,7 +118,7 @@ export const openAiSpeech: HttpService = {
       throw new BadRequest('model, voice and 1 to 4096 characters of input are required');
     const format = oneOf('response_format', request.response_format, { pcm: pcm16(24_000) });
     response.setHeader('content-type', 'audio/pcm');
-    new Synthesiser(peer).speak({
+    new SimulatedSynthesiser(peer).speak({
       text,
       format,
       chunk({ bytes }) {

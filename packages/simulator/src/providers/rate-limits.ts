@@ -28,7 +28,7 @@ const MINUTE_MS = 60_000;
 const CONCURRENCY_WAIT_MS = 1000;
 
 /** Counts the sessions or the requests of a stage: those in progress, and those begun in the last minute. */
-export class Usage {
+export class LimitUsage {
   #active = 0;
   readonly #startedAt: number[] = [];
 

@@ -10,7 +10,7 @@ import { openAiError } from './refusals.ts';
 import { replyTo, STANDARD, transcriptOf } from './script.ts';
 import { keyAfter, oneOf, type SocketPeer, type SocketService } from './service.ts';
 import { SpeechFinder } from './speech-finder.ts';
-import { Synthesiser, speechMsOf } from './synthesiser.ts';
+import { SimulatedSynthesiser, speechMsOf } from './synthesiser.ts';
 
 const FORMATS: Record<string, AudioFormat> = {
   'audio/pcm': pcm16(24_000),
@@ -24,7 +24,7 @@ type Event = RealtimeServerEvent extends infer One ? (One extends unknown ? Omit
 /** One connection to the simulated Realtime service. It hears speech by its energy, and speaks a tone. */
 class RealtimeSession {
   readonly #peer: SocketPeer;
-  readonly #voice: Synthesiser;
+  readonly #voice: SimulatedSynthesiser;
   /** The conversation, in the shape of chat messages, for the script. */
   readonly #messages: (JsonObject & { role: string })[] = [];
   readonly #spokenBytes = new Map<string, number>();
@@ -39,7 +39,7 @@ class RealtimeSession {
 
   constructor(peer: SocketPeer) {
     this.#peer = peer;
-    this.#voice = new Synthesiser(peer);
+    this.#voice = new SimulatedSynthesiser(peer);
   }
 
   opened(): void {

@@ -1,6 +1,6 @@
 import type { AudioFormat } from '@trunkline/audio';
-import { type Speech, STANDARD, transcriptOf } from './script.ts';
-import type { Peer } from './service.ts';
+import { type DetectedSpeech, STANDARD, transcriptOf } from './script.ts';
+import type { ServiceClient } from './service.ts';
 import { SpeechFinder } from './speech-finder.ts';
 
 /** A result follows the end of speech by `afterMs`, once `quietMs` of silence has shown that it was the end. */
@@ -24,10 +24,10 @@ export interface Recognition {
 }
 
 /** The ear of every streaming STT service. It finds speech by its energy, and takes the words from the script. */
-export class Recogniser {
+export class SimulatedRecogniser {
   /** The silence after which it ends an utterance by itself. */
   finalAfterMs: number = FINAL.afterMs;
-  readonly #peer: Peer;
+  readonly #peer: ServiceClient;
   readonly #everyMs: number;
   readonly #report: (recognition: Recognition) => void;
   readonly #finder: SpeechFinder;
@@ -47,7 +47,7 @@ export class Recogniser {
   #wakeAt = Number.POSITIVE_INFINITY;
 
   /** There is a result for every `everyMs` of audio, silent or not. */
-  constructor(peer: Peer, format: AudioFormat, everyMs: number, report: (recognition: Recognition) => void) {
+  constructor(peer: ServiceClient, format: AudioFormat, everyMs: number, report: (recognition: Recognition) => void) {
     this.#peer = peer;
     this.#everyMs = everyMs;
     this.#report = report;
@@ -127,7 +127,7 @@ export class Recogniser {
     });
   }
 
-  #describe(): Speech {
+  #describe(): DetectedSpeech {
     const speechMs = this.#speech ? this.#speech.endMs - this.#speech.startMs : 0;
     return { connection: this.#peer.serial, index: this.#index, speechMs };
   }
@@ -158,7 +158,7 @@ export class Recogniser {
   }
 
   /** An interim result has the last word only if it was made after the speech had `paused`. */
-  #wordsOf(speech: Speech, kind: 'interim' | 'final', paused: boolean): string[] {
+  #wordsOf(speech: DetectedSpeech, kind: 'interim' | 'final', paused: boolean): string[] {
     const { script } = this.#peer;
     const words = transcriptOf(script, speech).match(/\S+/g) ?? [];
     if (kind === 'final' || words.length === 0) return [...words];

@@ -1,7 +1,7 @@
-import type { Denial, Refusal } from './service.ts';
+import type { Denial, HttpRefusal } from './service.ts';
 
 /** Status 401 or 429 with the vendor's body. Only some vendors say when to come back. */
-export function httpRefusal(denial: Denial, body: object, { retryAfter = false } = {}): Refusal {
+export function httpRefusal(denial: Denial, body: object, { retryAfter = false } = {}): HttpRefusal {
   if (denial.kind === 'key') return { status: 401, body: JSON.stringify(body) };
   const wait = retryAfter && { retryAfterSeconds: Math.ceil(denial.waitMs / 1000) };
   return { status: 429, body: JSON.stringify(body), ...wait };
@@ -16,6 +16,6 @@ export function openAiError(denial: Denial) {
   return { type: 'requests', code: 'rate_limit_exceeded', message };
 }
 
-export function openAiRefusal(denial: Denial): Refusal {
+export function openAiRefusal(denial: Denial): HttpRefusal {
   return httpRefusal(denial, { error: openAiError(denial) }, { retryAfter: true });
 }

@@ -13,7 +13,7 @@ export const STANDARD = {
 export const PROVIDER_FLOOR_MS =
   STANDARD.finalTranscriptMs + STANDARD.firstTokenMs + 5 * STANDARD.tokenMs + STANDARD.firstAudioMs;
 
-export interface Speech {
+export interface DetectedSpeech {
   /** Counts the STT connections of the simulation, from 0. */
   readonly connection: number;
   /** Counts the utterances of the connection, from 0. */
@@ -22,7 +22,7 @@ export interface Speech {
   readonly speechMs: number;
 }
 
-export interface HeardUtterance extends Speech {
+export interface HeardUtterance extends DetectedSpeech {
   readonly text: string;
   /** False when the connection closed before the final transcript was sent. */
   readonly complete: boolean;
@@ -61,9 +61,9 @@ export interface Quirks {
 }
 
 /** What the services hear and say. The default is the standard call. */
-export interface Script extends Quirks {
+export interface ProviderScript extends Quirks {
   /** Asked again for every interim result, so it must not count its own calls. */
-  transcript?(speech: Speech): string;
+  transcript?(speech: DetectedSpeech): string;
   /** An extra interim result, with every word, comes 100 ms after speech. Deepgram's nova models send none. */
   readonly pauseInterim?: boolean | undefined;
   /** That result is sent, and has a wrong last word. */
@@ -78,14 +78,14 @@ export interface Script extends Quirks {
   onSts?(message: { readonly type: string }): void;
 }
 
-export function transcriptOf(script: Script, speech: Speech): string {
+export function transcriptOf(script: ProviderScript, speech: DetectedSpeech): string {
   return script.transcript?.(speech) ?? 'I would like to book a table for four.';
 }
 
 let replies = 0;
 
 export function replyTo(
-  script: Script,
+  script: ProviderScript,
   request: ChatRequest,
 ): ScriptedReply & Required<Pick<ScriptedReply, 'text' | 'toolCalls'>> {
   script.onChat?.(request);

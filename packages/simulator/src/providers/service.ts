@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { Role } from '@trunkline/core';
-import type { Script } from './script.ts';
+import type { ProviderScript } from './script.ts';
 import type { Timing } from './timing.ts';
 
-export interface Refusal {
+export interface HttpRefusal {
   readonly status: number;
   readonly retryAfterSeconds?: number;
   readonly body?: string;
@@ -21,7 +21,7 @@ export type Fault =
   /** The network swallows everything, and closes nothing. */
   | { readonly kind: 'half-open' }
   /** New handshakes and requests are refused. Open connections go on. */
-  | ({ readonly kind: 'status' } & Refusal)
+  | ({ readonly kind: 'status' } & HttpRefusal)
   /** Open sockets are closed, and so are new ones straight after the handshake. An HTTP response is cut off. */
   | { readonly kind: 'close'; readonly code: number; readonly reason?: string };
 
@@ -38,9 +38,9 @@ export interface Counters {
 }
 
 /** One client of one service: a socket, or an HTTP request. */
-export interface Peer {
+export interface ServiceClient {
   readonly url: URL;
-  readonly script: Script;
+  readonly script: ProviderScript;
   readonly counters: Counters;
   readonly timing: Timing;
   /** Counts the clients that the stage has served, from 0. */
@@ -51,13 +51,13 @@ export interface Peer {
   startRequest(): (() => void) | Denial;
 }
 
-export interface SocketPeer extends Peer {
+export interface SocketPeer extends ServiceClient {
   /** A string is sent as it is, bytes as a binary message, and anything else as JSON. */
   send(message: object | string): void;
   close(code?: number, reason?: string): void;
 }
 
-export interface HttpPeer extends Peer {
+export interface HttpPeer extends ServiceClient {
   readonly headers: IncomingHttpHeaders;
   readonly body: Buffer;
   readonly response: ServerResponse;
@@ -78,7 +78,7 @@ interface Service {
   readonly path: RegExp;
   keyOf(headers: IncomingHttpHeaders, url: URL): unknown;
   /** The vendor's own status and body. By default they are OpenAI's. */
-  refusal?(denial: Denial): Refusal;
+  refusal?(denial: Denial): HttpRefusal;
 }
 
 export interface SocketSession<Message> {

@@ -3,24 +3,24 @@ import type { Duplex } from 'node:stream';
 import type { Role } from '@trunkline/core';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { modelList } from './models.ts';
-import { type RateLimits, Usage } from './rate-limits.ts';
+import { LimitUsage, type RateLimits } from './rate-limits.ts';
 import { openAiRefusal } from './refusals.ts';
-import type { Script } from './script.ts';
+import type { ProviderScript } from './script.ts';
 import {
   BadRequest,
   type Counters,
   type Denial,
   type Fault,
+  type HttpRefusal,
   type HttpService,
-  type Peer,
-  type Refusal,
+  type ServiceClient,
   type SocketPeer,
   type SocketService,
 } from './service.ts';
 import type { TimerWheel } from './timer-wheel.ts';
 import { type Timing, type TimingOptions, timingOf } from './timing.ts';
 
-export interface HostOptions extends Script, TimingOptions {
+export interface HostOptions extends ProviderScript, TimingOptions {
   /** Any other key is refused. By default every key is accepted, and so is none. */
   readonly apiKey?: string;
   /** Added to each new connection, as TCP and TLS would add it. */
@@ -43,8 +43,8 @@ export class StageHost {
   readonly #responses = new Set<ServerResponse>();
   readonly #known = new WeakSet<Duplex>();
   readonly #timing: Timing;
-  readonly #sessions = new Usage();
-  readonly #requests = new Usage();
+  readonly #sessions = new LimitUsage();
+  readonly #requests = new LimitUsage();
   limits: RateLimits;
   #fault: Fault | undefined;
   #silent = false;
@@ -81,7 +81,7 @@ export class StageHost {
 
   request(service: HttpService, url: URL, request: IncomingMessage, response: ServerResponse): void {
     const chunks: Buffer[] = [];
-    const refuse = (refusal: Refusal) => {
+    const refuse = (refusal: HttpRefusal) => {
       const { headers, body } = this.#refuse(refusal);
       response.writeHead(refusal.status, headers).end(body);
     };
@@ -127,7 +127,13 @@ export class StageHost {
     });
   }
 
-  #accept(service: SocketService, url: URL, request: IncomingMessage, raw: Duplex, head: Buffer): Refusal | undefined {
+  #accept(
+    service: SocketService,
+    url: URL,
+    request: IncomingMessage,
+    raw: Duplex,
+    head: Buffer,
+  ): HttpRefusal | undefined {
     let socket: WebSocket | undefined;
     const send = (message: object | string) => {
       if (this.#silent) return;
@@ -177,8 +183,8 @@ export class StageHost {
     return undefined;
   }
 
-  #peer(url: URL, present: () => boolean): Omit<Peer, 'startRequest'> {
-    const at: Peer['at'] = (dueMs, action) =>
+  #peer(url: URL, present: () => boolean): Omit<ServiceClient, 'startRequest'> {
+    const at: ServiceClient['at'] = (dueMs, action) =>
       this.#wheel.at(dueMs, () => {
         if (!this.#silent && present()) action();
       });
@@ -230,7 +236,7 @@ export class StageHost {
     return () => held.delete(end) && end();
   }
 
-  #refuse({ status, retryAfterSeconds, body = errorBody(STATUS_CODES[status]) }: Refusal) {
+  #refuse({ status, retryAfterSeconds, body = errorBody(STATUS_CODES[status]) }: HttpRefusal) {
     this.counters.refused++;
     const headers = {
       'content-type': 'application/json',
@@ -245,7 +251,7 @@ function errorBody(message: string | undefined): string {
   return JSON.stringify({ error: { message } });
 }
 
-function refusalFor(error: unknown): Refusal {
+function refusalFor(error: unknown): HttpRefusal {
   return {
     status: error instanceof BadRequest ? error.status : error instanceof SyntaxError ? 400 : 500,
     body: errorBody(String(error)),

@@ -1,7 +1,7 @@
 import { type AudioFormat, byteLengthOf, encode } from '@trunkline/audio';
 import type { TimedWord } from '@trunkline/core';
 import { STANDARD } from './script.ts';
-import type { Denial, Peer } from './service.ts';
+import type { Denial, ServiceClient } from './service.ts';
 
 const CHUNK_MS = 200;
 /** Five times real time. */
@@ -13,7 +13,7 @@ export interface AudioChunk {
   readonly base64: string;
 }
 
-export interface Job {
+export interface SynthesisJob {
   readonly text: string;
   readonly format: AudioFormat;
   /** `fromMs` counts from the start of this text. */
@@ -54,18 +54,18 @@ export function timeWords(text: string): TimedWord[] {
 }
 
 /** The voice of every TTS service: a steady tone, 60 ms for each character. Texts are spoken in order. */
-export class Synthesiser {
-  readonly #peer: Peer;
-  #jobs: (Job & { readonly readyAt: number })[] = [];
+export class SimulatedSynthesiser {
+  readonly #peer: ServiceClient;
+  #jobs: (SynthesisJob & { readonly readyAt: number })[] = [];
   /** Its texts count as one request for as long as any of them is being spoken. */
   #endRequest: (() => void) | undefined;
 
-  constructor(peer: Peer) {
+  constructor(peer: ServiceClient) {
     this.#peer = peer;
   }
 
   /** With an empty text, `done` marks the end of the texts before it. */
-  speak(job: Job): void {
+  speak(job: SynthesisJob): void {
     let readyAt = performance.now();
     if (job.text.trim()) {
       const request = this.#endRequest ?? this.#peer.startRequest();

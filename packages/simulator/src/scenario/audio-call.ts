@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallEvent, Ending, EndReason } from '@trunkline/core';
 import { type Caller, describeEnding } from '../caller/caller.ts';
-import type { Utterance } from '../caller/utterance.ts';
+import type { CallerAudio } from '../caller/utterance.ts';
 import type { TestCall } from './player.ts';
 
 /** What the admin API says of a call. */
-export interface CallStatus {
+export interface ObservedCall {
   readonly events?: readonly CallEvent[];
   readonly endReason?: EndReason;
   readonly transferTo?: string;
@@ -20,11 +20,15 @@ export class AudioCall implements TestCall {
   events: readonly CallEvent[] = [];
   ending: Ending | undefined;
   readonly #caller: Caller;
-  readonly #lines: ReadonlyMap<string, Utterance>;
+  readonly #lines: ReadonlyMap<string, CallerAudio>;
   readonly #watching: Promise<void>;
 
   /** `lines` has the audio of all that the caller will say. */
-  constructor(caller: Caller, lines: ReadonlyMap<string, Utterance>, read: (callId: string) => Promise<CallStatus>) {
+  constructor(
+    caller: Caller,
+    lines: ReadonlyMap<string, CallerAudio>,
+    read: (callId: string) => Promise<ObservedCall>,
+  ) {
     const { ending, callId } = caller;
     if (ending || !callId) throw new Error(`The call did not connect${ending ? ` (${describeEnding(ending)})` : ''}.`);
     this.#caller = caller;
@@ -52,7 +56,7 @@ export class AudioCall implements TestCall {
   }
 
   async say(text: string): Promise<number> {
-    return (await this.#caller.say(this.#lines.get(text) as Utterance)).endMs;
+    return (await this.#caller.say(this.#lines.get(text) as CallerAudio)).endMs;
   }
 
   press(key: string): void {
@@ -64,12 +68,12 @@ export class AudioCall implements TestCall {
     await this.#watching;
   }
 
-  async #watch(read: () => Promise<CallStatus>): Promise<void> {
+  async #watch(read: () => Promise<ObservedCall>): Promise<void> {
     let deadline = Number.POSITIVE_INFINITY;
     while (!this.ending) {
       await sleep(POLL_MS);
       // A call is briefly unknown between its end and its record.
-      const { events, endReason, transferTo } = await read().catch((): CallStatus => ({}));
+      const { events, endReason, transferTo } = await read().catch((): ObservedCall => ({}));
       this.events = events ?? this.events;
       if (this.#caller.ending) deadline = Math.min(deadline, this.now() + RECORD_WAIT_MS);
       if (endReason || this.now() > deadline) this.ending = { reason: endReason ?? 'connection_lost', transferTo };

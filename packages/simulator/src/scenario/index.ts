@@ -1,4 +1,4 @@
-export { AudioCall, type CallStatus } from './audio-call.ts';
+export { AudioCall, type ObservedCall } from './audio-call.ts';
 export { playScenario, type ScenarioResult } from './player.ts';
 export { type ParsedScenario, parseScenario, type Scenario, type Step, textOnlySettings } from './scenario.ts';
 export { textCall } from './text-call.ts';

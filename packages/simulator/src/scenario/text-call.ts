@@ -12,7 +12,7 @@ import {
 } from '@trunkline/conversation';
 import { type FakeAnswer, FakeCall } from '@trunkline/conversation/testing';
 import type { LlmProvider } from '@trunkline/core';
-import { FRAME_MS } from '../caller/frame-clock.ts';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import type { TestCall } from './player.ts';
 import type { ParsedScenario } from './scenario.ts';
 
@@ -56,11 +56,11 @@ class StagedCall extends FakeCall {
   }
 
   override async wait(ms: number): Promise<void> {
-    for (let waited = 0; waited < ms; waited += FRAME_MS) {
+    for (let waited = 0; waited < ms; waited += CALLER_FRAME_MS) {
       await Promise.allSettled(this.#classifying);
       if (this.#working.size > 0 && this.#idling.size === 0)
-        await Promise.race([Promise.allSettled(this.#working), sleep(FRAME_MS)]);
-      await super.wait(FRAME_MS);
+        await Promise.race([Promise.allSettled(this.#working), sleep(CALLER_FRAME_MS)]);
+      await super.wait(CALLER_FRAME_MS);
     }
   }
 
@@ -144,7 +144,7 @@ export function textCall(scenario: ParsedScenario, agent: string, find: AgentSou
       return call.session.quiet;
     },
     now: () => call.clock.now(),
-    tick: () => call.wait(FRAME_MS),
+    tick: () => call.wait(CALLER_FRAME_MS),
     async say(text) {
       await call.say(text);
       return call.clock.now();

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { connect, type Socket } from 'node:net';
 import { urlToHttpOptions } from 'node:url';
 import { Converter, pcm16, TELEPHONE } from '@trunkline/audio';
-import type { Dialer, Ending, Frame, Handset, Line } from '../caller/line.ts';
+import type { CallerEnding, CallerLine, Dialer, Frame, Handset } from '../caller/line.ts';
 import { callWebhook } from '../gateways/webhook.ts';
 import { pacedEarpiece } from './earpiece.ts';
 
@@ -18,7 +18,7 @@ function frameOf(type: number, payload: Uint8Array): Buffer {
 }
 
 /** One call as Asterisk's AudioSocket application makes it, under the dialplan in the manual. */
-class AudioSocketLine implements Line {
+class AudioSocketLine implements CallerLine {
   /** Trunkline's too, if the dialplan asks. Otherwise it is the call's parameter `uuid`. */
   readonly callId = randomUUID();
   readonly #handset: Handset;
@@ -29,7 +29,7 @@ class AudioSocketLine implements Line {
   constructor(address: () => string, { ask }: AudioSocketOptions, handset: Handset) {
     this.#handset = handset;
     void (ask ? this.#follow(address, ask) : this.#stream(new URL(address())))
-      .catch((error: Error): Ending => ({ reason: 'failed', detail: error.message }))
+      .catch((error: Error): CallerEnding => ({ reason: 'failed', detail: error.message }))
       .then((ending) => handset.ended(this.#hungUp.signal.aborted ? { reason: 'caller_hung_up' } : ending));
   }
 
@@ -54,7 +54,7 @@ class AudioSocketLine implements Line {
     this.#socket?.destroy();
   }
 
-  async #follow(address: () => string, query: Record<string, string>): Promise<Ending> {
+  async #follow(address: () => string, query: Record<string, string>): Promise<CallerEnding> {
     const { signal } = this.#hungUp;
     while (!signal.aborted) {
       const url = new URL(address());
@@ -68,7 +68,7 @@ class AudioSocketLine implements Line {
     return { reason: 'caller_hung_up' };
   }
 
-  #stream(url: URL): Promise<Ending> {
+  #stream(url: URL): Promise<CallerEnding> {
     const play = pacedEarpiece(this.#handset);
     const fromLine = new Converter(SLIN, TELEPHONE);
     const socket = connect({ host: urlToHttpOptions(url).hostname ?? '', port: Number(url.port), noDelay: true });

@@ -1,5 +1,5 @@
 import { durationMs, TELEPHONE } from '@trunkline/audio';
-import { FRAME_MS } from '../caller/frame-clock.ts';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import type { Handset } from '../caller/line.ts';
 import { isSound } from '../caller/playout.ts';
 
@@ -11,7 +11,7 @@ export function pacedEarpiece(handset: Handset): (audio: Uint8Array) => void {
   let playsUntilMs = 0;
   return (audio) => {
     const nowMs = performance.now();
-    if (playsUntilMs - nowMs > FRAME_MS && !audio.some(isSound)) return;
+    if (playsUntilMs - nowMs > CALLER_FRAME_MS && !audio.some(isSound)) return;
     playsUntilMs = Math.max(playsUntilMs, nowMs) + durationMs(TELEPHONE, audio.length);
     handset.play(new Uint8Array(audio));
   };

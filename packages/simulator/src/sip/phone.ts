@@ -1,12 +1,12 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
-import { formatHost, type Peer, RtpPorts, Sockets, systemClock, UserAgent } from '@trunkline/sip';
+import { formatHost, RtpPorts, type SipPeer, Sockets, systemClock, UserAgent } from '@trunkline/sip';
 
 /** Clear of a server's usual range, in case it is on this machine. */
 const RTP_PORTS = [20_002, 60_000] as const;
 
-export interface Phone {
+export interface SipPhone {
   readonly agent: UserAgent;
   /** This machine's address, as the server sees it. */
   readonly host: string;
@@ -15,7 +15,7 @@ export interface Phone {
 }
 
 /** Connecting a UDP socket sends nothing, and shows which address the system would send from. */
-async function addressToward({ host, port }: Peer): Promise<string> {
+async function addressToward({ host, port }: SipPeer): Promise<string> {
   const probe = createSocket(isIPv6(host) ? 'udp6' : 'udp4');
   try {
     await Promise.all([once(probe, 'connect'), probe.connect(port, host)]);
@@ -25,7 +25,7 @@ async function addressToward({ host, port }: Peer): Promise<string> {
   }
 }
 
-async function openPhone(server: Peer): Promise<Phone> {
+async function openPhone(server: SipPeer): Promise<SipPhone> {
   const sockets = await Sockets.listen(await addressToward(server), 0, () => true);
   const agent = new UserAgent(
     { clock: systemClock, transport: sockets, address: formatHost(sockets) },
@@ -43,18 +43,18 @@ async function openPhone(server: Peer): Promise<Phone> {
 
 /** One signalling port for all of a dialer's calls, open only while there are any. */
 export class SharedPhone {
-  readonly #server: Peer;
-  #phone: Promise<Phone> | undefined;
+  readonly #server: SipPeer;
+  #phone: Promise<SipPhone> | undefined;
   #users = 0;
 
-  constructor(server: Peer) {
+  constructor(server: SipPeer) {
     this.#server = server;
   }
 
-  async use<Result>(work: (phone: Phone) => Promise<Result>): Promise<Result> {
+  async use<Result>(work: (phone: SipPhone) => Promise<Result>): Promise<Result> {
     this.#phone ??= openPhone(this.#server);
     this.#users++;
-    let phone: Phone | undefined;
+    let phone: SipPhone | undefined;
     try {
       phone = await this.#phone;
       return await work(phone);

@@ -17,10 +17,10 @@ import {
   withUser,
 } from '@trunkline/sip';
 import { Caller, type CallerOptions } from '../caller/caller.ts';
-import { FRAME_MS } from '../caller/frame-clock.ts';
-import type { Dialer, Ending, Frame, Handset, Line } from '../caller/line.ts';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
+import type { CallerEnding, CallerLine, Dialer, Frame, Handset } from '../caller/line.ts';
 import { pacedEarpiece } from './earpiece.ts';
-import { type Phone, SharedPhone } from './phone.ts';
+import { SharedPhone, type SipPhone } from './phone.ts';
 
 export interface SipOptions {
   /** Answers the far end's challenge. */
@@ -39,7 +39,7 @@ const BUSY = [480, 486, 503, 600, 603];
 const targetOf = (uri: string) => (/^\+?\d+$/.test(userOf(uri)) ? userOf(uri) : uri);
 
 /** One call as a softphone places it. It takes a REFER as a transfer, and calls nobody. */
-class SipLine implements Line {
+class SipLine implements CallerLine {
   callId: string | undefined;
   readonly #handset: Handset;
   readonly #options: SipOptions;
@@ -52,7 +52,7 @@ class SipLine implements Line {
     this.#options = options;
     void phones
       .use((phone) => this.#run(phone, uri))
-      .catch((error: Error): Ending => ({ reason: 'failed', detail: error.message }))
+      .catch((error: Error): CallerEnding => ({ reason: 'failed', detail: error.message }))
       .then((ending) => handset.ended(ending));
   }
 
@@ -76,7 +76,7 @@ class SipLine implements Line {
     this.#hungUp.abort();
   }
 
-  async #run({ agent, host, ports }: Phone, uri: string): Promise<Ending> {
+  async #run({ agent, host, ports }: SipPhone, uri: string): Promise<CallerEnding> {
     const { from = '+12025550100', codec = 'PCMU', credentials, headers, onDigit = () => {} } = this.#options;
     const udp = await ports.bind();
     if (!udp) throw new Error('no UDP port is free');
@@ -107,7 +107,7 @@ class SipLine implements Line {
     }
   }
 
-  async #talk(call: SipCall, socket: RtpSocket, receiver: RtpReceiver): Promise<Ending> {
+  async #talk(call: SipCall, socket: RtpSocket, receiver: RtpReceiver): Promise<CallerEnding> {
     const sender = new RtpSender(TELEPHONE, randomInt(2 ** 32), 0, (packet) => socket.send(packet));
     const changed = () => {
       if (!call.terms) return;
@@ -118,8 +118,8 @@ class SipLine implements Line {
     changed();
     this.#socket = socket;
     this.#sender = sender;
-    const ending = new Promise<Ending>((resolve) => {
-      let transfer: Ending | undefined;
+    const ending = new Promise<CallerEnding>((resolve) => {
+      let transfer: CallerEnding | undefined;
       call.listener = {
         changed,
         referred: (target) => {
@@ -138,7 +138,7 @@ class SipLine implements Line {
     await ending;
     await call.hangUp();
     // A BYE can be read ahead of the last packets that were sent before it.
-    if (!this.#hungUp.signal.aborted) await sleep(FRAME_MS);
+    if (!this.#hungUp.signal.aborted) await sleep(CALLER_FRAME_MS);
     return ending;
   }
 }

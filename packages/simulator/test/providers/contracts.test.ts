@@ -1,5 +1,5 @@
 import { TELEPHONE, writeWav } from '@trunkline/audio';
-import { llmConfig, Switchboard, sttConfig, ttsConfig } from '@trunkline/providers';
+import { llmConfig, ProviderRegistry, sttConfig, ttsConfig } from '@trunkline/providers';
 import { llmContract, sttContract, ttsContract } from '../../src/contracts/index.ts';
 import { create, simulate, speech } from './rig.ts';
 
@@ -18,7 +18,7 @@ const wrongKey = (config) => ({ ...config, apiKey: 'wrong' });
 // The checks spend their time waiting, so they all run at once.
 const suites = Object.entries(CONTRACTS).flatMap(([stage, contract]) => {
   const configs = Object.values(sim.configs[stage]);
-  const behind = (...list) => new Switchboard().withFailover(stage, list.map(create[stage]));
+  const behind = (...list) => new ProviderRegistry().withFailover(stage, list.map(create[stage]));
   const subjects = [
     ...configs.map((config) => [config.provider, config, wrongKey(config)]),
     ['failover', behind(configs[0]), behind(wrongKey(configs[0]))],

@@ -1,4 +1,4 @@
-import { Switchboard } from '@trunkline/providers';
+import { ProviderRegistry } from '@trunkline/providers';
 import { chat, create, listen, openVoice, quiet, simulate, speak, speech, until } from './rig.ts';
 
 /** For providers that hang. A healthy one must not miss them, even on a busy machine. */
@@ -10,7 +10,7 @@ async function pair(stage, { first = {}, second = {}, names = [], deadlines = DE
     create[stage]({ ...(sim.configs[stage][names[i]] ?? sim.agent[stage]), name: ['first', 'second'][i] }),
   );
   const health = {};
-  const board = new Switchboard(deadlines, { healthChanged: (_stage, name, state) => (health[name] = state) });
+  const board = new ProviderRegistry(deadlines, { healthChanged: (_stage, name, state) => (health[name] = state) });
   return { first: sims[0], second: sims[1], board, health, provider: board.withFailover(stage, providers) };
 }
 
@@ -130,7 +130,7 @@ test.concurrent('STT: a live call returns to the first choice once it has healed
 test.concurrent('STT: a lone provider that closes after each handshake gets three attempts', async () => {
   const sim = await simulate();
   sim.setFault('stt', { kind: 'close', code: 1011, reason: 'NET-0000' });
-  const call = listen(new Switchboard().withFailover('stt', [create.stt(sim.agent.stt)]));
+  const call = listen(new ProviderRegistry().withFailover('stt', [create.stt(sim.agent.stt)]));
   await until(() => call.errors.length > 0);
   expect(call.errors[0].message).toBe('deepgram: closed the connection (1011 NET-0000)');
   expect(sim.counters.stt.connections).toBe(3);
@@ -139,7 +139,7 @@ test.concurrent('STT: a lone provider that closes after each handshake gets thre
 test.concurrent('STT: a lone provider that hangs ends in an error', async () => {
   const sim = await simulate();
   sim.setFault('stt', { kind: 'hung' });
-  const call = listen(new Switchboard({ sttMs: 100 }).withFailover('stt', [create.stt(sim.agent.stt)]));
+  const call = listen(new ProviderRegistry({ sttMs: 100 }).withFailover('stt', [create.stt(sim.agent.stt)]));
   call.say(400);
   await until(() => call.errors.length > 0);
   expect(call.errors[0].message).toMatch(/no answer/);
@@ -147,7 +147,7 @@ test.concurrent('STT: a lone provider that hangs ends in an error', async () => 
 
 test.concurrent('STT: a call refused at the connection limit disturbs no other, and gets the next free seat', async () => {
   const sim = await simulate({ maxConnections: 1 });
-  const provider = new Switchboard(NEVER).withFailover('stt', [create.stt(sim.agent.stt)]);
+  const provider = new ProviderRegistry(NEVER).withFailover('stt', [create.stt(sim.agent.stt)]);
   const early = listen(provider);
   await until(() => sim.counters.stt.open === 1);
   const late = listen(provider);
@@ -226,7 +226,7 @@ test.concurrent('LLM: a fatal error is not retried, and is fatal only when every
 
 test.concurrent('LLM: retry-after is waited out if short, and ends the attempts if long', async () => {
   const sim = await simulate();
-  const provider = new Switchboard(NEVER).withFailover('llm', [create.llm(sim.agent.llm)]);
+  const provider = new ProviderRegistry(NEVER).withFailover('llm', [create.llm(sim.agent.llm)]);
   sim.setFault('llm', { kind: 'status', status: 429, retryAfterSeconds: 30 });
   await expect(chat(provider)).rejects.toThrow('HTTP 429');
   expect(sim.counters.llm.refused).toBe(1);
@@ -255,7 +255,7 @@ test.concurrent.each(['cartesia', 'elevenlabs'])(
     const spoken = [];
     const second = await simulate({ onSpeak: (text) => spoken.push(text) });
     const list = [first.configs.tts[name], second.agent.tts].map(create.tts);
-    const sentence = speak(openVoice(new Switchboard(NEVER).withFailover('tts', list)), WORDS.join(' '));
+    const sentence = speak(openVoice(new ProviderRegistry(NEVER).withFailover('tts', list)), WORDS.join(' '));
     await until(() => sentence.bytes > 8000);
     first.setFault('tts', { kind: 'dead' });
     expect(await sentence.ended).toBe('done');

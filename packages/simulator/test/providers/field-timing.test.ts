@@ -1,7 +1,7 @@
 import { jest } from '@jest/globals';
 import { TELEPHONE } from '@trunkline/audio';
 import { percentiles } from '../../src/load/percentiles.ts';
-import { Recogniser } from '../../src/providers/recogniser.ts';
+import { SimulatedRecogniser } from '../../src/providers/recogniser.ts';
 import { timingOf } from '../../src/providers/timing.ts';
 import { quiet, speech } from './rig.ts';
 
@@ -31,7 +31,7 @@ function recognise(options, finalizeAtMs?) {
   const at = (dueMs, action) => setTimeout(action, dueMs - performance.now());
   const peer = { script: options, timing: timingOf('stt', options), counters: {}, serial: 0, at };
   const results = [];
-  const recogniser = new Recogniser(peer, TELEPHONE, 1000, ({ kind, text }) => {
+  const recogniser = new SimulatedRecogniser(peer, TELEPHONE, 1000, ({ kind, text }) => {
     if (kind !== 'silence') results.push({ kind, text, atMs: performance.now() - endedAt });
   });
   for (let ms = -2580; ms <= 400; ms += 20) {

@@ -1,6 +1,6 @@
 import { jest } from '@jest/globals';
 import { TELEPHONE } from '@trunkline/audio';
-import { Switchboard } from '@trunkline/providers';
+import { ProviderRegistry } from '@trunkline/providers';
 import { chat, closeAtEnd, create, openVoice, quiet, simulate, speech, until } from './rig.ts';
 
 const sim = await simulate({ reply: () => 'Yes, we are.' });
@@ -48,8 +48,10 @@ test.each([
   ['tts', 'openai'],
 ])('what a listener of %s %s throws is thrown on as it is, and the provider is not blamed', async (stage, name) => {
   const health = [];
-  const switchboard = new Switchboard(undefined, { healthChanged: (_stage, _name, state) => health.push(state) });
-  await USE[stage](switchboard.withFailover(stage, [create[stage](sim.configs[stage][name])]));
+  const providerRegistry = new ProviderRegistry(undefined, {
+    healthChanged: (_stage, _name, state) => health.push(state),
+  });
+  await USE[stage](providerRegistry.withFailover(stage, [create[stage](sim.configs[stage][name])]));
   await until(() => uncaught.length > 0);
   expect(uncaught.every((error) => error === fault)).toBe(true);
   expect(health).toEqual(['healthy']);
@@ -64,7 +66,7 @@ test("a user's own provider is not blamed either", async () => {
       return { toolCalls: [] };
     },
   };
-  expect(await USE.llm(new Switchboard().withFailover('llm', [own]))).toMatchObject({ servedBy: 'own' });
+  expect(await USE.llm(new ProviderRegistry().withFailover('llm', [own]))).toMatchObject({ servedBy: 'own' });
   await until(() => uncaught.length > 0);
   expect(uncaught).toEqual([fault]);
 });

@@ -1,5 +1,5 @@
 import { TELEPHONE } from '@trunkline/audio';
-import { createSts, Switchboard, stsConfig } from '@trunkline/providers';
+import { createSts, ProviderRegistry, stsConfig } from '@trunkline/providers';
 import { DEFAULT_HOSTED_MODELS } from '@trunkline/providers/default-models';
 import { chat, closeAtEnd, create, listen, openVoice, quiet, simulate, speak, until } from './rig.ts';
 
@@ -33,7 +33,10 @@ test.concurrent.each([
 ])('an empty reply from %s that ends with %s goes to the backup', async (name, finishReason) => {
   const first = await simulate({ reply: () => ({ reasoning: 'Hm.', finishReason }) });
   const backup = await simulate({ reply: () => 'Yes.' });
-  const llm = new Switchboard().withFailover('llm', [first.configs.llm[name], backup.configs.llm.groq].map(create.llm));
+  const llm = new ProviderRegistry().withFailover(
+    'llm',
+    [first.configs.llm[name], backup.configs.llm.groq].map(create.llm),
+  );
   const failovers = [];
   expect((await chat(llm, { failedOver: (failover) => failovers.push(failover) })).text).toBe('Yes.');
   expect(failovers).toMatchObject([{ reason: expect.stringContaining(`empty reply (${finishReason})`) }]);

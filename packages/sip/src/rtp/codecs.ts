@@ -10,7 +10,7 @@ import {
   TELEPHONE,
 } from '@trunkline/audio';
 
-export const FRAME_MS = 20;
+export const PACKET_MS = 20;
 /** Every codec here sends 160 bytes a frame, and counts as many ticks: G.722 declares 8 kHz though it samples at 16. */
 export const FRAME_TICKS = 160;
 export const MAX_DATAGRAM_BYTES = 2048;
@@ -67,12 +67,12 @@ export function encoderFor(codec: CodecName, format: AudioFormat): Coder {
   const native = CODECS[codec].format;
   if (sameFormat(native, format)) return encode;
   const converter = new Converter(format, native);
-  const frameBytes = byteLengthOf(native, FRAME_MS);
+  const frameBytes = byteLengthOf(native, PACKET_MS);
   return (frame) => {
     const converted = converter.push(frame).subarray(-frameBytes);
     if (converted.length === frameBytes) return encode(converted);
     // A resampler's first output is short by its delay.
-    const padded = silence(native, FRAME_MS);
+    const padded = silence(native, PACKET_MS);
     padded.set(converted, frameBytes - converted.length);
     return encode(padded);
   };

@@ -1,5 +1,5 @@
 import { type AudioFormat, decode, encode, silence } from '@trunkline/audio';
-import { FRAME_MS } from './codecs.ts';
+import { PACKET_MS } from './codecs.ts';
 
 const HISTORY_MS = 40;
 /** Voices from 67 to 200 Hz; a higher one is found at a multiple of its period. */
@@ -15,7 +15,7 @@ function findPeriod(samples: Float32Array, perMs: number): number {
   for (let period = PERIOD_MS.min * perMs; period <= PERIOD_MS.max * perMs; period++) {
     let correlation = 0;
     let energy = 1e-9;
-    for (let at = samples.length - FRAME_MS * perMs; at < samples.length; at += 2) {
+    for (let at = samples.length - PACKET_MS * perMs; at < samples.length; at += 2) {
       const earlier = samples[at - period] as number;
       correlation += (samples[at] as number) * earlier;
       energy += earlier * earlier;
@@ -37,7 +37,7 @@ export class Concealer {
   constructor(format: AudioFormat) {
     this.#format = format;
     this.#history = silence(format, HISTORY_MS);
-    this.#silence = silence(format, FRAME_MS);
+    this.#silence = silence(format, PACKET_MS);
   }
 
   get endsInSound(): boolean {
@@ -57,7 +57,7 @@ export class Concealer {
   fill(ms: number): Uint8Array {
     const perMs = this.#format.sampleRate / 1000;
     const from = this.#concealedSamples;
-    if (from >= FADE_MS.to * perMs) return ms === FRAME_MS ? this.#silence : silence(this.#format, ms);
+    if (from >= FADE_MS.to * perMs) return ms === PACKET_MS ? this.#silence : silence(this.#format, ms);
     if (!this.#cycle) {
       const history = decode(this.#format, this.#history);
       this.#cycle = history.subarray(-findPeriod(history, perMs));

@@ -1,5 +1,5 @@
 import { type AudioFormat, durationMs } from '@trunkline/audio';
-import { FRAME_MS } from './codecs.ts';
+import { PACKET_MS } from './codecs.ts';
 import { Concealer } from './concealer.ts';
 
 /** With no audio for this long, the sender is taken to be silent and not merely late. */
@@ -13,7 +13,7 @@ export class GapFiller {
   readonly #format: AudioFormat;
   readonly #deliver: (audio: Uint8Array) => void;
   readonly #concealer: Concealer;
-  #packetMs = FRAME_MS;
+  #packetMs = PACKET_MS;
   /** Counted in ticks and not by the clock, so that a stall in this process is not taken for one on the line. */
   #quietMs = 0;
   #filledMs = 0;
@@ -38,7 +38,7 @@ export class GapFiller {
 
   /** Call every 20 ms. With `waiting`, later audio has come and is held back, so the sender is not silent. */
   tick(waiting = false): void {
-    this.#quietMs += FRAME_MS;
+    this.#quietMs += PACKET_MS;
     const overdueMs = this.#quietMs - this.#packetMs;
     if (overdueMs <= STARVED_MS || waiting) return;
     if (overdueMs > STARVED_IN_SOUND_MS || !this.#concealer.endsInSound) this.#fillTo(overdueMs);
@@ -46,7 +46,7 @@ export class GapFiller {
 
   #fillTo(gapMs: number): void {
     while (gapMs - this.#filledMs >= 1) {
-      const ms = Math.min(FRAME_MS, gapMs - this.#filledMs);
+      const ms = Math.min(PACKET_MS, gapMs - this.#filledMs);
       this.#filledMs += ms;
       this.#deliver(this.#concealer.fill(ms));
     }

@@ -1,4 +1,4 @@
-import { DIGITS, FRAME_MS, FRAME_TICKS } from './codecs.ts';
+import { DIGITS, FRAME_TICKS, PACKET_MS } from './codecs.ts';
 import type { RtpPacket } from './packet.ts';
 
 const EVENT_BYTES = 4;
@@ -130,7 +130,7 @@ export class TelephoneEvents {
 
   /** Call every 20 ms. Time is counted in ticks, so that a stall in this process is not taken for a pause. */
   tick(): void {
-    for (const press of this.#presses) if (press.quietMs < QUIET_MS) press.quietMs += FRAME_MS;
+    for (const press of this.#presses) if (press.quietMs < QUIET_MS) press.quietMs += PACKET_MS;
   }
 
   #take(event: TelephoneEvent): void {

@@ -1,11 +1,11 @@
-import type { Clock } from '../clock.ts';
+import type { SipClock } from '../clock.ts';
 import type { MediaTerms } from '../rtp/codecs.ts';
 import { type Content, type Header, headersNamed, isSuccess, type SipResponse } from '../wire/message.ts';
 import { contactOf, type Dialog, type DialogState } from './dialog.ts';
 import { dtmfInfo, readInfo } from './dtmf-info.ts';
 import { Referral, type ReferralOutcome } from './referral.ts';
 import { answerOffer, type LocalMedia, makeOffer, SDP_TYPE, type SdpState, sdpIn, takeSdp } from './sdp.ts';
-import type { Reply, ServerTransaction } from './server-transactions.ts';
+import type { ServerTransaction, SipResponseInit } from './server-transactions.ts';
 import {
   askForTimer,
   grantedTimer,
@@ -31,14 +31,14 @@ export interface CallListener {
 }
 
 /** Plain JSON: all that another process needs to go on with the call. */
-export interface CallState {
+export interface SipCallState {
   readonly dialog: DialogState;
   readonly sdp: SdpState;
   readonly timer: SessionTimer;
 }
 
 export interface CallParts {
-  readonly clock: Clock;
+  readonly clock: SipClock;
   readonly dialog: Dialog;
   readonly sdp: SdpState;
   readonly timer: SessionTimer;
@@ -82,7 +82,7 @@ export class SipCall {
     this.#startTimer();
   }
 
-  get state(): CallState {
+  get state(): SipCallState {
     return { dialog: this.#dialog.state, sdp: this.#sdp, timer: this.#timer };
   }
 
@@ -151,7 +151,7 @@ export class SipCall {
     if (key) this.listener?.pressed?.(key, transaction.request.sequence);
   }
 
-  #objectionTo({ request }: ServerTransaction, offer: string | undefined): Reply | undefined {
+  #objectionTo({ request }: ServerTransaction, offer: string | undefined): SipResponseInit | undefined {
     if (this.#over) return { status: 481 };
     if (offer === undefined) return { status: 415, headers: [['Accept', SDP_TYPE]] };
     const clashes = (this.#inviting || this.#unacknowledged?.offered) && (request.method === 'INVITE' || offer !== '');

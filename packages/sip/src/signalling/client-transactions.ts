@@ -10,11 +10,11 @@ import {
   serialize,
 } from '../wire/message.ts';
 import type { ReceivedResponse } from '../wire/parser.ts';
-import type { Peer } from '../wire/transport.ts';
+import type { SipPeer } from '../wire/transport.ts';
 import { randomToken, resend, type Stack, T2_MS, TIMEOUT_MS } from './stack.ts';
 
 /** `from` is absent if no response came, and this one was made up to say so. */
-export type ResponseHandler = (response: SipResponse, from?: Peer) => void;
+export type ResponseHandler = (response: SipResponse, from?: SipPeer) => void;
 
 /** The ACK of a failure, or a CANCEL: both repeat their INVITE's Via, route and sequence number. */
 function companionOf(invite: SipRequest, method: 'ACK' | 'CANCEL', toFrom: Content): SipRequest {
@@ -40,29 +40,35 @@ export class ClientTransactions {
    * network error. An INVITE's handler gets every 2xx, since each needs an ACK.
    * Returns a function that cancels an INVITE; one that rings has no other deadline.
    */
-  start(request: SipRequest, to: Peer, onResponse: ResponseHandler, timeoutMs = TIMEOUT_MS): () => void {
+  start(request: SipRequest, to: SipPeer, onResponse: ResponseHandler, timeoutMs = TIMEOUT_MS): () => void {
     const branch = `z9hG4bK${randomToken()}`;
     return this.#run(this.#withVia(request, to, branch), branch, to, onResponse, timeoutMs);
   }
 
   /** For the ACK of a 2xx, which is no transaction. Returns a function that sends it again. */
-  sendAlone(request: SipRequest, to: Peer): () => void {
+  sendAlone(request: SipRequest, to: SipPeer): () => void {
     const bytes = serialize(this.#withVia(request, to, `z9hG4bK${randomToken()}`));
     const send = () => this.stack.transport.send(bytes, to);
     send();
     return send;
   }
 
-  receive(response: ReceivedResponse, from: Peer): void {
+  receive(response: ReceivedResponse, from: SipPeer): void {
     this.#open.get(`${response.via.parameters.get('branch')} ${response.sequenceMethod}`)?.(response, from);
   }
 
-  #withVia(request: SipRequest, { protocol }: Peer, branch: string): SipRequest {
+  #withVia(request: SipRequest, { protocol }: SipPeer, branch: string): SipRequest {
     const via = `SIP/2.0/${protocol.toUpperCase()} ${this.stack.address};branch=${branch};rport`;
     return { ...request, headers: [['Via', via], ['Max-Forwards', '70'], ...request.headers] };
   }
 
-  #run(request: SipRequest, branch: string, to: Peer, onResponse: ResponseHandler, timeoutMs = TIMEOUT_MS): () => void {
+  #run(
+    request: SipRequest,
+    branch: string,
+    to: SipPeer,
+    onResponse: ResponseHandler,
+    timeoutMs = TIMEOUT_MS,
+  ): () => void {
     const { clock, transport } = this.stack;
     const key = `${branch} ${request.method}`;
     const invite = request.method === 'INVITE';
@@ -71,7 +77,7 @@ export class ClientTransactions {
     let cancelled = false;
     let unheardOf = true;
 
-    const finish = (response: SipResponse, from?: Peer) => {
+    const finish = (response: SipResponse, from?: SipPeer) => {
       if (state === 'done') return;
       state = 'done';
       stopResending();

@@ -1,11 +1,11 @@
 import { type Header, header, isSuccess, type SipResponse } from '../wire/message.ts';
-import type { Peer } from '../wire/transport.ts';
+import type { SipPeer } from '../wire/transport.ts';
 import { type CallParts, type SipCall, sessionContent } from './call.ts';
 import type { Destination, Dialog } from './dialog.ts';
 import { type LocalMedia, makeOffer, newSdpState, sdpIn, takeSdp } from './sdp.ts';
 import { askForTimer, grantedTimer, raisedTimer, type SessionTimer, USUAL_TIMER } from './session-timer.ts';
 
-export interface DialOptions extends Destination {
+export interface InviteOptions extends Destination {
   readonly media: LocalMedia;
   readonly headers?: readonly Header[];
   /** Cancels the call while it rings, which then fails with 487. */
@@ -14,7 +14,7 @@ export interface DialOptions extends Destination {
 
 export type DialResult = {
   /** Where the response came from. Absent if none came. */
-  readonly from?: Peer | undefined;
+  readonly from?: SipPeer | undefined;
 } & (
   | { readonly call: SipCall; readonly response: SipResponse }
   | { readonly call?: undefined; readonly response: Pick<SipResponse, 'status' | 'reason' | 'headers'> }
@@ -25,7 +25,7 @@ const failure = (status: number, reason: string): DialResult => ({ response: { s
 /** Sends an opening INVITE. Every 2xx is acknowledged, and all but a wanted first are hung up. */
 export function dial(
   opening: Dialog,
-  options: DialOptions,
+  options: InviteOptions,
   createCall: (parts: Pick<CallParts, 'dialog' | 'sdp' | 'timer'>) => SipCall,
 ): Promise<DialResult> {
   const { signal, headers = [] } = options;

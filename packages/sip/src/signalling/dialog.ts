@@ -9,7 +9,7 @@ import {
   type SipRequest,
   type SipResponse,
 } from '../wire/message.ts';
-import type { Peer } from '../wire/transport.ts';
+import type { SipPeer } from '../wire/transport.ts';
 import type { ClientTransactions, ResponseHandler } from './client-transactions.ts';
 import { type Credentials, meetChallenge } from './digest.ts';
 import type { ServerTransaction } from './server-transactions.ts';
@@ -34,9 +34,9 @@ export interface DialogState {
   readonly local: string;
   readonly remote: string;
   readonly routes: readonly string[];
-  readonly protocol: Peer['protocol'];
+  readonly protocol: SipPeer['protocol'];
   /** Where the peer's messages came from. While it lasts, ours go there: its Contact may be behind NAT. */
-  readonly flow?: Peer | undefined;
+  readonly flow?: SipPeer | undefined;
   target: string;
   sequence: number;
 }
@@ -56,7 +56,7 @@ export function contactOf(message: Content): string | undefined {
   return parseUri(uri) && uri;
 }
 
-export function peerAt(text: string, usual: Peer['protocol'] = 'udp'): Peer | undefined {
+export function peerAt(text: string, usual: SipPeer['protocol'] = 'udp'): SipPeer | undefined {
   const uri = parseUri(text);
   const protocol = uri?.parameters.get('transport')?.toLowerCase() ?? usual;
   if (!uri || uri.secure || (protocol !== 'udp' && protocol !== 'tcp')) return undefined;
@@ -119,7 +119,7 @@ export class Dialog {
   }
 
   /** The dialog that a 2xx to our opening INVITE makes. */
-  confirmedBy(response: SipResponse, from: Peer | undefined): Dialog {
+  confirmedBy(response: SipResponse, from: SipPeer | undefined): Dialog {
     const routes = headerItems(response, 'Record-Route').reverse();
     const target = contactOf(response) ?? this.state.target;
     const behindNat = routes.length === 0 && isPrivate(peerAt(target)?.host) && !isPrivate(from?.host);
@@ -138,7 +138,7 @@ export class Dialog {
   start(
     method: string,
     content: Content,
-    onResponse: (response: SipResponse, acknowledge: (dialog: Dialog) => () => void, from?: Peer) => void,
+    onResponse: (response: SipResponse, acknowledge: (dialog: Dialog) => () => void, from?: SipPeer) => void,
   ): () => void {
     let cancel = () => {};
     let cancelled = false;
@@ -183,7 +183,7 @@ export class Dialog {
     return { method, uri: target, headers: [...envelope, ...headers], body };
   }
 
-  #nextHop(): Peer | undefined {
+  #nextHop(): SipPeer | undefined {
     const { flow, routes, target, protocol } = this.state;
     if (flow && this.#client.stack.transport.reaches(flow)) return flow;
     return peerAt(routes[0] ? parseAddress(routes[0]).uri : target, protocol);

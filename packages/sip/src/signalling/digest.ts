@@ -1,9 +1,9 @@
 // Digest authentication (RFC 3261, section 22, and RFC 8760), from both sides.
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import type { Clock } from '../clock.ts';
-import { type Parameters, parseParameters, quote, splitOutsideQuotes } from '../wire/fields.ts';
+import type { SipClock } from '../clock.ts';
+import { type Parameters, parseParameters, quotedString, splitOutsideQuotes } from '../wire/fields.ts';
 import { type Content, type Header, headersNamed, type SipRequest, type SipResponse } from '../wire/message.ts';
-import type { Reply } from './server-transactions.ts';
+import type { SipResponseInit } from './server-transactions.ts';
 import { randomToken } from './stack.ts';
 
 const NONCE_LIFETIME_MS = 60_000;
@@ -58,7 +58,7 @@ export function meetChallenge(
   if (challenge.has('qop')) fields.set('qop', 'auth').set('nc', '00000001').set('cnonce', randomToken());
   fields.set('response', digestResponse(fields, method, password));
   const bare = ['algorithm', 'qop', 'nc'];
-  const text = [...fields].map(([name, value]) => `${name}=${bare.includes(name) ? value : quote(value)}`);
+  const text = [...fields].map(([name, value]) => `${name}=${bare.includes(name) ? value : quotedString(value)}`);
   return [answered, `Digest ${text.join(', ')}`];
 }
 
@@ -69,16 +69,16 @@ function sameText(a: string, b: string): boolean {
 
 /** Challenges requests and checks their answers. Nonces are signed, so a challenge keeps no state. */
 export class DigestGuard {
-  readonly #clock: Clock;
+  readonly #clock: SipClock;
   readonly #key = randomBytes(32);
   readonly #spent = new Set<string>();
 
-  constructor(clock: Clock) {
+  constructor(clock: SipClock) {
     this.#clock = clock;
   }
 
   /** Undefined if the request proves that it knows a user's password. A proof works once. */
-  objection(request: SipRequest, passwordOf: (username: string) => string | undefined): Reply | undefined {
+  objection(request: SipRequest, passwordOf: (username: string) => string | undefined): SipResponseInit | undefined {
     const fields = digestsIn(request, 'Authorization').find((fields) => fields.get('realm') === REALM);
     if (!fields) return this.#challenge(false);
     const password = passwordOf(fields.get('username') ?? '');
@@ -91,7 +91,7 @@ export class DigestGuard {
   }
 
   /** MD5 alone, since many phones fail on a challenge that offers anything else first. */
-  #challenge(stale: boolean): Reply {
+  #challenge(stale: boolean): SipResponseInit {
     const nonce = this.#sign(`${Math.floor(this.#clock.now())}-${randomToken()}`);
     const challenge = `Digest realm="${REALM}", nonce="${nonce}", algorithm=MD5, qop="auth"`;
     return { status: 401, headers: [['WWW-Authenticate', challenge + (stale ? ', stale=true' : '')]] };

@@ -2,7 +2,7 @@
 import { DIGITS } from '../rtp/codecs.ts';
 import { parseField } from '../wire/fields.ts';
 import { type Content, header } from '../wire/message.ts';
-import type { Reply } from './server-transactions.ts';
+import type { SipResponseInit } from './server-transactions.ts';
 
 const RELAY_TYPE = 'application/dtmf-relay';
 const PLAIN_TYPE = 'application/dtmf';
@@ -13,7 +13,7 @@ export function dtmfInfo(key: string): Content {
 }
 
 /** The answer to an INFO, and its key. A keep-alive or a hook flash is accepted, and has no key. */
-export function readInfo(request: Content): { readonly reply: Reply; readonly key?: string | undefined } {
+export function readInfo(request: Content): { readonly reply: SipResponseInit; readonly key?: string | undefined } {
   const body = request.body.trim();
   const type = parseField(header(request, 'Content-Type') ?? '').value.toLowerCase();
   if (body === '') return { reply: { status: 200 } };

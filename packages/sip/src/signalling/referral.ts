@@ -1,4 +1,4 @@
-import type { Clock } from '../clock.ts';
+import type { SipClock } from '../clock.ts';
 import { parseAddress } from '../wire/fields.ts';
 import { type Content, type Header, header, isSuccess } from '../wire/message.ts';
 import type { Dialog } from './dialog.ts';
@@ -36,7 +36,7 @@ export class Referral {
     take(parseAddress(target).uri);
   }
 
-  constructor(clock: Clock, dialog: Dialog, target: string) {
+  constructor(clock: SipClock, dialog: Dialog, target: string) {
     const stopWaiting = clock.after(NEWS_TIMEOUT_MS, () => this.#settle(ACCEPTED));
     this.outcome = new Promise<ReferralOutcome>((resolve) => {
       this.#settle = resolve;

@@ -2,7 +2,7 @@
 import { randomInt } from 'node:crypto';
 import { isIP, SocketAddress } from 'node:net';
 import transform, { type MediaDescription, type SessionDescription } from 'sdp-transform';
-import { CODECS, type CodecName, FRAME_MS, type MediaTerms } from '../rtp/codecs.ts';
+import { CODECS, type CodecName, type MediaTerms, PACKET_MS } from '../rtp/codecs.ts';
 import { parseField } from '../wire/fields.ts';
 import { type Content, header } from '../wire/message.ts';
 
@@ -137,7 +137,7 @@ function writeSdp(
     payloads: rtp.map(({ payload }) => payload).join(' '),
     rtp,
     fmtp: eventType === undefined ? [] : [{ payload: eventType, config: '0-15' }],
-    ptime: FRAME_MS,
+    ptime: PACKET_MS,
     direction,
   };
   const at = (sessionVersion: number) =>

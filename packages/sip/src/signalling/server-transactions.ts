@@ -10,16 +10,16 @@ import {
   serialize,
 } from '../wire/message.ts';
 import type { ReceivedRequest } from '../wire/parser.ts';
-import type { Peer } from '../wire/transport.ts';
+import type { SipPeer } from '../wire/transport.ts';
 import { randomToken, resend, type Stack, T2_MS, TIMEOUT_MS } from './stack.ts';
 
 /** Each is remembered for 32 s, so this allows about 1,500 requests a second. */
 const MAX_TRANSACTIONS = 50_000;
 
-export type Reply = Partial<Content> & { readonly status: Status };
+export type SipResponseInit = Partial<Content> & { readonly status: Status };
 
 /** Tells a sender behind NAT the address that we saw (RFC 3581). */
-function stampedVias(request: ReceivedRequest, from: Peer): Header[] {
+function stampedVias(request: ReceivedRequest, from: SipPeer): Header[] {
   const [top = '', ...rest] = headerItems(request, 'Via');
   const parts = splitOutsideQuotes(top, ';').filter((part) => !/^(rport|received)\b/i.test(part));
   const wantsPort = request.via.parameters.has('rport');
@@ -31,7 +31,7 @@ function stampedVias(request: ReceivedRequest, from: Peer): Header[] {
 /** One request that we were sent, and its answer (RFC 3261, section 17.2). */
 export class ServerTransaction {
   readonly request: ReceivedRequest;
-  readonly from: Peer;
+  readonly from: SipPeer;
   /** The To header of our responses, tag included. */
   readonly to: string;
   /** The last that was sent; 0 before any. */
@@ -44,7 +44,7 @@ export class ServerTransaction {
   #stopResending: (() => void) | undefined;
 
   /** Without `forget` it is stateless: it answers once and sets no timer. */
-  constructor(stack: Stack, request: ReceivedRequest, from: Peer, forget?: () => void) {
+  constructor(stack: Stack, request: ReceivedRequest, from: SipPeer, forget?: () => void) {
     this.#stack = stack;
     this.request = request;
     this.from = from;
@@ -57,7 +57,7 @@ export class ServerTransaction {
   }
 
   /** Does nothing once a final response has gone. */
-  respond({ status, headers = [], body = '' }: Reply): void {
+  respond({ status, headers = [], body = '' }: SipResponseInit): void {
     if (this.answered) return;
     const { request } = this;
     const envelope: Header[] = [
@@ -115,7 +115,7 @@ export class ServerTransactions {
   }
 
   /** Deals with an ACK, a CANCEL or a request that was seen before. False for any other. */
-  absorb(request: ReceivedRequest, from: Peer): boolean {
+  absorb(request: ReceivedRequest, from: SipPeer): boolean {
     const { method } = request;
     const known = this.#open.get(keyOf(request, method === 'ACK' || method === 'CANCEL' ? 'INVITE' : method));
     const sameBranch = known?.request.via.parameters.get('branch') === request.via.parameters.get('branch');
@@ -133,12 +133,12 @@ export class ServerTransactions {
   }
 
   /** Keeps nothing, so a stranger's flood costs no memory and is not amplified. */
-  reply(request: ReceivedRequest, from: Peer, reply: Reply): void {
+  reply(request: ReceivedRequest, from: SipPeer, reply: SipResponseInit): void {
     new ServerTransaction(this.#stack, request, from).respond(reply);
   }
 
   /** Undefined if there are too many, in which case the request has been refused. */
-  open(request: ReceivedRequest, from: Peer): ServerTransaction | undefined {
+  open(request: ReceivedRequest, from: SipPeer): ServerTransaction | undefined {
     if (this.#open.size >= MAX_TRANSACTIONS) {
       this.reply(request, from, { status: 503 });
       return undefined;

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { NO_CONTENT, type SipRequest } from '../wire/message.ts';
-import type { Peer } from '../wire/transport.ts';
+import type { SipPeer } from '../wire/transport.ts';
 import type { ClientTransactions, ResponseHandler } from './client-transactions.ts';
 import { TIMEOUT_MS } from './stack.ts';
 
@@ -22,7 +22,7 @@ export class Servers {
   }
 
   /** As `ClientTransactions.start`. */
-  start(request: SipRequest, to: Peer, onResponse: ResponseHandler): () => void {
+  start(request: SipRequest, to: SipPeer, onResponse: ResponseHandler): () => void {
     if (isIP(to.host)) return this.#client.start(request, to, onResponse);
     let cancel = () => {};
     let cancelled = false;
@@ -50,7 +50,7 @@ export class Servers {
   }
 
   /** As `ClientTransactions.sendAlone`. */
-  sendAlone(request: SipRequest, to: Peer): () => void {
+  sendAlone(request: SipRequest, to: SipPeer): () => void {
     if (isIP(to.host)) return this.#client.sendAlone(request, to);
     let repeat = () => {};
     void this.#addressesOf(to.host).then(([host]) => {

@@ -1,7 +1,7 @@
 // RFC 4028. Every call has a timer, since on hold nothing else would show that the peer is gone.
 import { parseField } from '../wire/fields.ts';
 import { type Content, type Header, header, headerItems } from '../wire/message.ts';
-import type { Reply } from './server-transactions.ts';
+import type { SipResponseInit } from './server-transactions.ts';
 import { TIMEOUT_MS } from './stack.ts';
 
 const MIN_SECONDS = 90;
@@ -26,7 +26,7 @@ function read(message: Content, name: string) {
 const supportsTimer = (request: Content) =>
   ['Supported', 'Require'].some((name) => headerItems(request, name).includes('timer'));
 
-export function timerObjection(request: Content): Reply | undefined {
+export function timerObjection(request: Content): SipResponseInit | undefined {
   const tooShort = (read(request, 'Session-Expires')?.seconds ?? MIN_SECONDS) < MIN_SECONDS;
   return tooShort && supportsTimer(request) ? { status: 422, headers: [['Min-SE', String(MIN_SECONDS)]] } : undefined;
 }

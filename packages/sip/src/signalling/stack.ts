@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Clock } from '../clock.ts';
+import type { SipClock } from '../clock.ts';
 import type { Transport } from '../wire/transport.ts';
 
 /** RFC 3261's estimate of a round trip, its longest wait between resends, and how long it tries. */
@@ -10,7 +10,7 @@ export const TIMEOUT_MS = 64 * T1_MS;
 export const ALLOWED_METHODS = 'INVITE, ACK, CANCEL, BYE, OPTIONS, UPDATE, NOTIFY, INFO';
 
 export interface Stack {
-  readonly clock: Clock;
+  readonly clock: SipClock;
   readonly transport: Transport;
   /** `host:port`, as peers reach us. */
   readonly address: string;
@@ -22,7 +22,7 @@ export function randomToken(): string {
 }
 
 /** Calls `send` at doubling intervals until the returned function is called. */
-export function resend(clock: Clock, longestWaitMs: number, send: () => void): () => void {
+export function resend(clock: SipClock, longestWaitMs: number, send: () => void): () => void {
   let cancel = waitFor(T1_MS);
   function waitFor(ms: number): () => void {
     return clock.after(ms, () => {

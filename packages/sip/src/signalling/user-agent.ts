@@ -2,15 +2,15 @@ import type { CodecName } from '../rtp/codecs.ts';
 import { parseAddress } from '../wire/fields.ts';
 import { type Header, headerItems, type SipResponse } from '../wire/message.ts';
 import type { MalformedSip, Received, ReceivedRequest } from '../wire/parser.ts';
-import type { Peer, Receiver } from '../wire/transport.ts';
-import { type CallParts, type CallState, SipCall } from './call.ts';
+import type { Receiver, SipPeer } from '../wire/transport.ts';
+import { type CallParts, SipCall, type SipCallState } from './call.ts';
 import { ClientTransactions } from './client-transactions.ts';
-import { type DialOptions, type DialResult, dial } from './dialling.ts';
+import { type DialResult, dial, type InviteOptions } from './dialling.ts';
 import { answeringState, contactOf, type Destination, Dialog, dialogKeyOf, openingState } from './dialog.ts';
 import type { Credentials } from './digest.ts';
 import { Registration } from './registration.ts';
 import { type LocalMedia, newSdpState, readSdp, SDP_TYPE, sdpIn } from './sdp.ts';
-import { type Reply, type ServerTransaction, ServerTransactions } from './server-transactions.ts';
+import { type ServerTransaction, ServerTransactions, type SipResponseInit } from './server-transactions.ts';
 import { timerObjection, USUAL_TIMER } from './session-timer.ts';
 import { ALLOWED_METHODS, type Stack } from './stack.ts';
 
@@ -21,8 +21,8 @@ const ALLOW: Header = ['Allow', ALLOWED_METHODS];
 /** A call that rings here. */
 export interface Invitation {
   readonly request: ReceivedRequest;
-  readonly from: Peer;
-  refuse(reply: Reply): void;
+  readonly from: SipPeer;
+  refuse(reply: SipResponseInit): void;
   /** Undefined if the caller has given up. `credentials` answer its challenges to our requests in the call. */
   accept(
     media: Omit<LocalMedia, 'codecs'>,
@@ -36,18 +36,18 @@ export interface UserAgentOwner {
   /** Whether OPTIONS is answered with 200 or with 503. */
   available(): boolean;
   /** Judges each request from outside a dialog, before anything is kept of it. */
-  objection(request: ReceivedRequest, from: Peer): Reply | undefined;
+  objection(request: ReceivedRequest, from: SipPeer): SipResponseInit | undefined;
   /** A rejection refuses the call with 500. */
   invited(invitation: Invitation): Promise<void>;
   fault(error: unknown): void;
 }
 
-function extensionObjection(request: ReceivedRequest): Reply | undefined {
+function extensionObjection(request: ReceivedRequest): SipResponseInit | undefined {
   const unknown = headerItems(request, 'Require').filter((extension) => extension !== 'timer');
   return unknown.length > 0 ? { status: 420, headers: [['Unsupported', unknown.join(', ')]] } : undefined;
 }
 
-function inviteObjection(request: ReceivedRequest, codecs: readonly CodecName[]): Reply | undefined {
+function inviteObjection(request: ReceivedRequest, codecs: readonly CodecName[]): SipResponseInit | undefined {
   const offer = sdpIn(request);
   if (!/^(sip|tel):/i.test(request.uri)) return { status: 416 };
   if (!contactOf(request)) return { status: 400, headers: [warning('an INVITE needs a Contact')] };
@@ -59,7 +59,7 @@ function inviteObjection(request: ReceivedRequest, codecs: readonly CodecName[])
 }
 
 /** Some phones will not call before they have registered. Nothing is kept, since nothing here calls them back. */
-function registered(request: ReceivedRequest): Reply {
+function registered(request: ReceivedRequest): SipResponseInit {
   const leaving = headerItems(request, 'Expires').includes('0');
   const contacts = headerItems(request, 'Contact').filter((contact) => !leaving && !/^\*|;expires=0\b/i.test(contact));
   const bindings = contacts.map((contact) => (/;expires=/i.test(contact) ? contact : `${contact};expires=3600`));
@@ -92,7 +92,7 @@ export class UserAgent implements Receiver {
     return this.#calls;
   }
 
-  dial(options: DialOptions): Promise<DialResult> {
+  dial(options: InviteOptions): Promise<DialResult> {
     const opening = new Dialog(this.#client, openingState(options), options.credentials);
     const { callId } = opening.state;
     const result = dial(opening, options, (parts) => this.#createCall(parts));
@@ -105,17 +105,17 @@ export class UserAgent implements Receiver {
   }
 
   /** Goes on with a call that another process had, at this address. */
-  restore({ dialog: state, sdp, timer }: CallState, credentials?: Credentials): SipCall {
+  restore({ dialog: state, sdp, timer }: SipCallState, credentials?: Credentials): SipCall {
     const dialog = new Dialog(this.#client, { ...state, sequence: state.sequence + SEQUENCE_LEAP }, credentials);
     return this.#createCall({ dialog, sdp, timer });
   }
 
-  receive(message: Received, from: Peer): void {
+  receive(message: Received, from: SipPeer): void {
     if ('status' in message) this.#client.receive(message, from);
     else if (!this.#server.absorb(message, from)) this.#receiveRequest(message, from);
   }
 
-  malformed({ request, status, message }: MalformedSip, from: Peer): void {
+  malformed({ request, status, message }: MalformedSip, from: SipPeer): void {
     if (request && request.method !== 'ACK') this.#server.reply(request, from, { status, headers: [warning(message)] });
   }
 
@@ -123,7 +123,7 @@ export class UserAgent implements Receiver {
     this.#owner.fault(error);
   }
 
-  #receiveRequest(request: ReceivedRequest, from: Peer): void {
+  #receiveRequest(request: ReceivedRequest, from: SipPeer): void {
     const call = request.method === 'CANCEL' ? undefined : this.#calls.get(dialogKeyOf(request));
     const reply = (call ? undefined : this.#replyOutsideDialog(request, from)) ?? extensionObjection(request);
     if (reply) {
@@ -138,7 +138,7 @@ export class UserAgent implements Receiver {
   }
 
   /** Undefined for an INVITE or REGISTER that may go on. */
-  #replyOutsideDialog(request: ReceivedRequest, from: Peer): Reply | undefined {
+  #replyOutsideDialog(request: ReceivedRequest, from: SipPeer): SipResponseInit | undefined {
     const { method, to } = request;
     const early = this.#replyInEarlyDialog(request);
     if (early) return early;
@@ -154,7 +154,7 @@ export class UserAgent implements Receiver {
   }
 
   /** A callee may send requests while it rings, and would take a 481 for the end of the call (RFC 3311). */
-  #replyInEarlyDialog({ callId, to, method, body }: ReceivedRequest): Reply | undefined {
+  #replyInEarlyDialog({ callId, to, method, body }: ReceivedRequest): SipResponseInit | undefined {
     const opening = this.#ringing.get(callId);
     if (!opening || to.parameters.get('tag') !== parseAddress(opening.state.local).parameters.get('tag'))
       return undefined;

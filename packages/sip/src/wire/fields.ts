@@ -23,7 +23,7 @@ export function splitOutsideQuotes(text: string, separator: ',' | ';'): string[]
   return [...parts, text.slice(start)].map((part) => part.trim());
 }
 
-export function quote(text: string): string {
+export function quotedString(text: string): string {
   return `"${text.replace(/["\\]/g, '\\$&')}"`;
 }
 

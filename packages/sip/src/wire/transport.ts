@@ -14,7 +14,7 @@ const IDLE_TIMEOUT_MS = 3_600_000;
 /** Room for a burst of calls while the process is busy. The kernel may grant less. */
 const RECEIVE_BUFFER_BYTES = 4 << 20;
 
-export interface Peer {
+export interface SipPeer {
   readonly protocol: 'udp' | 'tcp';
   /** An IP address, or a name for `Transport.resolve`. */
   readonly host: string;
@@ -23,21 +23,21 @@ export interface Peer {
 
 export interface Transport {
   /** Over TCP, opens a connection if there is none. */
-  send(bytes: Buffer, to: Peer, failed?: () => void): void;
+  send(bytes: Buffer, to: SipPeer, failed?: () => void): void;
   /** Whether a message could leave with no new connection. */
-  reaches(peer: Peer): boolean;
+  reaches(peer: SipPeer): boolean;
   /** The IP addresses of a name, in the order to try them. Empty if it has none or the look-up fails. */
   resolve(host: string): Promise<string[]>;
 }
 
 export interface Receiver {
-  receive(message: Received, from: Peer): void;
-  malformed(error: MalformedSip, from: Peer): void;
+  receive(message: Received, from: SipPeer): void;
+  malformed(error: MalformedSip, from: SipPeer): void;
   /** Anything else that reading or handling a message threw. */
   fault(error: unknown): void;
 }
 
-const keyOf = ({ host, port }: Peer) => `${host} ${port}`;
+const keyOf = ({ host, port }: SipPeer) => `${host} ${port}`;
 
 /** UDP and TCP on one port. */
 export class Sockets implements Transport {
@@ -73,7 +73,7 @@ export class Sockets implements Transport {
     this.#tcp = tcp;
     udp.setRecvBufferSize(RECEIVE_BUFFER_BYTES);
     udp.on('message', (bytes, { address, port }) => {
-      const from: Peer = { protocol: 'udp', host: address, port };
+      const from: SipPeer = { protocol: 'udp', host: address, port };
       if (port > 0) this.#guard(from, () => this.#deliver(parseDatagram(bytes), from));
     });
     tcp.maxConnections = MAX_CONNECTIONS;
@@ -95,7 +95,7 @@ export class Sockets implements Transport {
     });
   }
 
-  send(bytes: Buffer, to: Peer, failed?: () => void): void {
+  send(bytes: Buffer, to: SipPeer, failed?: () => void): void {
     if (!this.#tcp.listening) return;
     const done = (error?: Error | null) => error && failed?.();
     if (to.protocol === 'udp') {
@@ -107,7 +107,7 @@ export class Sockets implements Transport {
     if (socket.writableLength > MAX_UNSENT_BYTES) socket.destroy();
   }
 
-  reaches(peer: Peer): boolean {
+  reaches(peer: SipPeer): boolean {
     return peer.protocol === 'udp' || this.#connectionTo(peer) !== undefined;
   }
 
@@ -125,16 +125,16 @@ export class Sockets implements Transport {
     this.#udp.close();
   }
 
-  #connectionTo(peer: Peer): Socket | undefined {
+  #connectionTo(peer: SipPeer): Socket | undefined {
     const socket = this.#connections.get(keyOf(peer));
     return socket?.writable ? socket : undefined;
   }
 
-  #connect({ host, port }: Peer): Socket {
+  #connect({ host, port }: SipPeer): Socket {
     return connect({ host, port, localAddress: this.host, family: isIPv6(this.host) ? 6 : 4, noDelay: true });
   }
 
-  #serve(socket: Socket, peer: Peer): Socket {
+  #serve(socket: Socket, peer: SipPeer): Socket {
     const parser = new StreamParser();
     const giveUpIn = (ms: number) => setTimeout(() => socket.destroy(), ms);
     let deadline = giveUpIn(MESSAGE_TIMEOUT_MS);
@@ -166,13 +166,13 @@ export class Sockets implements Transport {
     return socket;
   }
 
-  #deliver(message: Received, from: Peer): void {
+  #deliver(message: Received, from: SipPeer): void {
     const deliver = () => void this.#guard(from, () => this.#receiver?.receive(message, from));
     if (!this.#held) deliver();
     else if (this.#held.length < MAX_HELD_MESSAGES) this.#held.push(deliver);
   }
 
-  #guard(from: Peer, read: () => void): boolean {
+  #guard(from: SipPeer, read: () => void): boolean {
     try {
       read();
       return true;

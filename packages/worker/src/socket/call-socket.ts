@@ -1,6 +1,6 @@
-import type { Wire } from '@trunkline/gateways';
+import type { WebSocketWriter } from '@trunkline/gateways';
 import { isFarewell, type SocketEvents } from './connection.ts';
-import { FrameReader, Opcode, type Recogniser } from './frame-reader.ts';
+import { type FrameMatcher, FrameReader, Opcode } from './frame-reader.ts';
 import { TcpConnection } from './tcp-connection.ts';
 
 /** A frame with room for its payload at the end, so that one write carries it whole. */
@@ -15,10 +15,10 @@ function allocateFrame(opcode: number, payloadLength: number): Buffer {
 }
 
 /** The server's end of a WebSocket whose handshake another process made. */
-export class CallSocket extends TcpConnection implements Wire {
+export class CallSocket extends TcpConnection implements WebSocketWriter {
   protected readonly reader: FrameReader;
 
-  constructor(handle: unknown, events: SocketEvents, realignBy?: Recogniser) {
+  constructor(handle: unknown, events: SocketEvents, realignBy?: FrameMatcher) {
     super(handle, events, false);
     this.reader = new FrameReader((opcode, payload) => this.#onMessage(opcode, payload), realignBy);
   }

@@ -16,7 +16,7 @@ export interface Wiring {
 }
 
 /** Opens a socket by its gateway's transport, and puts the gateway's codec on it. */
-export function connect(media: AnyMedia, wiring: Wiring): [Connection, MediaStream] {
+export function openConnection(media: AnyMedia, wiring: Wiring): [Connection, MediaStream] {
   const { handle, realign, socketEvents, lineEvents, state } = wiring;
   if (!('transport' in media)) {
     if (handle instanceof UwsConnection) {

@@ -1,4 +1,4 @@
-export const MAX_MESSAGE_BYTES = 64 * 1024;
+export const MAX_WEBSOCKET_MESSAGE_BYTES = 64 * 1024;
 const MAX_FRAGMENTS = 256;
 const MAX_CONTROL_BYTES = 125;
 const HEAD_BYTES = 16;
@@ -25,7 +25,7 @@ export class LostStream extends Error {
 
 /** `payload` is valid only until this returns. */
 export type MessageHandler = (opcode: number, payload: Buffer) => void;
-export type Recogniser = (binary: boolean, length: number, head: Buffer) => boolean;
+export type FrameMatcher = (binary: boolean, length: number, head: Buffer) => boolean;
 
 function headerLength(lengthCode: number): number {
   return (lengthCode === 126 ? 4 : lengthCode === 127 ? 10 : 2) + MASK_BYTES;
@@ -54,7 +54,7 @@ function viewOf(bytes: Buffer): DataView {
 export class FrameReader {
   readonly #onMessage: MessageHandler;
   /** Set until the start of a frame is found. */
-  #recognises: Recogniser | undefined;
+  #recognises: FrameMatcher | undefined;
   #skippedBytes = 0;
   #partialFrame: Buffer = EMPTY;
   #fragments: Buffer[] = [];
@@ -62,7 +62,7 @@ export class FrameReader {
   #lastBytes: Buffer = EMPTY;
   #lastView = viewOf(EMPTY);
 
-  constructor(onMessage: MessageHandler, realignBy?: Recogniser) {
+  constructor(onMessage: MessageHandler, realignBy?: FrameMatcher) {
     this.#onMessage = onMessage;
     this.#recognises = realignBy;
   }
@@ -102,7 +102,7 @@ export class FrameReader {
       const from = at + headerLength(second & 0x7f);
       if (from > end) break;
       const to = from + payloadLength(bytes, at, second & 0x7f);
-      if (to - from > MAX_MESSAGE_BYTES) throw tooLarge();
+      if (to - from > MAX_WEBSOCKET_MESSAGE_BYTES) throw tooLarge();
       if (to > end) break;
       unmask(view, from, to);
       this.#onFrame(first & 0x0f, (first & FINAL) !== 0, bytes.subarray(from, to));
@@ -130,12 +130,13 @@ export class FrameReader {
     if (this.#fragments.push(Buffer.from(payload)) > MAX_FRAGMENTS) {
       throw new FrameError(`a message has over ${MAX_FRAGMENTS} fragments`, 1009);
     }
-    if (this.#fragments.reduce((sum, fragment) => sum + fragment.length, 0) > MAX_MESSAGE_BYTES) throw tooLarge();
+    if (this.#fragments.reduce((sum, fragment) => sum + fragment.length, 0) > MAX_WEBSOCKET_MESSAGE_BYTES)
+      throw tooLarge();
     if (final) this.#onMessage(this.#fragmentedOpcode, Buffer.concat(this.#fragments.splice(0)));
   }
 
   /** Returns where the first recognised frame starts, or else the first place that may yet prove to. */
-  #realign(bytes: Buffer, end: number, recognises: Recogniser): number {
+  #realign(bytes: Buffer, end: number, recognises: FrameMatcher): number {
     let at = 0;
     for (; at + 2 <= end; at++) {
       const opcode = bytes.readUInt8(at) ^ FINAL;
@@ -148,17 +149,21 @@ export class FrameReader {
       if (headEnd > end) break;
       const copy = Buffer.from(bytes.subarray(from - MASK_BYTES, headEnd));
       unmask(viewOf(copy), MASK_BYTES, copy.length);
-      if (length <= MAX_MESSAGE_BYTES && recognises(opcode === Opcode.binary, length, copy.subarray(MASK_BYTES))) {
+      if (
+        length <= MAX_WEBSOCKET_MESSAGE_BYTES &&
+        recognises(opcode === Opcode.binary, length, copy.subarray(MASK_BYTES))
+      ) {
         this.#recognises = undefined;
         return at;
       }
     }
     this.#skippedBytes += at;
-    if (this.#skippedBytes > 2 * MAX_MESSAGE_BYTES) throw new LostStream('no frame could be found after a crash');
+    if (this.#skippedBytes > 2 * MAX_WEBSOCKET_MESSAGE_BYTES)
+      throw new LostStream('no frame could be found after a crash');
     return at;
   }
 }
 
 function tooLarge(): FrameError {
-  return new FrameError(`a message is over ${MAX_MESSAGE_BYTES} bytes`, 1009);
+  return new FrameError(`a message is over ${MAX_WEBSOCKET_MESSAGE_BYTES} bytes`, 1009);
 }

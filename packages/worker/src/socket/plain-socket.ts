@@ -1,9 +1,9 @@
-import type { MessageReader, PlainWire, TcpMedia } from '@trunkline/gateways';
+import type { MessageReader, TcpMedia, TcpWriter } from '@trunkline/gateways';
 import type { SocketEvents } from './connection.ts';
 import { TcpConnection } from './tcp-connection.ts';
 
 /** TCP in a gateway's own framing. */
-export class PlainSocket extends TcpConnection implements PlainWire {
+export class PlainSocket extends TcpConnection implements TcpWriter {
   protected readonly reader: MessageReader;
   readonly #farewell: Uint8Array;
 

@@ -1,4 +1,4 @@
-import type { RtpWire } from '@trunkline/gateways';
+import type { RtpWriter } from '@trunkline/gateways';
 import { type UdpReader, udpReaderOf, udpSocketFromHandle } from '@trunkline/protocol';
 import { RtpSocket } from '@trunkline/sip';
 import type { Connection, SocketEvents } from './connection.ts';
@@ -7,7 +7,7 @@ import type { Connection, SocketEvents } from './connection.ts';
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** A call's RTP port. The dispatcher keeps it open, so packets wait in the kernel while the call moves. */
-export class RtpConnection extends RtpSocket implements Connection, RtpWire {
+export class RtpConnection extends RtpSocket implements Connection, RtpWriter {
   readonly #events: SocketEvents;
   readonly #reader: UdpReader;
   #polled = false;

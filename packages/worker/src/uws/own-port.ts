@@ -1,8 +1,8 @@
 import { accessSync, constants } from 'node:fs';
 import { STATUS_CODES } from 'node:http';
-import type { Knock } from '@trunkline/protocol';
+import type { UpgradeRequest } from '@trunkline/protocol';
 import { MAX_UNSENT_BYTES } from '../socket/connection.ts';
-import { MAX_MESSAGE_BYTES } from '../socket/frame-reader.ts';
+import { MAX_WEBSOCKET_MESSAGE_BYTES } from '../socket/frame-reader.ts';
 import { loadUws, type Uws, type UwsApp, type UwsRequest, type UwsResponse } from './library.ts';
 import { type UserData, UwsConnection } from './uws-connection.ts';
 
@@ -36,14 +36,14 @@ function createApp(uws: Uws, tls: OwnPortSettings['tls']): UwsApp {
 /** The `uws` engine: this worker's own listening port. The dispatcher still decides who is let in. */
 export class OwnPort {
   readonly port: number;
-  #onKnock: (knock: Knock) => void = ({ knockId }) => this.refuse(knockId, 503);
+  #onKnock: (knock: UpgradeRequest) => void = ({ knockId }) => this.refuse(knockId, 503);
   readonly #waiting = new Map<number, Waiting>();
   #knocks = 0;
 
   constructor(settings: OwnPortSettings, configFile: string) {
     const uws = loadUws(configFile);
     const app = createApp(uws, settings.tls).ws<UserData>('/*', {
-      maxPayloadLength: MAX_MESSAGE_BYTES,
+      maxPayloadLength: MAX_WEBSOCKET_MESSAGE_BYTES,
       maxBackpressure: MAX_UNSENT_BYTES,
       // Silence is timed by the call.
       idleTimeout: 0,
@@ -59,7 +59,7 @@ export class OwnPort {
     this.port = listenOnFirstFree(app, uws, settings);
   }
 
-  askWith(onKnock: (knock: Knock) => void): void {
+  askWith(onKnock: (knock: UpgradeRequest) => void): void {
     this.#onKnock = onKnock;
   }
 

@@ -1,4 +1,4 @@
-import type { Wire } from '@trunkline/gateways';
+import type { WebSocketWriter } from '@trunkline/gateways';
 import { type Connection, isFarewell, Reporting } from '../socket/connection.ts';
 import { FrameError } from '../socket/frame-reader.ts';
 import type { UwsSocket } from './library.ts';
@@ -11,7 +11,7 @@ export interface UserData {
 }
 
 /** A WebSocket that this worker accepted itself. No other process can take it, so a move means a reconnect. */
-export class UwsConnection extends Reporting implements Connection, Wire {
+export class UwsConnection extends Reporting implements Connection, WebSocketWriter {
   /** Unset once closed, when any use of it would throw. */
   socket: UwsSocket<UserData> | undefined;
 

@@ -1,5 +1,5 @@
 import { type AudioFormat, byteLengthOf, durationMs, sameFormat } from '@trunkline/audio';
-import type { AudioSink, SessionHost, SttListener, SttStream, Tape } from '@trunkline/core';
+import type { AudioSink, PagedBuffer, SessionHost, SttListener, SttStream } from '@trunkline/core';
 import { asProviderError, providerFormat } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { Meter } from '../meter.ts';
@@ -14,7 +14,7 @@ export class Transcriber {
   sent: number;
   readonly #provider: string;
   readonly #line: AudioFormat;
-  readonly #tape: Tape;
+  readonly #tape: PagedBuffer;
   readonly #stream: SttStream;
   readonly #conversion: AudioSink | undefined;
   #convertedMs: number;
@@ -22,7 +22,7 @@ export class Transcriber {
   #finalizeAfterMs = Number.POSITIVE_INFINITY;
 
   /** The listener gets `audioEndMs` as a position on the tape, and text without annotations. */
-  constructor(host: SessionHost, agent: Agent, tape: Tape, listener: SttListener) {
+  constructor(host: SessionHost, agent: Agent, tape: PagedBuffer, listener: SttListener) {
     this.#provider = agent.stt.name;
     this.#line = host.line.input;
     this.#tape = tape;

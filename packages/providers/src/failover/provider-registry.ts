@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { ProviderOf } from '../definition.ts';
 import { isolateListeners } from '../wire/isolation.ts';
 import { Breaker, type Health } from './breaker.ts';
-import { type Choice, type Lineup, uniqueName } from './lineup.ts';
+import { type Lineup, type ListedProvider, uniqueName } from './lineup.ts';
 import { llmWithFailover } from './llm.ts';
 import { sttWithFailover } from './stt.ts';
 import { ttsWithFailover } from './tts.ts';
@@ -25,7 +25,7 @@ export const failoverConfig = z.strictObject({
 
 type FailoverConfig = z.output<typeof failoverConfig>;
 
-export interface SwitchboardListener {
+export interface ProviderRegistryListener {
   failedOver?(failover: Failover): void;
   /** Also called once when a provider is first listed. */
   healthChanged?(stage: Stage, provider: string, health: Health, reason?: string): void;
@@ -38,16 +38,16 @@ const WRAP: { [S in Stage]: (lineup: Lineup<ProviderOf[S]>) => ProviderOf[S] } =
 };
 
 /** What the calls of a worker know together about providers: their health, and which the operator has switched off. */
-export class Switchboard {
+export class ProviderRegistry {
   readonly #config: FailoverConfig;
-  readonly #listener: SwitchboardListener;
+  readonly #listener: ProviderRegistryListener;
   readonly #breakers = new WeakMap<Provider, Breaker>();
   readonly #ids = new WeakMap<Provider, number>();
   readonly #wrappers = new LRUCache<string, ProviderOf[Stage]>({ max: 1000 });
   #lastId = 0;
   #off: ReadonlySet<string> = new Set();
 
-  constructor(config: FailoverConfig = failoverConfig.parse({}), listener: SwitchboardListener = {}) {
+  constructor(config: FailoverConfig = failoverConfig.parse({}), listener: ProviderRegistryListener = {}) {
     this.#config = config;
     this.#listener = listener;
   }
@@ -78,7 +78,7 @@ export class Switchboard {
 
   #wrap<S extends Stage>(stage: S, providers: readonly ProviderOf[S][]): ProviderOf[S] {
     const names = providers.map(({ name }) => name);
-    const [first, ...others] = providers.map((provider, index): Choice<ProviderOf[S]> => {
+    const [first, ...others] = providers.map((provider, index): ListedProvider<ProviderOf[S]> => {
       const name = uniqueName(provider.name, index, names);
       return { provider, name, breaker: this.#breakerOf(stage, name, provider) };
     });

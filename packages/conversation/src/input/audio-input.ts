@@ -1,6 +1,6 @@
 import { type AudioFormat, byteLengthOf, durationMs } from '@trunkline/audio';
 import type { Transcript } from '@trunkline/core';
-import { type AudioSink, messageOf, type SessionHost, Tape, VAD_WINDOW_MS } from '@trunkline/core';
+import { type AudioSink, messageOf, PagedBuffer, type SessionHost, VAD_WINDOW_MS } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { Meter } from '../meter.ts';
 import { EchoDetector } from './echo.ts';
@@ -31,7 +31,7 @@ const INTERIM_SLACK_MS = 130;
 /** The turn model hears this much of a turn. */
 const TURN_AUDIO_MS = 8000;
 
-export interface EarListener {
+export interface AudioInputListener {
   transcript(transcript: Transcript): void;
   /** The caller's voice started or stopped; with `began`, after more than a gap between words. */
   voiceChanged(began: boolean): void;
@@ -42,15 +42,15 @@ export interface EarListener {
 }
 
 /** Takes the caller's audio to the VAD and to STT, and keeps what no transcript covers yet. */
-export class Ear {
+export class AudioInput {
   readonly voice = new VoiceActivity();
   readonly echo = new EchoDetector();
   /** The service sends words while the caller speaks, so their absence means something. */
   streamsWords = false;
-  listener: EarListener | undefined;
+  listener: AudioInputListener | undefined;
   readonly #host: SessionHost;
   readonly #format: AudioFormat;
-  readonly #tape = new Tape();
+  readonly #tape = new PagedBuffer();
   readonly #meter: Meter;
   readonly #pieceBytes: number;
   readonly #idlePieceBytes: number;
@@ -69,7 +69,7 @@ export class Ear {
   /** STT has been asked to finish the latest speech. */
   #finalized = true;
   /** The turn so far, kept only for a turn model. */
-  #turnAudio: Tape | undefined;
+  #turnAudio: PagedBuffer | undefined;
 
   constructor(host: SessionHost, meter: Meter) {
     this.#host = host;
@@ -98,7 +98,7 @@ export class Ear {
   use(agent: Agent): void {
     const earlier = this.#agent;
     this.#agent = agent;
-    this.#turnAudio = agent.turnModel && (this.#turnAudio ?? new Tape());
+    this.#turnAudio = agent.turnModel && (this.#turnAudio ?? new PagedBuffer());
     if (!this.#vad) {
       this.#windowAt = this.#host.clock.now();
       this.voice.positionMs = durationMs(this.#format, this.#tape.start);

@@ -10,7 +10,7 @@ import {
   localTurnModel,
   type ProviderContext,
   type ProviderOf,
-  Switchboard,
+  ProviderRegistry,
 } from '@trunkline/providers';
 import { LRUCache } from 'lru-cache';
 import { type ParsedAgent, parseAgent, usesTurnModel } from './agent-config.ts';
@@ -30,11 +30,11 @@ const CREATE: { [S in Stage]: (config: ConfigOf[S], context: ProviderContext) =>
 };
 
 /** Turns the config's agents into ones that can take calls. Equal provider settings share one instance. */
-export class Roster {
+export class AgentRegistry {
   readonly fallbacks = new AgentFallbacks((name, config) => this.#build(name, config));
   readonly #configs: ParsedConfig['agents'];
   readonly #context: ProviderContext;
-  readonly #switchboard: Switchboard;
+  readonly #providerRegistry: ProviderRegistry;
   readonly #parts: AgentParts;
   readonly #fixed = new Map<string, Agent>();
   readonly #providers = new LRUCache<string, ProviderOf[Stage]>({ max: MAX_SHARED_PROVIDERS });
@@ -42,9 +42,9 @@ export class Roster {
   constructor(
     configs: ParsedConfig['agents'],
     context: ProviderContext & Partial<McpHost>,
-    switchboard = new Switchboard(),
+    providerRegistry = new ProviderRegistry(),
   ) {
-    this.#switchboard = switchboard;
+    this.#providerRegistry = providerRegistry;
     this.#configs = configs;
     this.#context = context;
     const host = { folder: context.folder, warn: context.warn ?? console.warn };
@@ -123,14 +123,14 @@ export class Roster {
   #sts(config: ConfigOf['sts']): StsProvider {
     const provider = createSts(config, this.#context);
     const open: StsProvider['open'] = (options, listener) => {
-      if (!this.#switchboard.isSwitchedOff('sts', provider.name)) return provider.open(options, listener);
+      if (!this.#providerRegistry.isSwitchedOff('sts', provider.name)) return provider.open(options, listener);
       throw new ProviderError(`${provider.name} is switched off`, { fatal: true });
     };
     return { ...provider, open };
   }
 
   #provider<S extends Stage>(stage: S, choices: readonly ProviderChoice<S>[]): ProviderOf[S] {
-    return this.#switchboard.withFailover(
+    return this.#providerRegistry.withFailover(
       stage,
       choices.map((choice) => this.#instance(stage, choice)),
     );
