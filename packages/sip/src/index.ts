@@ -1,4 +1,4 @@
-export { type SipClock, systemSipClock as systemClock } from './clock.ts';
+export { type SipClock, systemSipClock } from './clock.ts';
 export {
   CODEC_NAMES,
   CODECS,

@@ -9,7 +9,7 @@ import {
   RtpPorts,
   RtpSender,
   Sockets,
-  systemClock,
+  systemSipClock,
   UserAgent,
 } from '@trunkline/sip';
 import { ServerTransaction } from '../../../packages/sip/src/signalling/server-transactions.ts';
@@ -20,7 +20,7 @@ const HOST = '127.0.0.1';
 export async function startPbx(credentials, { sdpAddress = HOST } = {}) {
   const sockets = await Sockets.listen(HOST, 0, () => true);
   const ports = new RtpPorts(HOST, 20_002, 30_000);
-  const guard = new DigestGuard(systemClock);
+  const guard = new DigestGuard(systemSipClock);
   const cleanUps = [];
   const pbx = {
     url: `sip:${formatHost(sockets)}`,
@@ -50,7 +50,7 @@ export async function startPbx(credentials, { sdpAddress = HOST } = {}) {
   }
 
   const agent = new UserAgent(
-    { clock: systemClock, transport: sockets, address: formatHost(sockets) },
+    { clock: systemSipClock, transport: sockets, address: formatHost(sockets) },
     {
       codecs: () => CODEC_NAMES,
       available: () => true,

@@ -11,7 +11,7 @@ import {
   type SipCall,
   type SipResponseInit,
   Sockets,
-  systemClock,
+  systemSipClock,
   UserAgent,
   userOf,
 } from '@trunkline/sip';
@@ -98,7 +98,7 @@ class SipDoor implements GatewayListener<SipSettings> {
     this.address = `sip:${address}`;
     this.#ports = new RtpPorts(sockets.host, settings.rtpPorts.min, settings.rtpPorts.max);
     const agent = new UserAgent(
-      { clock: systemClock, transport: sockets, address },
+      { clock: systemSipClock, transport: sockets, address },
       {
         codecs: () => this.#settings.codecs,
         available: () => desk.accepting,

@@ -1,10 +1,10 @@
-import { DigestGuard, type ReceivedRequest, type SipPeer, type SipResponseInit, systemClock } from '@trunkline/sip';
+import { DigestGuard, type ReceivedRequest, type SipPeer, type SipResponseInit, systemSipClock } from '@trunkline/sip';
 import { allowList } from '../allow-list.ts';
 import type { SipSettings } from './config.ts';
 
 /** Lets in the allowed addresses, and anyone else who knows a user's password. */
 export class SipAuthenticator {
-  readonly #digest = new DigestGuard(systemClock);
+  readonly #digest = new DigestGuard(systemSipClock);
   #allows: (address: string) => boolean = () => false;
   #users = new Map<string, string>();
 

@@ -1,7 +1,7 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
-import { formatHost, RtpPorts, type SipPeer, Sockets, systemClock, UserAgent } from '@trunkline/sip';
+import { formatHost, RtpPorts, type SipPeer, Sockets, systemSipClock, UserAgent } from '@trunkline/sip';
 
 /** Clear of a server's usual range, in case it is on this machine. */
 const RTP_PORTS = [20_002, 60_000] as const;
@@ -28,7 +28,7 @@ async function addressToward({ host, port }: SipPeer): Promise<string> {
 async function openPhone(server: SipPeer): Promise<SipPhone> {
   const sockets = await Sockets.listen(await addressToward(server), 0, () => true);
   const agent = new UserAgent(
-    { clock: systemClock, transport: sockets, address: formatHost(sockets) },
+    { clock: systemSipClock, transport: sockets, address: formatHost(sockets) },
     {
       codecs: () => [],
       available: () => true,
