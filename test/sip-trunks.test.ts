@@ -42,7 +42,7 @@ async function startDoor(own, sip, { seat = { kind: 'seat', call: { id: 'a' } },
 async function transfer(pbx, { uri, links, told }, options, referred) {
   const caller = await pbx.call(uri, options);
   caller.call.listener = { changed() {}, ended() {}, referred };
-  await until(() => links[0]?.terms.media);
+  await until(() => links[0]?.mediaParams.media);
   links[0].transfer(DESK);
   await until(() => told.length > 0);
   return caller;
@@ -131,7 +131,7 @@ describe('a challenge within a call that came in', () => {
   scenario('is not answered if it is anybody else’s', async (own) => {
     const { pbx, node, proven } = await challenged(own, '127.0.0.2');
     await pbx.call(node.uri);
-    await until(() => node.links[0]?.terms.media);
+    await until(() => node.links[0]?.mediaParams.media);
     node.links[0].close();
     await until(() => pbx.challenges > 0);
     // The node reads this request after the challenge, so any answer to that has been sent by now.
@@ -182,6 +182,6 @@ scenario('a callee behind NAT is heard from the address that it answered from', 
   const socket = new RtpSocket(links[0].socket, (datagram) => stream.receive(datagram));
   const media = gatewayMedia(gatewaysConfig.parse({ sip: {} })).get('sip');
   const stream = media.connect({ aim: (peer) => socket.aim(peer) }, { started() {}, audio: () => frames++ }, null);
-  stream.setMediaParams(links[0].terms);
+  stream.setMediaParams(links[0].mediaParams);
   await until(() => frames > 0);
 });

@@ -41,7 +41,7 @@ function startCall(name, state = null) {
   };
   const open = (saved) => {
     call.stream = MEDIA.get(name).connect({ aim() {}, sendBinary() {}, sendText() {} }, events, saved);
-    call.stream.agree(wire.terms ?? null);
+    call.stream.setMediaParams(wire.terms ?? null);
   };
   open(state);
   const format = call.stream.input;
