@@ -108,11 +108,11 @@ describe('settings', () => {
   /** The reference points to these pages, and does not repeat them. */
   const DESCRIBED_IN = {
     redisUrl: 'deploying.md#redis',
-    inference: 'models.md#settings',
+    inference: 'local-models.md#settings',
     records: 'records.md',
-    gateways: 'gateways.md',
+    gateways: 'gateways/README.md',
     outbound: 'outbound.md',
-    failover: 'providers.md#failover',
+    failover: 'providers/README.md#failover',
     agents: '#an-agent',
   };
   const OF_AGENT_IN = {
@@ -120,9 +120,9 @@ describe('settings', () => {
     bargeIn: 'conversation.md#barge-in',
     limits: 'conversation.md#limits-and-faults',
     intents: 'agents.md#intents',
-    stt: 'providers.md#speech-to-text',
-    llm: 'providers.md#language-models',
-    tts: 'providers.md#text-to-speech',
+    stt: 'providers/README.md#speech-to-text',
+    llm: 'providers/README.md#language-models',
+    tts: 'providers/README.md#text-to-speech',
     sts: 'speech-to-speech.md',
     routes: 'agents.md#routes',
     tools: 'agents.md#tools',
@@ -147,9 +147,9 @@ describe('settings', () => {
 
   test('the reference is current', () => {
     const table = (...of) => ['| Setting | Default | Meaning |', '|---|---|---|', ...rows(...of)];
-    expectCurrent('docs/configuration.md', 'node', table(schema, DESCRIBED_IN));
+    expectCurrent('docs/reference/settings.md', 'node', table(schema, DESCRIBED_IN));
     const agent = schema.properties.agents.additionalProperties.anyOf.find(({ properties }) => properties);
-    expectCurrent('docs/configuration.md', 'agent', table(agent, OF_AGENT_IN));
+    expectCurrent('docs/reference/settings.md', 'agent', table(agent, OF_AGENT_IN));
   });
 
   test('the manual names every one', () => {

@@ -34,7 +34,7 @@ async function startRelay({ publicUrl }) {
 
 /** The manual's own files, and a caller who speaks every few seconds until the test sets KEY, and then presses it. */
 function filesFor({ host }) {
-  const manual = readFileSync(join(ROOT, 'docs/gateways/asterisk.md'), 'utf8')
+  const manual = readFileSync(join(ROOT, 'docs/reference/gateways/asterisk.md'), 'utf8')
     .replaceAll('10.0.0.11:8080', host)
     .replaceAll('PASSWORD', SECRET);
   const blocks = (language) =>

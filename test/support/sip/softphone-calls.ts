@@ -11,7 +11,7 @@ import { KEYPAD_AGENT, untilCollected } from './keypad-agent.ts';
 import { startBaresip, startCapture, startKamailio } from './programs.ts';
 
 const PROXY = /```kamailio\n(.*?)```/s
-  .exec(readFileSync(join(ROOT, 'docs/gateways/sip.md'), 'utf8'))[1]
+  .exec(readFileSync(join(ROOT, 'docs/reference/gateways/sip.md'), 'utf8'))[1]
   .replace('10.0.0.1:5060', '127.0.0.1:5070')
   .replace('203.0.113.0/24', '127.0.0.0/24')
   .replace('/etc/kamailio/', '');
