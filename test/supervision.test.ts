@@ -25,11 +25,11 @@ async function folderServedBy(own, handler) {
 }
 
 test(
-  'a dispatcher outlives malformed reunions, and a HEAD of its event stream',
+  'a dispatcher outlives malformed reattachments, and a HEAD of its event stream',
   withCleanUp(async (own) => {
     const { cluster } = await startRig(own);
     const headers = { authorization: `Bearer ${cluster.adminToken}` };
-    for (const text of ['not JSON', 'null', '[]', '[{"type":"reunion","id":"worker"}]']) {
+    for (const text of ['not JSON', 'null', '[]', '[{"type":"reattach","id":"worker"}]']) {
       const link = new WebSocket(cluster.adminUrl + REATTACH_PATH, { headers });
       await once(link, 'open');
       link.send(text);

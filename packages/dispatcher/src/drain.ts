@@ -34,7 +34,7 @@ export class Drain {
   }
 
   get #idle(): boolean {
-    const { admission, doors } = this.#node;
-    return admission.idle && !doors.busy && performance.now() > Math.max(this.#reunionUntil, this.#webhookUntil);
+    const { admission, listeners } = this.#node;
+    return admission.idle && !listeners.busy && performance.now() > Math.max(this.#reunionUntil, this.#webhookUntil);
   }
 }

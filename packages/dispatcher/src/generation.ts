@@ -7,15 +7,15 @@ export interface AgentEntry {
   readonly numbers: readonly string[];
   readonly seats: readonly SeatLimit[];
   /** Its lists of providers. Unknown for an agent function. */
-  readonly lineups: readonly { readonly stage: string; readonly names: readonly string[] }[] | undefined;
+  readonly providerLists: readonly { readonly stage: string; readonly names: readonly string[] }[] | undefined;
   /** Two generations in which this is the same give the agent the same providers, with the same keys. */
   readonly providersFingerprint: string;
 }
 
 /** The stages for which `off`, the list of providers that are switched off, leaves an agent no provider. */
 export function strandedStages(agents: ReadonlyMap<string, AgentEntry>, off: readonly string[]) {
-  return [...agents].flatMap(([agent, { lineups = [] }]) =>
-    lineups
+  return [...agents].flatMap(([agent, { providerLists = [] }]) =>
+    providerLists
       .filter(({ stage, names }) => names.every((name) => off.includes(name) || off.includes(`${stage}:${name}`)))
       .map(({ stage, names }) => ({ agent, stage, names })),
   );
@@ -36,7 +36,7 @@ export interface Generation {
   readonly agents: ReadonlyMap<string, AgentEntry>;
   readonly gateways: ReadonlyMap<string, GatewayControl>;
   /** The gateways that have ports of their own, and no webhook. */
-  readonly doors: ReadonlyMap<string, ListenerPlan>;
+  readonly listeners: ReadonlyMap<string, ListenerPlan>;
   /** With the `uws` engine: where gateways reach a worker's own port. */
   workerUrl?(port: number): string;
   forkWorker(id: string): ChildProcess;

@@ -145,18 +145,14 @@ export class NodeMetrics {
         'worker',
       );
     ofWorker('calls', 'Calls on each worker.', ({ callIds }) => callIds.size);
-    ofWorker('loop_lag_seconds', 'Recent mean lateness of the tick.', ({ vitals }) => vitals.loopLagMs / 1000);
-    ofWorker(
-      'pool_backlog_seconds',
-      'Recent mean wait for the audio pool.',
-      ({ vitals }) => vitals.poolBacklogMs / 1000,
-    );
+    ofWorker('loop_lag_seconds', 'Recent mean lateness of the tick.', ({ load }) => load.loopLagMs / 1000);
+    ofWorker('pool_backlog_seconds', 'Recent mean wait for the audio pool.', ({ load }) => load.poolBacklogMs / 1000);
     ofWorker(
       'loop_utilization',
       'The share of its time that the loop works or waits for a core, from 0 to 1.',
-      ({ vitals }) => vitals.loopUtilization,
+      ({ load }) => load.loopUtilization,
     );
-    ofWorker('memory_bytes', 'Resident memory of each worker.', ({ vitals }) => vitals.memoryBytes);
+    ofWorker('memory_bytes', 'Resident memory of each worker.', ({ load }) => load.memoryBytes);
   }
 
   #counter(name: string, help: string, ...labelNames: string[]): Counter {

@@ -7,7 +7,7 @@ import { Mover } from './calls/mover.ts';
 import { Placement } from './calls/placement.ts';
 import { Drain } from './drain.ts';
 import { deskFor } from './entrance/desk.ts';
-import { Doors } from './entrance/doors.ts';
+import { GatewayListeners } from './entrance/doors.ts';
 import { Reception } from './entrance/reception.ts';
 import type { Deployer, Generation } from './generation.ts';
 import { NodeMetrics } from './metrics.ts';
@@ -49,7 +49,7 @@ export class Node {
   readonly mover: Mover;
   readonly endHooks: EndHooks;
   readonly reception = new Reception(this);
-  readonly doors: Doors;
+  readonly listeners: GatewayListeners;
   readonly outbound: Outbound;
   readonly metrics: NodeMetrics;
   readonly restarts: Restarts;
@@ -75,7 +75,7 @@ export class Node {
     this.placement = new Placement(this.fleet, this.calls, directory, log);
     this.mover = new Mover(this.fleet, this.calls, this.placement, directory, log);
     this.endHooks = new EndHooks(this.fleet, this.calls);
-    this.doors = new Doors(options.generation.doors);
+    this.listeners = new GatewayListeners(options.generation.listeners);
     this.outbound = new Outbound(this);
     this.metrics = new NodeMetrics(this);
     this.restarts = new Restarts(this, options.deployer);
@@ -104,8 +104,8 @@ export class Node {
     return this.fleet.inState('ready', 'standby', 'quarantine', 'retiring', 'inherited');
   }
 
-  openDoors(): Promise<void> {
-    return this.doors.open((gateway) => deskFor(this, gateway));
+  openListeners(): Promise<void> {
+    return this.listeners.open((gateway) => deskFor(this, gateway));
   }
 
   async start(): Promise<void> {
@@ -118,7 +118,7 @@ export class Node {
     await this.#options.deployer.settle(this.fleet.generation);
     this.#started = true;
     this.admission.open = !this.draining;
-    this.doors.configure(this.fleet.generation.doors);
+    this.listeners.configure(this.fleet.generation.listeners);
     this.#announce();
     await this.outbound.configure();
   }
@@ -132,7 +132,7 @@ export class Node {
     if (this.draining) return;
     this.draining = this.mover.leavingNode = true;
     this.admission.open = false;
-    this.doors.drain();
+    this.listeners.drain();
     this.outbound.drain();
     this.#announce();
     this.log.info({ calls: this.calls.size }, 'Draining: no new calls are taken');
@@ -157,13 +157,13 @@ export class Node {
   async close(): Promise<void> {
     for (const timer of this.#timers) clearInterval(timer);
     this.mover.close();
-    await Promise.all([this.doors.close(), this.outbound.close(), this.fleet.close()]);
+    await Promise.all([this.listeners.close(), this.outbound.close(), this.fleet.close()]);
   }
 
   /** Ends every call now. Those that no other node can resume still get their records. */
   async abort(): Promise<void> {
     this.fleet.kill();
-    void this.doors.close();
+    void this.listeners.close();
     const resumable = this.directory.peers().length > 0;
     if (!resumable)
       await Promise.all(this.calls.all().map((call) => this.calls.end(call, { reason: 'operator_hung_up' })));

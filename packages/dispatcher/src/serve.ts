@@ -21,7 +21,7 @@ const FOR_HEALTH_CHECKS = { hostname: 'localhost' };
 
 export function servePublic(server: Server, node: Node, callPageDir: string): void {
   node.fleet.on('message', (worker, message) => {
-    if (message.type !== 'knock') return;
+    if (message.type !== 'upgrade_request') return;
     answerKnock(node, worker, message).catch((error: unknown) => node.log.error({ err: error }, NOT_ADMITTED));
   });
   server.timeout = STALL_MS;
@@ -52,7 +52,7 @@ export function serveAdmin(server: Server, node: Node, options: AdminOptions): v
   });
 }
 
-function takeOver({ calls, directory, doors, fleet, log }: Node, link: WebSocket, introduction: string): void {
+function takeOver({ calls, directory, listeners, fleet, log }: Node, link: WebSocket, introduction: string): void {
   const reunion = readReattachment(introduction);
   if (!reunion) {
     log.error('A worker of the last dispatcher sent a malformed report, and was not taken over');
@@ -60,5 +60,11 @@ function takeOver({ calls, directory, doors, fleet, log }: Node, link: WebSocket
     return;
   }
   log.info({ worker: reunion.id, calls: reunion.calls.length }, 'Took over a worker from the last dispatcher');
-  inheritCalls(fleet.inherit(reunion, link), reunion, { calls, directory, doors, generation: fleet.generation, log });
+  inheritCalls(fleet.inherit(reunion, link), reunion, {
+    calls,
+    directory,
+    listeners,
+    generation: fleet.generation,
+    log,
+  });
 }

@@ -31,7 +31,7 @@ async function restartAt(loopUtilization) {
   const fleet = new Fleet(generation(), { error() {} });
   await fleet.launch(fleet.generation);
   const [old] = fleet.inState('ready');
-  old.vitals = { ...old.vitals, loopUtilization };
+  old.load = { ...old.load, loopUtilization };
   old.callIds.add('many');
   let moved = 0;
   const calls = Array.from({ length: 1000 }, (_, id) => ({

@@ -20,7 +20,7 @@ async function setUp() {
   async function connect() {
     const call = new HeldCall((await directory.claim(info)).call);
     call.link = { socket: new EventEmitter(), close() {} };
-    call.knock = { worker, knockId: 1 };
+    call.knock = { worker, upgradeId: 1 };
     calls.add(call);
     calls.give(call, worker);
     return call;

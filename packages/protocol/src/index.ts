@@ -1,5 +1,5 @@
 export * from './checkpoint.ts';
 export * from './messages.ts';
-export * from './reunion.ts';
+export * from './reattachment.ts';
 export * from './socket-handle.ts';
 export * from './urgency.ts';

@@ -9,21 +9,21 @@ export interface CallData {
   readonly checkpoint?: string | undefined;
   readonly events: readonly CallEvent[];
   /** What the gateway's two halves agree on, where its socket does not say all. */
-  readonly terms?: Json | undefined;
+  readonly mediaParams?: Json | undefined;
 }
 
 /** What a socket's last reader had taken from it but not used, in base64. */
 export interface BufferedInput {
   /** The start of a message. */
-  readonly unread: string;
+  readonly socketBytes: string;
   /** Audio that no transcript covers yet. */
-  readonly unheard: string;
+  readonly untranscribedAudio: string;
 }
 
 /** An upgrade request, as it reached a worker's own port. */
 export interface UpgradeRequest {
-  readonly type: 'knock';
-  readonly knockId: number;
+  readonly type: 'upgrade_request';
+  readonly upgradeId: number;
   readonly url: string;
   readonly headers: Record<string, string>;
   readonly address: string;
@@ -32,14 +32,14 @@ export interface UpgradeRequest {
 /** Sent with the socket's handle, or in answer to a knock. */
 export interface Adoption {
   readonly type: 'adopt';
-  readonly knockId?: number | undefined;
+  readonly upgradeId?: number | undefined;
   readonly call: CallData;
   /** Absent for a new call. */
   readonly cause?: MoveCause | undefined;
   /** Absent after a crash, when the socket may stand in the middle of a frame. */
-  readonly leftovers?: BufferedInput | undefined;
+  readonly bufferedInput?: BufferedInput | undefined;
   /** The call had begun somewhere, but nothing of it can be found. */
-  readonly lost?: boolean | undefined;
+  readonly checkpointLost?: boolean | undefined;
   /** One of a dead worker's calls, which may wait for `all_sent` before it starts. */
   readonly mayWait?: boolean | undefined;
   /** The call has failed on newer code, and is not to be handed back a second time. */
@@ -72,12 +72,12 @@ export type CallCommand = { readonly callId: string } & (
   | { readonly type: 'close' | 'stop'; readonly ending: Ending }
   | { readonly type: 'consulted'; readonly result: ConsultationResult }
   | { readonly type: 'transfer_failed'; readonly why: string }
-  | { readonly type: 'terms'; readonly terms: Json }
+  | { readonly type: 'media_params'; readonly mediaParams: Json }
   | { readonly type: 'signal'; readonly signal: Json }
   /** Suspend at the next quiet moment, or after `withinMs` at the latest, and report `released`. */
   | { readonly type: 'release'; readonly withinMs: number }
   /** The release is called off, unless it has happened. */
-  | { readonly type: 'stay' }
+  | { readonly type: 'cancel_release' }
   /** Let go of the call. With `disconnect`, close its socket so that the gateway reconnects. */
   | { readonly type: 'drop'; readonly disconnect: boolean }
   /** The call's end is on record. */
@@ -85,15 +85,15 @@ export type CallCommand = { readonly callId: string } & (
 );
 
 /** A call that ended on no worker. Its end hook is still to run. */
-export interface LostCall {
-  readonly type: 'lost';
+export interface EndHookRequest {
+  readonly type: 'run_end_hook';
   readonly info: CallInfo;
   readonly checkpoint: string;
   readonly ending: Ending;
 }
 
 export type ToWorker =
-  | LostCall
+  | EndHookRequest
   | Adoption
   | CallCommand
   /** Answered with `prepared`. */
@@ -101,14 +101,14 @@ export type ToWorker =
   | { readonly type: 'cancel_preparation'; readonly callId: string }
   /** While this is enabled, a call that fails is released to the dispatcher instead of being apologised to. */
   | { readonly type: 'hand_back_failures'; readonly enabled: boolean }
-  | { readonly type: 'refuse'; readonly knockId: number; readonly status: number }
+  | { readonly type: 'refuse_upgrade'; readonly upgradeId: number; readonly status: number }
   /** The last of a dead worker's calls has been sent. */
   | { readonly type: 'all_sent' }
   | { readonly type: 'disable_providers'; readonly names: readonly string[] }
   | { readonly type: 'send_metrics' }
   | { readonly type: 'exit' };
 
-export interface Vitals {
+export interface WorkerLoad {
   /** How late the tick has run of late. */
   readonly loopLagMs: number;
   /** How long audio has waited for the pool of late. */
@@ -134,7 +134,7 @@ export type CallReport = { readonly callId: string } & (
   /** Answered with `stop` or `transfer_failed`. */
   | { readonly type: 'transfer'; readonly to: string }
   /** With a `failure`, the worker was not asked for the call, and hands it back. */
-  | { readonly type: 'released'; readonly leftovers: BufferedInput; readonly failure?: string | undefined }
+  | { readonly type: 'released'; readonly bufferedInput: BufferedInput; readonly failure?: string | undefined }
   /** The connection broke with no goodbye, so the gateway may come back. */
   | { readonly type: 'disconnected'; readonly epoch: number }
   | { readonly type: 'ended'; readonly ending: Ending }
@@ -142,7 +142,7 @@ export type CallReport = { readonly callId: string } & (
 
 /** How a worker that outlived its dispatcher introduces itself to the next one. */
 export interface Reattachment {
-  readonly type: 'reunion';
+  readonly type: 'reattach';
   readonly id: string;
   readonly pid: number;
   readonly calls: readonly (CallData & { readonly released: boolean; readonly ending?: Ending | undefined })[];
@@ -155,7 +155,7 @@ export type FromWorker =
   | { readonly type: 'ready'; readonly port?: number | undefined }
   | { readonly type: 'failed'; readonly message: string }
   | { readonly type: 'prepared'; readonly requestId: number; readonly failure?: PreparationFailure | undefined }
-  | { readonly type: 'heartbeat'; readonly vitals: Vitals }
+  | { readonly type: 'heartbeat'; readonly load: WorkerLoad }
   /** prom-client's JSON form. */
   | { readonly type: 'metrics'; readonly metrics: readonly object[] };
 

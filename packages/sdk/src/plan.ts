@@ -15,7 +15,7 @@ interface AgentPlan {
   /** Those of its first choices, which every turn of a call may use. */
   readonly localModels: ModelName[];
   /** Each list of providers, by the names that the off switch knows. Unknown for an agent function. */
-  readonly lineups: { stage: string; names: string[] }[] | undefined;
+  readonly providerLists: { stage: string; names: string[] }[] | undefined;
   /** A hash of its providers' settings. Unknown where code decides: for a function, or a provider of the user's own. */
   readonly providersHash: string | undefined;
 }
@@ -42,7 +42,7 @@ function firstLocalModels(agent: ParsedAgent): ModelName[] {
   });
 }
 
-function lineupsOf(agent: ParsedAgent): AgentPlan['lineups'] {
+function providerListsOf(agent: ParsedAgent): AgentPlan['providerLists'] {
   return slotsOf(agent).map(({ stage, choices }) => ({
     stage,
     names: choices.map((choice) => ('name' in choice && choice.name) || nameOf(choice)).map(uniqueName),
@@ -108,7 +108,7 @@ export function planFor({ agents: configs, ...settings }: ParsedConfig): Plan {
       numbers,
       seats: seatsOf(name, agent, settings),
       localModels: agent ? firstLocalModels(agent) : [],
-      lineups: agent && lineupsOf(agent),
+      providerLists: agent && providerListsOf(agent),
       providersHash: agent && providersHashOf(agent),
     };
     if (!agent) continue;

@@ -1,7 +1,7 @@
 import { durationMs } from '@trunkline/audio';
 import type { Ending, QueueDepths, SessionSnapshot } from '@trunkline/core';
 import { type AnyMedia, MalformedMessage, type MediaStream } from '@trunkline/gateways';
-import { type Adoption, type CallCommand, decodeCheckpoint, type LostCall } from '@trunkline/protocol';
+import { type Adoption, type CallCommand, decodeCheckpoint, type EndHookRequest } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import { InboundLimits } from './inbound-limits.ts';
 import { Journal } from './journal.ts';
@@ -17,7 +17,7 @@ const TOMBSTONE_WAIT_MS = 1000;
 export interface CallHost extends SessionServices {
   readonly workerId: string;
   readonly log: Logger;
-  endLost(lost: Omit<LostCall, 'type'>): void;
+  endLost(lost: Omit<EndHookRequest, 'type'>): void;
   messageRead(): void;
   /** Whether a dispatcher or Redis has the call, to resume or record it should its connection break. */
   keptElsewhere(): boolean;
@@ -49,16 +49,16 @@ export class HostedCall {
   #phase: Phase = { name: 'live' };
 
   constructor(adoption: Adoption, handle: unknown, media: AnyMedia, host: CallHost) {
-    const { call, cause, leftovers } = adoption;
+    const { call, cause, bufferedInput } = adoption;
     const checkpoint = call.checkpoint === undefined ? undefined : decodeCheckpoint(call.checkpoint);
-    const lost = adoption.lost || (call.checkpoint !== undefined && !checkpoint);
+    const lost = adoption.checkpointLost || (call.checkpoint !== undefined && !checkpoint);
     this.#host = host;
     this.journal = new Journal(call);
     this.#limits = new InboundLimits(performance.now(), Date.now() - call.info.startedAt);
 
     [this.#socket, this.#stream] = openConnection(media, {
       handle,
-      realign: !leftovers,
+      realign: !bufferedInput,
       socketEvents: {
         activity: () => {
           host.messageRead();
@@ -72,7 +72,7 @@ export class HostedCall {
         failed: (error) => (error instanceof LostStream ? this.#disconnect() : this.#fail(error)),
       },
       lineEvents: {
-        started: () => this.#startSession(checkpoint?.snapshot, leftovers?.unheard, lost),
+        started: () => this.#startSession(checkpoint?.snapshot, bufferedInput?.untranscribedAudio, lost),
         audio: (audio) => {
           this.#limits.countAudio(durationMs(this.#stream.input, audio.length));
           this.#slot.session?.hear(audio);
@@ -95,8 +95,9 @@ export class HostedCall {
       },
     });
     if (cause) this.#slot.record({ type: 'moved', cause, worker: host.workerId });
-    if (call.terms !== undefined) this.obey({ type: 'terms', callId: this.id, terms: call.terms });
-    if (leftovers?.unread) this.#socket.feed(Buffer.from(leftovers.unread, 'base64'));
+    if (call.mediaParams !== undefined)
+      this.obey({ type: 'media_params', callId: this.id, mediaParams: call.mediaParams });
+    if (bufferedInput?.socketBytes) this.#socket.feed(Buffer.from(bufferedInput.socketBytes, 'base64'));
   }
 
   get id(): string {
@@ -165,16 +166,16 @@ export class HostedCall {
           return this.#slot.consultations.answer(order.result);
         case 'transfer_failed':
           return this.#slot.transferFailed(order.why);
-        case 'terms':
-          this.journal.terms = order.terms;
-          return this.#stream.setMediaParams?.(order.terms);
+        case 'media_params':
+          this.journal.mediaParams = order.mediaParams;
+          return this.#stream.setMediaParams?.(order.mediaParams);
         case 'signal':
           return this.#phase.name === 'live' ? this.#stream.signal?.(order.signal) : undefined;
         case 'release':
           if (this.#phase.name === 'live')
             this.#phase = { name: 'live', releaseBy: performance.now() + order.withinMs };
           return;
-        case 'stay':
+        case 'cancel_release':
           if (this.#phase.name === 'live') this.#phase = { name: 'live' };
           return;
         case 'drop':
@@ -238,7 +239,7 @@ export class HostedCall {
       this.#host.report({
         type: 'released',
         callId: this.id,
-        leftovers: { unread: unread.toString('base64'), unheard },
+        bufferedInput: { socketBytes: unread.toString('base64'), untranscribedAudio: unheard },
         failure,
       });
     });

@@ -4,7 +4,7 @@ import { type CallData, type CallReport, Urgency } from '@trunkline/protocol';
 /** A call's events and latest checkpoint, and how much of them the dispatcher has. */
 export class Journal {
   readonly info: CallInfo;
-  terms: Json | undefined;
+  mediaParams: Json | undefined;
   readonly #epoch: number;
   readonly #events: CallEvent[];
   #checkpoint: string | undefined;
@@ -28,7 +28,7 @@ export class Journal {
       epoch: this.#epoch,
       checkpoint: this.#checkpoint,
       events: this.#events,
-      terms: this.terms,
+      mediaParams: this.mediaParams,
     };
   }
 

@@ -1,4 +1,4 @@
-import type { Vitals } from '@trunkline/protocol';
+import type { WorkerLoad } from '@trunkline/protocol';
 
 /** Each tick's share of the running averages: they span about half a second. */
 const SMOOTHING = 0.04;
@@ -14,7 +14,7 @@ export class VitalSigns {
     this.#poolBacklogMs += (poolBacklogMs - this.#poolBacklogMs) * SMOOTHING;
   }
 
-  read(): Vitals {
+  read(): WorkerLoad {
     const loop = performance.eventLoopUtilization();
     const { utilization } = performance.eventLoopUtilization(loop, this.#loopAtLastReading);
     this.#loopAtLastReading = loop;

@@ -5,8 +5,8 @@ import {
   type Adoption,
   type CallData,
   decodeCheckpoint,
+  type EndHookRequest,
   HEARTBEAT_MS,
-  type LostCall,
   type Reattachment,
   type ToWorker,
 } from '@trunkline/protocol';
@@ -137,17 +137,17 @@ export class Worker {
 
   #sendHeartbeat(now: number): void {
     this.#heartbeatAt = now + HEARTBEAT_MS;
-    this.#link.send({ type: 'heartbeat', vitals: this.#vitals.read() });
+    this.#link.send({ type: 'heartbeat', load: this.#vitals.read() });
   }
 
   #receive(message: ToWorker, handle: unknown): void {
     switch (message.type) {
       case 'adopt':
-        if (message.knockId !== undefined) this.#adopt(message, this.#options.ownPort?.accept(message.knockId));
+        if (message.upgradeId !== undefined) this.#adopt(message, this.#options.ownPort?.accept(message.upgradeId));
         else if (message.mayWait) this.#arrivals.add(message.call.info.id, () => this.#adopt(message, handle));
         else this.#adopt(message, handle);
         break;
-      case 'lost':
+      case 'run_end_hook':
         this.#endLost(message);
         break;
       case 'prepare':
@@ -164,8 +164,8 @@ export class Worker {
       case 'all_sent':
         this.#arrivals.startInTurns();
         break;
-      case 'refuse':
-        this.#options.ownPort?.refuse(message.knockId, message.status);
+      case 'refuse_upgrade':
+        this.#options.ownPort?.refuse(message.upgradeId, message.status);
         break;
       case 'disable_providers':
         this.#options.disableProviders(message.names);
@@ -195,7 +195,7 @@ export class Worker {
     this.#calls.set(callId, new HostedCall(adoption, handle, media, this.#callHost));
   }
 
-  #endLost({ info: call, checkpoint, ending }: Omit<LostCall, 'type'>): void {
+  #endLost({ info: call, checkpoint, ending }: Omit<EndHookRequest, 'type'>): void {
     const snapshot = decodeCheckpoint(checkpoint)?.snapshot;
     const report = (event: CallEventBody) => this.#callHost.observe(event, call.id);
     if (snapshot) this.#options.endSavedCall({ call, snapshot, ending, report });
@@ -223,7 +223,7 @@ export class Worker {
       journal.takeProgress();
       return { ...journal.parcel, released, ending };
     });
-    return { type: 'reunion', id: this.#options.id, pid: process.pid, calls };
+    return { type: 'reattach', id: this.#options.id, pid: process.pid, calls };
   }
 
   /** With no dispatcher nobody can move a call or confirm a checkpoint, and tools must not wait for one. */

@@ -95,11 +95,11 @@ export class Deployment implements Deployer {
     });
     const context = { ...this.#context, callerId: settings.outbound.from };
     const gateways = gatewayControls(settings.gateways, context);
-    const doors = gatewayListeners(settings.gateways, context);
+    const listeners = gatewayListeners(settings.gateways, context);
     // The gateway's secret lets another node open a checkpoint, and the node's lets a restart change the gateway's.
     const { nodeSecret } = context;
     const checkpointSecrets = Object.fromEntries(
-      [...gateways.keys(), ...doors.keys()].map((name) => [
+      [...gateways.keys(), ...listeners.keys()].map((name) => [
         name,
         [gateways.get(name)?.secret ?? nodeSecret, nodeSecret],
       ]),
@@ -111,7 +111,7 @@ export class Deployment implements Deployer {
       maxCallsPerWorker: this.#withinFileLimit(settings.maxCallsPerWorker, workers),
       agents: new Map(entries),
       gateways,
-      doors,
+      listeners,
       workerUrl: (port) => workerUrl(settings, this.#context.publicUrl, port),
       forkWorker: (id) =>
         forkEntry(

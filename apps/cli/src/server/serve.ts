@@ -43,7 +43,8 @@ function announce(node: Node, { publicUrl, adminUrl, adminToken }: Runtime): voi
   for (const name of gateways.keys()) {
     node.log.info(name === 'browser' ? `Call page: ${publicUrl}/` : `Webhook for ${name}: ${publicUrl}/${name}/answer`);
   }
-  for (const [name, address] of Object.entries(node.doors.addresses)) node.log.info(`Address for ${name}: ${address}`);
+  for (const [name, address] of Object.entries(node.listeners.addresses))
+    node.log.info(`Address for ${name}: ${address}`);
   // A terminal is the operator's own; a log is not.
   node.log.info(`Admin: ${adminUrl}/${process.stdout.isTTY ? `#token=${adminToken}` : ''}`);
   node.log.info({ node: node.id, workers }, 'Trunkline is ready');
@@ -96,14 +97,14 @@ export async function runServer(options: ServeOptions): Promise<number> {
       recordsMonitor,
       recordingPath: (callId) => recordingPath(dataDir, callId),
     });
-    await node.openDoors();
+    await node.openListeners();
     const runtime: Runtime = {
       pid: process.pid,
       publicUrl,
       adminUrl: admin.url,
       adminToken,
       callerToken,
-      doors: node.doors.addresses,
+      doors: node.listeners.addresses,
     };
     await runtimeFile.keep(runtime);
 

@@ -91,7 +91,7 @@ class Activity {
   }
 
   #sample(node: Node): void {
-    const loopLagMs = Math.max(0, ...node.workers().map(({ vitals }) => vitals.loopLagMs));
+    const loopLagMs = Math.max(0, ...node.workers().map(({ load }) => load.loopLagMs));
     this.#samples.push({ ...this.#period, at: Date.now(), calls: node.calls.size, loopLagMs });
     if (this.#samples.length > KEPT_SAMPLES) this.#samples.shift();
     this.#period = newPeriod();

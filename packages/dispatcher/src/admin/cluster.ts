@@ -4,8 +4,8 @@ import type { WorkerProcess } from '../workers/worker-process.ts';
 import { type RecordsHealthSource, unreadyReason } from './readiness.ts';
 import { type AdminRoute, route } from './route.ts';
 
-function describeWorker({ id, pid, state, callIds, vitals, generation }: WorkerProcess) {
-  return { id, pid, state, calls: callIds.size, generation: generation?.id, ...vitals };
+function describeWorker({ id, pid, state, callIds, load, generation }: WorkerProcess) {
+  return { id, pid, state, calls: callIds.size, generation: generation?.id, ...load };
 }
 
 function describeNode(node: Node, records: RecordsHealthSource) {

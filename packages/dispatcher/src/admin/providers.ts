@@ -10,9 +10,9 @@ type Agents = ReadonlyMap<string, AgentEntry>;
 
 /** An agent function chooses its providers in the call, so beside one any name may be in use. */
 function mayBeUsed(agents: Agents, name: string): boolean {
-  return [...agents.values()].some(({ lineups }) =>
-    lineups
-      ? lineups.some(({ stage, names }) => names.some((own) => name === own || name === `${stage}:${own}`))
+  return [...agents.values()].some(({ providerLists }) =>
+    providerLists
+      ? providerLists.some(({ stage, names }) => names.some((own) => name === own || name === `${stage}:${own}`))
       : NAME.test(name),
   );
 }

@@ -5,10 +5,10 @@ import type { CallTable } from './call-table.ts';
 /** How long a webhook's seat waits for its stream, which may well reach another node. */
 export const SEAT_HOLD_MS = 5000;
 
-export function isStrained({ vitals, generation }: WorkerProcess): boolean {
+export function isStrained({ load, generation }: WorkerProcess): boolean {
   const limitMs = generation?.maxLoopLagMs ?? Number.POSITIVE_INFINITY;
   // Audio waits a tick for the pool even on an idle worker.
-  return vitals.loopLagMs > limitMs || vitals.poolBacklogMs > 2 * limitMs;
+  return load.loopLagMs > limitMs || load.poolBacklogMs > 2 * limitMs;
 }
 
 /** Counts this node's seats. A seat is taken synchronously, so no burst can exceed the cap. */

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Directory, OwnedCall } from '@trunkline/cluster';
 import type { CallEvent, Ending } from '@trunkline/core';
 import type { LinkEvents } from '@trunkline/gateways';
-import { type CallReport, handleOf, type LostCall } from '@trunkline/protocol';
+import { type CallReport, type EndHookRequest, handleOf } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 import type { HeldCall } from './held-call.ts';
@@ -20,7 +20,7 @@ interface CallTableEvents {
   handedBack: [call: HeldCall, failure: string];
   /** Its link is still open. */
   ending: [HeldCall, Ending];
-  lost: [LostCall];
+  lost: [EndHookRequest];
   /** With no ending, the call goes on elsewhere. */
   removed: [HeldCall, Ending | undefined];
 }
@@ -74,9 +74,9 @@ export class CallTable extends EventEmitter<CallTableEvents> {
 
   give(call: HeldCall, worker: WorkerProcess): void {
     const handle = call.link?.socket && handleOf(call.link.socket);
-    const knockId = call.knock?.knockId;
+    const upgradeId = call.knock?.upgradeId;
     call.knock = undefined;
-    if (!handle && knockId === undefined) {
+    if (!handle && upgradeId === undefined) {
       this.disconnect(call);
       return;
     }
@@ -87,8 +87,8 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     call.pin(worker);
     // A worker that is out of descriptors loses sockets without any error.
     call.enter('adopting', { afterMs: ADOPTION_TIMEOUT_MS, action: () => this.disconnect(call) });
-    const parcel = { info, epoch, checkpoint, events, terms: call.link?.mediaParams };
-    worker.send({ type: 'adopt', call: parcel, ...call.handover, knockId }, handle);
+    const parcel = { info, epoch, checkpoint, events, mediaParams: call.link?.mediaParams };
+    worker.send({ type: 'adopt', call: parcel, ...call.handover, upgradeId }, handle);
     for (const signal of call.signals) worker.send({ type: 'signal', callId: call.id, signal });
     if (call.parting) worker.send(call.parting);
   }
@@ -96,7 +96,8 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   /** For a door to say what its signalling has learned of the call. */
   linkEventsOf(call: HeldCall): LinkEvents {
     return {
-      changed: () => call.worker?.send({ type: 'terms', callId: call.id, terms: call.link?.mediaParams ?? null }),
+      changed: () =>
+        call.worker?.send({ type: 'media_params', callId: call.id, mediaParams: call.link?.mediaParams ?? null }),
       signal: (signal) => {
         if (call.phase !== 'live') call.signals = [...call.signals, signal].slice(-MAX_WAITING_SIGNALS);
         call.worker?.send({ type: 'signal', callId: call.id, signal });
@@ -129,7 +130,11 @@ export class CallTable extends EventEmitter<CallTableEvents> {
         call.link?.transfer?.(report.to);
         break;
       case 'released':
-        call.handover = { cause: 'restart', leftovers: report.leftovers, handedBack: report.failure !== undefined };
+        call.handover = {
+          cause: 'restart',
+          bufferedInput: report.bufferedInput,
+          handedBack: report.failure !== undefined,
+        };
         call.previousWorker = worker;
         if (report.failure === undefined || call.leavingNode) this.emit('released', call);
         else this.emit('handedBack', call, report.failure);
@@ -197,7 +202,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   async finish(call: OwnedCall, ending: Ending, by: EndedBy = 'dispatcher'): Promise<boolean> {
     if (!(await this.#directory.finish(call, ending))) return false;
     const { info, checkpoint } = call;
-    if (by === 'dispatcher' && checkpoint) this.emit('lost', { type: 'lost', info, checkpoint, ending });
+    if (by === 'dispatcher' && checkpoint) this.emit('lost', { type: 'run_end_hook', info, checkpoint, ending });
     const callId = info.id;
     this.#log.info({ callId, reason: ending.reason, durationMs: Date.now() - info.startedAt }, 'Call ended');
     await this.#writeRecord(call, ending).catch((error: unknown) => {

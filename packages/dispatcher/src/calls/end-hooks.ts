@@ -1,11 +1,11 @@
-import type { LostCall } from '@trunkline/protocol';
+import type { EndHookRequest } from '@trunkline/protocol';
 import type { Fleet } from '../workers/fleet.ts';
 import type { CallTable } from './call-table.ts';
 
 /** Has some worker run the end hook of each call that ended on none. */
 export class EndHooks {
   readonly #fleet: Fleet;
-  readonly #waiting = new Set<LostCall>();
+  readonly #waiting = new Set<EndHookRequest>();
 
   constructor(fleet: Fleet, calls: CallTable) {
     this.#fleet = fleet;
@@ -17,7 +17,7 @@ export class EndHooks {
     return this.#waiting.size === 0;
   }
 
-  readonly #send = (lost: LostCall): void => {
+  readonly #send = (lost: EndHookRequest): void => {
     // Its code may crash one more worker, so that must be one with no calls.
     const workers = this.#fleet.inState(lost.ending.reason === 'crashed_worker' ? 'spare' : 'ready');
     const worker = workers[Math.floor(Math.random() * workers.length)];

@@ -33,7 +33,7 @@ export class HeldCall implements OwnedCall {
   /** The order that ends it, repeated to each worker in case the last one had let go. */
   parting: Extract<CallCommand, { ending: Ending }> | undefined;
   /** Set until the worker at whose own port the call waits has been told to take it. */
-  knock: { readonly worker: WorkerProcess; readonly knockId: number } | undefined;
+  knock: { readonly worker: WorkerProcess; readonly upgradeId: number } | undefined;
   /** On the call to a warm transfer's person, once they accept: whether their link gets connected to the caller's. */
   joining: Promise<boolean> | undefined;
   /** What the link signalled while the call was between workers. The next worker is sent all of it. */

@@ -34,8 +34,8 @@ interface MoverEvents {
 }
 
 /** A call whose agent or gateway the new config lacks finishes where it is. */
-export function canServe({ agents, gateways, doors }: Generation, { agent, info }: HeldCall): boolean {
-  return agents.has(agent) && (gateways.has(info.gateway) || doors.has(info.gateway));
+export function canServe({ agents, gateways, listeners }: Generation, { agent, info }: HeldCall): boolean {
+  return agents.has(agent) && (gateways.has(info.gateway) || listeners.has(info.gateway));
 }
 
 /** A caller who is asked to wait before any word of theirs has been transcribed has probably got no connection. */
@@ -124,7 +124,7 @@ export class Mover extends EventEmitter<MoverEvents> {
   }
 
   #checkMemory(worker: WorkerProcess): void {
-    const megabytes = Math.round(worker.vitals.memoryBytes / 2 ** 20);
+    const megabytes = Math.round(worker.load.memoryBytes / 2 ** 20);
     // Waiting for a spare keeps a limit that every worker exceeds from leaving the node with none.
     if (megabytes <= this.#fleet.generation.maxWorkerMemoryMb || this.#fleet.inState('spare').length === 0) return;
     this.#log.warn({ worker: worker.id, megabytes }, 'A worker is past maxWorkerMemoryMb, and is being replaced');
@@ -151,7 +151,7 @@ export class Mover extends EventEmitter<MoverEvents> {
     const { info, checkpoint, line } = call;
     const [before, after] = [call.worker, target].map((worker) => worker?.generation?.agents.get(call.agent));
     // A restart probes the other agents' providers before any call moves. A function names its own only for a call.
-    const probe = !after?.lineups && before?.providersFingerprint !== after?.providersFingerprint;
+    const probe = !after?.providerLists && before?.providersFingerprint !== after?.providersFingerprint;
     void this.preparer.prepare(target, { info, checkpoint, line, probe }).then((failure) => {
       if (this.#moves.get(call) === move) this.#onPrepared(move, failure);
     });
@@ -197,7 +197,7 @@ export class Mover extends EventEmitter<MoverEvents> {
     target.send({ type: 'cancel_preparation', callId: call.id });
     if (call.phase !== 'releasing' || call.leavingNode) return;
     call.enter('live');
-    call.worker?.send({ type: 'stay', callId: call.id });
+    call.worker?.send({ type: 'cancel_release', callId: call.id });
   }
 
   #ableToLeave(): HeldCall[] {

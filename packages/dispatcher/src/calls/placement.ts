@@ -104,7 +104,11 @@ export class Placement {
     const isolated = this.#fleet.inState('quarantine').length < MAX_QUARANTINES ? verdict.isolate : [];
     if (isolated.length > 0) this.#awaitingQuarantine.push(isolated);
     for (const call of victims) {
-      call.handover = { cause: 'crash', lost: call.handover.lost, mayWait: call.urgency !== Urgency.callerWaiting };
+      call.handover = {
+        cause: 'crash',
+        checkpointLost: call.handover.checkpointLost,
+        mayWait: call.urgency !== Urgency.callerWaiting,
+      };
       this.#wait(call);
     }
     this.#placeWaiting();

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Directory } from '@trunkline/cluster';
 import type { Reattachment } from '@trunkline/protocol';
 import type { Logger } from 'pino';
-import type { Doors } from '../entrance/doors.ts';
+import type { GatewayListeners } from '../entrance/doors.ts';
 import type { Generation } from '../generation.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 import type { CallTable } from './call-table.ts';
@@ -14,7 +14,7 @@ const ROLL_CALL_MS = 1000;
 interface Node {
   readonly calls: CallTable;
   readonly directory: Directory;
-  readonly doors: Doors;
+  readonly listeners: GatewayListeners;
   readonly generation: Generation;
   readonly log: Logger;
 }
@@ -31,7 +31,7 @@ export function inheritCalls(worker: WorkerProcess, reunion: Reattachment, node:
 type Parcel = Reattachment['calls'][number];
 
 async function inheritCall(worker: WorkerProcess, parcel: Parcel, node: Node): Promise<HeldCall | undefined> {
-  const { calls, directory, doors, generation } = node;
+  const { calls, directory, listeners, generation } = node;
   const call = new HeldCall(parcel);
   if ((calls.get(call.id)?.epoch ?? 0) > call.epoch) {
     worker.send({ type: 'drop', callId: call.id, disconnect: true });
@@ -40,9 +40,9 @@ async function inheritCall(worker: WorkerProcess, parcel: Parcel, node: Node): P
   calls.add(call);
   call.pin(worker);
   call.enter('live');
-  if (parcel.terms !== undefined) {
+  if (parcel.mediaParams !== undefined) {
     const events = calls.linkEventsOf(call);
-    call.link = doors.get(call.info.gateway)?.recover(parcel.terms, events);
+    call.link = listeners.get(call.info.gateway)?.recover(parcel.mediaParams, events);
     events.changed();
   }
   if (!(await directory.reclaim(call))) {

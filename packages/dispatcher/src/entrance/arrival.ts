@@ -16,14 +16,17 @@ export async function claimCall(
     return 'unauthorised';
   }
   const call = new HeldCall(claimed.call);
-  call.handover = { cause: claimed.known ? 'reconnect' : undefined, lost: begun && !claimed.known };
+  call.handover = { cause: claimed.known ? 'reconnect' : undefined, checkpointLost: begun && !claimed.known };
   return call;
 }
 
 /** Gives a claimed call to a worker. `unread` was taken from its socket, which is read here no more. */
 export function placeClaimedCall(node: Node, call: HeldCall, link: Link, unread: Buffer, begun: boolean): void {
   call.link = link;
-  call.handover = { ...call.handover, leftovers: { unread: unread.toString('base64'), unheard: '' } };
+  call.handover = {
+    ...call.handover,
+    bufferedInput: { socketBytes: unread.toString('base64'), untranscribedAudio: '' },
+  };
   node.calls.add(call);
   node.placement.place(call);
   const details = { callId: call.id, gateway: call.info.gateway, agent: call.info.agent, worker: call.worker?.id };

@@ -6,7 +6,7 @@ import { listenError } from '../listen.ts';
 type Plans = ReadonlyMap<string, ListenerPlan>;
 
 /** The gateways that listen on ports of their own. They outlast restarts. */
-export class Doors {
+export class GatewayListeners {
   readonly #plans: Plans;
   readonly #open = new Map<string, GatewayListener>();
 
@@ -56,8 +56,8 @@ export class Doors {
   }
 
   async close(): Promise<void> {
-    const doors = [...this.#open.values()];
+    const listeners = [...this.#open.values()];
     this.#open.clear();
-    await Promise.all(doors.map((door) => door.close()));
+    await Promise.all(listeners.map((door) => door.close()));
   }
 }

@@ -6,14 +6,14 @@ import { placeClaimedCall } from './arrival.ts';
 import { admitStream, statusOf } from './streams.ts';
 
 export async function answerKnock(node: Node, worker: WorkerProcess, knock: UpgradeRequest): Promise<void> {
-  const { knockId } = knock;
+  const { upgradeId } = knock;
   // An inherited worker's port may still be named in a token, but it takes no new call.
   const admitted = worker.generation && worker.state !== 'exiting' ? await admitStream(node, knock) : 'unavailable';
   if (typeof admitted === 'string') {
-    worker.send({ type: 'refuse', knockId, status: statusOf(admitted) });
+    worker.send({ type: 'refuse_upgrade', upgradeId, status: statusOf(admitted) });
     return;
   }
   const { call, begun, link } = admitted;
-  call.knock = { worker, knockId };
+  call.knock = { worker, upgradeId };
   placeClaimedCall(node, call, { ...link, close() {} }, Buffer.alloc(0), begun);
 }

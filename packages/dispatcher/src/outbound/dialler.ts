@@ -55,8 +55,8 @@ export class Dialler implements CampaignDialler {
 
   /** Fills in the defaults. Throws if no call could be made with them. */
   resolve({ agent, gateway, from = this.#settings.from }: DialSettings): Pick<CallInfo, 'agent' | 'gateway' | 'from'> {
-    const { fleet, doors } = this.#node;
-    const { gateways, doors: doorPlans } = fleet.generation;
+    const { fleet, listeners } = this.#node;
+    const { gateways, listeners: doorPlans } = fleet.generation;
     const invalid = (message: string) => new OutboundError('invalid', message);
     if (this.#settings.allow.length === 0)
       throw new OutboundError(
@@ -64,7 +64,7 @@ export class Dialler implements CampaignDialler {
         'Nothing may be dialled. List prefixes, such as "+1415*", in outbound.allow.',
       );
     const able = [...gateways.keys(), ...doorPlans.keys()].filter(
-      (name) => gateways.get(name)?.dial ?? doors.get(name)?.dial,
+      (name) => gateways.get(name)?.dial ?? listeners.get(name)?.dial,
     );
     const chosen = gateway ?? (able.length === 1 ? able[0] : undefined);
     if (able.length === 0)
@@ -129,10 +129,10 @@ export class Dialler implements CampaignDialler {
   }
 
   async #ring(call: CallInfo, signal: AbortSignal): Promise<void> {
-    const { doors, fleet } = this.#node;
+    const { listeners, fleet } = this.#node;
     const control = fleet.generation.gateways.get(call.gateway);
     if (control) return this.#order(control, call);
-    const result = await doors.get(call.gateway)?.dial?.(call, { ringMs: this.#settings.ringMs, signal });
+    const result = await listeners.get(call.gateway)?.dial?.(call, { ringMs: this.#settings.ringMs, signal });
     if (result && result.outcome !== 'answered') await this.unanswered(call, result);
   }
 

@@ -100,7 +100,7 @@ export class GenerationFallback {
       const trial = this.#trialFor(call);
       if (!trial || worker.generation !== trial.generation || call.phase === 'ending' || !call.link?.socket) continue;
       call.pin(undefined);
-      call.handover = { cause: 'crash', lost: call.handover.lost, handedBack: true };
+      call.handover = { cause: 'crash', checkpointLost: call.handover.checkpointLost, handedBack: true };
       void this.#fallBack(trial, call, 'A worker died or hung. The log says how.');
     }
   }

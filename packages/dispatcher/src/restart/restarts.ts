@@ -41,13 +41,13 @@ export class Restarts {
   }
 
   async #run(): Promise<RestartResult> {
-    const { admission, doors, draining, fleet, log } = this.#node;
+    const { admission, listeners, draining, fleet, log } = this.#node;
     if (!admission.open) throw new Error(`This node is ${draining ? 'draining' : 'still starting'}.`);
     const startedAt = performance.now();
     this.underWay = true;
     try {
       const generation = await this.#deployer.prepare();
-      doors.checkUnmoved(generation.doors);
+      listeners.checkUnmoved(generation.listeners);
       this.#checkProvidersOn(generation);
       const rollout = new Rollout(this.#node, generation);
       this.#rollout = rollout;

@@ -18,7 +18,7 @@ const RATE_LIMIT_PATIENCE_MS = 75_000;
 /** Calls that take longer to go back still do, after the command has returned. */
 const PUT_BACK_MS = 30_000;
 
-export type RolloutParts = Pick<Node, 'calls' | 'doors' | 'draining' | 'fleet' | 'mover' | 'outbound'>;
+export type RolloutParts = Pick<Node, 'calls' | 'listeners' | 'draining' | 'fleet' | 'mover' | 'outbound'>;
 
 /**
  * Replaces the serving generation in steps, and undoes them all at the first failure: start the new workers, probe the
@@ -101,8 +101,9 @@ export class Rollout {
 
   /** An agent whose providers are as they were is left out, so that one vendor's outage does not block every restart. */
   async #probeChangedAgents(): Promise<void> {
-    for (const [name, { lineups, providersFingerprint }] of this.to.agents) {
-      if (lineups && providersFingerprint !== this.from.agents.get(name)?.providersFingerprint) await this.#probe(name);
+    for (const [name, { providerLists, providersFingerprint }] of this.to.agents) {
+      if (providerLists && providersFingerprint !== this.from.agents.get(name)?.providersFingerprint)
+        await this.#probe(name);
     }
   }
 
@@ -143,8 +144,8 @@ export class Rollout {
   }
 
   async #configure(): Promise<void> {
-    const { doors, fleet, outbound } = this.#node;
-    doors.configure(fleet.generation.doors);
+    const { listeners, fleet, outbound } = this.#node;
+    listeners.configure(fleet.generation.listeners);
     await outbound.configure();
   }
 

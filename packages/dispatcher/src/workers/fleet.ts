@@ -80,7 +80,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   /** The share of the serving workers' cores that calls leave unused. */
   get headroom(): number {
     const workers = this.inState('ready', 'standby', 'retiring', 'quarantine');
-    const used = workers.reduce((sum, { vitals }) => sum + vitals.loopUtilization, 0);
+    const used = workers.reduce((sum, { load }) => sum + load.loopUtilization, 0);
     return Math.max(0, 1 - used / this.generation.workers);
   }
 
@@ -207,7 +207,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     const supervision = this.#workers.get(worker);
     if (!supervision) return;
     supervision.hang?.heard();
-    if (message.type === 'heartbeat') worker.vitals = message.vitals;
+    if (message.type === 'heartbeat') worker.load = message.load;
     else if (message.type === 'failed') supervision.failure = message.message;
     else if (message.type === 'ready') this.#onReady(worker, supervision, message.port);
     else this.emit('message', worker, message);

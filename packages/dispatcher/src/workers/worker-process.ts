@@ -1,5 +1,5 @@
 import type { ChildProcess, SendHandle } from 'node:child_process';
-import type { FromWorker, ToWorker, Vitals } from '@trunkline/protocol';
+import type { FromWorker, ToWorker, WorkerLoad } from '@trunkline/protocol';
 import type { WebSocket } from 'ws';
 import type { Generation } from '../generation.ts';
 
@@ -47,7 +47,7 @@ export class WorkerProcess {
   /** Its own, with the `uws` engine. */
   port: number | undefined;
   state: WorkerState;
-  vitals: Vitals = { loopLagMs: 0, poolBacklogMs: 0, loopUtilization: 0, memoryBytes: 0 };
+  load: WorkerLoad = { loopLagMs: 0, poolBacklogMs: 0, loopUtilization: 0, memoryBytes: 0 };
   readonly #channel: Channel;
   #outbox: ToWorker[] = [];
 

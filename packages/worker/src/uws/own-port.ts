@@ -36,7 +36,7 @@ function createApp(uws: Uws, tls: OwnPortSettings['tls']): UwsApp {
 /** The `uws` engine: this worker's own listening port. The dispatcher still decides who is let in. */
 export class OwnPort {
   readonly port: number;
-  #onKnock: (knock: UpgradeRequest) => void = ({ knockId }) => this.refuse(knockId, 503);
+  #onKnock: (knock: UpgradeRequest) => void = ({ upgradeId }) => this.refuse(upgradeId, 503);
   readonly #waiting = new Map<number, Waiting>();
   #knocks = 0;
 
@@ -64,8 +64,8 @@ export class OwnPort {
   }
 
   /** Undefined if the peer has gone. */
-  accept(knockId: number): UwsConnection | undefined {
-    const waiting = this.#take(knockId);
+  accept(upgradeId: number): UwsConnection | undefined {
+    const waiting = this.#take(upgradeId);
     if (!waiting) return undefined;
     const { response, headers, context } = waiting;
     const connection = new UwsConnection();
@@ -74,28 +74,28 @@ export class OwnPort {
     return connection;
   }
 
-  refuse(knockId: number, status: number): void {
-    const response = this.#take(knockId)?.response;
+  refuse(upgradeId: number, status: number): void {
+    const response = this.#take(upgradeId)?.response;
     response?.cork(() => response.writeStatus(`${status} ${STATUS_CODES[status]}`).end('', true));
   }
 
   #knock(response: UwsResponse, request: UwsRequest, context: unknown): void {
-    const knockId = ++this.#knocks;
+    const upgradeId = ++this.#knocks;
     const headers: Record<string, string> = {};
     request.forEach((name, value) => {
       headers[name] = value;
     });
-    const deadline = setTimeout(() => this.refuse(knockId, 503), ANSWER_TIMEOUT_MS);
-    this.#waiting.set(knockId, { response, headers, context, deadline });
-    response.onAborted(() => this.#take(knockId));
+    const deadline = setTimeout(() => this.refuse(upgradeId, 503), ANSWER_TIMEOUT_MS);
+    this.#waiting.set(upgradeId, { response, headers, context, deadline });
+    response.onAborted(() => this.#take(upgradeId));
     const address = Buffer.from(response.getRemoteAddressAsText()).toString();
-    if (this.#waiting.size > MAX_WAITING) this.refuse(knockId, 503);
-    else this.#onKnock({ type: 'knock', knockId, url: request.getUrl(), headers, address });
+    if (this.#waiting.size > MAX_WAITING) this.refuse(upgradeId, 503);
+    else this.#onKnock({ type: 'upgrade_request', upgradeId, url: request.getUrl(), headers, address });
   }
 
-  #take(knockId: number): Waiting | undefined {
-    const waiting = this.#waiting.get(knockId);
-    this.#waiting.delete(knockId);
+  #take(upgradeId: number): Waiting | undefined {
+    const waiting = this.#waiting.get(upgradeId);
+    this.#waiting.delete(upgradeId);
     clearTimeout(waiting?.deadline);
     return waiting;
   }

@@ -1,11 +1,11 @@
 import { readReattachment } from '../src/index.ts';
 
 const info = { id: 'call', gateway: 'sip', agent: 'default', from: '', to: '', parameters: {}, startedAt: 1 };
-const call = { info, epoch: 1, events: [{ type: 'turn', atMs: 1 }], released: false, terms: { codec: 'PCMU' } };
-const reunion = { type: 'reunion', id: 'worker', pid: 4242, calls: [call] };
+const call = { info, epoch: 1, events: [{ type: 'turn', atMs: 1 }], released: false, mediaParams: { codec: 'PCMU' } };
+const reattachment = { type: 'reattach', id: 'worker', pid: 4242, calls: [call] };
 
-test('a reunion is read whole', () => {
-  expect(readReattachment(JSON.stringify([reunion]))).toEqual(reunion);
+test('a reattachment is read whole', () => {
+  expect(readReattachment(JSON.stringify([reattachment]))).toEqual(reattachment);
 });
 
 test.each([
@@ -14,5 +14,5 @@ test.each([
   ['a call without its details', { calls: [{ ...call, info: undefined }] }],
   ['an event that is null', { calls: [{ ...call, events: [null] }] }],
 ])('one with %s is refused', (_name, changes) => {
-  expect(readReattachment(JSON.stringify([{ ...reunion, ...changes }]))).toBeUndefined();
+  expect(readReattachment(JSON.stringify([{ ...reattachment, ...changes }]))).toBeUndefined();
 });

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { Reattachment } from './messages.ts';
 
 /** What a dispatcher relies on. It lets more pass, since a refusal would cost the worker's calls their owner. */
-const reunion = z.looseObject({
-  type: z.literal('reunion'),
+const reattachment = z.looseObject({
+  type: z.literal('reattach'),
   id: z.string(),
   // It is killed if it hangs, and a lower number would name a whole group of processes.
   pid: z.int32().positive(),
@@ -22,7 +22,7 @@ const reunion = z.looseObject({
 export function readReattachment(text: string): Reattachment | undefined {
   try {
     const [first] = JSON.parse(text);
-    reunion.parse(first);
+    reattachment.parse(first);
     return first;
   } catch {
     return undefined;
