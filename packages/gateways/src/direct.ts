@@ -4,8 +4,15 @@ import type { Socket } from 'node:net';
 import type { CallInfo, Ending, Json } from '@trunkline/core';
 import type { RtpPeer } from '@trunkline/sip';
 import type { Logger } from 'pino';
-import type { z } from 'zod';
-import type { CallOffer, GatewayMedia, LineEvents, MediaStream, NodeContext, WebhookAnswer } from './gateway.ts';
+import type {
+  CallOffer,
+  GatewayDefinition,
+  GatewayMedia,
+  LineEvents,
+  MediaStream,
+  NodeContext,
+  WebhookAnswer,
+} from './gateway.ts';
 
 /** What the dispatcher holds of a call's connection, so that the call stays up while workers come and go. */
 export interface Link {
@@ -136,8 +143,9 @@ export interface RtpMedia {
 
 export type AnyMedia = GatewayMedia | TcpMedia | RtpMedia;
 
-export interface DirectGateway<Config> {
-  readonly config: z.ZodType<Config>;
+/** A gateway whose calls arrive on a port of its own, with no webhook first. */
+export interface ListenerGateway<Config> extends GatewayDefinition<Config> {
+  readonly kind: 'listener';
   /** Throws, naming the fix, if the config is unsafe for this node. */
   plan(config: Config, node: NodeContext): ListenerPlan;
   media(config: Config): TcpMedia | RtpMedia;

@@ -147,8 +147,29 @@ export interface NodeContext {
   readonly callerId?: string | undefined;
 }
 
-export interface Gateway<Config> {
+/** What every gateway declares about itself, so that the CLI and the reference need no lists of their own. */
+export interface GatewayDefinition<Config> {
+  /** The schema of `gateways.<name>` in the config. */
   readonly config: z.ZodType<Config>;
+  /** The environment variables that the gateway needs in order to take calls. `trunkline init` lists them. */
+  readonly variables: readonly string[];
+  /** The settings that `trunkline init` writes into a new project's config, as TypeScript. */
+  readonly starterSettings?: string;
+  /** True for a hosted carrier, which can stream only to a public https address. */
+  readonly needsPublicUrl?: boolean;
+}
+
+/** The ways to authenticate a webhook, in order from the easiest for a simulated caller to the hardest. */
+export const AUTHENTICATION_METHODS = ['signature', 'password', 'public-key'] as const;
+
+/** A gateway whose calls arrive on the node's public port, as a webhook and then a WebSocket. */
+export interface WebhookGateway<Config> extends GatewayDefinition<Config> {
+  readonly kind: 'webhook';
+  /** How a telephone gateway proves who it is, and the secret with which a simulated caller can act as that gateway. */
+  readonly authentication?: {
+    readonly method: (typeof AUTHENTICATION_METHODS)[number];
+    secret(config: Config): string | undefined;
+  };
   /** Throws, naming the fix, if the config is unsafe for this node. */
   control(config: Config, node: NodeContext): GatewayControl;
   media(config: Config): GatewayMedia;

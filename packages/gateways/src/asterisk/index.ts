@@ -5,7 +5,7 @@ import { dialplanControl } from '../family/dialplan.ts';
 import { gateFor, gateSettings } from '../family/gate.ts';
 import { sampleRateSetting } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
-import type { Gateway } from '../gateway.ts';
+import type { WebhookGateway } from '../gateway.ts';
 
 const config = z.strictObject({ ...gateSettings('ASTERISK_PASSWORD'), sampleRate: sampleRateSetting });
 
@@ -39,11 +39,14 @@ function dialectAt(sampleRate: number): Dialect {
 }
 
 export const asterisk = {
+  kind: 'webhook',
   config,
+  variables: ['ASTERISK_PASSWORD'],
+  authentication: { method: 'password', secret: (settings) => settings.password },
   control: (settings, node) =>
     dialplanControl(gateFor('asterisk', settings, node), {
       // The socket's address is fixed in websocket_client.conf. A dialplan can add only a query.
       connection: (url) => [url.slice(url.lastIndexOf('/') + 1), codecAt(settings.sampleRate)],
     }),
   media: ({ sampleRate }) => mediaIn(dialectAt, sampleRate),
-} satisfies Gateway<z.output<typeof config>>;
+} satisfies WebhookGateway<z.output<typeof config>>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { allowConfig, LOOPBACK, listensOnLoopback } from '../allow-list.ts';
-import type { DirectGateway, ListenerPlan } from '../direct.ts';
+import type { ListenerGateway, ListenerPlan } from '../direct.ts';
 import { AudioSocketDoor, type AudioSocketSettings } from './door.ts';
 import { audioSocketMedia } from './media.ts';
 
@@ -16,7 +16,9 @@ const config = z.strictObject({
 });
 
 export const audiosocket = {
+  kind: 'listener',
   config,
+  variables: [],
   plan({ port, allow, sampleRate, agent, ...rest }, node): ListenerPlan<AudioSocketSettings> {
     const host = rest.host ?? node.host;
     if (allow.length === 0 && !listensOnLoopback(host)) {
@@ -28,4 +30,4 @@ export const audiosocket = {
     return { settings, fixed: { host, port, sampleRate }, open: (desk) => AudioSocketDoor.open(settings, desk) };
   },
   media: ({ sampleRate }) => audioSocketMedia(sampleRate),
-} satisfies DirectGateway<z.output<typeof config>>;
+} satisfies ListenerGateway<z.output<typeof config>>;

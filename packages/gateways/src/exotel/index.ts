@@ -7,7 +7,7 @@ import { sampleRateSetting } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
 import { twilioLike } from '../family/twilio-like.ts';
 import { faultReply, formOf, jsonReply, offerOf, plainReply, queryOf } from '../family/webhook.ts';
-import type { CallOffer, Gateway, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
+import type { CallOffer, Webhook, WebhookAnswer, WebhookGateway, WebhookReply } from '../gateway.ts';
 
 const config = z.strictObject({
   ...gateSettings('EXOTEL_PASSWORD'),
@@ -60,7 +60,11 @@ function reply(gate: Gate, { sampleRate }: Config, answer: WebhookAnswer, webhoo
 }
 
 export const exotel = {
+  kind: 'webhook',
   config,
+  variables: ['EXOTEL_PASSWORD'],
+  needsPublicUrl: true,
+  authentication: { method: 'password', secret: (settings) => settings.password },
   control(settings, node) {
     const gate = gateFor('exotel', settings, node);
     return {
@@ -84,4 +88,4 @@ export const exotel = {
       sampleRate,
     );
   },
-} satisfies Gateway<Config>;
+} satisfies WebhookGateway<Config>;

@@ -4,13 +4,16 @@ import { dialplanControl } from '../family/dialplan.ts';
 import { gateFor, gateSettings } from '../family/gate.ts';
 import { sampleRateSetting } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
-import type { Gateway } from '../gateway.ts';
+import type { WebhookGateway } from '../gateway.ts';
 
 const config = z.strictObject({ ...gateSettings('FREESWITCH_PASSWORD'), sampleRate: sampleRateSetting });
 
 export const freeswitch = {
+  kind: 'webhook',
   config,
+  variables: ['FREESWITCH_PASSWORD'],
+  authentication: { method: 'password', secret: (settings) => settings.password },
   control: (settings, node) =>
     dialplanControl(gateFor('freeswitch', settings, node), { connection: (url) => [url, String(settings.sampleRate)] }),
   media: ({ sampleRate }) => mediaIn(audioFork, sampleRate),
-} satisfies Gateway<z.output<typeof config>>;
+} satisfies WebhookGateway<z.output<typeof config>>;

@@ -3,7 +3,7 @@ import { audioFork } from '../family/audio-fork.ts';
 import { apiUrl, optionalSetting, requiredSetting, sampleRateSetting } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
 import { dialStatus, faultReply, isSip, jsonOf, jsonReply, offerOf, queryOf, stringsOf } from '../family/webhook.ts';
-import type { DialRequest, Gateway, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
+import type { DialRequest, Webhook, WebhookAnswer, WebhookGateway, WebhookReply } from '../gateway.ts';
 import { idAt, orderCall, seconds } from '../rest.ts';
 import { signedByJambonz } from './signature.ts';
 
@@ -70,7 +70,10 @@ function dial({ accountSid, apiKey, url }: Config, request: DialRequest): Promis
 }
 
 export const jambonz = {
+  kind: 'webhook',
   config,
+  variables: ['JAMBONZ_WEBHOOK_SECRET'],
+  authentication: { method: 'signature', secret: (settings) => settings.webhookSecret },
   control(settings) {
     const { webhookSecret: secret, url, accountSid, apiKey } = settings;
     return {
@@ -92,4 +95,4 @@ export const jambonz = {
     };
   },
   media: ({ sampleRate }) => mediaIn(audioFork, sampleRate),
-} satisfies Gateway<Config>;
+} satisfies WebhookGateway<Config>;

@@ -5,7 +5,7 @@ import { optionalSetting, requiredSetting, vendorUrl } from '../family/settings.
 import { mediaIn } from '../family/stream.ts';
 import { twilioLike } from '../family/twilio-like.ts';
 import { formOf, withPlus } from '../family/webhook.ts';
-import type { DialRequest, Gateway } from '../gateway.ts';
+import type { DialRequest, WebhookGateway } from '../gateway.ts';
 import { basic, idAt, orderCall, seconds } from '../rest.ts';
 import { signedByPlivo } from './signature.ts';
 
@@ -54,7 +54,11 @@ function dial({ authId, authToken, url }: Config, request: DialRequest): Promise
 }
 
 export const plivo = {
+  kind: 'webhook',
   config,
+  variables: ['PLIVO_AUTH_TOKEN'],
+  needsPublicUrl: true,
+  authentication: { method: 'signature', secret: (settings) => settings.authToken },
   control: (settings, { callerId }) => ({
     ...markupControl({
       verbs,
@@ -75,4 +79,4 @@ export const plivo = {
     dial: settings.authId ? (request) => dial(settings, request) : undefined,
   }),
   media: () => mediaIn(() => dialect),
-} satisfies Gateway<Config>;
+} satisfies WebhookGateway<Config>;

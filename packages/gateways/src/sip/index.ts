@@ -1,10 +1,13 @@
-import type { DirectGateway, ListenerPlan } from '../direct.ts';
+import type { ListenerGateway, ListenerPlan } from '../direct.ts';
 import { type SipConfig, type SipSettings, settle, sipConfig } from './config.ts';
 import { openSipDoor } from './door.ts';
 import { sipMedia } from './media.ts';
 
 export const sip = {
+  kind: 'listener',
   config: sipConfig,
+  variables: [],
+  starterSettings: "allow: ['127.0.0.1']",
   plan(config, node): ListenerPlan<SipSettings> {
     const settings = settle(config, node);
     const { host, port, advertisedAddress, rtpPorts } = settings;
@@ -15,4 +18,4 @@ export const sip = {
     };
   },
   media: () => sipMedia,
-} satisfies DirectGateway<SipConfig>;
+} satisfies ListenerGateway<SipConfig>;

@@ -5,7 +5,7 @@ import { markupControl, TWIML } from '../family/markup.ts';
 import { optionalSetting, requiredSetting, vendorUrl } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
 import { twilioLike, twilioWording } from '../family/twilio-like.ts';
-import type { DialRequest, Gateway, Webhook } from '../gateway.ts';
+import type { DialRequest, Webhook, WebhookGateway } from '../gateway.ts';
 import { idAt, orderCall, seconds } from '../rest.ts';
 import { isFresh } from '../secrets.ts';
 
@@ -65,7 +65,11 @@ function dial({ accountSid, applicationSid, apiKey, url }: Config, request: Dial
 }
 
 export const telnyx = {
+  kind: 'webhook',
   config,
+  variables: ['TELNYX_PUBLIC_KEY', 'TELNYX_API_KEY'],
+  needsPublicUrl: true,
+  authentication: { method: 'public-key', secret: (settings) => settings.apiKey },
   control(settings, { callerId }) {
     const x = Buffer.from(settings.publicKey, 'base64').toString('base64url');
     const key = createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } });
@@ -84,4 +88,4 @@ export const telnyx = {
     };
   },
   media: () => mediaIn(() => dialect),
-} satisfies Gateway<Config>;
+} satisfies WebhookGateway<Config>;

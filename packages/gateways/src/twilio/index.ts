@@ -4,7 +4,7 @@ import { markupControl, TWIML } from '../family/markup.ts';
 import { optionalSetting, requiredSetting, vendorUrl } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
 import { twilioLike } from '../family/twilio-like.ts';
-import type { DialRequest, Gateway } from '../gateway.ts';
+import type { DialRequest, WebhookGateway } from '../gateway.ts';
 import { basic, idAt, orderCall, seconds } from '../rest.ts';
 import { signedByTwilio } from './signature.ts';
 
@@ -35,7 +35,11 @@ function dial({ accountSid, authToken, url }: Config, request: DialRequest): Pro
 }
 
 export const twilio = {
+  kind: 'webhook',
   config,
+  variables: ['TWILIO_AUTH_TOKEN'],
+  needsPublicUrl: true,
+  authentication: { method: 'signature', secret: (settings) => settings.authToken },
   control: (settings, { callerId }) => ({
     ...markupControl({
       verbs: TWIML,
@@ -52,4 +56,4 @@ export const twilio = {
     dial: settings.accountSid ? (request) => dial(settings, request) : undefined,
   }),
   media: () => mediaIn(() => dialect),
-} satisfies Gateway<Config>;
+} satisfies WebhookGateway<Config>;

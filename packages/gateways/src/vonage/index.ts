@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { type Dialect, digit } from '../family/dialect.ts';
 import { optionalSetting, requiredSetting, sampleRateSetting, vendorUrl } from '../family/settings.ts';
 import { mediaIn } from '../family/stream.ts';
-import type { Gateway } from '../gateway.ts';
+import type { WebhookGateway } from '../gateway.ts';
 import { vonageControl } from './control.ts';
 
 function isRsaKey(pem: string): boolean {
@@ -47,7 +47,11 @@ function dialectAt(sampleRate: number): Dialect {
 }
 
 export const vonage = {
+  kind: 'webhook',
   config,
+  variables: ['VONAGE_SIGNATURE_SECRET'],
+  needsPublicUrl: true,
+  authentication: { method: 'signature', secret: (settings) => settings.signatureSecret },
   control: vonageControl,
   media: ({ sampleRate }) => mediaIn(dialectAt, sampleRate),
-} satisfies Gateway<VonageConfig>;
+} satisfies WebhookGateway<VonageConfig>;
