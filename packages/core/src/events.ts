@@ -1,6 +1,5 @@
 import type { Json } from './call.ts';
 import type { Failover, Role } from './providers.ts';
-import type { ConsultationResult } from './session.ts';
 
 /** Where a turn's milliseconds went. A stage that the turn skipped is absent. */
 export interface TurnTimings {
@@ -35,6 +34,8 @@ export interface SpeechSpan {
   readonly durationMs: number;
 }
 
+export type WarmTransferOutcome = 'accepted' | 'busy' | 'no_answer' | 'declined' | 'failed' | 'cancelled';
+
 export type Occurrence =
   | { readonly type: 'caller_said'; readonly text: string; readonly speech?: SpeechSpan }
   /** Only the words that the caller heard. */
@@ -54,7 +55,7 @@ export type Occurrence =
   | { readonly type: 'usage'; readonly usage: readonly Usage[]; readonly route?: string | undefined }
   /** Only where the agent listens for voicemail. */
   | { readonly type: 'answered'; readonly by: 'person' | 'voicemail' }
-  | { readonly type: 'warm_transfer'; readonly outcome: ConsultationResult['outcome'] }
+  | { readonly type: 'warm_transfer'; readonly outcome: WarmTransferOutcome }
   | { readonly type: 'handed_off'; readonly agent: string }
   /** From here on, no hosted provider may see the call. */
   | { readonly type: 'local_only' }

@@ -1,3 +1,4 @@
+export * from './backoff.ts';
 export * from './call.ts';
 export * from './deadline.ts';
 export * from './destinations.ts';
