@@ -2,7 +2,7 @@ import { messageOf, withDeadline } from '@trunkline/core';
 import type { Intent, Route } from '../contracts/routes.ts';
 import type { ConversationSettings } from '../settings.ts';
 import type { Desk } from '../thinking/seam.ts';
-import type { Confinement } from './confinement.ts';
+import type { LocalOnlyPolicy } from './local-only-policy.ts';
 
 type Settings = Pick<ConversationSettings, 'intents' | 'language'>;
 
@@ -21,13 +21,13 @@ export function isConfident(intent: Intent, settings: Settings): boolean {
 /** Finds the cheapest route that can take a turn: by rule, then by intent, then the default. */
 export class Router {
   readonly #desk: Desk;
-  readonly #confinement: Confinement;
+  readonly #localOnlyPolicy: LocalOnlyPolicy;
   #screened: Promise<unknown> | undefined;
   #classifierDown = false;
 
-  constructor(desk: Desk, confinement: Confinement) {
+  constructor(desk: Desk, localOnlyPolicy: LocalOnlyPolicy) {
     this.#desk = desk;
-    this.#confinement = confinement;
+    this.#localOnlyPolicy = localOnlyPolicy;
   }
 
   /** Undefined is the agent's own LLM. */
@@ -41,7 +41,7 @@ export class Router {
     const { routes } = agent;
     if (!routes) return undefined;
     const ruled = routes.byRule(text, call);
-    const screening = routes.localOnly.length > 0 && !this.#confinement.active;
+    const screening = routes.localOnly.length > 0 && !this.#localOnlyPolicy.active;
     if (ruled && !screening) return ruled;
     const classified = this.#classify(text);
     if (screening) await this.#screen(text, ruled, classified);
@@ -57,13 +57,13 @@ export class Router {
   async #screen(text: string, ruled: Route | undefined, classified: Promise<Intent | 'failed' | undefined>) {
     const { agent, call } = this.#desk;
     const { routes } = agent;
-    if (ruled?.localOnly || routes?.isPrivate(text, call)) this.#confinement.begin();
+    if (ruled?.localOnly || routes?.isPrivate(text, call)) this.#localOnlyPolicy.begin();
     const checked = classified.then((intent) => {
       const suspect =
         intent === 'failed'
           ? routes?.localOnly.some(({ examples }) => examples)
           : intent && isNear(intent, agent) && routes?.named(intent.name)?.localOnly;
-      if (suspect) this.#confinement.begin();
+      if (suspect) this.#localOnlyPolicy.begin();
     });
     this.#screened = Promise.all([this.#screened, checked]).then(() => {});
     await this.#screened;

@@ -1,6 +1,6 @@
 import type { JsonObject } from '@trunkline/core';
 import type { Tool } from '../contracts/tools.ts';
-import { Confinement } from '../routing/confinement.ts';
+import { LocalOnlyPolicy } from '../routing/local-only-policy.ts';
 import { Keypad } from '../tools/keypad.ts';
 import { ToolRunner } from '../tools/tool-runner.ts';
 import type { Desk } from './seam.ts';
@@ -8,14 +8,14 @@ import type { Desk } from './seam.ts';
 /** What every reply of a call works with. */
 export class Equipment {
   readonly desk: Desk;
-  readonly confinement: Confinement;
+  readonly localOnlyPolicy: LocalOnlyPolicy;
   readonly keypad: Keypad;
   readonly tools: ToolRunner;
 
   /** Throws if the call must stay local and the agent is not. */
   constructor(desk: Desk) {
     this.desk = desk;
-    this.confinement = new Confinement(desk);
+    this.localOnlyPolicy = new LocalOnlyPolicy(desk);
     this.keypad = new Keypad(desk);
     this.tools = new ToolRunner(desk, this.keypad);
   }
@@ -30,7 +30,7 @@ export class Equipment {
   memory(): JsonObject {
     return {
       tools: this.tools.memory(),
-      ...(this.confinement.active && { localOnly: true }),
+      ...(this.localOnlyPolicy.active && { localOnly: true }),
       ...(this.keypad.confidential && { confidential: true }),
     };
   }

@@ -41,7 +41,7 @@ export class Exchange {
   /** Resolves true if another agent has the call now. */
   async take(route: Route | undefined): Promise<boolean> {
     this.#reply.route = route?.name ?? 'llm';
-    if (route?.localOnly) this.#equipment.confinement.begin();
+    if (route?.localOnly) this.#equipment.localOnlyPolicy.begin();
     const controls = this.#controls;
     try {
       if (!route || !(route.run || route.say || route.hangUp || route.transfer || route.handOff))
@@ -102,10 +102,10 @@ export class Exchange {
   /** An LLM that fails, says nothing or asks to be relieved passes the turn up, if its route has somewhere to go. */
   async #think(route: Route | undefined): Promise<void> {
     const { agent } = this.#desk;
-    const { confinement, tools: runner } = this.#equipment;
+    const { localOnlyPolicy, tools: runner } = this.#equipment;
     const reply = this.#reply;
     const higher = agent.routes?.named(route?.escalateTo);
-    const llm = confinement.permitted(route?.llm ?? agent.llm);
+    const llm = localOnlyPolicy.permitted(route?.llm ?? agent.llm);
     const instructions = route?.instructions ?? agent.instructions;
     const tools = await this.#tools(route?.tools);
     // The rest of the sentence might be for a `localOnly` route.

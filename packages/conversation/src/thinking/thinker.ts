@@ -26,7 +26,7 @@ export class Thinker {
     const route = desk.memory?.route;
     this.#desk = desk;
     this.#equipment = new Equipment(desk);
-    this.#router = new Router(desk, this.#equipment.confinement);
+    this.#router = new Router(desk, this.#equipment.localOnlyPolicy);
     this.#route = typeof route === 'string' ? desk.agent.routes?.named(route) : undefined;
   }
 

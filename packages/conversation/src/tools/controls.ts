@@ -97,14 +97,14 @@ export class CallControls {
   }
 
   async #switchTo(name: string): Promise<boolean> {
-    const { desk, confinement } = this.#equipment;
+    const { desk, localOnlyPolicy } = this.#equipment;
     if (this.reply.signal.aborted) return false;
     if (this.#handOff) throw new Error('The call has already been handed off in this turn.');
     const late = () => new Error(`The function for agent "${name}" did not finish within ${AGENT_FUNCTION_MS} ms.`);
     await withDeadline(desk.clock, AGENT_FUNCTION_MS, late, (signal) =>
       desk.switchAgent(name, (agent) => {
         signal.throwIfAborted();
-        confinement.admit(agent);
+        localOnlyPolicy.admit(agent);
       }),
     );
     this.#handedOff = true;

@@ -17,7 +17,7 @@ function requireLocal(agent: Agent): LlmProvider {
 }
 
 /** Once a call has met a `localOnly` agent or route, its history holds private words, so it stays local to its end. */
-export class Confinement {
+export class LocalOnlyPolicy {
   active = false;
   readonly #desk: Desk;
 
