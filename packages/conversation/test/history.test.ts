@@ -1,5 +1,5 @@
 import { FakeCall } from '@trunkline/conversation/testing';
-import { History } from '../src/dialogue/history.ts';
+import { History } from '../src/session/history.ts';
 import { outcomeIn } from '../src/tools/outcome.ts';
 import { agent, user } from './support.ts';
 

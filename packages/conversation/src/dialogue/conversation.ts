@@ -1,17 +1,17 @@
 import type { Ending, JsonObject, Message, PendingOutput, QueueDepths, Transcript } from '@trunkline/core';
+import { Dialogue } from '../cascade/cascade-responder.ts';
+import { Thinker } from '../cascade/reply-generator.ts';
 import type { Agent } from '../contracts/agent.ts';
 import type { AudioInputListener } from '../input/audio-input.ts';
-import { Mouth } from '../speaking/mouth.ts';
-import { Synthesiser } from '../speaking/synthesiser.ts';
-import { fillLine } from '../thinking/prompt.ts';
-import type { Desk } from '../thinking/seam.ts';
-import { Thinker } from '../thinking/thinker.ts';
+import { fillLine } from '../llm/prompt.ts';
+import { DeadAirWatch } from '../playout/dead-air.ts';
+import { Mouth } from '../playout/playout.ts';
+import { Synthesiser } from '../playout/synthesiser.ts';
+import type { CallContext } from '../session/context.ts';
+import { History } from '../session/history.ts';
+import { lastResort, partingLine, phrase, sentencesToCache } from '../session/phrases.ts';
 import { TurnTaking } from '../turns/turn-taking.ts';
-import { DeadAirWatch } from './dead-air.ts';
-import { Dialogue } from './dialogue.ts';
-import { History } from './history.ts';
 import type { Parts } from './parts.ts';
-import { lastResort, partingLine, phrase, sentencesToCache } from './phrases.ts';
 import { deskFor, type Surroundings } from './surroundings.ts';
 
 /** Wires the parts of a call together, once its agent is known, and steps the state machine after each event. */
@@ -52,7 +52,7 @@ export class Conversation implements AudioInputListener {
       },
       ended: (ending) => around.ended(ending),
     });
-    this.#thinker = new Thinker(this.#desk());
+    this.#thinker = new Thinker(this.#context());
   }
 
   get agent(): Agent {
@@ -224,7 +224,7 @@ export class Conversation implements AudioInputListener {
     else if (stage === 'tts') this.#around.ended(ending);
   }
 
-  #desk(): Desk {
+  #context(): CallContext {
     return deskFor(this.#around, this.#parts, {
       switchAgent: async (name, admit) => {
         const agent = await this.#around.resolveAgent(name, admit);

@@ -1,8 +1,8 @@
 import type { SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { CallHooks } from '../hooks/call-hooks.ts';
-import type { Mouth } from '../speaking/mouth.ts';
-import type { History } from './history.ts';
+import type { Mouth } from '../playout/playout.ts';
+import type { History } from '../session/history.ts';
 
 /** What the replies of one call share. */
 export interface Parts {

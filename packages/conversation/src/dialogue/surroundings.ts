@@ -2,11 +2,11 @@ import type { Ending, SessionHost, SessionSnapshot } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { AudioInput } from '../input/audio-input.ts';
 import type { Meter } from '../meter.ts';
-import type { Desk } from '../thinking/seam.ts';
+import type { CallContext } from '../session/context.ts';
 import type { Parts } from './parts.ts';
 
 /** What a conversation, staged or relayed, needs of the session around it. */
-export interface Surroundings extends Pick<Desk, 'call' | 'checkpoint' | 'consult' | 'hooks'> {
+export interface Surroundings extends Pick<CallContext, 'call' | 'checkpoint' | 'consult' | 'hooks'> {
   readonly host: SessionHost;
   readonly ear: AudioInput;
   readonly meter: Meter;
@@ -15,7 +15,11 @@ export interface Surroundings extends Pick<Desk, 'call' | 'checkpoint' | 'consul
   ended(ending: Ending): void;
 }
 
-export function deskFor(around: Surroundings, parts: Parts, own: Pick<Desk, 'switchAgent' | 'respond'>): Desk {
+export function deskFor(
+  around: Surroundings,
+  parts: Parts,
+  own: Pick<CallContext, 'switchAgent' | 'respond'>,
+): CallContext {
   const { host, meter, call, hooks, resume, checkpoint, consult } = around;
   return {
     get agent() {

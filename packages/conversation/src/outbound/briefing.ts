@@ -1,6 +1,6 @@
 import type { CallInfo, Ending } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import { phrase } from '../dialogue/phrases.ts';
+import { phrase } from '../session/phrases.ts';
 
 const ACCEPT_KEY = '1';
 const REPEAT_MS = 5000;

@@ -1,6 +1,6 @@
 import type { SessionSnapshot } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import { phrase } from '../dialogue/phrases.ts';
+import { phrase } from '../session/phrases.ts';
 
 /** An agent whose providers are down would otherwise try its `failureTransferTo` for ever. */
 const MAX_ATTEMPTS = 3;

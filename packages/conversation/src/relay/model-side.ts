@@ -1,15 +1,15 @@
 import type { StsFormats, StsLink, StsOptions, StsProvider, ToolCall } from '@trunkline/core';
-import { GO_ON, type LiveReply } from '../dialogue/live-reply.ts';
-import { phrase } from '../dialogue/phrases.ts';
 import { deskFor, type Surroundings } from '../dialogue/surroundings.ts';
-import { fillInstructions, neutraliseMessage } from '../thinking/prompt.ts';
-import { Backend } from './backend.ts';
-import { Duplex } from './duplex.ts';
-import type { Floor } from './floor.ts';
-import type { Manner } from './manner.ts';
+import { fillInstructions, neutraliseMessage } from '../llm/prompt.ts';
+import { Backend } from '../realtime/connection.ts';
+import { Duplex } from '../realtime/full-duplex.ts';
+import type { Manner } from '../realtime/model-handler.ts';
+import type { Floor } from '../realtime/output.ts';
+import { Turns } from '../realtime/turn-based.ts';
+import { GO_ON, type LiveReply } from '../reply/reply.ts';
+import { phrase } from '../session/phrases.ts';
 import type { Microphone } from './microphone.ts';
 import { RelayTools } from './relay-tools.ts';
-import { Turns } from './turns.ts';
 
 export interface ModelSideListener {
   /** Something happened that a checkpoint should hold. */

@@ -1,7 +1,7 @@
 import { byteLengthOf } from '@trunkline/audio';
 import type { Parts } from '../dialogue/parts.ts';
-import type { Speech } from '../dialogue/speech.ts';
-import { Sentence } from '../speaking/sentence.ts';
+import { Sentence } from '../playout/segment.ts';
+import type { Speech } from '../reply/reply-speech.ts';
 
 /** Several minutes of speech. What a model sends past these is dropped. */
 const MAX_CHARACTERS = 8000;

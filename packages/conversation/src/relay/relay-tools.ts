@@ -1,8 +1,8 @@
 import type { Message, ToolCall } from '@trunkline/core';
+import { MAX_TOOL_ROUNDS } from '../cascade/route-runner.ts';
 import type { Tool } from '../contracts/tools.ts';
+import type { CallContext, Reply } from '../session/context.ts';
 import { Equipment } from '../thinking/equipment.ts';
-import { MAX_TOOL_ROUNDS } from '../thinking/exchange.ts';
-import type { Desk, Reply } from '../thinking/seam.ts';
 import { CallControls } from '../tools/controls.ts';
 import { contentOf, failure } from '../tools/outcome.ts';
 
@@ -15,9 +15,9 @@ export class RelayTools {
   readonly #rounds = new WeakMap<Reply, number>();
   #running = 0;
 
-  constructor(desk: Desk) {
-    this.equipment = new Equipment(desk);
-    this.offered = desk.agent.tools;
+  constructor(context: CallContext) {
+    this.equipment = new Equipment(context);
+    this.offered = context.agent.tools;
   }
 
   get busy(): boolean {

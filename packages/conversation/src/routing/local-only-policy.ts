@@ -1,6 +1,6 @@
 import type { LlmProvider } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { Desk } from '../thinking/seam.ts';
+import type { CallContext } from '../session/context.ts';
 
 /** The LLM that stands in for an agent's hosted ones in a call that must stay local. */
 export function localLlmOf({ llm, routes }: Agent): LlmProvider | undefined {
@@ -19,19 +19,19 @@ function requireLocal(agent: Agent): LlmProvider {
 /** Once a call has met a `localOnly` agent or route, its history holds private words, so it stays local to its end. */
 export class LocalOnlyPolicy {
   active = false;
-  readonly #desk: Desk;
+  readonly #context: CallContext;
 
   /** Throws, before any provider is opened, if the agent that takes up a confined call is hosted. */
-  constructor(desk: Desk) {
-    this.#desk = desk;
-    this.active = desk.memory?.localOnly === true;
-    this.admit(desk.agent);
+  constructor(context: CallContext) {
+    this.#context = context;
+    this.active = context.memory?.localOnly === true;
+    this.admit(context.agent);
   }
 
   begin(): void {
     if (this.active) return;
     this.active = true;
-    this.#desk.report({ type: 'local_only' });
+    this.#context.report({ type: 'local_only' });
   }
 
   /** Throws if the agent may not have this call. */
@@ -41,6 +41,6 @@ export class LocalOnlyPolicy {
   }
 
   permitted(llm: LlmProvider): LlmProvider {
-    return this.active && !llm.local ? requireLocal(this.#desk.agent) : llm;
+    return this.active && !llm.local ? requireLocal(this.#context.agent) : llm;
   }
 }

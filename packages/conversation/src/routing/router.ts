@@ -1,7 +1,7 @@
 import { messageOf, withDeadline } from '@trunkline/core';
 import type { Intent, Route } from '../contracts/routes.ts';
+import type { CallContext } from '../session/context.ts';
 import type { ConversationSettings } from '../settings.ts';
-import type { Desk } from '../thinking/seam.ts';
 import type { LocalOnlyPolicy } from './local-only-policy.ts';
 
 type Settings = Pick<ConversationSettings, 'intents' | 'language'>;
@@ -20,24 +20,24 @@ export function isConfident(intent: Intent, settings: Settings): boolean {
 
 /** Finds the cheapest route that can take a turn: by rule, then by intent, then the default. */
 export class Router {
-  readonly #desk: Desk;
+  readonly #context: CallContext;
   readonly #localOnlyPolicy: LocalOnlyPolicy;
   #screened: Promise<unknown> | undefined;
   #classifierDown = false;
 
-  constructor(desk: Desk, localOnlyPolicy: LocalOnlyPolicy) {
-    this.#desk = desk;
+  constructor(context: CallContext, localOnlyPolicy: LocalOnlyPolicy) {
+    this.#context = context;
     this.#localOnlyPolicy = localOnlyPolicy;
   }
 
   /** Undefined is the agent's own LLM. */
   get fallback(): Route | undefined {
-    const { routes, defaultRoute } = this.#desk.agent;
+    const { routes, defaultRoute } = this.#context.agent;
     return routes?.named(defaultRoute);
   }
 
   async choose(text: string): Promise<Route | undefined> {
-    const { agent, call } = this.#desk;
+    const { agent, call } = this.#context;
     const { routes } = agent;
     if (!routes) return undefined;
     const ruled = routes.byRule(text, call);
@@ -55,7 +55,7 @@ export class Router {
    * against the `localOnly` routes, doubt counts as a match, and no turn overtakes the check of an earlier one.
    */
   async #screen(text: string, ruled: Route | undefined, classified: Promise<Intent | 'failed' | undefined>) {
-    const { agent, call } = this.#desk;
+    const { agent, call } = this.#context;
     const { routes } = agent;
     if (ruled?.localOnly || routes?.isPrivate(text, call)) this.#localOnlyPolicy.begin();
     const checked = classified.then((intent) => {
@@ -70,7 +70,7 @@ export class Router {
   }
 
   async #classify(text: string): Promise<Intent | 'failed' | undefined> {
-    const { agent, clock } = this.#desk;
+    const { agent, clock } = this.#context;
     const classifier = agent.routes?.classifier;
     if (!classifier) return undefined;
     const timeoutMs = agent.intents.timeoutMs * (this.#classifierDown ? SHARE_AFTER_FAILURE : 1);
@@ -81,7 +81,7 @@ export class Router {
       return intent;
     } catch (error) {
       const message = `The intent classifier failed (${messageOf(error)}), so the default route answers`;
-      if (!this.#classifierDown) this.#desk.report({ type: 'error', source: 'agent', message });
+      if (!this.#classifierDown) this.#context.report({ type: 'error', source: 'agent', message });
       this.#classifierDown = true;
       return 'failed';
     }

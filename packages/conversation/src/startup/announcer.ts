@@ -4,13 +4,13 @@ import type { Agent } from '../contracts/agent.ts';
 import { EchoDetector } from '../input/echo.ts';
 import { languageOf } from '../languages/index.ts';
 import type { Meter } from '../meter.ts';
-import { Mouth } from '../speaking/mouth.ts';
-import { Sentence } from '../speaking/sentence.ts';
-import { Synthesiser } from '../speaking/synthesiser.ts';
-import { waitingTone } from '../speaking/waiting-tone.ts';
+import { Mouth } from '../playout/playout.ts';
+import { Sentence } from '../playout/segment.ts';
+import { Synthesiser } from '../playout/synthesiser.ts';
+import { waitingTone } from '../playout/waiting-tone.ts';
+import type { FixedLine } from '../session/context.ts';
 import { sentencesOf } from '../text/chunker.ts';
 import { joinText } from '../text/words.ts';
-import type { FixedLine } from '../thinking/seam.ts';
 
 /** Says fixed lines, or plays a tone, on a call that has no conversation. It does not listen. */
 export class Announcer {

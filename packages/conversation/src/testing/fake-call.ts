@@ -12,7 +12,7 @@ import type {
 import type { z } from 'zod';
 import type { Agent, AgentSource } from '../contracts/agent.ts';
 import { endSavedCall } from '../hooks/saved-call.ts';
-import { type CallSessionOptions, startCallSession } from '../pipeline.ts';
+import { type CallSessionOptions, startCallSession } from '../session/call-session.ts';
 import { conversationSettings } from '../settings.ts';
 import { fakeAudioWork, hum } from './fake-audio.ts';
 import { FakeClock } from './fake-clock.ts';

@@ -1,28 +1,28 @@
 import type { JsonObject } from '@trunkline/core';
 import type { Tool } from '../contracts/tools.ts';
 import { LocalOnlyPolicy } from '../routing/local-only-policy.ts';
+import type { CallContext } from '../session/context.ts';
 import { Keypad } from '../tools/keypad.ts';
 import { ToolRunner } from '../tools/tool-runner.ts';
-import type { Desk } from './seam.ts';
 
 /** What every reply of a call works with. */
 export class Equipment {
-  readonly desk: Desk;
+  readonly context: CallContext;
   readonly localOnlyPolicy: LocalOnlyPolicy;
   readonly keypad: Keypad;
   readonly tools: ToolRunner;
 
   /** Throws if the call must stay local and the agent is not. */
-  constructor(desk: Desk) {
-    this.desk = desk;
-    this.localOnlyPolicy = new LocalOnlyPolicy(desk);
-    this.keypad = new Keypad(desk);
-    this.tools = new ToolRunner(desk, this.keypad);
+  constructor(context: CallContext) {
+    this.context = context;
+    this.localOnlyPolicy = new LocalOnlyPolicy(context);
+    this.keypad = new Keypad(context);
+    this.tools = new ToolRunner(context, this.keypad);
   }
 
   /** The agent's own tools, and those of its MCP servers. */
   async listTools(): Promise<readonly Tool[]> {
-    const { tools, moreTools } = this.desk.agent;
+    const { tools, moreTools } = this.context.agent;
     return moreTools ? [...tools, ...(await moreTools())] : tools;
   }
 

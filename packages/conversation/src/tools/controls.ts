@@ -1,11 +1,11 @@
 import type { Ending } from '@trunkline/core';
 import { describeDestinations, destinationOf, messageOf, withDeadline } from '@trunkline/core';
 import type { Controls } from '../contracts/tools.ts';
-import { phrase } from '../dialogue/phrases.ts';
+import type { FixedLine, Reply } from '../session/context.ts';
+import { phrase } from '../session/phrases.ts';
 import type { Equipment } from '../thinking/equipment.ts';
-import type { Replay } from '../thinking/replay.ts';
-import type { FixedLine, Reply } from '../thinking/seam.ts';
 import { holdFor } from './hold.ts';
+import type { Replay } from './replay.ts';
 
 const KEYS = /^[\d*#A-Dw]{1,64}$/;
 export const MAX_BRIEFING_CHARACTERS = 500;
@@ -27,13 +27,13 @@ export class CallControls {
   #handedOff = false;
 
   constructor(equipment: Equipment, reply: Reply, replay: Replay | undefined) {
-    const { desk, keypad } = equipment;
+    const { context, keypad } = equipment;
     this.#equipment = equipment;
     this.#replay = replay;
     this.reply = reply;
     this.api = {
-      call: desk.call,
-      canTransfer: desk.canTransfer,
+      call: context.call,
+      canTransfer: context.canTransfer,
       say: (text, { interruptible, cache } = {}) => this.say({ text, interruptible, cacheable: cache }),
       hangUp: () => this.#end({ reason: 'agent_hung_up' }),
       transfer: (to) => this.#end({ reason: 'transferred', transferTo: this.#destination(to) }),
@@ -41,7 +41,7 @@ export class CallControls {
       handOff: (name) => {
         const handOff = this.#switchTo(name);
         this.#handOff = handOff.catch((error) => {
-          desk.report({ type: 'error', source: 'agent', message: `The hand-off failed: ${messageOf(error)}` });
+          context.report({ type: 'error', source: 'agent', message: `The hand-off failed: ${messageOf(error)}` });
           return false;
         });
         return handOff;
@@ -49,7 +49,7 @@ export class CallControls {
       sendDigits: async (digits) => {
         if (!KEYS.test(digits)) throw new Error('Expected up to 64 of the keys 0-9, *, #, A-D, and w for a pause.');
         this.spoke = true;
-        return desk.hooks.keying(digits, reply.sendDigits(digits));
+        return context.hooks.keying(digits, reply.sendDigits(digits));
       },
       collectDigits: (request = {}) => keypad.collect(reply, request),
     };
@@ -59,7 +59,7 @@ export class CallControls {
     this.spoke = true;
     this.transferRefused = false;
     if (!this.#replay?.hasSaid(line.text))
-      this.reply.say({ ...line, text: this.#equipment.desk.hooks.conceal(line.text) });
+      this.reply.say({ ...line, text: this.#equipment.context.hooks.conceal(line.text) });
   }
 
   /** Waits for a hand-off that nobody awaited, too. */
@@ -76,18 +76,18 @@ export class CallControls {
   }
 
   async #warmTransfer(name: string, words: string): Promise<boolean> {
-    const { desk } = this.#equipment;
+    const { context } = this.#equipment;
     const to = this.#destination(name);
-    const briefing = desk.hooks.conceal(words).trim().slice(0, MAX_BRIEFING_CHARACTERS);
+    const briefing = context.hooks.conceal(words).trim().slice(0, MAX_BRIEFING_CHARACTERS);
     if (!briefing) throw new Error('A warm transfer needs a briefing.');
     if (this.reply.signal.aborted) return false;
-    this.say({ ...phrase(desk.agent, 'hold'), interruptible: false });
-    const result = await holdFor(desk, this.reply, { to, briefing, agent: desk.agent.name });
+    this.say({ ...phrase(context.agent, 'hold'), interruptible: false });
+    const result = await holdFor(context, this.reply, { to, briefing, agent: context.agent.name });
     return result.outcome === 'accepted' && this.#end(result.ending);
   }
 
   #destination(to: string): string {
-    const { canTransfer, agent } = this.#equipment.desk;
+    const { canTransfer, agent } = this.#equipment.context;
     const destination = destinationOf(agent.transfers, to);
     if (!destination)
       throw new Error(`That transfer is not allowed. Choose from: ${describeDestinations(agent.transfers)}.`);
@@ -97,18 +97,18 @@ export class CallControls {
   }
 
   async #switchTo(name: string): Promise<boolean> {
-    const { desk, localOnlyPolicy } = this.#equipment;
+    const { context, localOnlyPolicy } = this.#equipment;
     if (this.reply.signal.aborted) return false;
     if (this.#handOff) throw new Error('The call has already been handed off in this turn.');
     const late = () => new Error(`The function for agent "${name}" did not finish within ${AGENT_FUNCTION_MS} ms.`);
-    await withDeadline(desk.clock, AGENT_FUNCTION_MS, late, (signal) =>
-      desk.switchAgent(name, (agent) => {
+    await withDeadline(context.clock, AGENT_FUNCTION_MS, late, (signal) =>
+      context.switchAgent(name, (agent) => {
         signal.throwIfAborted();
         localOnlyPolicy.admit(agent);
       }),
     );
     this.#handedOff = true;
-    desk.report({ type: 'handed_off', agent: desk.agent.name });
+    context.report({ type: 'handed_off', agent: context.agent.name });
     return true;
   }
 }

@@ -1,6 +1,6 @@
 import type { Tool } from '../contracts/tools.ts';
-import { agentLine, phrase } from '../dialogue/phrases.ts';
-import type { Desk, Reply } from '../thinking/seam.ts';
+import type { CallContext, Reply } from '../session/context.ts';
+import { agentLine, phrase } from '../session/phrases.ts';
 import type { Keypad } from './keypad.ts';
 
 const SILENCE_MS = 1000;
@@ -8,12 +8,18 @@ const SILENCE_MS = 1000;
 const filled = new WeakSet<Reply>();
 
 /** Says the tool's filler, at most once in a reply, if the line is silent for a while before `work` is done. */
-export async function fillSilence(desk: Desk, keypad: Keypad, reply: Reply, { filler }: Tool, work: Promise<unknown>) {
+export async function fillSilence(
+  context: CallContext,
+  keypad: Keypad,
+  reply: Reply,
+  { filler }: Tool,
+  work: Promise<unknown>,
+) {
   if (!filler || !(await Promise.race([work.then(() => false), reply.played()]))) return;
-  const cancel = desk.clock.after(SILENCE_MS, () => {
+  const cancel = context.clock.after(SILENCE_MS, () => {
     if (filled.has(reply) || keypad.collecting) return;
     filled.add(reply);
-    reply.say(filler === true ? phrase(desk.agent, 'filler') : agentLine(desk.agent, filler));
+    reply.say(filler === true ? phrase(context.agent, 'filler') : agentLine(context.agent, filler));
   });
   void work.then(cancel);
 }

@@ -1,6 +1,6 @@
 import type { DigitRequest } from '../contracts/tools.ts';
-import { agentLine } from '../dialogue/phrases.ts';
-import type { Desk, KeyEntry, Reply } from '../thinking/seam.ts';
+import type { CallContext, KeyEntry, Reply } from '../session/context.ts';
+import { agentLine } from '../session/phrases.ts';
 
 const FIRST_KEY_MS = 10_000;
 export const NEXT_KEY_MS = 5000;
@@ -12,7 +12,7 @@ const LINGER_MS = 2000;
 export class Keypad {
   /** A secret is being keyed in, so nothing from the caller, key or sound, may go anywhere else. */
   confidential = false;
-  readonly #desk: Desk;
+  readonly #context: CallContext;
   #onKey: ((key: string) => void) | undefined;
   #cancelLinger = () => {};
   /** Until then, keys are the rest of a secret whose start was lost in a move. */
@@ -20,11 +20,11 @@ export class Keypad {
   /** Until then, keys are the rest of an entry that was broken off, and not choices from the menu. */
   #leftoverUntil = Number.NEGATIVE_INFINITY;
 
-  constructor(desk: Desk) {
-    this.#desk = desk;
-    if (!desk.memory?.confidential) return;
+  constructor(context: CallContext) {
+    this.#context = context;
+    if (!context.memory?.confidential) return;
     this.#linger();
-    this.#staleUntil = desk.clock.now() + LINGER_MS;
+    this.#staleUntil = context.clock.now() + LINGER_MS;
   }
 
   get collecting(): boolean {
@@ -33,7 +33,7 @@ export class Keypad {
 
   /** False if the key is free for a menu. */
   take(key: string): boolean {
-    const now = this.#desk.clock.now();
+    const now = this.#context.clock.now();
     const stale = now < this.#staleUntil;
     if (stale) this.#staleUntil = now + LINGER_MS;
     if (this.#onKey) {
@@ -47,10 +47,10 @@ export class Keypad {
   async collectSecret(reply: Reply, request: DigitRequest): Promise<string | undefined> {
     this.#cancelLinger();
     this.confidential = true;
-    void this.#desk.checkpoint();
+    void this.#context.checkpoint();
     try {
       const digits = await this.collect(reply, request, true);
-      if (digits) this.#desk.hooks.keepSecret(digits);
+      if (digits) this.#context.hooks.keepSecret(digits);
       return digits;
     } finally {
       if (this.confidential) this.#linger();
@@ -60,7 +60,7 @@ export class Keypad {
   /** `configured` says that the prompt is from the agent's settings. */
   collect(reply: Reply, request: DigitRequest, configured = false): Promise<string | undefined> {
     const { prompt, length, timeoutMs = FIRST_KEY_MS } = request;
-    const { clock, agent } = this.#desk;
+    const { clock, agent } = this.#context;
     if (this.#onKey) return Promise.reject(new Error('The caller is already being asked for digits.'));
     if (reply.signal.aborted) return Promise.resolve(undefined);
     return new Promise((resolve) => {
@@ -101,7 +101,7 @@ export class Keypad {
       void reply.played().then((played) => {
         if (!played || cancelWait) return;
         waitFor(timeoutMs);
-        this.#desk.report({ type: 'awaiting_keys', prompt: prompt ?? '' });
+        this.#context.report({ type: 'awaiting_keys', prompt: prompt ?? '' });
       });
     });
   }
@@ -114,6 +114,6 @@ export class Keypad {
   #linger(): void {
     this.#cancelLinger();
     this.confidential = true;
-    this.#cancelLinger = this.#desk.clock.after(LINGER_MS, () => this.close());
+    this.#cancelLinger = this.#context.clock.after(LINGER_MS, () => this.close());
   }
 }

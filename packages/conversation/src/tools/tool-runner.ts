@@ -3,9 +3,9 @@ import type { Json, JsonObject, ToolCall } from '@trunkline/core';
 import { messageOf, withDeadline } from '@trunkline/core';
 import { z } from 'zod';
 import { type Tool, ToolError } from '../contracts/tools.ts';
-import { OUTCOME_UNKNOWN, type ToolRecord } from '../dialogue/history.ts';
 import { mapText } from '../hooks/map-text.ts';
-import type { Desk, Reply } from '../thinking/seam.ts';
+import type { CallContext, Reply } from '../session/context.ts';
+import { OUTCOME_UNKNOWN, type ToolRecord } from '../session/history.ts';
 import type { CallControls } from './controls.ts';
 import { fillSilence } from './filler.ts';
 import type { Keypad } from './keypad.ts';
@@ -60,7 +60,7 @@ function fingerprintOf(name: string, input: JsonObject): string {
 
 /** Runs tool calls at most once each, whatever happens to the reply or to the process. */
 export class ToolRunner {
-  readonly #desk: Desk;
+  readonly #context: CallContext;
   readonly #keypad: Keypad;
   /** Each run until its result is in the history, with its tool if it has one to run. */
   readonly #work = new Map<Promise<ToolOutcome>, Tool | undefined>();
@@ -70,10 +70,10 @@ export class ToolRunner {
   #lookalikes: string[];
   #count: number;
 
-  constructor(desk: Desk, keypad: Keypad) {
-    this.#desk = desk;
+  constructor(context: CallContext, keypad: Keypad) {
+    this.#context = context;
     this.#keypad = keypad;
-    const { count, running, doubtful, lookalikes } = memorySchema.parse(desk.memory?.tools);
+    const { count, running, doubtful, lookalikes } = memorySchema.parse(context.memory?.tools);
     this.#count = count;
     this.#doubtful = doubtful;
     this.#lookalikes = lookalikes;
@@ -95,7 +95,7 @@ export class ToolRunner {
     for (const [work, tool] of this.#work) {
       if (!tool) continue;
       reply.allow(tool.timeoutMs);
-      void fillSilence(this.#desk, this.#keypad, reply, tool, work);
+      void fillSilence(this.#context, this.#keypad, reply, tool, work);
     }
     await Promise.all(this.#work.keys());
   }
@@ -110,7 +110,7 @@ export class ToolRunner {
       kept.map((call) => ({ ...call, arguments: call.arguments.slice(0, MAX_CHARACTERS) })),
     );
     const runs = records.map(({ call }) => this.#register(call));
-    const saved = this.#desk.checkpoint();
+    const saved = this.#context.checkpoint();
     const round = records.map((record, index) => {
       const plan = plans[index] as Plan;
       const work = this.#runOne(record, runs[index] as Run, plan, saved, controls).finally(() =>
@@ -159,7 +159,7 @@ export class ToolRunner {
   }
 
   async #runOne(record: ToolRecord, run: Run, plan: Plan, saved: Promise<boolean>, controls: CallControls) {
-    const { hooks } = this.#desk;
+    const { hooks } = this.#context;
     if (!(await saved) || !(await controls.reply.confirmed())) {
       const skipped = failure('Not run: the caller spoke first.');
       this.#running.delete(run);
@@ -167,17 +167,17 @@ export class ToolRunner {
       return skipped;
     }
     const text = record.call.arguments;
-    this.#desk.report({ type: 'tool_started', id: run.id, name: run.name, arguments: parseArguments(text) ?? text });
+    this.#context.report({ type: 'tool_started', id: run.id, name: run.name, arguments: parseArguments(text) ?? text });
     const raw = 'tool' in plan ? await this.#invoke(plan, run, controls) : failure(plan.problem);
     const result = hooks.hasSecrets ? { ...raw, value: mapText(raw.value, (piece) => hooks.conceal(piece)) } : raw;
     record.result = contentOf(result);
     this.#finish(run, result);
-    void this.#desk.checkpoint();
+    void this.#context.checkpoint();
     return result;
   }
 
   #invoke({ tool, input, secrets }: Ready, run: Run, controls: CallControls): Promise<ToolOutcome> {
-    const { call, clock } = this.#desk;
+    const { call, clock } = this.#context;
     const late = () => new ToolError(`No answer within ${tool.timeoutMs} ms.`, { outcome: 'unknown' });
     controls.reply.allow(tool.timeoutMs);
     return withDeadline(clock, tool.timeoutMs, late, (signal) =>
@@ -195,6 +195,6 @@ export class ToolRunner {
     if (inDoubt) this.#doubtful = [...this.#doubtful, run].slice(-MAX_DOUBTFUL);
     if (outcome === 'ok' && outcomeIn(content).outcome !== 'ok')
       this.#lookalikes = [...this.#lookalikes, run.id].slice(-MAX_LOOKALIKES);
-    this.#desk.report({ type: 'tool_finished', id: run.id, name: run.name, outcome, result: JSON.parse(content) });
+    this.#context.report({ type: 'tool_finished', id: run.id, name: run.name, outcome, result: JSON.parse(content) });
   }
 }

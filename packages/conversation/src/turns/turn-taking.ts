@@ -2,7 +2,7 @@ import type { SessionHost, Transcript } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { AudioInput } from '../input/audio-input.ts';
 import { languageOf } from '../languages/index.ts';
-import type { Mouth } from '../speaking/mouth.ts';
+import type { Mouth } from '../playout/playout.ts';
 import { EndOfTurn, silenceNeededMs } from './end-of-turn.ts';
 import { isBackChannel, standsOut, withoutEcho } from './overlap.ts';
 import { MAX_TURN_CHARACTERS, TurnWords } from './turn-words.ts';

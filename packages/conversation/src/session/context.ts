@@ -11,8 +11,8 @@ import type {
   Usage,
 } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { ToolRecord } from '../dialogue/history.ts';
 import type { CallHooks } from '../hooks/call-hooks.ts';
+import type { ToolRecord } from './history.ts';
 
 export interface FixedLine {
   readonly text: string;
@@ -70,7 +70,7 @@ export interface Reply {
 export type ReplyGenerator = (reply: Reply) => Promise<void>;
 
 /** What the call offers to its thinker. */
-export interface Desk {
+export interface CallContext {
   /** The agent that has the call now. */
   readonly agent: Agent;
   readonly call: Call;

@@ -1,7 +1,7 @@
 import type { Call, Json, Message } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import { agentLine } from '../dialogue/phrases.ts';
-import type { FixedLine } from './seam.ts';
+import type { FixedLine } from '../session/context.ts';
+import { agentLine } from '../session/phrases.ts';
 
 const MAX_VALUE_CHARACTERS = 500;
 

@@ -2,8 +2,8 @@ import { silence } from '@trunkline/audio';
 import type { SessionHost, StsFormats, StsLink, StsOptions, StsProvider } from '@trunkline/core';
 import { asProviderError, ProviderError } from '@trunkline/core';
 import type { Meter } from '../meter.ts';
-import type { Manner } from './manner.ts';
-import type { Microphone } from './microphone.ts';
+import type { Microphone } from '../relay/microphone.ts';
+import type { Manner } from './model-handler.ts';
 
 /** A model that owes a message is asked for one after the first of these, and has failed after the second. */
 const PROBE_MS = 1500;

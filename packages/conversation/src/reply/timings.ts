@@ -1,5 +1,5 @@
 import type { SpeechSpan, TurnTimings } from '@trunkline/core';
-import type { Sentence } from '../speaking/sentence.ts';
+import type { Sentence } from '../playout/segment.ts';
 import type { CallerTurn } from '../turns/turn-taking.ts';
 
 function between(from: number | undefined, to: number | undefined): number | undefined {

@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import type { Agent } from '../contracts/agent.ts';
 import type { Meter } from '../meter.ts';
 import { phraseCache, phraseKey } from './phrase-cache.ts';
-import type { Sentence } from './sentence.ts';
+import type { Sentence } from './segment.ts';
 
 /** No sentence is this long, so a voice that goes on past it has run away. */
 const MAX_SENTENCE_MS = 60_000;

@@ -1,20 +1,20 @@
 import { durationMs, silence } from '@trunkline/audio';
 import type { Ending, JsonObject, Message, PendingOutput, QueueDepths, StsProvider } from '@trunkline/core';
 import { messageOf, withDeadline } from '@trunkline/core';
+import { GIVE_UP_KEYING_MS } from '../cascade/keypad-speech.ts';
 import type { Agent } from '../contracts/agent.ts';
-import { DeadAirWatch } from '../dialogue/dead-air.ts';
-import { History } from '../dialogue/history.ts';
-import type { LiveReply } from '../dialogue/live-reply.ts';
-import { GIVE_UP_KEYING_MS } from '../dialogue/muttering.ts';
-import { lastResort, partingLine, phrase, sentencesToCache } from '../dialogue/phrases.ts';
 import type { Surroundings } from '../dialogue/surroundings.ts';
-import { Mouth } from '../speaking/mouth.ts';
-import { Synthesiser } from '../speaking/synthesiser.ts';
-import { fillLine } from '../thinking/prompt.ts';
-import type { FixedLine } from '../thinking/seam.ts';
-import { Floor } from './floor.ts';
-import { Microphone } from './microphone.ts';
-import { ModelSide } from './model-side.ts';
+import { fillLine } from '../llm/prompt.ts';
+import { DeadAirWatch } from '../playout/dead-air.ts';
+import { Mouth } from '../playout/playout.ts';
+import { Synthesiser } from '../playout/synthesiser.ts';
+import { Microphone } from '../relay/microphone.ts';
+import { ModelSide } from '../relay/model-side.ts';
+import type { LiveReply } from '../reply/reply.ts';
+import type { FixedLine } from '../session/context.ts';
+import { History } from '../session/history.ts';
+import { lastResort, partingLine, phrase, sentencesToCache } from '../session/phrases.ts';
+import { Floor } from './output.ts';
 
 /** How long the connection waits for the start hook, whose `call.state` the instructions may hold, and for MCP. */
 const PREPARE_MS = 5000;

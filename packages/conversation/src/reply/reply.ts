@@ -1,10 +1,10 @@
 import type { Ending, Message, PendingOutput, ToolCall } from '@trunkline/core';
-import type { Sentence } from '../speaking/sentence.ts';
-import type { FixedLine, KeyEntry, Reply, ReplyGenerator } from '../thinking/seam.ts';
+import type { Parts } from '../dialogue/parts.ts';
+import type { Sentence } from '../playout/segment.ts';
+import type { FixedLine, KeyEntry, Reply, ReplyGenerator } from '../session/context.ts';
+import { appendMessage, type ToolRecord } from '../session/history.ts';
 import type { CallerTurn } from '../turns/turn-taking.ts';
-import { appendMessage, type ToolRecord } from './history.ts';
-import type { Parts } from './parts.ts';
-import { Speech } from './speech.ts';
+import { Speech } from './reply-speech.ts';
 import { timingsOf } from './timings.ts';
 
 /** About five minutes of speech. A model that writes more is stopped, and what it wrote is spoken. */

@@ -2,8 +2,8 @@ import { byteLengthOf, durationMs } from '@trunkline/audio';
 import type { QueueDepths, SessionHost } from '@trunkline/core';
 import type { EchoDetector } from '../input/echo.ts';
 import { joinText } from '../text/words.ts';
-import { Playback } from './playback.ts';
-import type { Sentence } from './sentence.ts';
+import { Playback } from './pacer.ts';
+import type { Sentence } from './segment.ts';
 import type { Synthesiser, SynthesisListener } from './synthesiser.ts';
 
 /** The next sentence is made while one plays. More at once would be paid for and often never heard. */

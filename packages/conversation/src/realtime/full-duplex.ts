@@ -1,9 +1,9 @@
 import { durationMs, isAudible, type PackedFormat } from '@trunkline/audio';
 import type { AudioSink, StsLink } from '@trunkline/core';
-import type { Floor } from './floor.ts';
-import type { Manner } from './manner.ts';
-import type { Microphone } from './microphone.ts';
-import type { Passage } from './passage.ts';
+import type { Microphone } from '../relay/microphone.ts';
+import type { Passage } from '../relay/passage.ts';
+import type { Manner } from './model-handler.ts';
+import type { Floor } from './output.ts';
 
 /** A longer pause ends a reply. */
 const PAUSE_MS = 800;

@@ -1,9 +1,9 @@
+import type { Parts } from '../dialogue/parts.ts';
 import { languageOf } from '../languages/index.ts';
-import { Sentence } from '../speaking/sentence.ts';
-import type { Synthesiser } from '../speaking/synthesiser.ts';
-import { waitingTone } from '../speaking/waiting-tone.ts';
-import type { Parts } from './parts.ts';
-import { phrase, sentencesToCache } from './phrases.ts';
+import { phrase, sentencesToCache } from '../session/phrases.ts';
+import { Sentence } from './segment.ts';
+import type { Synthesiser } from './synthesiser.ts';
+import { waitingTone } from './waiting-tone.ts';
 
 /** As late as keeps the caller's silence under 3 s, so that few ordinary replies are slow enough to get a filler. */
 const DEAD_AIR_MS = 2700;

@@ -1,7 +1,7 @@
 import type { LlmProvider } from '@trunkline/core';
+import type { Reply } from '../session/context.ts';
 import { HiddenTextFilter } from '../text/hidden-text.ts';
 import { hasWords } from '../text/words.ts';
-import type { Reply } from './seam.ts';
 
 /** LLMs whose last reply began with reasoning that only a closing tag marked. Their next one will too. */
 const reasoningFirst = new WeakSet<LlmProvider>();

@@ -1,7 +1,7 @@
+import type { Parts } from '../dialogue/parts.ts';
+import { LiveReply } from '../reply/reply.ts';
+import type { ReplyGenerator } from '../session/context.ts';
 import { sameWords } from '../text/words.ts';
-import type { ReplyGenerator } from '../thinking/seam.ts';
-import { LiveReply } from './live-reply.ts';
-import type { Parts } from './parts.ts';
 
 /** A caller who pauses often would otherwise cost a request at every pause. */
 const MAX_GUESSES_A_TURN = 3;

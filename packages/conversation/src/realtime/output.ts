@@ -1,10 +1,10 @@
 import type { Ending, PendingOutput } from '@trunkline/core';
-import { LiveReply } from '../dialogue/live-reply.ts';
 import type { Parts } from '../dialogue/parts.ts';
-import { SilenceWatch } from '../dialogue/silence-watch.ts';
-import type { FixedLine } from '../thinking/seam.ts';
+import { Passage } from '../relay/passage.ts';
+import { LiveReply } from '../reply/reply.ts';
+import type { FixedLine } from '../session/context.ts';
+import { SilenceWatch } from '../session/silence-timer.ts';
 import type { CallerTurn } from '../turns/turn-taking.ts';
-import { Passage } from './passage.ts';
 
 const ROUTE = 'sts';
 

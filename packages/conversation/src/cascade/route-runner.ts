@@ -3,13 +3,13 @@ import type { Json, JsonObject } from '@trunkline/core';
 import { messageOf, ProviderError, type ToolDescription } from '@trunkline/core';
 import type { Route } from '../contracts/routes.ts';
 import { type Tool, ToolError } from '../contracts/tools.ts';
-import { phrase } from '../dialogue/phrases.ts';
+import { fillLine } from '../llm/prompt.ts';
+import { askModel } from '../llm/request.ts';
+import type { CallContext, Reply } from '../session/context.ts';
+import { phrase } from '../session/phrases.ts';
+import type { Equipment } from '../thinking/equipment.ts';
 import { CallControls } from '../tools/controls.ts';
-import type { Equipment } from './equipment.ts';
-import { askModel } from './model.ts';
-import { fillLine } from './prompt.ts';
-import type { Replay } from './replay.ts';
-import type { Desk, Reply } from './seam.ts';
+import type { Replay } from '../tools/replay.ts';
 
 /** After this many rounds of tools in one reply, the model is offered none and must speak. */
 export const MAX_TOOL_ROUNDS = 5;
@@ -23,7 +23,7 @@ const ESCALATE: ToolDescription = {
 /** One agent's answer to one turn, along the route that was chosen for it. */
 export class Exchange {
   readonly #equipment: Equipment;
-  readonly #desk: Desk;
+  readonly #context: CallContext;
   readonly #reply: Reply;
   readonly #text: string;
   readonly #replay: Replay | undefined;
@@ -31,7 +31,7 @@ export class Exchange {
 
   constructor(equipment: Equipment, reply: Reply, text: string, replay?: Replay) {
     this.#equipment = equipment;
-    this.#desk = equipment.desk;
+    this.#context = equipment.context;
     this.#reply = reply;
     this.#text = text;
     this.#replay = replay;
@@ -50,11 +50,11 @@ export class Exchange {
     } catch (error) {
       // Asking the caller to repeat would only lead to the same transfer.
       if (!controls.transferRefused || error instanceof ProviderError) throw error;
-      this.#desk.report({ type: 'error', source: 'agent', message: messageOf(error) });
+      this.#context.report({ type: 'error', source: 'agent', message: messageOf(error) });
     }
     const handedOff = await controls.handedOff();
     if (controls.transferRefused && !handedOff && !controls.ending)
-      controls.say(phrase(this.#desk.agent, 'transferFailed'));
+      controls.say(phrase(this.#context.agent, 'transferFailed'));
     return handedOff;
   }
 
@@ -64,12 +64,12 @@ export class Exchange {
     // First, so that a transfer which cannot be made is not announced.
     if (transfer) controls.transfer(transfer);
     if (hangUp) controls.hangUp();
-    if (say) this.#controls.say(fillLine(this.#desk.agent, this.#desk.call, say));
+    if (say) this.#controls.say(fillLine(this.#context.agent, this.#context.call, say));
     if (handOff) await controls.handOff(handOff);
   }
 
   async #transferWarmly(to: string, briefing: string, say: Route['say']): Promise<void> {
-    const { agent, call, canTransfer } = this.#desk;
+    const { agent, call, canTransfer } = this.#context;
     if (say && canTransfer) this.#controls.say(fillLine(agent, call, say));
     if (!(await this.#controls.api.warmTransfer(to, fillLine(agent, call, briefing).text)))
       this.#controls.say(phrase(agent, 'transferFailed'));
@@ -101,7 +101,7 @@ export class Exchange {
 
   /** An LLM that fails, says nothing or asks to be relieved passes the turn up, if its route has somewhere to go. */
   async #think(route: Route | undefined): Promise<void> {
-    const { agent } = this.#desk;
+    const { agent } = this.#context;
     const { localOnlyPolicy, tools: runner } = this.#equipment;
     const reply = this.#reply;
     const higher = agent.routes?.named(route?.escalateTo);
@@ -113,12 +113,12 @@ export class Exchange {
     for (let round = 0; !reply.signal.aborted; round++) {
       const last = round === MAX_TOOL_ROUNDS || this.#controls.ending;
       const offered = last ? [] : higher ? [...tools, ESCALATE] : tools;
-      const result = await askModel(this.#desk, reply, { llm, instructions, tools: offered });
+      const result = await askModel(this.#context, reply, { llm, instructions, tools: offered });
       if (reply.signal.aborted) return;
       if (result.spoke) this.#controls.transferRefused = false;
       if ('error' in result) {
         if (!higher || result.spoke) throw result.error;
-        this.#desk.report({ type: 'error', source: 'llm', message: messageOf(result.error) });
+        this.#context.report({ type: 'error', source: 'llm', message: messageOf(result.error) });
         return void (await this.take(higher));
       }
       const { toolCalls, spoke } = result;

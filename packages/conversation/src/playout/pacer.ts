@@ -1,7 +1,7 @@
 import { byteLengthOf, bytesPerSample, durationMs } from '@trunkline/audio';
 import type { Line, SessionHost } from '@trunkline/core';
 import type { EchoDetector } from '../input/echo.ts';
-import type { Sentence } from './sentence.ts';
+import type { Sentence } from './segment.ts';
 
 /** Each write is a system call, so the gateway is topped up only once it has room for this much. */
 const TOP_UP_MS = 150;

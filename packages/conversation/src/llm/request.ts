@@ -1,8 +1,8 @@
 import type { Failover, LlmProvider, Message, ToolCall, ToolDescription } from '@trunkline/core';
 import { languageOf } from '../languages/index.ts';
+import type { CallContext, Reply } from '../session/context.ts';
 import { fillInstructions, neutraliseMessage } from './prompt.ts';
 import { ReplyWriter } from './reply-writer.ts';
-import type { Desk, Reply } from './seam.ts';
 
 const STALL_MS = 2500;
 
@@ -17,9 +17,9 @@ export type ModelRound = { readonly spoke: boolean } & (
   | { readonly error: unknown }
 );
 
-function messagesFor(desk: Desk, reply: Reply, instructions: string): Message[] {
+function messagesFor(context: CallContext, reply: Reply, instructions: string): Message[] {
   const messages = reply.messages();
-  if (instructions) messages.unshift({ role: 'system', content: fillInstructions(instructions, desk.call) });
+  if (instructions) messages.unshift({ role: 'system', content: fillInstructions(instructions, context.call) });
   // After a fixed line the question is put again, since services refuse or continue a last message of the agent's.
   const question = messages.findLast(({ role }) => role === 'user');
   if (question && messages.at(-1)?.role === 'assistant') messages.push(question);
@@ -28,22 +28,22 @@ function messagesFor(desk: Desk, reply: Reply, instructions: string): Message[] 
 
 /** Makes one request, and streams its text into the reply. */
 export async function askModel(
-  desk: Desk,
+  context: CallContext,
   reply: Reply,
   { llm, instructions, tools }: ModelRequest,
 ): Promise<ModelRound> {
   const { signal } = reply;
-  const { agent } = desk;
+  const { agent } = context;
   const toolNames = new Set([...agent.tools, ...tools].map(({ name }) => name));
   // A slow model's phrase goes to the voice at the first word of the next, which therefore must not wait for a token.
   const writer = new ReplyWriter(reply, llm, toolNames, llm.slow ? languageOf(agent.language).newPhrase : undefined);
-  const cancelStall = desk.clock.after(STALL_MS, () => {
-    if (!writer.spoke && !signal.aborted) desk.report({ type: 'stall', provider: llm.name, waitedMs: STALL_MS });
+  const cancelStall = context.clock.after(STALL_MS, () => {
+    if (!writer.spoke && !signal.aborted) context.report({ type: 'stall', provider: llm.name, waitedMs: STALL_MS });
   });
   try {
-    const failedOver = (failover: Failover) => desk.report({ type: 'failover', ...failover });
+    const failedOver = (failover: Failover) => context.report({ type: 'failover', ...failover });
     const request = {
-      messages: messagesFor(desk, reply, instructions),
+      messages: messagesFor(context, reply, instructions),
       tools,
       failedOver,
       maxWaitMs: agent.limits.replyMs,
@@ -51,7 +51,7 @@ export async function askModel(
     const { toolCalls, usage, servedBy } = await llm.complete(request, (text) => writer.write(text), signal);
     writer.end();
     for (const unit of ['inputTokens', 'outputTokens'] as const) {
-      desk.use({ stage: 'llm', provider: servedBy ?? llm.name, unit, amount: usage?.[unit] ?? 0 });
+      context.use({ stage: 'llm', provider: servedBy ?? llm.name, unit, amount: usage?.[unit] ?? 0 });
     }
     return { spoke: writer.spoke, toolCalls };
   } catch (error) {

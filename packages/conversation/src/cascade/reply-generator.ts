@@ -1,12 +1,12 @@
 import type { Ending, JsonObject } from '@trunkline/core';
 import { withDeadline } from '@trunkline/core';
 import type { Route } from '../contracts/routes.ts';
+import { fillLine } from '../llm/prompt.ts';
 import { Router } from '../routing/router.ts';
-import { Equipment } from './equipment.ts';
-import { Exchange } from './exchange.ts';
-import { fillLine } from './prompt.ts';
-import { Replay } from './replay.ts';
-import type { Desk, Reply } from './seam.ts';
+import type { CallContext, Reply } from '../session/context.ts';
+import { Equipment } from '../thinking/equipment.ts';
+import { Replay } from '../tools/replay.ts';
+import { Exchange } from './route-runner.ts';
 
 const MAX_HAND_OFFS = 4;
 /** How long an answer waits for user's code that may still change `call.state`. */
@@ -14,7 +14,7 @@ const CHORES_MS = 5000;
 
 /** Sends each turn down its route, and on to the next agent after a hand-off. It knows nothing of audio. */
 export class Thinker {
-  readonly #desk: Desk;
+  readonly #context: CallContext;
   readonly #equipment: Equipment;
   readonly #router: Router;
   /** The start hook, and the code of routes, which goes on when its reply is interrupted. */
@@ -22,12 +22,12 @@ export class Thinker {
   /** The route of the turn being answered. Its rule may no longer match after a move, since state has changed. */
   #route: Route | undefined;
 
-  constructor(desk: Desk) {
-    const route = desk.memory?.route;
-    this.#desk = desk;
-    this.#equipment = new Equipment(desk);
-    this.#router = new Router(desk, this.#equipment.localOnlyPolicy);
-    this.#route = typeof route === 'string' ? desk.agent.routes?.named(route) : undefined;
+  constructor(context: CallContext) {
+    const route = context.memory?.route;
+    this.#context = context;
+    this.#equipment = new Equipment(context);
+    this.#router = new Router(context, this.#equipment.localOnlyPolicy);
+    this.#route = typeof route === 'string' ? context.agent.routes?.named(route) : undefined;
   }
 
   /** Work goes on outside any reply, so a move now would lose it. */
@@ -42,18 +42,18 @@ export class Thinker {
 
   /** Once in a call, never after a move. */
   started(): void {
-    const starting = this.#desk.hooks.start();
-    if (starting) void this.#chore(starting).then(() => this.#desk.checkpoint());
+    const starting = this.#context.hooks.start();
+    if (starting) void this.#chore(starting).then(() => this.#context.checkpoint());
   }
 
   pressed(key: string): void {
-    const route = this.#equipment.keypad.take(key) ? undefined : this.#desk.agent.routes?.byKey(key);
-    if (route) this.#desk.respond(`(The caller pressed ${key}.)`, (reply) => this.#answer(reply, '', route));
+    const route = this.#equipment.keypad.take(key) ? undefined : this.#context.agent.routes?.byKey(key);
+    if (route) this.#context.respond(`(The caller pressed ${key}.)`, (reply) => this.#answer(reply, '', route));
   }
 
   answer(reply: Reply): Promise<void> {
     if (reply.question) return this.#answer(reply, reply.question, undefined);
-    const replay = new Replay(this.#desk.history(), this.#equipment.tools.lookalikes);
+    const replay = new Replay(this.#context.history(), this.#equipment.tools.lookalikes);
     return this.#answer(reply, replay.question, this.#route, replay);
   }
 
@@ -75,7 +75,7 @@ export class Thinker {
       const taking = new Exchange(this.#equipment, reply, text, handOffs === 0 ? replay : undefined).take(route);
       if (!(await (route?.run ? this.#chore(taking) : taking)) || reply.signal.aborted) return;
       this.#route = undefined;
-      const { agent, call } = this.#desk;
+      const { agent, call } = this.#context;
       if (handOffs === MAX_HAND_OFFS)
         throw new Error(`Agents hand the call round in a loop, "${agent.name}" among them.`);
       // The new agent's routes see the words even if it only greets, since one of them may be `localOnly`.
@@ -96,9 +96,9 @@ export class Thinker {
     if (chores.length === 0) return;
     reply.allow(CHORES_MS);
     const late = () => new Error(`A start hook or a route's run took over ${CHORES_MS} ms, so the call went on`);
-    await withDeadline(this.#desk.clock, CHORES_MS, late, () => Promise.allSettled(chores)).catch(({ message }) => {
+    await withDeadline(this.#context.clock, CHORES_MS, late, () => Promise.allSettled(chores)).catch(({ message }) => {
       if (chores.filter((chore) => this.#chores.delete(chore)).length > 0)
-        this.#desk.report({ type: 'error', source: 'agent', message });
+        this.#context.report({ type: 'error', source: 'agent', message });
     });
   }
 }

@@ -1,18 +1,18 @@
 import type { Ending, PendingOutput } from '@trunkline/core';
 import { messageOf, ProviderError } from '@trunkline/core';
+import type { Parts } from '../dialogue/parts.ts';
 import type { AudioInput } from '../input/audio-input.ts';
 import type { VoiceActivity } from '../input/voice-activity.ts';
+import type { DeadAirWatch } from '../playout/dead-air.ts';
+import { LiveReply } from '../reply/reply.ts';
+import { spanOf } from '../reply/timings.ts';
+import type { FixedLine, ReplyGenerator } from '../session/context.ts';
+import { lastResort, phrase } from '../session/phrases.ts';
+import { SilenceWatch } from '../session/silence-timer.ts';
 import { sameWords } from '../text/words.ts';
-import type { FixedLine, ReplyGenerator } from '../thinking/seam.ts';
 import type { CallerTurn, TurnTaking, TurnVerdict } from '../turns/turn-taking.ts';
-import type { DeadAirWatch } from './dead-air.ts';
-import { Guesses } from './guesses.ts';
-import { LiveReply } from './live-reply.ts';
-import { judgeSpeech, type SpeechVerdict } from './muttering.ts';
-import type { Parts } from './parts.ts';
-import { lastResort, phrase } from './phrases.ts';
-import { SilenceWatch } from './silence-watch.ts';
-import { spanOf } from './timings.ts';
+import { judgeSpeech, type SpeechVerdict } from './keypad-speech.ts';
+import { Guesses } from './speculation.ts';
 
 export type State = 'listening' | 'thinking' | 'speaking' | 'interrupted' | 'ending';
 

@@ -16,22 +16,22 @@ import type {
   Suspended,
 } from '@trunkline/core';
 import { messageOf } from '@trunkline/core';
-import type { Agent, AgentSource } from './contracts/agent.ts';
-import type { FallbackAgent, FallbackAgents } from './contracts/fallback.ts';
-import { CallState } from './dialogue/call-state.ts';
-import { Conversation } from './dialogue/conversation.ts';
-import type { Surroundings } from './dialogue/surroundings.ts';
-import { CallHooks } from './hooks/call-hooks.ts';
-import type { SavedCall } from './hooks/saved-call.ts';
-import { AudioInput } from './input/audio-input.ts';
-import { Meter } from './meter.ts';
-import { briefer, decisionOf } from './outbound/briefing.ts';
-import { afterFailedTransfer } from './outbound/failed-transfer.ts';
-import { Screening, voicemailMessage } from './outbound/screening.ts';
-import { Redactor } from './privacy/redactor.ts';
-import type { Sealer } from './privacy/sealer.ts';
-import { Relay } from './relay/relay.ts';
-import { AgentWait } from './startup/agent-wait.ts';
+import type { Agent, AgentSource } from '../contracts/agent.ts';
+import type { FallbackAgent, FallbackAgents } from '../contracts/fallback.ts';
+import { Conversation } from '../dialogue/conversation.ts';
+import type { Surroundings } from '../dialogue/surroundings.ts';
+import { CallHooks } from '../hooks/call-hooks.ts';
+import type { SavedCall } from '../hooks/saved-call.ts';
+import { AudioInput } from '../input/audio-input.ts';
+import { Meter } from '../meter.ts';
+import { briefer, decisionOf } from '../outbound/briefing.ts';
+import { afterFailedTransfer } from '../outbound/failed-transfer.ts';
+import { Screening, voicemailMessage } from '../outbound/voicemail-detector.ts';
+import { Redactor } from '../privacy/redactor.ts';
+import type { Sealer } from '../privacy/sealer.ts';
+import { Relay } from '../realtime/realtime-responder.ts';
+import { AgentWait } from '../startup/agent-resolver.ts';
+import { CallState } from './call-state.ts';
 
 export interface CallSessionOptions {
   readonly host: SessionHost;

@@ -1,5 +1,5 @@
 import type { Message } from '@trunkline/core';
-import { outcomeIn, type ToolOutcome } from '../tools/outcome.ts';
+import { outcomeIn, type ToolOutcome } from './outcome.ts';
 
 /** What a route had done for the last question before the call moved, so that running it again repeats none of it. */
 export class Replay {

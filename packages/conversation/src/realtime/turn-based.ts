@@ -1,12 +1,12 @@
 import { durationMs, type PackedFormat } from '@trunkline/audio';
 import type { Conversion, StsLink, ToolCall } from '@trunkline/core';
-import type { CallerEntry } from '../dialogue/history.ts';
-import type { LiveReply } from '../dialogue/live-reply.ts';
-import { spanOf } from '../dialogue/timings.ts';
-import type { Floor } from './floor.ts';
-import type { Manner } from './manner.ts';
-import type { Microphone } from './microphone.ts';
-import type { Passage } from './passage.ts';
+import type { Microphone } from '../relay/microphone.ts';
+import type { Passage } from '../relay/passage.ts';
+import type { LiveReply } from '../reply/reply.ts';
+import { spanOf } from '../reply/timings.ts';
+import type { CallerEntry } from '../session/history.ts';
+import type { Manner } from './model-handler.ts';
+import type { Floor } from './output.ts';
 
 /** A transcript that is this late is not waited for. */
 const TRANSCRIPT_MS = 10_000;

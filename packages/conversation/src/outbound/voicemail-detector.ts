@@ -1,7 +1,7 @@
 import type { AudioSink, Call, PendingOutput, SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import { VoiceActivity } from '../input/voice-activity.ts';
-import { fillLine } from '../thinking/prompt.ts';
+import { fillLine } from '../llm/prompt.ts';
 import { BeepDetector } from './beep-detector.ts';
 
 /** A person's "hello" is shorter than this, and then they wait. */

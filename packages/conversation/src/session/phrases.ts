@@ -1,10 +1,10 @@
 import type { Ending, EndReason } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import { languageOf } from '../languages/index.ts';
+import { Sentence } from '../playout/segment.ts';
 import type { Phrases } from '../settings.ts';
-import { Sentence } from '../speaking/sentence.ts';
 import { sentencesOf } from '../text/chunker.ts';
-import type { FixedLine } from '../thinking/seam.ts';
+import type { FixedLine } from './context.ts';
 
 const PARTING: Partial<Record<EndReason, keyof Phrases>> = {
   silence_limit: 'silenceLimit',

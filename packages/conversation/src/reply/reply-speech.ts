@@ -1,12 +1,12 @@
 import { dtmfTones, durationMs, silence } from '@trunkline/audio';
 import type { ToolCall } from '@trunkline/core';
+import type { Parts } from '../dialogue/parts.ts';
 import { languageOf } from '../languages/index.ts';
-import { Sentence, type SentenceOptions } from '../speaking/sentence.ts';
+import { Sentence, type SentenceOptions } from '../playout/segment.ts';
+import type { FixedLine } from '../session/context.ts';
+import type { AssistantEntry, ToolRecord } from '../session/history.ts';
 import { Chunker, sentencesOf } from '../text/chunker.ts';
 import { hasWords, joinText } from '../text/words.ts';
-import type { FixedLine } from '../thinking/seam.ts';
-import type { AssistantEntry, ToolRecord } from './history.ts';
-import type { Parts } from './parts.ts';
 import { spanOf } from './timings.ts';
 
 /** Words that have waited this long for their sentence's end are spoken, if the line has nothing else to play. */

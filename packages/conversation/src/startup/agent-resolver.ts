@@ -2,8 +2,8 @@ import type { Ending, SessionHost } from '@trunkline/core';
 import { messageOf } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { FallbackAgent } from '../contracts/fallback.ts';
-import { phrase } from '../dialogue/phrases.ts';
 import type { Meter } from '../meter.ts';
+import { phrase } from '../session/phrases.ts';
 import { Announcer } from './announcer.ts';
 import { findAgent } from './find-agent.ts';
 

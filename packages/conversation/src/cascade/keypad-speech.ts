@@ -1,8 +1,8 @@
 import type { Agent } from '../contracts/agent.ts';
 import type { VoiceActivity } from '../input/voice-activity.ts';
 import { languageOf } from '../languages/index.ts';
+import type { KeyEntry } from '../session/context.ts';
 import { wordsOf } from '../text/words.ts';
-import type { KeyEntry } from '../thinking/seam.ts';
 import { NEXT_KEY_MS } from '../tools/keypad.ts';
 import type { TurnTaking } from '../turns/turn-taking.ts';
 
