@@ -27,7 +27,7 @@ const LLM = [openAiChat, anthropicMessages, groqChat, geminiChat, ollamaChat, lo
 const TTS = [cartesiaTts, elevenLabsTts, deepgramAura, openAiSpeech, localTts] as const;
 const STS = [openAiRealtime, miniCpm, moshi] as const;
 
-const DEFINITIONS: { [S in Role]: readonly ProviderDefinition<S>[] } = { stt: STT, llm: LLM, tts: TTS, sts: STS };
+export const PROVIDERS: { [S in Role]: readonly ProviderDefinition<S>[] } = { stt: STT, llm: LLM, tts: TTS, sts: STS };
 
 function oneOf<const Definitions extends readonly [ProviderDefinition, ...ProviderDefinition[]]>(all: Definitions) {
   type Schema = Definitions[number]['config'];
@@ -49,30 +49,30 @@ export interface ConfigOf {
   sts: z.output<typeof stsConfig>;
 }
 
-function definitionOf<S extends Role>(stage: S, { provider }: { provider: string }): ProviderDefinition<S> {
-  const definition = DEFINITIONS[stage].find(({ config }) => config.shape.provider.value === provider);
+export function definitionOf<S extends Role>(stage: S, { provider }: { provider: string }): ProviderDefinition<S> {
+  const definition = PROVIDERS[stage].find(({ config }) => config.shape.provider.value === provider);
   if (!definition) throw new Error(`No ${stage} provider is named ${provider}`);
   return definition;
 }
 
-function create<S extends Role>(stage: S, config: ConfigOf[S], context: ProviderContext): ProviderOf[S] {
+export function createProvider<S extends Role>(stage: S, config: ConfigOf[S], context: ProviderContext): ProviderOf[S] {
   return isolateListeners(stage, definitionOf(stage, config).create(config, context));
 }
 
 export function createStt(config: ConfigOf['stt'], context: ProviderContext): SttProvider {
-  return create('stt', config, context);
+  return createProvider('stt', config, context);
 }
 
 export function createLlm(config: ConfigOf['llm'], context: ProviderContext): LlmProvider {
-  return create('llm', config, context);
+  return createProvider('llm', config, context);
 }
 
 export function createTts(config: ConfigOf['tts'], context: ProviderContext): TtsProvider {
-  return create('tts', config, context);
+  return createProvider('tts', config, context);
 }
 
 export function createSts(config: ConfigOf['sts'], context: ProviderContext): StsProvider {
-  return create('sts', config, context);
+  return createProvider('sts', config, context);
 }
 
 export function modelsNeeded<S extends Role>(stage: S, config: ConfigOf[S], language: string): readonly ModelName[] {

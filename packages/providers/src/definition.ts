@@ -1,6 +1,7 @@
 import type { LlmProvider, Role, StsProvider, SttProvider, TtsProvider } from '@trunkline/core';
 import type { InferenceClient, ModelName } from '@trunkline/inference/client';
 import type { z } from 'zod';
+import type { Vendor } from './account.ts';
 import type { ModelListing } from './model-listing.ts';
 
 export interface ProviderOf {
@@ -18,11 +19,33 @@ export interface ProviderContext {
 /** A `strictObject` whose `provider` key is the literal that selects it. */
 export type ConfigSchema = z.ZodObject<{ provider: z.ZodLiteral<string> }, z.core.$strict>;
 
-/** A service that a config file can name. */
+/** What a speech-to-speech model can be given. An agent that sets anything else is refused. */
+export interface StsCapabilities {
+  readonly instructions: boolean;
+  readonly tools: boolean;
+}
+
+/** What `trunkline init` writes for a provider, beside its name and its vendor's key. */
+export interface ProviderTemplate {
+  /** The required settings, as TypeScript. */
+  readonly settings?: string;
+  /** The environment variables that `settings` reads. */
+  readonly variables?: readonly string[];
+}
+
+/** A service that a config file can name, with all that the CLI, the config checks and the docs know about it. */
 export interface ProviderDefinition<S extends Role = Role, Schema extends ConfigSchema = ConfigSchema> {
   readonly stage: S;
   readonly config: Schema;
-  /** Opens no connection. */
+  /** The default address and the variable that holds the key. Absent for a provider that runs local models. */
+  readonly vendor?: Vendor;
+  /** The hosted models that are used when the config names none, or that `trunkline init` writes. */
+  readonly defaultModels?: readonly string[];
+  /** Set to `false` if `trunkline init` should not offer the provider. */
+  readonly template?: ProviderTemplate | false;
+  /** For speech-to-speech providers. */
+  readonly capabilities?: StsCapabilities;
+  /** Builds the provider without opening a connection. */
   create(config: z.output<Schema>, context: ProviderContext): ProviderOf[S];
   /** The local models that must be on disk. */
   models?(config: z.output<Schema>, language: string): readonly ModelName[];

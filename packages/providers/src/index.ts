@@ -1,6 +1,6 @@
 export { isLoopback } from './account.ts';
 export * from './catalogue.ts';
-export type { ProviderContext, ProviderOf } from './definition.ts';
+export type { ProviderContext, ProviderDefinition, ProviderOf } from './definition.ts';
 export { uniqueName } from './failover/lineup.ts';
 export { failoverConfig, ProviderRegistry, type ProviderRegistryListener } from './failover/provider-registry.ts';
 export { embeddingModelFor, localEmbedder } from './local/embedder.ts';

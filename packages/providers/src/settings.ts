@@ -9,6 +9,11 @@ export const requiredModel = z
   .min(1)
   .describe("The service's name for the model.");
 
+/** Declares the model that `trunkline init` writes for a provider whose `model` setting is required. */
+export function suggestModel(model: string) {
+  return { defaultModels: [model], template: { settings: `model: '${model}'` } };
+}
+
 export const sampleRate = z.literal([8000, 16_000, 22_050, 24_000, 44_100, 48_000]);
 
 export const forcedSampleRate = sampleRate

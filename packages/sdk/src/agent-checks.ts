@@ -1,6 +1,6 @@
 import { unknownPlaceholders } from '@trunkline/conversation';
 import { destinationOf, type Role } from '@trunkline/core';
-import { languageProblem } from '@trunkline/providers';
+import { definitionOf, languageProblem } from '@trunkline/providers';
 import type { AgentFunction, ParsedAgent } from './agent-config.ts';
 import { isFromCatalogue, isLocal, nameOf, type ProviderChoice, STAGES } from './provider-config.ts';
 import { jsonSchemaOf } from './tools/function.ts';
@@ -112,10 +112,11 @@ function* stsProblems({ sts, routes, tools, mcpServers, hooks, instructions }: P
   if (Object.keys(routes).length > 0) yield refuse('a speech-to-speech model answers every turn itself', 'routes');
   if (hooks.rewriteReply)
     yield refuse('a speech-to-speech model speaks without a text to change', 'hooks', 'rewriteReply');
-  if (sts.provider === 'moshi' && instructions) yield refuse('moshi takes no instructions', 'instructions');
+  const { capabilities } = definitionOf('sts', sts);
+  if (instructions && !capabilities?.instructions)
+    yield refuse(`${sts.provider} takes no instructions`, 'instructions');
   for (const [key, given] of Object.entries({ tools, mcpServers })) {
-    if (sts.provider !== 'openai-realtime' && Object.keys(given).length > 0)
-      yield refuse(`${sts.provider} calls no tools`, key);
+    if (!capabilities?.tools && Object.keys(given).length > 0) yield refuse(`${sts.provider} calls no tools`, key);
   }
   for (const [name, tool] of Object.entries(tools)) {
     if ('builtIn' in tool && tool.builtIn === 'handOff')

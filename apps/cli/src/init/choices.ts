@@ -1,4 +1,4 @@
-import { DEFAULT_HOSTED_MODELS } from '@trunkline/providers/default-models';
+import { PROVIDERS, type ProviderDefinition } from '@trunkline/providers';
 
 /** What a new project starts with, for each gateway and provider. */
 export interface InitChoice {
@@ -8,9 +8,16 @@ export interface InitChoice {
   readonly variables?: readonly string[];
 }
 
-const deepgram = { variables: ['DEEPGRAM_API_KEY'] };
-const openai = { variables: ['OPENAI_API_KEY'] };
-const model = (provider: keyof typeof DEFAULT_HOSTED_MODELS.llm) => `model: '${DEFAULT_HOSTED_MODELS.llm[provider]}'`;
+/** The local provider comes first, which makes it the default. */
+function providerChoices(definitions: readonly ProviderDefinition[]): Record<string, InitChoice> {
+  const choices: Record<string, InitChoice> = { local: {} };
+  for (const { config, vendor, template = {} } of definitions) {
+    if (template === false) continue;
+    const variables = [...(vendor?.keyVariable ? [vendor.keyVariable] : []), ...(template.variables ?? [])];
+    choices[config.shape.provider.value] = { ...template, variables };
+  }
+  return choices;
+}
 
 export const CHOICES = {
   gateway: {
@@ -26,27 +33,9 @@ export const CHOICES = {
     audiosocket: {},
     browser: {},
   },
-  stt: { local: {}, deepgram, flux: deepgram, assemblyai: { variables: ['ASSEMBLYAI_API_KEY'] }, openai },
-  llm: {
-    local: {},
-    openai: { ...openai, settings: model('openai') },
-    anthropic: { settings: model('anthropic'), variables: ['ANTHROPIC_API_KEY'] },
-    groq: { settings: model('groq'), variables: ['GROQ_API_KEY'] },
-    gemini: { settings: model('gemini'), variables: ['GEMINI_API_KEY'] },
-    ollama: { settings: model('ollama') },
-  },
-  tts: {
-    local: {},
-    cartesia: {
-      settings: "voice: process.env.CARTESIA_VOICE ?? ''",
-      variables: ['CARTESIA_API_KEY', 'CARTESIA_VOICE'],
-    },
-    elevenlabs: {
-      settings: "voice: process.env.ELEVENLABS_VOICE ?? ''",
-      variables: ['ELEVENLABS_API_KEY', 'ELEVENLABS_VOICE'],
-    },
-    aura: deepgram,
-  },
+  stt: providerChoices(PROVIDERS.stt),
+  llm: providerChoices(PROVIDERS.llm),
+  tts: providerChoices(PROVIDERS.tts),
 } satisfies Record<string, Record<string, InitChoice>>;
 
 export type Kind = keyof typeof CHOICES;

@@ -1,8 +1,9 @@
 import { hostedConfig, type Vendor } from '../account.ts';
+import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { emptyReplyError } from '../empty-reply.ts';
 import { lookUpModels } from '../model-listing.ts';
-import { chatSettings, requiredModel } from '../settings.ts';
+import { chatSettings, requiredModel, suggestModel } from '../settings.ts';
 import { CLAUDE_THINKING, leastThinking } from '../thinking.ts';
 import { parametersOf } from '../tool-arguments.ts';
 import { Endpoint } from '../wire/endpoint.ts';
@@ -32,6 +33,8 @@ const PASSING = ['overloaded_error', 'rate_limit_error', 'api_error', 'timeout_e
 
 export const anthropicMessages = defineProvider({
   stage: 'llm',
+  vendor: VENDOR,
+  ...suggestModel(DEFAULT_HOSTED_MODELS.llm.anthropic),
   config: hostedConfig('anthropic', VENDOR, {
     model: requiredModel,
     extraBody: chatSettings.extraBody,

@@ -101,6 +101,8 @@ function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, lis
 
 export const assemblyAiStt = defineProvider({
   stage: 'stt',
+  vendor: VENDOR,
+  defaultModels: [ENGLISH, MULTILINGUAL],
   config: hostedConfig('assemblyai', VENDOR, {
     model: z.string().min(1).optional().describe(`Default: ${ENGLISH} for English, and ${MULTILINGUAL} otherwise.`),
     keyterms,

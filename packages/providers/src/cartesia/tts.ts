@@ -45,6 +45,9 @@ function receive(endpoint: Endpoint, speaking: Speaking, message: CartesiaMessag
 
 export const cartesiaTts = defineProvider({
   stage: 'tts',
+  vendor: VENDOR,
+  defaultModels: [DEFAULT_HOSTED_MODELS.tts.cartesia],
+  template: { settings: "voice: process.env.CARTESIA_VOICE ?? ''", variables: ['CARTESIA_VOICE'] },
   config: hostedConfig('cartesia', VENDOR, {
     model: modelSetting(DEFAULT_HOSTED_MODELS.tts.cartesia),
     voice: z.string({ error: "Give the id of a voice from Cartesia's library" }).min(1).describe("The voice's id."),

@@ -53,6 +53,8 @@ function speaker(endpoint: Endpoint, speaking: Speaking): SynthesisProtocol<Aura
 
 export const deepgramAura = defineProvider({
   stage: 'tts',
+  vendor: VENDOR,
+  defaultModels: [DEFAULT_HOSTED_MODELS.tts.aura],
   config: hostedConfig('aura', VENDOR, {
     model: modelSetting(DEFAULT_HOSTED_MODELS.tts.aura).describe('The voice. Its name ends in its language.'),
   }),

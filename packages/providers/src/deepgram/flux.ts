@@ -24,6 +24,8 @@ const LANGUAGES = ['en', 'es', 'fr', 'de', 'hi', 'ru', 'pt', 'ja', 'it', 'nl'];
 
 export const deepgramFlux = defineProvider({
   stage: 'stt',
+  vendor: VENDOR,
+  defaultModels: [ENGLISH, MULTILINGUAL],
   config: hostedConfig('flux', VENDOR, {
     model: z.string().min(1).optional().describe(`Default: ${ENGLISH} for English, and ${MULTILINGUAL} otherwise.`),
     keyterms,

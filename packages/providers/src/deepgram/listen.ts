@@ -44,6 +44,8 @@ function report(listener: SttListener, results: Results): void {
 
 export const deepgramListen = defineProvider({
   stage: 'stt',
+  vendor: VENDOR,
+  defaultModels: [DEFAULT_HOSTED_MODELS.stt.deepgram],
   config: hostedConfig('deepgram', VENDOR, {
     model: modelSetting(DEFAULT_HOSTED_MODELS.stt.deepgram),
     keyterms,

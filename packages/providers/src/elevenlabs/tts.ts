@@ -101,6 +101,9 @@ function speaker(
 
 export const elevenLabsTts = defineProvider({
   stage: 'tts',
+  vendor: VENDOR,
+  defaultModels: [DEFAULT_HOSTED_MODELS.tts.elevenlabs],
+  template: { settings: "voice: process.env.ELEVENLABS_VOICE ?? ''", variables: ['ELEVENLABS_VOICE'] },
   config: hostedConfig('elevenlabs', VENDOR, {
     model: modelSetting(DEFAULT_HOSTED_MODELS.tts.elevenlabs),
     voice: z.string({ error: "Give the id of a voice from ElevenLabs' library" }).min(1).describe("The voice's id."),

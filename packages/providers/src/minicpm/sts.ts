@@ -82,6 +82,8 @@ function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener)
 
 export const miniCpm = defineProvider({
   stage: 'sts',
+  vendor: VENDOR,
+  capabilities: { instructions: true, tools: false },
   config: hostedConfig('minicpm', VENDOR, { maxCalls }),
   languages: () => ['en', 'zh'],
   create(config) {

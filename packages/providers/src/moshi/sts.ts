@@ -42,6 +42,8 @@ function connect(endpoint: Endpoint, listener: StsListener): StsLink {
 
 export const moshi = defineProvider({
   stage: 'sts',
+  vendor: VENDOR,
+  capabilities: { instructions: false, tools: false },
   config: hostedConfig('moshi', VENDOR, { maxCalls }),
   languages: () => ['en'],
   create(config) {

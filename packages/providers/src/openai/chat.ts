@@ -2,8 +2,9 @@ import type { LlmProvider, Message, ToolCall } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
 import { hostedConfig, type Vendor } from '../account.ts';
+import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
-import { chatSettings, requiredModel } from '../settings.ts';
+import { chatSettings, requiredModel, suggestModel } from '../settings.ts';
 import { CHAT_THINKING, GROQ_THINKING, leastThinking, OLLAMA_THINKING, type ThinkingRules } from '../thinking.ts';
 import { argumentsOf, parametersOf } from '../tool-arguments.ts';
 import { Endpoint } from '../wire/endpoint.ts';
@@ -78,9 +79,15 @@ function createChat(vendor: Vendor, config: ChatConfig, quirks: Quirks = {}): Ll
   return quirks.loadsModels ? withModelLoading(chat, endpoint, config.model) : chat;
 }
 
-function chatProvider<Name extends string>(name: Name, vendor: Vendor, quirks?: Quirks) {
+function chatProvider<Name extends keyof typeof DEFAULT_HOSTED_MODELS.llm>(
+  name: Name,
+  vendor: Vendor,
+  quirks?: Quirks,
+) {
   return defineProvider({
     stage: 'llm',
+    vendor,
+    ...suggestModel(DEFAULT_HOSTED_MODELS.llm[name]),
     config: hostedConfig(name, vendor, SETTINGS),
     lookUpModels: (config, signal) => lookUpModel(vendor, config, signal),
     create: (config) => createChat(vendor, config, quirks),

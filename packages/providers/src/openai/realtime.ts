@@ -70,6 +70,9 @@ function sessionOf(settings: z.output<typeof config>, options: StsOptions): obje
 
 export const openAiRealtime = defineProvider({
   stage: 'sts',
+  vendor: VENDOR,
+  defaultModels: [DEFAULT_HOSTED_MODELS.sts['openai-realtime']],
+  capabilities: { instructions: true, tools: true },
   config,
   lookUpModels(settings, signal) {
     const endpoint = new Endpoint(VENDOR, settings);

@@ -13,6 +13,9 @@ const NOT_PCM = /json|text\/|mpeg|mp3|wav|ogg|flac|aac|opus/;
 
 export const openAiSpeech = defineProvider({
   stage: 'tts',
+  vendor: OPENAI,
+  // OpenAI has no current speech model, so this adapter is for other servers, which need an address.
+  template: false,
   config: hostedConfig('openai', OPENAI, {
     model: z
       .string({ error: "Name the model of the server at url. OpenAI's own speech models end on 6 January 2027" })

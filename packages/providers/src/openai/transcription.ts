@@ -18,6 +18,8 @@ const TRIAL_AUDIO_MS = 300;
 
 export const openAiTranscription = defineProvider({
   stage: 'stt',
+  vendor: OPENAI,
+  defaultModels: [DEFAULT_MODEL],
   config: hostedConfig('openai', OPENAI, {
     model: z.string().min(1).optional().describe(`Default: ${DEFAULT_MODEL}.`),
     prompt: z.string().optional().describe('Text that shows the model which names and words to expect.'),
