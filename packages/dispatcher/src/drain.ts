@@ -6,14 +6,14 @@ const CLOSING_LINE_MS = 15_000;
 /** After we end a call, its gateway asks once more what to do, and must find the port open. */
 const LAST_WEBHOOK_MS = 1500;
 /** Workers that outlived the last dispatcher have this long to report their calls. */
-const REUNION_MS = 1500;
+const REATTACH_WAIT_MS = 1500;
 /** How long the end hook of a lost call may wait for a worker to start. */
 const END_HOOKS_MS = 15_000;
 
 /** Decides when a node that takes no new calls has finished with those that it has. */
 export class Drain {
   readonly #node: Node;
-  readonly #reunionUntil = performance.now() + REUNION_MS;
+  readonly #reattachUntil = performance.now() + REATTACH_WAIT_MS;
   #webhookUntil = 0;
 
   constructor(node: Node) {
@@ -35,6 +35,6 @@ export class Drain {
 
   get #idle(): boolean {
     const { admission, listeners } = this.#node;
-    return admission.idle && !listeners.busy && performance.now() > Math.max(this.#reunionUntil, this.#webhookUntil);
+    return admission.idle && !listeners.busy && performance.now() > Math.max(this.#reattachUntil, this.#webhookUntil);
   }
 }

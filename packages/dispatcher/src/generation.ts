@@ -13,7 +13,7 @@ export interface AgentEntry {
 }
 
 /** The stages for which `off`, the list of providers that are switched off, leaves an agent no provider. */
-export function strandedStages(agents: ReadonlyMap<string, AgentEntry>, off: readonly string[]) {
+export function stagesWithoutProvider(agents: ReadonlyMap<string, AgentEntry>, off: readonly string[]) {
   return [...agents].flatMap(([agent, { providerLists = [] }]) =>
     providerLists
       .filter(({ stage, names }) => names.every((name) => off.includes(name) || off.includes(`${stage}:${name}`)))

@@ -10,18 +10,18 @@ const SCRAPE_WAIT_MS = 250;
 const JOBS_POLL_MS = 5000;
 const REFUSALS = ['full', 'draining', 'limit', 'unauthorised', 'no_such_agent'] as const;
 
-type Snapshot = readonly object[];
+type MetricsJson = readonly object[];
 type Samples = [labels: Record<string, string>, value: number][];
 
 /** The dispatcher's own metrics, and the sum of its workers'. */
 export class NodeMetrics {
   readonly contentType = Registry.PROMETHEUS_CONTENT_TYPE;
   readonly #registry = new Registry();
-  readonly #refusals = this.#counter('refusals_total', 'Calls that were turned away.', 'reason');
-  readonly #snapshots = new Map<WorkerProcess, Snapshot>();
+  readonly #refusals = this.#counter('refusals_total', 'Calls that were refused, by reason.', 'reason');
+  readonly #snapshots = new Map<WorkerProcess, MetricsJson>();
   readonly #node: Node;
   /** Dead workers' counts stay in the sum, so that it never goes down. */
-  #departed: Promise<Snapshot> = Promise.resolve([]);
+  #departed: Promise<MetricsJson> = Promise.resolve([]);
   #scrape: { awaited: Set<WorkerProcess>; complete(): void; result: Promise<string> } | undefined;
 
   constructor(node: Node) {
@@ -56,7 +56,7 @@ export class NodeMetrics {
     this.#gauge('ready', 'Whether /readyz answers 200.', () => [[{}, Number(!unreadyReason(this.#node, records))]]);
     this.#gauge(
       'records_waiting',
-      'Call records that wait because they could not be stored.',
+      'Call records that could not be stored yet, by place: memory or outbox.',
       () => [
         [{ place: 'memory' }, records.health.waitingInMemory],
         [{ place: 'outbox' }, records.health.waitingInOutbox],
@@ -65,15 +65,15 @@ export class NodeMetrics {
     );
     this.#gauge(
       'records_problem',
-      'One while a problem of this kind keeps call records from being stored.',
+      'Whether a problem keeps call records from being stored, by kind.',
       () => PROBLEM_KINDS.map((kind) => [{ kind }, Number(records.health.problems.some((each) => each.kind === kind))]),
       'kind',
     );
     const ofDisk = (name: string, help: string, field: keyof DiskSpace) =>
       this.#gauge(`disk_${name}`, help, () => [[{}, Number(records.health.disk?.[field])]]);
     ofDisk('free_bytes', 'Free space on the disk that holds dataDir.', 'freeBytes');
-    ofDisk('size_bytes', 'The size of that disk.', 'sizeBytes');
-    ofDisk('low', 'Whether that disk is low on space.', 'low');
+    ofDisk('size_bytes', 'The size of the disk that holds dataDir.', 'sizeBytes');
+    ofDisk('low', 'Whether the disk that holds dataDir is low on space.', 'low');
   }
 
   /** Scrapes that overlap share one round of the workers. */
@@ -113,8 +113,8 @@ export class NodeMetrics {
   }
 
   #countEvents({ calls, fleet }: Node): void {
-    const ended = this.#counter('calls_ended_total', 'Calls that ended on this node.', 'reason');
-    const moves = this.#counter('call_moves_total', 'Calls that went on in another worker.', 'cause');
+    const ended = this.#counter('calls_ended_total', 'Calls that ended on this node, by reason.', 'reason');
+    const moves = this.#counter('call_moves_total', 'Calls that moved to another worker, by cause.', 'cause');
     const crashes = this.#counter('worker_crashes_total', 'Workers that died or hung.');
     calls.on('removed', (_call, ending) => ending && ended.inc({ reason: ending.reason }));
     calls.on('progress', (_call, events) => {
@@ -127,15 +127,15 @@ export class NodeMetrics {
     const ofNode = (name: string, help: string, read: () => number | boolean) =>
       this.#gauge(name, help, () => [[{}, Number(read())]]);
     ofNode('calls', 'Calls on this node.', () => node.calls.size);
-    ofNode('seats', 'Calls that this node may take.', () => node.admission.totalSeats);
-    ofNode('seats_free', 'Calls that this node would take now.', () => node.admission.freeSeats);
+    ofNode('seats', 'The most calls that this node can hold.', () => node.admission.totalSeats);
+    ofNode('seats_free', 'How many more calls this node would accept now.', () => node.admission.freeSeats);
     ofNode('draining', 'Whether this node is draining.', () => node.draining);
     ofNode(
       'generation_failing',
-      'Whether calls fail on the newest code, and go to the code before.',
+      'Whether calls are failing on the newest code and falling back to the previous code.',
       () => node.restarts.failure !== undefined,
     );
-    ofNode('redis_up', 'Zero while a configured Redis is away.', () => node.directory.healthy);
+    ofNode('redis_up', 'Zero while a configured Redis is unavailable.', () => node.directory.healthy);
 
     const ofWorker = (name: string, help: string, read: (worker: WorkerProcess) => number) =>
       this.#gauge(
@@ -145,11 +145,15 @@ export class NodeMetrics {
         'worker',
       );
     ofWorker('calls', 'Calls on each worker.', ({ callIds }) => callIds.size);
-    ofWorker('loop_lag_seconds', 'Recent mean lateness of the tick.', ({ load }) => load.loopLagMs / 1000);
-    ofWorker('pool_backlog_seconds', 'Recent mean wait for the audio pool.', ({ load }) => load.poolBacklogMs / 1000);
+    ofWorker('loop_lag_seconds', 'Recent mean event loop lag of each worker.', ({ load }) => load.loopLagMs / 1000);
+    ofWorker(
+      'pool_backlog_seconds',
+      "Recent mean time that each worker's audio waits for its audio thread.",
+      ({ load }) => load.poolBacklogMs / 1000,
+    );
     ofWorker(
       'loop_utilization',
-      'The share of its time that the loop works or waits for a core, from 0 to 1.',
+      "The share of time that each worker's event loop works or waits for a core, from 0 to 1.",
       ({ load }) => load.loopUtilization,
     );
     ofWorker('memory_bytes', 'Resident memory of each worker.', ({ load }) => load.memoryBytes);

@@ -4,14 +4,14 @@ import { getRequestListener } from '@hono/node-server';
 import { REATTACH_PATH, readReattachment } from '@trunkline/protocol';
 import type { WebSocket } from 'ws';
 import { type AdminOptions, adminRoutes } from './admin/api.ts';
-import { bearsToken } from './admin/auth.ts';
-import { inheritCalls } from './calls/reunion.ts';
-import { answerKnock } from './entrance/knocks.ts';
-import { receiveStream } from './entrance/streams.ts';
-import { refuseUpgrade } from './entrance/upgrade.ts';
-import { publicRoutes } from './entrance/webhooks.ts';
+import { bearsToken } from './http/auth.ts';
+import { limitPipelining } from './http/pipelining.ts';
+import { refuseUpgrade } from './http/upgrade.ts';
+import { answerKnock } from './ingress/knocks.ts';
+import { receiveStream } from './ingress/streams.ts';
+import { publicRoutes } from './ingress/webhooks.ts';
 import type { Node } from './node.ts';
-import { limitPipelining } from './pipelining.ts';
+import { inheritCalls } from './reattach/inherit-calls.ts';
 
 /** For a client that stops reading its answer. Gateways give up on a webhook sooner. */
 const STALL_MS = 20_000;

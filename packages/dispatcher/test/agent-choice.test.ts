@@ -1,4 +1,4 @@
-import { agentAnswering } from '../src/entrance/agent-choice.ts';
+import { agentAnswering } from '../src/ingress/agent-choice.ts';
 
 const sales = { numbers: ['14155550100'] };
 const other = { numbers: [] };

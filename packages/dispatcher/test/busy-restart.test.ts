@@ -45,7 +45,7 @@ async function restartAt(loopUtilization) {
     },
   }));
   const placement = { leastLoaded: ([worker]) => worker, takesCalls: () => true };
-  new Mover(fleet, { on() {}, heldBy: () => calls, get: (id) => calls[id] }, placement);
+  new Mover(fleet, { on() {}, onWorker: () => calls, get: (id) => calls[id] }, placement);
   await fleet.launch(generation());
   await jest.advanceTimersByTimeAsync(2050);
   return { fleet, old, moved };

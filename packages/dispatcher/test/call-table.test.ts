@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { jest } from '@jest/globals';
 import { openDirectory } from '@trunkline/cluster';
+import { ManagedCall } from '../src/calls/call-state.ts';
 import { CallTable } from '../src/calls/call-table.ts';
-import { HeldCall } from '../src/calls/held-call.ts';
 import { Mover } from '../src/calls/mover.ts';
 
 const log = { info() {}, error() {} };
@@ -16,9 +16,9 @@ async function setUp() {
   const directory = await openDirectory({ nodeId: 'node', log });
   const records = [];
   const calls = new CallTable(directory, async (_call, { reason }) => void records.push(reason), log);
-  const worker = { callIds: new Set(), awaitedIds: new Set(), send: jest.fn() };
+  const worker = { callIds: new Set(), expectedCallIds: new Set(), send: jest.fn() };
   async function connect() {
-    const call = new HeldCall((await directory.claim(info)).call);
+    const call = new ManagedCall((await directory.claim(info)).call);
     call.link = { socket: new EventEmitter(), close() {} };
     call.knock = { worker, upgradeId: 1 };
     calls.add(call);

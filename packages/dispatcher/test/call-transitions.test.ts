@@ -2,8 +2,8 @@ import { EventEmitter } from 'node:events';
 import { Socket } from 'node:net';
 import { jest } from '@jest/globals';
 import { openDirectory } from '@trunkline/cluster';
+import { ManagedCall } from '../src/calls/call-state.ts';
 import { CallTable } from '../src/calls/call-table.ts';
-import { HeldCall } from '../src/calls/held-call.ts';
 import { Placement } from '../src/calls/placement.ts';
 
 const log = { info() {}, error() {} };
@@ -17,13 +17,13 @@ async function callIn(phase) {
   const directory = await openDirectory({ nodeId: 'node', log });
   const [records, sent] = [[], []];
   const calls = new CallTable(directory, async (_call, { reason }) => void records.push(reason), log);
-  const worker = { callIds: new Set(), awaitedIds: new Set(), send: ({ type }) => sent.push(type) };
+  const worker = { callIds: new Set(), expectedCallIds: new Set(), send: ({ type }) => sent.push(type) };
   const generation = { gateways: new Map(), overflow: { number: '+15555550100' } };
   const fleet = Object.assign(new EventEmitter(), { generation, inState: () => [] });
   const placement = new Placement(fleet, calls, directory, log);
   const socket = Object.create(Socket.prototype, { _handle: { value: {} } });
   const link = { socket, close() {}, transfer() {} };
-  const call = new HeldCall((await directory.claim(info)).call);
+  const call = new ManagedCall((await directory.claim(info)).call);
   call.link = link;
   calls.add(call);
   const report = (body) => calls.receive(worker, { callId: info.id, ...body });

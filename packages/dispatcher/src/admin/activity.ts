@@ -16,7 +16,7 @@ const STAGE_WAITS: [Role, keyof TurnTimings][] = [
 interface Period {
   readonly turns: TurnTimings[];
   /** Those of `turns` that a speech-to-speech model answered. */
-  readonly relayed: TurnTimings[];
+  readonly realtimeTurns: TurnTimings[];
   readonly errors: Map<string, { count: number; last: string }>;
   underruns: number;
 }
@@ -27,7 +27,7 @@ interface Sample extends Period {
   readonly loopLagMs: number;
 }
 
-const newPeriod = (): Period => ({ turns: [], relayed: [], errors: new Map(), underruns: 0 });
+const newPeriod = (): Period => ({ turns: [], realtimeTurns: [], errors: new Map(), underruns: 0 });
 
 function quantile(periods: Pick<Period, 'turns'>[], timing: keyof TurnTimings, share: number): number | undefined {
   const values = periods.flatMap(({ turns }) => turns.map((turn) => turn[timing])).filter((ms) => ms !== undefined);
@@ -68,7 +68,11 @@ class Activity {
         return {
           stage,
           providers: [...names].map((name) => ({ name, down: isDown(name) })),
-          medianMs: quantile(stage === 'sts' ? periods.map(({ relayed }) => ({ turns: relayed })) : periods, wait, 0.5),
+          medianMs: quantile(
+            stage === 'sts' ? periods.map(({ realtimeTurns }) => ({ turns: realtimeTurns })) : periods,
+            wait,
+            0.5,
+          ),
           errors: errors.reduce((sum, { count }) => sum + count, 0),
           lastError: errors.at(-1)?.last,
         };
@@ -80,7 +84,7 @@ class Activity {
     const period = this.#period;
     if (event.type === 'turn') {
       period.turns.push(event.timings);
-      if (event.route === 'sts') period.relayed.push(event.timings);
+      if (event.route === 'sts') period.realtimeTurns.push(event.timings);
     } else if (event.type === 'underrun') period.underruns++;
     else if (event.type === 'error') {
       period.errors.set(event.source, {

@@ -33,8 +33,11 @@ export type NodeView = ReturnType<typeof describeNode>;
 
 export function clusterRoutes(node: Node, records: RecordsHealthSource): AdminRoute[] {
   return [
-    route('GET', '/v1/node', { operationId: 'getNode', summary: 'This node', answer: 'Node' }, () =>
-      describeNode(node, records),
+    route(
+      'GET',
+      '/v1/node',
+      { operationId: 'getNode', summary: "This node's id, state and problems", answer: 'Node' },
+      () => describeNode(node, records),
     ),
     route(
       'GET',

@@ -1,6 +1,6 @@
 import type { CallEvent, Ending } from '@trunkline/core';
 import { z } from 'zod';
-import type { HeldCall } from '../calls/held-call.ts';
+import type { ManagedCall } from '../calls/call-state.ts';
 import type { Node } from '../node.ts';
 import { describeCall } from './live-calls.ts';
 import { type AdminRoute, route } from './route.ts';
@@ -12,15 +12,15 @@ const MAX_UNREAD_BYTES = 1024 * 1024;
 
 /** Writes this node's events, or one call's, as server-sent events. Returns a function that stops it. */
 function subscribe(node: Node, onlyCall: string | undefined, write: (text: string) => void): () => void {
-  function send(call: HeldCall, name: string, data: object): void {
+  function send(call: ManagedCall, name: string, data: object): void {
     if (onlyCall !== undefined && call.id !== onlyCall) return;
     write(`event: ${name}\ndata: ${JSON.stringify({ callId: call.id, ...data })}\n\n`);
   }
-  const added = (call: HeldCall) => send(call, 'call_connected', describeCall(node, call));
-  const progress = (call: HeldCall, events: readonly CallEvent[]) => {
+  const added = (call: ManagedCall) => send(call, 'call_connected', describeCall(node, call));
+  const progress = (call: ManagedCall, events: readonly CallEvent[]) => {
     for (const event of events) send(call, event.type, event);
   };
-  const removed = (call: HeldCall, ending: Ending | undefined) =>
+  const removed = (call: ManagedCall, ending: Ending | undefined) =>
     send(call, ending ? 'call_ended' : 'call_left', ending ?? {});
 
   node.calls.on('added', added).on('progress', progress).on('removed', removed);

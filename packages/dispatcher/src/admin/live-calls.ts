@@ -1,6 +1,6 @@
 import type { LiveCall } from '@trunkline/cluster';
 import { applyRevisions, type CallEvent } from '@trunkline/core';
-import type { CallPhase, HeldCall } from '../calls/held-call.ts';
+import type { CallPhase, ManagedCall } from '../calls/call-state.ts';
 import type { Node } from '../node.ts';
 
 const LAST_SAID_LENGTH = 120;
@@ -14,7 +14,7 @@ export interface LiveCallView extends LiveCall {
 
 const isSpeech = (event: CallEvent) => event.type === 'caller_said' || event.type === 'agent_said';
 
-export function describeCall(node: Node, { info, worker, phase, events }: HeldCall): LiveCallView {
+export function describeCall(node: Node, { info, worker, phase, events }: ManagedCall): LiveCallView {
   const lastSaid = applyRevisions(events).findLast(isSpeech)?.text.slice(0, LAST_SAID_LENGTH);
   return { ...info, node: node.id, worker: worker?.id, state: phase, lastSaid };
 }

@@ -1,6 +1,6 @@
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
-import { type AgentEntry, strandedStages } from '../generation.ts';
+import { type AgentEntry, stagesWithoutProvider } from '../generation.ts';
 import type { Node } from '../node.ts';
 import { type AdminRoute, route } from './route.ts';
 
@@ -17,9 +17,9 @@ function mayBeUsed(agents: Agents, name: string): boolean {
   );
 }
 
-function checkNoneStranded(agents: Agents, alreadyOff: readonly string[], name: string): void {
-  const before = strandedStages(agents, alreadyOff);
-  const stranded = strandedStages(agents, [...alreadyOff, name]).find(
+function checkEveryStageServed(agents: Agents, alreadyOff: readonly string[], name: string): void {
+  const before = stagesWithoutProvider(agents, alreadyOff);
+  const stranded = stagesWithoutProvider(agents, [...alreadyOff, name]).find(
     (each) => !before.some(({ names }) => names === each.names),
   );
   if (!stranded) return;
@@ -45,7 +45,7 @@ export function providerRoutes(node: Node): AdminRoute[] {
         // A switch outlives the config that it was set for.
         if (!off.includes(name) && !mayBeUsed(agents, name))
           throw new HTTPException(404, { message: 'No agent uses a provider of that name.' });
-        if (!enabled) checkNoneStranded(agents, off, name);
+        if (!enabled) checkEveryStageServed(agents, off, name);
         await node.directory.setProviderDisabled(name, !enabled);
         node.shareDisabledProviders();
         return { name, enabled };

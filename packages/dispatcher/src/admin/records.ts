@@ -54,7 +54,7 @@ export function recordRoutes(records: RecordService): AdminRoute[] {
       '/v1/webhooks/failed',
       {
         operationId: 'listFailedWebhooks',
-        summary: 'Deliveries that used up their retries',
+        summary: 'Webhook deliveries that used up their retries',
         query: pageQuery,
         answer: 'FailedWebhooks',
         refusals: RECORDS_AWAY,
@@ -64,13 +64,23 @@ export function recordRoutes(records: RecordService): AdminRoute[] {
     route(
       'POST',
       '/v1/webhooks/replay',
-      { operationId: 'replayWebhooks', summary: 'Send them all again', answer: 'Replayed', refusals: RECORDS_AWAY },
+      {
+        operationId: 'replayWebhooks',
+        summary: 'Send every failed webhook again',
+        answer: 'Replayed',
+        refusals: RECORDS_AWAY,
+      },
       () => replay(),
     ),
     route(
       'POST',
       '/v1/webhooks/replay/:id',
-      { operationId: 'replayWebhook', summary: 'Send one again', answer: 'Replayed', refusals: RECORDS_AWAY },
+      {
+        operationId: 'replayWebhook',
+        summary: 'Send one failed webhook again',
+        answer: 'Replayed',
+        refusals: RECORDS_AWAY,
+      },
       ({ params }) => replay(params.id),
     ),
   ];

@@ -5,7 +5,7 @@ import type { CallTable } from './call-table.ts';
 /** How long a webhook's seat waits for its stream, which may well reach another node. */
 export const SEAT_HOLD_MS = 5000;
 
-export function isStrained({ load, generation }: WorkerProcess): boolean {
+export function isOverloaded({ load, generation }: WorkerProcess): boolean {
   const limitMs = generation?.maxLoopLagMs ?? Number.POSITIVE_INFINITY;
   // Audio waits a tick for the pool even on an idle worker.
   return load.loopLagMs > limitMs || load.poolBacklogMs > 2 * limitMs;
@@ -35,7 +35,7 @@ export class Admission {
     let seated = 0;
     for (const worker of this.#fleet.all()) {
       seated += worker.callIds.size;
-      if (worker.state !== 'ready' || isStrained(worker)) continue;
+      if (worker.state !== 'ready' || isOverloaded(worker)) continue;
       room += Math.max(0, this.#fleet.generation.maxCallsPerWorker - worker.callIds.size);
     }
     return Math.max(0, Math.min(room, this.totalSeats - seated) - this.#holds.size);

@@ -5,24 +5,24 @@ import type { LinkEvents } from '@trunkline/gateways';
 import { type CallReport, type EndHookRequest, handleOf } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { WorkerProcess } from '../workers/worker-process.ts';
-import type { HeldCall } from './held-call.ts';
+import type { ManagedCall } from './call-state.ts';
 
 const ADOPTION_TIMEOUT_MS = 10_000;
 const RECONNECT_GRACE_MS = 10_000;
 const MAX_WAITING_SIGNALS = 64;
 
 interface CallTableEvents {
-  added: [HeldCall];
-  progress: [HeldCall, readonly CallEvent[]];
+  added: [ManagedCall];
+  progress: [ManagedCall, readonly CallEvent[]];
   /** Its worker has suspended it, and it waits for the next. */
-  released: [HeldCall];
+  released: [ManagedCall];
   /** It failed on unproven code, and its worker has suspended it before the caller could hear of that. */
-  handedBack: [call: HeldCall, failure: string];
+  handedBack: [call: ManagedCall, failure: string];
   /** Its link is still open. */
-  ending: [HeldCall, Ending];
+  ending: [ManagedCall, Ending];
   lost: [EndHookRequest];
   /** With no ending, the call goes on elsewhere. */
-  removed: [HeldCall, Ending | undefined];
+  removed: [ManagedCall, Ending | undefined];
 }
 
 /** A worker that ends a call has run its end hook. */
@@ -32,7 +32,7 @@ export type RecordWriter = (call: OwnedCall, ending: Ending) => Promise<void>;
 
 /** This node's calls, from adoption to their record. */
 export class CallTable extends EventEmitter<CallTableEvents> {
-  readonly #calls = new Map<string, HeldCall>();
+  readonly #calls = new Map<string, ManagedCall>();
   readonly #directory: Directory;
   readonly #writeRecord: RecordWriter;
   readonly #log: Logger;
@@ -49,30 +49,30 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     return this.#calls.size;
   }
 
-  get(id: string): HeldCall | undefined {
+  get(id: string): ManagedCall | undefined {
     return this.#calls.get(id);
   }
 
-  all(): HeldCall[] {
+  all(): ManagedCall[] {
     return [...this.#calls.values()];
   }
 
-  heldBy(worker: WorkerProcess): HeldCall[] {
+  onWorker(worker: WorkerProcess): ManagedCall[] {
     return [...worker.callIds].flatMap((id) => this.#calls.get(id) ?? []);
   }
 
   /** Replaces the call's earlier connection, if this node still holds one. */
-  add(call: HeldCall): void {
+  add(call: ManagedCall): void {
     const earlier = this.#calls.get(call.id);
     if (earlier) this.#letGo(earlier);
-    call.parting ??= earlier?.parting;
+    call.pendingHangUp ??= earlier?.pendingHangUp;
     // With the `uws` engine, a call is handed back by reconnecting.
     if (earlier?.target && earlier.handover.handedBack) call.handover = { ...call.handover, handedBack: true };
     this.#calls.set(call.id, call);
     this.emit('added', call);
   }
 
-  give(call: HeldCall, worker: WorkerProcess): void {
+  give(call: ManagedCall, worker: WorkerProcess): void {
     const handle = call.link?.socket && handleOf(call.link.socket);
     const upgradeId = call.knock?.upgradeId;
     call.knock = undefined;
@@ -90,11 +90,11 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     const parcel = { info, epoch, checkpoint, events, mediaParams: call.link?.mediaParams };
     worker.send({ type: 'adopt', call: parcel, ...call.handover, upgradeId }, handle);
     for (const signal of call.signals) worker.send({ type: 'signal', callId: call.id, signal });
-    if (call.parting) worker.send(call.parting);
+    if (call.pendingHangUp) worker.send(call.pendingHangUp);
   }
 
-  /** For a door to say what its signalling has learned of the call. */
-  linkEventsOf(call: HeldCall): LinkEvents {
+  /** For a listener to say what its signalling has learned of the call. */
+  linkEventsOf(call: ManagedCall): LinkEvents {
     return {
       changed: () =>
         call.worker?.send({ type: 'media_params', callId: call.id, mediaParams: call.link?.mediaParams ?? null }),
@@ -150,17 +150,17 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   }
 
   /** Asks for the parting line, or with `stop` for none; or ends the call at once if no worker has it. */
-  hangUp(call: HeldCall, ending: Ending, type: 'close' | 'stop' = 'close'): void {
-    call.parting = { type, callId: call.id, ending };
-    if (call.worker) call.worker.send(call.parting);
+  hangUp(call: ManagedCall, ending: Ending, type: 'close' | 'stop' = 'close'): void {
+    call.pendingHangUp = { type, callId: call.id, ending };
+    if (call.worker) call.worker.send(call.pendingHangUp);
     else void this.end(call, ending);
   }
 
   /** Closes the connection and gives the gateway time to come back, here or at another node. */
-  disconnect(call: HeldCall): void {
+  disconnect(call: ManagedCall): void {
     if (call.phase === 'ending') return;
-    if (call.parting) {
-      void this.end(call, call.parting.ending);
+    if (call.pendingHangUp) {
+      void this.end(call, call.pendingHangUp.ending);
       return;
     }
     const graceMs = call.link?.reconnects === false ? 0 : RECONNECT_GRACE_MS;
@@ -178,18 +178,18 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   }
 
   /** The call has, or is about to have, another owner. */
-  evict(call: HeldCall): void {
+  evict(call: ManagedCall): void {
     if (this.#calls.get(call.id) !== call) return;
     this.#letGo(call);
     this.#directory.disown(call.id);
     this.#remove(call, undefined);
   }
 
-  async end(call: HeldCall, intended: Ending, by: EndedBy = 'dispatcher'): Promise<void> {
+  async end(call: ManagedCall, intended: Ending, by: EndedBy = 'dispatcher'): Promise<void> {
     if (call.phase === 'ending') return;
     call.enter('ending');
     this.emit('ending', call, intended);
-    const stranded = call.joining && !(await call.joining);
+    const stranded = call.bridged && !(await call.bridged);
     const ending: Ending = stranded ? { ...intended, reason: 'transfer_failed' } : intended;
     const owned = await this.finish(call, ending, by);
     call.worker?.send({ type: 'recorded', callId: call.id });
@@ -211,7 +211,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     return true;
   }
 
-  async #save(call: HeldCall, worker: WorkerProcess, report: CallReport & { type: 'progress' }): Promise<void> {
+  async #save(call: ManagedCall, worker: WorkerProcess, report: CallReport & { type: 'progress' }): Promise<void> {
     call.addEvents(report.events);
     if (report.events.length > 0) this.emit('progress', call, report.events);
     if (report.checkpoint === undefined) return;
@@ -222,7 +222,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     if (!owned && call.phase !== 'ending') this.evict(call);
   }
 
-  #letGo(call: HeldCall): void {
+  #letGo(call: ManagedCall): void {
     for (const worker of new Set([call.worker, call.previousWorker])) {
       worker?.send({ type: 'drop', callId: call.id, disconnect: true });
     }
@@ -232,7 +232,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     call.enter('ending');
   }
 
-  #remove(call: HeldCall, ending: Ending | undefined): void {
+  #remove(call: ManagedCall, ending: Ending | undefined): void {
     if (this.#calls.get(call.id) !== call) return;
     this.#calls.delete(call.id);
     this.emit('removed', call, ending);

@@ -7,8 +7,8 @@ import type { Generation } from '../generation.ts';
 import { AMPLE_HEADROOM, type Fleet } from '../workers/fleet.ts';
 import { Preparer } from '../workers/preparer.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
+import type { ManagedCall } from './call-state.ts';
 import type { CallTable } from './call-table.ts';
-import type { HeldCall } from './held-call.ts';
 import { MovePacer } from './move-pacer.ts';
 import type { Placement } from './placement.ts';
 
@@ -17,14 +17,14 @@ const STEP_MS = 100;
 const QUIET_WAIT_MS = 15_000;
 const SLOWEST_PACE = 0.2;
 /** Long enough for a waiting call to try its provider again. */
-const GIVE_WAY_MS = 5000;
+const YIELD_MS = 5000;
 /** Past this, new callers are waiting for some other reason, and the calls must still move. */
-const MAX_GIVE_WAYS = 10;
+const MAX_YIELDS = 10;
 const RETRY_MS = 1000;
 const MAX_RETRY_MS = 15_000;
 
 interface Move {
-  readonly call: HeldCall;
+  readonly call: ManagedCall;
   readonly target: WorkerProcess;
 }
 
@@ -34,12 +34,12 @@ interface MoverEvents {
 }
 
 /** A call whose agent or gateway the new config lacks finishes where it is. */
-export function canServe({ agents, gateways, listeners }: Generation, { agent, info }: HeldCall): boolean {
+export function canServe({ agents, gateways, listeners }: Generation, { agent, info }: ManagedCall): boolean {
   return agents.has(agent) && (gateways.has(info.gateway) || listeners.has(info.gateway));
 }
 
 /** A caller who is asked to wait before any word of theirs has been transcribed has probably got no connection. */
-function waitsForProviders(call: HeldCall, latest: readonly CallEvent[]): boolean {
+function waitsForProviders(call: ManagedCall, latest: readonly CallEvent[]): boolean {
   return latest.some(({ type }) => type === 'filler') && !call.events.some(({ type }) => type === 'caller_said');
 }
 
@@ -59,9 +59,9 @@ export class Mover extends EventEmitter<MoverEvents> {
   readonly #log: Logger;
   readonly #steps = setInterval(() => this.#step(), STEP_MS);
   readonly #pacer = new MovePacer();
-  readonly #moves = new Map<HeldCall, Move>();
-  #timesGivenWay = 0;
-  #retries = new WeakMap<HeldCall, { readonly failures: number; readonly at: number }>();
+  readonly #moves = new Map<ManagedCall, Move>();
+  #yields = 0;
+  #retries = new WeakMap<ManagedCall, { readonly failures: number; readonly at: number }>();
 
   constructor(fleet: Fleet, calls: CallTable, placement: Placement, directory: Directory, log: Logger) {
     super();
@@ -72,14 +72,14 @@ export class Mover extends EventEmitter<MoverEvents> {
     this.#directory = directory;
     this.#log = log;
     calls.on('released', (call) => (call.leavingNode ? void this.#sendAway(call) : placement.place(call)));
-    calls.on('handedBack', (call) => this.#callOff(this.#moves.get(call)));
+    calls.on('handedBack', (call) => this.#cancel(this.#moves.get(call)));
     calls.on('progress', (call, events) => {
-      if (this.#moves.size > 0 && waitsForProviders(call, events)) this.#giveWay();
+      if (this.#moves.size > 0 && waitsForProviders(call, events)) this.#yieldToNewCalls();
     });
   }
 
   /** The calls that have yet to leave a retiring worker. */
-  get pending(): HeldCall[] {
+  get pending(): ManagedCall[] {
     return this.movableTo(this.#fleet.generation, this.#fleet.inState('retiring'));
   }
 
@@ -87,14 +87,14 @@ export class Mover extends EventEmitter<MoverEvents> {
   movableTo(
     generation: Generation,
     from = this.#fleet.all().filter((worker) => worker.generation && worker.generation !== generation),
-  ): HeldCall[] {
-    return from.flatMap((worker) => this.#calls.heldBy(worker)).filter((call) => canServe(generation, call));
+  ): ManagedCall[] {
+    return from.flatMap((worker) => this.#calls.onWorker(worker)).filter((call) => canServe(generation, call));
   }
 
   /** For when calls are to go to other workers than before, which owe nothing to the failures of those. */
-  startAfresh(): void {
+  reset(): void {
     this.#retries = new WeakMap();
-    this.#timesGivenWay = 0;
+    this.#yields = 0;
     this.#pacer.reset();
   }
 
@@ -107,7 +107,7 @@ export class Mover extends EventEmitter<MoverEvents> {
     for (const worker of fleet.inState('ready', 'spare')) this.#checkMemory(worker);
     for (const worker of fleet.inState('retiring', 'inherited', 'quarantine')) {
       const kept = worker.state === 'retiring' && worker.generation === fleet.rollbackTo;
-      if (worker.callIds.size === 0 && !kept) fleet.dismiss(worker);
+      if (worker.callIds.size === 0 && !kept) fleet.stop(worker);
     }
     for (const move of this.#moves.values()) this.#review(move);
     this.#pacer.advance(STEP_MS, fleet.generation.movesPerSecond * this.#pace());
@@ -133,13 +133,14 @@ export class Mover extends EventEmitter<MoverEvents> {
 
   #moveCanaries(generation: Generation, wanted: number): void {
     const workers = this.#fleet.standbyOf(generation);
-    const chosen = () => workers.reduce((sum, { callIds, awaitedIds }) => sum + callIds.size + awaitedIds.size, 0);
+    const chosen = () =>
+      workers.reduce((sum, { callIds, expectedCallIds }) => sum + callIds.size + expectedCallIds.size, 0);
     const calls = this.movableTo(generation);
     // The calls in which the least is happening reach a quiet moment first.
     for (const call of calls.sort((a, b) => a.urgency - b.urgency)) if (chosen() < wanted) this.#begin(call, workers);
   }
 
-  #begin(call: HeldCall, workers: WorkerProcess[]): void {
+  #begin(call: ManagedCall, workers: WorkerProcess[]): void {
     if (call.phase !== 'live' || this.#moves.has(call) || performance.now() < (this.#retries.get(call)?.at ?? 0))
       return;
     const target = workers.length > 0 && this.#pacer.take() ? this.#placement.leastLoaded(workers) : undefined;
@@ -147,7 +148,7 @@ export class Mover extends EventEmitter<MoverEvents> {
     const move = { call, target };
     this.#moves.set(call, move);
     call.target = target;
-    target.awaitedIds.add(call.id);
+    target.expectedCallIds.add(call.id);
     const { info, checkpoint, line } = call;
     const [before, after] = [call.worker, target].map((worker) => worker?.generation?.agents.get(call.agent));
     // A restart probes the other agents' providers before any call moves. A function names its own only for a call.
@@ -161,7 +162,7 @@ export class Mover extends EventEmitter<MoverEvents> {
     const { call, target } = move;
     let failures = this.#retries.get(call)?.failures ?? 0;
     if (!failure && call.phase === 'live') this.#release(call, false);
-    else this.#callOff(move);
+    else this.#cancel(move);
     if (!failure) this.#pacer.accepted();
     else if (failure.rateLimited) {
       if (this.#pacer.rateLimited(failure.retryAfterMs)) this.#log.warn(`Moves slow down. ${failure.message}`);
@@ -174,10 +175,10 @@ export class Mover extends EventEmitter<MoverEvents> {
   }
 
   /** Moves may hold the last connections that a provider allows, and a new caller needs them more. */
-  #giveWay(): void {
-    if (this.#timesGivenWay++ >= MAX_GIVE_WAYS) return;
-    this.#pacer.rateLimited(GIVE_WAY_MS);
-    for (const move of this.#moves.values()) if (move.call.worker && move.call.target) this.#callOff(move);
+  #yieldToNewCalls(): void {
+    if (this.#yields++ >= MAX_YIELDS) return;
+    this.#pacer.rateLimited(YIELD_MS);
+    for (const move of this.#moves.values()) if (move.call.worker && move.call.target) this.#cancel(move);
   }
 
   /** Forgets a move that is complete, and calls off one whose call or target has gone. */
@@ -185,22 +186,22 @@ export class Mover extends EventEmitter<MoverEvents> {
     const { call, target } = move;
     const current = this.#calls.get(call.id);
     if (current?.worker === target) this.#moves.delete(call);
-    else if (current !== call || call.target !== target || !this.#placement.takesCalls(target)) this.#callOff(move);
+    else if (current !== call || call.target !== target || !this.#placement.takesCalls(target)) this.#cancel(move);
   }
 
-  #callOff(move: Move | undefined): void {
+  #cancel(move: Move | undefined): void {
     if (!move) return;
     const { call, target } = move;
     this.#moves.delete(call);
     call.target = undefined;
-    target.awaitedIds.delete(call.id);
+    target.expectedCallIds.delete(call.id);
     target.send({ type: 'cancel_preparation', callId: call.id });
     if (call.phase !== 'releasing' || call.leavingNode) return;
     call.enter('live');
     call.worker?.send({ type: 'cancel_release', callId: call.id });
   }
 
-  #ableToLeave(): HeldCall[] {
+  #ableToLeave(): ManagedCall[] {
     if (!this.#directory.healthy) return [];
     const calls = this.#calls.all();
     const room = this.#directory.peers().reduce((sum, peer) => sum + peer.freeSeats, 0);
@@ -211,18 +212,18 @@ export class Mover extends EventEmitter<MoverEvents> {
       .slice(0, Math.max(0, room - promised));
   }
 
-  #release(call: HeldCall, leavingNode: boolean): void {
+  #release(call: ManagedCall, leavingNode: boolean): void {
     call.leavingNode = leavingNode;
     call.enter('releasing');
     call.worker?.send({ type: 'release', callId: call.id, withinMs: QUIET_WAIT_MS });
   }
 
   /** Closing the socket makes the gateway reconnect, so the checkpoint must be there for it to find. */
-  async #sendAway(call: HeldCall): Promise<void> {
+  async #sendAway(call: ManagedCall): Promise<void> {
     await this.#directory.save(call);
     if (call.phase !== 'releasing') return;
     // An order to end it, given after its worker let go, would not reach the next node.
-    if (this.#directory.healthy && !call.parting) this.#calls.evict(call);
+    if (this.#directory.healthy && !call.pendingHangUp) this.#calls.evict(call);
     else this.#calls.disconnect(call);
   }
 }

@@ -4,7 +4,7 @@ import type { CallLookup } from '@trunkline/cluster';
 import { type CallInfo, destinationOf, type EndReason } from '@trunkline/core';
 import { DialError, type DialOutcome, type GatewayControl } from '@trunkline/gateways';
 import { SEAT_HOLD_MS } from '../calls/admission.ts';
-import { sealTicket } from '../entrance/tickets.ts';
+import { sealToken } from '../ingress/tokens.ts';
 import type { Node } from '../node.ts';
 
 export const POLL_MS = 200;
@@ -56,14 +56,14 @@ export class Dialler implements CampaignDialler {
   /** Fills in the defaults. Throws if no call could be made with them. */
   resolve({ agent, gateway, from = this.#settings.from }: DialSettings): Pick<CallInfo, 'agent' | 'gateway' | 'from'> {
     const { fleet, listeners } = this.#node;
-    const { gateways, listeners: doorPlans } = fleet.generation;
+    const { gateways, listeners: plans } = fleet.generation;
     const invalid = (message: string) => new OutboundError('invalid', message);
     if (this.#settings.allow.length === 0)
       throw new OutboundError(
         'forbidden',
         'Nothing may be dialled. List prefixes, such as "+1415*", in outbound.allow.',
       );
-    const able = [...gateways.keys(), ...doorPlans.keys()].filter(
+    const able = [...gateways.keys(), ...plans.keys()].filter(
       (name) => gateways.get(name)?.dial ?? listeners.get(name)?.dial,
     );
     const chosen = gateway ?? (able.length === 1 ? able[0] : undefined);
@@ -138,7 +138,7 @@ export class Dialler implements CampaignDialler {
 
   async #order({ dial, secret }: GatewayControl, call: CallInfo): Promise<void> {
     const { publicUrl } = this.#node;
-    const token = sealTicket(
+    const token = sealToken(
       { call, issuedAt: Date.now(), baseUrl: publicUrl, begun: false, attempt: 0 },
       secret,
       'dial',

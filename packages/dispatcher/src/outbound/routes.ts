@@ -33,9 +33,9 @@ const numberList = z.strictObject({ numbers: z.array(phoneNumber).min(1).max(MAX
 
 const COMMANDS = {
   start: 'Start a campaign that has its rows',
-  pause: 'Pause it',
-  resume: 'Resume it',
-  cancel: 'Cancel it',
+  pause: 'Pause a campaign',
+  resume: 'Resume a campaign',
+  cancel: 'Cancel a campaign',
 } as const;
 const NOT_ALLOWED = { 403: 'outbound.allow, or the do-not-call list, forbids it.' };
 const OF_ALL = { 409: "There is no redisUrl, or the campaign's state forbids it.", 503: 'Redis is away.' };
@@ -89,7 +89,7 @@ export function outboundRoutes(outbound: Outbound): AdminRoute[] {
       '/v1/campaigns/:name/rows',
       {
         operationId: 'addRows',
-        summary: 'Add rows to it',
+        summary: 'Add rows to a campaign',
         body: batch,
         maxBodyBytes: MAX_BATCH_BYTES,
         refusals: OF_ONE,
@@ -113,7 +113,12 @@ export function outboundRoutes(outbound: Outbound): AdminRoute[] {
     route(
       'GET',
       '/v1/campaigns/:name/results',
-      { operationId: 'getCampaignResults', summary: "Each row's outcome", answer: 'text/csv', refusals: OF_ONE },
+      {
+        operationId: 'getCampaignResults',
+        summary: 'The outcome of each row of a campaign',
+        answer: 'text/csv',
+        refusals: OF_ONE,
+      },
       async ({ params, context }) => {
         const all = await campaigns();
         const { name, columns } = await all.progress(params.name);
@@ -137,7 +142,7 @@ export function outboundRoutes(outbound: Outbound): AdminRoute[] {
     route(
       'DELETE',
       '/v1/do-not-call',
-      { operationId: 'removeDoNotCall', summary: 'Take numbers off it', ...doNotCall },
+      { operationId: 'removeDoNotCall', summary: 'Take numbers off the do-not-call list', ...doNotCall },
       ({ body }) => setDoNotCall(body.numbers, false),
     ),
   ];

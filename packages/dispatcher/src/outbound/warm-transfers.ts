@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { outcomeOf } from '@trunkline/campaigns';
 import { type Consultation, type ConsultationResult, type Ending, messageOf } from '@trunkline/core';
-import type { HeldCall } from '../calls/held-call.ts';
+import type { ManagedCall } from '../calls/call-state.ts';
 import type { Node } from '../node.ts';
 import { type Dialler, POLL_MS } from './dialler.ts';
 
 /** Once the person has accepted, the agent has this long to finish its sentence. */
-const LAST_WORDS_MS = 1500;
+const FINISH_SENTENCE_MS = 1500;
 
 type Failure = Exclude<ConsultationResult['outcome'], 'accepted'>;
 
@@ -31,23 +31,23 @@ export class WarmTransfers {
       if (message.type !== 'consult') return;
       const caller = node.calls.get(message.callId);
       if (caller?.worker !== worker) return;
-      if (!message.request) this.#callOff(caller.id);
+      if (!message.request) this.#cancel(caller.id);
       // A worker that adopted the call asks again, and gets the answer to the first request.
       else if (!this.#legs.has(caller.id)) void this.#transfer(caller, message.request);
     });
     node.calls.on('ending', (leg, { meeting }) => {
       if (meeting !== leg.id || !leg.link?.join) return;
       const [callerId = ''] = [...this.#legs].find(([, legId]) => legId === meeting) ?? [];
-      leg.joining = node.calls.get(callerId)?.link?.join?.(leg.link, meeting) ?? Promise.resolve(false);
+      leg.bridged = node.calls.get(callerId)?.link?.join?.(leg.link, meeting) ?? Promise.resolve(false);
     });
   }
 
   /** It is too late for that once the person has accepted, and waits to be connected. */
-  #callOff(callerId: string): void {
-    if (!this.#node.calls.get(this.#legs.get(callerId) ?? '')?.joining) this.#legs.delete(callerId);
+  #cancel(callerId: string): void {
+    if (!this.#node.calls.get(this.#legs.get(callerId) ?? '')?.bridged) this.#legs.delete(callerId);
   }
 
-  async #transfer(caller: HeldCall, request: Consultation): Promise<void> {
+  async #transfer(caller: ManagedCall, request: Consultation): Promise<void> {
     const { calls, log } = this.#node;
     const callId = caller.id;
     const legId = randomUUID();
@@ -60,9 +60,9 @@ export class WarmTransfers {
     this.#legs.delete(callId);
     calls.get(callId)?.worker?.send({ type: 'consulted', callId, result });
     if (result.outcome !== 'accepted') return;
-    const lastWords = sleep(LAST_WORDS_MS);
+    const sentenceFinished = sleep(FINISH_SENTENCE_MS);
     // After a bridge that failed, the caller is back with the agent.
-    const bridged = await Promise.race([lastWords, calls.get(legId)?.joining ?? lastWords]);
+    const bridged = await Promise.race([sentenceFinished, calls.get(legId)?.bridged ?? sentenceFinished]);
     const lingering = calls.get(callId);
     if (bridged !== undefined || !lingering) return;
     if (!lingering.link?.join) calls.hangUp(lingering, result.ending, 'stop');
@@ -72,7 +72,7 @@ export class WarmTransfers {
   }
 
   async #consult(
-    { id: callId, info, link }: HeldCall,
+    { id: callId, info, link }: ManagedCall,
     legId: string,
     request: Consultation,
   ): Promise<ConsultationResult> {
@@ -83,7 +83,7 @@ export class WarmTransfers {
     const from = fleet.generation.outbound.from ?? (info.direction ? info.from : info.to);
     await this.#dialler.place({ ...info, ...request, id: legId, from, startedAt: Date.now(), direction: 'outbound' });
     while (this.#legs.get(callId) === legId && calls.get(callId)) {
-      if (calls.get(legId)?.joining)
+      if (calls.get(legId)?.bridged)
         return { outcome: 'accepted', ending: { reason: 'transferred', transferTo: request.to, meeting: legId } };
       const status = await directory.status(legId);
       if (status.state === 'ended') {

@@ -1,5 +1,5 @@
 import type { CallEvent } from '@trunkline/core';
-import type { HeldCall } from '../calls/held-call.ts';
+import type { ManagedCall } from '../calls/call-state.ts';
 import { canServe } from '../calls/mover.ts';
 import type { Generation } from '../generation.ts';
 import type { Node } from '../node.ts';
@@ -41,8 +41,8 @@ export class GenerationFallback {
     this.#node = node;
     node.calls.on('progress', (call, events) => this.#trial && this.#observe(this.#trial, call, events));
     // First, so that the dead worker's calls are not given to the code that killed it.
-    node.fleet.prependListener('exit', (worker, crashed, fromOutside) => {
-      if (crashed && !fromOutside) this.#recover(worker);
+    node.fleet.prependListener('exit', (worker, crashed, killedExternally) => {
+      if (crashed && !killedExternally) this.#recover(worker);
     });
   }
 
@@ -65,7 +65,7 @@ export class GenerationFallback {
   }
 
   /** Places a call that was handed back: on the previous generation if the serving one may be at fault. */
-  async place(call: HeldCall, failure: string): Promise<void> {
+  async place(call: ManagedCall, failure: string): Promise<void> {
     const { fleet, placement } = this.#node;
     const trial = this.#trialFor(call);
     const knownFailure = trial?.failures.get(call.agent);
@@ -75,14 +75,14 @@ export class GenerationFallback {
   }
 
   /** The trial that covers a call: the serving generation's, while the call's agent is unproven. */
-  #trialFor(call: HeldCall): Trial | undefined {
+  #trialFor(call: ManagedCall): Trial | undefined {
     if (this.#trial) this.#endIfProven(this.#trial);
     const trial = this.#trial;
     if (trial?.generation !== this.#node.fleet.generation) return undefined;
     return isProven(trial, call.agent) || !canServe(trial.previous, call) ? undefined : trial;
   }
 
-  #observe(trial: Trial, call: HeldCall, events: readonly CallEvent[]): void {
+  #observe(trial: Trial, call: ManagedCall, events: readonly CallEvent[]): void {
     const { agent, worker } = call;
     // A call that fails on the previous code too shows that the fault lies elsewhere, as in a vendor's outage.
     if (worker?.generation === trial.previous && events.some(({ type }) => type === 'error'))
@@ -96,7 +96,7 @@ export class GenerationFallback {
   }
 
   #recover(worker: WorkerProcess): void {
-    for (const call of this.#node.calls.heldBy(worker)) {
+    for (const call of this.#node.calls.onWorker(worker)) {
       const trial = this.#trialFor(call);
       if (!trial || worker.generation !== trial.generation || call.phase === 'ending' || !call.link?.socket) continue;
       call.pin(undefined);
@@ -105,7 +105,7 @@ export class GenerationFallback {
     }
   }
 
-  async #fallBack(trial: Trial, call: HeldCall, failure: string): Promise<void> {
+  async #fallBack(trial: Trial, call: ManagedCall, failure: string): Promise<void> {
     const { calls, fleet, log, placement } = this.#node;
     trial.answers.delete(call.agent);
     trial.failures.set(call.agent, failure);

@@ -1,4 +1,4 @@
-import { type Deployer, type Generation, strandedStages } from '../generation.ts';
+import { type Deployer, type Generation, stagesWithoutProvider } from '../generation.ts';
 import type { Node } from '../node.ts';
 import { GenerationFallback } from './fallback.ts';
 import { Rollout } from './rollout.ts';
@@ -47,7 +47,7 @@ export class Restarts {
     this.underWay = true;
     try {
       const generation = await this.#deployer.prepare();
-      listeners.checkUnmoved(generation.listeners);
+      listeners.checkSamePorts(generation.listeners);
       this.#checkProvidersOn(generation);
       const rollout = new Rollout(this.#node, generation);
       this.#rollout = rollout;
@@ -65,7 +65,7 @@ export class Restarts {
   }
 
   #checkProvidersOn({ agents }: Generation): void {
-    const [stranded] = strandedStages(agents, this.#node.directory.disabledProviders());
+    const [stranded] = stagesWithoutProvider(agents, this.#node.directory.disabledProviders());
     if (!stranded) return;
     const { agent, stage, names } = stranded;
     throw new Error(

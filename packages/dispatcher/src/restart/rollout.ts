@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallEvent } from '@trunkline/core';
 import { messageOf } from '@trunkline/core/errors';
 import type { PreparationFailure } from '@trunkline/protocol';
-import type { HeldCall } from '../calls/held-call.ts';
+import type { ManagedCall } from '../calls/call-state.ts';
 import type { Generation } from '../generation.ts';
 import type { Node } from '../node.ts';
 import { until } from '../until.ts';
@@ -14,9 +14,9 @@ const CANARY_WATCH_MS = 5000;
 const MAX_FAILURES = 3;
 const PROBE_RETRY_MS = 1000;
 /** Some providers count new connections by the minute, so a rate limit is given longer than that to lift. */
-const RATE_LIMIT_PATIENCE_MS = 75_000;
+const RATE_LIMIT_WAIT_MS = 75_000;
 /** Calls that take longer to go back still do, after the command has returned. */
-const PUT_BACK_MS = 30_000;
+const ROLLBACK_WAIT_MS = 30_000;
 
 export type RolloutParts = Pick<Node, 'calls' | 'listeners' | 'draining' | 'fleet' | 'mover' | 'outbound'>;
 
@@ -31,7 +31,7 @@ export class Rollout {
   /** They serve the calls that fail on `from`, and go on doing so if this rollout is undone. */
   readonly #fallbackWorkers: readonly WorkerProcess[];
   /** For each of the first calls to move, the old worker that holds provider connections ready for its return. */
-  readonly #waysBack = new Map<HeldCall, WorkerProcess>();
+  readonly #rollbackTargets = new Map<ManagedCall, WorkerProcess>();
   #failure: string | undefined;
   #answered = false;
   #rateLimitedSince: number | undefined;
@@ -52,7 +52,7 @@ export class Rollout {
     // First, so that a dead worker's calls are not given to its own generation.
     fleet.prependListener('exit', this.#onExit);
     calls.on('progress', this.#onProgress).on('released', this.#onReleased);
-    mover.on('prepared', this.#onPrepared).startAfresh();
+    mover.on('prepared', this.#onPrepared).reset();
     try {
       await this.#probeChangedAgents();
       const moving = mover.movableTo(this.to).length;
@@ -65,13 +65,13 @@ export class Rollout {
     } catch (error) {
       this.fail(messageOf(error));
       await this.#configure();
-      await until(() => this.#allMoved, PUT_BACK_MS);
+      await until(() => this.#allMoved, ROLLBACK_WAIT_MS);
       throw new Error(`${this.#failure} The restart was undone, and generation ${this.from.id} still serves.`);
     } finally {
       fleet.rollbackTo = undefined;
       fleet.off('exit', this.#onExit);
       calls.off('progress', this.#onProgress).off('released', this.#onReleased);
-      this.#closeWaysBack();
+      this.#releaseRollbackTargets();
       mover.off('prepared', this.#onPrepared);
     }
   }
@@ -82,16 +82,16 @@ export class Rollout {
     if (this.#failure !== undefined) return;
     this.#failure = /[.!?]$/.test(cause) ? cause : `${cause}.`;
     mover.canary = undefined;
-    mover.startAfresh();
+    mover.reset();
     if (fleet.generation === this.to) fleet.promote(this.from);
     else fleet.retireStandby(this.to);
     for (const worker of this.#fallbackWorkers) fleet.returnToStandby(worker);
   }
 
   /** A call has failed on the new code. Its next worker is the one that is ready for it, if there is one. */
-  takeBack(call: HeldCall, failure: string): void {
+  takeBack(call: ManagedCall, failure: string): void {
     this.fail(`A call failed on the new code: ${failure}`);
-    call.target = this.#waysBack.get(call);
+    call.target = this.#rollbackTargets.get(call);
   }
 
   get #allMoved(): boolean {
@@ -116,31 +116,31 @@ export class Rollout {
       const failure = await mover.preparer.prepare(worker, { info, probe: true });
       worker.send({ type: 'cancel_preparation', callId: info.id });
       if (failure && !failure.rateLimited) failures++;
-      if (this.#isHopeless(failure, failures))
+      if (this.#isFinalFailure(failure, failures))
         throw new Error(`Agent ${agent} cannot serve a call: ${failure?.message}`);
       if (!failure) return;
-      await sleep(Math.min(RATE_LIMIT_PATIENCE_MS, Math.max(PROBE_RETRY_MS, failure.retryAfterMs ?? 0)));
+      await sleep(Math.min(RATE_LIMIT_WAIT_MS, Math.max(PROBE_RETRY_MS, failure.retryAfterMs ?? 0)));
     }
   }
 
   async #moveCanaries(): Promise<void> {
     const { calls, fleet, mover } = this.#node;
-    const moved = () => fleet.standbyOf(this.to).flatMap((worker) => calls.heldBy(worker)).length;
+    const moved = () => fleet.standbyOf(this.to).flatMap((worker) => calls.onWorker(worker)).length;
     const noneLeft = () => mover.movableTo(this.to).length === 0;
     mover.canary = { generation: this.to, calls: CANARY_CALLS };
     await this.#until(() => moved() > 0 || noneLeft());
     const watchUntil = performance.now() + CANARY_WATCH_MS;
     await this.#until(() => this.#answered || noneLeft() || performance.now() > watchUntil);
     mover.canary = undefined;
-    this.#closeWaysBack();
+    this.#releaseRollbackTargets();
   }
 
-  #closeWaysBack(): void {
-    for (const [call, worker] of this.#waysBack) {
+  #releaseRollbackTargets(): void {
+    for (const [call, worker] of this.#rollbackTargets) {
       if (call.worker !== worker && call.target !== worker)
         worker.send({ type: 'cancel_preparation', callId: call.id });
     }
-    this.#waysBack.clear();
+    this.#rollbackTargets.clear();
   }
 
   async #configure(): Promise<void> {
@@ -154,38 +154,38 @@ export class Rollout {
     if (this.#failure !== undefined) throw new Error(this.#failure);
   }
 
-  #isHopeless(failure: PreparationFailure | undefined, failures: number): boolean {
+  #isFinalFailure(failure: PreparationFailure | undefined, failures: number): boolean {
     if (!failure) {
       this.#rateLimitedSince = undefined;
       return false;
     }
     if (!failure.rateLimited) return failure.fatal === true || failures >= MAX_FAILURES;
     this.#rateLimitedSince ??= performance.now();
-    return performance.now() - this.#rateLimitedSince > RATE_LIMIT_PATIENCE_MS;
+    return performance.now() - this.#rateLimitedSince > RATE_LIMIT_WAIT_MS;
   }
 
   readonly #onPrepared = (target: WorkerProcess, failure: PreparationFailure | undefined, failures: number): void => {
-    if (target.generation !== this.to || !this.#isHopeless(failure, failures)) return;
+    if (target.generation !== this.to || !this.#isFinalFailure(failure, failures)) return;
     const hint = failure?.rateLimited ? ", as a move needs room under each provider's limits" : '';
     this.fail(`A call could not be moved${hint}: ${failure?.message}`);
   };
 
   /** A provider that has begun to refuse connections must not keep the first calls from going back. */
-  readonly #onReleased = (call: HeldCall): void => {
+  readonly #onReleased = (call: ManagedCall): void => {
     const { mover } = this.#node;
     const { info, checkpoint, line, previousWorker } = call;
     if (!mover.canary || !previousWorker || call.leavingNode) return;
-    this.#waysBack.set(call, previousWorker);
+    this.#rollbackTargets.set(call, previousWorker);
     void mover.preparer.prepare(previousWorker, { info, checkpoint, line, probe: false });
   };
 
-  readonly #onProgress = (call: HeldCall, events: readonly CallEvent[]): void => {
+  readonly #onProgress = (call: ManagedCall, events: readonly CallEvent[]): void => {
     this.#answered ||= call.worker?.generation === this.to && events.some(({ type }) => type === 'turn');
   };
 
   /** Once the generation serves, a worker that somebody kills is replaced like any other. */
-  readonly #onExit = (worker: WorkerProcess, crashed: boolean, fromOutside: boolean): void => {
-    if (crashed && worker.generation === this.to && (worker.state === 'standby' || !fromOutside))
+  readonly #onExit = (worker: WorkerProcess, crashed: boolean, killedExternally: boolean): void => {
+    if (crashed && worker.generation === this.to && (worker.state === 'standby' || !killedExternally))
       this.fail('A new worker died or hung. The log says how.');
   };
 }

@@ -15,7 +15,7 @@ const MAX_BACKOFF_MS = 10_000;
 /** A worker that dies sooner after starting than this counts as having failed to start. */
 const SETTLED_AFTER_MS = 1000;
 /** After a crash a second spare stands by for this long, in case suspects need a worker of their own. */
-const WARY_FOR_MS = 30_000;
+const EXTRA_SPARE_MS = 30_000;
 /** With this much of their cores unused, calls do not feel others being moved, or a process starting. */
 export const AMPLE_HEADROOM = 0.5;
 /** A retiring worker may keep some calls to their end, and the node must not lack a spare for that long. */
@@ -33,8 +33,8 @@ interface Supervision {
 
 interface FleetEvents {
   message: [WorkerProcess, FromWorker];
-  /** `crashed` is false if it had been told to exit. `fromOutside` means a SIGKILL that was not ours. */
-  exit: [worker: WorkerProcess, crashed: boolean, fromOutside: boolean];
+  /** `crashed` is false if it had been told to exit. `killedExternally` means a SIGKILL that was not ours. */
+  exit: [worker: WorkerProcess, crashed: boolean, killedExternally: boolean];
   /** A worker has become ready, standby or spare. */
   available: [];
   /** No worker is ready, and one more has failed to start. */
@@ -60,7 +60,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   #replenishing = false;
   #backoffMs = 0;
   #forkAt = 0;
-  #waryUntil = 0;
+  #extraSpareUntil = 0;
   #sparesWaitUntil = 0;
 
   constructor(generation: Generation, log: Logger) {
@@ -112,7 +112,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
       if (workers.some(([worker]) => worker.state !== 'starting' || !this.#workers.has(worker)))
         throw new Error('A new worker died just after starting.');
     } catch (error) {
-      for (const [worker] of workers) this.dismiss(worker);
+      for (const [worker] of workers) this.stop(worker);
       throw error;
     }
     for (const [worker, supervision] of workers) {
@@ -126,7 +126,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   promote(generation: Generation): void {
     if (this.#replenishing && this.headroom < AMPLE_HEADROOM) this.#sparesWaitUntil = performance.now() + SPARE_WAIT_MS;
     this.generation = generation;
-    for (const worker of this.inState('starting', 'spare')) if (worker.generation !== generation) this.dismiss(worker);
+    for (const worker of this.inState('starting', 'spare')) if (worker.generation !== generation) this.stop(worker);
     for (const worker of this.inState('ready', 'standby', 'quarantine', 'retiring')) worker.state = 'retiring';
     const own = this.inState('retiring').filter((worker) => worker.generation === generation);
     for (const worker of own.slice(-generation.workers)) worker.state = 'ready';
@@ -166,7 +166,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   }
 
   /** Tells a worker with no calls to exit. */
-  dismiss(worker: WorkerProcess): void {
+  stop(worker: WorkerProcess): void {
     const supervision = this.#workers.get(worker);
     if (!supervision || worker.state === 'exiting') return;
     worker.state = 'exiting';
@@ -179,7 +179,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   async close(): Promise<void> {
     clearInterval(this.#checks);
     this.#replenishing = false;
-    for (const worker of this.all()) this.dismiss(worker);
+    for (const worker of this.all()) this.stop(worker);
     while (this.#workers.size > 0) await new Promise((resolve) => this.once('exit', resolve));
   }
 
@@ -237,7 +237,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     this.#workers.delete(worker);
     clearTimeout(supervision.deadline);
     const crashed = worker.state !== 'exiting';
-    const fromOutside = how === 'SIGKILL' && !supervision.failure;
+    const killedExternally = how === 'SIGKILL' && !supervision.failure;
     supervision.launch?.reject(new Error(supervision.failure ?? `A worker stopped while starting (${how}).`));
     if (crashed && !supervision.launch) {
       const { id, pid, callIds } = worker;
@@ -245,10 +245,10 @@ export class Fleet extends EventEmitter<FleetEvents> {
       this.#log.error({ worker: id, workerPid: pid, calls: callIds.size }, cause);
       this.#noteCrash(supervision.readyAt);
       // A worker that somebody killed says nothing of whether the next can start.
-      if (worker.state === 'starting' && !fromOutside) this.#noteStartFailure(cause);
+      if (worker.state === 'starting' && !killedExternally) this.#noteStartFailure(cause);
     }
     this.#replenish();
-    this.emit('exit', worker, crashed, fromOutside);
+    this.emit('exit', worker, crashed, killedExternally);
   }
 
   #noteStartFailure(cause: string): void {
@@ -262,7 +262,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     this.#backoffMs = settled ? 0 : Math.min(MAX_BACKOFF_MS, Math.max(FIRST_BACKOFF_MS, 2 * this.#backoffMs));
     // Even after a first crash, calls get to move before a starting process takes their CPU.
     this.#forkAt = now + Math.max(this.#backoffMs, this.inState('spare').length > 0 ? 1000 : 0);
-    this.#waryUntil = now + WARY_FOR_MS;
+    this.#extraSpareUntil = now + EXTRA_SPARE_MS;
     this.#sparesWaitUntil = 0;
   }
 
@@ -284,8 +284,8 @@ export class Fleet extends EventEmitter<FleetEvents> {
       spare.state = 'ready';
       vacancies--;
     }
-    const sparesWanted = now < this.#waryUntil ? 2 : 1;
-    for (const surplus of spares.splice(sparesWanted)) this.dismiss(surplus);
+    const sparesWanted = now < this.#extraSpareUntil ? 2 : 1;
+    for (const surplus of spares.splice(sparesWanted)) this.stop(surplus);
     const starting = this.inState('starting').filter((worker) => worker.generation === this.generation).length;
     // Spares start one at a time, and not while a busy node moves calls, so that they take little from those calls.
     const sparesAtOnce = now < this.#sparesWaitUntil && this.inState('retiring').length > 0 ? 0 : 1;

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 
 export const HANG_CHECK_MS = 100;
-const SUSPECT_AFTER_MS = 500;
+const SAMPLE_AFTER_MS = 500;
 const HUNG_AFTER_MS = 1500;
 /** Of the time since it became suspect, how much a worker must have had to itself. */
 const BLOCKED_FOR_MS = 400;
@@ -46,7 +46,7 @@ export class HangDetector {
   /** Call every `HANG_CHECK_MS`. */
   isHung(): boolean {
     this.#silentMs += HANG_CHECK_MS;
-    if (this.#silentMs < SUSPECT_AFTER_MS) return false;
+    if (this.#silentMs < SAMPLE_AFTER_MS) return false;
     const sample = this.#sample();
     this.#blockedMs += sample?.runnable ? sample.cpuMs - (this.#previous ?? sample).cpuMs : HANG_CHECK_MS;
     this.#previous = sample;

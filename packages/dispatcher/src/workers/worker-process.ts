@@ -43,7 +43,7 @@ export class WorkerProcess {
   readonly generation: Generation | undefined;
   readonly callIds = new Set<string>();
   /** The calls that are moving to it, or were sent to its own port, and have yet to arrive. */
-  readonly awaitedIds = new Set<string>();
+  readonly expectedCallIds = new Set<string>();
   /** Its own, with the `uws` engine. */
   port: number | undefined;
   state: WorkerState;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CallAdmission, GatewayListener, ListenerPlan } from '@trunkline/gateways';
 import { restartRefusal } from '../generation.ts';
-import { listenError } from '../listen.ts';
+import { listenError } from '../http/listen.ts';
 
 type Plans = ReadonlyMap<string, ListenerPlan>;
 
@@ -15,12 +15,12 @@ export class GatewayListeners {
   }
 
   get busy(): boolean {
-    return [...this.#open.values()].some((door) => door.busy);
+    return [...this.#open.values()].some((listener) => listener.busy);
   }
 
   /** By gateway. */
   get addresses(): Record<string, string> {
-    return Object.fromEntries([...this.#open].map(([name, door]) => [name, door.address]));
+    return Object.fromEntries([...this.#open].map(([name, listener]) => [name, listener.address]));
   }
 
   get(gateway: string): GatewayListener | undefined {
@@ -29,15 +29,15 @@ export class GatewayListeners {
 
   async open(deskFor: (gateway: string) => CallAdmission): Promise<void> {
     for (const [name, { settings, open }] of this.#plans) {
-      const door = await open(deskFor(name)).catch((cause: unknown) => {
+      const listener = await open(deskFor(name)).catch((cause: unknown) => {
         throw listenError(settings, `gateways.${name}.`, cause);
       });
-      this.#open.set(name, door);
+      this.#open.set(name, listener);
     }
   }
 
   /** Throws, naming the settings, if `plans` would need other ports. */
-  checkUnmoved(plans: Plans): void {
+  checkSamePorts(plans: Plans): void {
     const changed = [...new Set([...this.#plans.keys(), ...plans.keys()])].flatMap((name) => {
       const [before, after] = [this.#plans.get(name)?.fixed, plans.get(name)?.fixed];
       if (!before || !after) return `whether gateways.${name} is on`;
@@ -52,12 +52,12 @@ export class GatewayListeners {
   }
 
   drain(): void {
-    for (const door of this.#open.values()) door.drain?.();
+    for (const listener of this.#open.values()) listener.drain?.();
   }
 
   async close(): Promise<void> {
     const listeners = [...this.#open.values()];
     this.#open.clear();
-    await Promise.all(listeners.map((door) => door.close()));
+    await Promise.all(listeners.map((listener) => listener.close()));
   }
 }

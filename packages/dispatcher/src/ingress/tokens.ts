@@ -24,35 +24,30 @@ function keyFor(secret: string, purpose: Purpose): Buffer {
 }
 
 /** Encrypted as well as signed, because tokens end up in proxies' logs and hold callers' numbers. */
-export function sealTicket(ticket: CallToken, secret: string, purpose: Purpose): string {
+export function sealToken(claims: CallToken, secret: string, purpose: Purpose): string {
   const iv = randomBytes(IV_BYTES);
   const cipher = createCipheriv('aes-256-gcm', keyFor(secret, purpose), iv);
-  const sealed = Buffer.concat([cipher.update(JSON.stringify(ticket)), cipher.final()]);
+  const sealed = Buffer.concat([cipher.update(JSON.stringify(claims)), cipher.final()]);
   return Buffer.concat([iv, cipher.getAuthTag(), sealed]).toString('base64url');
 }
 
-export interface OpenedTicket extends CallToken {
+export interface OpenedToken extends CallToken {
   /** The same however the token's base64 is spelled. */
   readonly tokenId: string;
   readonly validForMs: number;
 }
 
 /** Undefined if the token is forged, meant for something else, or expired. */
-export function openTicket(
-  token: string,
-  secret: string,
-  purpose: Purpose,
-  now = Date.now(),
-): OpenedTicket | undefined {
+export function openToken(token: string, secret: string, purpose: Purpose, now = Date.now()): OpenedToken | undefined {
   const bytes = Buffer.from(token, 'base64url');
   const iv = bytes.subarray(0, IV_BYTES);
   try {
     const decipher = createDecipheriv('aes-256-gcm', keyFor(secret, purpose), iv, { authTagLength: TAG_BYTES });
     decipher.setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
     const text = Buffer.concat([decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]).toString();
-    const ticket: CallToken = JSON.parse(text);
-    const validForMs = ticket.issuedAt + LIFETIME_MS[purpose] - now;
-    return validForMs > 0 ? { ...ticket, tokenId: iv.toString('base64url'), validForMs } : undefined;
+    const claims: CallToken = JSON.parse(text);
+    const validForMs = claims.issuedAt + LIFETIME_MS[purpose] - now;
+    return validForMs > 0 ? { ...claims, tokenId: iv.toString('base64url'), validForMs } : undefined;
   } catch {
     return undefined;
   }

@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Directory } from '@trunkline/cluster';
 import type { Reattachment } from '@trunkline/protocol';
 import type { Logger } from 'pino';
-import type { GatewayListeners } from '../entrance/doors.ts';
+import { ManagedCall } from '../calls/call-state.ts';
+import type { CallTable } from '../calls/call-table.ts';
 import type { Generation } from '../generation.ts';
+import type { GatewayListeners } from '../ingress/listeners.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
-import type { CallTable } from './call-table.ts';
-import { HeldCall } from './held-call.ts';
 
 /** Time for every other inherited worker to report, in case one had already adopted a released call. */
 const ROLL_CALL_MS = 1000;
@@ -30,9 +30,9 @@ export function inheritCalls(worker: WorkerProcess, reunion: Reattachment, node:
 
 type Parcel = Reattachment['calls'][number];
 
-async function inheritCall(worker: WorkerProcess, parcel: Parcel, node: Node): Promise<HeldCall | undefined> {
+async function inheritCall(worker: WorkerProcess, parcel: Parcel, node: Node): Promise<ManagedCall | undefined> {
   const { calls, directory, listeners, generation } = node;
-  const call = new HeldCall(parcel);
+  const call = new ManagedCall(parcel);
   if ((calls.get(call.id)?.epoch ?? 0) > call.epoch) {
     worker.send({ type: 'drop', callId: call.id, disconnect: true });
     return undefined;

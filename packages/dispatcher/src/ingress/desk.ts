@@ -2,9 +2,9 @@ import type { CallAdmission, CallOffer, CallRejection, ClaimedCall, Reservation 
 import { stopReading } from '@trunkline/protocol';
 import type { Node } from '../node.ts';
 import { claimCall, placeClaimedCall } from './arrival.ts';
-import { afterEnding } from './reception.ts';
+import { afterEnding } from './ingress.ts';
 
-/** Admits the calls that come to one door. */
+/** Admits the calls that come to one listener. */
 export function deskFor(node: Node, gateway: string): CallAdmission {
   const { reception } = node;
 

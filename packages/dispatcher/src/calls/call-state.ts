@@ -18,7 +18,7 @@ export type CallPhase =
   | 'ending';
 
 /** A call as the dispatcher holds it: enough to give it to another worker at any moment. */
-export class HeldCall implements OwnedCall {
+export class ManagedCall implements OwnedCall {
   readonly info: CallInfo;
   readonly epoch: number;
   readonly events: CallEvent[] = [];
@@ -31,11 +31,11 @@ export class HeldCall implements OwnedCall {
   /** Its socket is never read here. Absent for an inherited worker's WebSocket. */
   link: Link | undefined;
   /** The order that ends it, repeated to each worker in case the last one had let go. */
-  parting: Extract<CallCommand, { ending: Ending }> | undefined;
+  pendingHangUp: Extract<CallCommand, { ending: Ending }> | undefined;
   /** Set until the worker at whose own port the call waits has been told to take it. */
   knock: { readonly worker: WorkerProcess; readonly upgradeId: number } | undefined;
   /** On the call to a warm transfer's person, once they accept: whether their link gets connected to the caller's. */
-  joining: Promise<boolean> | undefined;
+  bridged: Promise<boolean> | undefined;
   /** What the link signalled while the call was between workers. The next worker is sent all of it. */
   signals: Json[] = [];
   phase: CallPhase = 'waiting';
@@ -86,7 +86,7 @@ export class HeldCall implements OwnedCall {
     this.worker?.callIds.delete(this.id);
     this.worker = worker;
     worker?.callIds.add(this.id);
-    worker?.awaitedIds.delete(this.id);
+    worker?.expectedCallIds.delete(this.id);
   }
 
   closeLink(): void {

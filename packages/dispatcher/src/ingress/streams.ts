@@ -2,12 +2,12 @@ import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { type GatewayControl, type Link, type Refusal, UNANNOUNCED } from '@trunkline/gateways';
 import { stopReading } from '@trunkline/protocol';
-import type { HeldCall } from '../calls/held-call.ts';
+import type { ManagedCall } from '../calls/call-state.ts';
+import { acceptUpgrade, closeAfterUpgrade, refuseUpgrade } from '../http/upgrade.ts';
 import type { Node } from '../node.ts';
 import { claimCall, placeClaimedCall } from './arrival.ts';
-import { isTooLarge } from './reception.ts';
-import { type OpenedTicket, openTicket, streamUrl } from './tickets.ts';
-import { acceptUpgrade, closeAfterUpgrade, refuseUpgrade } from './upgrade.ts';
+import { isTooLarge } from './ingress.ts';
+import { type OpenedToken, openToken, streamUrl } from './tokens.ts';
 
 const STREAM_PATH = /^\/(\w+)\/stream(?:\/([\w-]+))?\/?(?:\?(.*))?$/;
 
@@ -28,35 +28,35 @@ function tokenIn(url: string): string | null {
   return token ?? new URLSearchParams(query).get('token');
 }
 
-function authenticate(node: Node, { url, headers, address }: StreamRequest, token: string): OpenedTicket | undefined {
+function authenticate(node: Node, { url, headers, address }: StreamRequest, token: string): OpenedToken | undefined {
   const [, gateway] = STREAM_PATH.exec(url) ?? [];
   const control = controlFor(node, url);
-  const ticket = control && openTicket(token, control.secret, 'stream');
-  if (!ticket || ticket.call.gateway !== gateway) return undefined;
-  return control.allowsStream({ url: streamUrl(ticket, token), headers, address }) ? ticket : undefined;
+  const claims = control && openToken(token, control.secret, 'stream');
+  if (!claims || claims.call.gateway !== gateway) return undefined;
+  return control.allowsStream({ url: streamUrl(claims, token), headers, address }) ? claims : undefined;
 }
 
 /** A call under way goes over the cap, and holds up a drain, only if no other node has room. */
-function takeSeat({ admission, directory, draining }: Node, { call, begun, attempt }: OpenedTicket): boolean {
+function takeSeat({ admission, directory, draining }: Node, { call, begun, attempt }: OpenedToken): boolean {
   const elsewhere = directory.peers().some((peer) => peer.freeSeats > 0) && (draining || attempt === 0);
   return admission.hold(call.id, begun && !elsewhere);
 }
 
-async function admit(node: Node, ticket: OpenedTicket): Promise<HeldCall | Refusal> {
+async function admit(node: Node, claims: OpenedToken): Promise<ManagedCall | Refusal> {
   await node.untilStarted();
   // The token is still unspent here, so a proxy may try it on the next node.
-  if (!takeSeat(node, ticket)) return node.draining ? 'unavailable' : 'busy';
+  if (!takeSeat(node, claims)) return node.draining ? 'unavailable' : 'busy';
   try {
-    if (!(await node.directory.spendToken(ticket.tokenId, ticket.validForMs))) return 'unauthorised';
-    return await claimCall(node, ticket);
+    if (!(await node.directory.spendToken(claims.tokenId, claims.validForMs))) return 'unauthorised';
+    return await claimCall(node, claims);
   } finally {
     // Not before the call is pinned, or its seat would be free for a moment.
-    setImmediate(() => node.admission.release(ticket.call.id));
+    setImmediate(() => node.admission.release(claims.call.id));
   }
 }
 
 /** A stream with no token, from a gateway that has asked no webhook. */
-async function admitUnannounced(node: Node, request: StreamRequest): Promise<HeldCall | Refusal> {
+async function admitUnannounced(node: Node, request: StreamRequest): Promise<ManagedCall | Refusal> {
   const [, gateway = ''] = STREAM_PATH.exec(request.url) ?? [];
   const offer = controlFor(node, request.url)?.readUpgrade?.({ ...request, url: node.publicUrl + request.url });
   if (!offer || isTooLarge(offer)) return 'unauthorised';
@@ -72,18 +72,18 @@ async function admitUnannounced(node: Node, request: StreamRequest): Promise<Hel
 export async function admitStream(
   node: Node,
   request: StreamRequest,
-): Promise<{ call: HeldCall; begun: boolean; link: Pick<Link, 'mediaParams' | 'reconnects'> } | Refusal> {
+): Promise<{ call: ManagedCall; begun: boolean; link: Pick<Link, 'mediaParams' | 'reconnects'> } | Refusal> {
   const token = tokenIn(request.url);
-  const ticket = token === null ? undefined : authenticate(node, request, token);
-  const call = ticket
-    ? await admit(node, ticket)
+  const claims = token === null ? undefined : authenticate(node, request, token);
+  const call = claims
+    ? await admit(node, claims)
     : token === null
       ? await admitUnannounced(node, request)
       : 'unauthorised';
   // A gateway refused for want of room asks again, and is counted if that fails too.
   if (call === 'unauthorised' || call === 'no_such_agent') node.metrics.refused(call);
   if (typeof call === 'string') return call;
-  return { call, begun: ticket?.begun ?? false, link: ticket ? {} : { mediaParams: UNANNOUNCED, reconnects: false } };
+  return { call, begun: claims?.begun ?? false, link: claims ? {} : { mediaParams: UNANNOUNCED, reconnects: false } };
 }
 
 export function statusOf(refusal: Refusal): number {

@@ -4,7 +4,7 @@ import type { CallOffer, CallRejection, GatewayControl, Reservation, WebhookAnsw
 import { SEAT_HOLD_MS } from '../calls/admission.ts';
 import type { Node } from '../node.ts';
 import { agentAnswering } from './agent-choice.ts';
-import { type CallToken, sealTicket, streamUrl } from './tickets.ts';
+import { type CallToken, sealToken, streamUrl } from './tokens.ts';
 
 /** A gateway that is back this soon never got its stream going. */
 const QUICK_RETURN_MS = 3000;
@@ -57,17 +57,17 @@ export class Reception {
   }
 
   /** The gateway's stream has closed, or was refused, and it asks what to do next. */
-  async resume(control: GatewayControl, ticket: CallToken): Promise<WebhookAnswer> {
-    const status = await this.#node.directory.status(ticket.call.id);
+  async resume(control: GatewayControl, claims: CallToken): Promise<WebhookAnswer> {
+    const status = await this.#node.directory.status(claims.call.id);
     if (status.state === 'ended') return afterEnding(status.ending);
-    const awayMs = Date.now() - ticket.issuedAt;
+    const awayMs = Date.now() - claims.issuedAt;
     // A directory that has been there all along would know of the call if its stream had ever opened.
     const lookUpFailed = status.state === 'unknown' && status.lookUpFailed;
-    const witnessed = this.#node.directory.healthy && !lookUpFailed && performance.timeOrigin < ticket.issuedAt;
-    const begun = ticket.begun || status.state === 'live' || awayMs > (witnessed ? SLOW_RETURN_MS : QUICK_RETURN_MS);
-    const attempt = begun && awayMs > QUICK_RETURN_MS ? 0 : ticket.attempt + 1;
+    const witnessed = this.#node.directory.healthy && !lookUpFailed && performance.timeOrigin < claims.issuedAt;
+    const begun = claims.begun || status.state === 'live' || awayMs > (witnessed ? SLOW_RETURN_MS : QUICK_RETURN_MS);
+    const attempt = begun && awayMs > QUICK_RETURN_MS ? 0 : claims.attempt + 1;
     if (attempt > MAX_QUICK_RETURNS) return begun ? { kind: 'hang_up' } : this.#overflow('full');
-    return this.#seat(control, { call: ticket.call, begun, attempt });
+    return this.#seat(control, { call: claims.call, begun, attempt });
   }
 
   /** For a call that has come to this very node. If another has room it is refused, for its proxy to try the next. */
@@ -118,12 +118,12 @@ export class Reception {
   }
 
   #stream({ secret }: GatewayControl, request: Request, baseUrl: string): WebhookAnswer {
-    const ticket: CallToken = { ...request, baseUrl, issuedAt: Date.now() };
+    const claims: CallToken = { ...request, baseUrl, issuedAt: Date.now() };
     const { gateway } = request.call;
     return {
       kind: 'stream',
-      url: streamUrl(ticket, sealTicket(ticket, secret, 'stream')),
-      resumeUrl: `${this.#node.publicUrl}/${gateway}/resume/${sealTicket(ticket, secret, 'resume')}`,
+      url: streamUrl(claims, sealToken(claims, secret, 'stream')),
+      resumeUrl: `${this.#node.publicUrl}/${gateway}/resume/${sealToken(claims, secret, 'resume')}`,
     };
   }
 

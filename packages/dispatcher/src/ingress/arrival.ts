@@ -1,13 +1,13 @@
-// The last steps of admission, the same whether a call came by webhook or at a door.
+// The last steps of admission, the same whether a call came by webhook or at a listener.
 import type { Link, Refusal, Reservation } from '@trunkline/gateways';
-import { HeldCall } from '../calls/held-call.ts';
+import { ManagedCall } from '../calls/call-state.ts';
 import type { Node } from '../node.ts';
 
 /** Makes this node the call's owner. */
 export async function claimCall(
   { directory, fleet }: Node,
   { call: info, begun }: Pick<Reservation, 'call' | 'begun'>,
-): Promise<HeldCall | Refusal> {
+): Promise<ManagedCall | Refusal> {
   const seated = await directory.takeSeats(info.id, fleet.generation.agents.get(info.agent)?.seats ?? []);
   if (!seated && !begun) return 'busy';
   const claimed = await directory.claim(info);
@@ -15,13 +15,13 @@ export async function claimCall(
     directory.disown(info.id);
     return 'unauthorised';
   }
-  const call = new HeldCall(claimed.call);
+  const call = new ManagedCall(claimed.call);
   call.handover = { cause: claimed.known ? 'reconnect' : undefined, checkpointLost: begun && !claimed.known };
   return call;
 }
 
 /** Gives a claimed call to a worker. `unread` was taken from its socket, which is read here no more. */
-export function placeClaimedCall(node: Node, call: HeldCall, link: Link, unread: Buffer, begun: boolean): void {
+export function placeClaimedCall(node: Node, call: ManagedCall, link: Link, unread: Buffer, begun: boolean): void {
   call.link = link;
   call.handover = {
     ...call.handover,

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { judgeCrash, SUSPICION_MS } from '../src/calls/suspects.ts';
+import { bisectCrash, CRASH_WINDOW_MS } from '../src/calls/crash-bisection.ts';
 
 const makeCalls = (toolsRunning) =>
   toolsRunning.map((toolRunning) => ({ toolRunning, urgency: 0, crashes: { count: 0, lastAt: 0 } }));
@@ -8,8 +8,8 @@ const makeCalls = (toolsRunning) =>
 function hunt(calls, culprit) {
   let worker = { calls, quarantined: false };
   for (let crashes = 1; crashes < 100; crashes++) {
-    const verdict = judgeCrash(worker.calls, worker.quarantined, crashes * 1000);
-    if (verdict.guilty) return { ended: verdict.guilty, crashes };
+    const verdict = bisectCrash(worker.calls, worker.quarantined, crashes * 1000);
+    if (verdict.culprit) return { ended: verdict.culprit, crashes };
     const quarantined = verdict.isolate.includes(culprit);
     worker = { quarantined, calls: worker.calls.filter((call) => verdict.isolate.includes(call) === quarantined) };
   }
@@ -40,11 +40,11 @@ test('the only call with a tool running is found in three crashes', () => {
 test('crashes far apart put nobody under suspicion', () => {
   const calls = makeCalls([false]);
   for (let crash = 0; crash < 5; crash++)
-    expect(judgeCrash(calls, false, crash * SUSPICION_MS)).toEqual({ isolate: [] });
+    expect(bisectCrash(calls, false, crash * CRASH_WINDOW_MS)).toEqual({ isolate: [] });
 });
 
 test('kills from outside point to a call only when they come quickly', () => {
   const calls = makeCalls([false]);
-  const isolated = [0, 8000, 16_000, 17_000].map((at) => judgeCrash(calls, false, at, true).isolate.length);
+  const isolated = [0, 8000, 16_000, 17_000].map((at) => bisectCrash(calls, false, at, true).isolate.length);
   expect(isolated).toEqual([0, 0, 0, 1]);
 });

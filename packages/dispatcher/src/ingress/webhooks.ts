@@ -2,10 +2,10 @@ import type { HttpBindings } from '@hono/node-server';
 import type { GatewayControl, Webhook, WebhookAnswer } from '@trunkline/gateways';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import { servePage } from '../http/pages.ts';
 import type { Node } from '../node.ts';
-import { servePage } from '../pages.ts';
-import { isTooLarge, MAX_OFFER_BYTES } from './reception.ts';
-import { openTicket } from './tickets.ts';
+import { isTooLarge, MAX_OFFER_BYTES } from './ingress.ts';
+import { openToken } from './tokens.ts';
 
 const MAX_WEBHOOK_BYTES = 64 * 1024;
 
@@ -61,15 +61,15 @@ export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
   app.post('/:gateway/resume/:token', async (context) => {
     const { control, webhook } = context.var;
     if (control.isNotice?.(webhook)) return context.body(null, 204);
-    const ticket = openTicket(context.req.param('token'), control.secret, 'resume');
-    if (!ticket || !control.readWebhook(webhook, true)) return refuse(context, 'unauthorised');
-    return reply(context, await reception.resume(control, ticket), ticket.call.id);
+    const claims = openToken(context.req.param('token'), control.secret, 'resume');
+    if (!claims || !control.readWebhook(webhook, true)) return refuse(context, 'unauthorised');
+    return reply(context, await reception.resume(control, claims), claims.call.id);
   });
 
   app.post('/:gateway/answered/:token', async (context) => {
     const { control, webhook } = context.var;
     if (control.isNotice?.(webhook)) return context.body(null, 204);
-    const call = openTicket(context.req.param('token'), control.secret, 'dial')?.call;
+    const call = openToken(context.req.param('token'), control.secret, 'dial')?.call;
     if (!call || !control.readWebhook(webhook, true)) return refuse(context, 'unauthorised');
     const over = (await node.directory.status(call.id)).state === 'ended';
     const answer = over ? undefined : await reception.answer(control, { ...call, startedAt: Date.now() });
@@ -79,7 +79,7 @@ export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
 
   app.post('/:gateway/status/:token', async (context) => {
     const { control, webhook } = context.var;
-    const call = openTicket(context.req.param('token'), control.secret, 'dial')?.call;
+    const call = openToken(context.req.param('token'), control.secret, 'dial')?.call;
     const status = control.readStatus?.(webhook);
     if (!status) return refuse(context, 'unauthorised');
     // A long call's last report comes after its token has expired, and says nothing new.
