@@ -244,9 +244,12 @@ scenario(
 
     // This PBX declines REFER, so the node calls the desk itself.
     caller.press('2');
-    await until(() => pbx.answered.length === 1 && caller.call.terms.port === pbx.answered[0].port);
+    await until(() => pbx.answered.length === 1 && caller.call.negotiated.port === pbx.answered[0].port);
     const [desk] = pbx.answered;
-    expect([desk.request.uri, desk.call.terms.port]).toEqual([pbx.url.replace(':', ':+12025550142@'), caller.port]);
+    expect([desk.request.uri, desk.call.negotiated.port]).toEqual([
+      pbx.url.replace(':', ':+12025550142@'),
+      caller.port,
+    ]);
     expect(first.process.exitCode).toBeNull();
     await desk.call.hangUp();
     await until(() => caller.call.over);

@@ -86,7 +86,7 @@ describe('a full node', () => {
     const pbx = own(await startPbx());
     const { uri, door } = await overflowing(own, { trunk: { url: pbx.url } }, DESK);
     const bridged = await pbx.call(uri);
-    await until(() => bridged.call.terms.port === pbx.answered[0]?.port);
+    await until(() => bridged.call.negotiated.port === pbx.answered[0]?.port);
     pbx.answers = () => 486;
     const second = await pbx.call(uri);
     await until(() => second.call.over);
@@ -110,7 +110,7 @@ describe('a challenge within a call that came in', () => {
       if (!['REFER', 'BYE'].includes(request.method)) return undefined;
       if (header(request, 'Authorization')) proven.push(request.method);
       else pbx.challenges++;
-      return guard.objection(request, () => LINE.password);
+      return guard.validate(request, () => LINE.password);
     };
     const node = await startDoor(own, { trunk: { url: pbx.url.replace('127.0.0.1', trunkHost), ...LINE } });
     return { pbx, node, proven };
@@ -158,7 +158,7 @@ describe('Asterisk, which cannot bring a caller back after a REFER,', () => {
   scenario('has the two calls bridged once the target answers', async (own) => {
     const { pbx, caller, told } = await transferAtAsterisk(own, true);
     const [desk] = pbx.answered;
-    expect([told, userOf(desk.request.uri), caller.call.terms.port]).toEqual([['transferred'], DESK, desk.port]);
+    expect([told, userOf(desk.request.uri), caller.call.negotiated.port]).toEqual([['transferred'], DESK, desk.port]);
   });
 
   scenario('gets a REFER if it takes no call from us, or if the config says so', async (own) => {
@@ -181,7 +181,11 @@ scenario('a callee behind NAT is heard from the address that it answered from', 
   let frames = 0;
   const socket = new RtpSocket(links[0].socket, (datagram) => stream.receive(datagram));
   const media = gatewayMedia(gatewaysConfig.parse({ sip: {} })).get('sip');
-  const stream = media.connect({ aim: (peer) => socket.aim(peer) }, { started() {}, audio: () => frames++ }, null);
+  const stream = media.connect(
+    { setPeer: (peer) => socket.setPeer(peer) },
+    { started() {}, audio: () => frames++ },
+    null,
+  );
   stream.setMediaParams(links[0].mediaParams);
   await until(() => frames > 0);
 });

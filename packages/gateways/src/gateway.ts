@@ -114,7 +114,7 @@ export interface MediaStream extends Line {
   receive(data: Buffer, binary: boolean): void;
   /** Given the call's `Link.terms`, where it has any: at once, and whenever they change. */
   setMediaParams?(terms: Json): void;
-  /** Given each `LinkEvents.signal`, in order, after the first `agree`. One may come again after a move. */
+  /** Given each `LinkEvents.signal`, in order, after the first `setMedia`. One may come again after a move. */
   signal?(signal: Json): void;
   /** Called every 20 ms before any call's `tick`, so that audio leaves evenly whatever those cost. */
   pace?(now: number): void;
@@ -132,7 +132,7 @@ export interface GatewayMedia {
    */
   recognises(binary: boolean, length: number, head: Buffer): boolean;
   /** `state` is null on a new socket. With an adopted one, call `events.started` from the first `receive` at the latest. */
-  connect(wire: WebSocketWriter, events: LineEvents, state: Json): MediaStream;
+  connect(writer: WebSocketWriter, events: LineEvents, state: Json): MediaStream;
 }
 
 export interface NodeContext {

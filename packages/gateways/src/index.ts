@@ -1,9 +1,9 @@
 export { isLoopback } from './browser/site-policy.ts';
 export { type BrowserTokenOptions, createBrowserToken } from './browser/token.ts';
 export * from './catalogue.ts';
-export * from './direct.ts';
 export * from './gateway.ts';
 export { signJambonz } from './jambonz/signature.ts';
+export * from './listener.ts';
 export { signPlivo } from './plivo/signature.ts';
 export { basic, DialError } from './rest.ts';
 export { signJwt } from './secrets.ts';

@@ -45,7 +45,7 @@ export function idAt(key: string): z.ZodType<string> {
 }
 
 /** Asks a vendor for a call, once: none of them promises that a repeat would not ring again. */
-export async function orderCall({ vendor, url, authorization, body, id }: CreateCallRequest): Promise<string> {
+export async function createCall({ vendor, url, authorization, body, id }: CreateCallRequest): Promise<string> {
   const form = body instanceof URLSearchParams;
   try {
     const response = await fetch(url, {

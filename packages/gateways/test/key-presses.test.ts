@@ -40,7 +40,7 @@ function startCall(name, state = null) {
     audio: (audio) => (call.audibleFrames += Number(isAudible(call.stream.input, audio))),
   };
   const open = (saved) => {
-    call.stream = MEDIA.get(name).connect({ aim() {}, sendBinary() {}, sendText() {} }, events, saved);
+    call.stream = MEDIA.get(name).connect({ setPeer() {}, sendBinary() {}, sendText() {} }, events, saved);
     call.stream.setMediaParams(wire.terms ?? null);
   };
   open(state);
@@ -172,7 +172,7 @@ describe('on SIP', () => {
   test('an INFO that overtakes the ACK is heard once the call has started', () => {
     const told = [];
     const events = { started: () => told.push('started'), digit: (digit) => told.push(digit) };
-    const stream = MEDIA.get('sip').connect({ aim() {} }, events, null);
+    const stream = MEDIA.get('sip').connect({ setPeer() {} }, events, null);
     stream.setMediaParams({ ssrc: 1 });
     stream.signal({ key: '7', sequence: 2 });
     stream.setMediaParams(WIRES.sip.terms);

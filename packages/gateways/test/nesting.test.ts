@@ -1,10 +1,10 @@
 import { TELEPHONE } from '@trunkline/audio';
-import { mediaIn } from '../src/family/stream.ts';
+import { webSocketMedia } from '../src/websocket/stream.ts';
 
 function receive(depth) {
-  const dialect = { format: TELEPHONE, vendor: 'Vendor', message: { parse: () => ({}) } };
+  const protocol = { format: TELEPHONE, vendor: 'Vendor', message: { parse: () => ({}) } };
   const text = '['.repeat(depth) + ' '.repeat(5000) + ']'.repeat(depth);
-  const stream = mediaIn(() => dialect).connect({}, {}, null);
+  const stream = webSocketMedia(() => protocol).connect({}, {}, null);
   stream.receive(Buffer.from(text), false);
 }
 

@@ -12,16 +12,16 @@ function startLink(parties) {
   const call = {
     over: false,
     state: { dialog: { remote: '<sip:caller@pbx.example>' } },
-    terms: { codec: 'PCMU' },
+    negotiated: { codec: 'PCMU' },
     refer: () => new Promise((resolve) => referrals.push(resolve)),
     hangUp: async () => Object.assign(call, { over: true }),
   };
   const dial = ({ signal }) =>
     new Promise((resolve) => signal.addEventListener('abort', () => resolve({ response: { status: 487 } })));
   const settings = () => ({ trunk: { url: 'sip:pbx.example' }, transferBy: 'refer' });
-  const exchange = { agent: { dial }, log: { warn() {} }, settings, destinationOf() {} };
-  const link = new SipLink(call, { ssrc: 1, ...parties }, new Transfers(exchange));
-  link.tell({ ended: (ending) => told.push(ending), transferFailed: (why) => told.push(why) });
+  const context = { agent: { dial }, log: { warn() {} }, settings, destinationOf() {} };
+  const link = new SipLink(call, { ssrc: 1, ...parties }, new Transfers(context));
+  link.setListener({ ended: (ending) => told.push(ending), transferFailed: (why) => told.push(why) });
   const report = (outcome) => settled(referrals.at(-1)(outcome));
   const bye = () => settled(Object.assign(call, { over: true }).listener.ended('hung_up'));
   link.transfer(DESK);

@@ -7,7 +7,7 @@ export {
   decoderFor,
   encoderFor,
   MAX_DATAGRAM_BYTES,
-  type MediaTerms,
+  type NegotiatedMedia,
   PACKET_MS,
 } from './rtp/codecs.ts';
 export { GapFiller } from './rtp/gap-filler.ts';
@@ -19,11 +19,11 @@ export { bridge } from './signalling/bridge.ts';
 export type { SipCall, SipCallState } from './signalling/call.ts';
 export type { DialResult, InviteOptions } from './signalling/dialling.ts';
 export { type Destination, peerAt } from './signalling/dialog.ts';
-export { type Credentials, DigestGuard } from './signalling/digest.ts';
+export { type Credentials, DigestAuthenticator } from './signalling/digest.ts';
 export type { Registration } from './signalling/registration.ts';
 export type { SipResponseInit } from './signalling/server-transactions.ts';
 export { type Invitation, UserAgent } from './signalling/user-agent.ts';
 export { formatHost, parseAddress, parseUri, userOf, withUser } from './wire/fields.ts';
 export { type Header, header, headerItems, isSuccess } from './wire/message.ts';
 export type { ReceivedRequest } from './wire/parser.ts';
-export { type SipPeer, Sockets } from './wire/transport.ts';
+export { type SipPeer, SipSockets } from './wire/transport.ts';

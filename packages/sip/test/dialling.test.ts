@@ -1,5 +1,5 @@
 import { TELEPHONE } from '@trunkline/audio';
-import { DigestGuard, header, RtpReceiver } from '@trunkline/sip';
+import { DigestAuthenticator, header, RtpReceiver } from '@trunkline/sip';
 import { datagramOf, packetsFor } from './key-presses.ts';
 import { A, B, C, Network, OFFER, PEER, scripted, sdp } from './network.ts';
 
@@ -16,9 +16,9 @@ describe('a name with two servers, listed in a new order each time', () => {
 
   test('has one of them get an INVITE, its repeat, its retry with credentials, its CANCEL and its ACKs', async () => {
     let guard;
-    const objection = (request) => guard.objection(request, () => 'secret');
-    const { network, a, requests } = trunk({ objection, invited: async () => {} });
-    guard = new DigestGuard(network.clock);
+    const validate = (request) => guard.validate(request, () => 'secret');
+    const { network, a, requests } = trunk({ validate, invited: async () => {} });
+    guard = new DigestAuthenticator(network.clock);
     network.drops = () => network.sent.length === 1;
     const ringing = new AbortController();
     void a.dial('trunk.example', { credentials: { username: 'line', password: 'secret' }, signal: ringing.signal });
@@ -28,13 +28,13 @@ describe('a name with two servers, listed in a new order each time', () => {
   });
 
   test('has the second tried after a 503', async () => {
-    const { network, a, c } = trunk({ objection: () => ({ status: 503 }) });
+    const { network, a, c } = trunk({ validate: () => ({ status: 503 }) });
     expect((await network.run(a.dial('trunk.example'))).from.host).toBe(C);
     expect(c.answered).toHaveLength(1);
   });
 
   test.each([408, 486])('has the second left alone after a %i', async (status) => {
-    const { network, a, c } = trunk({ objection: () => ({ status }) });
+    const { network, a, c } = trunk({ validate: () => ({ status }) });
     expect([(await network.run(a.dial('trunk.example'), 40_000)).response.status, c.answered]).toEqual([status, []]);
   });
 
@@ -86,14 +86,14 @@ describe('a call that we place', () => {
 
   test('sends digits on the payload type of the answer, and takes them on that and on its own', async () => {
     const { pickUp } = await ringing();
-    const { terms } = await pickUp(sdp('m=audio 6000 RTP/AVP 0 96', 'a=rtpmap:96 telephone-event/8000'));
+    const { negotiated } = await pickUp(sdp('m=audio 6000 RTP/AVP 0 96', 'a=rtpmap:96 telephone-event/8000'));
     let digits = '';
     const receiver = new RtpReceiver(TELEPHONE, { audio() {}, digit: (digit) => (digits += digit) });
-    receiver.agree(terms);
+    receiver.setMedia(negotiated);
     for (const packet of packetsFor([...'123'].map((key) => ({ key, frames: 5, pauseFrames: 3 })))) {
       receiver.receive(datagramOf({ ...packet, type: [101, 96, 97][packet.press] }));
     }
-    expect([terms.eventType, digits]).toEqual([96, '12']);
+    expect([negotiated.eventType, digits]).toEqual([96, '12']);
   });
 
   test('reaches a callee behind NAT at the address that it answered from', async () => {

@@ -29,7 +29,7 @@ export class Network {
       {
         codecs: () => CODEC_NAMES,
         available: () => true,
-        objection: () => undefined,
+        validate: () => undefined,
         invited: async ({ accept }) => void answered.push(watch(accept({ address: host, port: 4000 }))),
         fault: (error) => this.faults.push(error),
         ...owner,

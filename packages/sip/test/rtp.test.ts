@@ -19,7 +19,7 @@ function voice(format, frame) {
 function packetsOf(count, { codec = 'PCMU', format = TELEPHONE, ssrc = 7, first = 0, keys = '' } = {}) {
   const packets = [];
   const sender = new RtpSender(format, ssrc, first, (packet) => packets.push(Buffer.from(packet)));
-  sender.agree(termsFor(codec));
+  sender.setMedia(termsFor(codec));
   sender.press(keys);
   for (let frame = 0; frame < count; frame++) sender.sendFrame(voice(format, frame));
   return packets;
@@ -30,7 +30,7 @@ function listen(packets, { codec = 'PCMU', format = TELEPHONE } = {}) {
   const [heard, digits] = [[], []];
   const listener = { audio: (audio) => heard.push(Buffer.from(audio)), digit: (digit) => digits.push(digit) };
   const receiver = new RtpReceiver(format, listener);
-  receiver.agree(termsFor(codec));
+  receiver.setMedia(termsFor(codec));
   for (const packet of packets) {
     if (packet) receiver.receive(packet);
     receiver.tick();
@@ -151,7 +151,7 @@ describe('a port', () => {
     const [ours, peer, stranger] = await Promise.all(['127.0.0.1', '127.0.0.2', '127.0.0.3'].map(bind));
     const heard = [];
     const port = new RtpSocket(ours, (datagram) => heard.push(readPacket(datagram).ssrc));
-    port.aim(peerOf(peer));
+    port.setPeer(peerOf(peer));
     const send = (from, ssrc, count) => {
       for (const packet of packetsOf(count, { ssrc })) from.send(packet, ours.port, '127.0.0.1');
     };
@@ -166,7 +166,7 @@ describe('a port', () => {
       await until(() => heard.length >= round);
     }
     port.send(Uint8Array.of(1));
-    port.aim({ address: '127.0.0.3', port: stranger.port });
+    port.setPeer({ address: '127.0.0.3', port: stranger.port });
     send(stranger, 3, 1);
     await until(() => heard.length === 3 && peer.got.length === 1);
     expect([heard, stranger.got]).toEqual([[2, 2, 3], []]);

@@ -1,4 +1,4 @@
-import { bridge, DigestGuard, header, headerItems } from '@trunkline/sip';
+import { bridge, DigestAuthenticator, header, headerItems } from '@trunkline/sip';
 import fc from 'fast-check';
 import { digestResponse } from '../src/signalling/digest.ts';
 import { A, B, C, Network, OFFER, PEER, scripted, sdp } from './network.ts';
@@ -20,7 +20,7 @@ describe('an INVITE', () => {
   test('has its 2xx resent until the ACK; with none, the call is hung up after 32 s', async () => {
     const { network, send, answered } = scripted();
     await send('INVITE', {}, OFFER);
-    expect(answered[0].terms).toBeUndefined();
+    expect(answered[0].negotiated).toBeUndefined();
     await network.clock.advance(32_000);
     expect(network.timesOf(200).slice(0, 7)).toEqual([10, 510, 1510, 3510, 7510, 11_510, 15_510]);
     expect([network.timesOf('BYE'), answered[0].endings]).toEqual([[32_010], ['lost']]);
@@ -38,7 +38,7 @@ describe('an INVITE', () => {
     const { send, answered } = scripted();
     expect((await send('INVITE')).body).toContain('RTP/AVP 0 8 9 101');
     await send('ACK', {}, sdp('m=audio 6000 RTP/AVP 8'));
-    expect(answered[0].terms).toMatchObject({ codec: 'PCMA', eventType: undefined });
+    expect(answered[0].negotiated).toMatchObject({ codec: 'PCMA', eventType: undefined });
   });
 
   test.each([
@@ -105,7 +105,7 @@ describe('a call', () => {
     expect((await send('INVITE', { sequence: 5 }, sdp('m=image 6000 udptl t38'))).status).toBe(488);
     expect((await send('INVITE', { sequence: 4 }, `${OFFER}a=sendonly\r\n`)).status).toBe(500);
     expect((await send('REFER', { sequence: 6, 'Refer-To': '<sip:900@192.0.2.9>' })).status).toBe(603);
-    expect(call.terms).toMatchObject({ codec: 'PCMU', sends: true });
+    expect(call.negotiated).toMatchObject({ codec: 'PCMU', sends: true });
   });
 
   test('settles re-INVITEs that cross', async () => {
@@ -114,7 +114,7 @@ describe('a call', () => {
     const both = Promise.all([caller.redirectAudio(to(7000)), callee.redirectAudio(to(8000))]);
     expect(await network.run(both, 20_000)).toEqual([true, true]);
     expect(network.timesOf(491).length).toBeGreaterThanOrEqual(2);
-    expect([caller.terms.port, callee.terms.port]).toEqual([8000, 7000]);
+    expect([caller.negotiated.port, callee.negotiated.port]).toEqual([8000, 7000]);
   });
 
   test('goes on in another process from its saved state', async () => {
@@ -135,7 +135,7 @@ describe('a call', () => {
       const [a, b] = [network.add(A), network.add(B)];
       const { call } = await network.run(a.dial(B), 31_000);
       const moved = b.answered[0].redirectAudio({ address: C, port: 7000, codecs: ['PCMU'] });
-      expect([await network.run(moved, 31_000), call.terms.address]).toEqual([true, C]);
+      expect([await network.run(moved, 31_000), call.negotiated.address]).toEqual([true, C]);
       const [ender, other] = calleeEnds ? [b.answered[0], call] : [call, b.answered[0]];
       await network.run(ender.hangUp(), 100_000);
       expect([b.answered.length, other.endings, ender.endings]).toEqual([1, ['hung_up'], []]);
@@ -201,10 +201,10 @@ describe('a transfer', () => {
     const { call: leg } = await network.run(b.dial(C, { media }));
     const [person] = c.answered;
     expect(await network.run(bridge(callee, leg), 1000)).toBe(true);
-    expect(caller.terms).toMatchObject({ address: C, port: 4000, codec });
-    expect(person.terms).toMatchObject({ address: A, port: 5000, codec });
+    expect(caller.negotiated).toMatchObject({ address: C, port: 4000, codec });
+    expect(person.negotiated).toMatchObject({ address: A, port: 5000, codec });
     await network.run(caller.redirectAudio({ address: A, port: 5002, codecs: [codec] }), 1000);
-    expect(person.terms.port).toBe(5002);
+    expect(person.negotiated.port).toBe(5002);
     await network.run(person.hangUp());
     expect([caller.endings, b.agent.calls.size]).toEqual([['hung_up'], 0]);
   });
@@ -231,9 +231,9 @@ describe('digest authentication', () => {
 
   test('lets in the right password once, and keeps nothing of the rest', async () => {
     const network = new Network();
-    const guard = new DigestGuard(network.clock);
+    const guard = new DigestAuthenticator(network.clock);
     const passwordOf = (name) => (name === 'desk' ? 'secret' : undefined);
-    const b = network.add(B, { objection: (asked) => guard.objection(asked, passwordOf) });
+    const b = network.add(B, { validate: (asked) => guard.validate(asked, passwordOf) });
     const a = network.add(A);
     const statusWith = async (credentials) => (await network.run(a.dial(B, { credentials }))).response.status;
     expect(await statusWith(undefined)).toBe(401);
@@ -243,7 +243,7 @@ describe('digest authentication', () => {
     const proof = network.sent.findLast(({ method }) => method === 'INVITE');
     for (const waitMs of [0, 120_000]) {
       await network.clock.advance(waitMs);
-      expect(guard.objection(proof, passwordOf).status).toBe(401);
+      expect(guard.validate(proof, passwordOf).status).toBe(401);
     }
     expect(b.answered).toHaveLength(1);
   });

@@ -6,11 +6,11 @@ import { datagramOf, packetsFor } from './key-presses.ts';
 const TERMS = { codec: 'PCMU', payloadType: 0, eventType: 101, sends: true };
 
 /** One packet for each tick, where a hole is a tick with none. A new receiver takes over before packet `moveAt`. */
-function digitsIn(packets, { moveAt, terms = TERMS } = {}) {
+function digitsIn(packets, { moveAt, negotiated = TERMS } = {}) {
   let digits = '';
   const open = () => {
     const receiver = new RtpReceiver(TELEPHONE, { audio() {}, digit: (digit) => (digits += digit) });
-    receiver.agree(terms);
+    receiver.setMedia(negotiated);
     return receiver;
   };
   let receiver = open();
@@ -133,7 +133,7 @@ test('events that share a packet each count, and padding or a hook flash does no
 test('what is saved of a press does not show its key', () => {
   const saved = [...'19'].map((key) => {
     const receiver = new RtpReceiver(TELEPHONE, { audio() {}, digit() {} });
-    receiver.agree(TERMS);
+    receiver.setMedia(TERMS);
     receiver.receive(datagramOf(packetsFor([press(key)]).find((p) => p.key)));
     return receiver.events.state;
   });

@@ -103,11 +103,11 @@ describe('an offer', () => {
 
   test('names an IPv6 address as packets will', () => {
     const offer = OFFER.replaceAll('IP4 192.0.2.9', 'IP6 2001:DB8:0:0:0:0:0:9');
-    expect(readSdp(offer, CODEC_NAMES).terms.address).toBe('2001:db8::9');
+    expect(readSdp(offer, CODEC_NAMES).negotiated.address).toBe('2001:db8::9');
   });
 
   test('to 0.0.0.0 is a hold', () => {
-    expect(readSdp(OFFER.replaceAll('192.0.2.9', '0.0.0.0'), CODEC_NAMES).terms.sends).toBe(false);
+    expect(readSdp(OFFER.replaceAll('192.0.2.9', '0.0.0.0'), CODEC_NAMES).negotiated.sends).toBe(false);
   });
 
   test('gets its favourite codec and its own payload types, and its other streams are refused in place', () => {
@@ -123,7 +123,7 @@ describe('an offer', () => {
     );
     const streams = ['m=video 0 RTP/AVP 31', 'm=audio 0 RTP/SAVP 0', 'm=audio 4000 RTP/AVP 9 96'];
     expect(answerOffer(state, offer).match(/^m=.*/gm)).toEqual(streams);
-    expect(state.terms).toMatchObject({ address: '192.0.2.10', port: 6000, codec: 'G722' });
+    expect(state.negotiated).toMatchObject({ address: '192.0.2.10', port: 6000, codec: 'G722' });
     expect(makeOffer(state, true).match(/^m=.*/gm)).toEqual(streams);
   });
 
@@ -136,7 +136,7 @@ describe('an offer', () => {
   test('is found among the parts of a body', () => {
     const body = `--b\r\nContent-Type: application/isup\r\n\r\n\x01\r\n--b\r\nContent-Type: application/sdp\r\n\r\n${OFFER}--b--`;
     const found = sdpIn({ headers: [['Content-Type', 'multipart/mixed;boundary="b"']], body });
-    expect(readSdp(found, CODEC_NAMES).terms.port).toBe(6000);
+    expect(readSdp(found, CODEC_NAMES).negotiated.port).toBe(6000);
   });
 });
 
@@ -159,8 +159,8 @@ describe('mutated input', () => {
       const state = newState();
       const answer = answerOffer(state, bytes.toString());
       if (answer === undefined) return;
-      expect(readSdp(answer, CODEC_NAMES).terms).toMatchObject({ port: 4000, codec: state.terms.codec });
-      expect(state.terms.port).toBeLessThan(65_536);
+      expect(readSdp(answer, CODEC_NAMES).negotiated).toMatchObject({ port: 4000, codec: state.negotiated.codec });
+      expect(state.negotiated.port).toBeLessThan(65_536);
     });
     fc.assert(property, { seed: 3264, numRuns: 3000 });
   });

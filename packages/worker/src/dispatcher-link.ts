@@ -1,7 +1,7 @@
 import { type FromWorker, REATTACH_PATH, type Reattachment, type ToWorker } from '@trunkline/protocol';
 import { WebSocket } from 'ws';
 
-const REUNION_RETRY_MS = 100;
+const REATTACH_RETRY_MS = 100;
 /** A dispatcher that dies in the middle of a reunion looks like one that refuses it, so one refusal proves nothing. */
 const MAX_REFUSALS = 3;
 
@@ -11,35 +11,35 @@ export interface AdminAddress {
   readonly adminToken: string;
 }
 
-export interface LinkOwner {
+export interface DispatcherLinkListener {
   receive(message: ToWorker, handle?: unknown): void;
   /** The dispatcher is gone. It may be so more than once. */
   orphaned(): void;
   /** A dispatcher will not take this worker over, and is not asked again. */
   refused(): void;
   /** Replaces every report made since. */
-  reunion(): Reattachment;
+  reattachment(): Reattachment;
   /** Where the latest dispatcher said that it listens. */
   findDispatcher(): Promise<AdminAddress>;
 }
 
 /** Talks to the parent over IPC and, should it die, to each later dispatcher over its admin port. */
 export class DispatcherLink {
-  readonly #owner: LinkOwner;
+  readonly #listener: DispatcherLinkListener;
   #outbox: FromWorker[] = [];
-  #successor: WebSocket | undefined;
+  #adminSocket: WebSocket | undefined;
   #refusals = { pid: 0, count: 0 };
 
-  constructor(owner: LinkOwner) {
-    this.#owner = owner;
+  constructor(listener: DispatcherLinkListener) {
+    this.#listener = listener;
     process.on('message', (messages: ToWorker[], handle) => {
-      for (const message of messages) owner.receive(message, handle);
+      for (const message of messages) listener.receive(message, handle);
     });
     process.once('disconnect', () => this.#orphan());
   }
 
   get connected(): boolean {
-    return process.connected || this.#successor !== undefined;
+    return process.connected || this.#adminSocket !== undefined;
   }
 
   /** Leaves with the next `flush`, so that a tick's reports cost one write. */
@@ -53,22 +53,22 @@ export class DispatcherLink {
     this.#outbox = [];
     // Without a callback, writing to a dead parent throws.
     if (process.connected) process.send?.(messages, () => {});
-    else this.#successor?.send(JSON.stringify(messages));
+    else this.#adminSocket?.send(JSON.stringify(messages));
   }
 
   #orphan(): void {
     this.#outbox = [];
-    this.#owner.orphaned();
-    this.#seekSuccessor();
+    this.#listener.orphaned();
+    this.#scheduleReattach();
   }
 
-  #seekSuccessor(): void {
+  #scheduleReattach(): void {
     setTimeout(() => {
-      this.#owner.findDispatcher().then(
-        (address) => (this.#hasRefused(address) ? this.#seekSuccessor() : this.#connect(address)),
-        () => this.#seekSuccessor(),
+      this.#listener.findDispatcher().then(
+        (address) => (this.#hasRefused(address) ? this.#scheduleReattach() : this.#connect(address)),
+        () => this.#scheduleReattach(),
       );
-    }, REUNION_RETRY_MS);
+    }, REATTACH_RETRY_MS);
   }
 
   #hasRefused({ pid }: AdminAddress): boolean {
@@ -77,7 +77,7 @@ export class DispatcherLink {
 
   #noteRefusal(pid: number): void {
     this.#refusals = { pid, count: this.#refusals.pid === pid ? this.#refusals.count + 1 : 1 };
-    if (this.#refusals.count === MAX_REFUSALS) this.#owner.refused();
+    if (this.#refusals.count === MAX_REFUSALS) this.#listener.refused();
   }
 
   #connect({ pid, adminUrl, adminToken }: AdminAddress): void {
@@ -93,22 +93,22 @@ export class DispatcherLink {
     });
     socket.on('open', () => {
       stage = 'answered';
-      this.#successor = socket;
-      this.send(this.#owner.reunion());
+      this.#adminSocket = socket;
+      this.send(this.#listener.reattachment());
       this.flush();
     });
     socket.on('message', (data) => {
       stage = 'accepted';
-      for (const message of JSON.parse(String(data)) as ToWorker[]) this.#owner.receive(message);
+      for (const message of JSON.parse(String(data)) as ToWorker[]) this.#listener.receive(message);
     });
     // Every error is followed by `close`.
     socket.on('error', () => {});
     socket.on('close', () => {
-      this.#successor = undefined;
+      this.#adminSocket = undefined;
       if (stage === 'accepted') return this.#orphan();
       if (stage === 'answered') this.#noteRefusal(pid);
       this.#outbox = [];
-      this.#seekSuccessor();
+      this.#scheduleReattach();
     });
   }
 }

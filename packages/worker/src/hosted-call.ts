@@ -3,12 +3,12 @@ import type { Ending, QueueDepths, SessionSnapshot } from '@trunkline/core';
 import { type AnyMedia, MalformedMessage, type MediaStream } from '@trunkline/gateways';
 import { type Adoption, type CallCommand, decodeCheckpoint, type EndHookRequest } from '@trunkline/protocol';
 import type { Logger } from 'pino';
+import { CallProgress } from './call-progress.ts';
 import { InboundLimits } from './inbound-limits.ts';
-import { Journal } from './journal.ts';
-import { type SessionServices, SessionSlot } from './session-slot.ts';
-import { openConnection } from './socket/connect.ts';
-import { CloseCode, type Connection } from './socket/connection.ts';
-import { FrameError, LostStream } from './socket/frame-reader.ts';
+import { SessionRunner, type SessionServices } from './session-runner.ts';
+import { type CallConnection, CloseCode } from './transports/connection.ts';
+import { FrameError, RealignmentError } from './transports/frame-reader.ts';
+import { openConnection } from './transports/transport.ts';
 
 /** How long a hang-up waits for its tombstone, without which the gateway would try to resume. */
 const TOMBSTONE_WAIT_MS = 1000;
@@ -17,10 +17,10 @@ const TOMBSTONE_WAIT_MS = 1000;
 export interface CallHost extends SessionServices {
   readonly workerId: string;
   readonly log: Logger;
-  endLost(lost: Omit<EndHookRequest, 'type'>): void;
+  runEndHook(lost: Omit<EndHookRequest, 'type'>): void;
   messageRead(): void;
   /** Whether a dispatcher or Redis has the call, to resume or record it should its connection break. */
-  keptElsewhere(): boolean;
+  isRecoverable(): boolean;
   /** This worker's code is unproven, and the dispatcher has older code to serve a call that fails. */
   handsBackFailures(): boolean;
   /** Reports otherwise leave together, at the end of the tick. */
@@ -38,12 +38,12 @@ type Phase =
 
 /** Joins one socket, its gateway's codec and its session, and keeps their faults to this call. */
 export class HostedCall {
-  readonly journal: Journal;
+  readonly progress: CallProgress;
   readonly #host: CallHost;
-  readonly #socket: Connection;
+  readonly #socket: CallConnection;
   readonly #stream: MediaStream;
   readonly #limits: InboundLimits;
-  readonly #slot: SessionSlot;
+  readonly #runner: SessionRunner;
   #readsThisTick = Math.random() < 0.5;
   #sessionStarted = false;
   #phase: Phase = { name: 'live' };
@@ -53,7 +53,7 @@ export class HostedCall {
     const checkpoint = call.checkpoint === undefined ? undefined : decodeCheckpoint(call.checkpoint);
     const lost = adoption.checkpointLost || (call.checkpoint !== undefined && !checkpoint);
     this.#host = host;
-    this.journal = new Journal(call);
+    this.progress = new CallProgress(call);
     this.#limits = new InboundLimits(performance.now(), Date.now() - call.info.startedAt);
 
     [this.#socket, this.#stream] = openConnection(media, {
@@ -68,22 +68,22 @@ export class HostedCall {
           this.#limits.countBytes(data.length);
           this.#stream.receive(data, binary);
         },
-        closed: (farewell) => (farewell ? this.#stop({ reason: 'caller_hung_up' }) : this.#disconnect()),
-        failed: (error) => (error instanceof LostStream ? this.#disconnect() : this.#fail(error)),
+        closed: (cleanClose) => (cleanClose ? this.#stop({ reason: 'caller_hung_up' }) : this.#disconnect()),
+        failed: (error) => (error instanceof RealignmentError ? this.#disconnect() : this.#fail(error)),
       },
       lineEvents: {
         started: () => this.#startSession(checkpoint?.snapshot, bufferedInput?.untranscribedAudio, lost),
         audio: (audio) => {
           this.#limits.countAudio(durationMs(this.#stream.input, audio.length));
-          this.#slot.session?.hear(audio);
+          this.#runner.session?.hear(audio);
         },
-        digit: (digit) => this.#slot.session?.pressed(digit),
-        mark: (name) => this.#slot.session?.marked(name),
+        digit: (digit) => this.#runner.session?.pressed(digit),
+        mark: (name) => this.#runner.session?.marked(name),
         ended: (ending) => this.#stop(ending),
       },
       state: cause === 'reconnect' ? null : (checkpoint?.gateway ?? null),
     });
-    this.#slot = new SessionSlot(this.journal, this.#stream, host, {
+    this.#runner = new SessionRunner(this.progress, this.#stream, host, {
       guard: (action) => this.#guard(action),
       hungUp: (ending) => this.#stop(ending),
       handBack: () => !adoption.handedBack && this.#handBack(),
@@ -94,14 +94,14 @@ export class HostedCall {
         host.flushReports();
       },
     });
-    if (cause) this.#slot.record({ type: 'moved', cause, worker: host.workerId });
+    if (cause) this.#runner.record({ type: 'moved', cause, worker: host.workerId });
     if (call.mediaParams !== undefined)
-      this.obey({ type: 'media_params', callId: this.id, mediaParams: call.mediaParams });
+      this.handleCommand({ type: 'media_params', callId: this.id, mediaParams: call.mediaParams });
     if (bufferedInput?.socketBytes) this.#socket.feed(Buffer.from(bufferedInput.socketBytes, 'base64'));
   }
 
   get id(): string {
-    return this.journal.info.id;
+    return this.progress.info.id;
   }
 
   get released(): boolean {
@@ -121,11 +121,11 @@ export class HostedCall {
     }
   }
 
-  /** With `thrifty`, a silent caller is read every other tick: two frames cost little more than one. */
-  read(thrifty: boolean): void {
+  /** With `batchReads`, a silent caller is read every other tick: two frames cost little more than one. */
+  read(batchReads: boolean): void {
     if (this.#phase.name !== 'live') return;
     this.#readsThisTick = !this.#readsThisTick;
-    if (!thrifty || !this.#slot.session?.inputIdle) this.#socket.listen?.();
+    if (!batchReads || !this.#runner.session?.inputIdle) this.#socket.listen?.();
     else if (this.#readsThisTick) this.#socket.poll?.();
   }
 
@@ -136,12 +136,12 @@ export class HostedCall {
       this.#limits.tick(now);
       if (this.#limits.silent) this.#checkSilentPeer();
       this.#stream.tick?.(now);
-      this.#slot.tick(now);
-      if (this.#limits.timedOut(this.#slot.session !== undefined)) this.#disconnect();
+      this.#runner.tick(now);
+      if (this.#limits.timedOut(this.#runner.session !== undefined)) this.#disconnect();
       else if (
         phase.releaseBy !== undefined &&
-        this.#slot.session &&
-        (this.#slot.session.quiet || now >= phase.releaseBy)
+        this.#runner.session &&
+        (this.#runner.session.quiet || now >= phase.releaseBy)
       ) {
         this.#release();
       }
@@ -151,53 +151,53 @@ export class HostedCall {
     this.#sendProgress();
   }
 
-  obey(order: CallCommand): void {
+  handleCommand(command: CallCommand): void {
     this.#guard(() => {
-      switch (order.type) {
+      switch (command.type) {
         case 'saved':
-          return this.journal.acknowledge(order.owned, order.sequence);
+          return this.progress.acknowledge(command.owned, command.sequence);
         case 'say':
-          return this.#slot.session?.say(order.text);
+          return this.#runner.session?.say(command.text);
         case 'close':
-          return this.#slot.session ? this.#slot.session.close(order.ending) : this.#stop(order.ending);
+          return this.#runner.session ? this.#runner.session.close(command.ending) : this.#stop(command.ending);
         case 'stop':
-          return this.#stop(order.ending);
+          return this.#stop(command.ending);
         case 'consulted':
-          return this.#slot.consultations.answer(order.result);
+          return this.#runner.consultations.answer(command.result);
         case 'transfer_failed':
-          return this.#slot.transferFailed(order.why);
+          return this.#runner.transferFailed(command.why);
         case 'media_params':
-          this.journal.mediaParams = order.mediaParams;
-          return this.#stream.setMediaParams?.(order.mediaParams);
+          this.progress.mediaParams = command.mediaParams;
+          return this.#stream.setMediaParams?.(command.mediaParams);
         case 'signal':
-          return this.#phase.name === 'live' ? this.#stream.signal?.(order.signal) : undefined;
+          return this.#phase.name === 'live' ? this.#stream.signal?.(command.signal) : undefined;
         case 'release':
           if (this.#phase.name === 'live')
-            this.#phase = { name: 'live', releaseBy: performance.now() + order.withinMs };
+            this.#phase = { name: 'live', releaseBy: performance.now() + command.withinMs };
           return;
         case 'cancel_release':
           if (this.#phase.name === 'live') this.#phase = { name: 'live' };
           return;
         case 'drop':
-          return this.#drop(order.disconnect);
+          return this.#drop(command.disconnect);
         case 'recorded':
           if (this.#phase.name !== 'ended') return this.#drop(true);
           this.#phase.closeSocket();
-          return this.#vanish();
+          return this.#remove();
       }
     });
   }
 
   addQueueDepths(total: QueueDepths): void {
-    this.#slot.session?.addQueueDepths(total);
+    this.#runner.session?.addQueueDepths(total);
   }
 
   /** A line that suppresses silence sends nothing while its caller waits, and must not pass for a dead one. */
   #checkSilentPeer(): void {
-    if (this.#stream.held || this.#slot.transferring) this.#limits.excuseSilence();
+    if (this.#stream.held || this.#runner.transferring) this.#limits.resetSilenceTimer();
     else if (this.#socket.ping) {
       if (this.#limits.takePing()) this.#socket.ping();
-    } else if (this.#slot.session?.quiet === false) this.#limits.excuseSilence();
+    } else if (this.#runner.session?.quiet === false) this.#limits.resetSilenceTimer();
   }
 
   #startSession(resume: SessionSnapshot | undefined, unheard: string | undefined, lost: boolean): void {
@@ -205,26 +205,26 @@ export class HostedCall {
     this.#sessionStarted = true;
     const { input, output, canTransfer } = this.#stream;
     this.#host.report({ type: 'line', callId: this.id, line: { input, output, canTransfer } });
-    const session = this.#slot.start(resume);
+    const session = this.#runner.start(resume);
     if (lost) session.close({ reason: 'checkpoint_lost' });
     else if (unheard) session.hear(Buffer.from(unheard, 'base64'));
   }
 
   #sendProgress(): void {
-    const progress = this.journal.takeProgress();
+    const progress = this.progress.takeReport();
     if (progress) this.#host.report(progress);
   }
 
   /** Returns the audio that the session had not finished with. */
   #suspend(): Uint8Array {
-    const suspended = this.#slot.suspend();
+    const suspended = this.#runner.suspend();
     this.#sendProgress();
     return suspended?.unheard ?? new Uint8Array();
   }
 
   #handBack(): boolean {
     if (!this.#host.handsBackFailures()) return false;
-    const failure = this.journal.lastError ?? 'The agent failed';
+    const failure = this.progress.lastError ?? 'The agent failed';
     // The session is in the middle of a step, and cannot be suspended before that returns.
     queueMicrotask(() => this.#phase.name === 'live' && this.#guard(() => this.#release(failure)));
     return true;
@@ -247,20 +247,20 @@ export class HostedCall {
 
   #disconnect(): void {
     if (this.#phase.name !== 'live' && this.#phase.name !== 'released') return;
-    if (this.#phase.name === 'live' && !this.#host.keptElsewhere()) {
+    if (this.#phase.name === 'live' && !this.#host.isRecoverable()) {
       this.#stop({ reason: 'connection_lost' });
       return;
     }
     this.#guard(() => this.#suspend());
-    this.#host.report({ type: 'disconnected', callId: this.id, epoch: this.journal.parcel.epoch });
+    this.#host.report({ type: 'disconnected', callId: this.id, epoch: this.progress.callData.epoch });
     this.#drop(true);
   }
 
   #drop(disconnect: boolean): void {
     if (disconnect) this.#socket.close(CloseCode.reconnect);
     else this.#socket.abandon();
-    this.#vanish();
-    this.#slot.take()?.suspend();
+    this.#remove();
+    this.#runner.take()?.suspend();
   }
 
   #stop(ending: Ending, closeCode?: number): void {
@@ -272,9 +272,9 @@ export class HostedCall {
     const timer = setTimeout(closeSocket, TOMBSTONE_WAIT_MS);
     let code = closeCode ?? CloseCode.normal;
     this.#phase = { name: 'ended', ending, closeSocket };
-    this.#guard(() => this.#slot.take()?.stop(ending));
-    const { info, checkpoint } = this.journal.parcel;
-    if (checkpoint && !this.#sessionStarted) this.#host.endLost({ info, checkpoint, ending });
+    this.#guard(() => this.#runner.take()?.stop(ending));
+    const { info, checkpoint } = this.progress.callData;
+    if (checkpoint && !this.#sessionStarted) this.#host.runEndHook({ info, checkpoint, ending });
     this.#guard(() => {
       code = this.#stream.ending?.(ending) ?? code;
     });
@@ -284,9 +284,9 @@ export class HostedCall {
     this.#host.flushReports();
   }
 
-  #vanish(): void {
+  #remove(): void {
     this.#phase = { name: 'gone' };
-    this.journal.acknowledge(false);
+    this.progress.acknowledge(false);
     this.#host.forget(this);
   }
 

@@ -51,7 +51,7 @@ export class InboundLimits {
     return true;
   }
 
-  excuseSilence(): void {
+  resetSilenceTimer(): void {
     this.#lastHeardAt = this.#now;
   }
 

@@ -11,24 +11,24 @@ import {
   type ToWorker,
 } from '@trunkline/protocol';
 import type { Logger } from 'pino';
-import { Arrivals } from './arrivals.ts';
+import { AdoptionQueue } from './adoption-queue.ts';
 import type { AudioPool } from './audio/pool.ts';
 import { type AdminAddress, DispatcherLink } from './dispatcher-link.ts';
 import { logEvent } from './event-log.ts';
 import { type CallHost, HostedCall } from './hosted-call.ts';
+import { LoadMonitor } from './load-monitor.ts';
 import type { WorkerMetrics } from './metrics.ts';
 import { Preparations } from './preparation/preparations.ts';
-import type { SessionFactory } from './session-slot.ts';
+import type { SessionFactory } from './session-runner.ts';
 import { startTicker } from './ticker.ts';
-import type { OwnPort } from './uws/own-port.ts';
-import { VitalSigns } from './vital-signs.ts';
+import type { OwnPort } from './transports/uws/uws-transport.ts';
 
 /** How long calls that are over wait for a new dispatcher before their records are written here. */
-const ORPHAN_PATIENCE_MS = 3000;
+const ORPHAN_WAIT_MS = 3000;
 const MESSAGES_PER_CLOCK_CHECK = 512;
 
 /** From this many calls, CPU is worth more than the 20 ms that polling adds, on average, to noticing speech. */
-const THRIFTY_FROM_CALLS = 150;
+const BATCH_READS_FROM_CALLS = 150;
 
 export interface WorkerOptions {
   readonly id: string;
@@ -55,10 +55,10 @@ export class Worker {
   readonly finished: Promise<void>;
   readonly #options: WorkerOptions;
   readonly #calls = new Map<string, HostedCall>();
-  readonly #arrivals = new Arrivals();
+  readonly #adoptions = new AdoptionQueue();
   readonly #link: DispatcherLink;
   readonly #callHost: CallHost;
-  readonly #vitals = new VitalSigns();
+  readonly #load = new LoadMonitor();
   readonly #preparations: Preparations;
   #handsBackFailures = false;
   #heartbeatAt = 0;
@@ -74,7 +74,7 @@ export class Worker {
       receive: (message, handle) => this.#receive(message, handle),
       orphaned: () => this.#orphaned(),
       refused: () => log.error('The new dispatcher refuses this worker, which goes on alone until its last call ends'),
-      reunion: () => this.#reunion(),
+      reattachment: () => this.#reattachment(),
       findDispatcher: options.findDispatcher,
     });
     this.#callHost = {
@@ -86,9 +86,9 @@ export class Worker {
         metrics.observe(event);
         logEvent(log, callId, event, options.logTranscripts);
       },
-      endLost: (lost) => this.#endLost(lost),
+      runEndHook: (lost) => this.#runEndHook(lost),
       messageRead: () => this.#messageRead(),
-      keptElsewhere: () => options.hasRedis || this.#link.connected,
+      isRecoverable: () => options.hasRedis || this.#link.connected,
       preparedConnections: (callId) => this.#preparations.connectionsOf(callId),
       handsBackFailures: () => this.#handsBackFailures,
       report: (report) => this.#link.send(report),
@@ -101,8 +101,8 @@ export class Worker {
     this.finished = new Promise<void>((resolve) => {
       this.#finish = resolve;
     }).finally(stopTicker);
-    options.ownPort?.askWith((knock) => {
-      this.#link.send(knock);
+    options.ownPort?.askWith((request) => {
+      this.#link.send(request);
       this.#link.flush();
     });
     this.#link.send({ type: 'ready', port: options.ownPort?.port });
@@ -111,16 +111,16 @@ export class Worker {
 
   #tick(now: number, lateMs: number): void {
     const { pool, metrics } = this.#options;
-    this.#vitals.tick(lateMs, pool.backlogMs(now));
+    this.#load.tick(lateMs, pool.backlogMs(now));
     metrics.observeLoopLag(lateMs);
     for (const call of this.#calls.values()) call.pace(now);
-    const thrifty = this.#calls.size >= THRIFTY_FROM_CALLS;
+    const batchReads = this.#calls.size >= BATCH_READS_FROM_CALLS;
     for (const call of this.#calls.values()) {
-      call.read(thrifty);
+      call.read(batchReads);
       call.tick(now);
     }
     pool.flush();
-    if (!this.#link.connected) this.#tickAlone(now);
+    if (!this.#link.connected) this.#tickOrphaned(now);
     else if (now >= this.#heartbeatAt) this.#sendHeartbeat(now);
     this.#link.flush();
   }
@@ -137,18 +137,18 @@ export class Worker {
 
   #sendHeartbeat(now: number): void {
     this.#heartbeatAt = now + HEARTBEAT_MS;
-    this.#link.send({ type: 'heartbeat', load: this.#vitals.read() });
+    this.#link.send({ type: 'heartbeat', load: this.#load.read() });
   }
 
   #receive(message: ToWorker, handle: unknown): void {
     switch (message.type) {
       case 'adopt':
         if (message.upgradeId !== undefined) this.#adopt(message, this.#options.ownPort?.accept(message.upgradeId));
-        else if (message.mayWait) this.#arrivals.add(message.call.info.id, () => this.#adopt(message, handle));
+        else if (message.mayWait) this.#adoptions.add(message.call.info.id, () => this.#adopt(message, handle));
         else this.#adopt(message, handle);
         break;
       case 'run_end_hook':
-        this.#endLost(message);
+        this.#runEndHook(message);
         break;
       case 'prepare':
         void this.#preparations.prepare(message).then((failure) => {
@@ -162,7 +162,7 @@ export class Worker {
         this.#handsBackFailures = message.enabled;
         break;
       case 'all_sent':
-        this.#arrivals.startInTurns();
+        this.#adoptions.startInBatches();
         break;
       case 'refuse_upgrade':
         this.#options.ownPort?.refuse(message.upgradeId, message.status);
@@ -177,8 +177,8 @@ export class Worker {
         void this.#sendMetrics().then(this.#finish);
         break;
       default:
-        this.#arrivals.start(message.callId);
-        this.#calls.get(message.callId)?.obey(message);
+        this.#adoptions.start(message.callId);
+        this.#calls.get(message.callId)?.handleCommand(message);
     }
   }
 
@@ -190,12 +190,12 @@ export class Worker {
       this.#link.send({ type: 'disconnected', callId, epoch: adoption.call.epoch });
       return;
     }
-    this.#calls.get(callId)?.obey({ type: 'drop', callId, disconnect: false });
+    this.#calls.get(callId)?.handleCommand({ type: 'drop', callId, disconnect: false });
     this.#link.send({ type: 'adopted', callId });
     this.#calls.set(callId, new HostedCall(adoption, handle, media, this.#callHost));
   }
 
-  #endLost({ info: call, checkpoint, ending }: Omit<EndHookRequest, 'type'>): void {
+  #runEndHook({ info: call, checkpoint, ending }: Omit<EndHookRequest, 'type'>): void {
     const snapshot = decodeCheckpoint(checkpoint)?.snapshot;
     const report = (event: CallEventBody) => this.#callHost.observe(event, call.id);
     if (snapshot) this.#options.endSavedCall({ call, snapshot, ending, report });
@@ -212,30 +212,30 @@ export class Worker {
   #orphaned(): void {
     // The next dispatcher has no older code to give a call to.
     this.#handsBackFailures = false;
-    this.#arrivals.startAll();
+    this.#adoptions.startAll();
     this.#orphanedAt = performance.now();
     if (this.#calls.size > 0)
       this.#options.log.warn({ calls: this.#calls.size }, 'The dispatcher is gone; calls go on');
   }
 
-  #reunion(): Reattachment {
-    const calls = [...this.#calls.values()].map(({ journal, released, ending }) => {
-      journal.takeProgress();
-      return { ...journal.parcel, released, ending };
+  #reattachment(): Reattachment {
+    const calls = [...this.#calls.values()].map(({ progress, released, ending }) => {
+      progress.takeReport();
+      return { ...progress.callData, released, ending };
     });
     return { type: 'reattach', id: this.#options.id, pid: process.pid, calls };
   }
 
   /** With no dispatcher nobody can move a call or confirm a checkpoint, and tools must not wait for one. */
-  #tickAlone(now: number): void {
-    const patient = now - (this.#orphanedAt ?? now) < ORPHAN_PATIENCE_MS;
+  #tickOrphaned(now: number): void {
+    const waiting = now - (this.#orphanedAt ?? now) < ORPHAN_WAIT_MS;
     let anyLive = false;
     for (const call of this.#calls.values()) {
-      call.journal.acknowledge(true);
-      if (call.released && !patient) call.obey({ type: 'drop', callId: call.id, disconnect: false });
+      call.progress.acknowledge(true);
+      if (call.released && !waiting) call.handleCommand({ type: 'drop', callId: call.id, disconnect: false });
       anyLive ||= !call.ending;
     }
-    if (anyLive || (patient && this.#calls.size > 0)) return;
+    if (anyLive || (waiting && this.#calls.size > 0)) return;
     const ended = [...this.#calls.values()];
     this.#calls.clear();
     this.#recordAndFinish(ended);
@@ -244,9 +244,9 @@ export class Worker {
   #recordAndFinish(ended: readonly HostedCall[]): void {
     const finish = this.#finish;
     this.#finish = () => {};
-    const writes = ended.map(({ id, journal, ending }) =>
+    const writes = ended.map(({ id, progress, ending }) =>
       this.#options
-        .writeRecord(journal.parcel, ending ?? { reason: 'connection_lost' })
+        .writeRecord(progress.callData, ending ?? { reason: 'connection_lost' })
         .catch((error: unknown) =>
           this.#options.log.error({ callId: id, err: error }, 'A call record was not written'),
         ),

@@ -1,7 +1,12 @@
 import { gatewayMedia } from '@trunkline/gateways';
 import fc from 'fast-check';
 import { Sender } from 'ws';
-import { FrameError, FrameReader, LostStream, MAX_WEBSOCKET_MESSAGE_BYTES } from '../src/socket/frame-reader.ts';
+import {
+  FrameError,
+  FrameReader,
+  MAX_WEBSOCKET_MESSAGE_BYTES,
+  RealignmentError,
+} from '../src/transports/frame-reader.ts';
 
 const SEEDED = { seed: 1, numRuns: 300 };
 const { recognises } = gatewayMedia({ twilio: { authToken: 'x' } }).get('twilio');
@@ -80,7 +85,7 @@ test('after a crash at any byte, reading goes on from the next whole message', (
 
 test('gives up on a stream in which no frame can be found', () => {
   const { reader } = collector(recognises);
-  expect(() => reader.push(Buffer.alloc(3 * MAX_WEBSOCKET_MESSAGE_BYTES))).toThrow(LostStream);
+  expect(() => reader.push(Buffer.alloc(3 * MAX_WEBSOCKET_MESSAGE_BYTES))).toThrow(RealignmentError);
 });
 
 test('random bytes are read or refused, and never held beyond the limit', () => {

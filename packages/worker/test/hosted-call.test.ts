@@ -1,6 +1,6 @@
 import { TELEPHONE } from '@trunkline/audio';
 import { HostedCall } from '../src/hosted-call.ts';
-import { UwsConnection } from '../src/uws/uws-connection.ts';
+import { UwsConnection } from '../src/transports/uws/uws-connection.ts';
 
 /** A call whose peer sends nothing. Without `pings`, its transport is like RTP, which has none. */
 function silentCall({ pings, answersPings = false, quiet = true }) {
@@ -19,7 +19,7 @@ function silentCall({ pings, answersPings = false, quiet = true }) {
   const host = {
     startSession: () => session,
     report: (report) => reports.push(report.type),
-    keptElsewhere: () => true,
+    isRecoverable: () => true,
     ...{ preparedConnections() {}, messageRead() {}, forget() {}, handsBackFailures() {} },
   };
   const info = { id: 'call', startedAt: Date.now() };

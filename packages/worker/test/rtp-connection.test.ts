@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { handleOf } from '@trunkline/protocol';
 import { RtpPorts } from '@trunkline/sip';
-import { RtpConnection } from '../src/socket/rtp-connection.ts';
+import { RtpConnection } from '../src/transports/rtp-connection.ts';
 
 const HOST = '127.0.0.1';
 
@@ -18,7 +18,7 @@ test('an RTP port is polled only once it is locked to its peer, and loses no pac
     for (read(); heard.length < count; read()) await sleep(2);
   }
   try {
-    connection.aim({ address: HOST, port: peer.address().port });
+    connection.setPeer({ address: HOST, port: peer.address().port });
     send(1);
     await untilHeard(1, () => connection.poll());
 

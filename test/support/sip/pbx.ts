@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { silence, TELEPHONE } from '@trunkline/audio';
 import {
   CODEC_NAMES,
-  DigestGuard,
+  DigestAuthenticator,
   formatHost,
   header,
   RtpPorts,
   RtpSender,
-  Sockets,
+  SipSockets,
   systemSipClock,
   UserAgent,
 } from '@trunkline/sip';
@@ -18,9 +18,9 @@ const HOST = '127.0.0.1';
 
 /** A trunk that challenges, takes registrations, answers every call unless `answers` says otherwise, and declines REFER. */
 export async function startPbx(credentials, { sdpAddress = HOST } = {}) {
-  const sockets = await Sockets.listen(HOST, 0, () => true);
+  const sockets = await SipSockets.listen(HOST, 0, () => true);
   const ports = new RtpPorts(HOST, 20_002, 30_000);
-  const guard = new DigestGuard(systemSipClock);
+  const guard = new DigestAuthenticator(systemSipClock);
   const cleanUps = [];
   const pbx = {
     url: `sip:${formatHost(sockets)}`,
@@ -35,14 +35,14 @@ export async function startPbx(credentials, { sdpAddress = HOST } = {}) {
   async function openLeg() {
     const socket = await ports.bind();
     const leg = { port: socket.address().port, heard: [], press: (digits) => sender.press(digits) };
-    leg.send = (packet) => socket.send(Buffer.from(packet), leg.call.terms.port, HOST);
+    leg.send = (packet) => socket.send(Buffer.from(packet), leg.call.negotiated.port, HOST);
     const sender = new RtpSender(TELEPHONE, 1, 0, leg.send);
     socket.on('message', (packet) =>
       leg.heard.push({ atMs: performance.now(), payloadType: packet[1] & 0x7f, packet }),
     );
     const ticks = setInterval(() => {
-      if (!leg.call?.terms || leg.call.over || leg.muted) return;
-      sender.agree(leg.call.terms);
+      if (!leg.call?.negotiated || leg.call.over || leg.muted) return;
+      sender.setMedia(leg.call.negotiated);
       sender.sendFrame(silence(TELEPHONE, 20));
     }, 20);
     cleanUps.push(() => [clearInterval(ticks), socket.close()]);
@@ -54,12 +54,12 @@ export async function startPbx(credentials, { sdpAddress = HOST } = {}) {
     {
       codecs: () => CODEC_NAMES,
       available: () => true,
-      objection(request) {
-        const objection =
+      validate(request) {
+        const rejection =
           credentials &&
-          guard.objection(request, (name) => (name === credentials.username ? credentials.password : undefined));
-        if (!objection && request.method === 'REGISTER') pbx.registrations.push(header(request, 'Expires'));
-        return objection;
+          guard.validate(request, (name) => (name === credentials.username ? credentials.password : undefined));
+        if (!rejection && request.method === 'REGISTER') pbx.registrations.push(header(request, 'Expires'));
+        return rejection;
       },
       async invited({ request, accept, refuse }) {
         const answer = pbx.answers(request);

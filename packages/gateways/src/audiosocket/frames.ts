@@ -1,6 +1,7 @@
 // A frame is a type byte, a big-endian 16-bit length, and the payload.
-import type { MessageReader } from '../direct.ts';
+
 import { MalformedMessage } from '../gateway.ts';
+import type { MessageReader } from '../listener.ts';
 
 export const FRAME_HEADER_BYTES = 3;
 export const FrameType = { terminate: 0x00, uuid: 0x01, digit: 0x03, audio: 0x10, error: 0xff } as const;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { allowConfig, LOOPBACK, listensOnLoopback } from '../allow-list.ts';
-import type { ListenerGateway, ListenerPlan } from '../direct.ts';
-import { AudioSocketDoor, type AudioSocketSettings } from './door.ts';
+import type { ListenerGateway, ListenerPlan } from '../listener.ts';
+import { AudioSocketListener, type AudioSocketSettings } from './listener.ts';
 import { audioSocketMedia } from './media.ts';
 
 const config = z.strictObject({
@@ -27,7 +27,11 @@ export const audiosocket = {
       );
     }
     const settings = { host, port, agent, allow: allow.length > 0 ? allow : LOOPBACK };
-    return { settings, fixed: { host, port, sampleRate }, open: (desk) => AudioSocketDoor.open(settings, desk) };
+    return {
+      settings,
+      fixed: { host, port, sampleRate },
+      open: (admission) => AudioSocketListener.open(settings, admission),
+    };
   },
   media: ({ sampleRate }) => audioSocketMedia(sampleRate),
 } satisfies ListenerGateway<z.output<typeof config>>;

@@ -1,15 +1,15 @@
 import { type AudioFormat, pcm16 } from '@trunkline/audio';
 import type { Json } from '@trunkline/core';
 import { GapFiller } from '@trunkline/sip';
-import type { TcpMedia, TcpWriter } from '../direct.ts';
-import { digit } from '../family/dialect.ts';
+import { DtmfReceiver, dtmfState } from '../dtmf-receiver.ts';
 import { type LineEvents, MalformedMessage, type MediaStream } from '../gateway.ts';
-import { KeyPresses, keyPressesState } from '../key-presses.ts';
+import type { TcpMedia, TcpWriter } from '../listener.ts';
 import { Pacer } from '../pacer.ts';
+import { digit } from '../websocket/protocol.ts';
 import { AudioSocketReader, FRAME_HEADER_BYTES, FrameType, SAMPLE_RATES } from './frames.ts';
 
 /** What the door and a worker both know of a call. */
-export type AudioSocketTerms = {
+export type AudioSocketParams = {
   /** Its dialplan asks us what to do each time that the socket closes. */
   readonly asks: boolean;
 };
@@ -23,15 +23,15 @@ class AudioSocketStream implements MediaStream {
   readonly #audioType: number;
   readonly #pacer: Pacer;
   readonly #filler: GapFiller;
-  readonly #keys: KeyPresses;
+  readonly #dtmf: DtmfReceiver;
 
-  constructor(sampleRate: number, wire: TcpWriter, events: LineEvents, state: Json) {
+  constructor(sampleRate: number, writer: TcpWriter, events: LineEvents, state: Json) {
     this.input = this.output = pcm16(sampleRate);
     this.#events = events;
     this.#audioType = FrameType.audio + SAMPLE_RATES.indexOf(sampleRate);
-    this.#keys = new KeyPresses(this.input, events, keyPressesState.parse(state));
+    this.#dtmf = new DtmfReceiver(this.input, events, dtmfState.parse(state));
     // Asterisk sends nothing while a phone suppresses silence.
-    this.#filler = new GapFiller(this.input, (audio) => this.#keys.hear(audio));
+    this.#filler = new GapFiller(this.input, (audio) => this.#dtmf.receiveAudio(audio));
     this.#pacer = new Pacer(this.output, {
       // Asterisk gives up on a frame that pauses for 5 ms, so each leaves in one write.
       frame: (audio) => {
@@ -39,18 +39,18 @@ class AudioSocketStream implements MediaStream {
         frame[0] = this.#audioType;
         frame.writeUInt16BE(audio.length, 1);
         frame.set(audio, FRAME_HEADER_BYTES);
-        wire.sendBinary(frame);
+        writer.sendBinary(frame);
       },
       mark: events.mark,
     });
   }
 
   get state(): Json {
-    return this.#keys.state;
+    return this.#dtmf.state;
   }
 
   setMediaParams(terms: Json): void {
-    this.canTransfer = (terms as AudioSocketTerms).asks;
+    this.canTransfer = (terms as AudioSocketParams).asks;
     this.#events.started();
   }
 
@@ -61,7 +61,7 @@ class AudioSocketStream implements MediaStream {
       this.#filler.push(frame.subarray(FRAME_HEADER_BYTES));
     } else if (type === FrameType.digit) {
       const key = digit.parse(frame.toString('latin1', FRAME_HEADER_BYTES));
-      if (key) this.#keys.report(key, 'message');
+      if (key) this.#dtmf.report(key, 'message');
     } else if (type === FrameType.terminate) this.#events.ended({ reason: 'caller_hung_up' });
     else if (type === FrameType.error) this.#events.ended({ reason: 'connection_lost' });
     else {
@@ -80,12 +80,12 @@ class AudioSocketStream implements MediaStream {
 
   tick(): void {
     this.#filler.tick();
-    this.#keys.tick();
+    this.#dtmf.tick();
   }
 
   play(audio: Uint8Array): void {
     this.#pacer.play(audio);
-    this.#keys.played(audio);
+    this.#dtmf.played(audio);
   }
 
   clear(): void {
@@ -102,8 +102,8 @@ export const TERMINATE = Uint8Array.of(FrameType.terminate, 0, 0);
 export function audioSocketMedia(sampleRate: number): TcpMedia {
   return {
     transport: 'tcp',
-    farewell: TERMINATE,
+    closeMessage: TERMINATE,
     reader: (onMessage, realign) => new AudioSocketReader(onMessage, realign ? sampleRate : undefined),
-    connect: (wire, events, state) => new AudioSocketStream(sampleRate, wire, events, state),
+    connect: (writer, events, state) => new AudioSocketStream(sampleRate, writer, events, state),
   };
 }

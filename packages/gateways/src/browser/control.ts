@@ -27,7 +27,7 @@ export function browserControl(config: BrowserConfig, node: NodeContext): Gatewa
   const refusals = new WeakMap<Webhook, Refused>();
 
   /** A page opened as localhost, or through a forwarded port, must go on using that address. */
-  function asSeenBy({ headers: { host } }: Webhook, url: string): string {
+  function withRequestHost({ headers: { host } }: Webhook, url: string): string {
     const own = new URL(node.publicUrl).host;
     return isLoopback(own) && isLoopback(host) ? url.replace(`://${own}/`, `://${host}/`) : url;
   }
@@ -35,7 +35,11 @@ export function browserControl(config: BrowserConfig, node: NodeContext): Gatewa
   function translate(answer: WebhookAnswer, webhook: Webhook): CallAnswer {
     switch (answer.kind) {
       case 'stream':
-        return { type: 'stream', url: asSeenBy(webhook, answer.url), resumeUrl: asSeenBy(webhook, answer.resumeUrl) };
+        return {
+          type: 'stream',
+          url: withRequestHost(webhook, answer.url),
+          resumeUrl: withRequestHost(webhook, answer.resumeUrl),
+        };
       case 'redirect':
         return { type: 'redirect', url: answer.url };
       case 'hang_up':
@@ -57,13 +61,13 @@ export function browserControl(config: BrowserConfig, node: NodeContext): Gatewa
       unavailable: closeCodeOf('unavailable'),
     },
     readWebhook(webhook, resuming) {
-      const objection = sites.objection(webhook.headers);
-      const result = objection ? refused('forbidden', objection) : resuming ? RESUMED : readOffer(webhook, config);
+      const rejection = sites.validate(webhook.headers);
+      const result = rejection ? refused('forbidden', rejection) : resuming ? RESUMED : readOffer(webhook, config);
       if (!('code' in result)) return result;
       refusals.set(webhook, result);
       return undefined;
     },
-    allowsStream: ({ headers }) => sites.objection(headers) === undefined,
+    allowsStream: ({ headers }) => sites.validate(headers) === undefined,
     callLink(agent) {
       const { secret } = config;
       const fragment = secret ? `#token=${createBrowserToken({ secret, agent, caller: 'console' })}` : '';

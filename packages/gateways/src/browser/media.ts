@@ -52,15 +52,15 @@ class BrowserStream implements MediaStream {
   readonly state = null;
   readonly maxCallMs: number;
   readonly #noAudioMs: number;
-  readonly #wire: WebSocketWriter;
+  readonly #writer: WebSocketWriter;
   readonly #events: LineEvents;
   #started = false;
   /** The first tick since the last audio. */
   #quietSince: number | undefined;
   #starved = false;
 
-  constructor(wire: WebSocketWriter, events: LineEvents, config: BrowserConfig) {
-    this.#wire = wire;
+  constructor(writer: WebSocketWriter, events: LineEvents, config: BrowserConfig) {
+    this.#writer = writer;
     this.#events = events;
     this.maxCallMs = config.maxCallMs;
     this.#noAudioMs = config.noAudioMs;
@@ -89,7 +89,7 @@ class BrowserStream implements MediaStream {
   }
 
   play(audio: Uint8Array): void {
-    this.#wire.sendBinary(audio);
+    this.#writer.sendBinary(audio);
   }
 
   clear(): void {
@@ -117,7 +117,7 @@ class BrowserStream implements MediaStream {
   }
 
   #send(message: ServerMessage): void {
-    this.#wire.sendText(JSON.stringify(message));
+    this.#writer.sendText(JSON.stringify(message));
   }
 }
 
@@ -125,6 +125,6 @@ export function browserMedia(config: BrowserConfig): GatewayMedia {
   return {
     recognises: (binary, length, head) =>
       binary ? length === FRAME_BYTES : head.toString('latin1').startsWith('{"type":"'),
-    connect: (wire, events) => new BrowserStream(wire, events, config),
+    connect: (writer, events) => new BrowserStream(writer, events, config),
   };
 }

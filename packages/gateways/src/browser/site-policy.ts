@@ -16,7 +16,7 @@ export class SitePolicy {
   }
 
   /** Why the request may not call, if it may not. */
-  objection(headers: IncomingHttpHeaders): string | undefined {
+  validate(headers: IncomingHttpHeaders): string | undefined {
     // A rebound DNS name passes for its own origin, and a tunnel brings strangers to a loopback port.
     if (this.#needsNoToken && (!isLoopback(headers.host) || isProxied(headers))) {
       return 'Without gateways.browser.secret, only this machine can call, through localhost.';

@@ -1,16 +1,16 @@
 import { createHmac } from 'node:crypto';
 import { pcm16 } from '@trunkline/audio';
 import { z } from 'zod';
-import { offerIn } from '../family/dialplan.ts';
-import { type Gate, gateFor, gateSettings } from '../family/gate.ts';
-import { sampleRateSetting } from '../family/settings.ts';
-import { mediaIn } from '../family/stream.ts';
-import { twilioLike } from '../family/twilio-like.ts';
-import { faultReply, formOf, jsonReply, offerOf, plainReply, queryOf } from '../family/webhook.ts';
 import type { CallOffer, Webhook, WebhookAnswer, WebhookGateway, WebhookReply } from '../gateway.ts';
+import { sampleRateSetting } from '../settings.ts';
+import { type BasicAuth, basicAuthSettings, createBasicAuth } from '../webhook/basic-auth.ts';
+import { offerFromFields } from '../webhook/dialplan.ts';
+import { createOffer, faultReply, formOf, jsonReply, plainReply, queryOf } from '../webhook/http.ts';
+import { webSocketMedia } from '../websocket/stream.ts';
+import { twilioLike } from '../websocket/twilio-like.ts';
 
 const config = z.strictObject({
-  ...gateSettings('EXOTEL_PASSWORD'),
+  ...basicAuthSettings('EXOTEL_PASSWORD'),
   sampleRate: sampleRateSetting,
   reconnects: z
     .boolean()
@@ -36,18 +36,18 @@ function callIdFor(secret: string, callSid: string): string {
   return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
 }
 
-function offerAt(gate: Gate, webhook: Webhook): CallOffer {
+function offerFromWebhook(auth: BasicAuth, webhook: Webhook): CallOffer {
   const fields = { ...queryOf(webhook.url), ...formOf(webhook) };
   const { CallFrom = fields.From, CallTo = fields.To, CallSid } = fields;
   const own = Object.fromEntries(Object.entries(fields).filter(([name]) => !EXOTEL_FIELDS.test(name)));
-  const offer = offerOf(CallFrom, CallTo, own, fields, /^(CallSid|Direction|CustomField)$/);
-  return { ...offer, callId: CallSid && callIdFor(gate.secret, CallSid) };
+  const offer = createOffer(CallFrom, CallTo, own, fields, /^(CallSid|Direction|CustomField)$/);
+  return { ...offer, callId: CallSid && callIdFor(auth.secret, CallSid) };
 }
 
 /** Both applets ask the same question, and each is told only what it can act on. */
-function reply(gate: Gate, { sampleRate }: Config, answer: WebhookAnswer, webhook: Webhook): WebhookReply {
+function reply(auth: BasicAuth, { sampleRate }: Config, answer: WebhookAnswer, webhook: Webhook): WebhookReply {
   if (answer.kind === 'refuse' && (answer.why === 'unauthorised' || answer.why === 'no_such_agent')) {
-    return faultReply(answer.why, gate.settings);
+    return faultReply(answer.why, auth.settings);
   }
   if (queryOf(webhook.url).applet === 'connect') {
     return jsonReply({
@@ -66,25 +66,25 @@ export const exotel = {
   needsPublicUrl: true,
   authentication: { method: 'password', secret: (settings) => settings.password },
   control(settings, node) {
-    const gate = gateFor('exotel', settings, node);
+    const auth = createBasicAuth('exotel', settings, node);
     return {
-      secret: gate.secret,
+      secret: auth.secret,
       reconnects: settings.reconnects,
       answersGet: true,
-      readWebhook: (webhook) => (gate.admits(webhook) ? offerAt(gate, webhook) : undefined),
-      allowsStream: gate.allowsSource,
+      readWebhook: (webhook) => (auth.authenticate(webhook) ? offerFromWebhook(auth, webhook) : undefined),
+      allowsStream: auth.allowsSource,
       readUpgrade(upgrade) {
         const { 'sample-rate': _rate, ...fields } = queryOf(upgrade.url);
-        return gate.admits(upgrade) ? offerIn(fields) : undefined;
+        return auth.authenticate(upgrade) ? offerFromFields(fields) : undefined;
       },
-      reply: (answer, webhook) => reply(gate, settings, answer, webhook),
+      reply: (answer, webhook) => reply(auth, settings, answer, webhook),
     };
   },
   media({ sampleRate, chunkMs }) {
     // A clear spares the chunk that is playing, so chunks are kept short.
-    const packing = { stepMs: 20, minMs: chunkMs, split: true };
-    return mediaIn(
-      (rate) => twilioLike({ vendor: 'Exotel', format: pcm16(rate), idKey: 'stream_sid', packing }),
+    const packetSizes = { stepMs: 20, minMs: chunkMs, split: true };
+    return webSocketMedia(
+      (rate) => twilioLike({ vendor: 'Exotel', format: pcm16(rate), idKey: 'stream_sid', packetSizes }),
       sampleRate,
     );
   },

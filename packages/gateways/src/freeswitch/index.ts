@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { audioFork } from '../family/audio-fork.ts';
-import { dialplanControl } from '../family/dialplan.ts';
-import { gateFor, gateSettings } from '../family/gate.ts';
-import { sampleRateSetting } from '../family/settings.ts';
-import { mediaIn } from '../family/stream.ts';
 import type { WebhookGateway } from '../gateway.ts';
+import { sampleRateSetting } from '../settings.ts';
+import { basicAuthSettings, createBasicAuth } from '../webhook/basic-auth.ts';
+import { dialplanControl } from '../webhook/dialplan.ts';
+import { audioFork } from '../websocket/audio-fork.ts';
+import { webSocketMedia } from '../websocket/stream.ts';
 
-const config = z.strictObject({ ...gateSettings('FREESWITCH_PASSWORD'), sampleRate: sampleRateSetting });
+const config = z.strictObject({ ...basicAuthSettings('FREESWITCH_PASSWORD'), sampleRate: sampleRateSetting });
 
 export const freeswitch = {
   kind: 'webhook',
@@ -14,6 +14,8 @@ export const freeswitch = {
   variables: ['FREESWITCH_PASSWORD'],
   authentication: { method: 'password', secret: (settings) => settings.password },
   control: (settings, node) =>
-    dialplanControl(gateFor('freeswitch', settings, node), { connection: (url) => [url, String(settings.sampleRate)] }),
-  media: ({ sampleRate }) => mediaIn(audioFork, sampleRate),
+    dialplanControl(createBasicAuth('freeswitch', settings, node), {
+      connection: (url) => [url, String(settings.sampleRate)],
+    }),
+  media: ({ sampleRate }) => webSocketMedia(audioFork, sampleRate),
 } satisfies WebhookGateway<z.output<typeof config>>;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { audioFork } from '../family/audio-fork.ts';
-import { apiUrl, optionalSetting, requiredSetting, sampleRateSetting } from '../family/settings.ts';
-import { mediaIn } from '../family/stream.ts';
-import { dialStatus, faultReply, isSip, jsonOf, jsonReply, offerOf, queryOf, stringsOf } from '../family/webhook.ts';
 import type { DialRequest, Webhook, WebhookAnswer, WebhookGateway, WebhookReply } from '../gateway.ts';
-import { idAt, orderCall, seconds } from '../rest.ts';
+import { createCall, idAt, seconds } from '../rest.ts';
+import { apiUrl, optionalSetting, requiredSetting, sampleRateSetting } from '../settings.ts';
+import { createOffer, dialStatus, faultReply, isSip, jsonOf, jsonReply, queryOf, stringsOf } from '../webhook/http.ts';
+import { audioFork } from '../websocket/audio-fork.ts';
+import { webSocketMedia } from '../websocket/stream.ts';
 import { signedByJambonz } from './signature.ts';
 
 const config = z.strictObject({
@@ -53,7 +53,7 @@ function reply({ sampleRate }: Config, answer: WebhookAnswer): WebhookReply {
 }
 
 function dial({ accountSid, apiKey, url }: Config, request: DialRequest): Promise<string> {
-  return orderCall({
+  return createCall({
     vendor: 'jambonz',
     url: `${url}/v1/Accounts/${accountSid}/Calls`,
     authorization: `Bearer ${apiKey}`,
@@ -84,7 +84,7 @@ export const jambonz = {
       readWebhook(webhook) {
         if (!signedByJambonz(secret, webhook)) return undefined;
         const fields = fieldsOf(webhook);
-        return offerOf(fields.from, fields.to, queryOf(webhook.url), fields, /^(call_sid|direction|caller_name)$/);
+        return createOffer(fields.from, fields.to, queryOf(webhook.url), fields, /^(call_sid|direction|caller_name)$/);
       },
       // A password for the stream would travel beside the token, and so add nothing to it.
       allowsStream: () => true,
@@ -94,5 +94,5 @@ export const jambonz = {
         signedByJambonz(secret, webhook) ? dialStatus(fieldsOf(webhook).call_status) : undefined,
     };
   },
-  media: ({ sampleRate }) => mediaIn(audioFork, sampleRate),
+  media: ({ sampleRate }) => webSocketMedia(audioFork, sampleRate),
 } satisfies WebhookGateway<Config>;

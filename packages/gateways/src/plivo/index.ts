@@ -1,12 +1,12 @@
 import { TELEPHONE } from '@trunkline/audio';
 import { z } from 'zod';
-import { markupControl, type Verbs } from '../family/markup.ts';
-import { optionalSetting, requiredSetting, vendorUrl } from '../family/settings.ts';
-import { mediaIn } from '../family/stream.ts';
-import { twilioLike } from '../family/twilio-like.ts';
-import { formOf, withPlus } from '../family/webhook.ts';
 import type { DialRequest, WebhookGateway } from '../gateway.ts';
-import { basic, idAt, orderCall, seconds } from '../rest.ts';
+import { basic, createCall, idAt, seconds } from '../rest.ts';
+import { optionalSetting, requiredSetting, vendorUrl } from '../settings.ts';
+import { formOf, withPlus } from '../webhook/http.ts';
+import { twimlControl, type Verbs } from '../webhook/twiml.ts';
+import { webSocketMedia } from '../websocket/stream.ts';
+import { twilioLike } from '../websocket/twilio-like.ts';
 import { signedByPlivo } from './signature.ts';
 
 const config = z.strictObject({
@@ -24,12 +24,12 @@ const verbs: Verbs = {
   busy: '<Hangup reason="busy"/>',
 };
 
-const dialect = twilioLike({
+const protocol = twilioLike({
   vendor: 'Plivo',
   format: TELEPHONE,
   encoding: 'audio/x-mulaw',
   idKey: 'streamId',
-  wording: (address) => ({
+  serializer: (address) => ({
     envelope: ['{"event":"playAudio","media":{"contentType":"audio/x-mulaw","sampleRate":8000,"payload":"', '"}}'],
     clear: `{"event":"clearAudio",${address}}`,
     mark: (name) => `{"event":"checkpoint",${address},"name":${JSON.stringify(name)}}`,
@@ -38,7 +38,7 @@ const dialect = twilioLike({
 });
 
 function dial({ authId, authToken, url }: Config, request: DialRequest): Promise<string> {
-  return orderCall({
+  return createCall({
     vendor: 'Plivo',
     url: `${url}/v1/Account/${authId}/Call/`,
     authorization: basic(authId, authToken),
@@ -60,9 +60,9 @@ export const plivo = {
   needsPublicUrl: true,
   authentication: { method: 'signature', secret: (settings) => settings.authToken },
   control: (settings, { callerId }) => ({
-    ...markupControl({
+    ...twimlControl({
       verbs,
-      kept: /^(CallUUID|Direction|ForwardedFrom|CallerName|STIRVerification|X-PH-.*)$/,
+      keptFields: /^(CallUUID|Direction|ForwardedFrom|CallerName|STIRVerification|X-PH-.*)$/,
       settings: 'gateways.plivo.authToken and publicUrl',
       callerId,
       isSigned: (webhook) => signedByPlivo(settings.authToken, webhook, new URLSearchParams(webhook.body)),
@@ -78,5 +78,5 @@ export const plivo = {
       ),
     dial: settings.authId ? (request) => dial(settings, request) : undefined,
   }),
-  media: () => mediaIn(() => dialect),
+  media: () => webSocketMedia(() => protocol),
 } satisfies WebhookGateway<Config>;

@@ -68,7 +68,7 @@ export type SipConfig = z.output<typeof sipConfig>;
 export type SipSettings = SipConfig & { readonly host: string; readonly callerId: string | undefined };
 export type Trunk = z.output<typeof trunk>;
 
-export function settle(config: SipConfig, node: NodeContext): SipSettings {
+export function resolveSipSettings(config: SipConfig, node: NodeContext): SipSettings {
   const host = config.host ?? node.host;
   const guarded = config.allow.length > 0 || Object.keys(config.users).length > 0;
   if (!guarded && !listensOnLoopback(host)) {

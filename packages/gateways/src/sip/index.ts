@@ -1,6 +1,6 @@
-import type { ListenerGateway, ListenerPlan } from '../direct.ts';
-import { type SipConfig, type SipSettings, settle, sipConfig } from './config.ts';
-import { openSipDoor } from './door.ts';
+import type { ListenerGateway, ListenerPlan } from '../listener.ts';
+import { resolveSipSettings, type SipConfig, type SipSettings, sipConfig } from './config.ts';
+import { openSipListener } from './listener.ts';
 import { sipMedia } from './media.ts';
 
 export const sip = {
@@ -9,12 +9,12 @@ export const sip = {
   variables: [],
   starterSettings: "allow: ['127.0.0.1']",
   plan(config, node): ListenerPlan<SipSettings> {
-    const settings = settle(config, node);
+    const settings = resolveSipSettings(config, node);
     const { host, port, advertisedAddress, rtpPorts } = settings;
     return {
       settings,
       fixed: { host, port, advertisedAddress, rtpPorts },
-      open: (desk) => openSipDoor(settings, desk),
+      open: (admission) => openSipListener(settings, admission),
     };
   },
   media: () => sipMedia,

@@ -1,10 +1,10 @@
 import type { Socket } from 'node:dgram';
 import type { Ending, Json } from '@trunkline/core';
-import type { MediaTerms, SipCall, SipCallState } from '@trunkline/sip';
-import type { Link, LinkEvents } from '../direct.ts';
+import type { NegotiatedMedia, SipCall, SipCallState } from '@trunkline/sip';
+import type { Link, LinkEvents } from '../listener.ts';
 
 /** What a transfer needs to know of a call. */
-export interface Parties {
+export interface TransferParties {
   /** The number that the caller dialled, or that we called from. */
   readonly ownNumber?: string | undefined;
   /** The peer says that it is Asterisk. */
@@ -13,16 +13,16 @@ export interface Parties {
   readonly viaTrunk?: boolean | undefined;
 }
 
-export interface SipMediaParams extends Parties {
+export interface SipStreamInfo extends TransferParties {
   /** The same for every worker, so that the peer sees one stream. */
   readonly ssrc: number;
   readonly signalledFrom?: string | undefined;
 }
 
 /** What a worker is told of a SIP call, and keeps for the next dispatcher. */
-export interface SipTerms extends SipMediaParams {
+export interface SipMediaParams extends SipStreamInfo {
   /** Absent until the call is confirmed. */
-  readonly media?: MediaTerms | undefined;
+  readonly media?: NegotiatedMedia | undefined;
   readonly call: SipCallState;
 }
 
@@ -30,15 +30,15 @@ export interface SipTerms extends SipMediaParams {
 export type SipSignal = { readonly key: string; readonly sequence: number };
 
 /** What becomes of a dialog when the agent's part in it is over. */
-export interface Partings {
+export interface TransferHandler {
   /** Resolves to why it failed, if it did. `signal` stops a call of ours to the target from ringing. */
-  transfer(call: SipCall, target: string, parties: Parties, signal: AbortSignal): Promise<string | undefined>;
+  transfer(call: SipCall, target: string, parties: TransferParties, signal: AbortSignal): Promise<string | undefined>;
   /** Resolves to why it failed, if it did. The person is then hung up, and so is a caller who refused. */
   connect(caller: SipCall, person: SipCall): Promise<string | undefined>;
 }
 
 /** The person who has accepted a warm transfer. */
-interface Meeting {
+interface WarmTransfer {
   readonly id: string;
   readonly person: SipLink;
   settle(connected: boolean): void;
@@ -49,9 +49,9 @@ export class SipLink implements Link {
   readonly socket: Socket | undefined;
   readonly reconnects = false;
   readonly #call: SipCall;
-  readonly #stream: SipMediaParams;
-  readonly #partings: Partings;
-  #meeting: Meeting | undefined;
+  readonly #stream: SipStreamInfo;
+  readonly #transfers: TransferHandler;
+  #warmTransfer: WarmTransfer | undefined;
   #events: LinkEvents | undefined;
   #transfer: AbortController | undefined;
   /** How the dialog ended, if it did so by the peer's doing. */
@@ -59,19 +59,19 @@ export class SipLink implements Link {
   #transferred = false;
   #closed = false;
 
-  constructor(call: SipCall, stream: SipMediaParams, partings: Partings, socket?: Socket) {
+  constructor(call: SipCall, stream: SipStreamInfo, transfers: TransferHandler, socket?: Socket) {
     this.#call = call;
     this.#stream = stream;
-    this.#partings = partings;
+    this.#transfers = transfers;
     this.socket = socket;
   }
 
   get mediaParams(): Json {
-    const terms: SipTerms = { ...this.#stream, media: this.#call.terms, call: this.#call.state };
-    return terms as unknown as Json;
+    const negotiated: SipMediaParams = { ...this.#stream, media: this.#call.negotiated, call: this.#call.state };
+    return negotiated as unknown as Json;
   }
 
-  tell(events: LinkEvents): void {
+  setListener(events: LinkEvents): void {
     this.#events = events;
     this.#call.listener = {
       changed: events.changed,
@@ -88,10 +88,10 @@ export class SipLink implements Link {
   transfer(to: string): void {
     if (this.#transfer || this.#call.over) return;
     this.#transfer = new AbortController();
-    const meeting = this.#meeting;
+    const meeting = this.#warmTransfer;
     const attempt = meeting
-      ? this.#partings.connect(this.#call, meeting.person.#call)
-      : this.#partings.transfer(this.#call, to, this.#stream, this.#transfer.signal);
+      ? this.#transfers.connect(this.#call, meeting.person.#call)
+      : this.#transfers.transfer(this.#call, to, this.#stream, this.#transfer.signal);
     void attempt.then((failure) => {
       if (this.#closed) return;
       this.#transferred = failure === undefined;
@@ -101,7 +101,7 @@ export class SipLink implements Link {
       if (failure === undefined) this.#events?.ended({ reason: 'transferred', transferTo: to, ...shared });
       else if (this.#call.over) this.#events?.ended(this.#peersEnding ?? { reason: 'transfer_failed', ...shared });
       else {
-        this.#transfer = this.#meeting = undefined;
+        this.#transfer = this.#warmTransfer = undefined;
         this.#events?.transferFailed(failure);
       }
     });
@@ -110,7 +110,7 @@ export class SipLink implements Link {
   join(person: Link, id: string): Promise<boolean> {
     if (!(person instanceof SipLink)) throw new TypeError('A SIP call can be joined only to another.');
     return new Promise((settle) => {
-      this.#meeting = { id, person, settle };
+      this.#warmTransfer = { id, person, settle };
     });
   }
 
@@ -118,7 +118,7 @@ export class SipLink implements Link {
     if (this.#closed) return;
     this.#closed = true;
     this.socket?.close();
-    this.#meeting?.settle(false);
+    this.#warmTransfer?.settle(false);
     if (this.#transferred) return;
     this.#call.listener = undefined;
     this.#transfer?.abort();

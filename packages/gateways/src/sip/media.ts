@@ -4,17 +4,17 @@ import {
   CODEC_NAMES,
   CODECS,
   type CodecName,
-  type MediaTerms,
+  type NegotiatedMedia,
   PACKET_MS,
   RtpReceiver,
   RtpSender,
 } from '@trunkline/sip';
 import { z } from 'zod';
-import type { RtpMedia, RtpWriter } from '../direct.ts';
+import { DtmfReceiver, dtmfState } from '../dtmf-receiver.ts';
 import type { LineEvents, MediaStream } from '../gateway.ts';
-import { KeyPresses, keyPressesState } from '../key-presses.ts';
+import type { RtpMedia, RtpWriter } from '../listener.ts';
 import { Pacer } from '../pacer.ts';
-import type { SipSignal, SipTerms } from './link.ts';
+import type { SipMediaParams, SipSignal } from './link.ts';
 
 /** A dispatcher may deliver a signal again after a move, and a phone may repeat an INFO to a new dispatcher. */
 const REMEMBERED_INFOS = 64;
@@ -39,7 +39,7 @@ const savedState = z
     codec: z.enum(CODEC_NAMES),
     digits: z.array(z.union([pressState, pressTimestamp])),
     infos: z.array(z.number()).default([]),
-    keys: keyPressesState,
+    keys: dtmfState,
   })
   .optional()
   .catch(undefined);
@@ -49,13 +49,13 @@ function currentFrame(): number {
   return Number(process.hrtime.bigint() / BigInt(PACKET_MS * 1e6));
 }
 
-interface Flow {
+interface RtpPipeline {
   /** The call's first. It fixes the line's format, and any later one is converted. */
   readonly codec: CodecName;
   readonly receiver: RtpReceiver;
   readonly sender: RtpSender;
   readonly pacer: Pacer;
-  readonly keys: KeyPresses;
+  readonly keys: DtmfReceiver;
 }
 
 class RtpStream implements MediaStream {
@@ -66,34 +66,34 @@ class RtpStream implements MediaStream {
   readonly confirmsTransfers = true;
   held = false;
   sendDigits: ((digits: string) => void) | undefined;
-  readonly #wire: RtpWriter;
+  readonly #writer: RtpWriter;
   readonly #events: LineEvents;
   readonly #saved: z.output<typeof savedState>;
-  #flow: Flow | undefined;
+  #pipeline: RtpPipeline | undefined;
   /** The CSeqs of the last keys that came by INFO. */
   #infos: number[];
   /** An INFO may overtake the ACK that starts the call. */
   readonly #earlySignals: Json[] = [];
 
-  constructor(wire: RtpWriter, events: LineEvents, state: Json) {
-    this.#wire = wire;
+  constructor(writer: RtpWriter, events: LineEvents, state: Json) {
+    this.#writer = writer;
     this.#events = events;
     this.#saved = savedState.parse(state);
     this.#infos = this.#saved?.infos ?? [];
   }
 
   get state(): Json {
-    if (!this.#flow) return null;
-    const { codec, receiver, keys } = this.#flow;
+    if (!this.#pipeline) return null;
+    const { codec, receiver, keys } = this.#pipeline;
     return { codec, digits: receiver.events.state, infos: this.#infos, keys: keys.state };
   }
 
-  setMediaParams(terms: Json): void {
-    const { media, ssrc, signalledFrom } = terms as unknown as SipTerms;
+  setMediaParams(negotiated: Json): void {
+    const { media, ssrc, signalledFrom } = negotiated as unknown as SipMediaParams;
     if (!media) return;
-    const starting = !this.#flow;
-    this.#flow ??= this.#createFlow(media, ssrc);
-    const { receiver, sender, keys } = this.#flow;
+    const starting = !this.#pipeline;
+    this.#pipeline ??= this.#createPipeline(media, ssrc);
+    const { receiver, sender, keys } = this.#pipeline;
     this.held = !(media.sends && media.receives);
     const sendEvents = (digits: string) => {
       sender.press(digits);
@@ -101,61 +101,61 @@ class RtpStream implements MediaStream {
       keys.played(dtmfTones(digits, this.output));
     };
     this.sendDigits = media.eventType === undefined ? undefined : sendEvents;
-    this.#wire.aim({ address: media.address, port: media.port, signalledFrom });
-    sender.agree(media);
+    this.#writer.setPeer({ address: media.address, port: media.port, signalledFrom });
+    sender.setMedia(media);
     // What comes while we are on hold is music, and no caller.
-    receiver.agree(media.sends ? media : undefined);
+    receiver.setMedia(media.sends ? media : undefined);
     if (starting) this.#events.started();
     for (const signal of this.#earlySignals.splice(0)) this.signal(signal);
   }
 
   signal(signal: Json): void {
     const { key, sequence } = signal as SipSignal;
-    if (!this.#flow) {
+    if (!this.#pipeline) {
       if (this.#earlySignals.length < REMEMBERED_INFOS) this.#earlySignals.push(signal);
     } else if (!this.#infos.includes(sequence)) {
       this.#infos = [...this.#infos, sequence].slice(-REMEMBERED_INFOS);
-      this.#flow.keys.report(key, 'message');
+      this.#pipeline.keys.report(key, 'message');
     }
   }
 
   receive(datagram: Buffer): void {
-    this.#flow?.receiver.receive(datagram);
+    this.#pipeline?.receiver.receive(datagram);
   }
 
   pace(now: number): void {
-    this.#flow?.pacer.tick(now);
+    this.#pipeline?.pacer.tick(now);
   }
 
   tick(): void {
-    this.#flow?.receiver.tick();
-    this.#flow?.keys.tick(this.#flow.receiver.events.held);
+    this.#pipeline?.receiver.tick();
+    this.#pipeline?.keys.tick(this.#pipeline.receiver.events.held);
   }
 
   play(audio: Uint8Array): void {
-    this.#flow?.pacer.play(audio);
-    this.#flow?.keys.played(audio);
+    this.#pipeline?.pacer.play(audio);
+    this.#pipeline?.keys.played(audio);
   }
 
   clear(): void {
-    this.#flow?.pacer.clear();
+    this.#pipeline?.pacer.clear();
   }
 
   mark(name: string): void {
-    this.#flow?.pacer.mark(name);
+    this.#pipeline?.pacer.mark(name);
   }
 
-  #createFlow(media: MediaTerms, ssrc: number): Flow {
+  #createPipeline(media: NegotiatedMedia, ssrc: number): RtpPipeline {
     const codec = this.#saved?.codec ?? media.codec;
     const { format } = CODECS[codec];
     this.input = this.output = format;
-    const keys = new KeyPresses(format, this.#events, this.#saved?.keys ?? null);
+    const keys = new DtmfReceiver(format, this.#events, this.#saved?.keys ?? null);
     const receiver = new RtpReceiver(format, {
-      audio: (audio) => keys.hear(audio),
+      audio: (audio) => keys.receiveAudio(audio),
       digit: (digit) => keys.report(digit, 'event'),
     });
     receiver.events.state = this.#saved?.digits ?? [];
-    const sender = new RtpSender(format, ssrc, currentFrame() + 1, (packet) => this.#wire.sendBinary(packet));
+    const sender = new RtpSender(format, ssrc, currentFrame() + 1, (packet) => this.#writer.sendBinary(packet));
     const pacer = new Pacer(format, {
       frame: (audio) => sender.sendFrame(audio),
       skipped: (frames) => sender.skip(frames),
@@ -167,5 +167,5 @@ class RtpStream implements MediaStream {
 
 export const sipMedia: RtpMedia = {
   transport: 'rtp',
-  connect: (wire, events, state) => new RtpStream(wire, events, state),
+  connect: (writer, events, state) => new RtpStream(writer, events, state),
 };

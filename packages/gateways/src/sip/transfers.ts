@@ -12,7 +12,7 @@ import {
 import type { Logger } from 'pino';
 import { diversion, numberIn, uriFor } from './addressing.ts';
 import type { SipSettings } from './config.ts';
-import type { Parties, Partings } from './link.ts';
+import type { TransferHandler, TransferParties } from './link.ts';
 
 const RING_MS = 45_000;
 /** These say that we may not call the target, and nothing about whether it would answer. */
@@ -26,7 +26,7 @@ export interface TransferContext {
   destinationOf(uri: string, from: string): Destination;
 }
 
-interface Transfer extends Parties {
+interface Transfer extends TransferParties {
   readonly call: SipCall;
   readonly target: string;
   readonly signal: AbortSignal;
@@ -38,14 +38,19 @@ type Failure = { readonly why: string; readonly untried?: boolean };
 const remoteUriOf = (call: SipCall) => parseAddress(call.state.dialog.remote).uri;
 
 /** Hands calls on from the agent to somebody else. */
-export class Transfers implements Partings {
-  readonly #exchange: TransferContext;
+export class Transfers implements TransferHandler {
+  readonly #context: TransferContext;
 
-  constructor(exchange: TransferContext) {
-    this.#exchange = exchange;
+  constructor(context: TransferContext) {
+    this.#context = context;
   }
 
-  async transfer(call: SipCall, target: string, parties: Parties, signal: AbortSignal): Promise<string | undefined> {
+  async transfer(
+    call: SipCall,
+    target: string,
+    parties: TransferParties,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
     const failure = await this.#tryEachWay({ ...parties, call, target, signal }).catch((error: Error) => error.message);
     if (failure !== undefined) this.#warn(call, failure);
     return failure;
@@ -59,7 +64,7 @@ export class Transfers implements Partings {
 
   /** Many trunks take no REFER. Asterisk does, but cannot bring the caller back if the target is busy. */
   async #tryEachWay(transfer: Transfer): Promise<string | undefined> {
-    const { transferBy } = this.#exchange.settings();
+    const { transferBy } = this.#context.settings();
     const refer = () => this.#refer(transfer);
     const dial = () => this.#dialAndBridge(transfer);
     const ways = { refer: [refer, dial], bridge: [dial], auto: transfer.asterisk ? [dial, refer] : [refer, dial] };
@@ -77,7 +82,7 @@ export class Transfers implements Partings {
     const peer = remoteUriOf(call);
     const uri = uriFor(
       target,
-      this.#exchange.settings().trunk?.url ?? (parseUri(peer) ? peer : call.state.dialog.target),
+      this.#context.settings().trunk?.url ?? (parseUri(peer) ? peer : call.state.dialog.target),
     );
     if (!uri) return { why: 'Its target is neither a number nor a SIP address' };
     const outcome = await call.refer(uri);
@@ -90,7 +95,7 @@ export class Transfers implements Partings {
   async #dialAndBridge(transfer: Transfer): Promise<Failure | undefined> {
     const { call, target, asterisk, viaTrunk, signal } = transfer;
     // Asterisk would look the number up in its own dialplan after a REFER, so it is asked to call it here too.
-    const uri = uriFor(target, asterisk && !viaTrunk ? call.state.dialog.target : this.#exchange.settings().trunk?.url);
+    const uri = uriFor(target, asterisk && !viaTrunk ? call.state.dialog.target : this.#context.settings().trunk?.url);
     if (!uri) return { why: 'Calling a number needs gateways.sip.trunk', untried: true };
     await call.acknowledged;
     const ringing = new AbortController();
@@ -109,16 +114,16 @@ export class Transfers implements Partings {
    * with a Diversion that names ours. A trunk that refuses it all the same is asked again under ours.
    */
   async #dial({ call, ownNumber = '', signal }: Transfer, uri: string): Promise<DialResult | undefined> {
-    const { agent } = this.#exchange;
-    const own = [this.#exchange.settings().callerId ?? '', ownNumber].filter(numberIn);
+    const { agent } = this.#context;
+    const own = [this.#context.settings().callerId ?? '', ownNumber].filter(numberIn);
     const caller = userOf(remoteUriOf(call));
     const divertedFrom = own.at(-1);
     let result: DialResult | undefined;
     for (const from of new Set([caller, ...own])) {
-      if (!call.terms || call.over) return undefined;
-      const { address, port, codec, eventType } = call.terms;
+      if (!call.negotiated || call.over) return undefined;
+      const { address, port, codec, eventType } = call.negotiated;
       result = await agent.dial({
-        ...this.#exchange.destinationOf(uri, from),
+        ...this.#context.destinationOf(uri, from),
         headers: from === caller && divertedFrom ? [diversion(divertedFrom, uri)] : [],
         media: { address, port, eventType, codecs: [codec] },
         signal,
@@ -129,6 +134,6 @@ export class Transfers implements Partings {
   }
 
   #warn(call: SipCall, why: string): void {
-    this.#exchange.log.warn({ sipCallId: call.state.dialog.callId }, `A transfer failed. ${why}`);
+    this.#context.log.warn({ sipCallId: call.state.dialog.callId }, `A transfer failed. ${why}`);
   }
 }

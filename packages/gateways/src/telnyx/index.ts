@@ -1,13 +1,13 @@
 import { createPublicKey, type KeyObject, verify } from 'node:crypto';
 import { TELEPHONE } from '@trunkline/audio';
 import { z } from 'zod';
-import { markupControl, TWIML } from '../family/markup.ts';
-import { optionalSetting, requiredSetting, vendorUrl } from '../family/settings.ts';
-import { mediaIn } from '../family/stream.ts';
-import { twilioLike, twilioWording } from '../family/twilio-like.ts';
 import type { DialRequest, Webhook, WebhookGateway } from '../gateway.ts';
-import { idAt, orderCall, seconds } from '../rest.ts';
+import { createCall, idAt, seconds } from '../rest.ts';
 import { isFresh } from '../secrets.ts';
+import { optionalSetting, requiredSetting, vendorUrl } from '../settings.ts';
+import { TWIML, twimlControl } from '../webhook/twiml.ts';
+import { webSocketMedia } from '../websocket/stream.ts';
+import { twilioLike, twilioSerializer } from '../websocket/twilio-like.ts';
 
 const config = z.strictObject({
   publicKey: requiredSetting('TELNYX_PUBLIC_KEY', "The account's public key, which checks webhooks.").refine(
@@ -27,7 +27,7 @@ const STREAM_ATTRIBUTES = 'codec="PCMU" bidirectionalMode="rtp" bidirectionalCod
 
 const MIN_RING_SECONDS = 5;
 
-const dialect = twilioLike({
+const protocol = twilioLike({
   vendor: 'Telnyx',
   format: TELEPHONE,
   encoding: 'PCMU',
@@ -35,8 +35,8 @@ const dialect = twilioLike({
   otherCodecs: ['PCMA', 'G722'],
   idKey: 'stream_id',
   unordered: true,
-  packing: { stepMs: 20, minMs: 20 },
-  wording: () => twilioWording(''),
+  packetSizes: { stepMs: 20, minMs: 20 },
+  serializer: () => twilioSerializer(''),
 });
 
 function isSigned(key: KeyObject, { headers, body }: Webhook): boolean {
@@ -46,7 +46,7 @@ function isSigned(key: KeyObject, { headers, body }: Webhook): boolean {
 }
 
 function dial({ accountSid, applicationSid, apiKey, url }: Config, request: DialRequest): Promise<string> {
-  return orderCall({
+  return createCall({
     vendor: 'Telnyx',
     url: `${url}/v2/texml/Accounts/${accountSid}/Calls`,
     authorization: `Bearer ${apiKey}`,
@@ -74,9 +74,9 @@ export const telnyx = {
     const x = Buffer.from(settings.publicKey, 'base64').toString('base64url');
     const key = createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } });
     return {
-      ...markupControl({
+      ...twimlControl({
         verbs: { ...TWIML, stream: (url) => `<Connect><Stream url="${url}" ${STREAM_ATTRIBUTES}/></Connect>` },
-        kept: /^(CallSid|CallSessionId|Direction|CallerName|SipHeader_.*)$/,
+        keptFields: /^(CallSid|CallSessionId|Direction|CallerName|SipHeader_.*)$/,
         settings: "gateways.telnyx.publicKey and this machine's clock",
         callerId,
         isSigned: (webhook) => isSigned(key, webhook),
@@ -87,5 +87,5 @@ export const telnyx = {
       dial: settings.accountSid && settings.applicationSid ? (request) => dial(settings, request) : undefined,
     };
   },
-  media: () => mediaIn(() => dialect),
+  media: () => webSocketMedia(() => protocol),
 } satisfies WebhookGateway<Config>;

@@ -1,11 +1,11 @@
 import { TELEPHONE } from '@trunkline/audio';
 import { z } from 'zod';
-import { markupControl, TWIML } from '../family/markup.ts';
-import { optionalSetting, requiredSetting, vendorUrl } from '../family/settings.ts';
-import { mediaIn } from '../family/stream.ts';
-import { twilioLike } from '../family/twilio-like.ts';
 import type { DialRequest, WebhookGateway } from '../gateway.ts';
-import { basic, idAt, orderCall, seconds } from '../rest.ts';
+import { basic, createCall, idAt, seconds } from '../rest.ts';
+import { optionalSetting, requiredSetting, vendorUrl } from '../settings.ts';
+import { TWIML, twimlControl } from '../webhook/twiml.ts';
+import { webSocketMedia } from '../websocket/stream.ts';
+import { twilioLike } from '../websocket/twilio-like.ts';
 import { signedByTwilio } from './signature.ts';
 
 const config = z.strictObject({
@@ -16,10 +16,10 @@ const config = z.strictObject({
 
 type Config = z.output<typeof config>;
 
-const dialect = twilioLike({ vendor: 'Twilio', format: TELEPHONE, encoding: 'audio/x-mulaw', idKey: 'streamSid' });
+const protocol = twilioLike({ vendor: 'Twilio', format: TELEPHONE, encoding: 'audio/x-mulaw', idKey: 'streamSid' });
 
 function dial({ accountSid, authToken, url }: Config, request: DialRequest): Promise<string> {
-  return orderCall({
+  return createCall({
     vendor: 'Twilio',
     url: `${url}/2010-04-01/Accounts/${accountSid}/Calls.json`,
     authorization: basic(accountSid, authToken),
@@ -41,9 +41,9 @@ export const twilio = {
   needsPublicUrl: true,
   authentication: { method: 'signature', secret: (settings) => settings.authToken },
   control: (settings, { callerId }) => ({
-    ...markupControl({
+    ...twimlControl({
       verbs: TWIML,
-      kept: /^(CallSid|Direction|ForwardedFrom|CallerName|FromCountry|StirVerstat|SipHeader_.*)$/,
+      keptFields: /^(CallSid|Direction|ForwardedFrom|CallerName|FromCountry|StirVerstat|SipHeader_.*)$/,
       settings: 'gateways.twilio.authToken and publicUrl',
       callerId,
       isSigned: (webhook) => signedByTwilio(settings.authToken, webhook, new URLSearchParams(webhook.body)),
@@ -55,5 +55,5 @@ export const twilio = {
       [url, `${url}/`].some((signed) => signedByTwilio(settings.authToken, { url: signed, headers })),
     dial: settings.accountSid ? (request) => dial(settings, request) : undefined,
   }),
-  media: () => mediaIn(() => dialect),
+  media: () => webSocketMedia(() => protocol),
 } satisfies WebhookGateway<Config>;

@@ -1,20 +1,20 @@
 import { createHash, randomUUID, sign } from 'node:crypto';
 import { z } from 'zod';
+import type { DialRequest, GatewayControl, GatewayRequest, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
+import { createCall, idAt, seconds } from '../rest.ts';
+import { decodeJwt, encodeJwt, isFresh, isJwtSignedWith } from '../secrets.ts';
 import {
+  createOffer,
   dialStatus,
   type Fields,
   faultReply,
   isSip,
   jsonOf,
   jsonReply,
-  offerOf,
   queryOf,
   stringsOf,
   withPlus,
-} from '../family/webhook.ts';
-import type { DialRequest, GatewayControl, GatewayRequest, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
-import { idAt, orderCall, seconds } from '../rest.ts';
-import { decodeJwt, encodeJwt, isFresh, isJwtSignedWith } from '../secrets.ts';
+} from '../webhook/http.ts';
 import type { VonageConfig } from './index.ts';
 
 const KEPT_FIELDS = /^(uuid|conversation_uuid|from_user|SipHeader_.*)$/;
@@ -69,7 +69,7 @@ function dial({ applicationId, privateKey, url }: VonageConfig, request: DialReq
   const token = encodeJwt('RS256', { application_id: applicationId, iat, exp: iat + 900, jti: randomUUID() }, (text) =>
     sign('sha256', Buffer.from(text), privateKey).toString('base64url'),
   );
-  return orderCall({
+  return createCall({
     vendor: 'Vonage',
     url: `${url}/v1/calls`,
     authorization: `Bearer ${token}`,
@@ -99,7 +99,7 @@ export function vonageControl(config: VonageConfig): GatewayControl {
       if (!isSigned(secret, webhook, webhook.body)) return undefined;
       const fields = fieldsOf(webhook);
       const own = Object.entries(queryOf(webhook.url)).filter(([name]) => !VONAGE_FIELDS.test(name));
-      return offerOf(withPlus(fields.from), withPlus(fields.to), Object.fromEntries(own), fields, KEPT_FIELDS);
+      return createOffer(withPlus(fields.from), withPlus(fields.to), Object.fromEntries(own), fields, KEPT_FIELDS);
     },
     allowsStream: (upgrade) => isSigned(secret, upgrade),
     reply: (answer, webhook) => reply(config, answer, webhook),

@@ -1,10 +1,10 @@
 import { createPrivateKey } from 'node:crypto';
 import { pcm16 } from '@trunkline/audio';
 import { z } from 'zod';
-import { type Dialect, digit } from '../family/dialect.ts';
-import { optionalSetting, requiredSetting, sampleRateSetting, vendorUrl } from '../family/settings.ts';
-import { mediaIn } from '../family/stream.ts';
 import type { WebhookGateway } from '../gateway.ts';
+import { optionalSetting, requiredSetting, sampleRateSetting, vendorUrl } from '../settings.ts';
+import { digit, type StreamProtocol } from '../websocket/protocol.ts';
+import { webSocketMedia } from '../websocket/stream.ts';
 import { vonageControl } from './control.ts';
 
 function isRsaKey(pem: string): boolean {
@@ -32,14 +32,14 @@ const message = z
   .object({ event: z.string(), digit: digit.optional(), payload: z.object({ mark: z.string().optional() }).optional() })
   .transform(({ digit, payload }) => ({ digit, mark: payload?.mark }));
 
-function dialectAt(sampleRate: number): Dialect {
+function protocolAt(sampleRate: number): StreamProtocol {
   return {
     vendor: 'Vonage',
     format: pcm16(sampleRate),
     binary: true,
-    packing: { stepMs: 20, minMs: 20, split: true },
+    packetSizes: { stepMs: 20, minMs: 20, split: true },
     message,
-    wording: () => ({
+    serializer: () => ({
       clear: '{"action":"clear"}',
       mark: (mark) => JSON.stringify({ action: 'notify', payload: { mark } }),
     }),
@@ -53,5 +53,5 @@ export const vonage = {
   needsPublicUrl: true,
   authentication: { method: 'signature', secret: (settings) => settings.signatureSecret },
   control: vonageControl,
-  media: ({ sampleRate }) => mediaIn(dialectAt, sampleRate),
+  media: ({ sampleRate }) => webSocketMedia(protocolAt, sampleRate),
 } satisfies WebhookGateway<VonageConfig>;

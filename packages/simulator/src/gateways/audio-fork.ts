@@ -1,10 +1,10 @@
 import { pcm16 } from '@trunkline/audio';
-import type { Order, SimulatedSerializer, StreamInstruction } from './dialect.ts';
+import type { BotCommand, SimulatedSerializer, StreamInstruction } from './gateway-simulator.ts';
 
 const FIRST_PREBUFFER_BYTES = 2560;
 
 /** mod_audio_fork, with its trap: audio waits in a prebuffer, which `killAudio` does not empty. */
-export function audioFork({ sampleRate = 8000 }: StreamInstruction, metadata: object): SimulatedSerializer {
+export function audioForkSerializer({ sampleRate = 8000 }: StreamInstruction, metadata: object): SimulatedSerializer {
   let prebuffer = Buffer.alloc(0);
   let threshold = FIRST_PREBUFFER_BYTES;
   return {
@@ -18,7 +18,7 @@ export function audioFork({ sampleRate = 8000 }: StreamInstruction, metadata: ob
       if (enough) threshold = FIRST_PREBUFFER_BYTES / 2;
       return { play: enough ? play : new Uint8Array() };
     },
-    text(message): Order {
+    text(message): BotCommand {
       const { type, data } = message ?? {};
       if (Object.is(type, 'mark')) return { mark: () => ({ type, data: { name: data?.name, event: 'playout' } }) };
       return Object.is(type, 'killAudio') ? { clear: true } : { fault: 'not a mark or a killAudio' };

@@ -3,9 +3,15 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { Caller } from '../caller/caller.ts';
-import { DIALECTS } from './catalogue.ts';
-import type { Party, Rest, SimulatedCallRequest, SimulatedDialect, WebhookFields } from './dialect.ts';
-import { GatewayLine, newParty } from './gateway-line.ts';
+import { GATEWAY_SIMULATORS } from './catalogue.ts';
+import { GatewayLine, newGatewayCall } from './gateway-line.ts';
+import type {
+  GatewayCall,
+  GatewaySimulator,
+  RestApi,
+  SimulatedCallRequest,
+  WebhookFields,
+} from './gateway-simulator.ts';
 import { callWebhook } from './webhook.ts';
 
 type Pickup = 'answer' | 'busy' | 'no_answer' | 'failed';
@@ -27,8 +33,8 @@ export interface CarrierOptions {
   readonly callee?: (call: CarriedCall) => Callee;
 }
 
-const SERVICES = Object.entries(DIALECTS).flatMap(([name, dialect]) =>
-  dialect.rest ? { name, dialect, rest: dialect.rest } : [],
+const SERVICES = Object.entries(GATEWAY_SIMULATORS).flatMap(([name, simulator]) =>
+  simulator.rest ? { name, simulator, rest: simulator.rest } : [],
 );
 
 /** The vendors' REST services for dialling out, on one port. */
@@ -40,41 +46,42 @@ export async function startSimulatedCarrier({
   const closed = new AbortController();
 
   async function ring(
-    dialect: SimulatedDialect,
-    rest: Rest,
-    order: SimulatedCallRequest,
-    party: Party,
+    simulator: GatewaySimulator,
+    rest: RestApi,
+    callRequest: SimulatedCallRequest,
+    party: GatewayCall,
     call: CarriedCall,
     pickup: Pickup,
   ) {
     if (pickup === 'answer' && !closed.signal.aborted) {
       // The order has set the method, so the dialect's own way to begin does not apply.
-      const posting: SimulatedDialect = { ...dialect, begin: undefined };
-      call.caller = new Caller((handset) => new GatewayLine(posting, order.answerUrl, party, {}, handset));
+      const posting: GatewaySimulator = { ...simulator, begin: undefined };
+      call.caller = new Caller((handset) => new GatewayLine(posting, callRequest.answerUrl, party, {}, handset));
       await call.caller.ended;
     }
     const fields = rest.status(pickup === 'answer' ? 'completed' : pickup);
     // As with the vendors, a status that cannot be delivered is lost.
-    await callWebhook(dialect.request({ name: 'Ask', url: order.statusUrl, fields }, party), closed.signal).catch(
-      () => {},
-    );
+    await callWebhook(
+      simulator.request({ name: 'Webhook', url: callRequest.statusUrl, fields }, party),
+      closed.signal,
+    ).catch(() => {});
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const reply = (status: number, body: object) =>
       void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-    const { dialect, rest } = SERVICES.find(({ rest }) => rest.path === request.url) ?? {};
-    if (!dialect || !rest || request.method !== 'POST') return reply(404, { message: 'Not found' });
+    const { simulator, rest } = SERVICES.find(({ rest }) => rest.path === request.url) ?? {};
+    if (!simulator || !rest || request.method !== 'POST') return reply(404, { message: 'Not found' });
     if (!rest.accepts(request.headers.authorization ?? '', secret)) return reply(401, { message: 'Authenticate' });
-    const order = rest.read(await text(request));
-    const { to, from } = order;
-    const call: CarriedCall = { to, from, ringMs: 1000 * order.ringSeconds };
+    const callRequest = rest.read(await text(request));
+    const { to, from } = callRequest;
+    const call: CarriedCall = { to, from, ringMs: 1000 * callRequest.ringSeconds };
     const pickup = callee(call);
     if (typeof pickup === 'object' && 'status' in pickup) return reply(pickup.status, { message: 'Refused' });
-    const party = { ...newParty({ authToken: secret, from, to }), outbound: true };
+    const party = { ...newGatewayCall({ authToken: secret, from, to }), outbound: true };
     calls.push(call);
     reply(201, rest.created(party.id));
-    await ring(dialect, rest, order, party, call, await pickup);
+    await ring(simulator, rest, callRequest, party, call, await pickup);
   }
 
   const server = createServer((request, response) => {
@@ -84,9 +91,9 @@ export async function startSimulatedCarrier({
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const configs = SERVICES.map(({ name, dialect, rest }) => [
+  const configs = SERVICES.map(({ name, simulator, rest }) => [
     name,
-    { ...dialect.config(secret), ...rest.account(secret), url },
+    { ...simulator.config(secret), ...rest.account(secret), url },
   ]);
   return {
     calls,

@@ -3,16 +3,16 @@ import { pcm16 } from '@trunkline/audio';
 import { z } from 'zod';
 import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import {
+  type BotCommand,
+  type GatewayCall,
+  type GatewaySimulator,
   type Instruction,
-  type Order,
-  type Party,
-  type SimulatedDialect,
   type SimulatedSerializer,
   type StreamInstruction,
   withQuery,
-} from './dialect.ts';
+} from './gateway-simulator.ts';
 import { basicHeader } from './pbx.ts';
-import { twilioOrder } from './twilio.ts';
+import { readTwilioCommand } from './twilio.ts';
 
 const CHUNK_MS = 100;
 
@@ -23,7 +23,7 @@ const answer = z.union([
     .transform(({ destination }) => destination.numbers.map((target): Instruction => ({ name: 'Dial', target }))),
 ]);
 
-function wording({ url }: StreamInstruction, { id: call_sid, from, to }: Party): SimulatedSerializer {
+function serializer({ url }: StreamInstruction, { id: call_sid, from, to }: GatewayCall): SimulatedSerializer {
   const sampleRate = new URL(url).searchParams.get('sample-rate') ?? '8000';
   const stream_sid = randomUUID();
   const media_format = { encoding: 'base64', sample_rate: sampleRate, bit_rate: '128kbps' };
@@ -41,22 +41,22 @@ function wording({ url }: StreamInstruction, { id: call_sid, from, to }: Party):
     media: (payload, chunk) => JSON.stringify(event('media', { chunk, timestamp: String(chunk * CHUNK_MS), payload })),
     digit: (digit) => event('dtmf', { digit, duration: '160' }),
     stop: () => event('stop', { call_sid, reason: 'callended' }),
-    text(message): Order {
-      const order =
-        Object.is(message?.stream_sid, stream_sid) && twilioOrder(message, (name) => event('mark', { name }));
-      if (!order) return { fault: "not a media, mark or clear message with this stream's stream_sid" };
-      const misfit = 'play' in order && (order.play.length % 320 !== 0 || order.play.length < 3200);
-      return misfit ? { fault: 'audio is under 3,200 bytes, or not a multiple of 320' } : order;
+    text(message): BotCommand {
+      const command =
+        Object.is(message?.stream_sid, stream_sid) && readTwilioCommand(message, (name) => event('mark', { name }));
+      if (!command) return { fault: "not a media, mark or clear message with this stream's stream_sid" };
+      const misfit = 'play' in command && (command.play.length % 320 !== 0 || command.play.length < 3200);
+      return misfit ? { fault: 'audio is under 3,200 bytes, or not a multiple of 320' } : command;
     },
   };
 }
 
 /** Runs the flow in the manual: a Voicebot applet and a Connect applet, twice over. */
-export const exotel: SimulatedDialect = {
+export const exotelSimulator: GatewaySimulator = {
   config: (password) => ({ password }),
   begin(url) {
     const round = [url, withQuery(url, { applet: 'connect' })].map(
-      (url): Instruction => ({ name: 'Ask', url, keeps: true }),
+      (url): Instruction => ({ name: 'Webhook', url, keepsRemainingSteps: true }),
     );
     return [...round, ...round];
   },
@@ -74,5 +74,5 @@ export const exotel: SimulatedDialect = {
   read: (body) => answer.parse(JSON.parse(body)),
   // Credentials are sent only where the applet's own URL is the socket's.
   upgradeHeaders: (url, party) => (new URL(url).pathname.endsWith('/stream') ? basicHeader(party) : {}),
-  wording,
+  serializer,
 };

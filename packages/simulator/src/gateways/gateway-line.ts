@@ -2,7 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CodecName } from '@trunkline/sip';
 import type { CallerEnding, CallerLine, Frame, Handset } from '../caller/line.ts';
-import type { Ask, Instruction, Party, SimulatedDialect, StreamInstruction } from './dialect.ts';
+import type {
+  GatewayCall,
+  GatewaySimulator,
+  Instruction,
+  StreamInstruction,
+  WebhookInstruction,
+} from './gateway-simulator.ts';
 import { SimulatedMediaStream } from './media-stream.ts';
 import { callWebhook } from './webhook.ts';
 
@@ -21,30 +27,35 @@ export interface GatewayOptions {
   readonly onStream?: (url: string) => void;
 }
 
-const MAX_ASKS_WITHOUT_STREAM = 20;
+const MAX_WEBHOOKS_WITHOUT_STREAM = 20;
 
-export function newParty({ authToken, codec, from = '+12025550100', to = '+12025550199' }: GatewayOptions): Party {
+export function newGatewayCall({
+  authToken,
+  codec,
+  from = '+12025550100',
+  to = '+12025550199',
+}: GatewayOptions): GatewayCall {
   return { id: randomUUID(), from, to, codec, outbound: false, secret: authToken, streamed: false };
 }
 
 /** One call through a gateway: takes the steps that the bot's webhooks give it, and ends when they run out. */
 export class GatewayLine implements CallerLine {
   callId: string | undefined;
-  readonly #dialect: SimulatedDialect;
-  readonly #party: Party;
+  readonly #simulator: GatewaySimulator;
+  readonly #party: GatewayCall;
   readonly #options: GatewayOptions;
   readonly #handset: Handset;
   readonly #hungUp = new AbortController();
   #stream: SimulatedMediaStream | undefined;
 
-  constructor(dialect: SimulatedDialect, url: string, party: Party, options: GatewayOptions, handset: Handset) {
-    this.#dialect = dialect;
+  constructor(simulator: GatewaySimulator, url: string, party: GatewayCall, options: GatewayOptions, handset: Handset) {
+    this.#simulator = simulator;
     this.#party = party;
     this.#options = options;
     this.#handset = handset;
     const steps: Instruction[] = /^wss?:/.test(url)
       ? [{ name: 'Stream', url }]
-      : (dialect.begin?.(url) ?? [{ name: 'Ask', url }]);
+      : (simulator.begin?.(url) ?? [{ name: 'Webhook', url }]);
     void this.#run(steps)
       .catch(
         (error: NodeJS.ErrnoException): CallerEnding => ({ reason: 'failed', detail: error.message || error.code }),
@@ -76,16 +87,16 @@ export class GatewayLine implements CallerLine {
   async #run(steps: Instruction[]): Promise<CallerEnding> {
     const { signal } = this.#hungUp;
     let refusal: string | undefined;
-    let asks = 0;
+    let webhooks = 0;
     for (let step = steps.shift(); step && !signal.aborted; step = steps.shift()) {
       switch (step.name) {
         case 'Stream':
           refusal = await this.#connect(step);
-          if (refusal === undefined) asks = 0;
+          if (refusal === undefined) webhooks = 0;
           break;
-        case 'Ask':
-          if (++asks > MAX_ASKS_WITHOUT_STREAM) throw new Error('too many redirects');
-          steps = [...(await this.#ask(step)), ...(step.keeps ? steps : [])];
+        case 'Webhook':
+          if (++webhooks > MAX_WEBHOOKS_WITHOUT_STREAM) throw new Error('too many redirects');
+          steps = [...(await this.#requestWebhook(step)), ...(step.keepsRemainingSteps ? steps : [])];
           break;
         case 'Pause':
           await sleep(step.lengthMs, undefined, { signal });
@@ -109,21 +120,24 @@ export class GatewayLine implements CallerLine {
   #connect(stream: StreamInstruction): Promise<string | undefined> {
     const { splitFrames = false, onDigit, onStream } = this.#options;
     const { url } = stream;
-    const headers = this.#dialect.upgradeHeaders(url, this.#party);
-    const options = { url, headers, protocol: this.#dialect.protocol, splitFrames, onDigit };
+    const headers = this.#simulator.upgradeHeaders(url, this.#party);
+    const options = { url, headers, protocol: this.#simulator.protocol, splitFrames, onDigit };
     onStream?.(url);
     this.#party.streamed = true;
-    this.#stream = new SimulatedMediaStream(this.#dialect.wording(stream, this.#party), options, this.#handset);
+    this.#stream = new SimulatedMediaStream(this.#simulator.serializer(stream, this.#party), options, this.#handset);
     return this.#stream.closed;
   }
 
-  async #ask(ask: Ask): Promise<Instruction[]> {
-    const request = this.#dialect.request({ ...ask, url: new URL(ask.url).href.replace(/#.*/, '') }, this.#party);
+  async #requestWebhook(webhook: WebhookInstruction): Promise<Instruction[]> {
+    const request = this.#simulator.request(
+      { ...webhook, url: new URL(webhook.url).href.replace(/#.*/, '') },
+      this.#party,
+    );
     const { status, body, callId } = await callWebhook(request, this.#hungUp.signal);
-    if (status === this.#dialect.skipStatus) return [];
+    if (status === this.#simulator.skipStatus) return [];
     if (status >= 300)
       throw new Error(`the webhook answered ${status} ${body.trim().split('\n')[0]?.slice(0, 200)}`.trim());
     this.callId = callId ?? this.callId;
-    return this.#dialect.read(body, ask);
+    return this.#simulator.read(body, webhook);
   }
 }

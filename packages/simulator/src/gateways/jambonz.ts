@@ -1,7 +1,13 @@
 import { signJambonz } from '@trunkline/gateways';
 import { z } from 'zod';
-import { audioFork } from './audio-fork.ts';
-import { type Instruction, JSON_BODY, nowSeconds, type SimulatedDialect, type WebhookFields } from './dialect.ts';
+import { audioForkSerializer } from './audio-fork.ts';
+import {
+  type GatewaySimulator,
+  type Instruction,
+  JSON_BODY,
+  nowSeconds,
+  type WebhookFields,
+} from './gateway-simulator.ts';
 
 const ACCOUNT_SID = 'simulated-account';
 
@@ -21,11 +27,11 @@ const verb = z.union([
     })
     .transform(({ url, sampleRate, actionHook }): Instruction[] => [
       { name: 'Stream', url, sampleRate },
-      { name: 'Ask', url: actionHook },
+      { name: 'Webhook', url: actionHook },
     ]),
   z
     .object({ verb: z.literal('redirect'), actionHook: z.url() })
-    .transform(({ actionHook: url }): Instruction[] => [{ name: 'Ask', url }]),
+    .transform(({ actionHook: url }): Instruction[] => [{ name: 'Webhook', url }]),
   z
     .object({ verb: z.literal('dial'), target: z.tuple([target]) })
     .transform((dial): Instruction[] => [{ name: 'Dial', target: dial.target[0] }]),
@@ -36,7 +42,7 @@ const verb = z.union([
 const hook = z.object({ url: z.url() }).transform(({ url }) => url);
 const required = z.string().min(1);
 /** With no `application_sid`, jambonz demands all five speech settings. */
-const order = z.object({
+const callRequest = z.object({
   to: target,
   from: z.string(),
   call_hook: hook,
@@ -49,7 +55,7 @@ const order = z.object({
   speech_recognizer_language: required,
 });
 
-export const jambonz: SimulatedDialect = {
+export const jambonzSimulator: GatewaySimulator = {
   config: (webhookSecret) => ({ webhookSecret }),
   request({ url, fields }, { id, from, to, outbound, streamed, secret }) {
     const call_status = streamed || outbound ? 'in-progress' : 'trying';
@@ -72,14 +78,14 @@ export const jambonz: SimulatedDialect = {
       .flat(),
   upgradeHeaders: () => ({}),
   protocol: 'audio.jambonz.org',
-  wording: (stream, { id, from, to }) =>
-    audioFork(stream, { sampleRate: stream.sampleRate, mixType: 'mono', callSid: id, from, to }),
+  serializer: (stream, { id, from, to }) =>
+    audioForkSerializer(stream, { sampleRate: stream.sampleRate, mixType: 'mono', callSid: id, from, to }),
   rest: {
     path: `/v1/Accounts/${ACCOUNT_SID}/Calls`,
     account: (apiKey) => ({ accountSid: ACCOUNT_SID, apiKey }),
     accepts: (authorization, secret) => authorization === `Bearer ${secret}`,
     read(body) {
-      const { to, from, call_hook, call_status_hook, timeout } = order.parse(JSON.parse(body));
+      const { to, from, call_hook, call_status_hook, timeout } = callRequest.parse(JSON.parse(body));
       return { to, from, answerUrl: call_hook, statusUrl: call_status_hook, ringSeconds: timeout };
     },
     created: (sid) => ({ sid }),

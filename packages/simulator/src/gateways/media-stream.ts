@@ -1,6 +1,6 @@
 import { Converter, sameFormat, TELEPHONE } from '@trunkline/audio';
 import type { Frame, Handset } from '../caller/line.ts';
-import type { Loose, Order, SimulatedSerializer } from './dialect.ts';
+import type { BotCommand, SimulatedSerializer, UnknownJson } from './gateway-simulator.ts';
 import { GatewaySocket, type SocketOptions } from './gateway-socket.ts';
 
 export interface StreamOptions extends SocketOptions {
@@ -8,7 +8,7 @@ export interface StreamOptions extends SocketOptions {
   readonly onDigit: ((digit: string) => void) | undefined;
 }
 
-function parse(data: Buffer): Loose | undefined {
+function parse(data: Buffer): UnknownJson | undefined {
   try {
     return JSON.parse(data.toString()) ?? undefined;
   } catch {
@@ -21,7 +21,7 @@ export class SimulatedMediaStream {
   readonly socket: GatewaySocket;
   /** Settles when the socket has closed, with the reason if it never opened. */
   readonly closed: Promise<string | undefined>;
-  readonly #wording: SimulatedSerializer;
+  readonly #serializer: SimulatedSerializer;
   readonly #options: StreamOptions;
   readonly #handset: Handset;
   readonly #toLine: Converter | undefined;
@@ -31,25 +31,27 @@ export class SimulatedMediaStream {
   #chunks = 0;
   #clears = 0;
 
-  constructor(wording: SimulatedSerializer, options: StreamOptions, handset: Handset) {
+  constructor(serializer: SimulatedSerializer, options: StreamOptions, handset: Handset) {
     let close = (_: string | undefined) => {};
     this.closed = new Promise((resolve) => (close = resolve));
-    this.#wording = wording;
+    this.#serializer = serializer;
     this.#options = options;
     this.#handset = handset;
-    if (!sameFormat(wording.format, TELEPHONE)) {
-      this.#toLine = new Converter(TELEPHONE, wording.format);
-      this.#fromLine = new Converter(wording.format, TELEPHONE);
+    if (!sameFormat(serializer.format, TELEPHONE)) {
+      this.#toLine = new Converter(TELEPHONE, serializer.format);
+      this.#fromLine = new Converter(serializer.format, TELEPHONE);
     }
     this.socket = new GatewaySocket(options.url, options, {
       opened: () => {
         this.#open = true;
-        for (const event of wording.opening) this.#sendEvent(event);
+        for (const event of serializer.opening) this.#sendEvent(event);
         handset.connected();
       },
       message: (data, binary) => {
         if (this.#open)
-          this.#obey((binary && wording.binary?.(data)) || wording.text(binary ? undefined : parse(data)));
+          this.#handleCommand(
+            (binary && serializer.binary?.(data)) || serializer.text(binary ? undefined : parse(data)),
+          );
       },
       closed: (refusal) => {
         this.#disconnect();
@@ -60,40 +62,42 @@ export class SimulatedMediaStream {
 
   send(frame: Frame): void {
     if (!this.#open) return;
-    const wording = this.#wording;
-    const audio = this.#toLine ? this.#gather(this.#toLine.push(frame.audio)) : undefined;
+    const serializer = this.#serializer;
+    const audio = this.#toLine ? this.#batchFrames(this.#toLine.push(frame.audio)) : undefined;
     if (this.#toLine && !audio) return;
     this.socket.send(
-      wording.media?.(audio?.toString('base64') ?? frame.base64, ++this.#chunks) ?? audio ?? frame.audio,
+      serializer.media?.(audio?.toString('base64') ?? frame.base64, ++this.#chunks) ?? audio ?? frame.audio,
     );
   }
 
   press(digit: string): void {
-    this.#sendEvent(this.#wording.digit(digit));
+    this.#sendEvent(this.#serializer.digit(digit));
   }
 
   stop(): void {
-    if (this.#wording.stop) this.#sendEvent(this.#wording.stop());
+    if (this.#serializer.stop) this.#sendEvent(this.#serializer.stop());
     this.#disconnect();
     this.socket.close();
   }
 
-  #gather(audio: Uint8Array): Buffer | undefined {
-    const enough = this.#unsent.push(audio) >= (this.#wording.framesAtOnce ?? 1);
+  #batchFrames(audio: Uint8Array): Buffer | undefined {
+    const enough = this.#unsent.push(audio) >= (this.#serializer.framesAtOnce ?? 1);
     return enough ? Buffer.concat(this.#unsent.splice(0)) : undefined;
   }
 
-  #obey(order: Order): void {
+  #handleCommand(command: BotCommand): void {
     const handset = this.#handset;
-    if ('play' in order) handset.play(this.#fromLine?.push(order.play) ?? order.play);
-    else if ('mark' in order) {
+    if ('play' in command) handset.play(this.#fromLine?.push(command.play) ?? command.play);
+    else if ('mark' in command) {
       const clears = this.#clears;
-      handset.mark(() => (clears === this.#clears || this.#wording.echoesCleared) && this.#sendEvent(order.mark()));
-    } else if ('clear' in order) {
+      handset.mark(
+        () => (clears === this.#clears || this.#serializer.echoesCleared) && this.#sendEvent(command.mark()),
+      );
+    } else if ('clear' in command) {
       this.#clears++;
       handset.clear();
-    } else if ('digits' in order) for (const digit of order.digits) this.#options.onDigit?.(digit);
-    else handset.warned(order.fault);
+    } else if ('digits' in command) for (const digit of command.digits) this.#options.onDigit?.(digit);
+    else handset.warned(command.fault);
   }
 
   #disconnect(): void {

@@ -2,35 +2,35 @@
 import { byteLengthOf, pcm16, TELEPHONE } from '@trunkline/audio';
 import { basic } from '@trunkline/gateways';
 import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
-import { audioFork } from './audio-fork.ts';
+import { audioForkSerializer } from './audio-fork.ts';
 import type {
+  BotCommand,
+  GatewayCall,
+  GatewaySimulator,
   Instruction,
-  Order,
-  Party,
-  SimulatedDialect,
   SimulatedSerializer,
   StreamInstruction,
   WebhookFields,
-} from './dialect.ts';
-import { formRequest } from './markup.ts';
+} from './gateway-simulator.ts';
+import { formRequest } from './twiml.ts';
 
 const MAX_COMMAND_BYTES = 128;
 
-export function basicHeader({ secret }: Party): WebhookFields {
+export function basicHeader({ secret }: GatewayCall): WebhookFields {
   return secret === undefined ? {} : { authorization: basic('trunkline', secret) };
 }
 
 /** `streamAt` is given the second and third words of a `connect`, and the URL that said them. */
 function dialplan(
-  streamAt: (where: string, format: string, askedUrl: string) => StreamInstruction,
-): Omit<SimulatedDialect, 'wording'> {
+  streamAt: (where: string, format: string, webhookUrl: string) => StreamInstruction,
+): Omit<GatewaySimulator, 'serializer'> {
   return {
     config: (password) => ({ password }),
-    request: (ask, party) => formRequest(ask, { from: party.from, to: party.to }, () => basicHeader(party)),
+    request: (webhook, party) => formRequest(webhook, { from: party.from, to: party.to }, () => basicHeader(party)),
     read(body, { url }): Instruction[] {
       const [word = '', where = '', format = '', next = ''] = body.split('|');
-      if (word === 'connect') return [streamAt(where, format, url), { name: 'Ask', url: next }];
-      if (word === 'ask') return [{ name: 'Ask', url: where }];
+      if (word === 'connect') return [streamAt(where, format, url), { name: 'Webhook', url: next }];
+      if (word === 'ask') return [{ name: 'Webhook', url: where }];
       if (word === 'transfer') return [{ name: 'Dial', target: where }];
       return [word === 'busy' ? { name: 'Reject', reason: word } : { name: 'Hangup' }];
     },
@@ -38,7 +38,7 @@ function dialplan(
   };
 }
 
-function chanWebsocket({ sampleRate = 8000 }: StreamInstruction, { id: channel_id }: Party): SimulatedSerializer {
+function chanWebsocket({ sampleRate = 8000 }: StreamInstruction, { id: channel_id }: GatewayCall): SimulatedSerializer {
   const format = sampleRate === 8000 ? TELEPHONE : pcm16(sampleRate);
   const optimal_frame_size = byteLengthOf(format, CALLER_FRAME_MS);
   const codec = sampleRate === 8000 ? 'ulaw' : 'slin16';
@@ -56,7 +56,7 @@ function chanWebsocket({ sampleRate = 8000 }: StreamInstruction, { id: channel_i
     ],
     digit: (digit) => ({ event: 'DTMF_END', channel_id, digit }),
     binary: (play) => (play.length % optimal_frame_size === 0 ? { play } : { fault: 'audio ends in part of a frame' }),
-    text(message = {}): Order {
+    text(message = {}): BotCommand {
       const { command, correlation_id } = message;
       if (JSON.stringify(message).length > MAX_COMMAND_BYTES) return { fault: 'a command is too long' };
       if (Object.is(command, 'MARK_MEDIA'))
@@ -66,18 +66,18 @@ function chanWebsocket({ sampleRate = 8000 }: StreamInstruction, { id: channel_i
   };
 }
 
-export const asterisk: SimulatedDialect = {
-  ...dialplan((token, codec, askedUrl) => ({
+export const asteriskSimulator: GatewaySimulator = {
+  ...dialplan((token, codec, webhookUrl) => ({
     name: 'Stream',
-    url: askedUrl.replace(/^http(.*\/asterisk)\/.*/, `ws$1/stream?token=${token}`),
+    url: webhookUrl.replace(/^http(.*\/asterisk)\/.*/, `ws$1/stream?token=${token}`),
     sampleRate: codec === 'ulaw' ? 8000 : 16_000,
   })),
   protocol: 'media',
-  wording: chanWebsocket,
+  serializer: chanWebsocket,
 };
 
-export const freeswitch: SimulatedDialect = {
+export const freeswitchSimulator: GatewaySimulator = {
   ...dialplan((url, rate) => ({ name: 'Stream', url, sampleRate: Number(rate) })),
   protocol: 'audio.drachtio.org',
-  wording: (stream) => audioFork(stream, {}),
+  serializer: (stream) => audioForkSerializer(stream, {}),
 };

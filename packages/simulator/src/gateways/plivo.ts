@@ -4,15 +4,15 @@ import { basic, signPlivo } from '@trunkline/gateways';
 import { z } from 'zod';
 import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import type {
-  Order,
-  Party,
-  SimulatedDialect,
+  BotCommand,
+  GatewayCall,
+  GatewaySimulator,
   SimulatedSerializer,
   StreamInstruction,
   WebhookFields,
-} from './dialect.ts';
-import { formRequest, readMarkup, type StreamReader } from './markup.ts';
+} from './gateway-simulator.ts';
 import { twimlStatus } from './twilio.ts';
+import { formRequest, readTwiml, type StreamReader } from './twiml.ts';
 
 const AUTH_ID = 'MASIMULATEDSIMULATED';
 const MULAW = 'audio/x-mulaw';
@@ -27,7 +27,7 @@ const command = z.discriminatedUnion('event', [
   z.object({ event: z.literal('sendDTMF'), dtmf: z.string() }),
 ]);
 
-const order = z.object({
+const callRequest = z.object({
   to: z.string(),
   from: z.string(),
   answer_url: z.url(),
@@ -35,7 +35,7 @@ const order = z.object({
   ring_timeout: z.int(),
 });
 
-function signature({ secret }: Party, url: string, form?: URLSearchParams): WebhookFields {
+function signature({ secret }: GatewayCall, url: string, form?: URLSearchParams): WebhookFields {
   if (secret === undefined) return {};
   const nonce = String(randomInt(2 ** 47));
   return { 'x-plivo-signature-v3': signPlivo(secret, url, nonce, form), 'x-plivo-signature-v3-nonce': nonce };
@@ -54,7 +54,7 @@ const readStream: StreamReader = ({ attributes, text }, parent) => {
   throw new Error('the simulated Plivo needs a bidirectional μ-law <Stream> with keepCallAlive');
 };
 
-function wording(_stream: StreamInstruction, { id: callId }: Party): SimulatedSerializer {
+function serializer(_stream: StreamInstruction, { id: callId }: GatewayCall): SimulatedSerializer {
   const streamId = randomUUID();
   const mediaFormat = { encoding: MULAW, sampleRate: 8000 };
   let sequence = 0;
@@ -71,7 +71,7 @@ function wording(_stream: StreamInstruction, { id: callId }: Party): SimulatedSe
     opening: [{ sequenceNumber: sequence++, event: 'start', start, extra_headers: '{}' }],
     media: (payload, chunk) => JSON.stringify(event('media', { media: media(payload, chunk), extra_headers: '{}' })),
     digit: (digit) => event('dtmf', { dtmf: { track: 'inbound', digit } }),
-    text(message): Order {
+    text(message): BotCommand {
       const { data } = command.safeParse(message);
       if (!data || ('streamId' in data && data.streamId !== streamId))
         return { fault: 'not a command for this stream' };
@@ -82,9 +82,9 @@ function wording(_stream: StreamInstruction, { id: callId }: Party): SimulatedSe
   };
 }
 
-export const plivo: SimulatedDialect = {
+export const plivoSimulator: GatewaySimulator = {
   config: (authToken) => ({ authToken }),
-  request(ask, party) {
+  request(webhook, party) {
     const fields = {
       CallUUID: party.id,
       From: party.from.replace('+', ''),
@@ -92,17 +92,17 @@ export const plivo: SimulatedDialect = {
       Direction: party.outbound ? 'outbound' : 'inbound',
       Event: party.streamed ? 'Redirect' : 'StartApp',
     };
-    return formRequest(ask, fields, (url, form) => signature(party, url, form));
+    return formRequest(webhook, fields, (url, form) => signature(party, url, form));
   },
-  read: (body, { url }) => readMarkup(body, url, readStream),
+  read: (body, { url }) => readTwiml(body, url, readStream),
   upgradeHeaders: (url, party) => signature(party, url.replace(/^wss?/, 'http')),
-  wording,
+  serializer,
   rest: {
     path: `/v1/Account/${AUTH_ID}/Call/`,
     account: () => ({ authId: AUTH_ID }),
     accepts: (authorization, secret) => authorization === basic(AUTH_ID, secret),
     read(body) {
-      const { to, from, answer_url, hangup_url, ring_timeout } = order.parse(JSON.parse(body));
+      const { to, from, answer_url, hangup_url, ring_timeout } = callRequest.parse(JSON.parse(body));
       return { to, from, answerUrl: answer_url, statusUrl: hangup_url, ringSeconds: ring_timeout };
     },
     created: (id) => ({ message: 'call fired', request_uuid: id }),

@@ -3,16 +3,16 @@ import { TELEPHONE } from '@trunkline/audio';
 import { type CodecName, encoderFor } from '@trunkline/sip';
 import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import {
+  type BotCommand,
+  type GatewayCall,
+  type GatewaySimulator,
   nowSeconds,
-  type Order,
-  type Party,
-  type SimulatedDialect,
   type SimulatedSerializer,
   type StreamInstruction,
   type WebhookFields,
-} from './dialect.ts';
-import { formRequest, readMarkup, type StreamReader } from './markup.ts';
-import { readTwimlStream, twilioOrder, twimlFields, twimlOrder, twimlStatus } from './twilio.ts';
+} from './gateway-simulator.ts';
+import { readTwilioCommand, readTwimlCallRequest, readTwimlStream, twimlFields, twimlStatus } from './twilio.ts';
+import { formRequest, readTwiml, type StreamReader } from './twiml.ts';
 
 const ACCOUNT_SID = 'simulated-account';
 /** An Ed25519 key in PKCS #8, up to its seed. */
@@ -24,7 +24,7 @@ function keyFrom(secret: string): KeyObject {
   return createPrivateKey({ key, format: 'der', type: 'pkcs8' });
 }
 
-function signature({ secret }: Party, form: URLSearchParams): WebhookFields {
+function signature({ secret }: GatewayCall, form: URLSearchParams): WebhookFields {
   if (secret === undefined) return {};
   const timestamp = String(nowSeconds());
   const signed = sign(null, Buffer.from(`${timestamp}|${form}`), keyFrom(secret));
@@ -36,7 +36,10 @@ const readStream: StreamReader = (stream, parent) => {
   return readTwimlStream(stream, parent);
 };
 
-const order = twimlOrder.refine(({ ringSeconds }) => ringSeconds >= 5 && ringSeconds <= 120, 'Timeout is 5 to 120');
+const callRequest = readTwimlCallRequest.refine(
+  ({ ringSeconds }) => ringSeconds >= 5 && ringSeconds <= 120,
+  'Timeout is 5 to 120',
+);
 
 /** Turns base64 μ-law into the call's own codec, in which Telnyx streams where it cannot transcode. */
 function transcoder(codec: CodecName): (base64: string) => string {
@@ -45,7 +48,7 @@ function transcoder(codec: CodecName): (base64: string) => string {
   return (base64) => Buffer.from(encode(Buffer.from(base64, 'base64'))).toString('base64');
 }
 
-function wording(_stream: StreamInstruction, { id, from, to, codec = 'PCMU' }: Party): SimulatedSerializer {
+function serializer(_stream: StreamInstruction, { id, from, to, codec = 'PCMU' }: GatewayCall): SimulatedSerializer {
   const stream_id = randomUUID();
   const media_format = { encoding: codec, sample_rate: 8000, channels: 1 };
   const transcode = transcoder(codec);
@@ -73,27 +76,31 @@ function wording(_stream: StreamInstruction, { id, from, to, codec = 'PCMU' }: P
     media: (payload, chunk) => JSON.stringify(media(transcode(payload), chunk)),
     digit: (digit) => event('dtmf', { digit }),
     stop: () => event('stop', { call_control_id: id }),
-    text(message): Order {
-      const order = twilioOrder(message, (name) => event('mark', { name })) ?? { fault: '100003: malformed frame' };
-      return 'play' in order && order.play.length < 160 ? { fault: '100004: less than 20 ms of audio' } : order;
+    text(message): BotCommand {
+      const callRequest = readTwilioCommand(message, (name) => event('mark', { name })) ?? {
+        fault: '100003: malformed frame',
+      };
+      return 'play' in callRequest && callRequest.play.length < 160
+        ? { fault: '100004: less than 20 ms of audio' }
+        : callRequest;
     },
   };
 }
 
-export const telnyx: SimulatedDialect = {
+export const telnyxSimulator: GatewaySimulator = {
   config: (apiKey) => ({
     apiKey,
     publicKey: Buffer.from(keyFrom(apiKey).export({ format: 'jwk' }).x ?? '', 'base64url').toString('base64'),
   }),
-  request: (ask, party) => formRequest(ask, twimlFields(party), (_url, form) => signature(party, form)),
-  read: (body, { url }) => readMarkup(body, url, readStream),
+  request: (webhook, party) => formRequest(webhook, twimlFields(party), (_url, form) => signature(party, form)),
+  read: (body, { url }) => readTwiml(body, url, readStream),
   upgradeHeaders: () => ({}),
-  wording,
+  serializer,
   rest: {
     path: `/v2/texml/Accounts/${ACCOUNT_SID}/Calls`,
     account: () => ({ accountSid: ACCOUNT_SID, applicationSid: 'simulated-application' }),
     accepts: (authorization, secret) => authorization === `Bearer ${secret}`,
-    read: (body) => order.parse(JSON.parse(body)),
+    read: (body) => callRequest.parse(JSON.parse(body)),
     created: () => ({ status: 'queued' }),
     status: twimlStatus,
   },

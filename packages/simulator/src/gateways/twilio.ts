@@ -4,23 +4,23 @@ import { basic, signTwilio } from '@trunkline/gateways';
 import { z } from 'zod';
 import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import type {
+  BotCommand,
   CalleeOutcome,
-  Loose,
-  Order,
-  Party,
-  SimulatedDialect,
+  GatewayCall,
+  GatewaySimulator,
   SimulatedSerializer,
   StreamInstruction,
+  UnknownJson,
   WebhookFields,
-} from './dialect.ts';
-import { childrenOf, formRequest, readMarkup, type StreamReader } from './markup.ts';
+} from './gateway-simulator.ts';
+import { childrenOf, formRequest, readTwiml, type StreamReader } from './twiml.ts';
 
 const ACCOUNT_SID = `AC${'5'.repeat(32)}`;
 const INVALID = { fault: "31951: not a media, mark or clear message with this stream's streamSid" };
 
 const callSidOf = (id: string) => `CA${id.replaceAll('-', '')}`;
 
-export function twimlFields(party: Party): WebhookFields {
+export function twimlFields(party: GatewayCall): WebhookFields {
   const { from, to } = party;
   return {
     AccountSid: ACCOUNT_SID,
@@ -44,14 +44,17 @@ export const readTwimlStream: StreamReader = (stream, parent) => {
 };
 
 /** The messages that Twilio's near copies take too. `echo` words a mark that has been reached. */
-export function twilioOrder(message: Loose | undefined, echo: (name: string) => object): Order | undefined {
+export function readTwilioCommand(
+  message: UnknownJson | undefined,
+  echo: (name: string) => object,
+): BotCommand | undefined {
   const [event, payload, name]: unknown[] = [message?.event, message?.media?.payload, message?.mark?.name];
   if (event === 'media' && typeof payload === 'string') return { play: Buffer.from(payload, 'base64') };
   if (event === 'mark' && typeof name === 'string') return { mark: () => echo(name) };
   return event === 'clear' ? { clear: true } : undefined;
 }
 
-export const twimlOrder = z
+export const readTwimlCallRequest = z
   .object({ To: z.string(), From: z.string(), Url: z.url(), StatusCallback: z.url(), Timeout: z.coerce.number().int() })
   .transform(({ To: to, From: from, Url: answerUrl, StatusCallback: statusUrl, Timeout: ringSeconds }) => {
     return { to, from, answerUrl, statusUrl, ringSeconds };
@@ -59,12 +62,12 @@ export const twimlOrder = z
 
 export const twimlStatus = (outcome: CalleeOutcome): WebhookFields => ({ CallStatus: outcome.replace('_', '-') });
 
-function signature({ secret }: Party, url: string, form?: URLSearchParams): WebhookFields {
+function signature({ secret }: GatewayCall, url: string, form?: URLSearchParams): WebhookFields {
   return secret === undefined ? {} : { 'x-twilio-signature': signTwilio(secret, url, form) };
 }
 
 /** Keys are in the order that Twilio sends them, since servers have fast paths that rely on it. */
-function wording({ parameters: customParameters = {} }: StreamInstruction, party: Party): SimulatedSerializer {
+function serializer({ parameters: customParameters = {} }: StreamInstruction, party: GatewayCall): SimulatedSerializer {
   const streamSid = `MZ${randomBytes(16).toString('hex')}`;
   const ids = { accountSid: ACCOUNT_SID, callSid: callSidOf(party.id) };
   const mediaFormat = { encoding: 'audio/x-mulaw', sampleRate: 8000, channels: 1 };
@@ -91,25 +94,25 @@ function wording({ parameters: customParameters = {} }: StreamInstruction, party
       `"timestamp":"${(chunk - 1) * CALLER_FRAME_MS}","payload":"${base64}"},"streamSid":"${streamSid}"}`,
     digit: (digit) => ({ event: 'dtmf', streamSid, sequenceNumber: next(), dtmf: { track: 'inbound_track', digit } }),
     stop: () => ({ event: 'stop', sequenceNumber: next(), stop: ids, streamSid }),
-    text: (message) => (Object.is(message?.streamSid, streamSid) && twilioOrder(message, echo)) || INVALID,
+    text: (message) => (Object.is(message?.streamSid, streamSid) && readTwilioCommand(message, echo)) || INVALID,
   };
 }
 
-export const twilio: SimulatedDialect = {
+export const twilioSimulator: GatewaySimulator = {
   config: (authToken) => ({ authToken }),
-  request: (ask, party) =>
-    formRequest(ask, twimlFields(party), (url, form) => ({
+  request: (webhook, party) =>
+    formRequest(webhook, twimlFields(party), (url, form) => ({
       'user-agent': 'TwilioProxy/1.1',
       ...signature(party, url, form),
     })),
-  read: (body, { url }) => readMarkup(body, url, readTwimlStream),
+  read: (body, { url }) => readTwiml(body, url, readTwimlStream),
   upgradeHeaders: (url, party) => ({ 'user-agent': 'Twilio.TmeWs/1.0', ...signature(party, url) }),
-  wording,
+  serializer,
   rest: {
     path: `/2010-04-01/Accounts/${ACCOUNT_SID}/Calls.json`,
     account: () => ({ accountSid: ACCOUNT_SID }),
     accepts: (authorization, secret) => authorization === basic(ACCOUNT_SID, secret),
-    read: (body) => twimlOrder.parse(Object.fromEntries(new URLSearchParams(body))),
+    read: (body) => readTwimlCallRequest.parse(Object.fromEntries(new URLSearchParams(body))),
     created: (id) => ({ sid: callSidOf(id), status: 'queued' }),
     status: twimlStatus,
   },

@@ -4,17 +4,17 @@ import { signJwt } from '@trunkline/gateways';
 import { z } from 'zod';
 import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import {
+  type BotCommand,
+  type GatewayCall,
+  type GatewaySimulator,
   type Instruction,
   JSON_BODY,
   nowSeconds,
-  type Order,
-  type Party,
-  type SimulatedDialect,
   type SimulatedSerializer,
   type StreamInstruction,
   type WebhookFields,
   withQuery,
-} from './dialect.ts';
+} from './gateway-simulator.ts';
 
 const urls = z.tuple([z.url()]);
 const phone = z
@@ -28,17 +28,17 @@ const action = z.union([
     .object({ action: z.literal('connect'), endpoint: z.tuple([socket]), eventUrl: urls.optional() })
     .transform(({ endpoint: [{ uri, 'content-type': type }], eventUrl = [] }): Instruction[] => [
       { name: 'Stream', url: uri, sampleRate: Number(type.split('rate=')[1]) },
-      ...eventUrl.map((url): Instruction => ({ name: 'Ask', url, fields: { status: 'disconnected', to: uri } })),
+      ...eventUrl.map((url): Instruction => ({ name: 'Webhook', url, fields: { status: 'disconnected', to: uri } })),
     ]),
   z
     .object({ action: z.literal('connect'), endpoint: z.tuple([target]) })
     .transform(({ endpoint }): Instruction[] => [{ name: 'Dial', target: endpoint[0] }]),
   z
     .object({ action: z.literal('notify'), eventUrl: urls })
-    .transform(({ eventUrl }): Instruction[] => [{ name: 'Ask', url: eventUrl[0] }]),
+    .transform(({ eventUrl }): Instruction[] => [{ name: 'Webhook', url: eventUrl[0] }]),
 ]);
 
-const order = z.object({
+const callRequest = z.object({
   to: z.tuple([target]),
   from: phone,
   answer_url: urls,
@@ -49,7 +49,7 @@ const order = z.object({
 let application: KeyPairKeyObjectResult | undefined;
 const applicationKeys = () => (application ??= generateKeyPairSync('rsa', { modulusLength: 2048 }));
 
-function signature({ secret }: Party, body?: string): WebhookFields {
+function signature({ secret }: GatewayCall, body?: string): WebhookFields {
   if (secret === undefined) return {};
   const payload_hash = body && createHash('sha256').update(body).digest('hex');
   return {
@@ -57,7 +57,7 @@ function signature({ secret }: Party, body?: string): WebhookFields {
   };
 }
 
-function wording({ sampleRate = 8000 }: StreamInstruction): SimulatedSerializer {
+function serializer({ sampleRate = 8000 }: StreamInstruction): SimulatedSerializer {
   const format = pcm16(sampleRate);
   return {
     format,
@@ -65,7 +65,7 @@ function wording({ sampleRate = 8000 }: StreamInstruction): SimulatedSerializer 
     digit: (digit) => ({ event: 'websocket:dtmf', digit, duration: 260 }),
     binary: (play) =>
       play.length === byteLengthOf(format, CALLER_FRAME_MS) ? { play } : { fault: 'audio is not 20 ms long' },
-    text(message): Order {
+    text(message): BotCommand {
       const { action, payload } = message ?? {};
       if (Object.is(action, 'notify')) return { mark: () => ({ event: 'websocket:notify', payload }) };
       return Object.is(action, 'clear') ? { clear: true } : { fault: 'not a clear or a notify' };
@@ -73,10 +73,10 @@ function wording({ sampleRate = 8000 }: StreamInstruction): SimulatedSerializer 
   };
 }
 
-export const vonage: SimulatedDialect = {
+export const vonageSimulator: GatewaySimulator = {
   config: (signatureSecret) => ({ signatureSecret }),
   // An application's answer URL is a GET unless it is told otherwise.
-  begin: (url) => [{ name: 'Ask', url, method: 'GET' }],
+  begin: (url) => [{ name: 'Webhook', url, method: 'GET' }],
   request({ url, method, fields }, party) {
     const all = { from: party.from.replace('+', ''), to: party.to.replace('+', ''), uuid: party.id, ...fields };
     if (method === 'GET') return { url: withQuery(url, all), headers: signature(party) };
@@ -89,7 +89,7 @@ export const vonage: SimulatedDialect = {
       .parse(JSON.parse(body || '[]'))
       .flat(),
   upgradeHeaders: (_url, party) => signature(party),
-  wording,
+  serializer,
   rest: {
     path: '/v1/calls',
     account: () => ({
@@ -101,7 +101,7 @@ export const vonage: SimulatedDialect = {
       return verify('sha256', Buffer.from(signed), applicationKeys().publicKey, Buffer.from(given, 'base64url'));
     },
     read(body) {
-      const { to, from, answer_url, event_url, ringing_timer } = order.parse(JSON.parse(body));
+      const { to, from, answer_url, event_url, ringing_timer } = callRequest.parse(JSON.parse(body));
       return { to: to[0], from, answerUrl: answer_url[0], statusUrl: event_url[0], ringSeconds: ringing_timer };
     },
     created: (uuid) => ({ uuid, status: 'started', direction: 'outbound' }),

@@ -1,15 +1,18 @@
 import { request } from 'undici';
-import type { WebhookRequest } from './dialect.ts';
+import type { WebhookRequest } from './gateway-simulator.ts';
 
 const TIMEOUT_MS = 15_000;
 
-export interface WebhookAnswer {
+export interface WebhookResponse {
   readonly status: number;
   readonly body: string;
   readonly callId: string | undefined;
 }
 
-export async function callWebhook({ url, headers, body }: WebhookRequest, signal: AbortSignal): Promise<WebhookAnswer> {
+export async function callWebhook(
+  { url, headers, body }: WebhookRequest,
+  signal: AbortSignal,
+): Promise<WebhookResponse> {
   const response = await request(url, {
     method: body === undefined ? 'GET' : 'POST',
     headers,

@@ -4,7 +4,7 @@ import { urlToHttpOptions } from 'node:url';
 import { Converter, pcm16, TELEPHONE } from '@trunkline/audio';
 import type { CallerEnding, CallerLine, Dialer, Frame, Handset } from '../caller/line.ts';
 import { callWebhook } from '../gateways/webhook.ts';
-import { pacedEarpiece } from './earpiece.ts';
+import { pacedPlayout } from './playout.ts';
 
 export interface AudioSocketOptions {
   /** The query of a dialplan that asks before each connection, such as `{from, to}`. Without it, it connects once. */
@@ -69,7 +69,7 @@ class AudioSocketLine implements CallerLine {
   }
 
   #stream(url: URL): Promise<CallerEnding> {
-    const play = pacedEarpiece(this.#handset);
+    const play = pacedPlayout(this.#handset);
     const fromLine = new Converter(SLIN, TELEPHONE);
     const socket = connect({ host: urlToHttpOptions(url).hostname ?? '', port: Number(url.port), noDelay: true });
     this.#socket = socket;

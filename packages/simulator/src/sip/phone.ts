@@ -1,7 +1,7 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
-import { formatHost, RtpPorts, type SipPeer, Sockets, systemSipClock, UserAgent } from '@trunkline/sip';
+import { formatHost, RtpPorts, type SipPeer, SipSockets, systemSipClock, UserAgent } from '@trunkline/sip';
 
 /** Clear of a server's usual range, in case it is on this machine. */
 const RTP_PORTS = [20_002, 60_000] as const;
@@ -10,7 +10,7 @@ export interface SipPhone {
   readonly agent: UserAgent;
   /** This machine's address, as the server sees it. */
   readonly host: string;
-  readonly sockets: Sockets;
+  readonly sockets: SipSockets;
   readonly ports: RtpPorts;
 }
 
@@ -26,13 +26,13 @@ async function addressToward({ host, port }: SipPeer): Promise<string> {
 }
 
 async function openPhone(server: SipPeer): Promise<SipPhone> {
-  const sockets = await Sockets.listen(await addressToward(server), 0, () => true);
+  const sockets = await SipSockets.listen(await addressToward(server), 0, () => true);
   const agent = new UserAgent(
     { clock: systemSipClock, transport: sockets, address: formatHost(sockets) },
     {
       codecs: () => [],
       available: () => true,
-      objection: () => ({ status: 603 }),
+      validate: () => ({ status: 603 }),
       invited: async () => {},
       fault: (error) => process.emitWarning(error as Error),
     },

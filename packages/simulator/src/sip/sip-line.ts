@@ -19,8 +19,8 @@ import {
 import { Caller, type CallerOptions } from '../caller/caller.ts';
 import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import type { CallerEnding, CallerLine, Dialer, Frame, Handset } from '../caller/line.ts';
-import { pacedEarpiece } from './earpiece.ts';
 import { SharedPhone, type SipPhone } from './phone.ts';
+import { pacedPlayout } from './playout.ts';
 
 export interface SipOptions {
   /** Answers the far end's challenge. */
@@ -80,7 +80,7 @@ class SipLine implements CallerLine {
     const { from = '+12025550100', codec = 'PCMU', credentials, headers, onDigit = () => {} } = this.#options;
     const udp = await ports.bind();
     if (!udp) throw new Error('no UDP port is free');
-    const receiver = new RtpReceiver(TELEPHONE, { audio: pacedEarpiece(this.#handset), digit: onDigit });
+    const receiver = new RtpReceiver(TELEPHONE, { audio: pacedPlayout(this.#handset), digit: onDigit });
     const socket = new RtpSocket(udp, (datagram) => receiver.receive(datagram));
     const ringing = setTimeout(() => this.#hungUp.abort('no answer'), RING_MS);
     try {
@@ -110,10 +110,10 @@ class SipLine implements CallerLine {
   async #talk(call: SipCall, socket: RtpSocket, receiver: RtpReceiver): Promise<CallerEnding> {
     const sender = new RtpSender(TELEPHONE, randomInt(2 ** 32), 0, (packet) => socket.send(packet));
     const changed = () => {
-      if (!call.terms) return;
-      socket.aim(call.terms);
-      sender.agree(call.terms);
-      receiver.agree(call.terms);
+      if (!call.negotiated) return;
+      socket.setPeer(call.negotiated);
+      sender.setMedia(call.negotiated);
+      receiver.setMedia(call.negotiated);
     };
     changed();
     this.#socket = socket;

@@ -27,7 +27,7 @@ export const CODECS: Record<CodecName, { readonly payloadType: number; readonly 
 };
 
 /** What an offer and its answer agreed on. Plain JSON. */
-export interface MediaTerms {
+export interface NegotiatedMedia {
   /** Where the peer takes audio. */
   readonly address: string;
   readonly port: number;

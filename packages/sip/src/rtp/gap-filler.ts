@@ -1,18 +1,18 @@
 import { type AudioFormat, durationMs } from '@trunkline/audio';
 import { PACKET_MS } from './codecs.ts';
-import { Concealer } from './concealer.ts';
+import { PacketLossConcealer } from './packet-loss-concealer.ts';
 
 /** With no audio for this long, the sender is taken to be silent and not merely late. */
-const STARVED_MS = 100;
+const UNDERRUN_MS = 100;
 /** Senders suppress silence only after some of it, so a stream that stops in mid-sound is most likely held up. */
-const STARVED_IN_SOUND_MS = 500;
+const UNDERRUN_IN_SOUND_MS = 500;
 const MAX_CONCEALED_MS = 200;
 
 /** Keeps audio going through loss and through a sender's silences, since the end of a turn is found by hearing it. */
 export class GapFiller {
   readonly #format: AudioFormat;
   readonly #deliver: (audio: Uint8Array) => void;
-  readonly #concealer: Concealer;
+  readonly #concealer: PacketLossConcealer;
   #packetMs = PACKET_MS;
   /** Counted in ticks and not by the clock, so that a stall in this process is not taken for one on the line. */
   #quietMs = 0;
@@ -21,7 +21,7 @@ export class GapFiller {
   constructor(format: AudioFormat, deliver: (audio: Uint8Array) => void) {
     this.#format = format;
     this.#deliver = deliver;
-    this.#concealer = new Concealer(format);
+    this.#concealer = new PacketLossConcealer(format);
   }
 
   push(audio: Uint8Array): void {
@@ -40,8 +40,8 @@ export class GapFiller {
   tick(waiting = false): void {
     this.#quietMs += PACKET_MS;
     const overdueMs = this.#quietMs - this.#packetMs;
-    if (overdueMs <= STARVED_MS || waiting) return;
-    if (overdueMs > STARVED_IN_SOUND_MS || !this.#concealer.endsInSound) this.#fillTo(overdueMs);
+    if (overdueMs <= UNDERRUN_MS || waiting) return;
+    if (overdueMs > UNDERRUN_IN_SOUND_MS || !this.#concealer.endsInSound) this.#fillTo(overdueMs);
   }
 
   #fillTo(gapMs: number): void {

@@ -17,20 +17,20 @@ export class RtpPorts {
   readonly #first: number;
   readonly #count: number;
   readonly #taken = new Set<number>();
-  #turn: number;
+  #nextIndex: number;
 
   /** `host` is an IP address. The odd ports are left for the RTCP that peers send there. */
   constructor(host: string, min: number, max: number) {
     this.#host = host;
     this.#first = min + (min % 2);
     this.#count = Math.floor((max - this.#first) / 2) + 1;
-    this.#turn = randomInt(this.#count);
+    this.#nextIndex = randomInt(this.#count);
   }
 
   /** Undefined if every port is in use. Closing the socket gives its port back. */
   async bind(): Promise<Socket | undefined> {
     for (let tries = 0; tries < this.#count; tries++) {
-      const port = this.#first + 2 * (this.#turn++ % this.#count);
+      const port = this.#first + 2 * (this.#nextIndex++ % this.#count);
       if (this.#taken.has(port)) continue;
       const socket = createRtpSocket(isIPv6(this.#host));
       const listening = once(socket, 'listening');

@@ -1,5 +1,5 @@
 import type { AudioFormat } from '@trunkline/audio';
-import { CODEC_NAMES, CODECS, type Coder, decoderFor, type MediaTerms } from './codecs.ts';
+import { CODEC_NAMES, CODECS, type Coder, decoderFor, type NegotiatedMedia } from './codecs.ts';
 import { GapFiller } from './gap-filler.ts';
 import { JitterBuffer } from './jitter-buffer.ts';
 import { type RtpPacket, readPacket } from './packet.ts';
@@ -22,7 +22,7 @@ export class RtpReceiver {
     // Late audio is of no use, but a late packet may be all that arrives of a key press.
     late: (packet) => this.#isEvent(packet) && this.events.receive(packet),
   });
-  #terms: MediaTerms | undefined;
+  #negotiated: NegotiatedMedia | undefined;
   #decoder: { readonly payloadType: number; readonly decode: Coder } | undefined;
 
   constructor(format: AudioFormat, listener: AudioListener) {
@@ -32,14 +32,14 @@ export class RtpReceiver {
   }
 
   /** With no terms, packets are ignored and the listener hears silence. */
-  agree(terms: MediaTerms | undefined): void {
-    if (terms?.codec !== this.#terms?.codec) this.#decoder = undefined;
-    this.#terms = terms;
+  setMedia(negotiated: NegotiatedMedia | undefined): void {
+    if (negotiated?.codec !== this.#negotiated?.codec) this.#decoder = undefined;
+    this.#negotiated = negotiated;
   }
 
   /** Anything that is not RTP is ignored. */
   receive(datagram: Buffer): void {
-    const packet = this.#terms && readPacket(datagram);
+    const packet = this.#negotiated && readPacket(datagram);
     if (packet) this.#buffer.push(packet);
   }
 
@@ -62,7 +62,7 @@ export class RtpReceiver {
   /** A peer may switch to any codec that we offered, with no new offer. */
   #decoderOf(payloadType: number): Coder | undefined {
     if (payloadType === this.#decoder?.payloadType) return this.#decoder.decode;
-    const agreed = payloadType === this.#terms?.payloadType ? this.#terms.codec : undefined;
+    const agreed = payloadType === this.#negotiated?.payloadType ? this.#negotiated.codec : undefined;
     const codec = agreed ?? CODEC_NAMES.find((name) => CODECS[name].payloadType === payloadType);
     if (!codec) return undefined;
     this.#decoder = { payloadType, decode: decoderFor(codec, this.#format) };
@@ -70,8 +70,8 @@ export class RtpReceiver {
   }
 
   #isEvent({ payloadType }: RtpPacket): boolean {
-    const terms = this.#terms;
-    if (payloadType === terms?.payloadType) return false;
-    return payloadType === terms?.eventType || payloadType === terms?.localEventType;
+    const negotiated = this.#negotiated;
+    if (payloadType === negotiated?.payloadType) return false;
+    return payloadType === negotiated?.eventType || payloadType === negotiated?.localEventType;
   }
 }

@@ -45,7 +45,7 @@ export class RtpSocket {
     return this.#closed;
   }
 
-  aim(peer: RtpPeer): void {
+  setPeer(peer: RtpPeer): void {
     if (this.#closed || (peer.address === this.#peer?.address && peer.port === this.#peer.port)) return;
     if (this.#connected) this.#socket.disconnect();
     this.#connected = false;

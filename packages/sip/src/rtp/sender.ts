@@ -1,5 +1,5 @@
 import type { AudioFormat } from '@trunkline/audio';
-import { type Coder, DIGITS, encoderFor, FRAME_TICKS, type MediaTerms } from './codecs.ts';
+import { type Coder, DIGITS, encoderFor, FRAME_TICKS, type NegotiatedMedia } from './codecs.ts';
 import { HEADER_BYTES } from './packet.ts';
 
 /** In frames. A digit takes 200 ms: it sounds, its end is told three times (RFC 4733), and a gap follows. */
@@ -14,7 +14,7 @@ export class RtpSender {
   readonly #send: (packet: Buffer) => void;
   readonly #packet = Buffer.alloc(HEADER_BYTES + FRAME_TICKS);
   readonly #eventPacket = this.#packet.subarray(0, HEADER_BYTES + 4);
-  #terms: MediaTerms | undefined;
+  #negotiated: NegotiatedMedia | undefined;
   #encode: Coder | undefined;
   #sequence: number;
   #timestamp: number;
@@ -37,9 +37,9 @@ export class RtpSender {
     this.#packet.writeInt32BE(ssrc | 0, 8);
   }
 
-  agree(terms: MediaTerms): void {
-    if (terms.codec !== this.#terms?.codec) this.#encode = encoderFor(terms.codec, this.#format);
-    this.#terms = terms;
+  setMedia(negotiated: NegotiatedMedia): void {
+    if (negotiated.codec !== this.#negotiated?.codec) this.#encode = encoderFor(negotiated.codec, this.#format);
+    this.#negotiated = negotiated;
   }
 
   /** Digits take the place of the next frames. `w` or `,` waits half a second, and `W` a second. */
@@ -48,14 +48,14 @@ export class RtpSender {
   }
 
   sendFrame(audio: Uint8Array): void {
-    const terms = this.#terms;
-    if (!terms?.sends || !this.#encode) {
+    const negotiated = this.#negotiated;
+    if (!negotiated?.sends || !this.#encode) {
       this.skip(1);
       return;
     }
-    if (this.#keys === '' || !this.#sendKey(terms.eventType)) {
+    if (this.#keys === '' || !this.#sendKey(negotiated.eventType)) {
       this.#packet.set(this.#encode(audio), HEADER_BYTES);
-      this.#stamp(this.#packet, this.#marker | terms.payloadType, this.#timestamp);
+      this.#stamp(this.#packet, this.#marker | negotiated.payloadType, this.#timestamp);
       this.#marker = 0;
     }
     this.#timestamp = (this.#timestamp + FRAME_TICKS) | 0;

@@ -2,9 +2,9 @@ import type { CodecName } from '../rtp/codecs.ts';
 import type { SipCall } from './call.ts';
 
 /** Has `call` send its audio to `other`'s peer, unless it does so already. */
-async function point(call: SipCall, other: SipCall, codec: CodecName | undefined): Promise<boolean> {
-  if (!other.terms || !codec || call.over || other.over) return false;
-  const { address, port, eventType } = other.terms;
+async function directAudio(call: SipCall, other: SipCall, codec: CodecName | undefined): Promise<boolean> {
+  if (!other.negotiated || !codec || call.over || other.over) return false;
+  const { address, port, eventType } = other.negotiated;
   const { local } = call.state.sdp;
   if (local.address === address && local.port === port && local.codecs.join() === codec) return true;
   return call.redirectAudio({ address, port, eventType, codecs: [codec] });
@@ -16,15 +16,15 @@ async function point(call: SipCall, other: SipCall, codec: CodecName | undefined
  * Resolves to false, with `b` hung up, if either is gone or refuses. If that is `b`, `a` is left as it was.
  */
 export async function bridge(a: SipCall, b: SipCall): Promise<boolean> {
-  if (!(await point(b, a, a.terms?.codec)) && !(await point(b, a, b.terms?.codec))) {
+  if (!(await directAudio(b, a, a.negotiated?.codec)) && !(await directAudio(b, a, b.negotiated?.codec))) {
     void b.hangUp();
     return false;
   }
   const hangUpBoth = () => void Promise.all([a.hangUp(), b.hangUp()]);
   a.listener = b.listener = { changed() {}, ended: hangUpBoth };
-  const codec = b.terms?.codec;
+  const codec = b.negotiated?.codec;
   async function follow(): Promise<boolean> {
-    const connected = (await point(a, b, codec)) && (await point(b, a, codec));
+    const connected = (await directAudio(a, b, codec)) && (await directAudio(b, a, codec));
     if (!connected) hangUpBoth();
     return connected;
   }

@@ -1,10 +1,10 @@
 import type { SipClock } from '../clock.ts';
-import type { MediaTerms } from '../rtp/codecs.ts';
+import type { NegotiatedMedia } from '../rtp/codecs.ts';
 import { type Content, type Header, headersNamed, isSuccess, type SipResponse } from '../wire/message.ts';
 import { contactOf, type Dialog, type DialogState } from './dialog.ts';
 import { dtmfInfo, readInfo } from './dtmf-info.ts';
 import { Referral, type ReferralOutcome } from './referral.ts';
-import { answerOffer, type LocalMedia, makeOffer, SDP_TYPE, type SdpState, sdpIn, takeSdp } from './sdp.ts';
+import { answerOffer, applyRemoteSdp, type LocalMedia, makeOffer, SDP_TYPE, type SdpState, sdpIn } from './sdp.ts';
 import type { ServerTransaction, SipResponseInit } from './server-transactions.ts';
 import {
   askForTimer,
@@ -13,14 +13,14 @@ import {
   raisedTimer,
   type SessionTimer,
   timerDueMs,
-  timerObjection,
+  validateTimer,
 } from './session-timer.ts';
 import { ALLOWED_METHODS, TIMEOUT_MS } from './stack.ts';
 
 const MAX_INVITE_ATTEMPTS = 4;
 
 export interface CallListener {
-  /** The call was confirmed or renegotiated, so `terms` and `state` may differ. */
+  /** The call was confirmed or renegotiated, so `negotiated` and `state` may differ. */
   changed(): void;
   /** Not called after `hangUp`. `lost`: the peer stopped answering, or agreed to no audio. */
   ended(cause: 'hung_up' | 'lost'): void;
@@ -37,7 +37,7 @@ export interface SipCallState {
   readonly timer: SessionTimer;
 }
 
-export interface CallParts {
+export interface SipCallOptions {
   readonly clock: SipClock;
   readonly dialog: Dialog;
   readonly sdp: SdpState;
@@ -56,8 +56,8 @@ export function sessionContent(dialog: Dialog, headers: readonly Header[], body:
 export class SipCall {
   listener: CallListener | undefined;
   /** Undefined until the first ACK, which shows that the peer is there and may bring its answer. */
-  terms: MediaTerms | undefined;
-  readonly #parts: CallParts;
+  negotiated: NegotiatedMedia | undefined;
+  readonly #options: SipCallOptions;
   readonly #dialog: Dialog;
   readonly #sdp: SdpState;
   #timer: SessionTimer;
@@ -68,17 +68,17 @@ export class SipCall {
   #acknowledged: Promise<unknown> = Promise.resolve();
   #ourInvites: Promise<unknown> = Promise.resolve();
   #ourInfos: Promise<unknown> = Promise.resolve();
-  #parted = Promise.resolve();
+  #byeSent = Promise.resolve();
   #inviting = false;
   #referral: Referral | undefined;
   #over = false;
 
-  constructor(parts: CallParts) {
-    this.#parts = parts;
-    this.#dialog = parts.dialog;
-    this.#sdp = parts.sdp;
-    this.#timer = parts.timer;
-    this.terms = parts.sdp.terms;
+  constructor(options: SipCallOptions) {
+    this.#options = options;
+    this.#dialog = options.dialog;
+    this.#sdp = options.sdp;
+    this.#timer = options.timer;
+    this.negotiated = options.sdp.negotiated;
     this.#startTimer();
   }
 
@@ -99,16 +99,16 @@ export class SipCall {
   hangUp(): Promise<void> {
     if (!this.#over) {
       this.#stop();
-      this.#parted = this.#acknowledged.then(() => this.#dialog.request('BYE')).then(this.#parts.forget);
+      this.#byeSent = this.#acknowledged.then(() => this.#dialog.request('BYE')).then(this.#options.forget);
     }
-    return this.#parted;
+    return this.#byeSent;
   }
 
   /** Asks the peer to call `target` in our place. The call stays up, whatever the outcome. */
   async refer(target: string): Promise<ReferralOutcome> {
     await this.#acknowledged;
     if (this.#over) return { status: 481, reason: 'The call is over', tried: false };
-    this.#referral = new Referral(this.#parts.clock, this.#dialog, target);
+    this.#referral = new Referral(this.#options.clock, this.#dialog, target);
     return this.#referral.outcome;
   }
 
@@ -151,11 +151,11 @@ export class SipCall {
     if (key) this.listener?.pressed?.(key, transaction.request.sequence);
   }
 
-  #objectionTo({ request }: ServerTransaction, offer: string | undefined): SipResponseInit | undefined {
+  #validateOffer({ request }: ServerTransaction, offer: string | undefined): SipResponseInit | undefined {
     if (this.#over) return { status: 481 };
     if (offer === undefined) return { status: 415, headers: [['Accept', SDP_TYPE]] };
     const clashes = (this.#inviting || this.#unacknowledged?.offered) && (request.method === 'INVITE' || offer !== '');
-    return clashes ? { status: 491 } : timerObjection(request);
+    return clashes ? { status: 491 } : validateTimer(request);
   }
 
   /** Answers an INVITE or UPDATE, the opening one included. */
@@ -163,10 +163,10 @@ export class SipCall {
     const { request } = transaction;
     const invite = request.method === 'INVITE';
     const offer = sdpIn(request);
-    const objection = this.#objectionTo(transaction, offer);
-    const body = objection ? undefined : offer ? answerOffer(this.#sdp, offer) : invite ? makeOffer(this.#sdp) : '';
+    const rejection = this.#validateOffer(transaction, offer);
+    const body = rejection ? undefined : offer ? answerOffer(this.#sdp, offer) : invite ? makeOffer(this.#sdp) : '';
     if (body === undefined) {
-      transaction.respond(objection ?? { status: 488 });
+      transaction.respond(rejection ?? { status: 488 });
       return;
     }
     const { timer, headers } = grantTimer(request);
@@ -188,7 +188,7 @@ export class SipCall {
       invite.onSettled = (ack) => {
         this.#unacknowledged = undefined;
         resolve();
-        if (ack && (!offered || takeSdp(this.#sdp, sdpIn(ack) ?? ''))) this.#confirm();
+        if (ack && (!offered || applyRemoteSdp(this.#sdp, sdpIn(ack) ?? ''))) this.#confirm();
         else this.#end('lost');
       };
     });
@@ -196,7 +196,7 @@ export class SipCall {
 
   #confirm(): void {
     if (this.#over) return;
-    this.terms = this.#sdp.terms;
+    this.negotiated = this.#sdp.negotiated;
     this.#startTimer();
     this.listener?.changed();
   }
@@ -204,7 +204,7 @@ export class SipCall {
   #startTimer(): void {
     this.#stopTimer();
     if (this.#over) return;
-    this.#stopTimer = this.#parts.clock.after(timerDueMs(this.#timer), () => {
+    this.#stopTimer = this.#options.clock.after(timerDueMs(this.#timer), () => {
       if (this.#timer.weRefresh) void this.#reinvite();
       else this.#end('lost');
     });
@@ -226,7 +226,7 @@ export class SipCall {
       const raised = response.status === 422 && raisedTimer(this.#timer, response);
       if (raised) this.#timer = raised;
       else if (response.status === 491) {
-        await new Promise<void>((resolve) => this.#parts.clock.after(Math.random() * 4000, resolve));
+        await new Promise<void>((resolve) => this.#options.clock.after(Math.random() * 4000, resolve));
       } else {
         // Any other refusal leaves the call as it was, and shows that the peer is there.
         if (response.status === 408 || response.status === 481) this.#end('lost');
@@ -252,10 +252,10 @@ export class SipCall {
         repeatAck = acknowledge(this.#dialog);
         this.#timer = grantedTimer(this.#timer, response);
         const answer = sdpIn(response);
-        if (!answer || takeSdp(this.#sdp, answer)) this.#confirm();
+        if (!answer || applyRemoteSdp(this.#sdp, answer)) this.#confirm();
         else this.#end('lost');
       });
-      const stopWaiting = this.#parts.clock.after(TIMEOUT_MS, cancel);
+      const stopWaiting = this.#options.clock.after(TIMEOUT_MS, cancel);
     });
   }
 
@@ -271,7 +271,7 @@ export class SipCall {
     else {
       this.#stop();
       this.#unacknowledged?.invite.settle(undefined);
-      this.#parts.forget();
+      this.#options.forget();
     }
     this.listener?.ended(cause);
   }

@@ -17,7 +17,7 @@ import { randomToken, resend, type Stack, T2_MS, TIMEOUT_MS } from './stack.ts';
 export type ResponseHandler = (response: SipResponse, from?: SipPeer) => void;
 
 /** The ACK of a failure, or a CANCEL: both repeat their INVITE's Via, route and sequence number. */
-function companionOf(invite: SipRequest, method: 'ACK' | 'CANCEL', toFrom: Content): SipRequest {
+function ackOrCancelFor(invite: SipRequest, method: 'ACK' | 'CANCEL', toFrom: Content): SipRequest {
   const headers: Header[] = [
     ...['Via', 'Max-Forwards', 'Route', 'From', 'Call-ID'].flatMap((name) => headersNamed(invite, name)),
     ...headersNamed(toFrom, 'To'),
@@ -46,7 +46,7 @@ export class ClientTransactions {
   }
 
   /** For the ACK of a 2xx, which is no transaction. Returns a function that sends it again. */
-  sendAlone(request: SipRequest, to: SipPeer): () => void {
+  sendAck(request: SipRequest, to: SipPeer): () => void {
     const bytes = serialize(this.#withVia(request, to, `z9hG4bK${randomToken()}`));
     const send = () => this.stack.transport.send(bytes, to);
     send();
@@ -90,14 +90,14 @@ export class ClientTransactions {
     const send = () => transport.send(bytes, to, () => fail(503));
     const sendCancel = () => {
       stopWaiting = clock.after(TIMEOUT_MS, () => fail(408));
-      this.#run(companionOf(request, 'CANCEL', request), branch, to, () => {});
+      this.#run(ackOrCancelFor(request, 'CANCEL', request), branch, to, () => {});
     };
     const stopResending = to.protocol === 'udp' ? resend(clock, invite ? TIMEOUT_MS : T2_MS, send) : () => {};
     let stopWaiting = clock.after(timeoutMs, () => fail(408));
 
     this.#open.set(key, (response, from) => {
       if (response.status >= 200) {
-        if (invite && response.status >= 300) transport.send(serialize(companionOf(request, 'ACK', response)), to);
+        if (invite && response.status >= 300) transport.send(serialize(ackOrCancelFor(request, 'ACK', response)), to);
         else if (state === 'done') onResponse(response, from);
         finish(response, from);
       } else if (invite && unheardOf) {

@@ -1,9 +1,9 @@
 import { type Header, header, isSuccess, type SipResponse } from '../wire/message.ts';
 import type { SipPeer } from '../wire/transport.ts';
-import { type CallParts, type SipCall, sessionContent } from './call.ts';
+import { type SipCall, type SipCallOptions, sessionContent } from './call.ts';
 import type { Destination, Dialog } from './dialog.ts';
-import { type LocalMedia, makeOffer, newSdpState, sdpIn, takeSdp } from './sdp.ts';
-import { askForTimer, grantedTimer, raisedTimer, type SessionTimer, USUAL_TIMER } from './session-timer.ts';
+import { applyRemoteSdp, type LocalMedia, makeOffer, newSdpState, sdpIn } from './sdp.ts';
+import { askForTimer, DEFAULT_TIMER, grantedTimer, raisedTimer, type SessionTimer } from './session-timer.ts';
 
 export interface InviteOptions extends Destination {
   readonly media: LocalMedia;
@@ -26,7 +26,7 @@ const failure = (status: number, reason: string): DialResult => ({ response: { s
 export function dial(
   opening: Dialog,
   options: InviteOptions,
-  createCall: (parts: Pick<CallParts, 'dialog' | 'sdp' | 'timer'>) => SipCall,
+  createCall: (parts: Pick<SipCallOptions, 'dialog' | 'sdp' | 'timer'>) => SipCall,
 ): Promise<DialResult> {
   const { signal, headers = [] } = options;
   const sdp = newSdpState(options.media);
@@ -36,7 +36,7 @@ export function dial(
   if (signal.aborted) return Promise.resolve(cancelled);
 
   return new Promise((resolve) => {
-    let cancel = invite(USUAL_TIMER);
+    let cancel = invite(DEFAULT_TIMER);
     let settled = false;
     const giveUp = () => {
       cancel();
@@ -63,7 +63,7 @@ export function dial(
         if (repeatAck) return repeatAck();
         const dialog = opening.confirmedBy(response, from);
         acks.set(header(response, 'To'), acknowledge(dialog));
-        if (!settled && takeSdp(sdp, sdpIn(response) ?? '')) {
+        if (!settled && applyRemoteSdp(sdp, sdpIn(response) ?? '')) {
           settle({ call: createCall({ dialog, sdp, timer: grantedTimer(timer, response) }), response, from });
         } else {
           void dialog.request('BYE');

@@ -11,9 +11,9 @@ import {
 } from '../wire/message.ts';
 import type { SipPeer } from '../wire/transport.ts';
 import type { ClientTransactions, ResponseHandler } from './client-transactions.ts';
-import { type Credentials, meetChallenge } from './digest.ts';
+import { answerChallenge, type Credentials } from './digest.ts';
+import { ServerFailover } from './server-failover.ts';
 import type { ServerTransaction } from './server-transactions.ts';
-import { Servers } from './servers.ts';
 import { randomToken } from './stack.ts';
 
 /** A proxy and then the server behind it may each challenge, and one nonce may have gone stale. */
@@ -98,10 +98,10 @@ export class Dialog {
   readonly state: DialogState;
   readonly #client: ClientTransactions;
   readonly #credentials: Credentials | undefined;
-  #servers: Servers;
+  #servers: ServerFailover;
 
   constructor(client: ClientTransactions, state: DialogState, credentials?: Credentials) {
-    this.#servers = new Servers(client);
+    this.#servers = new ServerFailover(client);
     this.#client = client;
     this.state = state;
     this.#credentials = credentials;
@@ -146,7 +146,7 @@ export class Dialog {
       const sequence = ++this.state.sequence;
       const request = this.#build(method, sequence, { ...content, headers: [...proofs, ...content.headers] });
       cancel = this.#send(request, (response, from) => {
-        const proof = this.#credentials && meetChallenge(response, request, this.#credentials);
+        const proof = this.#credentials && answerChallenge(response, request, this.#credentials);
         if (proof && challenges < MAX_CHALLENGES && !cancelled) {
           attempt([...proofs.filter(([name]) => name !== proof[0]), proof], challenges + 1);
         } else onResponse(response, (dialog) => dialog.#acknowledge(sequence, proofs), from);
@@ -161,7 +161,7 @@ export class Dialog {
 
   #acknowledge(sequence: number, headers: readonly Header[]): () => void {
     const hop = this.#nextHop();
-    return hop ? this.#servers.sendAlone(this.#build('ACK', sequence, { headers, body: '' }), hop) : () => {};
+    return hop ? this.#servers.sendAck(this.#build('ACK', sequence, { headers, body: '' }), hop) : () => {};
   }
 
   #send(request: SipRequest, onResponse: ResponseHandler): () => void {

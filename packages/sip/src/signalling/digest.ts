@@ -41,7 +41,7 @@ export function digestResponse(fields: Parameters, method: string, password: str
 }
 
 /** The header that meets a 401's or 407's challenge; undefined if there is none that we can meet. */
-export function meetChallenge(
+export function answerChallenge(
   response: SipResponse,
   { method, uri }: SipRequest,
   { username, password }: Credentials,
@@ -68,7 +68,7 @@ function sameText(a: string, b: string): boolean {
 }
 
 /** Challenges requests and checks their answers. Nonces are signed, so a challenge keeps no state. */
-export class DigestGuard {
+export class DigestAuthenticator {
   readonly #clock: SipClock;
   readonly #key = randomBytes(32);
   readonly #spent = new Set<string>();
@@ -78,7 +78,7 @@ export class DigestGuard {
   }
 
   /** Undefined if the request proves that it knows a user's password. A proof works once. */
-  objection(request: SipRequest, passwordOf: (username: string) => string | undefined): SipResponseInit | undefined {
+  validate(request: SipRequest, passwordOf: (username: string) => string | undefined): SipResponseInit | undefined {
     const fields = digestsIn(request, 'Authorization').find((fields) => fields.get('realm') === REALM);
     if (!fields) return this.#challenge(false);
     const password = passwordOf(fields.get('username') ?? '');

@@ -5,7 +5,7 @@ import type { Dialog } from './dialog.ts';
 import type { ServerTransaction } from './server-transactions.ts';
 
 /** How long the new call may ring before we stop waiting for news of it. */
-const NEWS_TIMEOUT_MS = 60_000;
+const NOTIFY_TIMEOUT_MS = 60_000;
 /** The peer took the request, and never said how it went. */
 const ACCEPTED = { status: 202, reason: 'Accepted', tried: true };
 
@@ -37,7 +37,7 @@ export class Referral {
   }
 
   constructor(clock: SipClock, dialog: Dialog, target: string) {
-    const stopWaiting = clock.after(NEWS_TIMEOUT_MS, () => this.#settle(ACCEPTED));
+    const stopWaiting = clock.after(NOTIFY_TIMEOUT_MS, () => this.#settle(ACCEPTED));
     this.outcome = new Promise<ReferralOutcome>((resolve) => {
       this.#settle = resolve;
     }).finally(stopWaiting);

@@ -3,7 +3,7 @@ import { type Header, header, headerItems, isSuccess, type SipResponse } from '.
 import type { ClientTransactions } from './client-transactions.ts';
 import { type Destination, Dialog, openingState } from './dialog.ts';
 
-const USUAL_SECONDS = 300;
+const DEFAULT_SECONDS = 300;
 const MIN_SECONDS = 10;
 const MAX_SECONDS = 86_400;
 const FIRST_RETRY_MS = 2000;
@@ -16,7 +16,7 @@ export class Registration {
   readonly #dialog: Dialog;
   readonly #contact: Header;
   readonly #report: (response: SipResponse) => void;
-  #seconds = USUAL_SECONDS;
+  #seconds = DEFAULT_SECONDS;
   #retryMs = FIRST_RETRY_MS;
   #cancelNext = () => {};
   #stopped = false;

@@ -2,12 +2,12 @@
 import { randomInt } from 'node:crypto';
 import { isIP, SocketAddress } from 'node:net';
 import transform, { type MediaDescription, type SessionDescription } from 'sdp-transform';
-import { CODECS, type CodecName, type MediaTerms, PACKET_MS } from '../rtp/codecs.ts';
+import { CODECS, type CodecName, type NegotiatedMedia, PACKET_MS } from '../rtp/codecs.ts';
 import { parseField } from '../wire/fields.ts';
 import { type Content, header } from '../wire/message.ts';
 
 export const SDP_TYPE = 'application/sdp';
-const USUAL_EVENT_TYPE = 101;
+const DEFAULT_EVENT_TYPE = 101;
 const MAX_STREAMS = 16;
 /** The lines that we act on, short enough that no pattern in the parser can take long over one. */
 const USEFUL_LINE = /^(?:[mc]=|a=(?:rtpmap:|sendrecv|sendonly|recvonly|inactive))[ -~]{0,250}$/;
@@ -35,7 +35,7 @@ export interface SdpState {
   sentEventType?: number | undefined;
   /** The peer's streams, in order. The one that we took is null, and the rest are refused. */
   streams: readonly (Stream | null)[];
-  terms?: MediaTerms | undefined;
+  negotiated?: NegotiatedMedia | undefined;
 }
 
 /** The message's session description: empty if it has no body, undefined if the body is something else. */
@@ -48,12 +48,12 @@ export function sdpIn(message: Content): string | undefined {
   return parts.find((part) => /^content-type: *application\/sdp/im.test(part));
 }
 
-function termsOf(
+function negotiate(
   stream: MediaDescription,
   session: SessionDescription,
   codecs: readonly CodecName[],
   current: CodecName | undefined,
-): MediaTerms | undefined {
+): NegotiatedMedia | undefined {
   const { type, protocol, port, payloads, rtp } = stream;
   const written = String((stream.connection ?? session.connection)?.ip);
   const usable = type === 'audio' && protocol === 'RTP/AVP' && Number.isInteger(port) && port > 0 && port < 65_536;
@@ -90,18 +90,18 @@ export function readSdp(
   sdp: string,
   codecs: readonly CodecName[],
   current?: CodecName,
-): Pick<SdpState, 'streams' | 'terms'> | undefined {
+): Pick<SdpState, 'streams' | 'negotiated'> | undefined {
   const lines = sdp.split(/\r?\n/).map((line) => line.trimEnd());
   const useful = lines.flatMap((line) => (USEFUL_LINE.test(line) ? line : line.startsWith('m=') ? 'm=' : []));
   const session = transform.parse(useful.join('\n'));
   if (session.media.length > MAX_STREAMS || session.media.some(({ type }) => !type)) return undefined;
   for (const taken of session.media) {
-    const terms = termsOf(taken, session, codecs, current);
-    if (!terms) continue;
+    const negotiated = negotiate(taken, session, codecs, current);
+    if (!negotiated) continue;
     const streams = session.media.map((stream) =>
       stream === taken ? null : { type: stream.type, protocol: stream.protocol, payloads: String(stream.payloads) },
     );
-    return { terms, streams };
+    return { negotiated, streams };
   }
   return undefined;
 }
@@ -112,7 +112,7 @@ export function newSdpState(local: LocalMedia): SdpState {
 
 function writeSdp(
   state: SdpState,
-  formats: readonly Pick<MediaTerms, 'codec' | 'payloadType'>[],
+  formats: readonly Pick<NegotiatedMedia, 'codec' | 'payloadType'>[],
   eventType: number | undefined,
   direction: MediaDescription['direction'],
 ): string {
@@ -157,28 +157,28 @@ function writeSdp(
 
 /** `narrow` offers only the codec in use, so that a refresh changes nothing. */
 export function makeOffer(state: SdpState, narrow = false): string {
-  const { local, terms } = state;
-  const current = terms && local.codecs.includes(terms.codec) ? [terms] : [];
+  const { local, negotiated } = state;
+  const current = negotiated && local.codecs.includes(negotiated.codec) ? [negotiated] : [];
   const others = local.codecs
-    .filter((codec) => codec !== terms?.codec)
+    .filter((codec) => codec !== negotiated?.codec)
     .map((codec) => ({ codec, payloadType: CODECS[codec].payloadType }));
-  const eventType = local.eventType ?? (terms ? terms.eventType : USUAL_EVENT_TYPE);
+  const eventType = local.eventType ?? (negotiated ? negotiated.eventType : DEFAULT_EVENT_TYPE);
   return writeSdp(state, narrow && current.length > 0 ? current : [...current, ...others], eventType, 'sendrecv');
 }
 
 /** False, with nothing changed, if the description shares no audio with us. */
-export function takeSdp(state: SdpState, sdp: string): boolean {
-  const read = readSdp(sdp, state.local.codecs, state.terms?.codec);
-  if (!read?.terms) return false;
+export function applyRemoteSdp(state: SdpState, sdp: string): boolean {
+  const read = readSdp(sdp, state.local.codecs, state.negotiated?.codec);
+  if (!read?.negotiated) return false;
   state.streams = read.streams;
-  state.terms = { ...read.terms, localEventType: state.sentEventType };
+  state.negotiated = { ...read.negotiated, localEventType: state.sentEventType };
   return true;
 }
 
 /** Undefined if the offer shares no audio with us. */
 export function answerOffer(state: SdpState, offer: string): string | undefined {
-  if (!takeSdp(state, offer) || !state.terms) return undefined;
-  const { sends, receives, eventType } = state.terms;
+  if (!applyRemoteSdp(state, offer) || !state.negotiated) return undefined;
+  const { sends, receives, eventType } = state.negotiated;
   const direction = sends ? (receives ? 'sendrecv' : 'sendonly') : receives ? 'recvonly' : 'inactive';
-  return writeSdp(state, [state.terms], eventType, direction);
+  return writeSdp(state, [state.negotiated], eventType, direction);
 }

@@ -5,7 +5,7 @@ import type { SipResponseInit } from './server-transactions.ts';
 import { TIMEOUT_MS } from './stack.ts';
 
 const MIN_SECONDS = 90;
-const USUAL_SECONDS = 1800;
+const DEFAULT_SECONDS = 1800;
 const MAX_SECONDS = 86_400;
 
 export interface SessionTimer {
@@ -15,7 +15,7 @@ export interface SessionTimer {
   readonly minSeconds?: number | undefined;
 }
 
-export const USUAL_TIMER: SessionTimer = { seconds: USUAL_SECONDS, weRefresh: true };
+export const DEFAULT_TIMER: SessionTimer = { seconds: DEFAULT_SECONDS, weRefresh: true };
 
 function read(message: Content, name: string) {
   const { value, parameters } = parseField(header(message, name) ?? '');
@@ -26,7 +26,7 @@ function read(message: Content, name: string) {
 const supportsTimer = (request: Content) =>
   ['Supported', 'Require'].some((name) => headerItems(request, name).includes('timer'));
 
-export function timerObjection(request: Content): SipResponseInit | undefined {
+export function validateTimer(request: Content): SipResponseInit | undefined {
   const tooShort = (read(request, 'Session-Expires')?.seconds ?? MIN_SECONDS) < MIN_SECONDS;
   return tooShort && supportsTimer(request) ? { status: 422, headers: [['Min-SE', String(MIN_SECONDS)]] } : undefined;
 }
@@ -34,7 +34,7 @@ export function timerObjection(request: Content): SipResponseInit | undefined {
 /** The timer that an INVITE or UPDATE gets, and the headers of the 2xx that says so. */
 export function grantTimer(request: Content): { timer: SessionTimer; headers: Header[] } {
   const asked = read(request, 'Session-Expires');
-  const seconds = Math.max(asked?.seconds ?? USUAL_SECONDS, read(request, 'Min-SE')?.seconds ?? 0, MIN_SECONDS);
+  const seconds = Math.max(asked?.seconds ?? DEFAULT_SECONDS, read(request, 'Min-SE')?.seconds ?? 0, MIN_SECONDS);
   const supported = supportsTimer(request);
   const weRefresh = !supported || !asked || asked.refresher === 'uas';
   const headers: Header[] = [['Session-Expires', `${seconds};refresher=${weRefresh ? 'uas' : 'uac'}`]];

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { SipClock } from '../clock.ts';
-import type { Transport } from '../wire/transport.ts';
+import type { SipTransport } from '../wire/transport.ts';
 
 /** RFC 3261's estimate of a round trip, its longest wait between resends, and how long it tries. */
 const T1_MS = 500;
@@ -11,7 +11,7 @@ export const ALLOWED_METHODS = 'INVITE, ACK, CANCEL, BYE, OPTIONS, UPDATE, NOTIF
 
 export interface Stack {
   readonly clock: SipClock;
-  readonly transport: Transport;
+  readonly transport: SipTransport;
   /** `host:port`, as peers reach us. */
   readonly address: string;
 }

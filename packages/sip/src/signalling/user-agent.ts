@@ -2,8 +2,8 @@ import type { CodecName } from '../rtp/codecs.ts';
 import { parseAddress } from '../wire/fields.ts';
 import { type Header, headerItems, type SipResponse } from '../wire/message.ts';
 import type { MalformedSip, Received, ReceivedRequest } from '../wire/parser.ts';
-import type { Receiver, SipPeer } from '../wire/transport.ts';
-import { type CallParts, SipCall, type SipCallState } from './call.ts';
+import type { MessageReceiver, SipPeer } from '../wire/transport.ts';
+import { SipCall, type SipCallOptions, type SipCallState } from './call.ts';
 import { ClientTransactions } from './client-transactions.ts';
 import { type DialResult, dial, type InviteOptions } from './dialling.ts';
 import { answeringState, contactOf, type Destination, Dialog, dialogKeyOf, openingState } from './dialog.ts';
@@ -11,7 +11,7 @@ import type { Credentials } from './digest.ts';
 import { Registration } from './registration.ts';
 import { type LocalMedia, newSdpState, readSdp, SDP_TYPE, sdpIn } from './sdp.ts';
 import { type ServerTransaction, ServerTransactions, type SipResponseInit } from './server-transactions.ts';
-import { timerObjection, USUAL_TIMER } from './session-timer.ts';
+import { DEFAULT_TIMER, validateTimer } from './session-timer.ts';
 import { ALLOWED_METHODS, type Stack } from './stack.ts';
 
 /** Past any request that the last process may have sent since it saved a call's state. */
@@ -31,23 +31,23 @@ export interface Invitation {
   ): SipCall | undefined;
 }
 
-export interface UserAgentOwner {
+export interface UserAgentHandler {
   codecs(): readonly CodecName[];
   /** Whether OPTIONS is answered with 200 or with 503. */
   available(): boolean;
   /** Judges each request from outside a dialog, before anything is kept of it. */
-  objection(request: ReceivedRequest, from: SipPeer): SipResponseInit | undefined;
+  validate(request: ReceivedRequest, from: SipPeer): SipResponseInit | undefined;
   /** A rejection refuses the call with 500. */
   invited(invitation: Invitation): Promise<void>;
   fault(error: unknown): void;
 }
 
-function extensionObjection(request: ReceivedRequest): SipResponseInit | undefined {
+function validateExtensions(request: ReceivedRequest): SipResponseInit | undefined {
   const unknown = headerItems(request, 'Require').filter((extension) => extension !== 'timer');
   return unknown.length > 0 ? { status: 420, headers: [['Unsupported', unknown.join(', ')]] } : undefined;
 }
 
-function inviteObjection(request: ReceivedRequest, codecs: readonly CodecName[]): SipResponseInit | undefined {
+function validateInvite(request: ReceivedRequest, codecs: readonly CodecName[]): SipResponseInit | undefined {
   const offer = sdpIn(request);
   if (!/^(sip|tel):/i.test(request.uri)) return { status: 416 };
   if (!contactOf(request)) return { status: 400, headers: [warning('an INVITE needs a Contact')] };
@@ -55,7 +55,7 @@ function inviteObjection(request: ReceivedRequest, codecs: readonly CodecName[])
   if (offer && !readSdp(offer, codecs)) {
     return { status: 488, headers: [warning(`offer RTP/AVP audio in one of ${codecs.join(', ')}`)] };
   }
-  return timerObjection(request);
+  return validateTimer(request);
 }
 
 /** Some phones will not call before they have registered. Nothing is kept, since nothing here calls them back. */
@@ -71,18 +71,18 @@ function warning(text: string): Header {
 }
 
 /** Takes and places calls. It owns no socket: `stack.transport` sends, and `receive` is fed. */
-export class UserAgent implements Receiver {
+export class UserAgent implements MessageReceiver {
   readonly #stack: Stack;
-  readonly #owner: UserAgentOwner;
+  readonly #handler: UserAgentHandler;
   readonly #client: ClientTransactions;
   readonly #server: ServerTransactions;
   readonly #calls = new Map<string, SipCall>();
   /** Our calls that have no answer yet, by Call-ID. */
   readonly #ringing = new Map<string, Dialog>();
 
-  constructor(stack: Stack, owner: UserAgentOwner) {
+  constructor(stack: Stack, handler: UserAgentHandler) {
     this.#stack = stack;
-    this.#owner = owner;
+    this.#handler = handler;
     this.#client = new ClientTransactions(stack);
     this.#server = new ServerTransactions(stack);
   }
@@ -120,12 +120,12 @@ export class UserAgent implements Receiver {
   }
 
   fault(error: unknown): void {
-    this.#owner.fault(error);
+    this.#handler.fault(error);
   }
 
   #receiveRequest(request: ReceivedRequest, from: SipPeer): void {
     const call = request.method === 'CANCEL' ? undefined : this.#calls.get(dialogKeyOf(request));
-    const reply = (call ? undefined : this.#replyOutsideDialog(request, from)) ?? extensionObjection(request);
+    const reply = (call ? undefined : this.#replyOutsideDialog(request, from)) ?? validateExtensions(request);
     if (reply) {
       this.#server.reply(request, from, reply);
       return;
@@ -144,11 +144,11 @@ export class UserAgent implements Receiver {
     if (early) return early;
     const needsDialog = ['BYE', 'CANCEL', 'UPDATE', 'NOTIFY'].includes(method);
     if (needsDialog || (to.parameters.has('tag') && method !== 'REGISTER')) return { status: 481 };
-    const objection = this.#owner.objection(request, from);
-    if (objection || method === 'INVITE' || method === 'REGISTER') return objection;
+    const rejection = this.#handler.validate(request, from);
+    if (rejection || method === 'INVITE' || method === 'REGISTER') return rejection;
     if (method !== 'OPTIONS') return { status: 405, headers: [ALLOW] };
     return {
-      status: this.#owner.available() ? 200 : 503,
+      status: this.#handler.available() ? 200 : 503,
       headers: [ALLOW, ['Accept', SDP_TYPE], ['Supported', 'timer']],
     };
   }
@@ -166,24 +166,24 @@ export class UserAgent implements Receiver {
 
   #ring(transaction: ServerTransaction): void {
     const { request, from } = transaction;
-    const codecs = this.#owner.codecs();
-    const objection = inviteObjection(request, codecs);
-    transaction.respond(objection ?? { status: 100 });
-    if (objection) return;
+    const codecs = this.#handler.codecs();
+    const rejection = validateInvite(request, codecs);
+    transaction.respond(rejection ?? { status: 100 });
+    if (rejection) return;
     const accept: Invitation['accept'] = (media, headers, credentials) => {
       if (transaction.answered) return undefined;
       const dialog = new Dialog(this.#client, answeringState(transaction), credentials);
-      const call = this.#createCall({ dialog, sdp: newSdpState({ ...media, codecs }), timer: USUAL_TIMER });
+      const call = this.#createCall({ dialog, sdp: newSdpState({ ...media, codecs }), timer: DEFAULT_TIMER });
       call.renegotiate(transaction, headers);
       return call;
     };
-    this.#owner.invited({ request, from, accept, refuse: (reply) => transaction.respond(reply) }).catch((error) => {
+    this.#handler.invited({ request, from, accept, refuse: (reply) => transaction.respond(reply) }).catch((error) => {
       transaction.respond({ status: 500 });
       this.fault(error);
     });
   }
 
-  #createCall(parts: Pick<CallParts, 'dialog' | 'sdp' | 'timer'>): SipCall {
+  #createCall(parts: Pick<SipCallOptions, 'dialog' | 'sdp' | 'timer'>): SipCall {
     const { key } = parts.dialog;
     const call = new SipCall({ ...parts, clock: this.#stack.clock, forget: () => this.#calls.delete(key) });
     this.#calls.set(key, call);

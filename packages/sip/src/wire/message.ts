@@ -19,21 +19,21 @@ export interface SipResponse extends Content {
 
 export type SipMessage = SipRequest | SipResponse;
 
-type Headed = Pick<Content, 'headers'>;
+type HasHeaders = Pick<Content, 'headers'>;
 
 export const NO_CONTENT: Content = { headers: [], body: '' };
 
-export function headersNamed({ headers }: Headed, name: string): Header[] {
+export function headersNamed({ headers }: HasHeaders, name: string): Header[] {
   const wanted = name.toLowerCase();
   return headers.filter(([found]) => found.length === wanted.length && found.toLowerCase() === wanted);
 }
 
-export function header(message: Headed, name: string): string | undefined {
+export function header(message: HasHeaders, name: string): string | undefined {
   return headersNamed(message, name)[0]?.[1];
 }
 
 /** The items of a header that may be repeated or hold a list. */
-export function headerItems(message: Headed, name: string): string[] {
+export function headerItems(message: HasHeaders, name: string): string[] {
   return headersNamed(message, name).flatMap(([, value]) => splitOutsideQuotes(value, ',').filter(Boolean));
 }
 

@@ -16,12 +16,12 @@ const RECEIVE_BUFFER_BYTES = 4 << 20;
 
 export interface SipPeer {
   readonly protocol: 'udp' | 'tcp';
-  /** An IP address, or a name for `Transport.resolve`. */
+  /** An IP address, or a name for `SipTransport.resolve`. */
   readonly host: string;
   readonly port: number;
 }
 
-export interface Transport {
+export interface SipTransport {
   /** Over TCP, opens a connection if there is none. */
   send(bytes: Buffer, to: SipPeer, failed?: () => void): void;
   /** Whether a message could leave with no new connection. */
@@ -30,7 +30,7 @@ export interface Transport {
   resolve(host: string): Promise<string[]>;
 }
 
-export interface Receiver {
+export interface MessageReceiver {
   receive(message: Received, from: SipPeer): void;
   malformed(error: MalformedSip, from: SipPeer): void;
   /** Anything else that reading or handling a message threw. */
@@ -40,28 +40,28 @@ export interface Receiver {
 const keyOf = ({ host, port }: SipPeer) => `${host} ${port}`;
 
 /** UDP and TCP on one port. */
-export class Sockets implements Transport {
+export class SipSockets implements SipTransport {
   readonly host: string;
   readonly port: number;
   readonly #udp: UdpSocket;
   readonly #tcp: Server;
   readonly #connections = new Map<string, Socket>();
-  #receiver: Receiver | undefined;
+  #receiver: MessageReceiver | undefined;
   #held: (() => void)[] | undefined = [];
 
   /** `mayConnect` says which addresses may hold a connection. Rejects with the system's error. */
-  static async listen(host: string, port: number, mayConnect: (address: string) => boolean): Promise<Sockets> {
+  static async listen(host: string, port: number, mayConnect: (address: string) => boolean): Promise<SipSockets> {
     const udp = createSocket(isIPv6(host) ? 'udp6' : 'udp4');
     const tcp = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 });
     try {
       await once(udp.bind(port, host), 'listening');
       await once(tcp.listen(udp.address().port, udp.address().address), 'listening');
-      return new Sockets(udp, tcp, mayConnect);
+      return new SipSockets(udp, tcp, mayConnect);
     } catch (error) {
       udp.close();
       // A port that the system chose for UDP may be taken for TCP.
       if (port === 0 && (error as NodeJS.ErrnoException).code === 'EADDRINUSE') {
-        return Sockets.listen(host, port, mayConnect);
+        return SipSockets.listen(host, port, mayConnect);
       }
       throw error;
     }
@@ -86,7 +86,7 @@ export class Sockets implements Transport {
   }
 
   /** Messages wait until `ready`. */
-  deliverTo(receiver: Receiver, ready = Promise.resolve()): void {
+  deliverTo(receiver: MessageReceiver, ready = Promise.resolve()): void {
     this.#receiver = receiver;
     void ready.then(() => {
       const held = this.#held ?? [];

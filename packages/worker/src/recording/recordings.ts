@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import type { Session } from '@trunkline/core';
 import type { Logger } from 'pino';
 import type { WorkerMetrics } from '../metrics.ts';
-import type { SessionFactory } from '../session-slot.ts';
+import type { SessionFactory } from '../session-runner.ts';
 import { DiskReserve } from './disk-reserve.ts';
 import { Recorder } from './recorder.ts';
 

@@ -1,0 +1,85 @@
+import { isIP } from 'node:net';
+import type { z } from 'zod';
+import { allowConfig, allowList, LOOPBACK } from '../allow-list.ts';
+import type { GatewayRequest, NodeContext } from '../gateway.ts';
+import { isProxied } from '../proxied.ts';
+import { sameSecret } from '../secrets.ts';
+import { optionalSetting } from '../settings.ts';
+
+/** It also seals stream tokens, so a guessable one could be found offline. */
+const MIN_PASSWORD_LENGTH = 16;
+
+/** `variable` may hold the password. */
+export function basicAuthSettings(variable: string) {
+  return {
+    password: optionalSetting(variable, 'For HTTP Basic authentication, with any user name.').refine(
+      (password) => password === '' || password.length >= MIN_PASSWORD_LENGTH,
+      `needs ${MIN_PASSWORD_LENGTH} characters at least (openssl rand -hex 16)`,
+    ),
+    allow: allowConfig.describe('The addresses and ranges that may call. With a password too, both are checked.'),
+    proxies: allowConfig.describe('Your own proxies, whose X-Forwarded-For is believed for allow.'),
+  };
+}
+
+export type BasicAuthSettings = z.output<z.ZodObject<ReturnType<typeof basicAuthSettings>>>;
+
+export interface BasicAuth {
+  readonly secret: string;
+  /** What to check when a request is refused. */
+  readonly settings: string;
+  authenticate(request: GatewayRequest): boolean;
+  /** For a request that bears a token in place of the password. */
+  allowsSource(request: GatewayRequest): boolean;
+}
+
+/** Who sent the request. Undefined if a proxy hides that. */
+function sourceOf({ address, headers }: GatewayRequest, isProxy: (address: string) => boolean): string | undefined {
+  if (!isIP(address)) return undefined;
+  if (!isProxy(address)) return isProxied(headers) ? undefined : address;
+  // Each proxy adds to the right. What stands left of the first stranger, that stranger wrote.
+  const hops = String(headers['x-forwarded-for']).split(',');
+  const source = hops.map((hop) => hop.trim()).findLast((hop) => !isIP(hop) || !isProxy(hop));
+  return source && isIP(source) ? source : undefined;
+}
+
+function passwordIn({ headers }: GatewayRequest): string | undefined {
+  const [, encoded] = /^Basic (.+)$/i.exec(headers.authorization ?? '') ?? [];
+  return encoded && /:(.*)/s.exec(Buffer.from(encoded, 'base64').toString())?.[1];
+}
+
+/** Any page can make its visitor's browser call from an allowed address. */
+function isBrowser({ headers }: GatewayRequest): boolean {
+  return 'sec-fetch-site' in headers || (headers['user-agent'] ?? '').startsWith('Mozilla/');
+}
+
+/** Authentication for a gateway that signs nothing. Throws, naming the fix, if the config would let strangers in. */
+export function createBasicAuth(
+  gateway: string,
+  { password, allow, proxies }: BasicAuthSettings,
+  node: NodeContext,
+): BasicAuth {
+  const name = `gateways.${gateway}`;
+  if (node.exposed && !password && allow.length === 0) {
+    throw new Error(`${name}: anyone who reaches ${node.publicUrl} could call. Set password, or allow.`);
+  }
+  if (allow.length > 0 && proxies.length === 0 && node.publicUrl.startsWith('https:')) {
+    throw new Error(
+      `${name}.allow would see only the proxy that ends TLS for ${node.publicUrl}. ` +
+        "Set proxies to that proxy's address and have it send X-Forwarded-For, or use a password alone.",
+    );
+  }
+  const isAllowed = allowList(allow.length > 0 ? allow : LOOPBACK);
+  const isProxy = allowList(proxies);
+  const allowsSource = (request: GatewayRequest) => {
+    if (password && allow.length === 0) return true;
+    const source = sourceOf(request, isProxy);
+    return source !== undefined && isAllowed(source);
+  };
+  return {
+    secret: password || node.nodeSecret,
+    settings: `password, allow and proxies in ${name}`,
+    allowsSource,
+    authenticate: (request) =>
+      allowsSource(request) && (password ? sameSecret(passwordIn(request), password) : !isBrowser(request)),
+  };
+}

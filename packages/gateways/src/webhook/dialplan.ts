@@ -1,0 +1,47 @@
+import type { CallOffer, GatewayControl, WebhookAnswer } from '../gateway.ts';
+import type { BasicAuth } from './basic-auth.ts';
+import { createOffer, type Fields, faultReply, formOf, plainReply, queryOf } from './http.ts';
+
+export interface Dialplan {
+  /** What the dialplan needs in order to connect to `streamUrl`: where, and in what format. */
+  connection(streamUrl: string): readonly [string, string];
+}
+
+/** For a gateway whose set-up names its own fields: `from`, `to`, `agent`, and any parameters. */
+export function offerFromFields({ from, to, ...own }: Fields): CallOffer {
+  return { ...createOffer(from, to, own), agent: own.agent || undefined };
+}
+
+/** A dialplan cuts text at a bar more easily than it reads JSON. */
+function replyFields(answer: WebhookAnswer, { connection }: Dialplan): readonly string[] {
+  switch (answer.kind) {
+    case 'stream':
+      return ['connect', ...connection(answer.url), answer.resumeUrl];
+    case 'redirect':
+      return ['ask', answer.url];
+    case 'dial':
+      return ['transfer', answer.number];
+    case 'hang_up':
+      return ['hangup'];
+    case 'refuse':
+      return ['busy'];
+  }
+}
+
+/** For a PBX. Its dialplan either asks what to do before each connection, or just connects. */
+export function dialplanControl(auth: BasicAuth, dialplan: Dialplan): GatewayControl {
+  return {
+    secret: auth.secret,
+    reconnects: true,
+    readWebhook(webhook, resuming) {
+      const authentic = resuming ? auth.allowsSource(webhook) : auth.authenticate(webhook);
+      return authentic ? offerFromFields({ ...queryOf(webhook.url), ...formOf(webhook) }) : undefined;
+    },
+    allowsStream: auth.authenticate,
+    readUpgrade: (upgrade) => (auth.authenticate(upgrade) ? offerFromFields(queryOf(upgrade.url)) : undefined),
+    reply: (answer) =>
+      answer.kind === 'refuse' && (answer.why === 'unauthorised' || answer.why === 'no_such_agent')
+        ? faultReply(answer.why, auth.settings)
+        : plainReply(200, replyFields(answer, dialplan).join('|')),
+  };
+}

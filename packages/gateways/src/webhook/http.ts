@@ -1,0 +1,76 @@
+import type { CallOffer, DialStatus, Webhook, WebhookReply } from '../gateway.ts';
+
+export type Fields = Readonly<Record<string, string | undefined>>;
+
+export function queryOf(url: string): Fields {
+  return Object.fromEntries(new URL(url).searchParams);
+}
+
+export function formOf({ body }: Webhook): Fields {
+  return Object.fromEntries(new URLSearchParams(body));
+}
+
+/** The strings at the top of a JSON object. */
+export function stringsOf(value: unknown): Fields {
+  return Object.fromEntries(Object.entries(value ?? {}).filter(([, member]) => typeof member === 'string'));
+}
+
+export function jsonOf({ body }: Webhook): Readonly<Record<string, unknown>> {
+  try {
+    return Object(JSON.parse(body));
+  } catch {
+    return {};
+  }
+}
+
+/**
+ * `own` are the user's parameters. Those travel in the stream token, so of the dozens of `fields`
+ * that repeat each other, only the `keptFields` join them.
+ */
+export function createOffer(from = '', to = '', own: Fields, fields: Fields = {}, keptFields?: RegExp): CallOffer {
+  const named = Object.entries(own).filter(([name]) => name !== 'agent');
+  const chosen = Object.entries(fields).filter(([name]) => keptFields?.test(name));
+  return { from, to, parameters: Object.fromEntries([...named, ...chosen].map(([name, value = '']) => [name, value])) };
+}
+
+/** For a vendor that writes international numbers without their plus. */
+export function withPlus(number = ''): string {
+  return /^[1-9]\d{6,}$/.test(number) ? `+${number}` : number;
+}
+
+export function isSip(target: string): boolean {
+  return /^sips?:/.test(target);
+}
+
+const UNANSWERED = new Map<string, 'busy' | 'no_answer' | 'failed'>([
+  ['busy', 'busy'],
+  ['rejected', 'busy'],
+  ['no-answer', 'no_answer'],
+  ['timeout', 'no_answer'],
+  ['unanswered', 'no_answer'],
+  ['failed', 'failed'],
+  ['cancel', 'failed'],
+  ['canceled', 'failed'],
+  ['cancelled', 'failed'],
+]);
+
+/** Reads any vendor's word for a call's status. */
+export function dialStatus(detail = ''): DialStatus {
+  const outcome = UNANSWERED.get(detail);
+  return outcome ? { outcome, detail } : { outcome: 'other' };
+}
+
+export function plainReply(status: number, body: string): WebhookReply {
+  return { status, headers: { 'content-type': 'text/plain' }, body };
+}
+
+export function jsonReply(value: unknown): WebhookReply {
+  return { status: 200, headers: { 'content-type': 'application/json' }, body: JSON.stringify(value) };
+}
+
+/** The refusals that are the operator's to mend. `settings` are those that authentication rests on. */
+export function faultReply(why: 'unauthorised' | 'no_such_agent', settings: string): WebhookReply {
+  return why === 'unauthorised'
+    ? plainReply(403, `Not authentic. Check ${settings}.`)
+    : plainReply(404, 'No such agent.');
+}

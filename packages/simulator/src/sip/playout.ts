@@ -1,0 +1,18 @@
+import { durationMs, TELEPHONE } from '@trunkline/audio';
+import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
+import type { Handset } from '../caller/line.ts';
+import { isSound } from '../caller/playout.ts';
+
+/**
+ * Plays μ-law that the far end paces. Like a phone's jitter buffer it drops silence when it has
+ * fallen behind; otherwise one late burst would delay every later reply.
+ */
+export function pacedPlayout(handset: Handset): (audio: Uint8Array) => void {
+  let playsUntilMs = 0;
+  return (audio) => {
+    const nowMs = performance.now();
+    if (playsUntilMs - nowMs > CALLER_FRAME_MS && !audio.some(isSound)) return;
+    playsUntilMs = Math.max(playsUntilMs, nowMs) + durationMs(TELEPHONE, audio.length);
+    handset.play(new Uint8Array(audio));
+  };
+}

@@ -1,0 +1,141 @@
+import type {
+  AudioWork,
+  CallEventBody,
+  CallInfo,
+  Ending,
+  PreparedConnections,
+  Session,
+  SessionHost,
+  SessionSnapshot,
+  Suspended,
+} from '@trunkline/core';
+import type { MediaStream } from '@trunkline/gateways';
+import { type CallReport, encodeCheckpoint, urgencyOf } from '@trunkline/protocol';
+import type { CallProgress } from './call-progress.ts';
+import { Consultations } from './consultations.ts';
+
+/** Longer than a dispatcher tries a transfer, so it passes only if that one has died. */
+const TRANSFER_WAIT_MS = 90_000;
+
+export type SessionFactory = (options: { host: SessionHost; call: CallInfo; resume?: SessionSnapshot }) => Session;
+
+/** What a worker gives each of its sessions. */
+export interface SessionServices {
+  readonly audio: AudioWork;
+  readonly startSession: SessionFactory;
+  preparedConnections(callId: string): PreparedConnections | undefined;
+  observe(event: CallEventBody, callId: string): void;
+  report(report: CallReport): void;
+}
+
+export interface SessionRunnerListener {
+  /** Keeps a timer's fault to this call. */
+  guard(action: () => void): void;
+  hungUp(ending: Ending): void;
+  /** False if the session must deal with its failure itself. */
+  handBack(): boolean;
+  checkpointed(): void;
+}
+
+/** Holds a call's session, and serves what it asks of its host: timers, checkpoints and transfers. */
+export class SessionRunner {
+  session: Session | undefined;
+  /** A session that has left cancels nothing: the transfer goes on while the call moves. */
+  readonly consultations = new Consultations((request) => {
+    if (this.session) this.#services.report({ type: 'consult', callId: this.#callId, ...(request && { request }) });
+  });
+  readonly #progress: CallProgress;
+  readonly #stream: MediaStream;
+  readonly #services: SessionServices;
+  readonly #listener: SessionRunnerListener;
+  #transfer: { readonly dueAt: number; comeBack(snapshot: SessionSnapshot): SessionSnapshot } | undefined;
+
+  constructor(progress: CallProgress, stream: MediaStream, services: SessionServices, listener: SessionRunnerListener) {
+    this.#progress = progress;
+    this.#stream = stream;
+    this.#services = services;
+    this.#listener = listener;
+  }
+
+  get transferring(): boolean {
+    return this.#transfer !== undefined;
+  }
+
+  start(resume: SessionSnapshot | undefined): Session {
+    const options = { host: this.#sessionHost(), call: this.#progress.info, ...(resume && { resume }) };
+    this.session = this.#services.startSession(options);
+    return this.session;
+  }
+
+  tick(now: number): void {
+    if (this.#transfer && now > this.#transfer.dueAt) this.transferFailed('No word came of it');
+    this.session?.tick(now);
+  }
+
+  take(): Session | undefined {
+    const { session } = this;
+    this.session = undefined;
+    return session;
+  }
+
+  /** Frees the session, and checkpoints where it stood. */
+  suspend(): Suspended | undefined {
+    const suspended = this.take()?.suspend();
+    if (suspended) void this.#checkpoint(suspended.snapshot);
+    return suspended;
+  }
+
+  transferFailed(why: string): void {
+    const transfer = this.#transfer;
+    this.#transfer = undefined;
+    const suspended = transfer && this.take()?.suspend();
+    if (!suspended) return;
+    this.record({ type: 'error', source: 'gateway', message: `The transfer failed. ${why}` });
+    this.start(transfer.comeBack(suspended.snapshot));
+  }
+
+  record(event: CallEventBody): void {
+    this.#progress.add(event);
+    this.#services.observe(event, this.#callId);
+  }
+
+  get #callId(): string {
+    return this.#progress.info.id;
+  }
+
+  #checkpoint(snapshot: SessionSnapshot): Promise<boolean> {
+    const text = encodeCheckpoint({ gateway: this.#stream.state, snapshot });
+    const saved = this.#progress.checkpoint(text, urgencyOf(snapshot.owed));
+    this.#listener.checkpointed();
+    return saved;
+  }
+
+  #sessionHost(): SessionHost {
+    return {
+      line: this.#stream,
+      audio: this.#services.audio,
+      clock: {
+        now: () => performance.now(),
+        after: (ms, action) => {
+          const timer = setTimeout(() => this.#listener.guard(action), ms);
+          return () => clearTimeout(timer);
+        },
+      },
+      prepared: this.#services.preparedConnections(this.#callId),
+      handBack: () => this.#listener.handBack(),
+      report: (event) => this.record(event),
+      checkpoint: (snapshot) => this.#checkpoint(snapshot),
+      consult: (request, signal) => this.consultations.ask(request, signal),
+      ...(this.#stream.confirmsTransfers && {
+        transfer: (to, comeBack) => {
+          this.#transfer = { dueAt: performance.now() + TRANSFER_WAIT_MS, comeBack };
+          this.#services.report({ type: 'transfer', callId: this.#callId, to });
+        },
+      }),
+      hangUp: (ending) => {
+        this.session = undefined;
+        this.#listener.hungUp(ending);
+      },
+    };
+  }
+}

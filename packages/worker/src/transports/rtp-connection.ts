@@ -1,0 +1,63 @@
+import type { RtpWriter } from '@trunkline/gateways';
+import { type UdpReader, udpReaderOf, udpSocketFromHandle } from '@trunkline/protocol';
+import { RtpSocket } from '@trunkline/sip';
+import type { CallConnection, ConnectionEvents } from './connection.ts';
+
+/** Shared by every call: each packet is consumed before the next. */
+const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** A call's RTP port. The dispatcher keeps it open, so packets wait in the kernel while the call moves. */
+export class RtpConnection extends RtpSocket implements CallConnection, RtpWriter {
+  readonly #events: ConnectionEvents;
+  readonly #reader: UdpReader;
+  #polled = false;
+
+  constructor(handle: unknown, events: ConnectionEvents) {
+    super(udpSocketFromHandle(handle), (datagram) => this.feed(datagram));
+    this.#events = events;
+    this.#reader = udpReaderOf(handle);
+  }
+
+  feed(datagram: Buffer): void {
+    try {
+      this.#events.activity();
+      this.#events.message(datagram, true);
+    } catch (error) {
+      this.close();
+      this.#events.failed(error);
+    }
+  }
+
+  /** Until the peer's source is known, each packet's must be checked, and only the event loop tells it. */
+  poll(): void {
+    if (!this.connected) {
+      this.listen();
+      return;
+    }
+    if (!this.#polled) this.#reader.pause();
+    this.#polled = true;
+    while (this.connected) {
+      const length = this.#reader.read(readBuffer);
+      if (!length) return;
+      this.feed(readBuffer.subarray(0, length));
+    }
+  }
+
+  listen(): void {
+    if (this.#polled && !this.closed) this.#reader.resume();
+    this.#polled = false;
+  }
+
+  sendBinary(packet: Uint8Array): void {
+    this.send(packet);
+  }
+
+  async release(): Promise<Buffer> {
+    this.close();
+    return Buffer.alloc(0);
+  }
+
+  abandon(): void {
+    this.close();
+  }
+}

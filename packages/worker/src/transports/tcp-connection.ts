@@ -1,0 +1,79 @@
+import type { Socket } from 'node:net';
+import type { MessageReader } from '@trunkline/gateways';
+import { readWaiting, socketFromHandle } from '@trunkline/protocol';
+import { BaseConnection, type CallConnection, type ConnectionEvents, MAX_UNSENT_BYTES } from './connection.ts';
+
+const CLOSE_TIMEOUT_MS = 1000;
+
+/** Shared by every call: each read is consumed before the next. */
+const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** A TCP connection that another process accepted, apart from its framing. */
+export abstract class TcpConnection extends BaseConnection implements CallConnection {
+  protected abstract readonly reader: MessageReader;
+  readonly #socket: Socket;
+  #polled = false;
+
+  /** `finIsCleanClose` where the protocol has no other way to hang up. */
+  constructor(handle: unknown, events: ConnectionEvents, finIsCleanClose: boolean) {
+    super();
+    this.events = events;
+    this.#socket = socketFromHandle(handle, readBuffer, (length) => this.feed(readBuffer, length));
+    const onLost = () => this.detach()?.closed(finIsCleanClose);
+    this.#socket.on('error', onLost).on('end', onLost);
+  }
+
+  feed(bytes: Buffer, length = bytes.length): void {
+    if (!this.events) return;
+    try {
+      this.reader.push(bytes, length);
+    } catch (error) {
+      this.detach()?.failed(error);
+    }
+  }
+
+  poll(): void {
+    if (!this.#polled) this.#socket.pause();
+    this.#polled = true;
+    const length = readWaiting(this.#socket, readBuffer);
+    // The socket finds its own end, and reports it as usual.
+    if (length === 0) this.listen();
+    else if (length !== undefined) this.feed(readBuffer, length);
+  }
+
+  listen(): void {
+    if (this.#polled) this.#socket.resume();
+    this.#polled = false;
+  }
+
+  async release(): Promise<Buffer | undefined> {
+    this.detach();
+    this.#socket.pause();
+    const flushed = await new Promise<boolean>((resolve) => {
+      setTimeout(resolve, CLOSE_TIMEOUT_MS, false).unref();
+      this.#socket.write('', (error) => resolve(!error));
+    });
+    return flushed ? this.reader.unread() : undefined;
+  }
+
+  abandon(): void {
+    this.detach();
+    this.#socket.destroy();
+  }
+
+  close(code: number): void {
+    this.detach();
+    this.sendClose(code);
+    // Closing with unread input would reset the connection, and the peer might lose our last frames.
+    this.#socket.end().resume();
+    setTimeout(() => this.#socket.destroy(), CLOSE_TIMEOUT_MS).unref();
+  }
+
+  protected abstract sendClose(code: number): void;
+
+  protected write(frame: Uint8Array): void {
+    if (!this.#socket.writable) return;
+    this.#socket.write(frame);
+    if (this.#socket.writableLength > MAX_UNSENT_BYTES) this.#socket.destroy(new Error('the peer stopped reading'));
+  }
+}

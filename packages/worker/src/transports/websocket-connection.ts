@@ -1,0 +1,59 @@
+import type { WebSocketWriter } from '@trunkline/gateways';
+import { type ConnectionEvents, isCleanClose } from './connection.ts';
+import { type FrameMatcher, FrameReader, Opcode } from './frame-reader.ts';
+import { TcpConnection } from './tcp-connection.ts';
+
+/** A frame with room for its payload at the end, so that one write carries it whole. */
+function allocateFrame(opcode: number, payloadLength: number): Buffer {
+  const extra = payloadLength < 126 ? 0 : payloadLength < 65536 ? 2 : 8;
+  const frame = Buffer.allocUnsafe(2 + extra + payloadLength);
+  frame[0] = 0x80 | opcode;
+  frame[1] = extra === 0 ? payloadLength : extra === 2 ? 126 : 127;
+  if (extra === 2) frame.writeUInt16BE(payloadLength, 2);
+  if (extra === 8) frame.writeBigUInt64BE(BigInt(payloadLength), 2);
+  return frame;
+}
+
+/** The server's end of a WebSocket whose handshake another process made. */
+export class WebSocketConnection extends TcpConnection implements WebSocketWriter {
+  protected readonly reader: FrameReader;
+
+  constructor(handle: unknown, events: ConnectionEvents, realignBy?: FrameMatcher) {
+    super(handle, events, false);
+    this.reader = new FrameReader((opcode, payload) => this.#onMessage(opcode, payload), realignBy);
+  }
+
+  sendText(text: string): void {
+    const length = Buffer.byteLength(text);
+    const frame = allocateFrame(Opcode.text, length);
+    frame.write(text, frame.length - length);
+    this.write(frame);
+  }
+
+  sendBinary(bytes: Uint8Array): void {
+    this.#send(Opcode.binary, bytes);
+  }
+
+  ping(): void {
+    this.#send(Opcode.ping, new Uint8Array());
+  }
+
+  protected sendClose(code: number): void {
+    this.#send(Opcode.close, Uint8Array.of(code >> 8, code & 0xff));
+  }
+
+  #onMessage(opcode: number, payload: Buffer): void {
+    this.events?.activity();
+    if (opcode <= Opcode.binary) this.events?.message(payload, opcode === Opcode.binary);
+    else if (opcode === Opcode.ping) this.#send(Opcode.pong, payload);
+    else if (opcode === Opcode.close) {
+      this.detach()?.closed(isCleanClose(payload.length >= 2 ? payload.readUInt16BE(0) : 1005));
+    }
+  }
+
+  #send(opcode: number, payload: Uint8Array): void {
+    const frame = allocateFrame(opcode, payload.length);
+    frame.set(payload, frame.length - payload.length);
+    this.write(frame);
+  }
+}
