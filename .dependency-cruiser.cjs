@@ -1,8 +1,11 @@
 // Imports point down this list, never up. Workspaces on one line may not import each other.
 const LAYERS = [
   ['apps/cli'],
-  ['apps/console'],
-  ['packages/simulator'],
+  ['apps/console', 'apps/demo'],
+  ['packages/diagnostics', 'packages/tester'],
+  ['packages/server', 'packages/simulator'],
+  ['packages/config'],
+  ['packages/process'],
   ['packages/sdk'],
   ['packages/dispatcher', 'packages/worker'],
   ['packages/records', 'packages/campaigns'],

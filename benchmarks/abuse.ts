@@ -11,7 +11,7 @@ import {
   twilioDialer,
 } from '@trunkline/simulator';
 import { Command } from 'commander';
-import { wholeNumber } from '../apps/cli/src/calling/options.ts';
+import { wholeNumber } from '../apps/cli/src/options.ts';
 import { AUTH_TOKEN } from '../test/support/cluster.ts';
 import { withCleanUp } from '../test/support/rig.ts';
 import { httpPeers } from './abuse/http-peers.ts';

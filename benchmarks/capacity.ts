@@ -2,6 +2,7 @@
 // Run: npx tsx benchmarks/capacity.ts [--help]
 import { writeFileSync } from 'node:fs';
 import type { NodeView, WorkerView } from '@trunkline/dispatcher';
+import { askServer } from '@trunkline/server/admin-client';
 import {
   describeCapacity,
   describeLoad,
@@ -15,9 +16,8 @@ import {
 } from '@trunkline/simulator';
 import { CODEC_NAMES } from '@trunkline/sip';
 import { Command, Option } from 'commander';
-import { askServer } from '../apps/cli/src/admin-client.ts';
-import { wholeNumber } from '../apps/cli/src/calling/options.ts';
-import { clearProgress } from '../apps/cli/src/calling/progress-line.ts';
+import { clearProgress } from '../apps/cli/src/actions/progress-line.ts';
+import { wholeNumber } from '../apps/cli/src/options.ts';
 import { until } from '../test/support/until.ts';
 import { capacityOf, LEVEL_MS, levelAtCapacity, standardLoad } from './support/contender.ts';
 import { describeHardware, pinHarness } from './support/cores.ts';

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Caller, ifHeard, percentiles, ServerMeter, startSimulatedProviders, twilioDialer } from '@trunkline/simulator';
 import { Command } from 'commander';
-import { wholeNumber } from '../apps/cli/src/calling/options.ts';
+import { wholeNumber } from '../apps/cli/src/options.ts';
 import { AUTH_TOKEN, CLI, startCluster, TOLERANT } from '../test/support/cluster.ts';
 import { startRedis } from '../test/support/redis.ts';
 import { withCleanUp } from '../test/support/rig.ts';

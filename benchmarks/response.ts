@@ -14,7 +14,7 @@ import {
   STANDARD_TURN_MS,
 } from '@trunkline/simulator';
 import { Argument, Command } from 'commander';
-import { wholeNumber } from '../apps/cli/src/calling/options.ts';
+import { wholeNumber } from '../apps/cli/src/options.ts';
 import { until } from '../test/support/until.ts';
 import { startPipecat } from './peers/pipecat.ts';
 import { type Contender, standardSpeech } from './support/contender.ts';

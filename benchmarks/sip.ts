@@ -4,7 +4,7 @@
 import { describeLoad, type Progress, percentiles, runLoad } from '@trunkline/simulator';
 import { CODEC_NAMES, type CodecName, PACKET_MS } from '@trunkline/sip';
 import { Command, Option } from 'commander';
-import { wholeNumber } from '../apps/cli/src/calling/options.ts';
+import { wholeNumber } from '../apps/cli/src/options.ts';
 import { startCapture } from '../test/support/sip/programs.ts';
 import { standardLoad } from './support/contender.ts';
 import { describeHardware, pinHarness } from './support/cores.ts';

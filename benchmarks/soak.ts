@@ -4,7 +4,7 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ServerMeter, standardScript, startSimulatedProviders, twilioDialer } from '@trunkline/simulator';
 import { Command } from 'commander';
-import { wholeNumber } from '../apps/cli/src/calling/options.ts';
+import { wholeNumber } from '../apps/cli/src/options.ts';
 import { AUTH_TOKEN } from '../test/support/cluster.ts';
 import { ask, withCleanUp } from '../test/support/rig.ts';
 import { Churn } from './soak/churn.ts';

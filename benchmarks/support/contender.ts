@@ -13,7 +13,7 @@ import {
   STANDARD_TURN_MS,
   standardScript,
 } from '@trunkline/simulator';
-import { clearProgress, showProgress } from '../../apps/cli/src/calling/progress-line.ts';
+import { clearProgress, showProgress } from '../../apps/cli/src/actions/progress-line.ts';
 import { hasRecordings, recording } from '../../test/support/recordings.ts';
 
 /** A bot that is up, on the server's core and the simulated providers. */

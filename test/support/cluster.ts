@@ -4,9 +4,9 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { withCallerSecrets } from '@trunkline/server/caller-secrets';
+import { readRuntime } from '@trunkline/server/runtime';
 import { dialTwilio } from '@trunkline/simulator';
-import { withCallerSecrets } from '../../apps/cli/src/calling/caller-secrets.ts';
-import { readRuntime } from '../../apps/cli/src/runtime.ts';
 import { until } from './until.ts';
 
 export const ROOT = resolve(dirname(fileURLToPath(import.meta.url)), '../..');

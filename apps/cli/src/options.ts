@@ -1,9 +1,56 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
-/**
- * Whether the command line names this command, to run it or to ask for its help. Options whose choices come from a
- * catalogue are added only then, because loading a catalogue would slow the start of every other command.
- */
-export function isInvoked(command: Command): boolean {
-  return process.argv.includes(command.name());
+const deferred = new Map<string, () => Promise<void>>();
+
+/** For choices that come from a catalogue. Loading a catalogue at once would slow the start of every other command. */
+export function deferChoices(command: Command, load: () => Promise<void>): void {
+  deferred.set(command.name(), load);
+}
+
+/** Loads the deferred choices of each command that `words` names, or of every command. */
+export async function loadChoices(words: readonly string[] = [...deferred.keys()]): Promise<void> {
+  for (const [name, load] of deferred) if (words.includes(name)) await load();
+}
+
+/** For a command that talks to the running server. */
+export function withServerOptions(command: Command): Command {
+  return command
+    .option('-c, --config <file>', "the server's config, which names its data folder")
+    .option('--data-dir <folder>', "the server's data folder");
+}
+
+function parseUrl(text: string): string {
+  if (text.startsWith('sip:') || (URL.canParse(text) && /^(https?|wss?|tcp):\/\//.test(text))) return text;
+  throw new InvalidArgumentError('Expected a URL that starts with http://, https://, ws://, wss://, tcp:// or sip:.');
+}
+
+/** For a command that places calls. */
+export function withTargetOptions(command: Command): Command {
+  const gateway = new Option('--gateway <name>', 'the gateway to act as (default: twilio, or one that is on)');
+  deferChoices(command, async () => {
+    gateway.choices((await import('@trunkline/tester/calls/target')).CALLABLE_GATEWAYS);
+  });
+  return withServerOptions(command)
+    .argument('[url]', "any bot's webhook, stream, SIP or AudioSocket address; default: the running server's", parseUrl)
+    .option('--agent <name>', 'the agent to call')
+    .addOption(gateway)
+    .option(
+      '--auth-token <token>',
+      "the gateway's secret or password, for [url] (default for twilio: TWILIO_AUTH_TOKEN)",
+    )
+    .addOption(new Option('--sip', 'short for --gateway sip').implies({ gateway: 'sip' }))
+    .addOption(
+      new Option('--codec <name>', 'the codec of SIP calls (default: PCMU)')
+        .choices(['PCMU', 'PCMA', 'G722'])
+        .implies({ gateway: 'sip' }),
+    )
+    .option('--sip-user <name>', "answers a SIP address's challenge")
+    .addOption(new Option('--sip-password <password>', "that user's password").env('SIP_PASSWORD'));
+}
+
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${min} to ${max}.`);
+  };
 }

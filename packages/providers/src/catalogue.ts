@@ -20,7 +20,7 @@ import { geminiChat, groqChat, ollamaChat, openAiChat } from './openai/chat.ts';
 import { openAiRealtime } from './openai/realtime.ts';
 import { openAiSpeech } from './openai/speech.ts';
 import { openAiTranscription } from './openai/transcription.ts';
-import { isolateListeners } from './wire/isolation.ts';
+import { isolateListeners } from './transport/isolation.ts';
 
 const STT = [deepgramListen, deepgramFlux, assemblyAiStt, openAiTranscription, localStt] as const;
 const LLM = [openAiChat, anthropicMessages, groqChat, geminiChat, ollamaChat, localLlm] as const;

@@ -1,5 +1,5 @@
 import type { ProviderError } from '@trunkline/core';
-import type { Endpoint } from './wire/endpoint.ts';
+import type { Endpoint } from './transport/endpoint.ts';
 
 const NORMAL_END = /^(stop|stop_sequence|end_turn|eos|eos_token|tool_calls|tool_use|function_call)$/i;
 

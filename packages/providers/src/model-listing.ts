@@ -1,5 +1,5 @@
-import type { Endpoint } from './wire/endpoint.ts';
-import { requestServiceJson } from './wire/http.ts';
+import type { Endpoint } from './transport/endpoint.ts';
+import { requestServiceJson } from './transport/http.ts';
 
 /** What a vendor's own list says of a model that a config names. */
 export interface ModelListing {

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { wholeNumber, withTargetOptions } from '../calling/options.ts';
-import type { PlaceCallOptions } from '../calling/place-call.ts';
+import type { PlaceCallOptions } from '../actions/place-call.ts';
+import { wholeNumber, withTargetOptions } from '../options.ts';
 
 export const callCommand = withTargetOptions(new Command('call'))
   .description('Place one simulated call from audio files, and print its transcript and response times.')
@@ -17,6 +17,6 @@ Example:
   trunkline call --in question.wav --out answer.wav`,
   )
   .action(async (url: string | undefined, options: PlaceCallOptions) => {
-    const { placeCall } = await import('../calling/place-call.ts');
+    const { placeCall } = await import('../actions/place-call.ts');
     if (!(await placeCall(url, options))) process.exitCode = 1;
   });

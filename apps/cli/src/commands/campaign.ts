@@ -1,9 +1,10 @@
 import { pipeline } from 'node:stream/promises';
 import type { CampaignProgress } from '@trunkline/campaigns';
+import { askServer, findServer, requestServer, type ServerOptions } from '@trunkline/server/admin-client';
 import { Command } from 'commander';
-import { askServer, findServer, requestServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
-import { withDialOptions, withListOptions } from '../dialling/options.ts';
-import type { StartOptions } from '../dialling/start-campaign.ts';
+import type { StartOptions } from '../actions/start-campaign.ts';
+import { withDialOptions, withListOptions } from '../dial-options.ts';
+import { withServerOptions } from '../options.ts';
 
 type Options = ServerOptions & { readonly json?: boolean };
 
@@ -53,7 +54,7 @@ withListOptions(
   .option('--retry-after-ms <ms>', 'the least wait before each (default: an hour)', Number)
   .option('--dry-run', 'print the rows as they were read, and call nobody')
   .action(async (file: string, options: StartOptions) => {
-    const { startCampaign } = await import('../dialling/start-campaign.ts');
+    const { startCampaign } = await import('../actions/start-campaign.ts');
     const progress = await startCampaign(file, options);
     if (progress) show(progress, options);
   });

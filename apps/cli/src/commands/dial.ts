@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallEvent, EndReason } from '@trunkline/core';
+import { askServer, findServer } from '@trunkline/server/admin-client';
+import type { Runtime } from '@trunkline/server/runtime';
 import { Command, InvalidArgumentError } from 'commander';
-import { askServer, findServer } from '../admin-client.ts';
-import { type DialOptions, withDialOptions } from '../dialling/options.ts';
+import { type DialOptions, withDialOptions } from '../dial-options.ts';
 import { printable } from '../printable.ts';
-import type { Runtime } from '../runtime.ts';
 
 const POLL_MS = 300;
 /** A call that has just ended is not found until its record has been filed. */
@@ -51,7 +51,7 @@ export const dialCommand = withDialOptions(new Command('dial'))
   .option('--no-wait', 'return once the call is placed, instead of when it ends')
   .addHelpText('after', '\nExample:\n  trunkline dial "+1 415 555 0123" --parameter name=Ada')
   .action(async (target: string, options: DialOptions & { parameter?: Record<string, string>; wait: boolean }) => {
-    const { readCountry, readPhoneNumber } = await import('../dialling/phone-numbers.ts');
+    const { readCountry, readPhoneNumber } = await import('@trunkline/campaigns/phone-numbers');
     const { outcomeOf } = await import('@trunkline/campaigns');
     const { agent, gateway, from, country, parameter: parameters, json, wait } = options;
     // Without a country, anything but a whole number is for the gateway to understand, such as an extension.

@@ -1,14 +1,14 @@
+import type { ListOptions } from '@trunkline/campaigns/call-list';
+import { askServer, findServer, type ServerOptions } from '@trunkline/server/admin-client';
 import { Command } from 'commander';
-import { askServer, findServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
-import type { ListOptions } from '../dialling/call-list.ts';
-import { withCountry, withListOptions } from '../dialling/options.ts';
+import { withCountry, withListOptions } from '../dial-options.ts';
+import { withServerOptions } from '../options.ts';
 
 type Options = ServerOptions & ListOptions & { readonly file?: string };
 
 async function change(method: string, typed: string[], options: Options): Promise<number> {
-  const { readCallList } = await import('../dialling/call-list.ts');
-  const { readCountry, readPhoneNumber } = await import('../dialling/phone-numbers.ts');
-  const { batchesOf } = await import('../dialling/start-campaign.ts');
+  const { readCountry, readPhoneNumber } = await import('@trunkline/campaigns/phone-numbers');
+  const { batchesOf, readCallList } = await import('../actions/start-campaign.ts');
   const { rows } = options.file ? await readCallList(options.file, options) : { rows: [] };
   const all = [
     ...typed.map((text) => readPhoneNumber(text, readCountry(options.country))),

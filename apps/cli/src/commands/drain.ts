@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { describeRecords } from '@trunkline/diagnostics/records-text';
 import type { NodeView } from '@trunkline/dispatcher';
 import { Outbox } from '@trunkline/records/outbox';
+import { askServer, findDataDir, type ServerOptions } from '@trunkline/server/admin-client';
+import { readRuntime } from '@trunkline/server/runtime';
 import { Command } from 'commander';
-import { askServer, findDataDir, type ServerOptions, withServerOptions } from '../admin-client.ts';
-import { describeRecords } from '../records-text.ts';
-import { readRuntime } from '../runtime.ts';
+import { withServerOptions } from '../options.ts';
 
 const POLL_MS = 250;
 

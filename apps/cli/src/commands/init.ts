@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { isInvoked } from '../options.ts';
+import { deferChoices } from '../options.ts';
 
 export const initCommand = new Command('init')
   .description('Write a small typed project: an agent, a tool and scenario tests.')
@@ -7,11 +7,11 @@ export const initCommand = new Command('init')
   .addHelpText('after', '\nExample:\n  trunkline init --stt deepgram --llm openai --tts cartesia')
   .action(async (folder, chosen) => (await import('../init/write-project.ts')).writeProject(folder, chosen));
 
-if (isInvoked(initCommand)) {
+deferChoices(initCommand, async () => {
   const { CHOICES } = await import('../init/choices.ts');
   for (const [kind, choices] of Object.entries(CHOICES)) {
     const names = Object.keys(choices);
     const what = kind === 'gateway' ? 'how calls come in' : `the ${kind.toUpperCase()} provider`;
     initCommand.addOption(new Option(`--${kind} <name>`, what).choices(names).default(names[0]));
   }
-}
+});

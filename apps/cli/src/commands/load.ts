@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
-import type { LoadTestOptions } from '../calling/load-test.ts';
-import { wholeNumber, withTargetOptions } from '../calling/options.ts';
+import type { LoadTestOptions } from '../actions/load-test.ts';
+import { wholeNumber, withTargetOptions } from '../options.ts';
 
 const callCount = wholeNumber(1, 20_000);
 const processId = wholeNumber(1, 2 ** 22);
@@ -50,6 +50,6 @@ Examples:
   trunkline load ws://127.0.0.1:7860/ws --providers 9000 --pid 4242`,
   )
   .action(async (url: string | undefined, options: LoadTestOptions) => {
-    const { runLoadTest } = await import('../calling/load-test.ts');
+    const { runLoadTest } = await import('../actions/load-test.ts');
     if (!(await runLoadTest(url, options))) process.exitCode = 1;
   });

@@ -1,3 +1,4 @@
+import { fetchModels } from '@trunkline/inference/download-progress';
 import {
   DEFAULT_MODELS,
   defaultModelsDir,
@@ -10,8 +11,7 @@ import {
   TOKEN_VARIABLE,
 } from '@trunkline/inference/models';
 import { Argument, Command } from 'commander';
-import { wholeNumber } from '../calling/options.ts';
-import { fetchModels } from '../model-progress.ts';
+import { wholeNumber } from '../options.ts';
 import { table } from '../table.ts';
 
 const DEFAULTS: ModelName[] = Object.values(DEFAULT_MODELS);
@@ -34,7 +34,7 @@ const folderCommand = (name: string) =>
 /** The folder that `serve` would use here, unless `--dir` names another. */
 async function findModelsDir({ dir, config }: FolderOptions): Promise<string> {
   if (dir !== undefined) return dir;
-  const { findConfigFile, runLoader } = await import('../config/load.ts');
+  const { findConfigFile, runLoader } = await import('@trunkline/config/load');
   const file = findConfigFile(config);
   if (!file) return defaultModelsDir();
   const named = await runLoader<string | null>('models-dir', { file, overrides: {} }).catch(({ message }) =>
@@ -132,7 +132,7 @@ const compare = new Command('compare')
   .option('--turns <count>', 'turns for each provider, all of them billed', wholeNumber(1, 1000), 10)
   .option('--json', 'print JSON')
   .addHelpText('after', '\nExample:\n  trunkline models compare --say "Are you open on Sunday?" --turns 20')
-  .action(async (options) => (await import('../trials/run-comparison.ts')).runComparison(options));
+  .action(async (options) => (await import('../actions/run-comparison.ts')).runComparison(options));
 
 export const modelsCommand = new Command('models')
   .description('List, download and serve the local models, and compare providers')

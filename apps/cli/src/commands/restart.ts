@@ -1,6 +1,7 @@
 import type { RestartResult } from '@trunkline/dispatcher';
+import { askServer, findServer, type ServerOptions } from '@trunkline/server/admin-client';
 import { Command } from 'commander';
-import { askServer, findServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
+import { withServerOptions } from '../options.ts';
 
 export const restartCommand = withServerOptions(new Command('restart'))
   .description('Load new agent code and config, and move live calls to it. If calls fail on it, they go back.')

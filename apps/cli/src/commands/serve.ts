@@ -1,5 +1,5 @@
+import type { ServeOptions } from '@trunkline/server/serve';
 import { Command } from 'commander';
-import type { ServeOptions } from '../server/serve.ts';
 
 export const serveCommand = new Command('serve')
   .description('Answer calls. With no config file, run the demo agent on local models.')
@@ -17,6 +17,6 @@ Example:
   trunkline serve --config agents/trunkline.config.ts`,
   )
   .action(async (options: ServeOptions) => {
-    const { runServer } = await import('../server/serve.ts');
+    const { runServer } = await import('@trunkline/server/serve');
     process.exit(await runServer(options));
   });

@@ -1,8 +1,9 @@
 import type { NodeStatus } from '@trunkline/cluster';
+import { describeRecords } from '@trunkline/diagnostics/records-text';
 import type { NodeView, WorkerView } from '@trunkline/dispatcher';
+import { askServer, findServer, type ServerOptions } from '@trunkline/server/admin-client';
 import { Command } from 'commander';
-import { askServer, findServer, type ServerOptions, withServerOptions } from '../admin-client.ts';
-import { describeRecords } from '../records-text.ts';
+import { withServerOptions } from '../options.ts';
 import { table } from '../table.ts';
 
 function stateOf({ draining, restarting, unreadyReason }: NodeView): string {

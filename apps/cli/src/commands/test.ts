@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { withServerOptions } from '../admin-client.ts';
-import type { TestOptions } from '../testing/run-files.ts';
+import type { TestOptions } from '../actions/run-scenarios.ts';
+import { withServerOptions } from '../options.ts';
 
 export const testCommand = withServerOptions(new Command('test'))
   .description('Play scenarios against your agents: as text on a fake clock, or as calls to the running server.')
@@ -22,7 +22,7 @@ Example, with this in scenarios/hours.yaml:
   trunkline test`,
   )
   .action(async (paths: string[], options: TestOptions) => {
-    const { runFiles } = await import('../testing/run-files.ts');
+    const { runFiles } = await import('../actions/run-scenarios.ts');
     const passed = await runFiles(paths, options);
     // The config may have opened connections or timers.
     process.stdout.write('', () => process.exit(passed ? 0 : 1));

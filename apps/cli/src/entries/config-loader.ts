@@ -1,9 +1,9 @@
+import type { LoaderReply } from '@trunkline/config/load';
+import { type ConfigSource, openSnapshot } from '@trunkline/config/snapshot';
+import { takeSnapshot } from '@trunkline/config/take-snapshot';
 import { messageOf } from '@trunkline/core/errors';
+import { receiveSetup, tellParent } from '@trunkline/process/child';
 import { planFor } from '@trunkline/sdk/runtime';
-import { receiveSetup, tellParent } from '../child.ts';
-import type { LoaderReply } from '../config/load.ts';
-import { type ConfigSource, openSnapshot } from '../config/snapshot.ts';
-import { takeSnapshot } from '../config/take-snapshot.ts';
 
 async function load(source: ConfigSource): Promise<LoaderReply> {
   try {

@@ -1,4 +1,4 @@
+import { restaurantLine } from '@trunkline/demo/agent';
 import { defineConfig } from '@trunkline/sdk';
-import { restaurantLine } from '../demo/agent.ts';
 
 export default defineConfig({ agents: { default: restaurantLine } });

@@ -1,6 +1,6 @@
 import { InferenceServer } from '@trunkline/inference/engine';
-import { receiveSetup, startPulse, tellParent } from '../child.ts';
-import type { InferenceSetup } from '../server/setup.ts';
+import { receiveSetup, startPulse, tellParent } from '@trunkline/process/child';
+import type { InferenceSetup } from '@trunkline/server/setup';
 
 const { socketPath, ...settings } = await receiveSetup<InferenceSetup>();
 const server = new InferenceServer({ ...settings, onLoad: (model) => void tellParent({ type: 'loaded', model }) });

@@ -1,7 +1,7 @@
+import { receiveSetup, startPulse } from '@trunkline/process/child';
+import { createLog } from '@trunkline/process/log';
 import { runJobs, summariser } from '@trunkline/records/jobs';
-import { receiveSetup, startPulse } from '../child.ts';
-import { createLog } from '../log.ts';
-import type { ProcessSetup } from '../server/setup.ts';
+import type { ProcessSetup } from '@trunkline/server/setup';
 
 // Listens from the start, so that a stop which comes while this loads still empties the outbox.
 const stop = new Promise((resolve) => {
@@ -18,7 +18,7 @@ process.on('uncaughtException', (error) => log.error({ err: error }, 'An error w
 
 /** Only summaries need the user's code and the providers. */
 async function loadAgents() {
-  const { openSnapshot } = await import('../config/snapshot.ts');
+  const { openSnapshot } = await import('@trunkline/config/snapshot');
   const { AgentRegistry } = await import('@trunkline/sdk/runtime');
   const { InferenceClient } = await import('@trunkline/inference/client');
   return new AgentRegistry((await openSnapshot(snapshot)).agents, { inference: new InferenceClient(inferenceAddress) })

@@ -1,9 +1,9 @@
 import { dirname, resolve } from 'node:path';
+import type { LoaderReply } from '@trunkline/config/load';
+import { type ConfigSource, readSnapshot } from '@trunkline/config/snapshot';
+import { takeSnapshot } from '@trunkline/config/take-snapshot';
 import { messageOf } from '@trunkline/core/errors';
-import { receiveSetup, tellParent } from '../child.ts';
-import type { LoaderReply } from '../config/load.ts';
-import { type ConfigSource, readSnapshot } from '../config/snapshot.ts';
-import { takeSnapshot } from '../config/take-snapshot.ts';
+import { receiveSetup, tellParent } from '@trunkline/process/child';
 
 /** The rest of the config is not checked, since models are often downloaded where its keys are not set. */
 async function readModelsDir(source: ConfigSource): Promise<string | null> {

@@ -7,4 +7,4 @@ export {
 } from '@trunkline/simulator';
 export * from '@trunkline/simulator/contracts';
 export type { Scenario, ScenarioResult, Step } from '@trunkline/simulator/scenario';
-export { startTester, type Tester, type TesterOptions } from '../testing/tester.ts';
+export { startTester, type Tester, type TesterOptions } from '@trunkline/tester/scenarios/tester';

@@ -1,20 +1,20 @@
 import { dirname } from 'node:path';
+import { openSnapshot } from '@trunkline/config/snapshot';
 import { Sealer, startCallSession } from '@trunkline/conversation';
 import type { CallInfo } from '@trunkline/core';
 import { messageOf } from '@trunkline/core/errors';
 import { gatewayMedia } from '@trunkline/gateways';
 import { InferenceClient } from '@trunkline/inference/client';
+import { distPath, receiveSetup, tellParent } from '@trunkline/process/child';
+import { createLog } from '@trunkline/process/log';
 import { ProviderRegistry } from '@trunkline/providers';
+import { reportProviderHealth } from '@trunkline/providers/health-metrics';
 import { priceOf } from '@trunkline/records';
 import { buildRecord, OutboxWriter, recordingPath } from '@trunkline/records/outbox';
 import { AgentRegistry } from '@trunkline/sdk/runtime';
+import { readRuntime } from '@trunkline/server/runtime';
+import type { ProcessSetup } from '@trunkline/server/setup';
 import { AudioPool, OwnPort, Recordings, type SessionFactory, Worker, WorkerMetrics } from '@trunkline/worker';
-import { distPath, receiveSetup, tellParent } from '../child.ts';
-import { openSnapshot } from '../config/snapshot.ts';
-import { createLog } from '../log.ts';
-import { reportProviderHealth } from '../provider-health.ts';
-import { readRuntime } from '../runtime.ts';
-import type { ProcessSetup } from '../server/setup.ts';
 
 async function run({
   id,

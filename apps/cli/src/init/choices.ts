@@ -1,11 +1,21 @@
+import { GATEWAYS } from '@trunkline/gateways';
 import { PROVIDERS, type ProviderDefinition } from '@trunkline/providers';
 
 /** What a new project starts with, for each gateway and provider. */
 export interface InitChoice {
   /** Settings beside `provider`, as TypeScript. */
-  readonly settings?: string;
+  readonly settings?: string | undefined;
   /** The secrets that it reads. */
   readonly variables?: readonly string[];
+}
+
+/** The browser comes last, so that the default is a telephone gateway. */
+function gatewayChoices(): Record<string, InitChoice> {
+  const { browser, ...telephone } = GATEWAYS;
+  const all = Object.entries({ ...telephone, browser });
+  return Object.fromEntries(
+    all.map(([name, one]) => [name, { settings: one.starterSettings, variables: one.variables }]),
+  );
 }
 
 /** The local provider comes first, which makes it the default. */
@@ -20,19 +30,7 @@ function providerChoices(definitions: readonly ProviderDefinition[]): Record<str
 }
 
 export const CHOICES = {
-  gateway: {
-    twilio: { variables: ['TWILIO_AUTH_TOKEN'] },
-    telnyx: { variables: ['TELNYX_PUBLIC_KEY', 'TELNYX_API_KEY'] },
-    plivo: { variables: ['PLIVO_AUTH_TOKEN'] },
-    vonage: { variables: ['VONAGE_SIGNATURE_SECRET'] },
-    exotel: { variables: ['EXOTEL_PASSWORD'] },
-    jambonz: { variables: ['JAMBONZ_WEBHOOK_SECRET'] },
-    asterisk: { variables: ['ASTERISK_PASSWORD'] },
-    freeswitch: { variables: ['FREESWITCH_PASSWORD'] },
-    sip: { settings: "allow: ['127.0.0.1']" },
-    audiosocket: {},
-    browser: {},
-  },
+  gateway: gatewayChoices(),
   stt: providerChoices(PROVIDERS.stt),
   llm: providerChoices(PROVIDERS.llm),
   tts: providerChoices(PROVIDERS.tts),

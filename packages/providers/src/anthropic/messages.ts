@@ -6,8 +6,8 @@ import { lookUpModels } from '../model-listing.ts';
 import { chatSettings, requiredModel, suggestModel } from '../settings.ts';
 import { CLAUDE_THINKING, leastThinking } from '../thinking.ts';
 import { parametersOf } from '../tool-arguments.ts';
-import { Endpoint } from '../wire/endpoint.ts';
-import { connectionWarmer, requestEvents } from '../wire/http.ts';
+import { Endpoint } from '../transport/endpoint.ts';
+import { connectionWarmer, requestEvents } from '../transport/http.ts';
 import { anthropicHistory } from './history.ts';
 
 interface Usage {

@@ -6,9 +6,9 @@ import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { keyterms } from '../settings.ts';
-import { Endpoint } from '../wire/endpoint.ts';
-import { closestFormat } from '../wire/formats.ts';
-import { classifyClose, ServiceSocket } from '../wire/service-socket.ts';
+import { Endpoint } from '../transport/endpoint.ts';
+import { closestFormat } from '../transport/formats.ts';
+import { classifyClose, ServiceSocket } from '../transport/service-socket.ts';
 
 interface Turn {
   type: 'Turn';

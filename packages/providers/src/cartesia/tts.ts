@@ -6,10 +6,10 @@ import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { forcedSampleRate, modelSetting } from '../settings.ts';
-import { Endpoint } from '../wire/endpoint.ts';
-import { closestFormat } from '../wire/formats.ts';
-import { Lender, SocketVoice, type Speaking } from '../wire/socket-voice.ts';
-import { Trials } from '../wire/trial.ts';
+import { Endpoint } from '../transport/endpoint.ts';
+import { closestFormat } from '../transport/formats.ts';
+import { Lender, SocketVoice, type Speaking } from '../transport/socket-voice.ts';
+import { Trials } from '../transport/trial.ts';
 
 type CartesiaMessage = { context_id?: string } & (
   | { type: 'chunk'; data: string }

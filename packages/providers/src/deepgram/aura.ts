@@ -2,9 +2,9 @@ import { hostedConfig } from '../account.ts';
 import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { modelSetting } from '../settings.ts';
-import { Endpoint } from '../wire/endpoint.ts';
-import { closestFormat } from '../wire/formats.ts';
-import { SocketVoice, type Speaking, type SynthesisProtocol } from '../wire/socket-voice.ts';
+import { Endpoint } from '../transport/endpoint.ts';
+import { closestFormat } from '../transport/formats.ts';
+import { SocketVoice, type Speaking, type SynthesisProtocol } from '../transport/socket-voice.ts';
 import { deepgram, formatQuery, isFatalClose, isRateLimit } from './service.ts';
 
 interface AuraMessage {

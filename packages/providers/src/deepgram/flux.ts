@@ -4,9 +4,9 @@ import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { keyterms } from '../settings.ts';
-import { Endpoint } from '../wire/endpoint.ts';
-import { closestFormat } from '../wire/formats.ts';
-import { ServiceSocket } from '../wire/service-socket.ts';
+import { Endpoint } from '../transport/endpoint.ts';
+import { closestFormat } from '../transport/formats.ts';
+import { ServiceSocket } from '../transport/service-socket.ts';
 import { CLOSE_STREAM, deepgram, formatQuery, isFatalClose } from './service.ts';
 
 type FluxMessage =

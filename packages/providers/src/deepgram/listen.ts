@@ -6,8 +6,8 @@ import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { forcedSampleRate, keyterms, modelSetting } from '../settings.ts';
-import { Endpoint } from '../wire/endpoint.ts';
-import { ServiceSocket } from '../wire/service-socket.ts';
+import { Endpoint } from '../transport/endpoint.ts';
+import { ServiceSocket } from '../transport/service-socket.ts';
 import { CLOSE_STREAM, deepgram, formatQuery, isFatalClose } from './service.ts';
 
 interface Results {

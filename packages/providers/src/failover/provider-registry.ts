@@ -2,7 +2,7 @@ import type { Failover, Provider, Role, Stage } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { ProviderOf } from '../definition.ts';
-import { isolateListeners } from '../wire/isolation.ts';
+import { isolateListeners } from '../transport/isolation.ts';
 import { Breaker, type Health } from './breaker.ts';
 import { type Lineup, type ListedProvider, uniqueName } from './lineup.ts';
 import { llmWithFailover } from './llm.ts';

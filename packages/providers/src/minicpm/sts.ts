@@ -5,9 +5,9 @@ import { hostedConfig, type Vendor } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { bearer } from '../openai/vendor.ts';
 import { maxCalls } from '../settings.ts';
-import { Endpoint } from '../wire/endpoint.ts';
-import { base64Of } from '../wire/formats.ts';
-import { ServiceSocket } from '../wire/service-socket.ts';
+import { Endpoint } from '../transport/endpoint.ts';
+import { base64Of } from '../transport/formats.ts';
+import { ServiceSocket } from '../transport/service-socket.ts';
 
 type OmniMessage =
   | { type: 'session.created' | 'response.done' }

@@ -4,8 +4,8 @@ import { hostedConfig, type Vendor } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { bearer } from '../openai/vendor.ts';
 import { maxCalls } from '../settings.ts';
-import { Endpoint } from '../wire/endpoint.ts';
-import { ServiceSocket } from '../wire/service-socket.ts';
+import { Endpoint } from '../transport/endpoint.ts';
+import { ServiceSocket } from '../transport/service-socket.ts';
 
 const VENDOR: Vendor = { url: 'ws://127.0.0.1:8998/api/chat', authorise: bearer };
 const FORMAT: PackedFormat = { ...pcm16(24_000), packing: 'ogg-opus' };

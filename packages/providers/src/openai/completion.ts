@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { JsonObject, LlmResult } from '@trunkline/core';
 import { emptyReplyError } from '../empty-reply.ts';
-import type { Endpoint } from '../wire/endpoint.ts';
+import type { Endpoint } from '../transport/endpoint.ts';
 
 interface Usage {
   prompt_tokens?: number;

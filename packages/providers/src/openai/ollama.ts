@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LlmProvider } from '@trunkline/core';
-import type { Endpoint } from '../wire/endpoint.ts';
-import { requestService } from '../wire/http.ts';
+import type { Endpoint } from '../transport/endpoint.ts';
+import { requestService } from '../transport/http.ts';
 
 /** A worker starts after this long even if the model is still loading. */
 const START_WAIT_MS = 30_000;

@@ -1,9 +1,9 @@
 import { type AudioFormat, durationMs } from '@trunkline/audio';
 import type { Message, StsLink, StsListener, StsOptions, Usage } from '@trunkline/core';
 import type { RealtimeClientEvent, RealtimeResponse, RealtimeServerEvent } from 'openai/resources/realtime/realtime';
-import type { Endpoint } from '../wire/endpoint.ts';
-import { base64Of } from '../wire/formats.ts';
-import { ServiceSocket } from '../wire/service-socket.ts';
+import type { Endpoint } from '../transport/endpoint.ts';
+import { base64Of } from '../transport/formats.ts';
+import { ServiceSocket } from '../transport/service-socket.ts';
 import { itemsOf, tokenUsageOf } from './realtime-items.ts';
 
 /** These follow from races that any client has with the service's own turn detection. */

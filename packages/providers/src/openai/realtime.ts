@@ -9,7 +9,7 @@ import { primaryLanguage } from '../language.ts';
 import { lookUpModels } from '../model-listing.ts';
 import { modelSetting } from '../settings.ts';
 import { parametersOf } from '../tool-arguments.ts';
-import { Endpoint } from '../wire/endpoint.ts';
+import { Endpoint } from '../transport/endpoint.ts';
 import { RealtimeLink } from './realtime-link.ts';
 import { OPENAI, takesLanguageList } from './vendor.ts';
 

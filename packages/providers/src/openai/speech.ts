@@ -4,9 +4,9 @@ import { z } from 'zod';
 import { hostedConfig } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { sampleRate } from '../settings.ts';
-import { Endpoint } from '../wire/endpoint.ts';
-import { connectionWarmer, requestService } from '../wire/http.ts';
-import { Trials } from '../wire/trial.ts';
+import { Endpoint } from '../transport/endpoint.ts';
+import { connectionWarmer, requestService } from '../transport/http.ts';
+import { Trials } from '../transport/trial.ts';
 import { lookUpModel, OPENAI } from './vendor.ts';
 
 const NOT_PCM = /json|text\/|mpeg|mp3|wav|ogg|flac|aac|opus/;

@@ -5,9 +5,9 @@ import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { type Transcribe, UtteranceStream } from '../local/stt-stream.ts';
-import { Endpoint } from '../wire/endpoint.ts';
-import { connectionWarmer, requestServiceJson } from '../wire/http.ts';
-import { Trials } from '../wire/trial.ts';
+import { Endpoint } from '../transport/endpoint.ts';
+import { connectionWarmer, requestServiceJson } from '../transport/http.ts';
+import { Trials } from '../transport/trial.ts';
 import { withoutPromptEcho } from './prompt-echo.ts';
 import { lookUpModel, OPENAI, takesLanguageList } from './vendor.ts';
 

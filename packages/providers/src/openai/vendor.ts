@@ -1,6 +1,6 @@
 import type { Account, Vendor } from '../account.ts';
 import { lookUpModels, type ModelListing } from '../model-listing.ts';
-import { Endpoint } from '../wire/endpoint.ts';
+import { Endpoint } from '../transport/endpoint.ts';
 
 export function bearer(key: string): Record<string, string> {
   return { authorization: `Bearer ${key}` };

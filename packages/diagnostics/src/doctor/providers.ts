@@ -1,0 +1,92 @@
+import { silence, TELEPHONE } from '@trunkline/audio';
+import { ProviderError, type Role } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
+import { InferenceClient } from '@trunkline/inference/client';
+import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
+import { makeTrip, type TrialTurn } from '../probe.ts';
+import { candidateOf, identityOf } from '../probe-target.ts';
+import type { Finding } from './finding.ts';
+import { checkModelList } from './model-lists.ts';
+
+const TIMEOUT_MS = 12_000;
+const SLOW_MS = 2000;
+/** A service may answer silence with nothing. Within this time a wrong key or address has shown itself. */
+const STT_PATIENCE_MS = 6000;
+/** Some models and servers refuse every request that has a tool. */
+const SAMPLE_TOOL = { name: 'unused', description: 'Never call this.', parameters: { type: 'object' } };
+
+async function tryProvider<R extends Role>(
+  stage: R,
+  choice: ProviderChoice<R>,
+  { language, tools }: Pick<TrialTurn, 'language' | 'tools'>,
+  subject: string,
+): Promise<Finding> {
+  const enough = new AbortController();
+  const turn = {
+    language,
+    tools,
+    instructions: '',
+    audio: silence(TELEPHONE, 200),
+    question: 'Say OK.',
+    answer: 'OK.',
+  };
+  const startedAt = performance.now();
+  let answered = false;
+  const answer = () => {
+    answered = true;
+    enough.abort();
+  };
+  if (stage === 'stt') setTimeout(() => enough.abort(), STT_PATIENCE_MS).unref();
+  try {
+    // Hosted providers never use the inference client, and it connects only when used.
+    const candidate = candidateOf(stage, choice, { inference: new InferenceClient('') });
+    await makeTrip(candidate, turn, { connected: answer, answered: answer }, TIMEOUT_MS, enough);
+    const ms = Math.round(performance.now() - startedAt);
+    if (!answered && stage === 'stt') return { status: 'ok', subject, detail: 'took audio without an error' };
+    if (!answered)
+      return { status: 'problem', subject, detail: 'gave an empty answer', fix: 'Check its model and voice.' };
+    if (ms < SLOW_MS) return { status: 'ok', subject, detail: `answered in ${ms} ms, connecting included` };
+    return {
+      status: 'warning',
+      subject,
+      detail: `took ${ms} ms, which callers will notice`,
+      fix: 'Choose a faster model, or run nearer to it.',
+    };
+  } catch (error) {
+    const refused = error instanceof ProviderError && error.fatal;
+    const fix = refused
+      ? "Check its key, model and voice, and the account's balance."
+      : 'Check its url, and that this machine can reach it.';
+    return { status: 'problem', subject, detail: messageOf(error), fix };
+  }
+}
+
+/** Tries each distinct provider once, failover choices included. Local models are checked as files. */
+export async function checkProviders({ agents }: ParsedConfig): Promise<Finding[]> {
+  const checks = new Map<unknown, Finding | Promise<Finding>>();
+  const modelChecks: Promise<Finding[]>[] = [];
+  for (const [name, agent] of Object.entries(agents)) {
+    if (typeof agent === 'function') {
+      const fix = `Try it with "trunkline call --agent ${name}".`;
+      checks.set(agent, {
+        status: 'warning',
+        subject: `agent ${name}`,
+        detail: 'is a function, so its providers were not tried',
+        fix,
+      });
+      continue;
+    }
+    const tools = Object.keys({ ...agent.tools, ...agent.mcpServers }).length > 0 ? [SAMPLE_TOOL] : [];
+    for (const { stage, path, choices } of slotsOf(agent)) {
+      for (const choice of choices) {
+        const key = identityOf(stage, choice);
+        if (checks.has(key) || (isFromCatalogue(choice) && choice.provider === 'local')) continue;
+        const subject = `${[name, ...path].join('.')} (${nameOf(choice)})`;
+        const trial = tryProvider(stage, choice, { language: agent.language, tools }, subject);
+        checks.set(key, trial);
+        if (isFromCatalogue(choice)) modelChecks.push(checkModelList(stage, choice, trial));
+      }
+    }
+  }
+  return (await Promise.all([...checks.values(), ...modelChecks])).flat();
+}

@@ -1,0 +1,28 @@
+import { resolve } from 'node:path';
+import { openConfig } from '@trunkline/config/open';
+import { messageOf } from '@trunkline/core/errors';
+import { checkFileLimit, checkModels, checkPublicUrl, checkRedis } from './environment.ts';
+import type { Finding } from './finding.ts';
+import { checkProviders } from './providers.ts';
+import { checkRecords } from './records.ts';
+
+export async function examine(configFile: string | undefined, dataDir?: string): Promise<Finding[]> {
+  const opened = await openConfig(configFile).catch(messageOf);
+  if (typeof opened === 'string') {
+    return [
+      { status: 'problem', subject: 'config', detail: opened, fix: 'Correct that, and the other checks can run.' },
+    ];
+  }
+  const { file, config, plan } = opened;
+  const detail = file ? `${file} is valid, and has its keys` : 'none here, so the demo runs';
+  const findings = await Promise.all([
+    checkProviders(config),
+    checkModels(plan),
+    checkRedis(config),
+    checkPublicUrl(config),
+    checkFileLimit(config),
+  ]);
+  // Reading a large database blocks this process, which would make the providers look slow.
+  const ofRecords = await checkRecords(resolve(dataDir ?? config.dataDir));
+  return [{ status: 'ok', subject: 'config', detail }, ...findings.flat(), ...ofRecords];
+}

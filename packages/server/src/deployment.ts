@@ -1,0 +1,187 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { type LoadedConfig, loadConfig } from '@trunkline/config/load';
+import { type Deployer, type Generation, restartRefusal } from '@trunkline/dispatcher';
+import { gatewayControls, gatewayListeners, type NodeContext } from '@trunkline/gateways';
+import { defaultModelsDir } from '@trunkline/inference/models';
+import { forkEntry } from '@trunkline/process/child';
+import { usableCores } from '@trunkline/process/cores';
+import { callsWithin, filesNeeded, openFileLimit } from '@trunkline/process/file-limit';
+import { SideProcess } from '@trunkline/process/supervisor';
+import { Records } from '@trunkline/records';
+import type { NodeSettings } from '@trunkline/sdk/runtime';
+import type { Logger } from 'pino';
+import { InferenceHost } from './inference-host.ts';
+import type { ProcessSetup } from './setup.ts';
+
+const NEEDS_NEW_DISPATCHER = [
+  'host',
+  'port',
+  'publicUrl',
+  'nodeUrl',
+  'redisUrl',
+  'dataDir',
+  'modelsDir',
+  'inference',
+  'engine',
+  'admin',
+  'tracing',
+] satisfies (keyof NodeSettings)[];
+
+const WORKER_HEAP = [
+  // A worker has one core, where the collector's helper threads only delay the tick.
+  '--single-threaded-gc',
+  // A small young space stays in cache, and a roomy old one makes full collections rare.
+  '--max-semi-space-size=8',
+  '--initial-old-space-size=256',
+  // Else V8 takes ws's lists of fragments for long-lived, and every message stays until a full collection.
+  '--no-allocation-site-pretenuring',
+];
+
+/** The limit on local calls may change; where the models run may not. */
+function withoutCallLimit(settings: NodeSettings): NodeSettings {
+  return { ...settings, inference: { ...settings.inference, maxCalls: undefined } };
+}
+
+function hash(...values: unknown[]): string {
+  return createHash('sha256').update(JSON.stringify(values)).digest('hex');
+}
+
+function workerUrl({ uws, nodeUrl }: NodeSettings, publicUrl: string, port: number): string {
+  const { hostname } = new URL(nodeUrl ?? publicUrl);
+  return uws.url?.replaceAll('{port}', String(port)) ?? `${uws.tls ? 'wss' : 'ws'}://${hostname}:${port}`;
+}
+
+/** Makes generations out of the user's config, and runs the processes that they need beside workers. */
+export class Deployment implements Deployer {
+  readonly records = new Records();
+  readonly #first: LoadedConfig;
+  readonly #nodeId: string;
+  readonly #context: NodeContext;
+  readonly #log: Logger;
+  readonly #modelsDir: string;
+  readonly #inference: InferenceHost;
+  readonly #configs = new WeakMap<Generation, LoadedConfig>();
+  /** What a call on local models takes. Their number is known only once the models have loaded. */
+  readonly #localSeats = new WeakMap<LoadedConfig, { readonly name: string; max: number }>();
+  #jobs: SideProcess | undefined;
+  #serving: Generation | undefined;
+
+  constructor(first: LoadedConfig, nodeId: string, context: NodeContext, log: Logger) {
+    this.#first = first;
+    this.#nodeId = nodeId;
+    this.#context = context;
+    this.#log = log;
+    this.#modelsDir = first.plan.settings.modelsDir ?? defaultModelsDir();
+    this.#inference = new InferenceHost(first.plan.settings.inference, this.#modelsDir, nodeId, log);
+  }
+
+  /** What the serving generation was made from. */
+  get config(): LoadedConfig {
+    return (this.#serving && this.#configs.get(this.#serving)) ?? this.#first;
+  }
+
+  generationOf(config: LoadedConfig): Generation {
+    const { settings, agents } = config.plan;
+    const localSeat = { name: this.#inference.seatName, max: 0 };
+    this.#localSeats.set(config, localSeat);
+    const codeHash = hash(config.snapshot.code);
+    const workers = settings.workers ?? usableCores();
+    const entries = Object.entries(agents).map(([name, { localModels, providersHash, ...agent }]) => {
+      const seats = localModels.length > 0 ? [...agent.seats, localSeat] : agent.seats;
+      // Keys usually come from the variables in `.env`.
+      const providersFingerprint = hash(providersHash ?? codeHash, config.snapshot.env);
+      return [name, { ...agent, seats, providersFingerprint }] as const;
+    });
+    const context = { ...this.#context, callerId: settings.outbound.from };
+    const gateways = gatewayControls(settings.gateways, context);
+    const listeners = gatewayListeners(settings.gateways, context);
+    // The gateway's secret lets another node open a checkpoint, and the node's lets a restart change the gateway's.
+    const { nodeSecret } = context;
+    const checkpointSecrets = Object.fromEntries(
+      [...gateways.keys(), ...listeners.keys()].map((name) => [
+        name,
+        [gateways.get(name)?.secret ?? nodeSecret, nodeSecret],
+      ]),
+    );
+    const generation: Generation = {
+      ...settings,
+      id: randomBytes(3).toString('hex'),
+      workers,
+      maxCallsPerWorker: this.#withinFileLimit(settings.maxCallsPerWorker, workers),
+      agents: new Map(entries),
+      gateways,
+      listeners,
+      workerUrl: (port) => workerUrl(settings, this.#context.publicUrl, port),
+      forkWorker: (id) =>
+        forkEntry(
+          'worker',
+          { ...this.#setup(id, config), checkpointSecrets },
+          { execArgv: [...process.execArgv, ...WORKER_HEAP] },
+        ),
+    };
+    this.#configs.set(generation, config);
+    return generation;
+  }
+
+  /** Makes the local models of a config ready, after `generationOf`. */
+  async provision(config: LoadedConfig): Promise<void> {
+    const maxCalls = await this.#inference.provide(config.plan);
+    const localSeat = this.#localSeats.get(config);
+    if (localSeat) localSeat.max = maxCalls;
+  }
+
+  async prepare(): Promise<Generation> {
+    const { file, overrides } = this.#first.snapshot;
+    const config = await loadConfig({ file, overrides });
+    const [before, after] = [withoutCallLimit(this.#first.plan.settings), withoutCallLimit(config.plan.settings)];
+    const changed = NEEDS_NEW_DISPATCHER.filter((key) => !isDeepStrictEqual(before[key], after[key]));
+    if (changed.length > 0) throw restartRefusal(changed);
+    const generation = this.generationOf(config);
+    await this.provision(config);
+    return generation;
+  }
+
+  async settle(generation: Generation): Promise<void> {
+    const config = this.#configs.get(generation);
+    if (!config || generation === this.#serving) return;
+    this.#serving = generation;
+    this.#log.level = config.plan.settings.log.level;
+    const previous = this.#jobs;
+    this.#jobs = new SideProcess('jobs', () => this.#forkJobs(config), this.#log);
+    this.#jobs.start();
+    await previous?.stop();
+  }
+
+  async close(signal?: 'SIGKILL'): Promise<void> {
+    await Promise.all([this.#inference.close(signal), this.#jobs?.stop(signal)]);
+  }
+
+  /** A call that found no descriptor for its providers or its record would fail, so it hears busy instead. */
+  #withinFileLimit(maxCallsPerWorker: number, workers: number): number {
+    const limit = openFileLimit();
+    const allowed = callsWithin(limit, workers);
+    if (allowed >= maxCallsPerWorker) return maxCallsPerWorker;
+    const fix = `Raise it to ${filesNeeded(workers, maxCallsPerWorker)} or more, with "ulimit -n" or LimitNOFILE.`;
+    if (allowed === 0) throw new Error(`A process may open only ${limit} files, which is too few for a call. ${fix}`);
+    this.#log.warn(`A process may open only ${limit} files, so each worker takes ${allowed} calls at most. ${fix}`);
+    return allowed;
+  }
+
+  #forkJobs(config: LoadedConfig) {
+    const child = forkEntry('jobs', this.#setup('jobs', config));
+    this.records.attach(child);
+    return child;
+  }
+
+  #setup(id: string, { snapshot, plan: { settings } }: LoadedConfig): ProcessSetup {
+    return {
+      id,
+      snapshot,
+      settings,
+      nodeId: this.#nodeId,
+      modelsDir: this.#modelsDir,
+      inferenceAddress: this.#inference.address,
+    };
+  }
+}

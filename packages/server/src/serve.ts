@@ -1,0 +1,136 @@
+import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { openDirectory } from '@trunkline/cluster';
+import { findConfigFile, loadConfig } from '@trunkline/config/load';
+import type { ConfigSource } from '@trunkline/config/snapshot';
+import { listen, Node, serveAdmin, servePublic } from '@trunkline/dispatcher';
+import { isLoopback } from '@trunkline/gateways';
+import { distPath } from '@trunkline/process/child';
+import { createLog } from '@trunkline/process/log';
+import { closeDatabase, RecordsMonitor } from '@trunkline/records';
+import { buildRecord, OutboxWriter, recordingPath } from '@trunkline/records/outbox';
+import { callerSecrets } from './caller-secrets.ts';
+import { Deployment } from './deployment.ts';
+import { ensureSoleServer, loadIdentity } from './identity.ts';
+import type { Runtime } from './runtime.ts';
+import { RuntimeFile } from './runtime-writer.ts';
+import { handleSignals } from './signals.ts';
+import { restartOnEdit } from './watch.ts';
+
+const INTERRUPTED = 130;
+/** A second Ctrl-C waits no longer than this for records to be written. */
+const ABORT_MS = 500;
+
+export interface ServeOptions {
+  readonly config?: string;
+  readonly port?: number;
+  readonly adminPort?: number;
+  readonly dataDir?: string;
+  readonly watch?: boolean;
+}
+
+async function sourceFor({ config, port, adminPort, dataDir }: ServeOptions): Promise<ConfigSource> {
+  const file = findConfigFile(config);
+  if (file) return { file, overrides: { port, adminPort, dataDir: dataDir && resolve(dataDir) } };
+  const demoDir = resolve(dataDir ?? 'data');
+  const gateways = { browser: {}, twilio: { authToken: (await loadIdentity(demoDir)).demoAuthToken } };
+  return { file: distPath('demo.js'), overrides: { port, adminPort, dataDir: demoDir, gateways } };
+}
+
+function announce(node: Node, { publicUrl, adminUrl, adminToken }: Runtime): void {
+  const { gateways, workers } = node.fleet.generation;
+  for (const name of gateways.keys()) {
+    node.log.info(name === 'browser' ? `Call page: ${publicUrl}/` : `Webhook for ${name}: ${publicUrl}/${name}/answer`);
+  }
+  for (const [name, address] of Object.entries(node.listeners.addresses))
+    node.log.info(`Address for ${name}: ${address}`);
+  // A terminal is the operator's own; a log is not.
+  node.log.info(`Admin: ${adminUrl}/${process.stdout.isTTY ? `#token=${adminToken}` : ''}`);
+  node.log.info({ node: node.id, workers }, 'Trunkline is ready');
+}
+
+/** Runs a node until it has drained. Resolves to the exit code. */
+export async function runServer(options: ServeOptions): Promise<number> {
+  const config = await loadConfig(await sourceFor(options));
+  const { settings } = config.plan;
+  const { dataDir, redisUrl, nodeUrl } = settings;
+  const log = await createLog(settings.log.level);
+  const { nodeId, nodeSecret, ...generated } = await loadIdentity(dataDir);
+  await ensureSoleServer(dataDir);
+  const directory = await openDirectory({ nodeId, redisUrl, log });
+
+  const [front, admin] = await Promise.all([listen(settings, ''), listen(settings.admin, 'admin.')]);
+  const publicUrl = settings.publicUrl ?? front.url;
+  const exposed = !(isLoopback(new URL(publicUrl).host) && (settings.host === '::1' || isLoopback(settings.host)));
+  const deployer = new Deployment(config, nodeId, { host: settings.host, publicUrl, exposed, nodeSecret }, log);
+  const writer = new OutboxWriter({ dataDir, log, publish: redisUrl ? deployer.records.publish : undefined });
+  const recordsMonitor = new RecordsMonitor(writer, deployer.records);
+  void recordsMonitor.run();
+  const runtimeFile = new RuntimeFile(dataDir, log);
+  const tracing =
+    settings.tracing && new (await import('@trunkline/records/tracing')).Tracing(settings.tracing, nodeId);
+  try {
+    const node = new Node({
+      id: nodeId,
+      publicUrl,
+      nodeUrl,
+      generation: deployer.generationOf(config),
+      deployer,
+      directory,
+      log,
+      mayAdmit: () => !writer.full,
+      keepsRecords: () => recordsMonitor.health.problems.length === 0,
+      async writeRecord(call, ending) {
+        const record = buildRecord(call, ending, { node: nodeId, endedAt: Date.now() });
+        await writer.put(record);
+        tracing?.add(record);
+      },
+    });
+    const adminToken = settings.admin.token ?? generated.adminToken;
+    const callerToken = randomBytes(24).toString('hex');
+    servePublic(front.server, node, distPath('public/call'));
+    serveAdmin(admin.server, node, {
+      token: adminToken,
+      callers: { token: callerToken, secrets: () => callerSecrets(deployer.config.plan.settings.gateways) },
+      consoleDir: distPath('public/console'),
+      records: deployer.records,
+      recordsMonitor,
+      recordingPath: (callId) => recordingPath(dataDir, callId),
+    });
+    await node.openListeners();
+    const runtime: Runtime = {
+      pid: process.pid,
+      publicUrl,
+      adminUrl: admin.url,
+      adminToken,
+      callerToken,
+      doors: node.listeners.addresses,
+    };
+    await runtimeFile.keep(runtime);
+
+    const insisted = handleSignals(node);
+    const started = deployer.provision(config).then(() => node.start());
+    const served = started.then(() => {
+      if (options.watch) restartOnEdit(node, () => deployer.config.snapshot.files);
+      announce(node, runtime);
+      return node.drained;
+    });
+    const stopped = Promise.race([served, node.drained])
+      .then(() => node.close())
+      .then(() => writer.flush());
+    if (await Promise.race([stopped.then(() => true), insisted])) return 0;
+    await Promise.race([node.abort(), sleep(ABORT_MS)]);
+    await deployer.close('SIGKILL');
+    const callIds = writer.onlyInMemory;
+    if (callIds.length > 0) log.error({ callIds }, 'The records of these calls are lost: the disk never took them');
+    return INTERRUPTED;
+  } finally {
+    await Promise.all([
+      deployer.close().then(() => closeDatabase(dataDir, log)),
+      directory.close(),
+      tracing?.close(),
+      runtimeFile.remove(),
+    ]);
+  }
+}

@@ -1,0 +1,21 @@
+import type { ConfigSnapshot } from '@trunkline/config/snapshot';
+import type { InferenceAddress } from '@trunkline/inference/client';
+import type { RuntimeSettings } from '@trunkline/inference/engine';
+import type { NodeSettings } from '@trunkline/sdk/runtime';
+
+/** The first message to each process that runs the user's code. */
+export interface ProcessSetup {
+  /** Names the process in logs. */
+  readonly id: string;
+  readonly nodeId: string;
+  readonly snapshot: ConfigSnapshot;
+  readonly settings: NodeSettings;
+  readonly modelsDir: string;
+  readonly inferenceAddress: InferenceAddress;
+  /** By gateway: the secrets that encrypt what a call's checkpoints must not hold in clear. Any one of them opens it. */
+  readonly checkpointSecrets?: Readonly<Record<string, readonly string[]>>;
+}
+
+export interface InferenceSetup extends RuntimeSettings {
+  readonly socketPath: string;
+}

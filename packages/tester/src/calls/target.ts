@@ -1,0 +1,86 @@
+import { findServer, type ServerOptions } from '@trunkline/server/admin-client';
+import { type CallableServer, withCallerSecrets } from '@trunkline/server/caller-secrets';
+import {
+  audioSocketDialer,
+  type Dialer,
+  GATEWAY_NAMES,
+  type GatewayName,
+  gatewayDialer,
+  simulatedGateways,
+  sipDialer,
+} from '@trunkline/simulator';
+import { type CodecName, type Credentials, withUser } from '@trunkline/sip';
+
+/** The gateways that a simulated caller can act as. */
+export const CALLABLE_GATEWAYS = [...GATEWAY_NAMES, 'sip', 'audiosocket'] as const;
+
+type CallableGateway = (typeof CALLABLE_GATEWAYS)[number];
+
+export interface TargetOptions extends ServerOptions {
+  readonly gateway?: CallableGateway | undefined;
+  readonly agent?: string | undefined;
+  readonly authToken?: string | undefined;
+  readonly codec?: CodecName | undefined;
+  readonly sipUser?: string | undefined;
+  readonly sipPassword?: string | undefined;
+}
+
+export interface Target {
+  /** The address without its query or credentials, which may be secret. */
+  readonly name: string;
+  readonly dialer: Dialer;
+  /** Known if it is a Trunkline server on this machine. */
+  readonly server?: CallableServer;
+}
+
+type Route = Pick<TargetOptions, 'agent' | 'gateway' | 'codec'>;
+
+function webTargetAt(gateway: GatewayName, address: string, authToken: string | undefined, { agent }: Route): Target {
+  const url = new URL(address);
+  if (agent !== undefined) url.searchParams.set('agent', agent);
+  return { name: url.origin + url.pathname, dialer: gatewayDialer(gateway, url.href, { authToken }) };
+}
+
+function sipTargetAt(uri: string, credentials: Credentials | undefined, { agent, codec }: Route): Target {
+  const dialer = sipDialer(agent === undefined ? uri : withUser(uri, agent), { credentials, codec });
+  return { name: withUser(uri, ''), dialer };
+}
+
+export function serverTarget(server: CallableServer, route: Route = {}): Target {
+  const { gatewaySecrets = {}, doors, publicUrl } = server;
+  const on = [...Object.keys(gatewaySecrets), ...Object.keys(doors)] as CallableGateway[];
+  const { gateway = on[0], agent } = route;
+  if (gateway === undefined)
+    throw new Error('Simulated callers come in by telephone. Set gateways.twilio, or another.');
+  if (!on.includes(gateway)) throw new Error(`This server has ${gateway} off. Set gateways.${gateway}.`);
+  const name = doors[gateway] ?? '';
+  if (gateway === 'sip') return { ...sipTargetAt(name, server.sipCredentials, route), server };
+  if (gateway === 'audiosocket')
+    return { name, dialer: audioSocketDialer(name, { ask: agent ? { agent } : {} }), server };
+  return { ...webTargetAt(gateway, `${publicUrl}/${gateway}/answer`, gatewaySecrets[gateway], route), server };
+}
+
+/** For a call that did not connect. */
+export function signingHint({ gateway, authToken }: TargetOptions, server?: CallableServer): string {
+  const secret = server?.gatewaySecrets?.telnyx ?? authToken;
+  if (gateway !== 'telnyx' || secret === undefined) return '';
+  const { publicKey } = simulatedGateways(secret).telnyx;
+  return ` Only Telnyx can sign for a real account. On a server for tests, set gateways.telnyx.publicKey to ${publicKey}`;
+}
+
+export async function findTarget(url: string | undefined, options: TargetOptions): Promise<Target> {
+  if (url === undefined) return serverTarget(await withCallerSecrets(await findServer(options)), options);
+  const { sipUser: username, sipPassword: password = '' } = options;
+  const byScheme = url.startsWith('sip:') ? 'sip' : url.startsWith('tcp:') ? 'audiosocket' : undefined;
+  const { gateway = byScheme ?? 'twilio' } = options;
+  if (byScheme !== (gateway === 'sip' || gateway === 'audiosocket' ? gateway : undefined)) {
+    throw new Error(
+      `${gateway} cannot call that address. SIP needs sip:, AudioSocket tcp://, and the rest http or ws.`,
+    );
+  }
+  if (gateway === 'sip') return sipTargetAt(url, username ? { username, password } : undefined, options);
+  if (gateway === 'audiosocket')
+    return { name: url, dialer: audioSocketDialer(url, options.agent ? { ask: { agent: options.agent } } : {}) };
+  const { authToken = gateway === 'twilio' ? process.env.TWILIO_AUTH_TOKEN : undefined } = options;
+  return webTargetAt(gateway, url, authToken, options);
+}

@@ -1,0 +1,40 @@
+import { TELEPHONE } from '@trunkline/audio';
+import { languageOf } from '@trunkline/conversation';
+import { InferenceClient, type InferenceConfig } from '@trunkline/inference/client';
+import { defaultModelsDir, type ModelName } from '@trunkline/inference/models';
+import { createLog } from '@trunkline/process/log';
+import { localVoiceFor } from '@trunkline/providers';
+import { InferenceHost } from '@trunkline/server/inference-host';
+import { CallerAudio } from '@trunkline/simulator';
+
+export interface LocalModels {
+  readonly client: InferenceClient;
+  /** Fetches the models and starts the process that runs them, if that is still to do. */
+  serve(models: readonly ModelName[]): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** An inference process of the tester's own. */
+export async function localModels(inference: InferenceConfig, modelsDir = defaultModelsDir()): Promise<LocalModels> {
+  const host = new InferenceHost(inference, modelsDir, 'test', await createLog('error'));
+  const client = new InferenceClient(host.address);
+  return {
+    client,
+    serve: (models) => host.serve(models),
+    close() {
+      client.close();
+      return host.close();
+    },
+  };
+}
+
+/** A caller's line in a local voice. */
+export async function speakLocally(models: LocalModels, text: string): Promise<CallerAudio> {
+  const language = /\p{sc=Hangul}/u.test(text) ? 'ko' : 'en';
+  const spoken = languageOf(language).spellOut(text);
+  const request = { model: localVoiceFor(language), text: spoken, format: TELEPHONE, speed: 1, neededInMs: 0 };
+  const pieces: Uint8Array[] = [];
+  await models.serve([request.model]);
+  await models.client.speak(request, (audio) => pieces.push(audio));
+  return new CallerAudio(Buffer.concat(pieces));
+}
