@@ -29,7 +29,7 @@ function accountSettings(vendor: Vendor) {
       .string()
       .regex(/^[\w.-]{1,40}$/, 'Use up to 40 letters, digits, dots, dashes and underscores')
       .optional()
-      .describe('Its name in metrics, costs and the off switch. Default: the value of `provider`.'),
+      .describe("The provider's name in metrics, prices and the admin API. Default: the value of `provider`."),
     url: z
       .url({ protocol: new RegExp(`^${scheme}s?$`), error: `Expected a ${scheme}:// or ${scheme}s:// address` })
       .refine((url) => !url.includes('#'), 'An address of a service has no # part')
@@ -38,11 +38,13 @@ function accountSettings(vendor: Vendor) {
     apiKey: z
       .string()
       .optional()
-      .describe(vendor.keyVariable ? `Default: the ${vendor.keyVariable} variable.` : 'Sent if given.'),
+      .describe(
+        vendor.keyVariable ? `Default: the ${vendor.keyVariable} variable.` : 'An API key, if the server needs one.',
+      ),
     local: z
       .boolean()
       .optional()
-      .describe('Says that `url` is a machine of yours that passes nothing on, so `localOnly` agents may use it.'),
+      .describe('Declares that `url` is your own server and forwards nothing, so `localOnly` agents may use it.'),
   };
 }
 

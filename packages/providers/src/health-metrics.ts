@@ -6,13 +6,13 @@ import type { ProviderRegistryListener } from './failover/provider-registry.ts';
 export function reportProviderHealth(registry: Registry, log: Logger): ProviderRegistryListener {
   const failovers = new Counter({
     name: 'trunkline_failovers_total',
-    help: 'Times that a provider took over from one that failed.',
+    help: 'Times that a provider took over from one that failed, by stage, from and to.',
     labelNames: ['stage', 'from', 'to'],
     registers: [registry],
   });
   const down = new Gauge({
     name: 'trunkline_provider_down',
-    help: 'Workers that hold the provider to be down.',
+    help: 'Workers whose circuit breaker for a provider is open, by stage and provider.',
     labelNames: ['stage', 'provider'],
     registers: [registry],
   });

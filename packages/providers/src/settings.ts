@@ -23,7 +23,7 @@ export const forcedSampleRate = sampleRate
 export const keyterms = z.array(z.string().min(1)).max(100).default([]).describe('Names and rare words to listen for.');
 
 export const chatSettings = {
-  temperature: z.number().min(0).max(2).optional().describe("Default: the model's own."),
+  temperature: z.number().min(0).max(2).optional().describe("The sampling temperature. Default: the model's own."),
   maxTokens: z.int().positive().optional().describe('The most tokens in one reply.'),
   extraBody: z
     .record(z.string(), z.json())
@@ -35,4 +35,4 @@ export const maxCalls = z
   .int()
   .positive()
   .default(1)
-  .describe('How many calls the server at `url` takes at once. The cluster leases that many seats.');
+  .describe('How many calls the server at `url` takes at once, across the cluster.');

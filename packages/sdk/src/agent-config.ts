@@ -13,18 +13,22 @@ import { invalid, validate } from './validate.ts';
 const LOCAL = { provider: 'local' } as const;
 const ONE_OR_MORE = 'One provider, or a list in failover order. Default: the local model.';
 
-const hook = <Name extends keyof Hooks>(_: Name) => callback<NonNullable<Hooks[Name]>>().optional();
+const hook = <Name extends keyof Hooks>(_: Name, description: string) =>
+  callback<NonNullable<Hooks[Name]>>().optional().describe(description);
 
 const hooksConfig = z.strictObject({
-  onStart: hook('onStart'),
-  onTurn: hook('onTurn'),
-  onStall: hook('onStall'),
-  onFailover: hook('onFailover'),
-  onError: hook('onError'),
-  onEnd: hook('onEnd'),
-  rewriteTranscript: hook('rewriteTranscript'),
-  rewriteReply: hook('rewriteReply'),
-  redact: hook('redact'),
+  onStart: hook('onStart', 'Runs once, while the greeting plays. The first answer waits up to 5 s for it.'),
+  onTurn: hook('onTurn', 'Runs when a reply to the caller has ended.'),
+  onStall: hook(
+    'onStall',
+    'Runs when the LLM has written nothing for 2.5 s, or playout ran out of audio in mid-reply.',
+  ),
+  onFailover: hook('onFailover', 'Runs when another provider takes over.'),
+  onError: hook('onError', 'Runs when something in the call fails.'),
+  onEnd: hook('onEnd', 'Runs when the call ends, for any reason.'),
+  rewriteTranscript: hook('rewriteTranscript', 'Rewrites each transcript, interim ones too, before anything reads it.'),
+  rewriteReply: hook('rewriteReply', 'Rewrites each sentence of an LLM reply. An empty string drops it.'),
+  redact: hook('redact', 'Rewrites text on its way to a log, checkpoint or record.'),
 } satisfies Record<keyof Hooks, z.ZodType>);
 
 const agentSettings = z.strictObject({
@@ -41,7 +45,7 @@ const agentSettings = z.strictObject({
     .boolean()
     .optional()
     .describe(
-      'Asks a local audio model whether the caller has finished, in case of doubt. Default: on with local STT.',
+      'Asks a local turn-detection model whether the caller has finished, when the words leave doubt. Default: on with local STT.',
     ),
   routes: routesConfig,
   tools: toolsConfig,

@@ -19,9 +19,7 @@ export const configSchema = z.strictObject({
           context.addIssue({ code: 'custom', path: [agentName, ...path], message });
       }
     }, ONCE_VALID)
-    .describe(
-      'Agents by name. A call that names none goes to the one with its called number, the only one, or "default".',
-    ),
+    .describe('The agents, by name.'),
 });
 
 export type ParsedConfig = z.output<typeof configSchema>;

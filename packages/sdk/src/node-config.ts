@@ -16,8 +16,12 @@ const baseUrl = webUrl
 export const nodeSettings = z.strictObject({
   host: z.string().min(1).default('127.0.0.1').describe('The address that gateways connect to.'),
   port: port.default(8080).describe('The port that gateways connect to.'),
-  publicUrl: baseUrl.optional().describe('The address as gateways know it. Default: http://host:port.'),
-  nodeUrl: baseUrl.optional().describe("This very node's public address, which lets a full node send calls here."),
+  publicUrl: baseUrl
+    .optional()
+    .describe('The public address at which gateways reach the cluster. Default: http://host:port.'),
+  nodeUrl: baseUrl
+    .optional()
+    .describe('The public address of this node alone, so that a full node can send calls to it.'),
   redisUrl: redisConfig.optional(),
   dataDir: z
     .string()
@@ -38,8 +42,10 @@ export const nodeSettings = z.strictObject({
     ),
   uws: z
     .strictObject({
-      firstPort: port.min(1).default(8100).describe('Each worker takes the first free port from here.'),
-      lastPort: port.default(8199).describe('A restart needs twice as many ports as workers, and some for spares.'),
+      firstPort: port.min(1).default(8100).describe('The first port of the range in which workers listen.'),
+      lastPort: port
+        .default(8199)
+        .describe('The last port of that range. A restart needs twice as many ports as workers, and some for spares.'),
       url: z
         .string()
         .regex(/^wss?:\/\/[^?#]*\{port\}[^?#]*(?<!\/)$/, 'expected an address such as wss://n1.example.com:{port}')
@@ -53,14 +59,14 @@ export const nodeSettings = z.strictObject({
           certFile: z.string().describe('The PEM certificate chain.'),
         })
         .optional()
-        .describe('Ends TLS in the workers. A restart reads the files again.'),
+        .describe('Terminates TLS in the workers. A restart reads the files again.'),
     })
     .prefault({})
     .describe('Settings of the uws engine.'),
   admin: z
     .strictObject({
       host: z.string().min(1).default('127.0.0.1').describe('The address of the admin API and metrics.'),
-      port: port.default(9090).describe('Their port.'),
+      port: port.default(9090).describe('The port of the admin API and metrics.'),
       token: z
         .string()
         .min(1)
@@ -69,13 +75,15 @@ export const nodeSettings = z.strictObject({
     })
     .prefault({})
     .describe('The admin API.'),
-  workers: count.max(1024).optional().describe('Worker processes. Default: the usable cores.'),
+  workers: count.max(1024).optional().describe('The number of worker processes. Default: one for each usable core.'),
   maxCallsPerWorker: count
     .default(200)
-    .describe('New calls stop here, or sooner if the loop lags. Moved calls may exceed it.'),
+    .describe('The most calls that a worker accepts. Calls that move in from another worker may exceed it.'),
   maxLoopLagMs: count
     .default(25)
-    .describe('A worker whose tick runs this late on average takes no new calls. RTP has no buffer to hide lag in.'),
+    .describe(
+      'A worker whose event loop lags this much on average takes no new calls. It is low because RTP has no buffer to hide lag.',
+    ),
   maxWorkerMemoryMb: count
     .min(256)
     .default(2048)
@@ -89,11 +97,11 @@ export const nodeSettings = z.strictObject({
     .int()
     .min(0)
     .default(3_600_000)
-    .describe('Calls still here this long into a drain hear a closing line.'),
+    .describe('How long a drain waits for calls. Those that remain then hear phrases.closing and end.'),
   overflow: z
     .union([
-      z.strictObject({ url: webUrl.describe('Another webhook.') }),
-      z.strictObject({ number: z.string().min(1).describe('A phone number or SIP address.') }),
+      z.strictObject({ url: webUrl.describe('A webhook that takes the call.') }),
+      z.strictObject({ number: z.string().min(1).describe('A phone number or SIP address that takes the call.') }),
     ])
     .optional()
     .describe('Where calls go when the cluster is full. Default: a busy signal.'),
@@ -124,7 +132,10 @@ export const nodeSettings = z.strictObject({
     .describe('Cluster-wide limits.'),
   log: z
     .strictObject({
-      level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info').describe('The least that is logged.'),
+      level: z
+        .enum(['debug', 'info', 'warn', 'error', 'silent'])
+        .default('info')
+        .describe('The lowest level that is logged.'),
       transcripts: z.boolean().default(false).describe('Logs what callers and agents say.'),
     })
     .prefault({})
@@ -134,7 +145,7 @@ export const nodeSettings = z.strictObject({
       url: webUrl
         .optional()
         .describe("The collector's OTLP/HTTP address for traces. Default: from OTEL_EXPORTER_OTLP_ENDPOINT."),
-      headers: z.record(z.string(), z.string()).optional().describe('Sent with each export.'),
+      headers: z.record(z.string(), z.string()).optional().describe('HTTP headers for each export.'),
     })
     .optional()
     .describe('Sends an OpenTelemetry trace of each call when it ends. Default: off.'),

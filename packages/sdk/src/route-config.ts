@@ -24,15 +24,19 @@ const phrases = z.array(sentence.refine((text) => plainWords(text) !== '', 'expe
 
 const routeConfig = z
   .strictObject({
-    phrases: phrases.describe('Takes a turn that is exactly one of these, case and punctuation aside.'),
-    pattern: patternConfig.describe('Takes a turn in which this regular expression is found. Text ignores case.'),
-    when: callback<(text: string, call: Call) => boolean>().describe('Takes a turn for which this returns true.'),
+    phrases: phrases.describe('Matches a turn that is exactly one of these phrases, ignoring case and punctuation.'),
+    pattern: patternConfig.describe(
+      'Matches a turn in which this regular expression is found. A pattern given as a string ignores case.',
+    ),
+    when: callback<(text: string, call: Call) => boolean>().describe(
+      'Matches a turn for which this function of (text, call) returns true.',
+    ),
     key: z
       .union([z.string(), z.int().transform(String)])
       .refine((key) => /^[\d*#]$/.test(key), 'expected one key: 0 to 9, "*" or "#"')
-      .describe('Takes a press of this key.'),
-    examples: phrases.describe('Takes a turn that means much the same as these.'),
-    localOnly: z.boolean().describe('From this turn on, no hosted provider sees the call.'),
+      .describe('Matches a press of this DTMF key.'),
+    examples: phrases.describe('Matches a turn that is close in meaning to these examples.'),
+    localOnly: z.boolean().describe('Once a turn matches this route, no hosted provider sees the call.'),
     say: lineSchema.describe('A fixed answer.'),
     hangUp: z.boolean().describe('Ends the call after the answer.'),
     transfer: z.string().describe("Transfers the call after the answer, to one of the agent's transfers."),

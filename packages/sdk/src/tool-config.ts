@@ -16,7 +16,9 @@ const waiting = {
   filler: z
     .union([sentence, z.boolean()])
     .default(true)
-    .describe('Said after a second of silence while the tool runs. Default: phrases.filler.'),
+    .describe(
+      'A line to say after a second of silence while the tool runs. true says phrases.filler, and false says nothing.',
+    ),
 };
 
 const secretDigits = z
@@ -24,12 +26,17 @@ const secretDigits = z
     name,
     z.strictObject({
       prompt: sentence.describe('Asks for the digits.'),
-      length: z.int().min(3).max(MAX_DIGITS).optional().describe('Without it, # or a pause ends the entry.'),
+      length: z
+        .int()
+        .min(3)
+        .max(MAX_DIGITS)
+        .optional()
+        .describe('The number of digits. Without it, # or a pause ends the entry.'),
       timeoutMs: z.int().positive().max(120_000).optional().describe('The wait for the first key. Default: 10 s.'),
     }),
   )
   .default({})
-  .describe('Asked for on the keypad before the tool runs, and given to the tool alone.');
+  .describe('Digits that are collected on the keypad before the tool runs, and given to the tool alone.');
 
 const typeName = z.enum(['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']);
 
@@ -56,7 +63,7 @@ const httpTool = z.strictObject({
     }, ONCE_VALID)
     .default({ type: 'object', properties: {} })
     .describe('A JSON Schema of the arguments.'),
-  url: serviceUrl.describe('Is sent the arguments as a JSON POST.'),
+  url: serviceUrl.describe('For an HTTP tool: the address that receives the arguments as a JSON POST.'),
   headers,
   secretDigits,
   ...waiting,
@@ -65,14 +72,16 @@ const httpTool = z.strictObject({
 const functionTool = z.strictObject({
   description,
   parameters: z.instanceof(z.ZodObject, { error: 'expected a zod object schema' }).default(z.object({})),
-  run: callback<FunctionTool['run']>(),
+  run: callback<FunctionTool['run']>().describe('For a function tool: the function that runs.'),
   secretDigits,
   ...waiting,
 });
 
 const builtInTool = z
   .strictObject({
-    builtIn: z.enum(['hangUp', 'transfer', 'handOff', 'sendDigits', 'collectDigits']).describe('What the tool does.'),
+    builtIn: z
+      .enum(['hangUp', 'transfer', 'handOff', 'sendDigits', 'collectDigits'])
+      .describe('For a built-in tool: the action that it takes.'),
     description: description.optional(),
     agent: name.optional().describe('For handOff: the agent that gets the call.'),
     warm: z.boolean().optional().describe('For transfer: holds the caller and briefs the person first.'),
@@ -103,7 +112,10 @@ const mcpServer = z.union([
   z.strictObject({
     command: z.string().min(1).describe("Starts the server, in the config's folder. A worker's calls share it."),
     args: z.array(z.string()).default([]).describe("The command's arguments."),
-    env: z.record(z.string(), z.string()).default({}).describe('Its variables, besides PATH, HOME and the like.'),
+    env: z
+      .record(z.string(), z.string())
+      .default({})
+      .describe("The server's environment variables, besides PATH, HOME and the like."),
     ...mcpCommon,
   }),
   z.strictObject({ url: serviceUrl.describe("The server's Streamable HTTP endpoint."), headers, ...mcpCommon }),

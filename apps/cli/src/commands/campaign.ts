@@ -47,11 +47,15 @@ withListOptions(
   .requiredOption('--hours <range>', 'when calls may start, in each row\'s time zone: 09:00-17:00, or "any"')
   .option('--days <days>', 'such as mon-fri or sat,sun (default: every day)')
   .option('--time-zone <zone>', 'for rows without a timezone column, such as America/New_York')
-  .option('--name <name>', "can be used only once (default: the file's name)")
-  .option('--calls-per-minute <count>', 'the pace (default: 60)', Number)
+  .option('--name <name>', "the campaign's name, which can be used only once (default: the file's name)")
+  .option(
+    '--calls-per-minute <count>',
+    'the most calls that start in a minute, across the cluster (default: 60)',
+    Number,
+  )
   .option('--concurrency <count>', 'the most calls at once, ringing ones included (default: 10)', Number)
   .option('--retries <count>', 'more attempts after busy, no answer or a failure (default: 0)', Number)
-  .option('--retry-after-ms <ms>', 'the least wait before each (default: an hour)', Number)
+  .option('--retry-after-ms <ms>', 'the shortest wait before a retry (default: an hour)', Number)
   .option('--dry-run', 'print the rows as they were read, and call nobody')
   .action(async (file: string, options: StartOptions) => {
     const { startCampaign } = await import('../actions/start-campaign.ts');
@@ -66,9 +70,9 @@ withServerOptions(subcommand('status [name]', 'Show how far one campaign is, or 
   });
 
 for (const [verb, description] of Object.entries({
-  pause: 'Start no more calls for now.',
-  resume: 'Go on after a pause.',
-  cancel: 'Start no more calls, for good. Those under way finish.',
+  pause: 'Pause a campaign. Calls under way finish.',
+  resume: 'Resume a paused campaign.',
+  cancel: 'Cancel a campaign. Calls under way finish.',
 })) {
   withServerOptions(subcommand(`${verb} <name>`, description, `${verb} reminders`))
     .option('--json', 'print JSON')

@@ -32,7 +32,7 @@ for (const { verb, method, description, done } of [
 ]) {
   withListOptions(withCountry(withServerOptions(doNotCallCommand.command(`${verb} [numbers...]`))))
     .description(description)
-    .option('--file <csv>', "read as a campaign's file is")
+    .option('--file <csv>', "a CSV file of numbers, in the format of a campaign's file")
     .addHelpText('after', `\nExample:\n  trunkline do-not-call ${verb} --file opted-out.csv --country US`)
     .action(async (typed: string[], options: Options) =>
       console.log(`${done}: ${await change(method, typed, options)}`),

@@ -9,7 +9,11 @@ export const loadCommand = withTargetOptions(new Command('load'))
   .description('Place many simulated calls in real time, against Trunkline or any other bot.')
   .option('-n, --calls <count>', 'calls at once, or where --find-capacity starts', callCount, 10)
   .option('--duration <seconds>', 'how long to measure, once every call is up', wholeNumber(1, 86_400), 25)
-  .option('--ramp <seconds>', 'the time over which calls arrive (default: 8.5 for each 850)', wholeNumber(0, 3600))
+  .option(
+    '--ramp <seconds>',
+    'the time over which calls arrive (default: 8.5 s for each 850 calls)',
+    wholeNumber(0, 3600),
+  )
   .option('--in <files...>', 'WAV files for the callers to say (default: synthetic babble)')
   .option('--barge-in <percent>', 'replies to interrupt (default: 10, or 0 in a search)', wholeNumber(0, 100))
   .addOption(

@@ -52,7 +52,7 @@ export const cartesiaTts = defineProvider({
     model: modelSetting(DEFAULT_HOSTED_MODELS.tts.cartesia),
     voice: z.string({ error: "Give the id of a voice from Cartesia's library" }).min(1).describe("The voice's id."),
     sampleRate: forcedSampleRate,
-    speed: z.number().min(0.6).max(1.5).optional().describe('1 is the natural pace.'),
+    speed: z.number().min(0.6).max(1.5).optional().describe('The speaking rate, where 1 is the natural pace.'),
   }),
   languages: ({ model }) => (/^sonic-3(\.5)?(-|$)/.test(model) ? LANGUAGES.split(' ') : undefined),
   create(config) {

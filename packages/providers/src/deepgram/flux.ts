@@ -35,7 +35,12 @@ export const deepgramFlux = defineProvider({
       .max(0.9)
       .optional()
       .describe('How sure the model must be that a turn is over.'),
-    endOfTurnTimeoutMs: z.int().min(500).max(60_000).optional().describe('The silence that ends a turn regardless.'),
+    endOfTurnTimeoutMs: z
+      .int()
+      .min(500)
+      .max(60_000)
+      .optional()
+      .describe('The silence that ends a turn, however unsure the model is.'),
   }),
   languages: ({ model = MULTILINGUAL }) => ({ [ENGLISH]: ['en'], [MULTILINGUAL]: LANGUAGES })[model],
   create(config) {

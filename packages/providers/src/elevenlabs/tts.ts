@@ -107,7 +107,7 @@ export const elevenLabsTts = defineProvider({
   config: hostedConfig('elevenlabs', VENDOR, {
     model: modelSetting(DEFAULT_HOSTED_MODELS.tts.elevenlabs),
     voice: z.string({ error: "Give the id of a voice from ElevenLabs' library" }).min(1).describe("The voice's id."),
-    speed: z.number().min(0.7).max(1.2).optional().describe('1 is the natural pace.'),
+    speed: z.number().min(0.7).max(1.2).optional().describe('The speaking rate, where 1 is the natural pace.'),
   }),
   languages: ({ model }) => languagesOf(model),
   create(config) {

@@ -11,8 +11,8 @@ export const localLlm = defineProvider({
     model: z
       .enum(modelsOf('llm'))
       .default(DEFAULT_MODELS.llm)
-      .describe('The smaller one is faster, and more often wrong'),
-    maxTokens: z.int().min(1).max(512).default(80).describe('The longest reply'),
+      .describe('The chat model. The smaller one is faster, and more often wrong.'),
+    maxTokens: z.int().min(1).max(512).default(80).describe('The most tokens in one reply.'),
   }),
   models: ({ model }) => [model],
   languages: () => ['en'],

@@ -17,7 +17,7 @@ export const localTts = defineProvider({
   stage: 'tts',
   config: z.strictObject({
     provider: z.literal('local'),
-    speed: z.number().min(0.5).max(2).default(1).describe("1 is the voice's own pace"),
+    speed: z.number().min(0.5).max(2).default(1).describe('The speaking rate, where 1 is the natural pace.'),
   }),
   models: (_, language) => [localVoiceFor(language)],
   languages: () => ['en', 'ko'],

@@ -23,7 +23,7 @@ const config = hostedConfig('openai-realtime', VENDOR, {
     .string()
     .min(1)
     .default(DEFAULT_HOSTED_MODELS.stt.openai)
-    .describe("Writes down the caller's words."),
+    .describe("The model that transcribes the caller's speech."),
   turnDetection: z
     .enum(['silence', 'semantic'])
     .default('silence')

@@ -22,9 +22,11 @@ export const openAiSpeech = defineProvider({
       .min(1)
       .describe("The server's name for the model."),
     voice: z.string().min(1).default('alloy').describe("The voice's name."),
-    speed: z.number().min(0.25).max(4).optional().describe('1 is the natural pace.'),
+    speed: z.number().min(0.25).max(4).optional().describe('The speaking rate, where 1 is the natural pace.'),
     instructions: z.string().optional().describe('How to speak, for models that take it.'),
-    sampleRate: sampleRate.default(24_000).describe("The rate of the server's PCM, which does not state it."),
+    sampleRate: sampleRate
+      .default(24_000)
+      .describe("The sample rate of the server's PCM, since its response does not state one."),
   }),
   lookUpModels: (config, signal) => lookUpModel(OPENAI, config, signal),
   create(config) {

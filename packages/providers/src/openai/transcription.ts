@@ -21,7 +21,7 @@ export const openAiTranscription = defineProvider({
   vendor: OPENAI,
   defaultModels: [DEFAULT_MODEL],
   config: hostedConfig('openai', OPENAI, {
-    model: z.string().min(1).optional().describe(`Default: ${DEFAULT_MODEL}.`),
+    model: z.string().min(1).optional().describe(`The service's name for the model. Default: ${DEFAULT_MODEL}.`),
     prompt: z.string().optional().describe('Text that shows the model which names and words to expect.'),
   }),
   lookUpModels: ({ model = DEFAULT_MODEL, ...account }, signal) => lookUpModel(OPENAI, { ...account, model }, signal),
