@@ -5,10 +5,10 @@ import { once } from 'node:events';
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { buildRecord, Outbox, Records, recordsConfig } from '@trunkline/records';
+import { buildRecord, Outbox, RecordsClient, recordsConfig } from '@trunkline/records';
 import { startSimulatedProviders } from '@trunkline/simulator';
-import { Archive } from '../packages/records/src/archive/archive.ts';
-import { recordEntry } from '../packages/records/src/archive/entry.ts';
+import { recordEntry } from '../packages/records/src/database/entry.ts';
+import { RecordStore } from '../packages/records/src/database/record-store.ts';
 import { launchChromium, openPage } from '../test/support/chromium.ts';
 import { CLI, makeFolder, startCluster } from '../test/support/cluster.ts';
 import { startRedis } from '../test/support/redis.ts';
@@ -35,7 +35,7 @@ async function median(what: string, work: () => Promise<unknown>): Promise<void>
 }
 
 function fillArchive(dataDir: string): void {
-  const archive = new Archive(dataDir);
+  const archive = new RecordStore(dataDir);
   for (let done = 0; done < RECORDS; done += 1_000) {
     archive.write(
       Array.from({ length: 1_000 }, (_, i) => recordEntry(newRecord(Date.now() - (RECORDS - done - i) * 1_000))),
@@ -116,7 +116,7 @@ async function measureJobsProcess(dataDir: string): Promise<void> {
   try {
     const settings = { dataDir, redisUrl: redis.url, records: recordsConfig.parse({}), log: { level: 'warn' } };
     jobs.send({ settings });
-    const records = new Records();
+    const records = new RecordsClient();
     records.attach(jobs);
     await records.counts();
     const { pid } = jobs;

@@ -1,6 +1,6 @@
 import { copyFileSync, readdirSync, readFileSync, renameSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { Archive } from '../packages/records/src/archive/archive.ts';
+import { RecordStore } from '../packages/records/src/database/record-store.ts';
 import { makeFolder } from './support/cluster.ts';
 import { doctorFindings, jobsProcess, placeShortCalls, readiness, storedIds, untilUnready } from './support/records.ts';
 import { startRig, withCleanUp } from './support/rig.ts';
@@ -15,7 +15,7 @@ function idsInCopy(own, cluster) {
   const folder = makeFolder();
   own({ close: () => rmSync(folder, { recursive: true }) });
   copyFileSync(join(data, 'records.db'), join(folder, 'records.db'));
-  return new Archive(folder).calls
+  return new RecordStore(folder).calls
     .list({})
     .items.map(({ id }) => id)
     .sort();

@@ -2,7 +2,7 @@ import type { CallLookup } from '@trunkline/cluster';
 import type { EndReason } from '@trunkline/core';
 import { z } from 'zod';
 
-/** Of a campaign's plan, rows and jobs. A node leaves alone what a later release stored. */
+/** The format version of a campaign's plan, rows and jobs. A node leaves alone what a later release stored. */
 export const CAMPAIGN_VERSION = 1;
 export const MAX_CAMPAIGN_ROWS = 1_000_000;
 export const MAX_BATCH_ROWS = 1000;
@@ -21,7 +21,7 @@ export const callParameters = z
     `a call's parameters may total ${MAX_PARAMETER_BYTES} bytes`,
   );
 
-/** Who makes a call, and how. Each has a default in the config. */
+/** The agent, gateway and caller id of an outbound call. Each has a default in the config. */
 export const dialSettings = z.strictObject({
   agent: z.string().optional(),
   gateway: z.string().optional(),
@@ -45,7 +45,7 @@ const callingHours = z
 export const campaignPlan = z.strictObject({
   ...dialSettings.shape,
   name: z.string().regex(/^\w[\w-]{0,63}$/, 'a name has up to 64 letters, digits, _ and -'),
-  /** There is no default, so that nobody is woken by one. */
+  /** Calling hours have no default, so that a forgotten setting cannot wake anybody at night. */
   hours: z.union([callingHours, z.literal('any')], 'expected {from, to, days} or "any"'),
   callsPerMinute: z.number().positive().max(6000).default(60),
   concurrency: z.int().min(1).max(2000).default(10),
@@ -56,7 +56,7 @@ export const campaignPlan = z.strictObject({
 });
 
 export const campaignRow = z.strictObject({
-  /** Where it was in the user's file. */
+  /** The row's line number in the user's file. */
   line: z.int().positive().optional(),
   to: phoneNumber,
   timeZone: z.string().max(64).optional(),
@@ -98,7 +98,7 @@ export interface RowResult extends CampaignRow, Partial<DialAttempt> {
 
 export interface CampaignProgress extends CampaignPlan {
   readonly state: CampaignState;
-  /** Why it paused itself. */
+  /** Why the campaign paused itself. */
   readonly problem?: string | undefined;
   readonly rows: number;
   /** Rows by outcome. They add up to `rows`. */
@@ -111,10 +111,10 @@ export interface DialOrder extends DialSettings {
   readonly parameters: Record<string, string>;
 }
 
-/** How a campaign reaches its node. */
+/** What a campaign needs from the node that places its calls. */
 export interface CampaignDialler {
   readonly hasRoom: boolean;
-  /** A call of which nothing is known this long after it was dialled never will be. */
+  /** A call that is still unknown this long after it was dialled gets the outcome `unknown`. */
   readonly reportWithinMs: number;
   allows(to: string): boolean;
   /** Resolves once the call has a seat. An `OutboundError` means that nothing was dialled. */

@@ -1,16 +1,16 @@
 // Every change to a campaign is one script, so that no crash or second node finds it half made.
-import { LUA_NOW, type LuaScript } from '@trunkline/cluster/redis/link';
+import { LUA_NOW, type LuaScript } from '@trunkline/cluster/redis';
 
 /**
  * A campaign's keys, in the order that scripts get them. The do-not-call list follows, then the queues that the
  * script needs: one for each time zone, of rows by when they are due.
  */
-export const PARTS = ['head', 'rows', 'numbers', 'zones', 'calling', 'attempts', 'outcomes', 'counts'] as const;
+export const KEY_NAMES = ['head', 'rows', 'numbers', 'zones', 'calling', 'attempts', 'outcomes', 'counts'] as const;
 
 function script(name: string, body: string): LuaScript {
   const lua = `
-    local ${PARTS.join(', ')}, doNotCall = unpack(KEYS)
-    local firstQueue = ${PARTS.length + 2}
+    local ${KEY_NAMES.join(', ')}, doNotCall = unpack(KEYS)
+    local firstQueue = ${KEY_NAMES.length + 2}
     local state = redis.call('HGET', head, 'state')
     local function conclude(row, outcome)
       redis.call('HSET', outcomes, row, outcome)
@@ -50,7 +50,7 @@ export const APPEND = script(
 );
 
 /** Takes the new state, a problem, and the states that may lead to it. Returns the state that results. */
-export const MOVE = script(
+export const TRANSITION = script(
   'Move',
   `for i = 3, #ARGV do
      if state == ARGV[i] then
@@ -62,8 +62,9 @@ export const MOVE = script(
 );
 
 /**
- * Takes a call id, the concurrency and the gap between calls. Returns how long to wait (-1: nothing is due), or the
- * row that is now marked as dialled. From here on it is dialled at most once, whoever dies.
+ * Takes a call id, the concurrency and the gap between calls. Returns how long to wait (-1: nothing is due), or a row
+ * that is now marked as dialled. The mark comes first so that a row is dialled at most once, even if the node then
+ * dies.
  */
 export const TAKE = script(
   'Take',
@@ -91,14 +92,14 @@ export const TAKE = script(
    return {data}`,
 );
 
-/** What follows takes a call id and its queue, and acts once however often it runs. */
+/** The scripts that begin with this fragment take a call id and its queue, and are idempotent. */
 const RELEASE = `
   local entry = redis.call('HGET', calling, ARGV[1])
   if not entry then return 0 end
   local call = cjson.decode(entry)
   redis.call('HDEL', calling, ARGV[1])`;
 
-/** For a row that was taken but not dialled. */
+/** Returns to its queue a row that was taken but not dialled. */
 export const PUT_BACK = script(
   'PutBack',
   `${RELEASE}

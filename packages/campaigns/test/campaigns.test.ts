@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startRedis } from '../../../test/support/redis.ts';
 import { until } from '../../../test/support/until.ts';
 import { RedisLink } from '../../cluster/src/redis/link.ts';
+import { mayCall } from '../src/calling-hours.ts';
 import { campaignPlan, OutboundError } from '../src/campaign.ts';
-import { mayCall } from '../src/hours.ts';
-import { Ledger } from '../src/ledger.ts';
-import { runRound } from '../src/round.ts';
+import { CampaignRepository } from '../src/repository.ts';
+import { runTick } from '../src/tick.ts';
 
 let redis;
 let link;
@@ -26,29 +26,29 @@ const ended = (reason) => ({ state: 'ended', ending: { reason } });
 
 async function start(settings, rows, status = { state: 'live' }) {
   const plan = campaignPlan.parse({ name: `c${campaigns++}`, hours: 'any', callsPerMinute: 6000, ...settings });
-  const ledger = new Ledger(link, plan.name);
-  await ledger.create(plan);
-  await ledger.append(0, rows, () => true);
-  await ledger.move(['loading'], 'running');
+  const repository = new CampaignRepository(link, plan.name);
+  await repository.create(plan);
+  await repository.append(0, rows, () => true);
+  await repository.transition(['loading'], 'running');
   const dialled = [];
-  const phone = {
+  const dialler = {
     hasRoom: true,
     reportWithinMs: 0,
     dial: async ({ to }) => dialled.push(to),
     status: async () => status,
   };
-  const round = () => runRound(ledger, phone);
-  return { ledger, phone, dialled, round, counts: async () => (await ledger.progress()).counts };
+  const round = () => runTick(repository, dialler);
+  return { repository, dialler, dialled, round, counts: async () => (await repository.progress()).counts };
 }
 
 test('rounds that overlap keep to the concurrency, and a cancelled campaign lets its calls end', async () => {
-  const { ledger, phone, dialled, round, counts } = await start({ concurrency: 3 }, rowsOf(10));
+  const { repository, dialler, dialled, round, counts } = await start({ concurrency: 3 }, rowsOf(10));
   await until(async () => (await Promise.all([round(), round(), round()])) && dialled.length >= 3);
   await round();
   expect(await counts()).toEqual({ calling: 3, waiting: 7 });
-  await ledger.move(['running'], 'cancelled');
+  await repository.transition(['running'], 'cancelled');
   expect(await round()).toBe(false);
-  phone.status = async () => ended('voicemail');
+  dialler.status = async () => ended('voicemail');
   await Promise.all([round(), round()]);
   expect(await round()).toBe(true);
   expect(await counts()).toEqual({ voicemail: 3, cancelled: 7 });
@@ -56,9 +56,9 @@ test('rounds that overlap keep to the concurrency, and a cancelled campaign lets
 });
 
 test('calls are never closer together than the pace', async () => {
-  const { ledger, dialled, round } = await start({ callsPerMinute: 600 }, rowsOf(6));
+  const { repository, dialled, round } = await start({ callsPerMinute: 600 }, rowsOf(6));
   await until(async () => (await Promise.all([round(), round()])) && dialled.length === 6);
-  const times = (await ledger.results(0, 6)).map(({ dialledAt }) => dialledAt);
+  const times = (await repository.results(0, 6)).map(({ dialledAt }) => dialledAt);
   for (let i = 1; i < times.length; i++) expect(times[i] - times[i - 1]).toBeGreaterThanOrEqual(100);
 });
 
@@ -72,19 +72,19 @@ test.each([{ state: 'unknown' }, ended('dial_unconfirmed')])(
 );
 
 test('a refused row is put back, and the campaign pauses itself rather than use up its list', async () => {
-  const { ledger, phone, dialled, round } = await start({}, rowsOf(100), ended('dial_failed'));
-  const { dial } = phone;
-  phone.dial = () => Promise.reject(new OutboundError('invalid', 'There is no agent.'));
+  const { repository, dialler, dialled, round } = await start({}, rowsOf(100), ended('dial_failed'));
+  const { dial } = dialler;
+  dialler.dial = () => Promise.reject(new OutboundError('invalid', 'There is no agent.'));
   await round();
-  expect(await ledger.progress()).toMatchObject({
+  expect(await repository.progress()).toMatchObject({
     state: 'paused',
     problem: 'There is no agent.',
     counts: { waiting: 100 },
   });
-  expect((await ledger.results(0, 1))[0].attempts).toBeUndefined();
-  phone.dial = dial;
-  await ledger.move(['paused'], 'running');
-  await until(async () => !(await round()) && (await ledger.head()).state === 'paused');
+  expect((await repository.results(0, 1))[0].attempts).toBeUndefined();
+  dialler.dial = dial;
+  await repository.transition(['paused'], 'running');
+  await until(async () => !(await round()) && (await repository.header()).state === 'paused');
   expect(dialled.length).toBeLessThanOrEqual(30);
 });
 
@@ -111,8 +111,8 @@ test.each([
 });
 
 test("a later release's campaign is left alone", async () => {
-  const { ledger, dialled, round } = await start({}, rowsOf(1));
-  await link.redis.hset(`trunkline:v1:{campaigns}:campaign:${ledger.name}:head`, 'version', 2);
+  const { repository, dialled, round } = await start({}, rowsOf(1));
+  await link.redis.hset(`trunkline:v1:{campaigns}:campaign:${repository.name}:head`, 'version', 2);
   await expect(round()).rejects.toThrow(/later release/);
   expect(dialled).toEqual([]);
 });

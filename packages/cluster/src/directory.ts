@@ -2,25 +2,26 @@ import type { CallEvent, CallInfo, Ending } from '@trunkline/core';
 
 export interface NodeStatus {
   readonly id: string;
-  /** Where a gateway reaches this very node, if the operator said. */
+  /** The URL at which a gateway reaches this node and no other, if the operator set one. */
   readonly url?: string | undefined;
   readonly draining: boolean;
   readonly calls: number;
   readonly freeSeats: number;
 }
 
+/** A limit on concurrent calls. Each call that counts towards the limit holds one seat. */
 export interface SeatLimit {
-  /** Such as `agent:default` or `provider:deepgram`. */
+  /** What is limited, such as `agent:default` or `provider:deepgram`. */
   readonly name: string;
   readonly max: number;
 }
 
-/** A call as its owner holds it. */
+/** The state of a call that the owning node stores. */
 export interface OwnedCall {
   readonly info: CallInfo;
-  /** The fencing token. Each claim raises it, and writes that carry an older one are refused. */
+  /** The fencing token. Each claim raises the epoch, and a write that carries an older epoch is refused. */
   readonly epoch: number;
-  /** Opaque here. Absent until the call's first checkpoint. */
+  /** The serialised session, which this package never parses. Absent until the call's first checkpoint. */
   readonly checkpoint?: string | undefined;
   readonly events: readonly CallEvent[];
 }
@@ -29,14 +30,14 @@ export interface LiveCall extends CallInfo {
   readonly node: string;
 }
 
-export interface CallSoFar extends LiveCall {
+export interface LiveCallWithEvents extends LiveCall {
   readonly events: readonly CallEvent[];
 }
 
 export type CallLookup =
   | { readonly state: 'live'; readonly call: LiveCall }
   | { readonly state: 'ended'; readonly ending: Ending }
-  /** `lookUpFailed` if Redis is there, and may know the call, but this one command failed. */
+  /** `lookUpFailed` is set when Redis is up and may know the call, but this one command failed. */
   | { readonly state: 'unknown'; readonly lookUpFailed?: true };
 
 export type ClaimResult =
@@ -51,47 +52,50 @@ export type NodeCommand =
   | { readonly type: 'evict'; readonly callId: string; readonly epoch: number };
 
 /**
- * What the nodes of a cluster share. No method rejects or waits long: while Redis is away each
- * answers from what this node knows, and Redis is brought up to date when it returns. The same holds
- * for one command that fails.
+ * The state that the nodes of a cluster share: which nodes are alive, who owns each call, and the seats in use. No
+ * method rejects or waits long. While Redis is down, or when one command fails, each method answers from this node's
+ * memory, and Redis is brought up to date afterwards.
  */
 export interface Directory {
-  /** False while a configured Redis is away. */
+  /** False while a configured Redis is down. */
   readonly healthy: boolean;
 
-  /** Call every second: it keeps this node, its calls and its seats alive. */
+  /** Sends this node's heartbeat. Call this every second, since it renews the lease on the node's calls and seats. */
   announce(status: NodeStatus): void;
-  /** The other live nodes, as of the last announcement. */
+  /** The other live nodes, as of the last heartbeat. */
   peers(): readonly NodeStatus[];
   send(node: string, command: NodeCommand): Promise<boolean>;
   onCommand(listener: (command: NodeCommand) => void): void;
 
-  /** True only the first time. */
+  /** Marks a single-use token as used. Resolves to false if the token had been used already. */
   spendToken(id: string, ttlMs: number): Promise<boolean>;
   /**
-   * Takes all the seats or none; a call never holds two of one kind. They last `holdMs`, or
-   * without it until the call finishes, is claimed elsewhere or this node dies.
+   * Takes a seat under every limit, or under none. A call never holds two seats of one limit. The seats expire after
+   * `holdMs`. Without `holdMs` they last until the call finishes, another node claims the call, or this node dies.
    */
   takeSeats(callId: string, limits: readonly SeatLimit[], holdMs?: number): Promise<boolean>;
 
   status(callId: string): Promise<CallLookup>;
   /** Makes this node the call's one owner, and sends `evict` to the previous one. */
   claim(info: CallInfo): Promise<ClaimResult>;
-  /** Takes up, at its present epoch, a call that outlived this node's last dispatcher, even if presumed lost. False if fenced. */
+  /**
+   * Takes back, at the same epoch, a call whose worker outlived this node's previous dispatcher. That works even if a
+   * peer has since claimed the call as abandoned. Resolves to false if the call has a newer owner.
+   */
   reclaim(call: OwnedCall): Promise<boolean>;
-  /** Stores the call's checkpoint, and those of its events that are new. False if fenced. */
+  /** Stores the call's checkpoint and new events. Resolves to false if the call has a newer owner. */
   save(call: OwnedCall): Promise<boolean>;
-  /** Leaves a tombstone and frees the call's seats. False if fenced. */
+  /** Leaves a tombstone and frees the call's seats. Resolves to false if the call has a newer owner. */
   finish(call: OwnedCall, ending: Ending): Promise<boolean>;
-  /** Forgets a call that goes on, or has gone on, at another node. */
+  /** Gives up a call that is expected to resume on another node, and frees its seats. */
   disown(callId: string): void;
   liveCalls(): Promise<LiveCall[]>;
   /** A live call on any node, as of its last checkpoint. */
-  liveCall(callId: string): Promise<CallSoFar | undefined>;
+  liveCall(callId: string): Promise<LiveCallWithEvents | undefined>;
   /** Claims calls whose node died and that no gateway brought back, so that each gets its record. */
   claimAbandoned(): Promise<OwnedCall[]>;
 
-  /** The providers that an operator has switched off, as of the last announcement. */
+  /** The providers that an operator has switched off, as of the last heartbeat. */
   disabledProviders(): readonly string[];
   setProviderDisabled(name: string, disabled: boolean): Promise<void>;
 

@@ -1,3 +1,3 @@
-export { openDirectory } from './directory/open.ts';
-export * from './directory.ts';
+export type { CallLookup, Directory, LiveCall, NodeCommand, NodeStatus, OwnedCall, SeatLimit } from './directory.ts';
+export { openDirectory } from './open-directory.ts';
 export { type RedisConfig, redisConfig } from './redis/config.ts';

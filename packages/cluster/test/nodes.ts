@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type Directory, type NodeCommand, type OwnedCall, openDirectory, type RedisConfig } from '@trunkline/cluster';
 import type { CallEvent, CallInfo } from '@trunkline/core';
 import { until } from '../../../test/support/until.ts';
-import type { Timings } from '../src/directory/timings.ts';
+import type { Timings } from '../src/timings.ts';
 
 export const HUNG_UP = { reason: 'caller_hung_up' } as const;
 export const LOST = { reason: 'connection_lost' } as const;

@@ -43,11 +43,11 @@ const prices = z.strictObject({
   callPerMinute: price('For a gateway: a minute of a call.'),
   audioPerMinute: price('A minute of audio.'),
   perMillionCharacters: price('A million characters spoken.'),
-  perMillionInputTokens: price('A million tokens read.'),
-  perMillionOutputTokens: price('A million tokens written.'),
+  perMillionInputTokens: price('A million input tokens.'),
+  perMillionOutputTokens: price('A million output tokens.'),
   perMillionAudioInputTokens: price('A million tokens of audio heard by a speech-to-speech model.'),
-  perMillionAudioOutputTokens: price('A million tokens of audio spoken by one.'),
-  perMillionCachedInputTokens: price('A million tokens that one read from its cache.'),
+  perMillionAudioOutputTokens: price('A million tokens of audio spoken by a speech-to-speech model.'),
+  perMillionCachedInputTokens: price('A million cached input tokens of a speech-to-speech model.'),
 });
 
 const summary = z.strictObject({
@@ -78,7 +78,7 @@ export const recordsConfig = z
     prices: z
       .record(z.string(), prices)
       .default({})
-      .describe('By provider or gateway name, all in one currency. With any price, records carry a cost.'),
+      .describe('Prices by provider or gateway name, all in one currency. If any is set, each record has a cost.'),
     redisEntries: z
       .int()
       .min(100)

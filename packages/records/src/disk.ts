@@ -7,7 +7,10 @@ const GIB = 2 ** 30;
 /** About what one record takes in the outbox and then in the database's write-ahead log. */
 const TEST_BYTES = Buffer.alloc(128 * 1024);
 
-/** A tenth of the disk, from 1 to 5 GiB. On a disk of any size, this is reached before recording pauses. */
+/**
+ * The low-space mark is a tenth of the disk, from 1 to 5 GiB. On a disk of any size, the mark is reached before
+ * recording pauses.
+ */
 function lowMark(sizeBytes: number): number {
   return Math.min(Math.max(0.1 * sizeBytes, GIB), 5 * GIB, 0.6 * sizeBytes);
 }

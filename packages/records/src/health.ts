@@ -18,12 +18,12 @@ export interface DiskSpace {
   readonly low: boolean;
 }
 
-/** Whether this node can keep call records. Nothing counts as waiting while there is no problem. */
+/** Whether this node can store call records. The waiting counts are 0 while there is no problem. */
 export interface RecordsHealth {
   readonly problems: RecordsProblem[];
   readonly waitingInMemory: number;
   readonly waitingInOutbox: number;
-  /** Of the disk that holds the data folder. Absent while it cannot be measured. */
+  /** The space on the disk that holds the data folder. Absent while the space cannot be measured. */
   readonly disk?: DiskSpace | undefined;
 }
 
@@ -44,7 +44,7 @@ const FIXES: [RegExp, string][] = [
   [/EMFILE|ENFILE/, 'Raise the limit on open files.'],
 ];
 
-/** What it means that `path` could not be used. */
+/** Describes a failure to use `path`, with the likely fix. */
 export function problemWith(kind: 'outbox' | 'database', path: string, error: unknown): RecordsProblem {
   if (error instanceof RecordsError) return error.problem;
   const fix = FIXES.find(([codes]) => codes.test(Object(error).code))?.[1];
@@ -52,7 +52,7 @@ export function problemWith(kind: 'outbox' | 'database', path: string, error: un
   return { kind, detail, fix: fix ?? 'Check that path, its disk and its free space.' };
 }
 
-/** Holds a problem for as long as it lasts. Retries fail every second, so it is logged only once a minute. */
+/** Holds the current problem. Retries fail every second, so a problem is logged only once a minute. */
 export class ProblemLog {
   readonly #log: Log;
   #problem: RecordsProblem | undefined;

@@ -1,9 +1,9 @@
-export { closeDatabase } from './archive/close.ts';
+export { RecordsClient } from './client/records-client.ts';
+export { RecordsMonitor } from './client/records-monitor.ts';
 export { type RecordsConfig, recordsConfig } from './config.ts';
 export { priceOf } from './cost.ts';
+export { closeDatabase } from './database/close.ts';
 export { type DiskSpace, PROBLEM_KINDS, type RecordsHealth, type RecordsProblem } from './health.ts';
-export { RecordsMonitor } from './monitor.ts';
-export { Outbox } from './outbox.ts';
-export { Records } from './reader.ts';
+export { Outbox } from './outbox/outbox.ts';
 export * from './record.ts';
 export * from './service.ts';

@@ -1,3 +1,3 @@
-export { inspectDatabase } from './archive/integrity.ts';
+export { inspectDatabase } from './database/integrity.ts';
 export { diskSpace, testWrite } from './disk.ts';
 export { problemWith } from './health.ts';

@@ -43,14 +43,14 @@ export interface Cost {
 
 export interface CallRecord extends CallInfo {
   readonly version: typeof RECORD_VERSION;
-  /** Of two records of one call, the one with the higher epoch stands. */
+  /** Of two records of one call, the one with the higher epoch wins. */
   readonly epoch: number;
   readonly node: string;
   readonly endedAt: number;
   readonly durationMs: number;
   readonly endReason: EndReason;
   readonly transferTo?: string | undefined;
-  /** The same on both calls of a warm transfer. */
+  /** The id that the two calls of a warm transfer share. */
   readonly meeting?: string | undefined;
   readonly transcript: readonly TranscriptLine[];
   readonly timings: readonly TurnTiming[];
@@ -67,7 +67,7 @@ export function buildRecord(
   { node, endedAt }: { node: string; endedAt: number },
 ): CallRecord {
   const events = applyRevisions(reported);
-  // Named one by one, so that nothing else on the caller's object gets into a record.
+  // The fields are named one by one, so that no other property of `info` gets into a record.
   const { id, gateway, agent, from, to, parameters, startedAt, direction } = info;
   return {
     version: RECORD_VERSION,

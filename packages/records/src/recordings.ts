@@ -9,7 +9,9 @@ export function recordingPath(dataDir: string, callId: string): string {
   return join(folderOf(dataDir), `${encodeURIComponent(callId)}.wav`);
 }
 
-/** A recording goes with its record. This catches those whose call never got one. */
+/**
+ * A recording is normally deleted with its record. This sweep deletes the recordings of calls that never got a record.
+ */
 export async function expireRecordings(dataDir: string, before: number): Promise<void> {
   for await (const { name } of await opendir(folderOf(dataDir)).catch(() => [])) {
     const path = join(folderOf(dataDir), name);

@@ -50,14 +50,17 @@ export interface RecordService {
   get(callId: string): Promise<CallRecord | undefined>;
   /** The most recently ended first. */
   list(query: RecordQuery): Promise<Page<RecordOverview>>;
-  /** False if there was no record. One that is still on its way is dropped when it arrives. */
+  /** Resolves to false if there was no record. A record that arrives after its deletion is dropped. */
   delete(callId: string): Promise<boolean>;
   /** The most recently failed first. */
   failedWebhooks(query: PageQuery): Promise<Page<FailedWebhook>>;
   /** Tries one failed webhook again, or without an id all of them. Resolves to how many. */
   replay(webhookId?: string): Promise<number>;
   counts(): Promise<JobCounts>;
-  /** Gives Redis records that this node's disk does not take, with their jobs. False if Redis did not take them. */
+  /**
+   * Sends Redis the records that cannot be written to this node's disk, with their jobs. Resolves to false if that
+   * failed.
+   */
   publish(records: readonly CallRecord[]): Promise<boolean>;
 }
 

@@ -15,7 +15,7 @@ import { join } from 'node:path';
 import { startRedis } from '../../../test/support/redis.ts';
 import { until } from '../../../test/support/until.ts';
 import { startWebhookReceiver } from '../../../test/support/webhook-receiver.ts';
-import { inspectDatabase } from '../src/archive/integrity.ts';
+import { inspectDatabase } from '../src/database/integrity.ts';
 import { buildJobsProcess, JobsNode, stopJobsNodes } from './jobs-node.ts';
 
 afterAll(buildJobsProcess());

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { RedisConfig } from '@trunkline/cluster';
-import { buildRecord, type CallRecord, Outbox, Records } from '@trunkline/records';
+import { buildRecord, type CallRecord, Outbox, RecordsClient } from '@trunkline/records';
 import { buildSync } from 'esbuild';
 import { HUNG_UP, newCall, said } from '../../cluster/test/nodes.ts';
 
@@ -36,7 +36,7 @@ const nodes: JobsNode[] = [];
 export class JobsNode {
   readonly dataDir = mkdtempSync(join(tmpdir(), 'trunkline-records-'));
   readonly outbox = new Outbox(this.dataDir);
-  readonly records = new Records();
+  readonly records = new RecordsClient();
   readonly redisUrl: RedisConfig | undefined;
   child: ChildProcess;
   log = '';

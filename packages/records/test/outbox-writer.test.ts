@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { jest } from '@jest/globals';
 import { until } from '../../../test/support/until.ts';
 import { quietLog } from '../../cluster/test/nodes.ts';
-import { OutboxWriter } from '../src/outbox-writer.ts';
+import { OutboxWriter } from '../src/outbox/outbox-writer.ts';
 import { recordOf } from './jobs-node.ts';
 
 let dataDir: string;

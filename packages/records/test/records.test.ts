@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { buildRecord, recordsConfig } from '@trunkline/records';
 import fc from 'fast-check';
 import { newCall } from '../../cluster/test/nodes.ts';
-import { Archive } from '../src/archive/archive.ts';
-import { deletionEntry, jobEntry, recordEntry, recordKey } from '../src/archive/entry.ts';
 import { costOf } from '../src/cost.ts';
+import { deletionEntry, jobEntry, recordEntry, recordKey } from '../src/database/entry.ts';
+import { RecordStore } from '../src/database/record-store.ts';
 import { newJob } from '../src/jobs/job.ts';
 import { recordOf } from './jobs-node.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'trunkline-archive-'));
-const newArchive = () => new Archive(mkdtempSync(join(folder, 'node-')));
+const newArchive = () => new RecordStore(mkdtempSync(join(folder, 'node-')));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 describe('a record', () => {

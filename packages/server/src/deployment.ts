@@ -8,7 +8,7 @@ import { forkEntry } from '@trunkline/process/child';
 import { usableCores } from '@trunkline/process/cores';
 import { callsWithin, filesNeeded, openFileLimit } from '@trunkline/process/file-limit';
 import { SideProcess } from '@trunkline/process/supervisor';
-import { Records } from '@trunkline/records';
+import { RecordsClient } from '@trunkline/records';
 import type { NodeSettings } from '@trunkline/sdk/runtime';
 import type { Logger } from 'pino';
 import { InferenceHost } from './inference-host.ts';
@@ -54,7 +54,7 @@ function workerUrl({ uws, nodeUrl }: NodeSettings, publicUrl: string, port: numb
 
 /** Makes generations out of the user's config, and runs the processes that they need beside workers. */
 export class Deployment implements Deployer {
-  readonly records = new Records();
+  readonly records = new RecordsClient();
   readonly #first: LoadedConfig;
   readonly #nodeId: string;
   readonly #context: NodeContext;

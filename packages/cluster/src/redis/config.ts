@@ -14,9 +14,9 @@ const tls = z.strictObject({
 
 const options = z
   .strictObject({
-    host: address.shape.host.optional().describe('A single server.'),
-    port: address.shape.port.optional().describe('Its port. Default: 6379.'),
-    sentinels: z.array(address).min(1).optional().describe('Sentinels, which say where the master is.'),
+    host: address.shape.host.optional().describe('The host of a single Redis server.'),
+    port: address.shape.port.optional().describe('The port of that server. Default: 6379.'),
+    sentinels: z.array(address).min(1).optional().describe('The addresses of Redis Sentinels.'),
     name: z.string().min(1).optional().describe('With sentinels: the name of the master group.'),
     sentinelUsername: z.string().optional().describe('The user for the sentinels themselves.'),
     sentinelPassword: z.string().optional().describe('The password for the sentinels themselves.'),

@@ -1,17 +1,19 @@
+import { backoffMs } from '@trunkline/core';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import type { RedisConfig } from './config.ts';
 
 export type RedisClient = Redis | Cluster;
 
-export type ConnectionRules = Pick<
+export type ConnectionOptions = Pick<
   RedisOptions,
   'enableOfflineQueue' | 'autoResendUnfulfilledCommands' | 'maxRetriesPerRequest' | 'socketTimeout'
 >;
 
-const retryStrategy = (attempt: number): number => Math.min(attempt * 100, 1_000);
+const retryStrategy = (attempt: number): number =>
+  backoffMs({ firstMs: 100, maxMs: 1_000, factor: 'linear' }, attempt - 1);
 
 /** A client that reconnects for ever, and follows a failover. */
-export function connect(config: RedisConfig, rules: ConnectionRules): RedisClient {
+export function connect(config: RedisConfig, rules: ConnectionOptions): RedisClient {
   const options = {
     ...rules,
     protocol: 2,
@@ -29,7 +31,7 @@ export function connect(config: RedisConfig, rules: ConnectionRules): RedisClien
       enableOfflineQueue: rules.enableOfflineQueue ?? true,
       clusterRetryStrategy: retryStrategy,
       slotsRefreshInterval: 5_000,
-      // Certificates name hosts, which the default would turn into addresses.
+      // TLS certificates name hosts, and the default look-up would replace each host name with an address.
       dnsLookup: (host, done) => done(null, host),
       redisOptions: { ...options, ...settings },
     });

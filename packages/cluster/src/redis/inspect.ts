@@ -3,7 +3,7 @@ import { connect } from './connect.ts';
 
 const TIMEOUT_MS = 5000;
 
-/** Connects once. Rejects with the first error, where a node would go on trying. */
+/** Connects once, for `doctor`. Rejects with the first error, whereas a node would keep retrying. */
 export async function inspectRedis(config: RedisConfig): Promise<{ version: string; evictionPolicy: string }> {
   const client = connect(config, { maxRetriesPerRequest: null });
   try {

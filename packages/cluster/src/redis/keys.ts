@@ -1,4 +1,4 @@
-/** The version of every format stored under it. */
+/** The prefix holds the version of every stored format. */
 const PREFIX = 'trunkline:v1';
 
 /** Keys that one script uses together share this hash slot. Calls, which take most writes, spread over all slots. */

@@ -8,11 +8,11 @@ import { isOutage } from './errors.ts';
 
 /** Nothing waits in a queue or is sent twice: a late write could undo a newer one. */
 const FAIL_FAST = { enableOfflineQueue: false, autoResendUnfulfilledCommands: false, maxRetriesPerRequest: 0 };
-/** A connection that owes an answer for this long is replaced, since its peer may have vanished. */
+/** A connection that has waited this long for a reply is replaced, since the server may have vanished. */
 const SOCKET_TIMEOUT_MS = 5_000;
 const BATCH_MS = 25;
 const START_WAIT_MS = 3_000;
-/** A command that keeps failing may be sent many times a second. */
+/** Failures are logged at most this often, since a failing command may be sent many times a second. */
 const FAILURE_LOG_MS = 10_000;
 const REFUSED_CREDENTIALS = /WRONGPASS|NOAUTH/;
 
@@ -32,14 +32,16 @@ export const LUA_NOW = `
   local time = redis.call('TIME')
   local now = time[1] * 1000 + math.floor(time[2] / 1000)`;
 
-/** A connection to Redis that nobody waits on for long, and not at all during an outage. */
+/**
+ * A Redis connection with a circuit breaker: each command has a deadline, and during an outage commands fail at once.
+ */
 export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFailed: [] }> {
   readonly redis: RedisClient;
   readonly #config: RedisConfig;
   readonly #log: Log;
   readonly #deadlineMs: number;
   readonly #subscribers: RedisClient[] = [];
-  #state: 'starting' | 'up' | 'away' | 'closed' = 'starting';
+  #state: 'starting' | 'up' | 'down' | 'closed' = 'starting';
   #batch: Promise<void> | undefined;
   #batchAt = 0;
   #failedCommands = 0;
@@ -52,8 +54,8 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
     this.#deadlineMs = deadlineMs;
     this.redis = connect(config, { ...FAIL_FAST, socketTimeout: SOCKET_TIMEOUT_MS });
     this.redis.on('ready', () => this.emit('connected'));
-    this.redis.on('error', (error) => this.lose(messageOf(error)));
-    this.redis.on('close', () => this.#state === 'up' && this.lose('the connection closed'));
+    this.redis.on('error', (error) => this.markDown(messageOf(error)));
+    this.redis.on('close', () => this.#state === 'up' && this.markDown('the connection closed'));
   }
 
   /** Waits for the first attempt to connect. Rejects only if Redis refuses the credentials. */
@@ -64,7 +66,7 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
     else if (REFUSED_CREDENTIALS.test(failure)) {
       link.close();
       throw new Error('Redis refused the credentials. Put the right username and password in redisUrl.');
-    } else link.lose(failure);
+    } else link.markDown(failure);
     return link;
   }
 
@@ -72,16 +74,16 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
     return this.#state === 'up';
   }
 
-  /** Resolves to undefined if Redis is away or late, or if this command fails. */
+  /** Resolves to undefined if Redis is down or late, or if this command fails. */
   attempt<Result>(work: (redis: RedisClient) => Promise<Result>): Promise<Result | undefined> {
-    return this.healthy ? this.#within(work) : Promise.resolve(undefined);
+    return this.healthy ? this.#withDeadline(work) : Promise.resolve(undefined);
   }
 
-  /** Like `attempt`, but also tried while Redis is thought to be away. Success ends the outage. */
+  /** Like `attempt`, but the command is also sent while Redis is marked as down. Success ends the outage. */
   async probe<Result>(work: (redis: RedisClient) => Promise<Result>): Promise<Result | undefined> {
     if (this.redis.status !== 'ready') return undefined;
-    const result = await this.#within(work);
-    if (result !== undefined && this.#state === 'away') {
+    const result = await this.#withDeadline(work);
+    if (result !== undefined && this.#state === 'down') {
       this.#state = 'up';
       this.#log.info({}, 'Redis is back');
     }
@@ -89,8 +91,8 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
   }
 
   /**
-   * Resolves at once after a lull, and otherwise with the next batch. The commands that a batch's
-   * members then send share one write and one read, which cost far more than a command does.
+   * Resolves at once if the link has been idle, and otherwise when the next batch starts. The commands of one batch
+   * share one socket write and one read, which cost far more than a command does.
    */
   nextBatch(): Promise<void> {
     if (!this.healthy || performance.now() > this.#batchAt + BATCH_MS) this.#batchAt = performance.now();
@@ -98,13 +100,13 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
     return (this.healthy && this.#batch) || Promise.resolve();
   }
 
-  /** For use within `attempt` or `probe`. The caller knows what its script returns. */
+  /** Runs a Lua script. Call this within `attempt` or `probe`. The result is not checked against its type. */
   run<Result>({ name, lua }: LuaScript, keys: readonly string[], args: readonly Argument[]): Promise<Result> {
     if (!(name in this.redis)) this.redis.defineCommand(name, { lua });
     return Reflect.get(this.redis, name).call(this.redis, keys.length, keys, args);
   }
 
-  /** Resolves once it listens, or once the first attempt has failed. Messages sent during an outage are lost. */
+  /** Resolves once subscribed, or once the first attempt has failed. Messages sent during an outage are lost. */
   async subscribe(channel: string, listener: (message: string) => void): Promise<void> {
     const subscriber = connect(this.#config, FAIL_FAST);
     this.#subscribers.push(subscriber);
@@ -123,9 +125,9 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
   }
 
   /** Begins an outage, which the next successful `probe` ends. */
-  lose(reason: string): void {
-    if (this.#state === 'away' || this.#state === 'closed') return;
-    this.#state = 'away';
+  markDown(reason: string): void {
+    if (this.#state === 'down' || this.#state === 'closed') return;
+    this.#state = 'down';
     this.emit('lost');
     this.#log.warn({ reason }, 'Redis is away; this node works alone until it returns');
   }
@@ -144,7 +146,7 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
     process.nextTick(() => stream.uncork());
   }
 
-  #within<Result>(work: (redis: RedisClient) => Promise<Result>): Promise<Result | undefined> {
+  #withDeadline<Result>(work: (redis: RedisClient) => Promise<Result>): Promise<Result | undefined> {
     return new Promise((resolve) => {
       let settled = false;
       const settle = (result: Result | undefined, error?: unknown) => {
@@ -154,7 +156,7 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
         if (error !== undefined) this.#fail(error);
         resolve(result);
       };
-      // If it was this process that stalled, the answer is in the socket: read it before blaming Redis.
+      // If this process stalled, the reply is already in the socket. `setImmediate` lets the reply be read first.
       const timer = setTimeout(
         () => setImmediate(settle, undefined, `no answer in ${this.#deadlineMs} ms`),
         this.#deadlineMs,
@@ -165,7 +167,7 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
 
   #fail(error: unknown): void {
     if (isOutage(error)) {
-      this.lose(messageOf(error));
+      this.markDown(messageOf(error));
       return;
     }
     this.emit('commandFailed');
@@ -178,7 +180,7 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
   }
 }
 
-/** Resolves to why the client did not become ready, if it did not. */
+/** Resolves to the reason that the client did not become ready, or to undefined if it did. */
 function firstAttempt(client: RedisClient): Promise<string | undefined> {
   return new Promise((resolve) => {
     const timer = setTimeout(resolve, START_WAIT_MS, `no answer in ${START_WAIT_MS} ms`);

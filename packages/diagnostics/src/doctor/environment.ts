@@ -1,4 +1,4 @@
-import { inspectRedis } from '@trunkline/cluster/redis/inspect';
+import { inspectRedis } from '@trunkline/cluster/redis';
 import { messageOf } from '@trunkline/core/errors';
 import { GATEWAYS, isLoopback } from '@trunkline/gateways';
 import { defaultModelsDir, missingFiles } from '@trunkline/inference/models';

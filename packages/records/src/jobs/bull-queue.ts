@@ -1,9 +1,8 @@
 import type { RedisConfig } from '@trunkline/cluster';
-import { connect } from '@trunkline/cluster/redis/connect';
-import { keys } from '@trunkline/cluster/redis/keys';
-import type { RedisLink } from '@trunkline/cluster/redis/link';
+import type { RedisLink } from '@trunkline/cluster/redis';
+import { connect, keys } from '@trunkline/cluster/redis';
 import { type Job as BullJob, Queue, WaitingError, Worker } from 'bullmq';
-import { CONCURRENT_JOBS, type Job, type JobQueue, type QueuedJob, type TicketHandler, ticketName } from './job.ts';
+import { CONCURRENT_JOBS, type Job, type JobHandler, type JobQueue, type QueuedJob, queueIdOf } from './job.ts';
 
 const NAME = 'after-call';
 /** A dead node's job goes to another node after one to two of these. */
@@ -15,7 +14,7 @@ export class BullQueue implements JobQueue {
   readonly #queue: Queue<QueuedJob>;
   readonly #worker: Worker<QueuedJob>;
 
-  constructor(config: RedisConfig, link: RedisLink, handle: TicketHandler) {
+  constructor(config: RedisConfig, link: RedisLink, handle: JobHandler) {
     // The version check runs once, and would leave the queue broken for good if Redis left during it.
     const options = { prefix: keys.queue, skipVersionCheck: true };
     this.#link = link;
@@ -23,7 +22,7 @@ export class BullQueue implements JobQueue {
       ...options,
       connection: link.redis,
       streams: { events: { maxLen: 100 } },
-      // The archive keeps the outcome, and each retry is a ticket of its own.
+      // The store keeps the outcome, and each retry is queued as a new job.
       defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
     });
     const connection = connect(config, { maxRetriesPerRequest: null });
@@ -40,7 +39,7 @@ export class BullQueue implements JobQueue {
       stalledInterval: LOCK_MS,
       runRetryDelay: 1_000,
     });
-    // The link reports an outage once; these would at every attempt to reconnect.
+    // The link reports an outage once, whereas these emitters would report each attempt to reconnect.
     const ignore = () => {};
     connection.on('error', ignore);
     this.#queue.on('error', ignore);
@@ -48,16 +47,16 @@ export class BullQueue implements JobQueue {
   }
 
   async add(jobs: readonly Job[]): Promise<boolean> {
-    const tickets = jobs.map(({ id, step, webhook, at }) => ({
+    const queued = jobs.map(({ id, step, webhook, at }) => ({
       name: webhook ? 'webhook' : 'summary',
       data: { id, step },
-      opts: { jobId: ticketName({ id, step }), delay: Math.max(0, at - Date.now()) },
+      opts: { jobId: queueIdOf({ id, step }), delay: Math.max(0, at - Date.now()) },
     }));
-    return (await this.#link.attempt(() => this.#queue.addBulk(tickets))) !== undefined;
+    return (await this.#link.attempt(() => this.#queue.addBulk(queued))) !== undefined;
   }
 
   async remove(jobs: readonly Job[]): Promise<void> {
-    await this.#link.attempt(() => Promise.all(jobs.map((job) => this.#queue.remove(ticketName(job)))));
+    await this.#link.attempt(() => Promise.all(jobs.map((job) => this.#queue.remove(queueIdOf(job)))));
   }
 
   setPaused(paused: boolean): void {

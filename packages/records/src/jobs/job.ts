@@ -3,39 +3,41 @@ import type { CallRecord } from '../record.ts';
 
 /** One webhook to send for a record, or without `webhook` its summary to write. */
 export interface Job {
-  /** The same on every node and at every attempt. */
+  /** The id is the same on every node and at every attempt. */
   readonly id: string;
   readonly callId: string;
   readonly epoch: number;
   readonly endedAt: number;
   readonly webhook?: string | undefined;
   readonly state: 'pending' | 'done' | 'failed';
-  /** Rises with every change. */
+  /** The job's version, which rises with every change. */
   readonly step: number;
   readonly attempts: number;
-  /** When it is due, or when it ended. */
+  /** When a pending job is due, or when any other job ended. */
   readonly at: number;
   readonly error?: string | undefined;
 }
 
-/** Names one attempt at a job. It is all that a queue holds, so queues hold nothing that a caller said. */
+/** Identifies one attempt at a job. A queue holds only this, so nothing that a caller said is in a queue. */
 export type QueuedJob = Pick<Job, 'id' | 'step'>;
 
-export const ticketName = ({ id, step }: QueuedJob): string => `${id}-${step}`;
+export const queueIdOf = ({ id, step }: QueuedJob): string => `${id}-${step}`;
 
 export const CONCURRENT_JOBS = 32;
 
-/** Never rejects. If it cannot attempt the job, it pauses the queue and resolves to false, and the ticket is put back. */
-export type TicketHandler = (ticket: QueuedJob) => Promise<boolean>;
+/**
+ * Never rejects. A handler that cannot attempt the job pauses the queue and resolves to false, and the job is put back.
+ */
+export type JobHandler = (queued: QueuedJob) => Promise<boolean>;
 
-/** Runs each job's handler once the job is due. Adding a ticket that it already holds does nothing. */
+/** Runs the handler for each job once the job is due. Adding a job that is already queued does nothing. */
 export interface JobQueue {
-  /** False if they could not be added. */
+  /** Resolves to false if the jobs could not be added. */
   add(jobs: readonly Job[]): Promise<boolean>;
   remove(jobs: readonly Job[]): Promise<void>;
-  /** While this node is paused, tickets wait or go to other nodes. */
+  /** While this node is paused, jobs wait or go to other nodes. */
   setPaused(paused: boolean): void;
-  /** Starts no more, and resolves when those that run have ended. */
+  /** Starts no more jobs, and resolves when the running jobs have ended. */
   close(): Promise<void>;
 }
 

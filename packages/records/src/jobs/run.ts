@@ -8,7 +8,7 @@ import {
   type RecordRequest,
   type RecordService,
 } from '../service.ts';
-import { type JobsOptions, Keeper } from './keeper.ts';
+import { type JobsOptions, RecordsServer } from './records-server.ts';
 
 export { summariser } from './summariser.ts';
 
@@ -20,29 +20,29 @@ const STOP_DEADLINE_MS = 8_000;
  * been replaced. The process must then exit.
  */
 export async function runJobs(options: JobsOptions, stop: Promise<unknown>): Promise<void> {
-  const keeper = new Keeper(options);
-  await keeper.start();
+  const server = new RecordsServer(options);
+  await server.start();
   process.on('message', (message: RecordRequest) => {
-    if (message.type === 'records_request') void answer(keeper, message).then(tellParent);
+    if (message.type === 'records_request') void answer(server, message).then(tellParent);
   });
   tellParent({ type: 'records_ready' });
   const replaced = new Promise<void>((resolve) => {
     const report = () => {
-      tellParent({ type: 'records_health', problem: keeper.problem });
-      if (keeper.databaseReplaced) resolve();
+      tellParent({ type: 'records_health', problem: server.problem });
+      if (server.databaseReplaced) resolve();
     };
     report();
     setInterval(report, HEALTH_REPORT_MS);
   });
 
   await Promise.race([stop, replaced]);
-  if (keeper.databaseReplaced) {
+  if (server.databaseReplaced) {
     options.log.warn({}, 'records.db was moved or changed, so a new jobs process will open it');
     return;
   }
   try {
-    await Promise.race([keeper.stop(JOBS_WAIT_MS), sleep(STOP_DEADLINE_MS)]);
-    keeper.close();
+    await Promise.race([server.stop(JOBS_WAIT_MS), sleep(STOP_DEADLINE_MS)]);
+    server.close();
   } catch (error) {
     options.log.error({ error: messageOf(error) }, 'The records database could not be closed');
   }

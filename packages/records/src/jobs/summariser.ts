@@ -3,7 +3,10 @@ import type { CallRecord } from '../record.ts';
 
 export type Summarise = (record: CallRecord, signal: AbortSignal) => Promise<string>;
 
-/** Asks the LLM of the agent that answered the call. It is given no tools, whatever the caller said. */
+/**
+ * Summarises with the LLM of the agent that answered. The LLM gets no tools, so nothing that the caller said can run
+ * one.
+ */
 export function summariser(findAgent: AgentSource, instructions: string): Summarise {
   return async ({ id, gateway, agent, from, to, parameters, startedAt, transcript, events, endReason }, signal) => {
     const call = { id, gateway, agent, from, to, parameters, startedAt, state: {} };

@@ -4,8 +4,8 @@ import type { CallRecord } from '../record.ts';
 
 const MAX_RETRY_AFTER_MS = 3_600_000;
 
-export interface Failure {
-  /** Never holds the URL or what the receiver answered, either of which may be secret. */
+export interface JobFailure {
+  /** The text never holds the URL or the receiver's answer, either of which may be secret. */
   readonly error: string;
   readonly final?: boolean;
   readonly retryAfterMs?: number;
@@ -16,7 +16,7 @@ export async function sendWebhook(
   webhook: WebhookConfig,
   id: string,
   record: CallRecord,
-): Promise<Failure | undefined> {
+): Promise<JobFailure | undefined> {
   const body = JSON.stringify({ type: 'call.ended', timestamp: new Date(record.endedAt).toISOString(), data: record });
   const now = new Date();
   const headers = new Headers({ 'user-agent': 'trunkline' });

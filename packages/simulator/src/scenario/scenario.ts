@@ -57,7 +57,7 @@ const scriptedAnswer = z.union([
 ]);
 
 const scenario = z.strictObject({
-  name: text.optional().describe('Names it in reports.'),
+  name: text.optional().describe("The scenario's name in reports."),
   agent: text.optional().describe('The agent to call. Default: the one with the called number, or else "default".'),
   from: text.default('+15555550100').describe("The caller's number."),
   to: text.default('+15555550199').describe('The called number.'),

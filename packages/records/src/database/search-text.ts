@@ -1,0 +1,45 @@
+import type { CallRecord } from '../record.ts';
+import { MAX_SEARCH_LENGTH, RecordQueryError } from '../service.ts';
+
+/** Scripts that put no spaces between words are indexed letter by letter, and searched as phrases. */
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/gu;
+const PHONE_NUMBER = /^[+(]*\d[\d\s().-]*$/;
+const MIN_DIGITS = 3;
+const MAX_DIGITS = 15;
+
+const normalise = (text: string): string => text.normalize('NFKC').replaceAll('\0', ' ');
+const spaced = (text: string): string => text.replace(UNSPACED, ' $& ');
+const digitsOf = (text: string): string => text.replace(/\D/g, '');
+
+export function searchText({ id, agent, from, to, transferTo, parameters, summary, transcript, tools }: CallRecord) {
+  const words = [id, agent, from, to, transferTo, summary, ...Object.values(parameters)];
+  const numbers = [from, to, transferTo ?? ''].flatMap(endings);
+  const lines = [...words, ...numbers, ...tools.map(({ name }) => name), ...transcript.map(({ text }) => text)];
+  return spaced(normalise(lines.join('\n')));
+}
+
+/** Returns every suffix of a phone number, so that a prefix search finds any run of digits within the number. */
+function endings(number: string): string[] {
+  const digits = digitsOf(number).slice(-MAX_DIGITS);
+  return Array.from({ length: digits.length - MIN_DIGITS + 1 }, (_, start) => digits.slice(start));
+}
+
+/** An FTS5 query in which nothing that the user typed is syntax. Undefined if there is nothing to look for. */
+export function matchExpression(search: string): string | undefined {
+  if (search.length > MAX_SEARCH_LENGTH) {
+    throw new RecordQueryError(`search may have at most ${MAX_SEARCH_LENGTH} characters`);
+  }
+  const text = normalise(search).trim();
+  if (text === '') return undefined;
+  const words = text.split(/\s+/).filter((word) => /[\p{L}\p{N}]/u.test(word));
+  const everyWord = words.map(phrase).join(' ') || '""';
+  // A national number has a leading zero that the international form lacks.
+  const digits = PHONE_NUMBER.test(text) ? digitsOf(text).replace(/^0+/, '') : '';
+  return digits.length >= MIN_DIGITS ? `(${everyWord}) OR ${phrase(digits)}` : everyWord;
+}
+
+function phrase(word: string): string {
+  // A lone Latin letter or digit begins too many words to be worth finding them all.
+  const endsInLoneLetter = /(^|[^\p{L}\p{N}\p{M}])[a-z\d][^\p{L}\p{N}\p{M}]*$/iu.test(word);
+  return `"${spaced(word).replaceAll('"', ' ')}"${endsInLoneLetter ? '' : '*'}`;
+}

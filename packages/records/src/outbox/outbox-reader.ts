@@ -1,0 +1,129 @@
+import { readFileSync, renameSync, rmSync, statSync, watch } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Log } from '@trunkline/core';
+import { USAGE_UNITS } from '@trunkline/core';
+import { messageOf } from '@trunkline/core/errors';
+import { z } from 'zod';
+import { problemWith, RecordsError } from '../health.ts';
+import { type CallRecord, RECORD_VERSION } from '../record.ts';
+import { Outbox } from './outbox.ts';
+
+const BATCH = 100;
+/** A file that is still unfinished after this long belongs to a process that died. */
+const UNFINISHED_MS = 600_000;
+
+/** The fields that the store relies on. A file that lacked one would hold up all the other files. */
+const storable = z.looseObject({
+  version: z.literal(RECORD_VERSION),
+  id: z.string().min(1),
+  epoch: z.int().min(1),
+  endedAt: z.number().min(0).max(9e12),
+  agent: z.string(),
+  from: z.string(),
+  to: z.string(),
+  endReason: z.string(),
+  parameters: z.looseObject({}),
+  transcript: z.array(z.looseObject({})),
+  tools: z.array(z.looseObject({})),
+  usage: z.array(z.looseObject({ unit: z.enum(USAGE_UNITS) })),
+});
+
+/** The reading end of the outbox. */
+export class OutboxReader {
+  readonly #outbox: Outbox;
+  readonly #log: Log;
+  readonly #copied = new Set<string>();
+
+  constructor(dataDir: string, log: Log) {
+    this.#outbox = new Outbox(dataDir);
+    this.#log = log;
+  }
+
+  /** Some file systems report no changes, so call `drain` on a timer as well. */
+  async watch(onRecord: () => void): Promise<void> {
+    const warn = (error: unknown) => this.#log.warn({ error: messageOf(error) }, 'The outbox cannot be watched');
+    try {
+      await this.#outbox.create();
+      watch(this.#outbox.folder, (_, name) => name?.endsWith('.json') && onRecord()).on('error', warn);
+    } catch (error) {
+      warn(error);
+    }
+  }
+
+  /** Passes every record to `keep`, and deletes each file only after `keep` has stored the record. */
+  async drain(keep: (records: CallRecord[]) => Promise<void>): Promise<void> {
+    await this.#inBatches(
+      () => true,
+      async (records) => {
+        await keep([...records.values()]);
+        for (const file of records.keys()) rmSync(file, { force: true });
+      },
+    );
+    this.#copied.clear();
+  }
+
+  /** Passes to `send` each record that `send` has not yet accepted, and leaves the files in place. */
+  copy(send: (records: CallRecord[]) => Promise<boolean>): Promise<void> {
+    return this.#inBatches(
+      (file) => !this.#copied.has(file),
+      async (records) => {
+        if (await send([...records.values()])) for (const file of records.keys()) this.#copied.add(file);
+      },
+    );
+  }
+
+  /** A file that cannot be read holds up no other, and is reported at the end. */
+  async #inBatches(wanted: (file: string) => boolean, work: (records: Map<string, CallRecord>) => Promise<void>) {
+    const { folder } = this.#outbox;
+    try {
+      await this.#outbox.create();
+      const files = (await readdir(folder)).sort().map((name) => join(folder, name));
+      for (const file of files.filter(isLeftOver)) rmSync(file, { force: true });
+      const finished = files.filter((file) => file.endsWith('.json') && wanted(file));
+      const failures: RecordsError[] = [];
+      for (let start = 0; start < finished.length; start += BATCH)
+        await work(this.#readAll(finished.slice(start, start + BATCH), failures));
+      if (failures[0]) throw failures[0];
+    } catch (error) {
+      throw new RecordsError(problemWith('outbox', folder, error));
+    }
+  }
+
+  #readAll(files: readonly string[], failures: RecordsError[]): Map<string, CallRecord> {
+    const records = new Map<string, CallRecord>();
+    for (const file of files) {
+      try {
+        const record = this.#read(file);
+        if (record) records.set(file, record);
+      } catch (error) {
+        const detail = `${file} cannot be read (${messageOf(error)}).`;
+        failures.push(new RecordsError({ kind: 'outbox', detail, fix: 'Make it readable, or move it away.' }));
+      }
+    }
+    return records;
+  }
+
+  #read(file: string): CallRecord | undefined {
+    try {
+      const record = JSON.parse(readFileSync(file, 'utf8'));
+      storable.parse(record);
+      return record;
+    } catch (error) {
+      // The previous jobs process may have taken the file.
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+      if (!(error instanceof SyntaxError || error instanceof z.ZodError)) throw error;
+      renameSync(file, `${file}.unreadable`);
+      this.#log.error(
+        { file: `${file}.unreadable` },
+        'A record is damaged, or from a newer Trunkline; it is set aside',
+      );
+      return undefined;
+    }
+  }
+}
+
+function isLeftOver(file: string): boolean {
+  const stats = file.endsWith('.part') ? statSync(file, { throwIfNoEntry: false }) : undefined;
+  return stats !== undefined && stats.mtimeMs < Date.now() - UNFINISHED_MS;
+}

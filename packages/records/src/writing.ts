@@ -1,4 +1,0 @@
-export { Outbox } from './outbox.ts';
-export { OutboxWriter } from './outbox-writer.ts';
-export { buildRecord, type CallRecord } from './record.ts';
-export { recordingPath } from './recordings.ts';
