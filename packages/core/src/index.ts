@@ -1,5 +1,6 @@
 export * from './backoff.ts';
 export * from './call.ts';
+export * from './conversion.ts';
 export * from './deadline.ts';
 export * from './destinations.ts';
 export * from './errors.ts';

@@ -98,6 +98,13 @@ export interface SttListener extends FailoverListener {
   error(error: ProviderError): void;
 }
 
+/** The audio that was written to an STT stream. Positions count bytes from the stream's start. */
+export interface AudioHistory {
+  read(from: number, to: number): Uint8Array;
+  /** The stream will not read the audio before `position` again. */
+  dropBefore(position: number): void;
+}
+
 export interface SttStream extends Served, Connecting {
   /** Why the transcript of speech that is over has not come, if the cause is a fault. Only failover sets it. */
   readonly delay?: string | undefined;
@@ -107,6 +114,8 @@ export interface SttStream extends Served, Connecting {
   speechStarted?(): void;
   /** The VAD heard speech end: transcribe what is pending. A service may leave this unanswered. */
   finalize(): void;
+  /** Called before the first `write`. Only failover has this method: it replays from `history`, and keeps no copy. */
+  useHistory?(history: AudioHistory): void;
   /** The listener hears nothing after this. */
   close(): void;
 }

@@ -1,7 +1,7 @@
 export { isLoopback } from './account.ts';
 export * from './catalogue.ts';
 export type { ProviderContext, ProviderDefinition, ProviderOf } from './definition.ts';
-export { uniqueName } from './failover/lineup.ts';
+export { uniqueName } from './failover/provider-list.ts';
 export { failoverConfig, ProviderRegistry, type ProviderRegistryListener } from './failover/provider-registry.ts';
 export { embeddingModelFor, localEmbedder } from './local/embedder.ts';
 export { localVoiceFor } from './local/tts.ts';

@@ -1,10 +1,10 @@
 import { jest } from '@jest/globals';
 import { TELEPHONE } from '@trunkline/audio';
-import { ProviderError } from '@trunkline/core';
+import { ProviderError, systemClock } from '@trunkline/core';
 import fc from 'fast-check';
-import { Breaker } from '../src/failover/breaker.ts';
+import { CircuitBreaker } from '../src/failover/circuit-breaker.ts';
 import { withoutRepeat } from '../src/failover/llm.ts';
-import { unspoken } from '../src/failover/spoken-so-far.ts';
+import { unspoken } from '../src/failover/unspoken-text.ts';
 import { ProviderRegistry } from '../src/index.ts';
 
 beforeEach(() => jest.useFakeTimers());
@@ -199,7 +199,7 @@ test.each([
 });
 
 test('the breaker goes by the rate of failures, not their number', () => {
-  const breaker = new Breaker(() => {});
+  const breaker = new CircuitBreaker(() => {}, systemClock);
   for (let i = 0; i < 50; i++) {
     for (let j = 0; j < 2; j++) breaker.succeeded();
     breaker.failed(new ProviderError('failed'));

@@ -1,9 +1,9 @@
 import type { LlmProvider, LlmRequest, LlmResult, Message } from '@trunkline/core';
-import { Contest } from './contest.ts';
-import { asProvider, type Lineup } from './lineup.ts';
-import { Selector } from './selector.ts';
+import { HedgedRequest } from './hedged-request.ts';
+import { asProvider, type ProviderList } from './provider-list.ts';
+import { ProviderRanking } from './retry-budget.ts';
 
-const GO_ON = '(Your reply was cut off. Go on from the exact place where it stopped, and repeat none of it.)';
+const CONTINUE_PROMPT = '(Your reply was cut off. Go on from the exact place where it stopped, and repeat none of it.)';
 
 /** A model that is asked to go on may start again. Returns a filter that leaves out what was `said` already. */
 export function withoutRepeat(said: string): (text: string) => string {
@@ -21,7 +21,7 @@ export function withoutRepeat(said: string): (text: string) => string {
 }
 
 function complete(
-  lineup: Lineup<LlmProvider>,
+  list: ProviderList<LlmProvider>,
   request: LlmRequest,
   onText: (text: string) => void,
   signal: AbortSignal,
@@ -30,28 +30,28 @@ function complete(
     signal.throwIfAborted();
     let said = '';
     const abort = () => {
-      contest.end();
+      hedged.end();
       reject(signal.reason);
     };
-    const contest: Contest<LlmProvider> = new Contest(new Selector(lineup), {
+    const hedged: HedgedRequest<LlmProvider> = new HedgedRequest(new ProviderRanking(list), {
       begin(attempt) {
         const controller = new AbortController();
         const fresh = withoutRepeat(said);
         const resumption: Message[] = said.trim()
           ? [
               { role: 'assistant', content: said },
-              { role: 'user', content: GO_ON },
+              { role: 'user', content: CONTINUE_PROMPT },
             ]
           : [];
         let settled = false;
         const receive = (token: string) => {
-          if (!contest.claim(attempt)) return;
-          contest.expect(attempt);
+          if (!hedged.claim(attempt)) return;
+          hedged.startDeadline(attempt);
           const text = fresh(token);
           said += text;
           if (text) onText(text);
         };
-        attempt.choice.provider
+        attempt.entry.provider
           .complete(
             { messages: [...request.messages, ...resumption], tools: request.tools },
             receive,
@@ -60,17 +60,17 @@ function complete(
           .then(
             (result) => {
               settled = true;
-              if (!contest.finish(attempt)) return;
+              if (!hedged.finish(attempt)) return;
               signal.removeEventListener('abort', abort);
-              resolve({ ...result, servedBy: attempt.choice.name });
+              resolve({ ...result, servedBy: attempt.entry.name });
             },
-            (error) => contest.fail(attempt, error),
+            (error) => hedged.fail(attempt, error),
           );
-        contest.expect(attempt);
-        // An abort builds an error, stack and all, which the usual ending has no use for.
+        hedged.startDeadline(attempt);
+        // A finished request is not aborted, because each abort builds an error with a stack trace.
         attempt.stop = () => settled || controller.abort();
       },
-      hedges: true,
+      resends: true,
       maxWaitMs: request.maxWaitMs,
       failedOver: (failover) => request.failedOver?.(failover),
       failed(error) {
@@ -79,15 +79,15 @@ function complete(
       },
     });
     signal.addEventListener('abort', abort, { once: true });
-    contest.start();
+    hedged.start();
   });
 }
 
-export function llmWithFailover(lineup: Lineup<LlmProvider>): LlmProvider {
+export function llmWithFailover(list: ProviderList<LlmProvider>): LlmProvider {
   return {
-    ...asProvider(lineup),
-    slow: lineup.choices[0].provider.slow ?? false,
-    warm: () => new Selector(lineup).likely()?.provider.warm?.(),
-    complete: (request, onText, signal) => complete(lineup, request, onText, signal),
+    ...asProvider(list),
+    slow: list.entries[0].provider.slow ?? false,
+    warm: () => new ProviderRanking(list).likely()?.provider.warm?.(),
+    complete: (request, onText, signal) => complete(list, request, onText, signal),
   };
 }

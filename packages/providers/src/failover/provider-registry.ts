@@ -1,11 +1,11 @@
-import type { Failover, Provider, Role, Stage } from '@trunkline/core';
+import { convertInline, type Failover, type Provider, type Role, type Stage, systemClock } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import type { ProviderOf } from '../definition.ts';
 import { isolateListeners } from '../transport/isolation.ts';
-import { Breaker, type Health } from './breaker.ts';
-import { type Lineup, type ListedProvider, uniqueName } from './lineup.ts';
+import { CircuitBreaker, type Health } from './circuit-breaker.ts';
 import { llmWithFailover } from './llm.ts';
+import { type FailoverRuntime, type ListedProvider, type ProviderList, uniqueName } from './provider-list.ts';
 import { sttWithFailover } from './stt.ts';
 import { ttsWithFailover } from './tts.ts';
 
@@ -27,32 +27,38 @@ type FailoverConfig = z.output<typeof failoverConfig>;
 
 export interface ProviderRegistryListener {
   failedOver?(failover: Failover): void;
-  /** Also called once when a provider is first listed. */
+  /** This is also called once when a provider is first listed. */
   healthChanged?(stage: Stage, provider: string, health: Health, reason?: string): void;
 }
 
-const WRAP: { [S in Stage]: (lineup: Lineup<ProviderOf[S]>) => ProviderOf[S] } = {
+const WRAP: { [S in Stage]: (list: ProviderList<ProviderOf[S]>) => ProviderOf[S] } = {
   stt: sttWithFailover,
   llm: llmWithFailover,
   tts: ttsWithFailover,
 };
 
-/** What the calls of a worker know together about providers: their health, and which the operator has switched off. */
+/** Holds what all of a worker's calls share about providers: their health, and which ones are switched off. */
 export class ProviderRegistry {
   readonly #config: FailoverConfig;
   readonly #listener: ProviderRegistryListener;
-  readonly #breakers = new WeakMap<Provider, Breaker>();
+  readonly #runtime: FailoverRuntime;
+  readonly #breakers = new WeakMap<Provider, CircuitBreaker>();
   readonly #ids = new WeakMap<Provider, number>();
   readonly #wrappers = new LRUCache<string, ProviderOf[Stage]>({ max: 1000 });
   #lastId = 0;
   #off: ReadonlySet<string> = new Set();
 
-  constructor(config: FailoverConfig = failoverConfig.parse({}), listener: ProviderRegistryListener = {}) {
+  constructor(
+    config: FailoverConfig = failoverConfig.parse({}),
+    listener: ProviderRegistryListener = {},
+    runtime: Partial<FailoverRuntime> = {},
+  ) {
     this.#config = config;
     this.#listener = listener;
+    this.#runtime = { clock: systemClock, random: Math.random, audio: { convert: convertInline }, ...runtime };
   }
 
-  /** Replaces the list. An entry is a name, such as `openai`, or a name in one stage, such as `tts:openai`. */
+  /** Sets which providers are off. Each name is plain, such as `openai`, or has a stage, such as `tts:openai`. */
   switchOff(names: readonly string[]): void {
     this.#off = new Set(names);
   }
@@ -61,9 +67,9 @@ export class ProviderRegistry {
     return this.#off.has(name) || this.#off.has(`${role}:${name}`);
   }
 
-  /** Puts providers, in order of preference, behind one that fails over among them. */
+  /** Wraps providers, given in order of preference, in one provider that fails over among them. */
   withFailover<S extends Stage>(stage: S, providers: readonly ProviderOf[S][]): ProviderOf[S] {
-    // The same list gives the same object, which cached phrases and open voices are keyed by.
+    // The same list must give the same object, because cached phrases and open voices are keyed by provider.
     const key = stage + providers.map((provider) => this.#idOf(provider)).join();
     const wrapper = (this.#wrappers.get(key) as ProviderOf[S] | undefined) ?? this.#wrap(stage, providers);
     this.#wrappers.set(key, wrapper);
@@ -84,8 +90,9 @@ export class ProviderRegistry {
     });
     if (!first) throw new Error(`Failover needs at least one ${stage} provider`);
     const wrapper = WRAP[stage]({
+      ...this.#runtime,
       stage,
-      choices: [first, ...others],
+      entries: [first, ...others],
       deadlineMs: this.#config[`${stage as Stage}Ms`],
       isSwitchedOff: ({ name }) => this.isSwitchedOff(stage, name),
       failedOver: (failover) => this.#listener.failedOver?.(failover),
@@ -93,11 +100,11 @@ export class ProviderRegistry {
     return isolateListeners(stage, wrapper);
   }
 
-  #breakerOf(stage: Stage, name: string, provider: Provider): Breaker {
+  #breakerOf(stage: Stage, name: string, provider: Provider): CircuitBreaker {
     let breaker = this.#breakers.get(provider);
     if (!breaker) {
       const report = (health: Health, reason?: string) => this.#listener.healthChanged?.(stage, name, health, reason);
-      breaker = new Breaker(report);
+      breaker = new CircuitBreaker(report, this.#runtime.clock);
       this.#breakers.set(provider, breaker);
       report(breaker.health);
     }

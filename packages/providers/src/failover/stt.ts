@@ -1,68 +1,114 @@
 import {
+  type AudioHistory,
+  convertingWriter,
   ProviderError,
+  providerFormat,
   type SpeechOptions,
   type SttListener,
   type SttProvider,
   type SttStream,
+  type SttWriter,
   type Transcript,
 } from '@trunkline/core';
-import { Acceptance } from './acceptance.ts';
-import { AdaptedStream } from './adapted-stream.ts';
-import type { Attempt } from './attempt.ts';
-import { Contest } from './contest.ts';
-import { LagWatch, MAX_LAG_MS } from './lag-watch.ts';
-import { asProvider, formatOf, type Lineup } from './lineup.ts';
-import { Selector } from './selector.ts';
-import { UnansweredAudio } from './unanswered-audio.ts';
+import { ConnectionCheck } from './connection-check.ts';
+import type { Attempt } from './hedged-request.ts';
+import { HedgedRequest } from './hedged-request.ts';
+import { asProvider, type ProviderList } from './provider-list.ts';
+import { ReplayBuffer } from './replay-buffer.ts';
+import { ProviderRanking } from './retry-budget.ts';
 
-/** One call's transcription. Whichever provider takes it over is first given the audio that is still unanswered. */
+/** A healthy service reports on audio well within this time of being sent it. */
+const MAX_LAG_MS = 1200;
+const STUCK_AFTER_MS = 2000;
+/** A service that is working through replayed audio catches up by at least this much in `STUCK_AFTER_MS`. */
+const MIN_GAIN_MS = 400;
+
+/** Detects a stream that stays behind the call, which happens when its service has lost some audio. */
+class LagDetector {
+  #since: { readonly sentMs: number; readonly lagMs: number } | undefined;
+
+  /** `sentMs` is how much audio was sent, and `reachedMs` is how far the latest transcript reaches. */
+  stuck(sentMs: number, reachedMs: number): boolean {
+    const lagMs = sentMs - reachedMs;
+    if (lagMs <= MAX_LAG_MS) this.#since = undefined;
+    else if (!this.#since || lagMs <= this.#since.lagMs - MIN_GAIN_MS) this.#since = { sentMs, lagMs };
+    return this.#since !== undefined && sentMs - this.#since.sentMs >= STUCK_AFTER_MS;
+  }
+}
+
+/** A user's own stream may throw. The error then fails that attempt, outside the method that was called. */
+function catchingErrors(stream: SttWriter, onError: (error: unknown) => void): SttWriter {
+  const guard =
+    <T = void>(action: (argument: T) => void) =>
+    (argument: T) => {
+      try {
+        action(argument);
+      } catch (error) {
+        queueMicrotask(() => onError(error));
+      }
+    };
+  return {
+    write: guard((audio: Uint8Array) => stream.write(audio)),
+    speechStarted: guard(() => stream.speechStarted?.()),
+    finalize: guard(() => stream.finalize()),
+    close: guard(() => stream.close()),
+  };
+}
+
+/** One call's STT stream. A provider that takes over is first given the audio that has no final transcript yet. */
 class ResumableStream implements SttStream {
+  readonly #list: ProviderList<SttProvider>;
   readonly #options: SpeechOptions;
   readonly #listener: SttListener;
-  readonly #audio: UnansweredAudio;
-  readonly #contest: Contest<SttProvider>;
-  readonly #streams = new Map<Attempt<SttProvider>, AdaptedStream>();
-  readonly #acceptance: Acceptance<SttProvider>;
+  readonly #audio: ReplayBuffer;
+  readonly #hedged: HedgedRequest<SttProvider>;
+  readonly #streams = new Map<Attempt<SttProvider>, SttWriter>();
+  readonly #check: ConnectionCheck<SttProvider>;
   /** The speech that awaits its transcript has been played to a second connection. */
   #rechecked = false;
 
-  constructor(lineup: Lineup<SttProvider>, options: SpeechOptions, listener: SttListener) {
+  constructor(list: ProviderList<SttProvider>, options: SpeechOptions, listener: SttListener) {
+    this.#list = list;
     this.#options = options;
     this.#listener = listener;
-    this.#audio = new UnansweredAudio(options.format);
-    this.#acceptance = new Acceptance(lineup);
-    this.#contest = new Contest(new Selector(lineup), {
+    this.#audio = new ReplayBuffer(options.format);
+    this.#check = new ConnectionCheck(list);
+    this.#hedged = new HedgedRequest(new ProviderRanking(list), {
       begin: (attempt) => this.#begin(attempt),
-      excuse: (attempt) => this.#excuse(attempt),
-      // A stream is of use whenever it comes. The conversation limits how long a caller waits for it.
+      handleSilence: (attempt) => this.#handleSilence(attempt),
+      // A connection is useful however late it opens. The session limits how long a caller waits for it.
       maxWaitMs: Number.POSITIVE_INFINITY,
       idle: () => !this.#audio.holdsSpeech,
-      rateLimited: (error) => this.#acceptance.refuse(error),
+      rateLimited: (error) => this.#check.refuse(error),
       failedOver: (failover) => listener.failedOver?.(failover),
       failed: (error) => {
-        this.#acceptance.refuse(error);
-        // Every retry has been made, and a call cannot go on deaf.
+        this.#check.refuse(error);
+        // The error is fatal because every retry has been made, and a call cannot go on without STT.
         listener.error(new ProviderError(error.message, { fatal: true }));
       },
     });
-    this.#contest.start();
+    this.#hedged.start();
   }
 
   get servedBy(): string | undefined {
-    return (this.#contest.winner ?? this.#contest.leader?.choice)?.name;
+    return (this.#hedged.winner ?? this.#hedged.primary?.entry)?.name;
   }
 
   get delay(): string | undefined {
     if (!this.#audio.due) return undefined;
-    const { leader, fault } = this.#contest;
-    if (!leader || (fault && leader.timer)) return fault;
-    const { name, provider } = leader.choice;
-    const late = this.#rechecked || (leader.overdue && (provider.alwaysAnswers || this.#audio.soundsLikeWords));
+    const { primary, fault } = this.#hedged;
+    if (!primary || (fault && primary.cancelTimer)) return fault;
+    const { name, provider } = primary.entry;
+    const late = this.#rechecked || (primary.overdue && (provider.alwaysAnswers || this.#audio.soundsLikeWords));
     return late ? `${name}: no transcript of the caller's speech` : undefined;
   }
 
   accepted(): Promise<void> {
-    return this.#acceptance.wait(this.#contest);
+    return this.#check.wait(this.#hedged);
+  }
+
+  useHistory(history: AudioHistory): void {
+    this.#audio.useHistory(history);
   }
 
   write(audio: Uint8Array): void {
@@ -71,10 +117,10 @@ class ResumableStream implements SttStream {
   }
 
   speechStarted(): void {
-    if (!this.#audio.holdsSpeech) this.#contest.reconsider();
+    if (!this.#audio.holdsSpeech) this.#hedged.failBack();
     this.#audio.speechStarted();
-    for (const stream of this.#streams.values()) stream.speechStarted();
-    this.#contest.hurry();
+    for (const stream of this.#streams.values()) stream.speechStarted?.();
+    this.#hedged.retryNow();
   }
 
   finalize(): void {
@@ -82,75 +128,85 @@ class ResumableStream implements SttStream {
     for (const [attempt, stream] of this.#streams) {
       stream.finalize();
       // Speech in short bursts must not put off the deadline for ever.
-      if ((this.#audio.due || attempt.shadow) && !attempt.timer) this.#contest.expect(attempt);
+      if ((this.#audio.due || attempt.probe) && !attempt.cancelTimer) this.#hedged.startDeadline(attempt);
     }
   }
 
   close(): void {
-    this.#acceptance.closed();
-    this.#contest.end();
+    this.#check.closed();
+    this.#hedged.end();
   }
 
-  /** Some services send nothing for noise. What sounded like words is first tried on a new connection. */
-  #excuse(attempt: Attempt<SttProvider>): boolean {
-    if (attempt.choice.provider.alwaysAnswers) return false;
-    this.#rechecked = !this.#rechecked && this.#audio.soundsLikeWords && attempt === this.#contest.leader;
-    if (this.#rechecked) this.#contest.renew(attempt);
+  /** Some services send nothing for noise. Audio that sounded like words is first retried on a new connection. */
+  #handleSilence(attempt: Attempt<SttProvider>): boolean {
+    if (attempt.entry.provider.alwaysAnswers) return false;
+    this.#rechecked = !this.#rechecked && this.#audio.soundsLikeWords && attempt === this.#hedged.primary;
+    if (this.#rechecked) this.#hedged.restart(attempt);
     else this.#audio.dismiss();
     return true;
   }
 
   #begin(attempt: Attempt<SttProvider>): void {
     const originMs = this.#audio.startMs;
-    const lag = new LagWatch();
-    const stream = new AdaptedStream(attempt.choice.provider, this.#options, {
-      transcript: (transcript) => {
-        const { text, endOfSpeech, audioEndMs } = transcript;
-        if (audioEndMs === undefined) return this.#receive(attempt, transcript);
-        const reachedMs = originMs + audioEndMs;
-        // Silence before the end of the speech says nothing of the speech, and must not put off its deadline.
-        if (!text && this.#audio.dueBeyond(reachedMs)) return;
-        // A service that comes back late and behind has lost audio, and the speech may have been in it.
-        if (!text && !endOfSpeech && attempt.overdue && this.#audio.endMs - reachedMs > MAX_LAG_MS) return;
-        this.#receive(attempt, { ...transcript, audioEndMs: reachedMs });
-        if (lag.stuck(this.#audio.endMs, reachedMs) && !text && !this.#audio.holdsSpeech) this.#contest.renew(attempt);
+    const lag = new LagDetector();
+    const { provider } = attempt.entry;
+    const { format, language } = this.#options;
+    const wanted = providerFormat(provider, format);
+    const fail = (error: unknown) => this.#hedged.fail(attempt, error);
+    const connection = provider.open(
+      { format: wanted, language },
+      {
+        transcript: (transcript) => {
+          const { text, endOfSpeech, audioEndMs } = transcript;
+          if (audioEndMs === undefined) return this.#receive(attempt, transcript);
+          const reachedMs = originMs + audioEndMs;
+          // Silence before the end of the speech says nothing of the speech, and must not put off its deadline.
+          if (!text && this.#audio.dueBeyond(reachedMs)) return;
+          // A service that comes back late and behind has lost audio, and the speech may have been in it.
+          if (!text && !endOfSpeech && attempt.overdue && this.#audio.endMs - reachedMs > MAX_LAG_MS) return;
+          this.#receive(attempt, { ...transcript, audioEndMs: reachedMs });
+          if (lag.stuck(this.#audio.endMs, reachedMs) && !text && !this.#audio.holdsSpeech)
+            this.#hedged.restart(attempt);
+        },
+        error: fail,
       },
-      error: (error) => this.#contest.fail(attempt, error),
-    });
+    );
+    const stream = convertingWriter(catchingErrors(connection, fail), format, wanted, this.#list.audio, fail);
     this.#streams.set(attempt, stream);
     attempt.stop = () => {
       this.#streams.delete(attempt);
       stream.close();
-      this.#acceptance.stopped();
+      this.#check.stopped();
     };
-    this.#acceptance.opened(attempt, stream);
+    this.#check.opened(attempt, connection);
     this.#audio.replay(stream);
-    if (this.#audio.due) this.#contest.expect(attempt);
+    if (this.#audio.due) this.#hedged.startDeadline(attempt);
   }
 
   #receive(attempt: Attempt<SttProvider>, transcript: Transcript): void {
-    const contest = this.#contest;
+    const hedged = this.#hedged;
     const { text, final, endOfSpeech, audioEndMs } = transcript;
-    contest.relieve(attempt);
+    hedged.clearDeadline(attempt);
     this.#rechecked = false;
-    // Only words show that a silent leader missed something.
-    if (!text && attempt !== contest.leader) {
-      contest.vouch(attempt);
+    // An empty transcript from a backup does not show that the silent primary missed any words.
+    if (!text && attempt !== hedged.primary) {
+      hedged.markAlive(attempt);
       return;
     }
-    if (!contest.claim(attempt)) return;
+    if (!hedged.claim(attempt)) return;
     if (text) this.#audio.noticeSpeech();
     else this.#audio.dismiss();
     if (final) this.#audio.settle(audioEndMs, endOfSpeech);
-    if (text && this.#audio.due) contest.expect(attempt);
+    if (text && this.#audio.due) hedged.startDeadline(attempt);
     this.#listener.transcript(transcript);
   }
 }
 
-export function sttWithFailover(lineup: Lineup<SttProvider>): SttProvider {
+export function sttWithFailover(list: ProviderList<SttProvider>): SttProvider {
   return {
-    ...asProvider(lineup),
-    formatFor: (line) => formatOf(lineup, line),
-    open: (options, listener) => new ResumableStream(lineup, options, listener),
+    ...asProvider(list),
+    // Each attempt converts for its own provider, so the call's buffer can be replayed to any of them.
+    formatFor: (line) => line,
+    open: (options, listener) => new ResumableStream(list, options, listener),
   };
 }

@@ -1,6 +1,7 @@
-import { type AudioFormat, Converter, durationMs } from '@trunkline/audio';
+import { type AudioFormat, durationMs } from '@trunkline/audio';
 import {
   ProviderError,
+  providerFormat,
   type SpeechOptions,
   type TimedWord,
   type TtsProvider,
@@ -8,40 +9,77 @@ import {
   type UtteranceListener,
   type Voice,
 } from '@trunkline/core';
-import { Acceptance } from './acceptance.ts';
-import type { Attempt } from './attempt.ts';
-import { Contest } from './contest.ts';
-import { asProvider, formatOf, type Lineup, type ListedProvider } from './lineup.ts';
-import { Selector } from './selector.ts';
-import { unspoken } from './spoken-so-far.ts';
-import { VoicePool } from './voice-pool.ts';
+import { ConnectionCheck } from './connection-check.ts';
+import type { Attempt } from './hedged-request.ts';
+import { HedgedRequest } from './hedged-request.ts';
+import { asProvider, type ListedProvider, type ProviderList } from './provider-list.ts';
+import { ProviderRanking } from './retry-budget.ts';
+import { unspoken } from './unspoken-text.ts';
 
-interface Speech {
-  readonly selector: Selector<TtsProvider>;
+interface PooledVoice {
+  readonly voice: Voice;
+  readonly format: AudioFormat;
+  users: number;
+}
+
+/** One call's connections to its TTS providers, each opened when it is first needed. */
+class VoicePool {
+  readonly #options: SpeechOptions;
+  readonly #voices = new Map<ListedProvider<TtsProvider>, PooledVoice>();
+
+  constructor(options: SpeechOptions) {
+    this.#options = options;
+  }
+
+  take(entry: ListedProvider<TtsProvider>): PooledVoice {
+    let pooled = this.#voices.get(entry);
+    if (!pooled) {
+      const format = providerFormat(entry.provider, this.#options.format);
+      pooled = { voice: entry.provider.open({ ...this.#options, format }), format, users: 0 };
+      this.#voices.set(entry, pooled);
+    }
+    pooled.users++;
+    return pooled;
+  }
+
+  /** A voice that failed may have a dead connection, so it gets no more work. */
+  release(entry: ListedProvider<TtsProvider>, pooled: PooledVoice, failed: boolean): void {
+    if (failed && this.#voices.get(entry) === pooled) this.#voices.delete(entry);
+    if (--pooled.users === 0 && this.#voices.get(entry) !== pooled) pooled.voice.close();
+  }
+
+  close(): void {
+    for (const { voice } of this.#voices.values()) voice.close();
+    this.#voices.clear();
+  }
+}
+
+interface VoiceContext {
+  readonly ranking: ProviderRanking<TtsProvider>;
   readonly pool: VoicePool;
   readonly format: AudioFormat;
 }
 
 /** One sentence. If its voice fails, the next starts at the first word that was not delivered. */
 class ResumableUtterance implements Utterance {
-  readonly contest: Contest<TtsProvider>;
+  readonly hedged: HedgedRequest<TtsProvider>;
   /** The next sentence of the reply, which waits for this one. */
   next: ResumableUtterance | undefined;
   ended = false;
-  readonly #speech: Speech;
+  readonly #context: VoiceContext;
   readonly #listener: UtteranceListener;
   readonly #continues: boolean;
   #started = false;
   #deliveredMs = 0;
-  /** What the voice that delivered last was asked to say, and how far it came. */
+  /** The text that was given to the voice that delivered last, where its audio starts, and its timed words. */
   #part: { readonly text: string; readonly fromMs: number; readonly words: TimedWord[] };
 
-  constructor(speech: Speech, text: string, listener: UtteranceListener, continues: boolean) {
-    this.#speech = speech;
+  constructor(context: VoiceContext, text: string, listener: UtteranceListener, continues: boolean) {
+    this.#context = context;
     this.#listener = listener;
     this.#continues = continues;
     this.#part = { text, fromMs: 0, words: [] };
-    this.contest = new Contest(speech.selector, {
+    this.hedged = new HedgedRequest(context.ranking, {
       begin: (attempt) => this.#begin(attempt),
       maxWaitMs: listener.maxWaitMs,
       failedOver: (failover) => listener.failedOver?.(failover),
@@ -53,21 +91,21 @@ class ResumableUtterance implements Utterance {
   }
 
   get servedBy(): string | undefined {
-    return this.contest.winner?.name;
+    return this.hedged.winner?.name;
   }
 
-  start(favourite: ListedProvider<TtsProvider> | undefined): void {
+  start(preferred: ListedProvider<TtsProvider> | undefined): void {
     this.#started = true;
-    if (this.ended) this.next?.start(favourite);
-    else this.contest.start(favourite);
+    if (this.ended) this.next?.start(preferred);
+    else this.hedged.start(preferred);
   }
 
   cancel(): void {
     if (this.ended) return;
-    this.contest.end();
+    this.hedged.end();
     this.ended = true;
-    // A barge-in cancels the sentences that wait too, and they should not be requested first.
-    if (this.#started) queueMicrotask(() => this.next?.start(this.contest.winner));
+    // The next sentence starts in a microtask, because a barge-in is about to cancel that sentence too.
+    if (this.#started) queueMicrotask(() => this.next?.start(this.hedged.winner));
   }
 
   #done(): void {
@@ -78,22 +116,20 @@ class ResumableUtterance implements Utterance {
 
   #end(): void {
     this.ended = true;
-    this.next?.start(this.contest.winner);
+    this.next?.start(this.hedged.winner);
   }
 
   #begin(attempt: Attempt<TtsProvider>): void {
-    const { contest } = this;
-    const { pool, format } = this.#speech;
+    const { hedged } = this;
+    const { pool, format, ranking } = this.#context;
     const fromMs = this.#deliveredMs;
     const text = unspoken(this.#part.text, this.#part.words, fromMs - this.#part.fromMs);
     const part = { text, fromMs, words: [] as TimedWord[] };
     if (!text) {
-      queueMicrotask(() => contest.finish(attempt) && this.#done());
+      queueMicrotask(() => hedged.finish(attempt) && this.#done());
       return;
     }
-    const pooled = pool.take(attempt.choice);
-    // With equal formats this only holds back half a sample, which would garble the next voice's audio.
-    const converter = new Converter(pooled.format, format);
+    const pooled = pool.take(attempt.entry);
     let reported = 0;
     // A word is reported once all its audio is delivered, since the next voice would say any other again.
     const reportWords = (untilMs: number) => {
@@ -106,108 +142,125 @@ class ResumableUtterance implements Utterance {
           .map((word) => ({ ...word, startMs: fromMs + word.startMs, endMs: fromMs + word.endMs })),
       );
     };
+    const deliver = (audio: Uint8Array) => {
+      this.#deliveredMs += durationMs(format, audio.length);
+      if (audio.length > 0) this.#listener.audio(audio);
+      reportWords(this.#deliveredMs - fromMs);
+    };
+    const fail = (error: unknown) => hedged.fail(attempt, error);
+    // Equal formats need this too: it holds back half a sample, which would garble the next voice's audio.
+    const conversion = ranking.list.audio.convert(pooled.format, format, deliver, false, fail);
     const listener: UtteranceListener = {
       audio: (bytes) => {
-        if (bytes.length === 0 || !contest.claim(attempt)) return;
-        contest.expect(attempt);
+        if (bytes.length === 0 || !hedged.claim(attempt)) return;
+        hedged.startDeadline(attempt);
         this.#part = part;
-        const audio = converter.push(bytes);
-        this.#deliveredMs += durationMs(format, audio.length);
-        if (audio.length > 0) this.#listener.audio(audio);
-        reportWords(this.#deliveredMs - fromMs);
+        conversion.write(bytes);
       },
       words: (words) => {
         part.words.push(...words);
-        if (this.#part === part && contest.leader === attempt) reportWords(this.#deliveredMs - fromMs);
+        if (this.#part === part && hedged.primary === attempt) reportWords(this.#deliveredMs - fromMs);
       },
       done: () => {
-        if (!attempt.answered) contest.fail(attempt, new ProviderError(`${attempt.choice.name}: returned no audio`));
-        if (!contest.finish(attempt)) return;
-        const tail = converter.flush();
-        if (tail.length > 0) this.#listener.audio(tail);
-        reportWords(Number.MAX_VALUE);
-        this.#done();
+        if (!attempt.answered) hedged.fail(attempt, new ProviderError(`${attempt.entry.name}: returned no audio`));
+        if (!hedged.claim(attempt)) return;
+        hedged.clearDeadline(attempt);
+        conversion.finish(() => {
+          if (!hedged.finish(attempt)) return;
+          reportWords(Number.MAX_VALUE);
+          this.#done();
+        });
       },
-      error: (error) => contest.fail(attempt, error),
+      error: fail,
     };
     let utterance: Utterance | undefined;
     attempt.stop = () => {
+      // Audio that is still being converted counts as not delivered, so the next voice says those words.
+      conversion.close();
       utterance?.cancel();
-      pool.release(attempt.choice, pooled, attempt.blamed);
+      pool.release(attempt.entry, pooled, attempt.failed);
     };
     utterance = pooled.voice.speak(text, listener, this.#continues);
-    contest.expect(attempt);
+    hedged.startDeadline(attempt);
   }
 }
 
 /** Connects to one provider after another until a service accepts. The connection stays in the pool. */
-function connect({ selector, pool }: Speech): { readonly accepted: Promise<void>; cancel(): void } {
-  const acceptance = new Acceptance(selector.lineup);
-  const contest = new Contest(selector, {
+function connect({ ranking, pool }: VoiceContext): { readonly accepted: Promise<void>; cancel(): void } {
+  const check = new ConnectionCheck(ranking.list);
+  const hedged = new HedgedRequest(ranking, {
     begin(attempt) {
-      const pooled = pool.take(attempt.choice);
+      const pooled = pool.take(attempt.entry);
       attempt.stop = () => {
-        pool.release(attempt.choice, pooled, attempt.blamed);
-        acceptance.stopped();
+        pool.release(attempt.entry, pooled, attempt.failed);
+        check.stopped();
       };
-      acceptance.opened(attempt, pooled.voice);
+      check.opened(attempt, pooled.voice);
     },
-    rateLimited: (error) => acceptance.refuse(error),
+    rateLimited: (error) => check.refuse(error),
     failedOver() {},
-    failed: (error) => acceptance.refuse(error),
+    failed: (error) => check.refuse(error),
   });
-  contest.start(selector.likely());
+  hedged.start(ranking.likely());
   return {
-    accepted: acceptance.wait(contest).finally(() => contest.end()),
+    accepted: check.wait(hedged).finally(() => hedged.end()),
     cancel() {
-      acceptance.closed();
-      contest.end();
+      check.closed();
+      hedged.end();
     },
   };
 }
 
 /**
- * Speaks the sentences of a reply one after another, and by one provider while it works, so that the voice does not
- * change in mid-reply. Synthesis outruns playback, so this costs no time, and takes one of the account's slots.
+ * Speaks the sentences of a reply one after another, and keeps to one provider while it works, so that the voice does
+ * not change in mid-reply. Synthesis is faster than playback, so the order adds no delay, and a call uses only one of
+ * the account's concurrent requests.
  */
-function openVoice(lineup: Lineup<TtsProvider>, options: SpeechOptions): Voice {
-  const speech = { selector: new Selector(lineup), pool: new VoicePool(options), format: options.format };
+function openVoice(list: ProviderList<TtsProvider>, options: SpeechOptions): Voice {
+  const context = { ranking: new ProviderRanking(list), pool: new VoicePool(options), format: options.format };
   let utterances: ResumableUtterance[] = [];
   let connecting: ReturnType<typeof connect> | undefined;
-  const likely = speech.selector.likely();
+  const likely = context.ranking.likely();
   try {
-    if (likely) speech.pool.release(likely, speech.pool.take(likely), false);
+    if (likely) context.pool.release(likely, context.pool.take(likely), false);
   } catch {
     // The first sentence meets the same failure, and fails over.
   }
   return {
     accepted() {
-      connecting ??= connect(speech);
+      connecting ??= connect(context);
       return connecting.accepted;
     },
     speak(text, listener, continues) {
       const previous = continues ? utterances.at(-1) : undefined;
-      const utterance = new ResumableUtterance(speech, text, listener, continues);
-      utterances = [...utterances.filter(({ ended, contest }) => !ended || !contest.over), utterance];
+      const utterance = new ResumableUtterance(context, text, listener, continues);
+      utterances = [...utterances.filter(({ ended, hedged }) => !ended || !hedged.over), utterance];
       if (previous && !previous.ended) previous.next = utterance;
-      else utterance.start(previous?.contest.winner);
+      else utterance.start(previous?.hedged.winner);
       return utterance;
     },
     close() {
       connecting?.cancel();
       for (const utterance of utterances) {
         utterance.cancel();
-        utterance.contest.end();
+        utterance.hedged.end();
       }
-      speech.pool.close();
+      context.pool.close();
     },
   };
 }
 
-export function ttsWithFailover(lineup: Lineup<TtsProvider>): TtsProvider {
+export function ttsWithFailover(list: ProviderList<TtsProvider>): TtsProvider {
   return {
-    ...asProvider(lineup),
-    formatFor: (line) => formatOf(lineup, line),
-    open: (options) => openVoice(lineup, options),
+    ...asProvider(list),
+    formatFor(line) {
+      try {
+        return providerFormat(list.entries[0].provider, line);
+      } catch {
+        // Opening the first provider will fail with the same error, and a backup will serve.
+        return line;
+      }
+    },
+    open: (options) => openVoice(list, options),
   };
 }

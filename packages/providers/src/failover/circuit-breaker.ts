@@ -1,4 +1,4 @@
-import { ProviderError } from '@trunkline/core';
+import { type Clock, ProviderError } from '@trunkline/core';
 
 const WINDOW_MS = 30_000;
 const MAX_SAMPLE = 20;
@@ -8,8 +8,9 @@ const TRIAL_EVERY_MS = 5000;
 const MAX_RETRY_AFTER_MS = 60_000;
 
 /**
- * `doubted`: its last attempt failed, or its last two were late, so the next provider is started beside it.
- * `down`: it fails too often, and gets only an occasional trial, again with the next provider beside it.
+ * A provider is `doubted` when its last attempt failed or its last two were late, and the next provider is then started
+ * beside it. A provider is `down` when it fails too often. It then gets only an occasional trial, again with the next
+ * provider beside it.
  */
 export type Health = 'healthy' | 'doubted' | 'down';
 
@@ -18,43 +19,48 @@ interface Outcome {
   readonly failed: boolean;
 }
 
-/** One provider's record over all the calls of a worker. */
-export class Breaker {
+/** Tracks one provider's health over all the calls of a worker. */
+export class CircuitBreaker {
   health: Health = 'healthy';
   readonly #onChange: (health: Health, reason?: string) => void;
+  readonly #clock: Clock;
   #outcomes: Outcome[] = [];
   #trialAt = 0;
   #rateLimit: { readonly message: string; readonly until: number } | undefined;
 
-  constructor(onChange: (health: Health, reason?: string) => void) {
+  constructor(onChange: (health: Health, reason?: string) => void, clock: Clock) {
     this.#onChange = onChange;
+    this.#clock = clock;
   }
 
-  /** Whether it may be tried ahead of a healthy provider. */
+  /** Whether the provider may be tried ahead of a healthy one. */
   get admits(): boolean {
-    const now = performance.now();
+    const now = this.#clock.now();
     return (this.health !== 'down' || now >= this.#trialAt) && now >= (this.#rateLimit?.until ?? 0);
   }
 
   /** The rate limit whose `Retry-After` has not passed yet, with the time that is left of it. */
   get rateLimit(): ProviderError | undefined {
     if (!this.#rateLimit) return undefined;
-    const retryAfterMs = Math.ceil(this.#rateLimit.until - performance.now());
+    const retryAfterMs = Math.ceil(this.#rateLimit.until - this.#clock.now());
     if (retryAfterMs <= 0) return undefined;
     return new ProviderError(this.#rateLimit.message, { rateLimited: true, retryAfterMs });
   }
 
   tried(): void {
-    if (this.health === 'down') this.#trialAt = performance.now() + TRIAL_EVERY_MS;
+    if (this.health === 'down') this.#trialAt = this.#clock.now() + TRIAL_EVERY_MS;
   }
 
   succeeded(): void {
     if (this.health === 'down') this.#outcomes = [];
     this.#record(false);
-    this.#become('healthy');
+    this.#setHealth('healthy');
   }
 
-  /** A backup answered first. Healthy models are that late for a few requests in a hundred, so once means nothing. */
+  /**
+   * Records that a backup answered first. Healthy models are that late for a few requests in a hundred, so one lost
+   * race does not change the provider's health.
+   */
   lostRace(error: ProviderError): void {
     if (this.health === 'healthy' && !this.#recent().at(-1)?.failed) this.#record(true);
     else this.failed(error);
@@ -62,27 +68,27 @@ export class Breaker {
 
   failed({ message, rateLimited, emptyReply, retryAfterMs = 0 }: ProviderError): void {
     const askedMs = Math.min(retryAfterMs, MAX_RETRY_AFTER_MS);
-    if (rateLimited && askedMs > 0) this.#rateLimit = { message, until: performance.now() + askedMs };
+    if (rateLimited && askedMs > 0) this.#rateLimit = { message, until: this.#clock.now() + askedMs };
     // A provider that enforces a limit or refuses a question is working, so its health stays as it is.
     if (rateLimited || emptyReply) return;
     this.#record(true);
     const failures = this.#outcomes.filter(({ failed }) => failed).length;
     const tooOften = this.#outcomes.length >= MIN_SAMPLE && failures >= this.#outcomes.length * MAX_FAILURE_RATE;
-    this.#trialAt = performance.now() + Math.max(askedMs, TRIAL_EVERY_MS);
-    this.#become(tooOften || this.health === 'down' ? 'down' : 'doubted', message);
+    this.#trialAt = this.#clock.now() + Math.max(askedMs, TRIAL_EVERY_MS);
+    this.#setHealth(tooOften || this.health === 'down' ? 'down' : 'doubted', message);
   }
 
   #recent(): Outcome[] {
-    const since = performance.now() - WINDOW_MS;
+    const since = this.#clock.now() - WINDOW_MS;
     return this.#outcomes.filter(({ at }) => at > since);
   }
 
   #record(failed: boolean): void {
     this.#outcomes = this.#recent().slice(1 - MAX_SAMPLE);
-    this.#outcomes.push({ at: performance.now(), failed });
+    this.#outcomes.push({ at: this.#clock.now(), failed });
   }
 
-  #become(health: Health, reason?: string): void {
+  #setHealth(health: Health, reason?: string): void {
     if (health === this.health) return;
     this.health = health;
     this.#onChange(health, reason);

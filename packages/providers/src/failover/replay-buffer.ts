@@ -1,21 +1,30 @@
 import { type AudioFormat, byteLengthOf, durationMs } from '@trunkline/audio';
-import { PagedBuffer, type SttStream } from '@trunkline/core';
+import { type AudioHistory, PagedBuffer, type SttWriter } from '@trunkline/core';
 
-/** Between utterances, enough to hold the start of one that the VAD has not yet reported. */
+/** The audio that is kept between utterances. It holds the start of speech that the VAD has not yet reported. */
 const IDLE_MS = 1000;
+/** Speech that still has no words this long after its end was noise. */
 const NOISE_MS = 2000;
-/** From the start of speech to `finalize`. A cough is shorter. */
+/** Speech that lasts this long until `finalize` probably holds words. A cough is shorter. */
 const WORDS_MS = 700;
 const MAX_MS = 30_000;
 const REPLAY_PIECE_MS = 100;
 /** A service and the VAD may place the end of speech this far apart. */
 const SLACK_MS = 500;
 
-/** The caller's audio that no final transcript covers yet. Positions count from the start of the stream. */
-export class UnansweredAudio {
+/**
+ * Marks the part of the call's audio that a new STT connection must be given, and the speech in that part. Positions
+ * count from the start of the stream.
+ */
+export class ReplayBuffer {
   #speaking = false;
   readonly #format: AudioFormat;
-  readonly #tape = new PagedBuffer();
+  /** A stream that is used outside a call is given no history, and keeps its own copy of the audio. */
+  #copy: PagedBuffer | undefined = new PagedBuffer();
+  #history = this.#copy as AudioHistory;
+  /** The byte positions between which a new stream is given the audio. */
+  #start = 0;
+  #end = 0;
   /** Where the first speech that still awaits its transcript was noticed. */
   #speechMs: number | undefined;
   #lastSpeechMs = 0;
@@ -29,11 +38,11 @@ export class UnansweredAudio {
   }
 
   get startMs(): number {
-    return durationMs(this.#format, this.#tape.start);
+    return durationMs(this.#format, this.#start);
   }
 
   get endMs(): number {
-    return durationMs(this.#format, this.#tape.end);
+    return durationMs(this.#format, this.#end);
   }
 
   get holdsSpeech(): boolean {
@@ -55,8 +64,14 @@ export class UnansweredAudio {
     return this.due && positionMs < this.#speechEndMs - SLACK_MS;
   }
 
+  useHistory(history: AudioHistory): void {
+    this.#history = history;
+    this.#copy = undefined;
+  }
+
   write(audio: Uint8Array): void {
-    this.#tape.append(audio);
+    this.#copy?.append(audio);
+    this.#end += audio.length;
     this.#dropUntil(this.endMs - (this.holdsSpeech || this.#speaking ? MAX_MS : IDLE_MS));
   }
 
@@ -67,7 +82,7 @@ export class UnansweredAudio {
     this.noticeSpeech();
   }
 
-  /** By the VAD, or by a service that heard words. */
+  /** Records that the VAD heard speech, or that a service heard words. */
   noticeSpeech(): void {
     this.#speechMs ??= this.endMs;
   }
@@ -77,7 +92,9 @@ export class UnansweredAudio {
     this.#finalizedMs = this.#speechEndMs = this.endMs;
   }
 
-  /** A final transcript reaches `positionMs`. Without one, it is taken to answer the last `finalize`. */
+  /**
+   * Records that a final transcript reaches `positionMs`. A transcript with no position answers the last `finalize`.
+   */
   settle(positionMs: number | undefined, endOfSpeech: boolean): void {
     const reachedMs = positionMs ?? this.#finalizedMs ?? this.endMs;
     this.#dropUntil(reachedMs);
@@ -86,14 +103,14 @@ export class UnansweredAudio {
     if (endOfSpeech) this.#overlapped = false;
   }
 
-  /** No service has words for the speech. A while after its end, that means it was noise. */
+  /** Records that no service has words for the speech. After `NOISE_MS`, the speech counts as noise. */
   dismiss(): void {
     if (this.due && this.endMs - (this.#finalizedMs ?? 0) > NOISE_MS) this.#speechMs = undefined;
   }
 
-  /** Gives a new stream what the others were given. */
-  replay(stream: SttStream): void {
-    const { start, end } = this.#tape;
+  /** Gives a new stream the audio and the signals that the earlier streams were given. */
+  replay(stream: SttWriter): void {
+    const [start, end] = [this.#start, this.#end];
     const speechMs = this.#speechMs ?? (this.#speaking ? 0 : undefined);
     const speechAt = speechMs === undefined ? end : Math.max(start, byteLengthOf(this.#format, speechMs));
     this.#play(stream, start, speechAt);
@@ -102,12 +119,13 @@ export class UnansweredAudio {
     if (this.due) stream.finalize();
   }
 
-  #play(stream: SttStream, from: number, to: number): void {
+  #play(stream: SttWriter, from: number, to: number): void {
     const pieceBytes = byteLengthOf(this.#format, REPLAY_PIECE_MS);
-    for (let at = from; at < to; at += pieceBytes) stream.write(this.#tape.read(at, Math.min(to, at + pieceBytes)));
+    for (let at = from; at < to; at += pieceBytes) stream.write(this.#history.read(at, Math.min(to, at + pieceBytes)));
   }
 
   #dropUntil(positionMs: number): void {
-    this.#tape.dropBefore(byteLengthOf(this.#format, positionMs));
+    this.#start = Math.max(this.#start, Math.min(this.#end, byteLengthOf(this.#format, positionMs)));
+    this.#history.dropBefore(this.#start);
   }
 }

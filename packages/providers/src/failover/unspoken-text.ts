@@ -1,6 +1,6 @@
 import type { TimedWord } from '@trunkline/core';
 
-/** A slow pace, so that a guess repeats a word sooner than it skips one. */
+/** The assumed pace is slow, so that an estimate repeats a word rather than skips one. */
 const MS_PER_CHARACTER = 75;
 /** A Hangul or Han character is a whole syllable. */
 const SYLLABLE = /[\p{Script=Hangul}\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]/u;
@@ -10,7 +10,7 @@ const MS_PER_SYLLABLE = 200;
 export function unspoken(text: string, words: readonly TimedWord[], audioMs: number): string {
   const timed = afterTimedWords(text, words, audioMs);
   if (timed.certain) return text.slice(timed.index).trim();
-  // The times may lag behind the audio, or be missing.
+  // Word times may lag behind the audio or be missing, so the rest is estimated from the length of each word.
   let { index, endMs } = timed;
   for (const { 0: word } of text
     .slice(index)
