@@ -2,8 +2,8 @@ const PAGE_BYTES = 4096;
 const MAX_SPARE_PAGES = 2048;
 
 /**
- * Audio is kept for seconds, so only a full collection would free it, and V8 forces one, stalling every call, for
- * each 64 MB of buffers left to it. All the tapes of a process therefore reuse one stock of pages.
+ * All the buffers of a process reuse one stock of pages. Audio is kept for seconds, so only a full garbage collection
+ * would free it, and V8 forces such a collection, which stalls every call, for each 64 MB of abandoned buffers.
  */
 const sparePages: Buffer[] = [];
 
@@ -34,7 +34,7 @@ export class PagedBuffer {
     }
   }
 
-  /** A copy of what is still kept between these positions. */
+  /** Returns a copy of the bytes that are still kept between the two positions. */
   read(from = this.#start, to = this.#end): Uint8Array {
     const first = Math.max(from, this.#start);
     const copy = Buffer.allocUnsafe(Math.max(0, Math.min(to, this.#end) - first));

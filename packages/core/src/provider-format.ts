@@ -15,7 +15,7 @@ export function checkedFormat(format: AudioFormat): AudioFormat {
   );
 }
 
-/** Asks a provider for its format on a line. A bad answer, or none, is a fatal `ProviderError` that names it. */
+/** Asks a provider for its format on a line. A bad answer throws a fatal `ProviderError` that names the provider. */
 export function providerFormat(provider: SttProvider | TtsProvider, line: AudioFormat): AudioFormat {
   try {
     return checkedFormat(provider.formatFor(line));

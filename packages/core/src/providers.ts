@@ -3,7 +3,7 @@ import type { JsonObject } from './call.ts';
 
 export type Stage = 'stt' | 'llm' | 'tts';
 
-/** A stage, or a speech-to-speech model, which does the work of all three. */
+/** A pipeline stage, or `sts`: a speech-to-speech model, which does the work of all three stages. */
 export type Role = Stage | 'sts';
 
 export interface ProviderErrorOptions {
@@ -36,7 +36,7 @@ export class ProviderError extends Error {
 /** One instance serves every call of a worker. No method calls its listener before it returns. */
 export interface Provider {
   readonly name: string;
-  /** True when nothing that it is given leaves the operator's machines. */
+  /** True if nothing that the provider is given leaves the operator's machines. */
   readonly local: boolean;
   /** Runs before the worker takes calls, once for each language of its agents. A rejection stops the start. */
   prepare?(language?: string): Promise<void>;
@@ -54,7 +54,7 @@ export interface FailoverListener {
   failedOver?(failover: Failover): void;
 }
 
-/** Work that a caller waits for. */
+/** The limit on work that a caller waits for. */
 export interface WaitLimit {
   /** How long the work may wait for providers that are over a rate limit. Default: 10 s. */
   readonly maxWaitMs?: number;
@@ -108,7 +108,9 @@ export interface AudioHistory {
 export interface SttStream extends Served, Connecting {
   /** Why the transcript of speech that is over has not come, if the cause is a fault. Only failover sets it. */
   readonly delay?: string | undefined;
-  /** May keep `audio`, and must not change it. What is written before the connection opens is kept. */
+  /**
+   * The stream may keep `audio`, and must not change it. Audio that is written before the connection opens is queued.
+   */
   write(audio: Uint8Array): void;
   /** The VAD heard speech begin, shortly before the end of the audio written so far. */
   speechStarted?(): void;
@@ -121,7 +123,7 @@ export interface SttStream extends Served, Connecting {
 }
 
 export interface SttProvider extends Provider {
-  /** Even noise gets a transcript, if an empty one, so a silent service has failed. */
+  /** The service answers even noise, with an empty transcript, so no answer means that the service has failed. */
   readonly alwaysAnswers?: boolean;
   /** The format to send for a line that carries `line`; the same one where the service takes it. */
   formatFor(line: AudioFormat): AudioFormat;
@@ -158,7 +160,7 @@ export interface LlmResult extends Served {
 }
 
 export interface LlmProvider extends Provider {
-  /** It writes slowly, so a reply's first piece may end at a phrase, before any punctuation. */
+  /** The model writes slowly, so a reply's first piece may end at a phrase, before any punctuation. */
   readonly slow?: boolean;
   /** A request is likely to follow in a second or two. */
   warm?(): void;

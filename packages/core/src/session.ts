@@ -13,7 +13,7 @@ export interface Clock {
 export interface Caption {
   readonly speaker: 'caller' | 'agent';
   readonly text: string;
-  /** Until a caption is final, the speaker's next one replaces it. */
+  /** Until a caption is final, the same speaker's next caption replaces it. */
   readonly final: boolean;
 }
 
@@ -26,7 +26,7 @@ export interface Line {
   readonly canTransfer: boolean;
   /** The gateway's own cap on a call's length. The lower of this and the agent's `limits.callMs` holds. */
   readonly maxCallMs?: number;
-  /** The far end has put the call on hold, so its silence means nothing. */
+  /** The far end has put the call on hold, so silence on the line does not count towards any limit. */
   readonly held?: boolean;
   play(audio: Uint8Array): void;
   /** Drops the audio that the gateway holds. Pending marks may still come back, as if played. */
@@ -58,13 +58,18 @@ export const VAD_WINDOW_MS = 32;
  * `onError` once, never from within one of its own methods, and delivers nothing more; `finish` still calls `done`.
  */
 export interface AudioWork {
-  /** Reports the probability of speech and the RMS level (0 to 1) of every `VAD_WINDOW_MS`. Lost audio is silence. */
+  /**
+   * Reports the probability of speech and the RMS level (0 to 1) of every `VAD_WINDOW_MS` of audio. Lost audio is
+   * reported as silence, so counting the windows gives each one's position in the stream.
+   */
   detectVoice(
     format: AudioFormat,
     onWindow: (probability: number, level: number) => void,
     onError?: (error: Error) => void,
   ): AudioSink;
-  /** Where the formats are the same, audio passes through at once, cut to whole samples. `live` waits for no tick. */
+  /**
+   * With equal formats, audio passes through at once, cut to whole samples. A `live` stream does not wait for a tick.
+   */
   convert(
     from: PackedFormat,
     to: PackedFormat,
@@ -72,9 +77,18 @@ export interface AudioWork {
     live?: boolean,
     onError?: (error: Error) => void,
   ): Conversion;
+  /**
+   * Opens the chain of audio processors for one caller. Returns undefined if no processor is registered.
+   * `onAudio` gets the processed audio in the same format, and may be called from within `write`.
+   */
+  processInput?(
+    format: AudioFormat,
+    onAudio: (audio: Uint8Array) => void,
+    onError: (error: Error) => void,
+  ): AudioSink | undefined;
 }
 
-/** What the agent still owed the caller when a snapshot was taken. */
+/** What the agent had still to say or do when a snapshot was taken. */
 export interface PendingOutput {
   /** Sentences that were written and not yet heard to their end. */
   readonly lines: readonly { readonly text: string; readonly interruptible: boolean }[];
@@ -101,11 +115,14 @@ export interface SessionSnapshot {
   readonly elapsedMs?: number;
   readonly failedTransfers?: number;
   readonly owed?: PendingOutput;
-  /** What the part that answers keeps for itself, such as which tools were running. */
+  /** The responder's own state, such as which tools were running. */
   readonly memory?: JsonObject;
   /** Encrypted: the call's secret digits, and the numbers that are masked in the rest of the snapshot. */
   readonly sealed?: string;
-  /** Encrypted: the voice, phrases and failure transfer of an agent that a function chose, in case that fails. */
+  /**
+   * Encrypted: the voice, phrases and failure transfer of an agent that a function chose. They are used if the function
+   * fails after a move.
+   */
   readonly fallback?: string;
 }
 
@@ -120,7 +137,7 @@ export interface Consultation {
 }
 
 export type ConsultationResult =
-  /** Ending the call this way connects the two. */
+  /** Ending the call with `ending` connects the caller and the person. */
   | { readonly outcome: 'accepted'; readonly ending: Ending }
   | { readonly outcome: 'busy' | 'no_answer' | 'declined' | 'failed' | 'cancelled' };
 
@@ -130,11 +147,13 @@ export interface PreparedConnections {
   takeVoice(provider: TtsProvider, options: SpeechOptions): Voice | undefined;
 }
 
-/** What the process that hosts a session gives it. */
+/** The services that a worker, or a test, gives to a session. */
 export interface SessionHost {
   readonly clock: Clock;
   readonly line: Line;
   readonly audio: AudioWork;
+  /** Present while the call is recorded. The tap is written the caller's processed audio, and closed with the session. */
+  readonly inputTap?: AudioSink;
   report(event: CallEventBody): void;
   /** Resolves once the snapshot would outlive this process; false if the call has another owner. */
   checkpoint(snapshot: SessionSnapshot): Promise<boolean>;
@@ -147,11 +166,11 @@ export interface SessionHost {
   transfer?(to: string, comeBack: (snapshot: SessionSnapshot) => SessionSnapshot): void;
   readonly prepared?: PreparedConnections | undefined;
   /**
-   * Asked after a fault has been reported, and before the caller is told of it. True means that the call goes back to
-   * the code that served before a restart: the session is about to be suspended, and must leave its reply as it is.
+   * Called after a fault has been reported, and before the caller is told of it. True means that the call goes back to
+   * the code that served it before a restart: the session is about to be suspended, and must leave its reply as it is.
    */
   handBack?(): boolean;
-  /** The session has said its last word and freed all that it held. */
+  /** Ends the call. The session has finished speaking and has freed all that it held. */
   hangUp(ending: Ending): void;
 }
 
@@ -174,11 +193,11 @@ export interface MutedSpan {
   readonly speaker: 'caller' | 'agent';
   readonly from: number;
   to: number;
-  /** Until it is decided, the stretch may yet prove harmless, and is neither written nor dropped. */
+  /** An undecided span may yet prove harmless, so its audio is held in memory, neither written nor silenced. */
   readonly decided: boolean;
 }
 
-/** One call's conversation. It works from its construction until `stop`, `suspend` or `hangUp`. */
+/** One call's conversation. A session runs from its construction until `stop`, `suspend` or `hangUp`. */
 export interface Session {
   /** Nobody speaks and nothing is pending, so a move would go unnoticed. */
   readonly quiet: boolean;
@@ -186,19 +205,21 @@ export interface Session {
   readonly inputIdle?: boolean;
   /** The caller is keying in a secret, so the audio, which may hold its tones, must not be recorded. */
   readonly confidential?: boolean;
-  /** Answers after `stop` and `suspend` too. What is still undecided then must be silenced. */
+  /** This method also works after `stop` and `suspend`. Spans that are still undecided then must be silenced. */
   mutedSpans?(): readonly MutedSpan[];
-  /** The caller's audio, valid only until this returns. */
+  /** Takes a frame of the caller's audio. `audio` is valid only until this method returns. */
   hear(audio: Uint8Array): void;
+  /** The caller pressed a key (DTMF). */
   pressed(digit: string): void;
+  /** The audio before this `Line.mark` has played. */
   marked(name: string): void;
   /** Called every 20 ms. */
   tick(now: number): void;
   /** Speaks a line that did not come from the agent. */
   say(text: string): void;
-  /** Says the parting line that fits the reason, then hangs up. */
+  /** Says the closing phrase that fits the reason, then hangs up. */
   close(ending: Ending): void;
-  /** The line is gone: reports what is left, runs the end hook and frees everything. */
+  /** Called when the line is gone. Reports the remaining events, runs the end hook and frees everything. */
   stop(ending: Ending): void;
   /** Frees everything, leaving the call to go on elsewhere. */
   suspend(): Suspended;

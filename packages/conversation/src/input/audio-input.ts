@@ -1,87 +1,133 @@
-import { type AudioFormat, byteLengthOf, durationMs } from '@trunkline/audio';
-import type { Transcript } from '@trunkline/core';
-import { type AudioSink, messageOf, PagedBuffer, type SessionHost, VAD_WINDOW_MS } from '@trunkline/core';
+import { type AudioFormat, byteLengthOf, durationMs, silence } from '@trunkline/audio';
+import type { AudioSink, SessionHost, Transcript } from '@trunkline/core';
+import { messageOf, PagedBuffer, VAD_WINDOW_MS } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { Meter } from '../meter.ts';
 import { EchoDetector } from './echo.ts';
 import { Transcriber } from './transcriber.ts';
 import { VoiceActivity } from './voice-activity.ts';
 
-/** Each write to a service is a system call, so frames go in fours, except while a transcript is awaited. */
-const PIECE_MS = 80;
-/** While nobody speaks. The first sound sends what is held at once. */
-const IDLE_PIECE_MS = 320;
-/** Kept from before speech, because the VAD notices a word after it has begun. */
+/** The audio that is kept from before speech, because the VAD notices a word only after it has begun. */
 const PRE_ROLL_MS = 400;
-/** Audio that waits for a transcript. Past this, the oldest is dropped. */
-const BACKLOG_MS = 30_000;
-/** A sound that has had no transcript for this long held no words. */
-const FORGET_MS = 10_000;
-/** Replayed audio goes to STT no further ahead of the VAD, so that its signals keep their place in the stream. */
-const VAD_LEAD_MS = 200;
-/** Without a window for this long, the line has stopped sending, as some do in silence. */
-const STALL_MS = 500;
-/** Ticks further apart than this show a stall in this process, during which the line's audio waited unread. */
-const OWN_STALL_MS = 100;
-/** The silence after which STT is asked to finish. Sooner would cut sentences into pieces that it hears worse. */
-const FINALIZE_MS = 190;
-/** How far a transcript may fall short of the VAD's end of speech and still account for it. */
-const SLACK_MS = 250;
-const INTERIM_SLACK_MS = 130;
+/** The most audio that waits for a transcript, or for a speech-to-speech model. Past this, the oldest is dropped. */
+const BACKLOG_MS = { stt: 30_000, sts: 10_000 };
 /** The turn model hears this much of a turn. */
 const TURN_AUDIO_MS = 8000;
 
+/** Each write to STT is a system call, so frames go in fours, except while a transcript is awaited. */
+const CHUNK_MS = 80;
+/** Chunks are longer while nobody speaks. The first sound sends the waiting audio at once. */
+const IDLE_CHUNK_MS = 320;
+/** A sound that has had no transcript for this long held no words. */
+const FORGET_MS = 10_000;
+/** Replayed audio goes to STT at most this far ahead of the VAD, so that the VAD's signals keep their place in it. */
+const VAD_LEAD_MS = 200;
+/** If no VAD window comes for this long, the line has stopped sending, as some lines do in silence. */
+const STALL_MS = 500;
+/** Ticks further apart than this show a stall in this process, during which the line's audio waited unread. */
+const OWN_STALL_MS = 100;
+/** STT is asked to finish after this much silence. Asking sooner would cut sentences into pieces that it hears worse. */
+const FINALIZE_MS = 190;
+/** How far a transcript may fall short of the VAD's end of speech and still account for that speech. */
+const SLACK_MS = 250;
+const INTERIM_SLACK_MS = 130;
+
+/** A speech-to-speech model that is sent nothing stands still, so a gap this long on the line is filled with silence. */
+const GAP_MS = 200;
+const TICK_MS = 20;
+/** The caller still counts as loud during a pause this short. */
+const LOUD_MS = 300;
+
+/**
+ * Who gets a frame. With `listen`, everyone does. With `mute`, the recorder gets the frame and the buffer gets silence.
+ * With `drop`, only the recorder gets the frame. With `secret`, everyone gets silence, the processors included.
+ */
+export type InputMode = 'listen' | 'mute' | 'drop' | 'secret';
+
 export interface AudioInputListener {
-  transcript(transcript: Transcript): void;
-  /** The caller's voice started or stopped; with `began`, after more than a gap between words. */
-  voiceChanged(began: boolean): void;
+  transcript?(transcript: Transcript): void;
+  /** The caller's voice started or stopped. `began` means that it started after more than a gap between words. */
+  voiceChanged?(began: boolean): void;
   /** The audio behind the interim transcript is being transcribed again. */
-  replaying(): void;
-  /** No STT provider is left, or the caller's audio cannot be processed. */
+  replaying?(): void;
+  /** No STT provider is left, or the caller's audio cannot be processed. The error has been reported. */
   failed(): void;
 }
 
-/** Takes the caller's audio to the VAD and to STT, and keeps what no transcript covers yet. */
+/**
+ * The caller's audio in one call. A frame goes through the audio processors, past the recorder's tap and into one
+ * buffer. The VAD, the turn model, and either STT with its failover or a speech-to-speech model are fed from there.
+ * Positions count the audio that has entered the buffer, in bytes unless their names end in `Ms`.
+ */
 export class AudioInput {
   readonly voice = new VoiceActivity();
   readonly echo = new EchoDetector();
-  /** The service sends words while the caller speaks, so their absence means something. */
+  /** All the speech so far has a final transcript, or has been taken up by the speech-to-speech model. */
+  settled = true;
+  /** The STT service sends words while the caller speaks, so a sound without words is probably not speech. */
   streamsWords = false;
   listener: AudioInputListener | undefined;
+  /** Takes the audio to a speech-to-speech model, while there is a connection to one. */
+  sink: AudioSink | undefined;
   readonly #host: SessionHost;
   readonly #format: AudioFormat;
-  readonly #tape = new PagedBuffer();
   readonly #meter: Meter;
-  readonly #pieceBytes: number;
-  readonly #idlePieceBytes: number;
+  readonly #buffer = new PagedBuffer();
+  readonly #tap: AudioSink | undefined;
+  readonly #chunkBytes: number;
+  readonly #idleChunkBytes: number;
+  #processors: AudioSink | undefined;
+  /** The mode of the latest frame, for audio that the processors deliver later. */
+  #mode: InputMode = 'listen';
   #agent: Agent | undefined;
+  #role: 'stt' | 'sts' = 'stt';
   #vad: AudioSink | undefined;
-  #transcriber: Transcriber | undefined;
   #windowAt = 0;
-  #tickedAt = 0;
-  /** Where the speech that no final transcript covers begins. */
+  /** Where the speech that is not settled begins. */
   #unansweredMs: number | undefined;
+  /** A new STT stream, model connection or worker must be given the audio from this position on. */
+  #pendingFrom = 0;
+  /** Where the caller's turn begins. This is set only for an agent with a turn model. */
+  #turnFrom: number | undefined;
+
+  #transcriber: Transcriber | undefined;
+  #tickedAt = 0;
+  /** How far the latest transcript, final or not, reaches. */
   #transcribedMs = 0;
   /** How far final transcripts reach. */
   #coveredMs = 0;
-  /** How far the last one that ended an utterance reaches. */
+  /** How far the last final transcript that ended an utterance reaches. */
   #endOfSpeechMs = 0;
   /** STT has been asked to finish the latest speech. */
   #finalized = true;
-  /** The turn so far, kept only for a turn model. */
-  #turnAudio: PagedBuffer | undefined;
+
+  /** When the last frame came. This and `#withheld` serve only a speech-to-speech model. */
+  #heardAt = 0;
+  #withheld = false;
 
   constructor(host: SessionHost, meter: Meter) {
     this.#host = host;
     this.#format = host.line.input;
     this.#meter = meter;
-    this.#pieceBytes = byteLengthOf(this.#format, PIECE_MS);
-    this.#idlePieceBytes = byteLengthOf(this.#format, IDLE_PIECE_MS);
+    this.#tap = host.inputTap;
+    this.#chunkBytes = byteLengthOf(this.#format, CHUNK_MS);
+    this.#idleChunkBytes = byteLengthOf(this.#format, IDLE_CHUNK_MS);
+    this.#processors = host.audio.processInput?.(
+      this.#format,
+      (audio) => this.#accept(audio, this.#mode),
+      ({ message }) => {
+        this.#processors = undefined;
+        host.report({
+          type: 'error',
+          source: this.#role,
+          message: `The call goes on without audio processors. ${message}`,
+        });
+      },
+    );
   }
 
-  /** Final transcripts account for all the speech so far. */
-  get settled(): boolean {
-    return this.#unansweredMs === undefined;
+  get unanswered(): boolean {
+    return !this.settled;
   }
 
   /** The latest transcript, final or not, reaches the end of the speech so far. */
@@ -94,36 +140,44 @@ export class AudioInput {
     return this.#transcriber?.delay;
   }
 
-  /** Starts to listen, beginning with what was heard so far, or changes to another agent's STT. */
+  /** Whether the caller's voice, as opposed to noise or the agent's echo, was heard a moment ago. */
+  isLoud(now: number): boolean {
+    return now - this.voice.endedAt < LOUD_MS;
+  }
+
+  /** Starts to listen, beginning with the audio that was buffered so far, or changes to another agent's STT. */
   use(agent: Agent): void {
     const earlier = this.#agent;
     this.#agent = agent;
-    this.#turnAudio = agent.turnModel && (this.#turnAudio ?? new PagedBuffer());
+    this.#role = agent.sts ? 'sts' : 'stt';
+    this.#turnFrom = agent.turnModel && !agent.sts ? (this.#turnFrom ?? this.#buffer.end) : undefined;
     if (!this.#vad) {
-      this.#windowAt = this.#host.clock.now();
-      this.voice.positionMs = durationMs(this.#format, this.#tape.start);
+      this.#windowAt = this.#heardAt = this.#host.clock.now();
+      this.voice.positionMs = durationMs(this.#format, this.#buffer.start);
       this.#vad = this.#host.audio.detectVoice(
         this.#format,
         (probability, level) => this.#onWindow(probability, level),
         (error) => this.#fail(error),
       );
-      if (this.#tape.end > 0) this.#vad.write(this.#tape.read());
+      if (this.#buffer.end > 0) this.#vad.write(this.#buffer.read());
     }
-    if (agent.stt !== earlier?.stt || agent.language !== earlier.language) this.#openStream(agent);
+    if (!agent.sts && (agent.stt !== earlier?.stt || agent.language !== earlier.language)) this.#openStream(agent);
   }
 
-  hear(audio: Uint8Array): void {
-    this.#tape.append(audio);
-    this.#turnAudio?.append(audio);
-    this.#vad?.write(audio);
-    const hurry = !this.voice.speaking && !this.settled && this.voice.positionMs - this.voice.endMs < STALL_MS;
-    const pieceBytes = this.settled ? this.#idlePieceBytes : this.#pieceBytes;
-    if (!hurry && this.#tape.end - (this.#transcriber?.sent ?? 0) < pieceBytes) return;
-    this.#send();
-    this.#trim();
+  hear(frame: Uint8Array, mode: InputMode = 'listen'): void {
+    const audio = mode === 'secret' ? this.#silenceLike(frame) : frame;
+    if (this.#processors) {
+      this.#mode = mode;
+      this.#processors.write(audio);
+    } else this.#accept(audio, mode);
   }
 
   tick(now: number): void {
+    if (this.#role === 'sts') {
+      if (now - this.#heardAt > GAP_MS) this.#append(silence(this.#format, TICK_MS));
+      this.#trim();
+      return;
+    }
     if (now - this.#tickedAt > OWN_STALL_MS) this.#windowAt = now;
     this.#tickedAt = now;
     if (this.settled) return;
@@ -132,28 +186,45 @@ export class AudioInput {
       if (now - this.#windowAt > STALL_MS) voice.speaking = false;
     } else if (!this.#finalized) {
       if (now - voice.endedAt >= FINALIZE_MS) this.#finalize();
-    } else if (now - voice.endedAt > FORGET_MS) this.#unansweredMs = undefined;
+    } else if (now - voice.endedAt > FORGET_MS) this.#setUnanswered(undefined);
   }
 
-  /** The words so far are taken as final, so their audio is not to be transcribed again. */
+  /** Counts the speech so far as dealt with, so that it is not sent again. A model has yet to hear speech that goes on. */
   settle(): void {
-    if (this.settled) return;
-    if (!this.#finalized) this.#finalize();
-    this.#coveredMs = Math.max(this.#coveredMs, this.voice.endMs);
-    this.#unansweredMs = undefined;
+    const { voice } = this;
+    if (this.#role === 'sts') this.#setUnanswered(voice.speaking ? voice.startMs : undefined);
+    else if (!this.settled) {
+      if (!this.#finalized) this.#finalize();
+      this.#coveredMs = Math.max(this.#coveredMs, voice.endMs);
+      this.#setUnanswered(undefined);
+    }
   }
 
-  turnAudio(): Uint8Array | undefined {
-    return this.#turnAudio?.read();
+  /** Counts the speech so far, and the sound that is going on, as needing no answer. */
+  discard(): void {
+    this.voice.ignoreSound();
+    this.settle();
+  }
+
+  /** While audio is withheld, `sink` gets silence. Afterwards it gets the speech that was not discarded. */
+  withhold(withheld: boolean): void {
+    if (this.#withheld && !withheld && !this.settled) this.sink?.write(this.unheard());
+    this.#withheld = withheld;
   }
 
   startTurn(): void {
-    this.#turnAudio?.dropBefore(this.#turnAudio.end - byteLengthOf(this.#format, PRE_ROLL_MS));
+    if (this.#turnFrom === undefined) return;
+    this.#turnFrom = Math.max(this.#turnFrom, this.#buffer.end - byteLengthOf(this.#format, PRE_ROLL_MS));
   }
 
+  turnAudio(): Uint8Array | undefined {
+    return this.#turnFrom === undefined ? undefined : this.#buffer.read(this.#turnFrom);
+  }
+
+  /** Returns the audio that is not settled, for another worker or a new connection to hear first. */
   unheard(): Uint8Array {
     this.#trim();
-    return this.#tape.read();
+    return this.#buffer.read(this.#pendingFrom);
   }
 
   meter(): void {
@@ -161,13 +232,60 @@ export class AudioInput {
   }
 
   close(): void {
+    this.#tap?.close();
+    this.#processors?.close();
     this.#vad?.close();
     this.#closeStream();
     this.listener = undefined;
   }
 
   get #heardMs(): number {
-    return durationMs(this.#format, this.#tape.end);
+    return durationMs(this.#format, this.#buffer.end);
+  }
+
+  #silenceLike(audio: Uint8Array): Uint8Array {
+    return silence(this.#format, durationMs(this.#format, audio.length));
+  }
+
+  #setUnanswered(fromMs: number | undefined): void {
+    this.#unansweredMs = fromMs;
+    this.settled = fromMs === undefined;
+  }
+
+  /** Takes audio that has been through the processors. */
+  #accept(audio: Uint8Array, mode: InputMode): void {
+    this.#tap?.write(audio);
+    if (mode === 'drop') return;
+    if (this.#role === 'sts') this.#heardAt = this.#host.clock.now();
+    this.#append(mode === 'mute' ? this.#silenceLike(audio) : audio);
+  }
+
+  #append(audio: Uint8Array): void {
+    this.#buffer.append(audio);
+    this.#vad?.write(audio);
+    if (this.#role === 'sts') {
+      this.sink?.write(this.#withheld ? this.#silenceLike(audio) : audio);
+      return;
+    }
+    const awaited = !this.settled && !this.voice.speaking && this.voice.positionMs - this.voice.endMs < STALL_MS;
+    const chunkBytes = this.settled ? this.#idleChunkBytes : this.#chunkBytes;
+    if (!awaited && this.#buffer.end - (this.#transcriber?.sent ?? 0) < chunkBytes) return;
+    this.#send();
+    this.#trim();
+  }
+
+  /** Drops the audio that no reader of the buffer needs any more. */
+  #trim(): void {
+    const format = this.#format;
+    const { end } = this.#buffer;
+    const oldest = end - byteLengthOf(format, BACKLOG_MS[this.#role]);
+    const speechMs = Math.max(this.#coveredMs, (this.#unansweredMs ?? this.voice.positionMs) - PRE_ROLL_MS);
+    const sent = this.#role === 'sts' ? end : (this.#transcriber?.sent ?? 0);
+    this.#pendingFrom = Math.max(this.#pendingFrom, oldest, Math.min(byteLengthOf(format, speechMs), sent));
+    if (this.#turnFrom !== undefined)
+      this.#turnFrom = Math.max(this.#turnFrom, end - byteLengthOf(format, TURN_AUDIO_MS));
+    const neededFrom = Math.min(this.#pendingFrom, this.#turnFrom ?? end, this.#transcriber?.neededFrom ?? end);
+    this.#buffer.dropBefore(Math.max(neededFrom, oldest));
   }
 
   #send(): void {
@@ -175,13 +293,6 @@ export class AudioInput {
     const judgedMs = this.voice.positionMs + VAD_LEAD_MS;
     const waits = heardMs > judgedMs && this.#host.clock.now() - this.#windowAt < STALL_MS;
     this.#transcriber?.sendUpTo(waits ? judgedMs : heardMs);
-  }
-
-  #trim(): void {
-    const fromMs = Math.max(this.#coveredMs, (this.#unansweredMs ?? this.voice.positionMs) - PRE_ROLL_MS);
-    const keepFrom = Math.min(byteLengthOf(this.#format, fromMs), this.#transcriber?.sent ?? 0);
-    this.#tape.dropBefore(Math.max(keepFrom, this.#tape.end - byteLengthOf(this.#format, BACKLOG_MS)));
-    this.#turnAudio?.dropBefore(this.#turnAudio.end - byteLengthOf(this.#format, TURN_AUDIO_MS));
   }
 
   #finalize(): void {
@@ -195,19 +306,24 @@ export class AudioInput {
     const { voice } = this;
     const wasSpeaking = voice.speaking;
     this.#windowAt = this.#host.clock.now();
-    // Results trail the audio by a tick or two; further behind, they are of replayed audio.
-    const at = this.#windowAt - Math.min(Math.max(0, this.#heardMs - voice.positionMs - VAD_WINDOW_MS), VAD_LEAD_MS);
+    // Live windows trail the audio by a tick or two. A window that is further behind belongs to replayed audio.
+    const lagMs = Math.min(Math.max(0, this.#heardMs - voice.positionMs - VAD_WINDOW_MS), VAD_LEAD_MS);
+    const at = this.#role === 'sts' ? this.#windowAt : this.#windowAt - lagMs;
     const caller = this.echo.callerProbability(level, probability, at, wasSpeaking);
     const began = voice.window(caller, level, this.#agent.turnTaking.speechThreshold, at);
+    if (this.#role === 'sts') {
+      if (voice.speaking && this.settled) this.#setUnanswered(voice.startMs);
+      return;
+    }
     if (voice.speaking === wasSpeaking) return;
 
     this.#send();
     if (voice.speaking) {
       if (began || this.#finalized) this.#transcriber?.speechStarted();
-      this.#unansweredMs ??= voice.startMs;
+      if (this.settled) this.#setUnanswered(voice.startMs);
       this.#finalized = false;
-    } else this.#checkCover();
-    this.listener?.voiceChanged(began);
+    } else this.#settleIfCovered();
+    this.listener?.voiceChanged?.(began);
   }
 
   #onTranscript(transcript: Transcript): void {
@@ -220,26 +336,26 @@ export class AudioInput {
       const reachMs = endMs ?? (voice.speaking ? voice.startMs : this.#heardMs);
       this.#coveredMs = Math.max(this.#coveredMs, reachMs);
       if (transcript.endOfSpeech) this.#endOfSpeechMs = reachMs;
-      this.#checkCover();
+      this.#settleIfCovered();
     }
-    this.listener?.transcript(transcript);
+    this.listener?.transcript?.(transcript);
   }
 
-  /** The transcript and the VAD's end of speech may come in either order. */
-  #checkCover(): void {
+  /** Both the transcript and the VAD's end of speech call this, because they may come in either order. */
+  #settleIfCovered(): void {
     const { speaking, startMs, endMs } = this.voice;
     if (speaking) return;
     if (this.#coveredMs > endMs || this.#endOfSpeechMs > Math.max(startMs, endMs - SLACK_MS))
-      this.#unansweredMs = undefined;
+      this.#setUnanswered(undefined);
   }
 
-  /** Speech that the stream before it left unanswered is transcribed again. */
+  /** Opens an STT stream. Speech that the previous stream left without a final transcript is transcribed again. */
   #openStream(agent: Agent): void {
     this.#closeStream();
     this.streamsWords = false;
-    this.listener?.replaying();
+    this.listener?.replaying?.();
     try {
-      this.#transcriber = new Transcriber(this.#host, agent, this.#tape, {
+      this.#transcriber = new Transcriber(this.#host, agent, this.#buffer, this.#pendingFrom, {
         transcript: (transcript) => this.#onTranscript(transcript),
         failedOver: (failover) => this.#host.report({ type: 'failover', ...failover }),
         error: (error) => this.#fail(error),
@@ -256,7 +372,7 @@ export class AudioInput {
 
   #fail(error: unknown): void {
     this.#closeStream();
-    this.#host.report({ type: 'error', source: 'stt', message: messageOf(error) });
+    this.#host.report({ type: 'error', source: this.#role, message: messageOf(error) });
     this.listener?.failed();
   }
 

@@ -3,14 +3,14 @@ import { VAD_WINDOW_MS } from '@trunkline/core';
 
 /** Echo is looked for up to this many windows, 768 ms, after the audio that causes it. */
 const DELAYS = 24;
-/** Holds the delays behind the present and the audio sent ahead of it. */
+/** The ring of played levels has room for the longest delay and for the audio that is sent ahead of real time. */
 const SLOTS = 128;
 /** Old windows fade with a time constant of 6 s. */
 const MEMORY = 0.995;
 const MIN_CORRELATION = 0.72;
-/** What is louder than this is the caller, however well it follows the agent. */
+/** A sound that is louder than this share of the agent's level is the caller, however well the two correlate. */
 const MAX_GAIN = 0.6;
-/** What is fainter than this is the line's noise. */
+/** A sound that is fainter than this share of the agent's level is the line's noise. */
 const MIN_GAIN = 0.01;
 /** A window this much louder than the expected echo holds the caller's voice. */
 const MARGIN = 1.8;
@@ -18,9 +18,9 @@ const MARGIN = 1.8;
 const KNOWN_WINDOWS = 30;
 /** The line's own noise varies by about this factor from one window to the next. */
 const NOISE_MARGIN = 1.25;
-/** With echo in the mix the VAD leans towards speech even in a cough, so only this probability counts there. */
+/** Echo makes the VAD take even a cough for speech, so during echo only this probability counts as speech. */
 const SURE = 0.9;
-/** A caller's softer sounds sink under echo or noise. This many windows of that, 64 ms, are still taken for theirs. */
+/** Echo or noise hides a caller's softer sounds, so this many hidden windows (64 ms) still count as the caller. */
 const BRIDGED_WINDOWS = 2;
 
 let scratch = new Float32Array(0);
@@ -45,7 +45,7 @@ export class EchoDetector {
   readonly #products = new Float64Array(DELAYS);
   readonly #playedEnergy = new Float64Array(DELAYS);
   #heardEnergy = 0;
-  #kept: { products: Float64Array; playedEnergy: Float64Array; heardEnergy: number } | undefined;
+  #saved: { products: Float64Array; playedEnergy: Float64Array; heardEnergy: number } | undefined;
   #lastSlot = Number.NEGATIVE_INFINITY;
   #delay = 0;
   #gain = 0;
@@ -55,7 +55,7 @@ export class EchoDetector {
   #noise: number | undefined;
   #hiddenWindows = 0;
 
-  /** The echo came to light only with the latest sound, which is therefore likely to have been it. */
+  /** The echo was detected only during the latest sound, so that sound was probably echo. */
   get revealed(): boolean {
     return this.echoing && !this.#knownBeforeSound;
   }
@@ -76,40 +76,43 @@ export class EchoDetector {
     }
   }
 
-  /** What was due to play after `at` never will. */
+  /** Notes that the audio which was due to play after `at` has been cleared. */
   cleared(at: number): void {
     this.#cutShort = true;
     this.#lastSlot = Math.min(this.#lastSlot, Math.floor(at / VAD_WINDOW_MS) + 1);
     for (let i = 0; i < SLOTS; i++) if ((this.#slots[i] as number) > this.#lastSlot) this.#slots[i] = -1;
   }
 
-  /** A sound has begun that may be the caller's. */
+  /** Saves what has been learnt so far, because a sound has begun that may be the caller's voice. */
   suspectCaller(): void {
     this.#knownBeforeSound = this.#echoWindows >= KNOWN_WINDOWS;
-    this.#kept = {
+    this.#saved = {
       products: this.#products.slice(),
       playedEnergy: this.#playedEnergy.slice(),
       heardEnergy: this.#heardEnergy,
     };
   }
 
-  /** It was. A caller who keeps answering after the same delay would otherwise be learnt as an echo. */
+  /**
+   * Restores what `suspectCaller` saved, once the sound has proved to be the caller. Otherwise a caller who always
+   * answers after the same delay would be learnt as an echo.
+   */
   forgetCaller(): void {
-    if (!this.#kept) return;
-    this.#products.set(this.#kept.products);
-    this.#playedEnergy.set(this.#kept.playedEnergy);
-    this.#heardEnergy = this.#kept.heardEnergy;
-    this.#kept = undefined;
+    if (!this.#saved) return;
+    this.#products.set(this.#saved.products);
+    this.#playedEnergy.set(this.#saved.playedEnergy);
+    this.#heardEnergy = this.#saved.heardEnergy;
+    this.#saved = undefined;
   }
 
-  /** The VAD's probability for a window that ended at `at`, or 0 if what it heard is not the caller. */
+  /** Returns the VAD's probability for a window that ended at `at`, or 0 if the sound is echo or noise. */
   callerProbability(level: number, probability: number, at: number, callerSpeaking: boolean): number {
-    this.#hiddenWindows = this.#explains(level, probability, at) ? this.#hiddenWindows + 1 : 0;
+    this.#hiddenWindows = this.#isEchoOrNoise(level, probability, at) ? this.#hiddenWindows + 1 : 0;
     const bridged = callerSpeaking && probability >= SURE && this.#hiddenWindows <= BRIDGED_WINDOWS;
     return this.#hiddenWindows === 0 || bridged ? probability : 0;
   }
 
-  #explains(level: number, probability: number, at: number): boolean {
+  #isEchoOrNoise(level: number, probability: number, at: number): boolean {
     if (probability < 0.2) this.#trackNoise(level);
     const slot = Math.floor(at / VAD_WINDOW_MS);
     // Until an echo is found, a sound that follows the agent's last word is an answer.

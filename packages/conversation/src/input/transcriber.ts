@@ -1,37 +1,36 @@
-import { type AudioFormat, byteLengthOf, durationMs, sameFormat } from '@trunkline/audio';
-import type { AudioSink, PagedBuffer, SessionHost, SttListener, SttStream } from '@trunkline/core';
-import { asProviderError, providerFormat } from '@trunkline/core';
+import { type AudioFormat, byteLengthOf, durationMs } from '@trunkline/audio';
+import type { PagedBuffer, SessionHost, SttListener, SttStream, SttWriter } from '@trunkline/core';
+import { asProviderError, convertingWriter, providerFormat } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { Meter } from '../meter.ts';
 import { withoutAnnotations } from './annotations.ts';
 
-/** A resampler holds back this much at most, waiting for the samples after it. */
-const FILTER_TAIL_MS = 40;
-
-/** Feeds one STT stream from the tape of the caller's audio, in the format that the provider takes. */
+/** Feeds one STT stream from the call's audio buffer, in the format that the provider takes. */
 export class Transcriber {
-  /** The position on the tape up to which the stream has been fed. */
+  /** The byte position in the buffer up to which the stream has been fed. */
   sent: number;
   readonly #provider: string;
   readonly #line: AudioFormat;
-  readonly #tape: PagedBuffer;
+  readonly #buffer: PagedBuffer;
   readonly #stream: SttStream;
-  readonly #conversion: AudioSink | undefined;
-  #convertedMs: number;
+  readonly #writer: SttWriter;
+  /** The byte position in the buffer of the stream's first byte. */
+  #origin: number;
+  /** The byte position in the stream from which failover may replay. */
+  #replayFrom = Number.POSITIVE_INFINITY;
   #meteredMs: number;
-  #finalizeAfterMs = Number.POSITIVE_INFINITY;
 
-  /** The listener gets `audioEndMs` as a position on the tape, and text without annotations. */
-  constructor(host: SessionHost, agent: Agent, tape: PagedBuffer, listener: SttListener) {
+  /** The stream starts at byte `from`. The listener gets `audioEndMs` as a position in the buffer, and no annotations. */
+  constructor(host: SessionHost, agent: Agent, buffer: PagedBuffer, from: number, listener: SttListener) {
     this.#provider = agent.stt.name;
     this.#line = host.line.input;
-    this.#tape = tape;
-    this.sent = tape.start;
-    const originMs = this.sentMs;
-    this.#convertedMs = this.#meteredMs = originMs;
+    this.#buffer = buffer;
+    this.sent = this.#origin = from;
+    const originMs = this.#sentMs;
+    this.#meteredMs = originMs;
     const format = providerFormat(agent.stt, this.#line);
     const options = { format, language: agent.language };
-    const onTape: SttListener = {
+    const adapted: SttListener = {
       ...listener,
       transcript(transcript) {
         const { audioEndMs } = transcript;
@@ -43,19 +42,23 @@ export class Transcriber {
         });
       },
     };
-    this.#stream = host.prepared?.takeStt(agent.stt, options, onTape) ?? agent.stt.open(options, onTape);
-    if (sameFormat(format, this.#line)) return;
-    const write = (audio: Uint8Array) => {
-      this.#convertedMs += durationMs(format, audio.length);
-      this.#stream.write(audio);
-      this.#finalizeIfDue();
-    };
+    this.#stream = host.prepared?.takeStt(agent.stt, options, adapted) ?? agent.stt.open(options, adapted);
     const failed = (error: Error) => listener.error(asProviderError(error));
-    this.#conversion = host.audio.convert(this.#line, format, write, false, failed);
+    this.#writer = convertingWriter(this.#stream, this.#line, format, host.audio, failed);
+    // A stream that is fed converted audio cannot replay from the buffer, which holds the line's format.
+    if (this.#writer !== this.#stream || !this.#stream.useHistory) return;
+    this.#replayFrom = 0;
+    this.#stream.useHistory({
+      read: (start, end) => buffer.read(this.#origin + start, this.#origin + end),
+      dropBefore: (position) => {
+        this.#replayFrom = position;
+      },
+    });
   }
 
-  get sentMs(): number {
-    return durationMs(this.#line, this.sent);
+  /** The buffer must keep the audio from this byte position on, because it is unsent or failover may replay it. */
+  get neededFrom(): number {
+    return Math.min(this.sent, this.#origin + this.#replayFrom);
   }
 
   get delay(): string | undefined {
@@ -63,39 +66,34 @@ export class Transcriber {
   }
 
   sendUpTo(positionMs: number): void {
-    const to = Math.min(this.#tape.end, byteLengthOf(this.#line, positionMs));
-    if (to <= Math.max(this.sent, this.#tape.start)) return;
-    const audio = this.#tape.read(this.sent, to);
+    const to = Math.min(this.#buffer.end, byteLengthOf(this.#line, positionMs));
+    if (to <= Math.max(this.sent, this.#buffer.start)) return;
+    const audio = this.#buffer.read(this.sent, to);
+    // Audio that overflowed the buffer before it was sent is not part of the stream.
+    this.#origin += to - this.sent - audio.length;
     this.sent = to;
-    if (this.#conversion) this.#conversion.write(audio);
-    else this.#stream.write(audio);
+    this.#writer.write(audio);
   }
 
   speechStarted(): void {
-    this.#finalizeAfterMs = Number.POSITIVE_INFINITY;
-    this.#stream.speechStarted?.();
+    this.#writer.speechStarted?.();
   }
 
-  /** Waits for audio that is still being converted, which the request must not overtake. */
   finalize(): void {
-    this.#finalizeAfterMs = this.#conversion ? this.sentMs - FILTER_TAIL_MS : 0;
-    this.#finalizeIfDue();
+    this.#writer.finalize();
   }
 
   meter(meter: Meter): void {
-    const amount = (this.sentMs - this.#meteredMs) / 1000;
-    this.#meteredMs = this.sentMs;
+    const amount = (this.#sentMs - this.#meteredMs) / 1000;
+    this.#meteredMs = this.#sentMs;
     meter.add({ stage: 'stt', provider: this.#stream.servedBy ?? this.#provider, unit: 'seconds', amount });
   }
 
   close(): void {
-    this.#conversion?.close();
-    this.#stream.close();
+    this.#writer.close();
   }
 
-  #finalizeIfDue(): void {
-    if (this.#convertedMs < this.#finalizeAfterMs) return;
-    this.#finalizeAfterMs = Number.POSITIVE_INFINITY;
-    this.#stream.finalize();
+  get #sentMs(): number {
+    return durationMs(this.#line, this.sent);
   }
 }

@@ -2,17 +2,20 @@ import { VAD_WINDOW_MS } from '@trunkline/core';
 
 /** Speech goes on until its probability falls to this share of the threshold. */
 const RELEASE = 0.7;
-/** The model's opinion lingers for a window after the sound has gone: one this far below the peak must be surer. */
+/**
+ * The VAD's probability stays high for a window after a sound has ended, so a window this far below the peak level
+ * needs a higher probability.
+ */
 const FADED = { level: 0.03, threshold: 0.75 };
-/** One window alone is a click. */
+/** Speech starts only after this many voiced windows, because a single one is a click. */
 const ONSET_WINDOWS = 2;
-/** A shorter gap lies within a stretch of speech. */
+/** A gap up to this long does not end a stretch of speech. */
 const GAP_MS = 200;
 
-/** Turns the VAD's windows into stretches of speech. Positions count the caller's audio; `At` is the clock. */
+/** Turns the VAD's windows into stretches of speech. `Ms` fields count the caller's audio, and `At` is clock time. */
 export class VoiceActivity {
   speaking = false;
-  /** How much of the caller's audio has been judged. */
+  /** How much of the caller's audio the VAD has processed. */
   positionMs = 0;
   /** Where the latest stretch began and, so far, ends. */
   startMs = 0;
@@ -43,7 +46,7 @@ export class VoiceActivity {
     return !continues;
   }
 
-  /** Takes the present sound for background, such as hold music, until it stops. */
+  /** Treats the present sound as background, such as hold music, until the sound stops. */
   ignoreSound(): void {
     this.#ignoring = this.speaking;
     this.speaking = false;
