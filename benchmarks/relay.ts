@@ -7,7 +7,7 @@ import { parseArgs } from 'node:util';
 import { durationMs, encode, type PackedFormat, pcm16, TELEPHONE } from '@trunkline/audio';
 import { Caller, type Dialer, percentiles, startSimulatedProviders } from '@trunkline/simulator';
 import { serverTarget } from '@trunkline/tester/calls/target';
-import { startOwnServer } from '@trunkline/tester/calls/temporary-server';
+import { startTemporaryServer } from '@trunkline/tester/calls/temporary-server';
 import { openTranscoder } from '@trunkline/worker/packing';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { CLI } from '../test/support/cluster.ts';
@@ -132,7 +132,7 @@ console.log('| Backend | Up, p50 / p95 ms (n) | Down | Opening a call |');
 console.log('|---|---|---|---|');
 for (const [provider, dialect] of Object.entries(DIALECTS)) {
   const agents = { default: { sts: { provider, url }, tts: providers.agent.tts } };
-  const server = await startOwnServer([...ON_SERVER_CORE, process.execPath, CLI], { workers: 1, agents });
+  const server = await startTemporaryServer([...ON_SERVER_CORE, process.execPath, CLI], { workers: 1, agents });
   const { dialer } = serverTarget(server.runtime);
   // The spare worker starts meanwhile, on the same core.
   await measureCall(backend, dialect, dialer, 3000);

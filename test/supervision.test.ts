@@ -41,7 +41,7 @@ test(
 );
 
 test(
-  'the jobs process begins with the pulse whose end has it replaced',
+  'the jobs process begins with the heartbeat whose end has it replaced',
   withCleanUp(async (own) => {
     const dataDir = ownFolder(own);
     const jobs = fork(join(dirname(CLI), 'jobs.js'), { execArgv: [] });

@@ -6,7 +6,7 @@ import type { Runtime } from '@trunkline/server/runtime';
 import { type SimulatedProviders, type SimulatedProvidersOptions, startSimulatedProviders } from '@trunkline/simulator';
 import type { CodecName } from '@trunkline/sip';
 import { serverTarget } from '@trunkline/tester/calls/target';
-import { startOwnServer } from '@trunkline/tester/calls/temporary-server';
+import { startTemporaryServer } from '@trunkline/tester/calls/temporary-server';
 import { makeCertificate } from '../../test/support/certificate.ts';
 import { CLI, ROOT } from '../../test/support/cluster.ts';
 import { startRedis } from '../../test/support/redis.ts';
@@ -77,7 +77,7 @@ export async function startTrunkline(
   };
   const environment = certificate ? [`NODE_EXTRA_CA_CERTS=${certificate.certFile}`] : [];
   const launcher = [...ON_SERVER_CORE, 'env', ...environment, process.execPath, ...nodeArguments, CLI] as const;
-  const { runtime, stop } = await startOwnServer(launcher, {
+  const { runtime, stop } = await startTemporaryServer(launcher, {
     redisUrl: redis?.url,
     agents: { default: agent },
     records: { recording: variant.recording },

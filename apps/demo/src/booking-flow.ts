@@ -1,7 +1,7 @@
 import type { Call, Turn } from '@trunkline/sdk';
 import { detailsIn } from './details.ts';
-import { type Booking, dateOf, objectionsTo, type Slot } from './restaurant.ts';
-import { tidy } from './transcript.ts';
+import { type Booking, dateOf, type Slot, validateBooking } from './restaurant.ts';
+import { normalise } from './transcript.ts';
 
 /** A booking in the making. It lives in `call.state`, so it survives a move to another worker. */
 type Draft = { details: Partial<Booking>; asked?: Slot | 'confirm' | 'change'; misses: number };
@@ -36,7 +36,7 @@ export function draftOf({ state }: Call): Draft | undefined {
 
 function read(text: string, call: Call) {
   const { asked } = draftOf(call) ?? {};
-  const words = tidy(text);
+  const words = normalise(text);
   const reviewing = asked === 'confirm' || asked === 'change';
   const named = reviewing ? SLOTS.find((slot) => SLOT_WORDS[slot].test(words)) : undefined;
   const details = detailsIn(text, reviewing ? (named === 'name' ? undefined : named) : asked, new Date(call.startedAt));
@@ -93,9 +93,9 @@ export async function takeBooking(turn: Turn): Promise<void> {
   if (toChange && !changed) delete draft.details[toChange];
   draft.asked = no && !changed ? 'change' : 'confirm';
   draft.misses = 0;
-  for (const [slot, objection] of objectionsTo(draft.details, new Date(call.startedAt))) {
+  for (const [slot, problem] of validateBooking(draft.details, new Date(call.startedAt))) {
     delete draft.details[slot];
-    say(objection, { cache: true });
+    say(problem, { cache: true });
   }
   await askNext(turn, draft);
 }

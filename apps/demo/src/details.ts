@@ -1,6 +1,6 @@
 import { casual as dates } from 'chrono-node/en';
 import type { Booking, Slot } from './restaurant.ts';
-import { tidy } from './transcript.ts';
+import { normalise } from './transcript.ts';
 
 const NOT_AFTER_MONTH =
   '(?<!\\b(?:january|february|march|april|may|june|july|august|september|october|november|december) )';
@@ -30,7 +30,7 @@ class Words {
   text: string;
 
   constructor(transcript: string) {
-    this.text = tidy(transcript);
+    this.text = normalise(transcript);
   }
 
   take(pattern: RegExp): (string | undefined)[] | undefined {

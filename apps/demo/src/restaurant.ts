@@ -22,22 +22,22 @@ export function dateOf(day: string, time = '12:00'): Date {
   return new Date(`${day}T${time}`);
 }
 
-function objectionToDay(day: string, now: Date): string | undefined {
+function problemWithDay(day: string, now: Date): string | undefined {
   if (dateOf(day, LAST_SEATING) < now) return 'It is too late for that day.';
   if (dateOf(day).getTime() - now.getTime() > DAYS_AHEAD * DAY_MS) return 'We take bookings up to three months ahead.';
   return dateOf(day).getDay() === CLOSED_ON ? 'We are closed on Mondays.' : undefined;
 }
 
 /** The details that the restaurant cannot accept, and why. */
-export function objectionsTo({ day, time, party }: Partial<Booking>, now: Date): Map<Slot, string> {
-  const objections = new Map<Slot, string>();
-  const toDay = day && objectionToDay(day, now);
-  if (toDay) objections.set('day', toDay);
-  else if (day && time && dateOf(day, time) < now) objections.set('time', 'That time has already passed.');
+export function validateBooking({ day, time, party }: Partial<Booking>, now: Date): Map<Slot, string> {
+  const problems = new Map<Slot, string>();
+  const toDay = day && problemWithDay(day, now);
+  if (toDay) problems.set('day', toDay);
+  else if (day && time && dateOf(day, time) < now) problems.set('time', 'That time has already passed.');
   if (time && (time < FIRST_SEATING || time > LAST_SEATING))
-    objections.set('time', 'We seat guests from five until nine thirty in the evening.');
-  if (party !== undefined && (party < 1 || party > MAX_PARTY)) objections.set('party', 'Our tables seat up to eight.');
-  return objections;
+    problems.set('time', 'We seat guests from five until nine thirty in the evening.');
+  if (party !== undefined && (party < 1 || party > MAX_PARTY)) problems.set('party', 'Our tables seat up to eight.');
+  return problems;
 }
 
 /** The call's record, which holds each tool call, is the demo's diary. A real one would write to its own here. */

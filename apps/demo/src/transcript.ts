@@ -32,7 +32,7 @@ function digitsFor(word: string): string {
 }
 
 /** Lower case words and digits, with one spelling for what transcripts spell in several ways. */
-export function tidy(transcript: string): string {
+export function normalise(transcript: string): string {
   const words = transcript
     .toLowerCase()
     .replaceAll('’', "'")

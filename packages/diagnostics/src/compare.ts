@@ -4,10 +4,16 @@ import { ProviderError, type Role, type Usage } from '@trunkline/core';
 import { messageOf } from '@trunkline/core/errors';
 import type { ProviderContext } from '@trunkline/providers';
 import { priceOf } from '@trunkline/records';
-import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
+import {
+  isFromCatalogue,
+  nameOf,
+  type ParsedConfig,
+  type ProviderChoice,
+  providerListsOf,
+} from '@trunkline/sdk/runtime';
 import { percentiles } from '@trunkline/simulator';
-import { makeTrip, type TrialTurn } from './probe.ts';
-import { candidateOf, identityOf } from './probe-target.ts';
+import { type ProbeTurn, probe } from './probe.ts';
+import { identityOf, probeTargetOf } from './probe-target.ts';
 
 export const TURNS_PER_MINUTE = 6;
 const ORDER = ['stt', 'llm', 'tts', 'sts'];
@@ -19,7 +25,7 @@ type Agent = Exclude<ParsedConfig['agents'][string], (...call: never[]) => unkno
 type Prices = ParsedConfig['records']['prices'];
 type Used = Omit<Usage, 'stage'>;
 
-export interface Row {
+export interface ComparisonRow {
   readonly stage: Role | 'total';
   readonly provider: string;
   /** By turn. A turn that failed has none. */
@@ -58,14 +64,14 @@ function costsOf(used: readonly Used[], turns: number, prices: Prices) {
 async function measure(
   role: Role,
   choice: ProviderChoice<Role>,
-  turns: readonly TrialTurn[],
-  { prices, context }: Setting,
+  turns: readonly ProbeTurn[],
+  { prices, context }: ComparisonContext,
 ) {
-  const candidate = candidateOf(role, choice, context);
-  const { name } = candidate.provider;
+  const target = probeTargetOf(role, choice, context);
+  const { name } = target.provider;
   const model = isFromCatalogue(choice) && 'model' in choice ? choice.model : undefined;
   // These listen, and are paid, for the whole call.
-  const listens = role === 'stt' || ('fullDuplex' in candidate.provider && candidate.provider.fullDuplex);
+  const listens = role === 'stt' || ('fullDuplex' in target.provider && target.provider.fullDuplex);
   const used: Used[] = [];
   const waitsMs: (number | null)[] = [];
   let error: string | null = null;
@@ -80,7 +86,7 @@ async function measure(
         amount > 0 && spent.push({ provider, unit, amount }),
     };
     try {
-      await makeTrip(candidate, turn, on, TIMEOUT_MS + durationMs(TELEPHONE, turn.audio.length));
+      await probe(target, turn, on, TIMEOUT_MS + durationMs(TELEPHONE, turn.audio.length));
       if (waitMs === null) throw new Error('gave an empty answer');
       used.push(...spent);
       waitsMs.push(waitMs);
@@ -98,10 +104,10 @@ async function measure(
     ...timesOf(waitsMs),
     ...costs,
     error,
-  } satisfies Row;
+  } satisfies ComparisonRow;
 }
 
-function inSequence(agent: string, stages: readonly Row[], turns: number): Row {
+function inSequence(agent: string, stages: readonly ComparisonRow[], turns: number): ComparisonRow {
   const waitsMs = Array.from({ length: turns }, (_, turn) => total(stages.map((row) => row.waitsMs[turn])));
   const costPerMinute = total(stages.map((row) => row.costPerMinute));
   return {
@@ -114,34 +120,34 @@ function inSequence(agent: string, stages: readonly Row[], turns: number): Row {
   };
 }
 
-export interface Setting {
+export interface ComparisonContext {
   readonly prices: Prices;
   readonly context: ProviderContext;
   progress(line: string): void;
 }
 
 /** The providers that answer an agent's turns, failover choices and routes included. */
-export function contendersOf(agent: Agent) {
-  return slotsOf(agent).filter(({ stage }) => !agent.sts || stage === 'sts');
+export function comparedProviders(agent: Agent) {
+  return providerListsOf(agent).filter(({ stage }) => !agent.sts || stage === 'sts');
 }
 
 /** Plays every turn through each distinct provider, one at a time, so that none slows another. */
 export async function compare(
   agents: readonly (readonly [string, Agent])[],
-  script: readonly Omit<TrialTurn, 'language' | 'instructions'>[],
-  setting: Setting,
-): Promise<Row[]> {
-  const rows = new Map<unknown, Row>();
-  const totals: Row[] = [];
+  script: readonly Omit<ProbeTurn, 'language' | 'instructions'>[],
+  comparison: ComparisonContext,
+): Promise<ComparisonRow[]> {
+  const rows = new Map<unknown, ComparisonRow>();
+  const totals: ComparisonRow[] = [];
   for (const [name, agent] of agents) {
     const turns = script.map((turn) => ({ ...turn, language: agent.language, instructions: agent.instructions }));
-    const firsts: Row[] = [];
-    for (const { stage, path, choices } of contendersOf(agent)) {
+    const firsts: ComparisonRow[] = [];
+    for (const { stage, path, choices } of comparedProviders(agent)) {
       for (const [place, choice] of choices.entries()) {
         const key = identityOf(stage, choice);
         if (!rows.has(key))
-          setting.progress(`Playing ${turns.length} turns through ${name}.${path.join('.')} (${nameOf(choice)})`);
-        const row = rows.get(key) ?? (await measure(stage, choice, turns, setting));
+          comparison.progress(`Playing ${turns.length} turns through ${name}.${path.join('.')} (${nameOf(choice)})`);
+        const row = rows.get(key) ?? (await measure(stage, choice, turns, comparison));
         rows.set(key, row);
         if (place === 0 && path.length === 1) firsts.push(row);
       }

@@ -10,7 +10,7 @@ const FINALIZE_MS = 200;
 const REPLY_PAUSE_MS = 2000;
 
 /** One turn of a call, in the form that each kind of provider takes. */
-export interface TrialTurn {
+export interface ProbeTurn {
   readonly language: string;
   readonly instructions: string;
   /** The caller's speech as 8 kHz μ-law, and its words. */
@@ -22,7 +22,7 @@ export interface TrialTurn {
   readonly answer: string;
 }
 
-export interface TripListener {
+export interface ProbeListener {
   /** A speech-to-speech model has taken the call. */
   connected?(): void;
   /** The whole question has been put, so a caller would start to wait now. */
@@ -33,10 +33,10 @@ export interface TripListener {
 }
 
 /** Resolves at the end of the answer. What it opened is closed when `done` aborts. */
-type Trip<R extends Role> = (
+type Probe<R extends Role> = (
   provider: ProviderOf[R],
-  turn: TrialTurn,
-  on: TripListener,
+  turn: ProbeTurn,
+  on: ProbeListener,
   done: AbortSignal,
 ) => Promise<void>;
 
@@ -54,7 +54,7 @@ async function speak(audio: Uint8Array, done: AbortSignal, write: (frame: Uint8A
 
 const transcoder = async () => (await import('@trunkline/worker/packing')).openTranscoder;
 
-const TRIPS: { [R in Role]: Trip<R> } = {
+const PROBES: { [R in Role]: Probe<R> } = {
   async stt(provider, { language, audio }, on, done) {
     const format = provider.formatFor(TELEPHONE);
     const up = await (await transcoder())(TELEPHONE, format);
@@ -143,25 +143,25 @@ const TRIPS: { [R in Role]: Trip<R> } = {
   },
 };
 
-/** Makes a trip, and closes what it opened. It ends early, without an error, once `enough` aborts. */
-export async function makeTrip<R extends Role>(
+/** Makes a trip, and closes what it opened. It ends early, without an error, once `stop` aborts. */
+export async function probe<R extends Role>(
   { role, provider }: { role: R; provider: ProviderOf[R] },
-  turn: TrialTurn,
-  on: TripListener,
+  turn: ProbeTurn,
+  on: ProbeListener,
   timeoutMs: number,
-  enough = new AbortController(),
+  stop = new AbortController(),
 ): Promise<void> {
-  const late = sleep(timeoutMs, undefined, { signal: enough.signal }).then(
+  const late = sleep(timeoutMs, undefined, { signal: stop.signal }).then(
     () => Promise.reject(new Error(`no answer in ${Math.round(timeoutMs / 1000)} s`)),
     () => {},
   );
-  const trip = async () => {
+  const run = async () => {
     await provider.prepare?.();
-    await TRIPS[role](provider, turn, on, enough.signal);
+    await PROBES[role](provider, turn, on, stop.signal);
   };
   try {
-    await Promise.race([trip().catch((error) => enough.signal.aborted || Promise.reject(error)), late]);
+    await Promise.race([run().catch((error) => stop.signal.aborted || Promise.reject(error)), late]);
   } finally {
-    enough.abort();
+    stop.abort();
   }
 }

@@ -2,7 +2,8 @@ import { type ChildProcess, type ForkOptions, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 
-export const PULSE_MS = 1000;
+export const HEARTBEAT_MS = 1000;
+export const HEARTBEAT_MESSAGE = 'pulse';
 
 /** Everything that is bundled lies side by side, wherever Trunkline is installed. */
 export function distPath(name: string): string {
@@ -33,12 +34,12 @@ export async function receiveSetup<Setup>(): Promise<Setup> {
 }
 
 /** Has this process replaced, from now on, if its loop stays blocked. */
-export function startPulse(): void {
-  const pulse = () => void tellParent('pulse');
-  pulse();
-  setInterval(pulse, PULSE_MS).unref();
+export function startHeartbeat(): void {
+  const heartbeat = () => void sendToParent(HEARTBEAT_MESSAGE);
+  heartbeat();
+  setInterval(heartbeat, HEARTBEAT_MS).unref();
 }
 
-export function tellParent(message: object | string): Promise<unknown> {
+export function sendToParent(message: object | string): Promise<unknown> {
   return new Promise((resolve) => process.send?.(message, resolve));
 }

@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
 
 /** A worker holds a call's own socket, one for each of its three stages, and its recording. */
-const WORKER_FILES_A_CALL = 5;
+const WORKER_FILES_PER_CALL = 5;
 /** The dispatcher holds every worker's calls, and for each perhaps the connection that brought its webhook. */
-const DISPATCHER_FILES_A_CALL = 2;
+const DISPATCHER_FILES_PER_CALL = 2;
 /** For the event loop, threads, pipes, listeners and Redis. */
-const FILES_A_PROCESS = 64;
+const FILES_PER_PROCESS = 64;
 
 let limit: number | undefined;
 
@@ -16,16 +16,16 @@ export function openFileLimit(): number {
   return limit;
 }
 
-function filesASeat(workers: number): number {
-  return Math.max(WORKER_FILES_A_CALL, DISPATCHER_FILES_A_CALL * workers);
+function filesPerSlot(workers: number): number {
+  return Math.max(WORKER_FILES_PER_CALL, DISPATCHER_FILES_PER_CALL * workers);
 }
 
 /** What the busiest process of a full node opens. */
 export function filesNeeded(workers: number, maxCallsPerWorker: number): number {
-  return FILES_A_PROCESS + maxCallsPerWorker * filesASeat(workers);
+  return FILES_PER_PROCESS + maxCallsPerWorker * filesPerSlot(workers);
 }
 
 /** How many calls each worker can take before some process reaches the limit. */
 export function callsWithin(fileLimit: number, workers: number): number {
-  return Math.max(0, Math.floor((fileLimit - FILES_A_PROCESS) / filesASeat(workers)));
+  return Math.max(0, Math.floor((fileLimit - FILES_PER_PROCESS) / filesPerSlot(workers)));
 }

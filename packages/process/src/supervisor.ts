@@ -1,21 +1,22 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { backoffMs } from '@trunkline/core';
 import type { Logger } from 'pino';
-import { PULSE_MS } from './child.ts';
+import { HEARTBEAT_MESSAGE, HEARTBEAT_MS } from './child.ts';
 
-const FIRST_BACKOFF_MS = 100;
-const MAX_BACKOFF_MS = 10_000;
+const RESTART_BACKOFF = { firstMs: 100, maxMs: 10_000 };
 const STOP_TIMEOUT_MS = 10_000;
 /** Loading a model blocks its process for seconds. */
-const MAX_MISSED_PULSES = 60;
+const MAX_MISSED_HEARTBEATS = 60;
 
-/** Keeps a process that holds no calls running. One that has sent a `pulse` is killed if it stops sending them. */
-export class SideProcess {
+/** Keeps a process that holds no calls running. One that has sent a `heartbeat` is killed if it stops sending them. */
+export class Supervisor {
   readonly #name: string;
   readonly #fork: () => ChildProcess;
   readonly #log: Logger;
   #child: ChildProcess | undefined;
-  #backoffMs = FIRST_BACKOFF_MS;
+  /** How many times in a row the process has crashed soon after its start. */
+  #earlyCrashes = 0;
   #retry: NodeJS.Timeout | undefined;
 
   constructor(name: string, fork: () => ChildProcess, log: Logger) {
@@ -29,7 +30,7 @@ export class SideProcess {
     const startedAt = performance.now();
     this.#child = child;
     child.on('error', (error) => this.#log.error({ err: error }, `The ${this.#name} process failed`));
-    this.#watchPulse(child);
+    this.#watchHeartbeat(child);
     child.once('close', (code, signal) => {
       if (this.#child !== child) return;
       this.#child = undefined;
@@ -38,8 +39,8 @@ export class SideProcess {
         this.#log.error(
           `The ${this.#name} process died (${signal ?? `exit code ${code}`}), and is being started again`,
         );
-      const settled = code === 0 || performance.now() - startedAt > MAX_BACKOFF_MS;
-      this.#backoffMs = settled ? FIRST_BACKOFF_MS : Math.min(MAX_BACKOFF_MS, 2 * this.#backoffMs);
+      const crashedEarly = code !== 0 && performance.now() - startedAt <= RESTART_BACKOFF.maxMs;
+      this.#earlyCrashes = crashedEarly ? this.#earlyCrashes + 1 : 0;
       this.#startLater();
     });
     return child;
@@ -56,28 +57,32 @@ export class SideProcess {
   }
 
   #startLater(): void {
-    this.#retry = setTimeout(() => {
-      try {
-        this.start();
-      } catch (error) {
-        this.#log.error({ err: error }, `The ${this.#name} process could not be started`);
-        this.#backoffMs = MAX_BACKOFF_MS;
-        this.#startLater();
-      }
-    }, this.#backoffMs);
+    this.#retry = setTimeout(
+      () => {
+        try {
+          this.start();
+        } catch (error) {
+          this.#log.error({ err: error }, `The ${this.#name} process could not be started`);
+          // A fork fails for lack of memory or descriptors, so the longest delay applies at once.
+          this.#earlyCrashes = Number.POSITIVE_INFINITY;
+          this.#startLater();
+        }
+      },
+      backoffMs(RESTART_BACKOFF, this.#earlyCrashes),
+    );
   }
 
   /** Counts checks, not time, so that a pause of this process is not held against the child. */
-  #watchPulse(child: ChildProcess): void {
+  #watchHeartbeat(child: ChildProcess): void {
     let missed: number | undefined;
     child.on('message', (message) => {
-      if (message === 'pulse') missed = 0;
+      if (message === HEARTBEAT_MESSAGE) missed = 0;
     });
     const checks = setInterval(() => {
-      if (missed === undefined || ++missed !== MAX_MISSED_PULSES) return;
+      if (missed === undefined || ++missed !== MAX_MISSED_HEARTBEATS) return;
       this.#log.error(`The ${this.#name} process stopped answering, so it was killed`);
       child.kill('SIGKILL');
-    }, PULSE_MS).unref();
+    }, HEARTBEAT_MS).unref();
     child.once('close', () => clearInterval(checks));
   }
 }

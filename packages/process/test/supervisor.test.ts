@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { jest } from '@jest/globals';
-import { SideProcess } from '../src/supervisor.ts';
+import { HEARTBEAT_MESSAGE } from '../src/child.ts';
+import { Supervisor } from '../src/supervisor.ts';
 
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());
@@ -13,15 +14,15 @@ function supervise(beforeFork = () => {}) {
     children.push(child);
     return child;
   }
-  new SideProcess('inference', fork, { error() {} }).start();
+  new Supervisor('inference', fork, { error() {} }).start();
   return children;
 }
 
-test('a process whose pulse stops for a minute is replaced, and no other is', () => {
+test('a process whose heartbeat stops for a minute is replaced, and no other is', () => {
   const children = supervise();
   jest.advanceTimersByTime(300_000);
   for (let round = 0; round < 5; round++) {
-    children[0].emit('message', 'pulse');
+    children[0].emit('message', HEARTBEAT_MESSAGE);
     jest.advanceTimersByTime(50_000);
   }
   expect(children).toHaveLength(1);

@@ -6,7 +6,7 @@ export interface Vendor {
   /** Where the key is looked for when the config has none. Absent for a server that needs no key. */
   readonly keyVariable?: string;
   /** Other servers speak this protocol too. They may need no key, and must not be sent this vendor's. */
-  readonly imitated?: boolean;
+  readonly hasCompatibleServers?: boolean;
   readonly headers?: Readonly<Record<string, string>>;
   /** The headers that carry a key. */
   authorise(key: string): Record<string, string>;
@@ -52,7 +52,7 @@ function accountSettings(vendor: Vendor) {
 export function keyOf(vendor: Vendor, account: Account): string | undefined {
   if (account.apiKey) return account.apiKey;
   if (!vendor.keyVariable) return undefined;
-  if (vendor.imitated && !isVendors(vendor, account) && !isLoopback(account.url)) return undefined;
+  if (vendor.hasCompatibleServers && !isVendorHost(vendor, account) && !isLoopbackUrl(account.url)) return undefined;
   return process.env[vendor.keyVariable]?.trim() || undefined;
 }
 
@@ -60,8 +60,8 @@ function checkAccount(vendor: Vendor, account: Account, context: Pick<z.Refineme
   if (!URL.canParse(account.url)) return;
   const refuse = (key: keyof Account, message: string) => context.addIssue({ code: 'custom', path: [key], message });
   const key = keyOf(vendor, account);
-  const hosted = isVendors(vendor, account) && !isLoopback(account.url);
-  if (key === undefined && vendor.keyVariable && (hosted || !vendor.imitated)) {
+  const hosted = isVendorHost(vendor, account) && !isLoopbackUrl(account.url);
+  if (key === undefined && vendor.keyVariable && (hosted || !vendor.hasCompatibleServers)) {
     refuse('apiKey', `No API key. Set apiKey, or the ${vendor.keyVariable} environment variable.`);
   }
   if (key !== undefined && !HEADER_SAFE.test(key)) {
@@ -71,11 +71,11 @@ function checkAccount(vendor: Vendor, account: Account, context: Pick<z.Refineme
   if (account.local && hosted) refuse('local', `${new URL(account.url).host} is a hosted service. Remove local.`);
 }
 
-export function isVendors(vendor: Vendor, account: Account): boolean {
+export function isVendorHost(vendor: Vendor, account: Account): boolean {
   return new URL(account.url).host === new URL(vendor.url).host;
 }
 
-export function isLoopback(url: string): boolean {
+export function isLoopbackUrl(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 }
 

@@ -1,4 +1,4 @@
-export { isLoopback } from './account.ts';
+export { isLoopbackUrl } from './account.ts';
 export * from './catalogue.ts';
 export type { ProviderContext, ProviderDefinition, ProviderOf } from './definition.ts';
 export { uniqueName } from './failover/provider-list.ts';

@@ -1,38 +1,25 @@
 import { unknownPlaceholders } from '@trunkline/conversation';
-import { destinationOf, type Role } from '@trunkline/core';
+import { destinationOf } from '@trunkline/core';
 import { definitionOf, languageProblem } from '@trunkline/providers';
-import type { AgentFunction, ParsedAgent } from './agent-config.ts';
-import { isFromCatalogue, isLocal, nameOf, type ProviderChoice, STAGES } from './provider-config.ts';
+import {
+  type AgentConfig,
+  type AgentFunction,
+  agentSettings,
+  type ParsedAgent,
+  type ProviderList,
+  providerListsOf,
+} from './agent-config.ts';
+import { ONCE_VALID } from './fields.ts';
+import { isFromCatalogue, isLocal, nameOf } from './provider-config.ts';
 import { jsonSchemaOf } from './tools/function.ts';
+import { invalid, validate } from './validate.ts';
 
 export interface ConfigProblem {
   readonly path: string[];
   readonly message: string;
 }
 
-interface Slot {
-  readonly stage: Role;
-  readonly path: string[];
-  readonly choices: readonly ProviderChoice<Role>[];
-}
-
 const TRIGGERS = ['phrases', 'pattern', 'when', 'key', 'examples'] as const;
-
-/** Every list of providers that an agent has, its routes' included. */
-export function slotsOf(agent: ParsedAgent): Slot[] {
-  const { sts } = agent;
-  return [
-    ...STAGES.map(
-      (stage): Slot =>
-        sts && stage === 'stt'
-          ? { stage: 'sts', path: ['sts'], choices: [sts] }
-          : { stage, path: [stage], choices: agent[stage] },
-    ),
-    ...Object.entries(agent.routes).flatMap(([name, { llm }]): Slot | [] =>
-      llm ? { stage: 'llm', path: ['routes', name, 'llm'], choices: llm } : [],
-    ),
-  ];
-}
 
 /** The routes that a turn can pass through, starting with `name`. A loop ends the list with its repeated route. */
 function escalations({ routes }: ParsedAgent, name: string): string[] {
@@ -44,7 +31,7 @@ function escalations({ routes }: ParsedAgent, name: string): string[] {
 }
 
 function* languageProblems(agent: ParsedAgent): Generator<ConfigProblem> {
-  for (const { stage, path, choices } of slotsOf(agent)) {
+  for (const { stage, path, choices } of providerListsOf(agent)) {
     // Such an agent's LLM only writes summaries.
     if (agent.sts && stage === 'llm') continue;
     for (const config of choices.filter(isFromCatalogue)) {
@@ -58,9 +45,9 @@ function* localOnlyProblems(agent: ParsedAgent): Generator<ConfigProblem> {
   const marked = Object.keys(agent.routes).filter((name) => agent.routes[name]?.localOnly);
   if (!agent.localOnly && marked.length === 0) return;
   const reached = new Set(marked.flatMap((name) => escalations(agent, name)));
-  const usesOwnLlm = marked.some((name) => !agent.routes[name]?.llm) && !slotsOf(agent).some(isLocalLlm);
+  const usesOwnLlm = marked.some((name) => !agent.routes[name]?.llm) && !providerListsOf(agent).some(isLocalLlm);
   const why = agent.localOnly ? 'the agent is localOnly' : `route ${marked[0]} is localOnly`;
-  for (const { stage, path, choices } of slotsOf(agent)) {
+  for (const { stage, path, choices } of providerListsOf(agent)) {
     const bound = agent.localOnly || stage !== 'llm' || (path[1] ? reached.has(path[1]) : usesOwnLlm);
     const hosted = bound && choices.find((choice) => !isLocal(choice));
     if (!hosted) continue;
@@ -69,7 +56,7 @@ function* localOnlyProblems(agent: ParsedAgent): Generator<ConfigProblem> {
   }
 }
 
-function isLocalLlm({ stage, choices }: Slot): boolean {
+function isLocalLlm({ stage, choices }: ProviderList): boolean {
   return stage === 'llm' && choices.every(isLocal);
 }
 
@@ -125,19 +112,14 @@ function* stsProblems({ sts, routes, tools, mcpServers, hooks, instructions }: P
 }
 
 /** What no single setting shows. */
-export function problemsOf(agent: ParsedAgent): ConfigProblem[] {
+function problemsOf(agent: ParsedAgent): ConfigProblem[] {
   return [languageProblems, localOnlyProblems, routeProblems, toolProblems, stsProblems].flatMap((check) => [
     ...check(agent),
   ]);
 }
 
 /** Not for what an agent function returns, where the braces may be a caller's. */
-export function* placeholderProblems({
-  instructions,
-  greeting,
-  voicemail,
-  routes,
-}: ParsedAgent): Generator<ConfigProblem> {
+function* placeholderProblems({ instructions, greeting, voicemail, routes }: ParsedAgent): Generator<ConfigProblem> {
   const templates = [
     { path: ['instructions'], template: instructions },
     { path: ['greeting'], template: greeting },
@@ -181,5 +163,28 @@ export function* handOffProblems(
 }
 
 function canStayLocal(agent: ParsedAgent): boolean {
-  return [...agent.stt, ...agent.tts].every(isLocal) && slotsOf(agent).some(isLocalLlm);
+  return [...agent.stt, ...agent.tts].every(isLocal) && providerListsOf(agent).some(isLocalLlm);
+}
+
+/** The schema of an agent in a config: its settings, and the checks across them. */
+export const agentConfig = agentSettings.superRefine((agent, context) => {
+  for (const problem of [...problemsOf(agent), ...placeholderProblems(agent)])
+    context.addIssue({ code: 'custom', ...problem });
+}, ONCE_VALID);
+
+const parsedRoutes = new WeakMap<object, ParsedAgent['routes']>();
+const parsedTools = new WeakMap<object, ParsedAgent['tools']>();
+
+/** Checks what an agent function returned. It runs for every call, so each `routes` and `tools` is read only once. */
+export function parseAgent(config: AgentConfig, source: string): ParsedAgent {
+  const { routes, tools } = Object(config) as AgentConfig;
+  const known = { routes: routes && parsedRoutes.get(routes), tools: tools && parsedTools.get(tools) };
+  const unread = { ...config, ...(known.routes && { routes: {} }), ...(known.tools && { tools: {} }) };
+  const parsed = validate(agentSettings, config && unread, source);
+  const agent = { ...parsed, routes: known.routes ?? parsed.routes, tools: known.tools ?? parsed.tools };
+  if (routes) parsedRoutes.set(routes, agent.routes);
+  if (tools) parsedTools.set(tools, agent.tools);
+  const problems = problemsOf(agent).map(({ path, message }) => `${path.join('.')}: ${message}`);
+  if (problems.length > 0) throw invalid(source, problems);
+  return agent;
 }

@@ -1,14 +1,12 @@
 import { conversationSettings, type Hooks } from '@trunkline/conversation';
-import type { Call } from '@trunkline/core';
+import type { Call, Role } from '@trunkline/core';
 import { llmConfig, stsConfig, sttConfig, ttsConfig } from '@trunkline/providers';
 import { z } from 'zod';
-import { placeholderProblems, problemsOf } from './agent-checks.ts';
-import { callback, ONCE_VALID } from './fields.ts';
-import { isFromCatalogue, providers } from './provider-config.ts';
+import { callback } from './fields.ts';
+import { isFromCatalogue, type ProviderChoice, providers, STAGES } from './provider-config.ts';
 import { routesConfig } from './route-config.ts';
 import type { FunctionTool } from './tool.ts';
 import { type BuiltInTool, type HttpTool, mcpServersConfig, toolsConfig } from './tool-config.ts';
-import { invalid, validate } from './validate.ts';
 
 const LOCAL = { provider: 'local' } as const;
 const ONE_OR_MORE = 'One provider, or a list in failover order. Default: the local model.';
@@ -31,7 +29,7 @@ const hooksConfig = z.strictObject({
   redact: hook('redact', 'Rewrites text on its way to a log, checkpoint or record.'),
 } satisfies Record<keyof Hooks, z.ZodType>);
 
-const agentSettings = z.strictObject({
+export const agentSettings = z.strictObject({
   ...conversationSettings.shape,
   numbers: z
     .array(z.string({ error: 'expected a number in quotes, such as "+14155550100"' }).regex(/\d/))
@@ -52,11 +50,6 @@ const agentSettings = z.strictObject({
   mcpServers: mcpServersConfig,
   hooks: hooksConfig.default({}).describe('Your own code around each call.'),
 });
-
-export const agentConfig = agentSettings.superRefine((agent, context) => {
-  for (const problem of [...problemsOf(agent), ...placeholderProblems(agent)])
-    context.addIssue({ code: 'custom', ...problem });
-}, ONCE_VALID);
 
 export type ParsedAgent = z.output<typeof agentSettings>;
 
@@ -83,19 +76,24 @@ export function validSettings(config: unknown): Partial<ParsedAgent> {
   return Object.fromEntries(valid);
 }
 
-const parsedRoutes = new WeakMap<object, ParsedAgent['routes']>();
-const parsedTools = new WeakMap<object, ParsedAgent['tools']>();
+export interface ProviderList {
+  readonly stage: Role;
+  readonly path: string[];
+  readonly choices: readonly ProviderChoice<Role>[];
+}
 
-/** Checks what an agent function returned. It runs for every call, so each `routes` and `tools` is read only once. */
-export function parseAgent(config: AgentConfig, source: string): ParsedAgent {
-  const { routes, tools } = Object(config) as AgentConfig;
-  const known = { routes: routes && parsedRoutes.get(routes), tools: tools && parsedTools.get(tools) };
-  const unread = { ...config, ...(known.routes && { routes: {} }), ...(known.tools && { tools: {} }) };
-  const parsed = validate(agentSettings, config && unread, source);
-  const agent = { ...parsed, routes: known.routes ?? parsed.routes, tools: known.tools ?? parsed.tools };
-  if (routes) parsedRoutes.set(routes, agent.routes);
-  if (tools) parsedTools.set(tools, agent.tools);
-  const problems = problemsOf(agent).map(({ path, message }) => `${path.join('.')}: ${message}`);
-  if (problems.length > 0) throw invalid(source, problems);
-  return agent;
+/** Every list of providers that an agent has, its routes' included. */
+export function providerListsOf(agent: ParsedAgent): ProviderList[] {
+  const { sts } = agent;
+  return [
+    ...STAGES.map(
+      (stage): ProviderList =>
+        sts && stage === 'stt'
+          ? { stage: 'sts', path: ['sts'], choices: [sts] }
+          : { stage, path: [stage], choices: agent[stage] },
+    ),
+    ...Object.entries(agent.routes).flatMap(([name, { llm }]): ProviderList | [] =>
+      llm ? { stage: 'llm', path: ['routes', name, 'llm'], choices: llm } : [],
+    ),
+  ];
 }

@@ -2,10 +2,7 @@ import { type Agent, type AgentSource, endSavedCall, InvalidAgentError, type Sav
 import { type Call, messageOf, ProviderError, type Stage, type StsProvider } from '@trunkline/core';
 import {
   type ConfigOf,
-  createLlm,
-  createSts,
-  createStt,
-  createTts,
+  createProvider,
   localEmbedder,
   localTurnModel,
   type ProviderContext,
@@ -13,21 +10,16 @@ import {
   ProviderRegistry,
 } from '@trunkline/providers';
 import { LRUCache } from 'lru-cache';
-import { type ParsedAgent, parseAgent, usesTurnModel } from './agent-config.ts';
-import { AgentParts } from './agent-parts.ts';
+import { parseAgent } from './agent-checks.ts';
+import { type ParsedAgent, usesTurnModel } from './agent-config.ts';
+import { AgentResources } from './agent-resources.ts';
 import type { ParsedConfig } from './config.ts';
 import { AgentFallbacks } from './fallbacks.ts';
 import { isFromCatalogue, type ProviderChoice } from './provider-config.ts';
 import type { McpHost } from './tools/mcp-server.ts';
 
-const MAX_REFERRALS = 8;
+const MAX_REDIRECTS = 8;
 const MAX_SHARED_PROVIDERS = 1000;
-
-const CREATE: { [S in Stage]: (config: ConfigOf[S], context: ProviderContext) => ProviderOf[S] } = {
-  stt: createStt,
-  llm: createLlm,
-  tts: createTts,
-};
 
 /** Turns the config's agents into ones that can take calls. Equal provider settings share one instance. */
 export class AgentRegistry {
@@ -35,7 +27,7 @@ export class AgentRegistry {
   readonly #configs: ParsedConfig['agents'];
   readonly #context: ProviderContext;
   readonly #providerRegistry: ProviderRegistry;
-  readonly #parts: AgentParts;
+  readonly #resources: AgentResources;
   readonly #fixed = new Map<string, Agent>();
   readonly #providers = new LRUCache<string, ProviderOf[Stage]>({ max: MAX_SHARED_PROVIDERS });
 
@@ -48,10 +40,12 @@ export class AgentRegistry {
     this.#configs = configs;
     this.#context = context;
     const host = { folder: context.folder, warn: context.warn ?? console.warn };
-    this.#parts = new AgentParts(localEmbedder(context.inference), host, (choices) => this.#provider('llm', choices));
+    this.#resources = new AgentResources(localEmbedder(context.inference), host, (choices) =>
+      this.#provider('llm', choices),
+    );
     for (const [name, config] of Object.entries(configs)) {
       if (typeof config === 'function') continue;
-      this.#parts.keep(config);
+      this.#resources.pin(config);
       this.#fixed.set(name, this.#build(name, config, true));
     }
   }
@@ -67,14 +61,14 @@ export class AgentRegistry {
         ]);
       return [...new Set(providers)].map((provider) => provider?.prepare?.(language));
     });
-    await Promise.all([...preparing, this.#parts.prepare()]);
+    await Promise.all([...preparing, this.#resources.prepare()]);
   }
 
-  readonly end = (call: SavedCall): void => void this.#parts.track(endSavedCall(call, this.find, this.fallbacks));
+  readonly end = (call: SavedCall): void => void this.#resources.track(endSavedCall(call, this.find, this.fallbacks));
 
   /** Lets the end hooks and tools of calls that are over finish, within a bound. */
   close(): Promise<void> {
-    return this.#parts.close();
+    return this.#resources.close();
   }
 
   readonly find: AgentSource = async (name, call) => {
@@ -83,15 +77,15 @@ export class AgentRegistry {
     return agent;
   };
 
-  async #find(name: string, call: Call, referrals: number): Promise<Agent> {
+  async #find(name: string, call: Call, redirects: number): Promise<Agent> {
     const fixed = this.#fixed.get(name);
     if (fixed) return fixed;
     const choose = Object.hasOwn(this.#configs, name) ? this.#configs[name] : undefined;
     if (typeof choose !== 'function') throw new InvalidAgentError(`The config has no agent named "${name}".`);
-    if (referrals === MAX_REFERRALS)
+    if (redirects === MAX_REDIRECTS)
       throw new InvalidAgentError(`Agent functions name each other in a loop, "${name}" among them.`);
     const chosen = await choose(call);
-    if (typeof chosen === 'string') return this.#find(chosen, call, referrals + 1);
+    if (typeof chosen === 'string') return this.#find(chosen, call, redirects + 1);
     try {
       return this.#build(name, parseAgent(chosen, `What the function for agent "${name}" returned`));
     } catch (error) {
@@ -110,18 +104,18 @@ export class AgentRegistry {
       tts: this.#provider('tts', tts),
       sts: sts && this.#sts(sts),
       turnModel: usesTurnModel(config) ? localTurnModel(this.#context.inference) : undefined,
-      routes: this.#parts.routes(config),
-      tools: this.#parts.tools(config),
-      moreTools: this.#parts.moreTools(config),
-      acquire: this.#parts.acquire(config),
-      hooks: this.#parts.hooks(config),
+      routes: this.#resources.routes(config),
+      tools: this.#resources.tools(config),
+      moreTools: this.#resources.moreTools(config),
+      acquire: this.#resources.acquire(config),
+      hooks: this.#resources.hooks(config),
     };
     this.fallbacks.register(agent, config);
     return agent;
   }
 
   #sts(config: ConfigOf['sts']): StsProvider {
-    const provider = createSts(config, this.#context);
+    const provider = createProvider('sts', config, this.#context);
     const open: StsProvider['open'] = (options, listener) => {
       if (!this.#providerRegistry.isSwitchedOff('sts', provider.name)) return provider.open(options, listener);
       throw new ProviderError(`${provider.name} is switched off`, { fatal: true });
@@ -139,7 +133,8 @@ export class AgentRegistry {
   #instance<S extends Stage>(stage: S, choice: ProviderChoice<S>): ProviderOf[S] {
     if (!isFromCatalogue(choice)) return choice;
     const key = stage + JSON.stringify(choice);
-    const provider = (this.#providers.get(key) as ProviderOf[S] | undefined) ?? CREATE[stage](choice, this.#context);
+    const provider =
+      (this.#providers.get(key) as ProviderOf[S] | undefined) ?? createProvider(stage, choice, this.#context);
     this.#providers.set(key, provider);
     return provider;
   }

@@ -1,7 +1,7 @@
 import { failoverConfig } from '@trunkline/providers';
 import { z } from 'zod';
-import { handOffProblems } from './agent-checks.ts';
-import { type AgentConfig, type AgentFunction, agentConfig } from './agent-config.ts';
+import { agentConfig, handOffProblems } from './agent-checks.ts';
+import type { AgentConfig, AgentFunction } from './agent-config.ts';
 import { name, ONCE_VALID } from './fields.ts';
 import { nodeSettings } from './node-config.ts';
 

@@ -1,7 +1,8 @@
 import { type Agent, type FallbackAgent, type FallbackAgents, InvalidAgentError } from '@trunkline/conversation';
 import type { CallInfo, Json } from '@trunkline/core';
 import { LRUCache } from 'lru-cache';
-import { type ParsedAgent, parseAgent, validSettings } from './agent-config.ts';
+import { parseAgent } from './agent-checks.ts';
+import { type ParsedAgent, validSettings } from './agent-config.ts';
 import { isFromCatalogue, isLocal } from './provider-config.ts';
 
 /** A fixed agent of this name stands in for any agent function. */
@@ -79,19 +80,22 @@ export class AgentFallbacks implements FallbackAgents {
   find(name: string, call: CallInfo, known: { saved: Json | undefined; error: unknown }): FallbackAgent {
     const saved = known.saved as Settings | undefined;
     const returned = known.error instanceof InvalidAgentError ? validSettings(known.error.returned) : undefined;
-    const meant: Settings[] = [saved, returned, this.#remembered(name, call), this.#fixed.get(FALLBACK_AGENT)].filter(
-      (settings) => settings !== undefined,
-    );
-    const voice = this.#voice(name, meant);
+    const candidates: Settings[] = [
+      saved,
+      returned,
+      this.#remembered(name, call),
+      this.#fixed.get(FALLBACK_AGENT),
+    ].filter((settings) => settings !== undefined);
+    const voice = this.#voice(name, candidates);
     const defaults = parseAgent({}, 'The default agent');
-    const language = meant.find(({ language }) => language)?.language ?? voice?.language ?? defaults.language;
+    const language = candidates.find(({ language }) => language)?.language ?? voice?.language ?? defaults.language;
     const config: ParsedAgent = {
       ...defaults,
       language,
-      phrases: meant.find((each) => each.phrases && (each.language ?? language) === language)?.phrases ?? {},
+      phrases: candidates.find((each) => each.phrases && (each.language ?? language) === language)?.phrases ?? {},
       // A call whose own agent has no failure transfer is not to get another's.
-      failureTransferTo: (saved ?? meant.find((each) => each.failureTransferTo))?.failureTransferTo,
-      hooks: { onEnd: meant.find(({ hooks }) => hooks?.onEnd)?.hooks?.onEnd },
+      failureTransferTo: (saved ?? candidates.find((each) => each.failureTransferTo))?.failureTransferTo,
+      hooks: { onEnd: candidates.find(({ hooks }) => hooks?.onEnd)?.hooks?.onEnd },
     };
     try {
       if (voice?.tts) return { agent: this.#build(name, { ...config, tts: voice.tts }), hasVoice: true };
@@ -101,10 +105,10 @@ export class AgentFallbacks implements FallbackAgents {
     return { agent: this.#build(name, config), hasVoice: false };
   }
 
-  #voice(name: string, meant: readonly Settings[]): Settings | undefined {
-    const language = meant.find((each) => each.language)?.language;
-    const localOnly = meant.some((each) => each.localOnly);
-    return [...meant, this.#lastByName.get(name), ...this.#fixed.values()].find(
+  #voice(name: string, candidates: readonly Settings[]): Settings | undefined {
+    const language = candidates.find((each) => each.language)?.language;
+    const localOnly = candidates.some((each) => each.localOnly);
+    return [...candidates, this.#lastByName.get(name), ...this.#fixed.values()].find(
       (each) =>
         each?.tts &&
         (each.language ?? language) === (language ?? each.language) &&

@@ -2,9 +2,8 @@ import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { SeatLimit } from '@trunkline/cluster';
 import type { ModelName } from '@trunkline/inference/models';
-import { embeddingModelFor, isLoopback, modelsNeeded, uniqueName } from '@trunkline/providers';
-import { slotsOf } from './agent-checks.ts';
-import { type ParsedAgent, usesTurnModel } from './agent-config.ts';
+import { embeddingModelFor, isLoopbackUrl, modelsNeeded, uniqueName } from '@trunkline/providers';
+import { type ParsedAgent, providerListsOf, usesTurnModel } from './agent-config.ts';
 import type { ParsedConfig } from './config.ts';
 import type { NodeSettings } from './node-config.ts';
 import { isFromCatalogue, nameOf, STAGES } from './provider-config.ts';
@@ -42,34 +41,37 @@ function firstLocalModels(agent: ParsedAgent): ModelName[] {
   });
 }
 
-function providerListsOf(agent: ParsedAgent): AgentPlan['providerLists'] {
-  return slotsOf(agent).map(({ stage, choices }) => ({
+function providerNamesOf(agent: ParsedAgent): AgentPlan['providerLists'] {
+  return providerListsOf(agent).map(({ stage, choices }) => ({
     stage,
     names: choices.map((choice) => ('name' in choice && choice.name) || nameOf(choice)).map(uniqueName),
   }));
 }
 
 function providersHashOf(agent: ParsedAgent): string | undefined {
-  const slots = slotsOf(agent);
-  if (!slots.every(({ choices }) => choices.every(isFromCatalogue))) return undefined;
+  const lists = providerListsOf(agent);
+  if (!lists.every(({ choices }) => choices.every(isFromCatalogue))) return undefined;
   return createHash('sha256')
-    .update(JSON.stringify([agent.language, slots]))
+    .update(JSON.stringify([agent.language, lists]))
     .digest('hex');
 }
 
 /** Agents and nodes that name the same server share its seats. On loopback, each machine has a server of its own. */
-function backendSeats({ sts }: ParsedAgent): SeatLimit[] {
+function stsServerSeats({ sts }: ParsedAgent): SeatLimit[] {
   if (!sts || !('maxCalls' in sts)) return [];
   const url = new URL(sts.url);
   return [
-    { name: `sts:${isLoopback(sts.url) ? `${hostname()}:${url.port}` : url.host}${url.pathname}`, max: sts.maxCalls },
+    {
+      name: `sts:${isLoopbackUrl(sts.url) ? `${hostname()}:${url.port}` : url.host}${url.pathname}`,
+      max: sts.maxCalls,
+    },
   ];
 }
 
 function seatsOf(name: string, agent: ParsedAgent | undefined, { limits }: NodeSettings): SeatLimit[] {
   const used = agent ? firstChoices(agent) : new Set();
   return [
-    ...(agent ? backendSeats(agent) : []),
+    ...(agent ? stsServerSeats(agent) : []),
     ...Object.entries(limits.agents).flatMap(([limited, max]) =>
       limited === name ? { name: `agent:${name}`, max } : [],
     ),
@@ -108,13 +110,13 @@ export function planFor({ agents: configs, ...settings }: ParsedConfig): Plan {
       numbers,
       seats: seatsOf(name, agent, settings),
       localModels: agent ? firstLocalModels(agent) : [],
-      providerLists: agent && providerListsOf(agent),
+      providerLists: agent && providerNamesOf(agent),
       providersHash: agent && providersHashOf(agent),
     };
     if (!agent) continue;
     if (usesTurnModel(agent)) models.add('smart-turn');
     if (Object.values(agent.routes).some(({ examples }) => examples)) models.add(embeddingModelFor(agent.language));
-    for (const { stage, choices } of slotsOf(agent)) {
+    for (const { stage, choices } of providerListsOf(agent)) {
       if (agent.sts && stage === 'llm' && !settings.records.summary) continue;
       for (const choice of choices.filter(isFromCatalogue)) {
         for (const model of modelsNeeded(stage, choice, agent.language)) models.add(model);

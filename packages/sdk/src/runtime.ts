@@ -1,4 +1,4 @@
-export { slotsOf } from './agent-checks.ts';
+export { providerListsOf } from './agent-config.ts';
 export { AgentRegistry } from './agent-registry.ts';
 export { configSchema, type ParsedConfig } from './config.ts';
 export { configJsonSchema } from './json-schema.ts';

@@ -7,7 +7,7 @@ import { defaultModelsDir } from '@trunkline/inference/models';
 import { forkEntry } from '@trunkline/process/child';
 import { usableCores } from '@trunkline/process/cores';
 import { callsWithin, filesNeeded, openFileLimit } from '@trunkline/process/file-limit';
-import { SideProcess } from '@trunkline/process/supervisor';
+import { Supervisor } from '@trunkline/process/supervisor';
 import { RecordsClient } from '@trunkline/records';
 import type { NodeSettings } from '@trunkline/sdk/runtime';
 import type { Logger } from 'pino';
@@ -64,7 +64,7 @@ export class Deployment implements Deployer {
   readonly #configs = new WeakMap<Generation, LoadedConfig>();
   /** What a call on local models takes. Their number is known only once the models have loaded. */
   readonly #localSeats = new WeakMap<LoadedConfig, { readonly name: string; max: number }>();
-  #jobs: SideProcess | undefined;
+  #jobs: Supervisor | undefined;
   #serving: Generation | undefined;
 
   constructor(first: LoadedConfig, nodeId: string, context: NodeContext, log: Logger) {
@@ -148,7 +148,7 @@ export class Deployment implements Deployer {
     this.#serving = generation;
     this.#log.level = config.plan.settings.log.level;
     const previous = this.#jobs;
-    this.#jobs = new SideProcess('jobs', () => this.#forkJobs(config), this.#log);
+    this.#jobs = new Supervisor('jobs', () => this.#forkJobs(config), this.#log);
     this.#jobs.start();
     await previous?.stop();
   }

@@ -7,7 +7,7 @@ import { type InferenceAddress, InferenceClient, type InferenceConfig } from '@t
 import { fetchModels } from '@trunkline/inference/download-progress';
 import { MODELS, type ModelName } from '@trunkline/inference/models';
 import { forkEntry } from '@trunkline/process/child';
-import { SideProcess } from '@trunkline/process/supervisor';
+import { Supervisor } from '@trunkline/process/supervisor';
 import type { Plan } from '@trunkline/sdk/runtime';
 import type { Logger } from 'pino';
 import type { InferenceSetup } from './setup.ts';
@@ -27,7 +27,7 @@ export class InferenceHost {
   readonly #socketFolder = mkdtempSync(join(tmpdir(), 'trunkline-'));
   /** Every model that the process has loaded, whether the plan or an agent function asked for it. */
   readonly #loaded = new Set<ModelName>();
-  #process: SideProcess | undefined;
+  #process: Supervisor | undefined;
 
   constructor(
     { url, token, threads, executionProvider }: InferenceConfig,
@@ -86,7 +86,7 @@ export class InferenceHost {
 
   async #start(): Promise<void> {
     if (this.#process) return;
-    this.#process = new SideProcess('inference', () => this.#fork(), this.#log);
+    this.#process = new Supervisor('inference', () => this.#fork(), this.#log);
     const child = this.#process.start();
     await Promise.race([once(child, 'message'), once(child, 'exit')]);
   }

@@ -7,7 +7,7 @@ import { type Runtime, runtimePath, writeRuntime } from './runtime.ts';
 const CHECK_MS = 1000;
 
 /** Keeps `runtime.json` in place while the server runs. A disk that does not take it is no reason to refuse calls. */
-export class RuntimeFile {
+export class RuntimeWriter {
   readonly #dataDir: string;
   readonly #log: Logger;
   #state: 'unwritten' | 'failing' | 'written' = 'unwritten';

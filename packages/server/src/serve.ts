@@ -14,7 +14,7 @@ import { callerSecrets } from './caller-secrets.ts';
 import { Deployment } from './deployment.ts';
 import { ensureSoleServer, loadIdentity } from './identity.ts';
 import type { Runtime } from './runtime.ts';
-import { RuntimeFile } from './runtime-writer.ts';
+import { RuntimeWriter } from './runtime-writer.ts';
 import { handleSignals } from './signals.ts';
 import { restartOnEdit } from './watch.ts';
 
@@ -60,14 +60,14 @@ export async function runServer(options: ServeOptions): Promise<number> {
   await ensureSoleServer(dataDir);
   const directory = await openDirectory({ nodeId, redisUrl, log });
 
-  const [front, admin] = await Promise.all([listen(settings, ''), listen(settings.admin, 'admin.')]);
-  const publicUrl = settings.publicUrl ?? front.url;
+  const [publicListener, admin] = await Promise.all([listen(settings, ''), listen(settings.admin, 'admin.')]);
+  const publicUrl = settings.publicUrl ?? publicListener.url;
   const exposed = !(isLoopback(new URL(publicUrl).host) && (settings.host === '::1' || isLoopback(settings.host)));
   const deployer = new Deployment(config, nodeId, { host: settings.host, publicUrl, exposed, nodeSecret }, log);
   const writer = new OutboxWriter({ dataDir, log, publish: redisUrl ? deployer.records.publish : undefined });
   const recordsMonitor = new RecordsMonitor(writer, deployer.records);
   void recordsMonitor.run();
-  const runtimeFile = new RuntimeFile(dataDir, log);
+  const runtimeWriter = new RuntimeWriter(dataDir, log);
   const tracing =
     settings.tracing && new (await import('@trunkline/records/tracing')).Tracing(settings.tracing, nodeId);
   try {
@@ -89,7 +89,7 @@ export async function runServer(options: ServeOptions): Promise<number> {
     });
     const adminToken = settings.admin.token ?? generated.adminToken;
     const callerToken = randomBytes(24).toString('hex');
-    servePublic(front.server, node, distPath('public/call'));
+    servePublic(publicListener.server, node, distPath('public/call'));
     serveAdmin(admin.server, node, {
       token: adminToken,
       callers: { token: callerToken, secrets: () => callerSecrets(deployer.config.plan.settings.gateways) },
@@ -107,9 +107,9 @@ export async function runServer(options: ServeOptions): Promise<number> {
       callerToken,
       doors: node.listeners.addresses,
     };
-    await runtimeFile.keep(runtime);
+    await runtimeWriter.keep(runtime);
 
-    const insisted = handleSignals(node);
+    const forcedStop = handleSignals(node);
     const started = deployer.provision(config).then(() => node.start());
     const served = started.then(() => {
       if (options.watch) restartOnEdit(node, () => deployer.config.snapshot.files);
@@ -119,7 +119,7 @@ export async function runServer(options: ServeOptions): Promise<number> {
     const stopped = Promise.race([served, node.drained])
       .then(() => node.close())
       .then(() => writer.flush());
-    if (await Promise.race([stopped.then(() => true), insisted])) return 0;
+    if (await Promise.race([stopped.then(() => true), forcedStop])) return 0;
     await Promise.race([node.abort(), sleep(ABORT_MS)]);
     await deployer.close('SIGKILL');
     const callIds = writer.onlyInMemory;
@@ -130,7 +130,7 @@ export async function runServer(options: ServeOptions): Promise<number> {
       deployer.close().then(() => closeDatabase(dataDir, log)),
       directory.close(),
       tracing?.close(),
-      runtimeFile.remove(),
+      runtimeWriter.remove(),
     ]);
   }
 }

@@ -8,13 +8,13 @@ export function handleSignals(node: Node): Promise<void> {
   process.on('SIGTERM', () => node.drain());
   // The node logs the reason for a refusal.
   process.on('SIGHUP', () => void node.restarts.request().catch(() => {}));
-  return new Promise((insist) => {
+  return new Promise((forceStop) => {
     let firstAt: number | undefined;
     process.on('SIGINT', () => {
       if (firstAt === undefined && node.calls.size > 0)
         node.log.info('Press Ctrl-C again to end the live calls at once');
       firstAt ??= performance.now();
-      if (performance.now() - firstAt > SAME_KEYPRESS_MS) insist();
+      if (performance.now() - firstAt > SAME_KEYPRESS_MS) forceStop();
       node.drain();
     });
   });

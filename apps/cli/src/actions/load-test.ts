@@ -20,10 +20,10 @@ import {
   syntheticSpeech,
 } from '@trunkline/simulator';
 import { checkOutput, readSpeech } from '@trunkline/tester/calls/files';
-import { type CallTarget, type StageOptions, setStage } from '@trunkline/tester/calls/load-target';
+import { type LoadTarget, type LoadTargetOptions, openLoadTarget } from '@trunkline/tester/calls/load-target';
 import { clearProgress, showProgress } from './progress-line.ts';
 
-export interface LoadTestOptions extends StageOptions {
+export interface LoadTestOptions extends LoadTargetOptions {
   readonly calls: number;
   readonly duration: number;
   readonly ramp?: number;
@@ -52,7 +52,7 @@ async function scriptFor(options: LoadTestOptions): Promise<CallerScript> {
   return { ...standardScript(speech, options.timing), ...(simulated ? {} : ANY_REPLY), bargeInShare };
 }
 
-async function meterFor({ server }: CallTarget, extraPids: readonly number[] = []): Promise<ServerMeter | undefined> {
+async function meterFor({ server }: LoadTarget, extraPids: readonly number[] = []): Promise<ServerMeter | undefined> {
   const pids = [...(server ? [server.pid] : []), ...extraPids];
   const meter = await ServerMeter.attach({ pids, metricsUrl: server && `${server.adminUrl}/metrics` });
   if (!meter) console.error("CPU and memory are not measured: that needs Linux, and the server's --pid.");
@@ -93,22 +93,22 @@ export async function runLoadTest(url: string | undefined, options: LoadTestOpti
   }
   if (options.findCapacity) await checkOutput(options.report, options.in ?? []);
   const script = await scriptFor(options);
-  const stage = await setStage(url, options);
+  const target = await openLoadTarget(url, options);
   const interrupted = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => interrupted.abort());
   try {
-    const workers = stage.server && (await askServer<WorkerView[]>(stage.server, 'GET', '/workers')).length;
+    const workers = target.server && (await askServer<WorkerView[]>(target.server, 'GET', '/workers')).length;
     const load: Load = {
-      dialer: stage.dialer,
+      dialer: target.dialer,
       script,
       durationMs: options.duration * 1000,
       rampMs: options.ramp === undefined ? undefined : options.ramp * 1000,
-      meter: await meterFor(stage, options.pid),
+      meter: await meterFor(target, options.pid),
       signal: interrupted.signal,
       onProgress: showProgress,
     };
-    return await (options.findCapacity ? runSearch(load, options, stage.name, workers) : runOneLevel(load, options));
+    return await (options.findCapacity ? runSearch(load, options, target.name, workers) : runOneLevel(load, options));
   } finally {
-    await stage.close();
+    await target.close();
   }
 }

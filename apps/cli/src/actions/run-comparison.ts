@@ -1,5 +1,5 @@
 import { openConfig } from '@trunkline/config/open';
-import { compare, contendersOf, type Row, TURNS_PER_MINUTE } from '@trunkline/diagnostics/compare';
+import { type ComparisonRow, compare, comparedProviders, TURNS_PER_MINUTE } from '@trunkline/diagnostics/compare';
 import { modelsNeeded } from '@trunkline/providers';
 import { isFromCatalogue } from '@trunkline/sdk/runtime';
 import type { CallerAudio } from '@trunkline/simulator';
@@ -31,7 +31,7 @@ async function recordings({ in: files }: ComparisonOptions, questions: string[],
   return spoken;
 }
 
-function describe(rows: readonly Row[]): string {
+function describe(rows: readonly ComparisonRow[]): string {
   const money = (amount: number | null) => (amount === null ? '-' : Number(amount.toPrecision(3)).toString());
   const cells = rows.map(({ stage, provider, waitsMs, p50Ms, p95Ms, costPerMinute, costPerMillionTokens }) => [
     ...[stage, provider, waitsMs.filter((ms) => ms !== null).length, p50Ms ?? '-', p95Ms ?? '-'],
@@ -59,7 +59,7 @@ export async function runComparison(options: ComparisonOptions): Promise<void> {
   });
   if (agents.length === 0) throw new Error('There is nothing to compare. List the providers in a plain agent.');
   const needed = agents.flatMap(([, agent]) =>
-    contendersOf(agent).flatMap(({ stage, choices }) =>
+    comparedProviders(agent).flatMap(({ stage, choices }) =>
       choices.filter(isFromCatalogue).flatMap((choice) => modelsNeeded(stage, choice, agent.language)),
     ),
   );

@@ -2,7 +2,7 @@ import { messageOf } from '@trunkline/core/errors';
 import type { ServerOptions } from '@trunkline/server/admin-client';
 import { textOnlySettings } from '@trunkline/simulator/scenario';
 import { type NamedScenario, readScenarios } from '@trunkline/tester/scenarios/scenario-files';
-import { describeFailure, openStage, type ScenarioRunner } from '@trunkline/tester/scenarios/tester';
+import { describeFailure, openRunner, type ScenarioRunner } from '@trunkline/tester/scenarios/tester';
 
 export interface TestOptions extends ServerOptions {
   readonly audio?: boolean;
@@ -20,7 +20,7 @@ interface Report {
 }
 
 async function play(
-  stage: ScenarioRunner,
+  runner: ScenarioRunner,
   { file, name, scenario }: NamedScenario,
   audio: boolean | undefined,
 ): Promise<Report> {
@@ -33,7 +33,7 @@ async function play(
       failure: `It sets ${textOnly.join(' and ')}, so it runs only as text.`,
       transcript: [],
     };
-  const { failure, transcript } = await stage.play(scenario).catch((cause: unknown) => {
+  const { failure, transcript } = await runner.play(scenario).catch((cause: unknown) => {
     throw new Error(`${name}: ${messageOf(cause)}`, { cause });
   });
   return { file, name, outcome: failure ? 'failed' : 'passed', failure, transcript };
@@ -48,7 +48,7 @@ function print(report: Report, verbose: boolean | undefined): void {
 }
 
 /** Resolves to whether some scenario ran, and none failed. Every file is checked before any call is made. */
-export async function runFiles(paths: readonly string[], options: TestOptions): Promise<boolean> {
+export async function runScenarios(paths: readonly string[], options: TestOptions): Promise<boolean> {
   const { audio, config, dataDir, name = '', json, verbose } = options;
   if (dataDir !== undefined && !audio) throw new Error('--data-dir finds the running server, so it needs --audio.');
   const all = await readScenarios(paths);
@@ -56,16 +56,16 @@ export async function runFiles(paths: readonly string[], options: TestOptions): 
   if (chosen.length === 0)
     throw new Error(`${paths.join(', ')} holds no scenario${name && ` with "${name}" in its name`}.`);
 
-  const stage = await openStage(audio ? { audio, config, dataDir } : { config });
+  const runner = await openRunner(audio ? { audio, config, dataDir } : { config });
   const reports: Report[] = [];
   try {
     for (const found of chosen) {
-      const report = await play(stage, found, audio);
+      const report = await play(runner, found, audio);
       reports.push(report);
       if (!json) print(report, verbose);
     }
   } finally {
-    await stage.close();
+    await runner.close();
   }
   const count = (wanted: Report['outcome']) => reports.filter(({ outcome }) => outcome === wanted).length;
   const [passed, failed, skipped] = [count('passed'), count('failed'), count('skipped')];

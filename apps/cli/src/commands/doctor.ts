@@ -16,7 +16,7 @@ export const doctorCommand = new Command('doctor')
   .option('--json', 'print JSON')
   .addHelpText('after', '\nExample:\n  trunkline doctor && trunkline serve')
   .action(async ({ config, dataDir, json }: { config?: string; dataDir?: string; json?: boolean }) => {
-    const findings = await (await import('@trunkline/diagnostics/doctor/run-checks')).examine(config, dataDir);
+    const findings = await (await import('@trunkline/diagnostics/doctor/run-checks')).runChecks(config, dataDir);
     const report = json ? JSON.stringify(findings) : findings.map(render).join('\n');
     // The config's own code, and providers' connection pools, may hold the process open.
     process.stdout.write(`${report}\n`, () =>

@@ -22,8 +22,8 @@ Example, with this in scenarios/hours.yaml:
   trunkline test`,
   )
   .action(async (paths: string[], options: TestOptions) => {
-    const { runFiles } = await import('../actions/run-scenarios.ts');
-    const passed = await runFiles(paths, options);
+    const { runScenarios } = await import('../actions/run-scenarios.ts');
+    const passed = await runScenarios(paths, options);
     // The config may have opened connections or timers.
     process.stdout.write('', () => process.exit(passed ? 0 : 1));
   });

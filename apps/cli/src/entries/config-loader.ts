@@ -2,7 +2,7 @@ import type { LoaderReply } from '@trunkline/config/load';
 import { type ConfigSource, openSnapshot } from '@trunkline/config/snapshot';
 import { takeSnapshot } from '@trunkline/config/take-snapshot';
 import { messageOf } from '@trunkline/core/errors';
-import { receiveSetup, tellParent } from '@trunkline/process/child';
+import { receiveSetup, sendToParent } from '@trunkline/process/child';
 import { planFor } from '@trunkline/sdk/runtime';
 
 async function load(source: ConfigSource): Promise<LoaderReply> {
@@ -14,6 +14,6 @@ async function load(source: ConfigSource): Promise<LoaderReply> {
   }
 }
 
-await tellParent(await load(await receiveSetup<ConfigSource>()));
+await sendToParent(await load(await receiveSetup<ConfigSource>()));
 // The config may have opened connections or timers.
 process.exit(0);

@@ -1,9 +1,9 @@
 import { InferenceServer } from '@trunkline/inference/engine';
-import { receiveSetup, startPulse, tellParent } from '@trunkline/process/child';
+import { receiveSetup, sendToParent, startHeartbeat } from '@trunkline/process/child';
 import type { InferenceSetup } from '@trunkline/server/setup';
 
 const { socketPath, ...settings } = await receiveSetup<InferenceSetup>();
-const server = new InferenceServer({ ...settings, onLoad: (model) => void tellParent({ type: 'loaded', model }) });
+const server = new InferenceServer({ ...settings, onLoad: (model) => void sendToParent({ type: 'loaded', model }) });
 
 // Models run on this thread, so no run is under way while it handles an event.
 function stop(): void {
@@ -22,5 +22,5 @@ process.on('SIGTERM', stop);
 await server.listenOnSocket(socketPath);
 if (process.connected === false) await stopOnceUnused();
 process.on('disconnect', stopOnceUnused);
-await tellParent({ type: 'ready' });
-startPulse();
+await sendToParent({ type: 'ready' });
+startHeartbeat();

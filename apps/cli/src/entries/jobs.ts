@@ -1,4 +1,4 @@
-import { receiveSetup, startPulse } from '@trunkline/process/child';
+import { receiveSetup, startHeartbeat } from '@trunkline/process/child';
 import { createLog } from '@trunkline/process/log';
 import { runJobs, summariser } from '@trunkline/records/jobs';
 import type { ProcessSetup } from '@trunkline/server/setup';
@@ -10,7 +10,7 @@ const stop = new Promise((resolve) => {
 });
 
 const { settings, snapshot, inferenceAddress } = await receiveSetup<ProcessSetup>();
-startPulse();
+startHeartbeat();
 const { dataDir, redisUrl, records } = settings;
 const log = await createLog(settings.log.level, { process: 'jobs' });
 // Agent code that runs for a summary must not end the deliveries that are under way.

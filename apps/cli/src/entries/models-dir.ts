@@ -3,7 +3,7 @@ import type { LoaderReply } from '@trunkline/config/load';
 import { type ConfigSource, readSnapshot } from '@trunkline/config/snapshot';
 import { takeSnapshot } from '@trunkline/config/take-snapshot';
 import { messageOf } from '@trunkline/core/errors';
-import { receiveSetup, tellParent } from '@trunkline/process/child';
+import { receiveSetup, sendToParent } from '@trunkline/process/child';
 
 /** The rest of the config is not checked, since models are often downloaded where its keys are not set. */
 async function readModelsDir(source: ConfigSource): Promise<string | null> {
@@ -21,6 +21,6 @@ const reply: LoaderReply<string | null> = await readModelsDir(await receiveSetup
   (loaded) => ({ loaded }),
   (error) => ({ problem: messageOf(error) }),
 );
-await tellParent(reply);
+await sendToParent(reply);
 // The config may have opened connections or timers.
 process.exit(0);

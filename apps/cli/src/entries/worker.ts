@@ -5,7 +5,7 @@ import type { CallInfo } from '@trunkline/core';
 import { messageOf } from '@trunkline/core/errors';
 import { gatewayMedia } from '@trunkline/gateways';
 import { InferenceClient } from '@trunkline/inference/client';
-import { distPath, receiveSetup, tellParent } from '@trunkline/process/child';
+import { distPath, receiveSetup, sendToParent } from '@trunkline/process/child';
 import { createLog } from '@trunkline/process/log';
 import { ProviderRegistry } from '@trunkline/providers';
 import { reportProviderHealth } from '@trunkline/providers/health-metrics';
@@ -34,13 +34,13 @@ async function run({
     const providerRegistry = new ProviderRegistry(config.failover, reportProviderHealth(metrics.registry, log));
     const inference = new InferenceClient(inferenceAddress);
     const warn = (message: string) => log.warn(message);
-    const roster = new AgentRegistry(
+    const agentRegistry = new AgentRegistry(
       config.agents,
       { inference, folder: dirname(snapshot.file), warn },
       providerRegistry,
     );
     const recordings = new Recordings((callId) => recordingPath(config.dataDir, callId), log, metrics);
-    await Promise.all([pool.ready(), roster.prepare(), config.records.recording && recordings.start()]);
+    await Promise.all([pool.ready(), agentRegistry.prepare(), config.records.recording && recordings.start()]);
     const sealers = new Map(
       Object.entries(checkpointSecrets ?? {}).map(([name, secrets]) => [name, new Sealer(secrets)]),
     );
@@ -48,10 +48,10 @@ async function run({
     const startSession: SessionFactory = (options) =>
       startCallSession({
         ...options,
-        agents: roster.find,
-        fallbacks: roster.fallbacks,
+        agents: agentRegistry.find,
+        fallbacks: agentRegistry.fallbacks,
         sealer: sealerFor(options.call),
-        endSavedCall: roster.end,
+        endSavedCall: agentRegistry.end,
       });
     const outbox = new OutboxWriter({ dataDir: config.dataDir, log });
     await new Worker({
@@ -64,9 +64,9 @@ async function run({
       metrics,
       gateways: gatewayMedia(config.gateways),
       startSession: config.records.recording ? recordings.around(startSession) : startSession,
-      findAgent: roster.find,
+      findAgent: agentRegistry.find,
       sealerFor,
-      endSavedCall: (saved) => roster.end({ ...saved, sealer: sealerFor(saved.call) }),
+      endSavedCall: (saved) => agentRegistry.end({ ...saved, sealer: sealerFor(saved.call) }),
       disableProviders: (names) => providerRegistry.switchOff(names),
       findDispatcher: () => readRuntime(config.dataDir),
       async writeRecord(call, ending) {
@@ -74,7 +74,7 @@ async function run({
         await outbox.flush();
       },
     }).finished;
-    await Promise.all([roster.close(), recordings.written()]);
+    await Promise.all([agentRegistry.close(), recordings.written()]);
   } finally {
     await pool.close();
   }
@@ -86,6 +86,6 @@ try {
   await run(await receiveSetup<ProcessSetup>());
   process.exit(0);
 } catch (error) {
-  await tellParent([{ type: 'failed', message: messageOf(error) }]);
+  await sendToParent([{ type: 'failed', message: messageOf(error) }]);
   process.exit(1);
 }

@@ -65,7 +65,7 @@ export const takeMessage = tool({
 
 const SCENARIO = `- name: tells the hours
   steps:
-    - expect: front desk
+    - expect: publicListener desk
     - say: When are you open?
     - expect: { route: hours, reply: nine to five }
 

@@ -18,12 +18,12 @@ function describe({ model, listed, shutdownDate }: ModelListing): string[] {
 export async function checkModelList<R extends Role>(
   stage: R,
   config: ConfigOf[R],
-  trial: Promise<Finding>,
+  probed: Promise<Finding>,
 ): Promise<Finding[]> {
   // A server of the operator's own may ignore the name, and list its model's file.
   if ('local' in config && config.local) return [];
   const listings = await modelListings(stage, config, AbortSignal.timeout(TIMEOUT_MS)).catch(() => []);
-  const { status, subject } = await trial;
+  const { status, subject } = await probed;
   return listings.flatMap((listing) =>
     describe(listing).map((detail) => ({
       status: status === 'problem' && !listing.listed ? 'problem' : 'warning',

@@ -2,26 +2,32 @@ import { silence, TELEPHONE } from '@trunkline/audio';
 import { ProviderError, type Role } from '@trunkline/core';
 import { messageOf } from '@trunkline/core/errors';
 import { InferenceClient } from '@trunkline/inference/client';
-import { isFromCatalogue, nameOf, type ParsedConfig, type ProviderChoice, slotsOf } from '@trunkline/sdk/runtime';
-import { makeTrip, type TrialTurn } from '../probe.ts';
-import { candidateOf, identityOf } from '../probe-target.ts';
+import {
+  isFromCatalogue,
+  nameOf,
+  type ParsedConfig,
+  type ProviderChoice,
+  providerListsOf,
+} from '@trunkline/sdk/runtime';
+import { type ProbeTurn, probe } from '../probe.ts';
+import { identityOf, probeTargetOf } from '../probe-target.ts';
 import type { Finding } from './finding.ts';
 import { checkModelList } from './model-lists.ts';
 
 const TIMEOUT_MS = 12_000;
 const SLOW_MS = 2000;
 /** A service may answer silence with nothing. Within this time a wrong key or address has shown itself. */
-const STT_PATIENCE_MS = 6000;
+const STT_WAIT_MS = 6000;
 /** Some models and servers refuse every request that has a tool. */
 const SAMPLE_TOOL = { name: 'unused', description: 'Never call this.', parameters: { type: 'object' } };
 
-async function tryProvider<R extends Role>(
+async function checkProvider<R extends Role>(
   stage: R,
   choice: ProviderChoice<R>,
-  { language, tools }: Pick<TrialTurn, 'language' | 'tools'>,
+  { language, tools }: Pick<ProbeTurn, 'language' | 'tools'>,
   subject: string,
 ): Promise<Finding> {
-  const enough = new AbortController();
+  const stop = new AbortController();
   const turn = {
     language,
     tools,
@@ -34,13 +40,13 @@ async function tryProvider<R extends Role>(
   let answered = false;
   const answer = () => {
     answered = true;
-    enough.abort();
+    stop.abort();
   };
-  if (stage === 'stt') setTimeout(() => enough.abort(), STT_PATIENCE_MS).unref();
+  if (stage === 'stt') setTimeout(() => stop.abort(), STT_WAIT_MS).unref();
   try {
     // Hosted providers never use the inference client, and it connects only when used.
-    const candidate = candidateOf(stage, choice, { inference: new InferenceClient('') });
-    await makeTrip(candidate, turn, { connected: answer, answered: answer }, TIMEOUT_MS, enough);
+    const target = probeTargetOf(stage, choice, { inference: new InferenceClient('') });
+    await probe(target, turn, { connected: answer, answered: answer }, TIMEOUT_MS, stop);
     const ms = Math.round(performance.now() - startedAt);
     if (!answered && stage === 'stt') return { status: 'ok', subject, detail: 'took audio without an error' };
     if (!answered)
@@ -77,14 +83,14 @@ export async function checkProviders({ agents }: ParsedConfig): Promise<Finding[
       continue;
     }
     const tools = Object.keys({ ...agent.tools, ...agent.mcpServers }).length > 0 ? [SAMPLE_TOOL] : [];
-    for (const { stage, path, choices } of slotsOf(agent)) {
+    for (const { stage, path, choices } of providerListsOf(agent)) {
       for (const choice of choices) {
         const key = identityOf(stage, choice);
         if (checks.has(key) || (isFromCatalogue(choice) && choice.provider === 'local')) continue;
         const subject = `${[name, ...path].join('.')} (${nameOf(choice)})`;
-        const trial = tryProvider(stage, choice, { language: agent.language, tools }, subject);
-        checks.set(key, trial);
-        if (isFromCatalogue(choice)) modelChecks.push(checkModelList(stage, choice, trial));
+        const probed = checkProvider(stage, choice, { language: agent.language, tools }, subject);
+        checks.set(key, probed);
+        if (isFromCatalogue(choice)) modelChecks.push(checkModelList(stage, choice, probed));
       }
     }
   }

@@ -6,7 +6,7 @@ import type { Finding } from './finding.ts';
 import { checkProviders } from './providers.ts';
 import { checkRecords } from './records.ts';
 
-export async function examine(configFile: string | undefined, dataDir?: string): Promise<Finding[]> {
+export async function runChecks(configFile: string | undefined, dataDir?: string): Promise<Finding[]> {
   const opened = await openConfig(configFile).catch(messageOf);
   if (typeof opened === 'string') {
     return [

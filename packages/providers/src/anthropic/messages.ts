@@ -29,7 +29,7 @@ const VENDOR: Vendor = {
   headers: { 'anthropic-version': '2023-06-01' },
   authorise: (key) => ({ 'x-api-key': key }),
 };
-const PASSING = ['overloaded_error', 'rate_limit_error', 'api_error', 'timeout_error'];
+const TRANSIENT_ERRORS = ['overloaded_error', 'rate_limit_error', 'api_error', 'timeout_error'];
 
 export const anthropicMessages = defineProvider({
   stage: 'llm',
@@ -99,7 +99,7 @@ export const anthropicMessages = defineProvider({
           } else if (event.type === 'message_stop') stopped = true;
           else if (event.type === 'error') {
             throw endpoint.error(`${event.error.type} ${event.error.message}`, {
-              fatal: !PASSING.includes(event.error.type),
+              fatal: !TRANSIENT_ERRORS.includes(event.error.type),
               rateLimited: event.error.type === 'rate_limit_error',
             });
           }

@@ -33,10 +33,10 @@ const MIN_MESSAGE_MS = 50;
 const MAX_MESSAGE_MS = 1000;
 const FORCE_ENDPOINT = JSON.stringify({ type: 'ForceEndpoint' });
 
-const DIALECT = {
+const SOCKET_OPTIONS = {
   // Billing goes by the life of a session, which this ends.
-  farewell: JSON.stringify({ type: 'Terminate' }),
-  greets: true,
+  closeMessage: JSON.stringify({ type: 'Terminate' }),
+  sendsFirstMessage: true,
   isFatalClose: (code: number) => code === 3006 || code === 1008,
   // The documentation gives both codes for too many new sessions, and 1008 also for a wrong key.
   isRateLimit: (code: number, reason: string) => code === 3009 || (code === 1008 && /concurren/i.test(reason)),
@@ -63,11 +63,11 @@ function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, lis
       ...(last && { audioEndMs: Math.max(0, last.end - paddedMs) }),
     });
   };
-  const socket = new ServiceSocket<AssemblyMessage>(endpoint, url, DIALECT, {
+  const socket = new ServiceSocket<AssemblyMessage>(endpoint, url, SOCKET_OPTIONS, {
     message(message) {
       if (message.type === 'Error') {
         const { error_code: code, error } = message;
-        throw endpoint.error(`${code} ${error}`, classifyClose(DIALECT, code, error));
+        throw endpoint.error(`${code} ${error}`, classifyClose(SOCKET_OPTIONS, code, error));
       }
       if (message.type !== 'Turn') return;
       // The next turn has overtaken the formatted copy of this one, whose words must not be lost.
@@ -86,14 +86,14 @@ function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, lis
   return {
     accepted: () => socket.accepted(),
     write,
-    speechStarted: () => socket.hurry(),
+    speechStarted: () => socket.connectNow(),
     finalize() {
       if (unsent.length > 0) {
         const padding = silence(format, MIN_MESSAGE_MS).subarray(unsent.length);
         paddedMs += durationMs(format, padding.length);
         write(padding);
       }
-      socket.ask(FORCE_ENDPOINT);
+      socket.request(FORCE_ENDPOINT);
     },
     close: () => socket.close(),
   };

@@ -8,8 +8,8 @@ import { primaryLanguage } from '../language.ts';
 import { forcedSampleRate, modelSetting } from '../settings.ts';
 import { Endpoint } from '../transport/endpoint.ts';
 import { closestFormat } from '../transport/formats.ts';
-import { Lender, SocketVoice, type Speaking } from '../transport/socket-voice.ts';
-import { Trials } from '../transport/trial.ts';
+import { Preflight } from '../transport/preflight.ts';
+import { type ActiveUtterances, SharedConnection, SocketVoice } from '../transport/socket-voice.ts';
 
 type CartesiaMessage = { context_id?: string } & (
   | { type: 'chunk'; data: string }
@@ -28,18 +28,18 @@ const ENCODINGS = { pcm16: 'pcm_s16le', mulaw: 'pcm_mulaw', alaw: 'pcm_alaw' };
 const LANGUAGES =
   'ar bg bn cs da de el en es fi fr gu he hi hr hu id it ja ka kn ko ml mr ms nl no or pa pl pt ro ru sk sv ta te th tl tr uk ur vi zh';
 
-function receive(endpoint: Endpoint, speaking: Speaking, message: CartesiaMessage): void {
+function receive(endpoint: Endpoint, utterances: ActiveUtterances, message: CartesiaMessage): void {
   const id = message.context_id;
-  if (message.type === 'chunk') speaking.get(id)?.audio(Buffer.from(message.data, 'base64'));
-  else if (message.type === 'done') speaking.end(id)?.done();
+  if (message.type === 'chunk') utterances.get(id)?.audio(Buffer.from(message.data, 'base64'));
+  else if (message.type === 'done') utterances.end(id)?.done();
   else if (message.type === 'timestamps' && message.word_timestamps) {
     const { words, start, end } = message.word_timestamps;
     const ms = (seconds = 0) => Math.round(seconds * 1000);
-    speaking.get(id)?.words(words.map((text, i) => ({ text, startMs: ms(start[i]), endMs: ms(end[i]) })));
+    utterances.get(id)?.words(words.map((text, i) => ({ text, startMs: ms(start[i]), endMs: ms(end[i]) })));
   } else if (message.type === 'error') {
     const error = endpoint.refusal(message.status_code ?? 500, message.message ?? message.error ?? '');
     if (!id) throw error;
-    speaking.end(id)?.error(error);
+    utterances.end(id)?.error(error);
   }
 }
 
@@ -58,8 +58,8 @@ export const cartesiaTts = defineProvider({
   create(config) {
     const endpoint = new Endpoint(VENDOR, config);
     const url = endpoint.url();
-    const lender = new Lender<CartesiaMessage>();
-    const trials = new Trials(endpoint);
+    const shared = new SharedConnection<CartesiaMessage>();
+    const preflight = new Preflight(endpoint);
     const provider: TtsProvider = {
       name: endpoint.name,
       local: endpoint.local,
@@ -82,13 +82,13 @@ export const cartesiaTts = defineProvider({
         };
         return new SocketVoice<CartesiaMessage>(endpoint, {
           url,
-          lender,
-          trial: () => trials.speak(provider, { format, language }),
+          shared,
+          preflight: () => preflight.speak(provider, { format, language }),
           isFatalClose: (code) => code === 1008,
-          speaker: (speaking) => ({
+          protocol: (utterances) => ({
             speak: (id, transcript) => [{ ...settings, context_id: id, transcript }],
             cancel: (id) => [{ context_id: id, cancel: true }],
-            message: (message) => receive(endpoint, speaking, message),
+            message: (message) => receive(endpoint, utterances, message),
           }),
         });
       },

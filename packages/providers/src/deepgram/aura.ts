@@ -4,7 +4,7 @@ import { defineProvider } from '../definition.ts';
 import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../transport/endpoint.ts';
 import { closestFormat } from '../transport/formats.ts';
-import { SocketVoice, type Speaking, type SynthesisProtocol } from '../transport/socket-voice.ts';
+import { type ActiveUtterances, SocketVoice, type SynthesisProtocol } from '../transport/socket-voice.ts';
 import { deepgram, formatQuery, isFatalClose, isRateLimit } from './service.ts';
 
 interface AuraMessage {
@@ -14,12 +14,12 @@ interface AuraMessage {
 }
 
 const VENDOR = deepgram('/v1/speak');
-const FLUSHES_A_MINUTE = 20;
+const FLUSHES_PER_MINUTE = 20;
 /** The service closes a socket after an hour. */
 const MAX_AGE_MS = 55 * 60_000;
 
 /** Audio carries no label, so utterances are matched to it by their order. */
-function speaker(endpoint: Endpoint, speaking: Speaking): SynthesisProtocol<AuraMessage> {
+function protocol(endpoint: Endpoint, utterances: ActiveUtterances): SynthesisProtocol<AuraMessage> {
   const openedAt = performance.now();
   let queue: string[] = [];
   let flushedAt: number[] = [];
@@ -32,22 +32,22 @@ function speaker(endpoint: Endpoint, speaking: Speaking): SynthesisProtocol<Aura
     },
     cancel() {
       // Clear stops everything, so it waits until nothing that is queued is still wanted.
-      if (queue.some((id) => speaking.get(id))) return [];
+      if (queue.some((id) => utterances.get(id))) return [];
       queue = [];
       clearsPending++;
       return [{ type: 'Clear' }];
     },
     binary(audio) {
-      if (clearsPending === 0) speaking.get(queue[0])?.audio(audio);
+      if (clearsPending === 0) utterances.get(queue[0])?.audio(audio);
     },
     message({ type, code, description }) {
       if (type === 'Cleared') clearsPending = Math.max(0, clearsPending - 1);
-      if (type === 'Flushed' && clearsPending === 0) speaking.end(queue.shift())?.done();
+      if (type === 'Flushed' && clearsPending === 0) utterances.end(queue.shift())?.done();
       // A refused flush is only a warning, after which the order above would be wrong.
       const rateLimited = type === 'Warning' && /flush/i.test(`${code} ${description}`);
       if (type === 'Error' || rateLimited) throw endpoint.error(`${code} ${description}`, { rateLimited });
     },
-    spent: () => flushedAt.length >= FLUSHES_A_MINUTE || performance.now() - openedAt > MAX_AGE_MS,
+    exhausted: () => flushedAt.length >= FLUSHES_PER_MINUTE || performance.now() - openedAt > MAX_AGE_MS,
   };
 }
 
@@ -68,10 +68,10 @@ export const deepgramAura = defineProvider({
       open: ({ format }) =>
         new SocketVoice(endpoint, {
           url: endpoint.url('', { model: config.model, ...formatQuery(format) }),
-          farewell: JSON.stringify({ type: 'Close' }),
+          closeMessage: JSON.stringify({ type: 'Close' }),
           isFatalClose,
           isRateLimit,
-          speaker: (speaking) => speaker(endpoint, speaking),
+          protocol: (utterances) => protocol(endpoint, utterances),
         }),
     };
   },

@@ -16,7 +16,7 @@ type FluxMessage =
 
 const VENDOR = deepgram('/v2/listen');
 /** The protocol has no keep-alive message. A call's audio flows without a break, and pings do the rest. */
-const DIALECT = { farewell: CLOSE_STREAM, isFatalClose, greets: true };
+const SOCKET_OPTIONS = { closeMessage: CLOSE_STREAM, isFatalClose, sendsFirstMessage: true };
 const { english: ENGLISH, multilingual: MULTILINGUAL } = DEFAULT_HOSTED_MODELS.stt.flux;
 /** The service's own default for `eot_timeout_ms`. */
 const END_OF_TURN_TIMEOUT_MS = 5000;
@@ -61,7 +61,7 @@ export const deepgramFlux = defineProvider({
         });
         // The configured address may set the timeout too, and then it wins.
         const endsTurnWithinMs = Number(url.searchParams.get('eot_timeout_ms')) || END_OF_TURN_TIMEOUT_MS;
-        const socket = new ServiceSocket<FluxMessage>(endpoint, url, DIALECT, {
+        const socket = new ServiceSocket<FluxMessage>(endpoint, url, SOCKET_OPTIONS, {
           message(message) {
             if (message.type === 'Error') throw endpoint.error(`${message.code} ${message.description}`);
             if (message.type !== 'TurnInfo') return;
@@ -75,7 +75,7 @@ export const deepgramFlux = defineProvider({
         return {
           accepted: () => socket.accepted(),
           write: (audio) => socket.send(audio),
-          speechStarted: () => socket.hurry(),
+          speechStarted: () => socket.connectNow(),
           // The model is chosen for its own judgement of when a turn is over, so the VAD does not force it.
           finalize() {},
           close: () => socket.close(),

@@ -22,10 +22,10 @@ interface Results {
 
 const VENDOR = deepgram('/v1/listen');
 const FINALIZE = JSON.stringify({ type: 'Finalize' });
-const DIALECT = {
+const SOCKET_OPTIONS = {
   // The service closes a stream that is idle for 10 s.
   keepAlive: { message: JSON.stringify({ type: 'KeepAlive' }), afterMs: 4000 },
-  farewell: CLOSE_STREAM,
+  closeMessage: CLOSE_STREAM,
   isFatalClose,
 };
 /** Models that take a regional tag take these; for any other they need the language alone. */
@@ -77,15 +77,15 @@ export const deepgramListen = defineProvider({
           endpointing: config.endpointingMs,
           [config.model.startsWith('nova-3') ? 'keyterm' : 'keywords']: config.keyterms,
         });
-        const socket = new ServiceSocket<Results>(endpoint, url, DIALECT, {
+        const socket = new ServiceSocket<Results>(endpoint, url, SOCKET_OPTIONS, {
           message: (results) => report(listener, results),
           failed: (error) => listener.error(error),
         });
         return {
           accepted: () => socket.accepted(),
           write: (audio) => socket.send(audio),
-          speechStarted: () => socket.hurry(),
-          finalize: () => socket.ask(FINALIZE),
+          speechStarted: () => socket.connectNow(),
+          finalize: () => socket.request(FINALIZE),
           close: () => socket.close(),
         };
       },

@@ -8,8 +8,8 @@ import { primaryLanguage } from '../language.ts';
 import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../transport/endpoint.ts';
 import { closestFormat } from '../transport/formats.ts';
-import { SocketVoice, type Speaking, type SynthesisProtocol } from '../transport/socket-voice.ts';
-import { Trials } from '../transport/trial.ts';
+import { Preflight } from '../transport/preflight.ts';
+import { type ActiveUtterances, SocketVoice, type SynthesisProtocol } from '../transport/socket-voice.ts';
 import { type Alignment, WordTimer } from './word-timer.ts';
 
 interface ElevenLabsMessage {
@@ -35,22 +35,22 @@ const MULTILINGUAL = 'ar bg cs da de el en es fi fil fr hi hr id it ja ko ms nl 
   ' ',
 );
 /** Only these models take a `language_code`. */
-const STEERABLE = /^eleven_(flash|turbo)_v2_5$/;
+const TAKES_LANGUAGE_CODE = /^eleven_(flash|turbo)_v2_5$/;
 /** The service gives code 1008 to wrong keys and spent quotas, but also to limits that pass. */
 const RATE_LIMIT = /concurren|max_active|simultaneous|busy|rate.limit/i;
 const TIMEOUT = /timeout/i;
 
 function languagesOf(model: string): readonly string[] | undefined {
-  if (STEERABLE.test(model)) return [...MULTILINGUAL, 'hu', 'no', 'vi'];
+  if (TAKES_LANGUAGE_CODE.test(model)) return [...MULTILINGUAL, 'hu', 'no', 'vi'];
   if (/^eleven_(flash|turbo)_v2$/.test(model)) return ['en'];
   return model === 'eleven_multilingual_v2' ? MULTILINGUAL : undefined;
 }
 
-function speaker(
+function protocol(
   endpoint: Endpoint,
   format: AudioFormat,
   speed: number | undefined,
-  speaking: Speaking,
+  utterances: ActiveUtterances,
 ): SynthesisProtocol<ElevenLabsMessage> {
   const contexts = new Map<string | undefined, { timer: WordTimer; spokenMs: number }>();
   return {
@@ -89,12 +89,12 @@ function speaker(
       if (audio) {
         const bytes = Buffer.from(audio, 'base64');
         context.spokenMs += durationMs(format, bytes.length);
-        speaking.get(id)?.audio(bytes);
+        utterances.get(id)?.audio(bytes);
       }
-      if (words.length > 0) speaking.get(id)?.words(words);
+      if (words.length > 0) utterances.get(id)?.words(words);
       if (!isFinal) return;
       contexts.delete(id);
-      speaking.end(id)?.done();
+      utterances.end(id)?.done();
     },
   };
 }
@@ -112,7 +112,7 @@ export const elevenLabsTts = defineProvider({
   languages: ({ model }) => languagesOf(model),
   create(config) {
     const endpoint = new Endpoint(VENDOR, config);
-    const trials = new Trials(endpoint);
+    const preflight = new Preflight(endpoint);
     const provider: TtsProvider = {
       name: endpoint.name,
       local: endpoint.local,
@@ -123,17 +123,17 @@ export const elevenLabsTts = defineProvider({
           url: endpoint.url(`/${encodeURIComponent(config.voice)}/multi-stream-input`, {
             model_id: config.model,
             output_format: `${PREFIXES[format.encoding]}_${format.sampleRate}`,
-            language_code: STEERABLE.test(config.model) ? primaryLanguage(language) : undefined,
+            language_code: TAKES_LANGUAGE_CODE.test(config.model) ? primaryLanguage(language) : undefined,
             auto_mode: true,
             sync_alignment: true,
             // The longest allowed. A socket that times out is replaced at once.
             inactivity_timeout: 180,
           }),
-          farewell: JSON.stringify({ close_socket: true }),
+          closeMessage: JSON.stringify({ close_socket: true }),
           isFatalClose: (code, reason) => code === 1008 && !TIMEOUT.test(reason),
           isRateLimit: (_code, reason) => RATE_LIMIT.test(reason),
-          trial: () => trials.speak(provider, { format, language }),
-          speaker: (speaking) => speaker(endpoint, format, config.speed, speaking),
+          preflight: () => preflight.speak(provider, { format, language }),
+          protocol: (utterances) => protocol(endpoint, format, config.speed, utterances),
         }),
     };
     return provider;

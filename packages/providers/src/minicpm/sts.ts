@@ -39,7 +39,7 @@ function inTemplate(prompt: string): string {
 function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener): StsLink {
   const waiting = new ByteQueue();
   /** After an interruption: `asking` the model to listen, until it has; then `stale` until its next words. */
-  let hush: 'asking' | 'stale' | undefined;
+  let interruption: 'asking' | 'stale' | undefined;
   const receive = (message: OmniMessage) => {
     listener.alive();
     if (message.type === 'session.created') listener.ready();
@@ -49,13 +49,13 @@ function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener)
     }
     if (message.type !== 'response.output.delta') return;
     if (message.kind === 'listen') {
-      hush &&= 'stale';
+      interruption &&= 'stale';
       listener.listening();
-    } else if (message.kind === 'text' && hush !== 'asking') {
-      hush = undefined;
+    } else if (message.kind === 'text' && interruption !== 'asking') {
+      interruption = undefined;
       listener.text(message.text ?? '');
       // Audio is made apart from the steps, so that of a reply which was cut short goes on arriving.
-    } else if (message.kind === 'audio' && !hush) listener.audio(Buffer.from(message.audio ?? '', 'base64'));
+    } else if (message.kind === 'audio' && !interruption) listener.audio(Buffer.from(message.audio ?? '', 'base64'));
   };
   const socket = new ServiceSocket<OmniMessage>(
     endpoint,
@@ -69,12 +69,12 @@ function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener)
     write(audio) {
       waiting.push(new Uint8Array(audio));
       while (waiting.length >= STEP_BYTES) {
-        const input = `{"audio":"${base64Of(waiting.take(STEP_BYTES))}","force_listen":${hush === 'asking'}}`;
+        const input = `{"audio":"${base64Of(waiting.take(STEP_BYTES))}","force_listen":${interruption === 'asking'}}`;
         socket.send(`{"type":"input.append","input":${input}}`);
       }
     },
     interrupt() {
-      hush = 'asking';
+      interruption = 'asking';
     },
     close: () => socket.close(),
   };

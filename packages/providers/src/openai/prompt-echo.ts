@@ -1,5 +1,5 @@
 /** Nobody says more letters than this in a second. */
-const MAX_LETTERS_A_SECOND = 25;
+const MAX_LETTERS_PER_SECOND = 25;
 /** An utterance comes with at least this much silence around it. */
 const PADDING_MS = 400;
 /** OpenAI's models return the prompt inside the frame that they were given it in. */
@@ -25,9 +25,9 @@ export async function withoutPromptEcho(
   const onlyPrompt =
     FRAME.test(text) || promptLetters.includes(letters) || wordsOf(text).every((word) => promptWords.has(word));
   // Real speech may have the whole prompt after it. A short prompt inside a sentence was simply said.
-  const endsInPrompt = promptLetters.length > MAX_LETTERS_A_SECOND && letters.endsWith(promptLetters);
+  const endsInPrompt = promptLetters.length > MAX_LETTERS_PER_SECOND && letters.endsWith(promptLetters);
   if (!onlyPrompt && !endsInPrompt) return text;
-  const mostLetters = (Math.max(audioMs - PADDING_MS, PADDING_MS) / 1000) * MAX_LETTERS_A_SECOND;
+  const mostLetters = (Math.max(audioMs - PADDING_MS, PADDING_MS) / 1000) * MAX_LETTERS_PER_SECOND;
   if (onlyPrompt && letters.length > mostLetters) return '';
   const unprompted = await transcribeUnprompted();
   // Where both heard about as much, the prompted transcript has the better spelling.

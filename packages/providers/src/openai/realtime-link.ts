@@ -12,7 +12,7 @@ const HARMLESS =
 const FATAL = /^(invalid_api_key|insufficient_quota|model_not_found)$/;
 const RATE_LIMIT = 'rate_limit_exceeded';
 /** More stretches of speech than one reply and its tool rounds can hold. */
-const MAX_SPOKEN = 16;
+const MAX_AUDIO_ITEMS = 16;
 const NOT_RUN = JSON.stringify({ error: 'Not run: the caller spoke first.' });
 
 /** One call's socket to OpenAI Realtime. */
@@ -23,10 +23,10 @@ export class RealtimeLink implements StsLink {
   readonly #listener: StsListener;
   readonly #transcripts = new Map<string, string>();
   /** The latest items that had audio, and how much of each was passed on. */
-  #spoken: { readonly id: string; bytes: number }[] = [];
+  #audioItems: { readonly id: string; bytes: number }[] = [];
   #response: { readonly id: string | undefined; cancelled: boolean; spoke: boolean } | undefined;
   /** The service runs one response at a time, so this one waits for the end of that. */
-  #wanted: { readonly line: string | undefined } | undefined;
+  #pendingResponse: { readonly line: string | undefined } | undefined;
   #callerSpeaking = false;
   #ready = false;
 
@@ -56,7 +56,7 @@ export class RealtimeLink implements StsLink {
     let cut = this.#response?.spoke;
     let leftMs = unheardMs;
     this.#cancel();
-    for (const { id, bytes } of this.#spoken.splice(0).reverse()) {
+    for (const { id, bytes } of this.#audioItems.splice(0).reverse()) {
       if (leftMs < 1 && !cut) break;
       const ms = durationMs(this.#output, bytes);
       const audio_end_ms = Math.floor(Math.max(0, ms - leftMs));
@@ -67,7 +67,7 @@ export class RealtimeLink implements StsLink {
   }
 
   respond(line?: string): void {
-    if (this.#response) this.#wanted = { line };
+    if (this.#response) this.#pendingResponse = { line };
     else if (!line) this.#send({ type: 'response.create' });
     else {
       const instructions = `Say exactly this, and nothing else: ${JSON.stringify(line)}`;
@@ -92,7 +92,7 @@ export class RealtimeLink implements StsLink {
   }
 
   #cancel(): void {
-    this.#wanted = undefined;
+    this.#pendingResponse = undefined;
     if (!this.#response || this.#response.cancelled) return;
     this.#response.cancelled = true;
     this.#send({ type: 'response.cancel', response_id: this.#response.id });
@@ -162,9 +162,9 @@ export class RealtimeLink implements StsLink {
   }
 
   #audio(id: string, audio: Buffer): void {
-    const last = this.#spoken.at(-1);
+    const last = this.#audioItems.at(-1);
     if (last?.id === id) last.bytes += audio.length;
-    else this.#spoken = [...this.#spoken.slice(1 - MAX_SPOKEN), { id, bytes: audio.length }];
+    else this.#audioItems = [...this.#audioItems.slice(1 - MAX_AUDIO_ITEMS), { id, bytes: audio.length }];
     if (this.#response) this.#response.spoke = true;
     this.#listener.audio(audio);
   }
@@ -176,13 +176,13 @@ export class RealtimeLink implements StsLink {
 
   #done({ id = '', status, status_details, output = [], usage }: RealtimeResponse): void {
     const live = this.#isLive(id) && status !== 'cancelled';
-    const wanted = this.#wanted;
+    const pending = this.#pendingResponse;
     const calls = output.flatMap((item) =>
       item.type === 'function_call' && item.call_id && item.status === 'completed'
         ? { id: item.call_id, name: item.name, arguments: item.arguments }
         : [],
     );
-    if (this.#response?.id === id) this.#response = this.#wanted = undefined;
+    if (this.#response?.id === id) this.#response = this.#pendingResponse = undefined;
     if (usage) this.#used(tokenUsageOf(usage));
     if (status === 'failed') {
       // The service sends a message too, which its SDK's types leave out.
@@ -194,7 +194,7 @@ export class RealtimeLink implements StsLink {
     if (live) this.#listener.responded(calls);
     else for (const call of calls) this.add({ role: 'tool', toolCallId: call.id, content: NOT_RUN });
     // Tools' results lead to a response of their own.
-    if (wanted && !(live && calls.length > 0)) this.respond(wanted.line);
+    if (pending && !(live && calls.length > 0)) this.respond(pending.line);
   }
 
   #used(amounts: [Usage['unit'], number][], suffix = ''): void {

@@ -6,7 +6,7 @@ import { defineProvider } from '../definition.ts';
 import { sampleRate } from '../settings.ts';
 import { Endpoint } from '../transport/endpoint.ts';
 import { connectionWarmer, requestService } from '../transport/http.ts';
-import { Trials } from '../transport/trial.ts';
+import { Preflight } from '../transport/preflight.ts';
 import { lookUpModel, OPENAI } from './vendor.ts';
 
 const NOT_PCM = /json|text\/|mpeg|mp3|wav|ogg|flac|aac|opus/;
@@ -36,7 +36,7 @@ export const openAiSpeech = defineProvider({
     const { model, voice, speed, instructions } = config;
     const notPcm = (what: string) =>
       endpoint.error(`answered with ${what}, not the raw PCM that was asked for`, { fatal: true });
-    const trials = new Trials(endpoint);
+    const preflight = new Preflight(endpoint);
     const provider: TtsProvider = {
       name: endpoint.name,
       local: endpoint.local,
@@ -45,7 +45,7 @@ export const openAiSpeech = defineProvider({
         const speaking = new Set<AbortController>();
         warm();
         return {
-          accepted: () => trials.speak(provider, options),
+          accepted: () => preflight.speak(provider, options),
           speak(input, listener) {
             const utterance = new AbortController();
             const { signal } = utterance;

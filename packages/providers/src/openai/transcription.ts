@@ -1,20 +1,20 @@
 import { type AudioFormat, convertAudio, durationMs, pcm16, silence, writeWav } from '@trunkline/audio';
 import { z } from 'zod';
-import { hostedConfig, isVendors } from '../account.ts';
+import { hostedConfig, isVendorHost } from '../account.ts';
 import { DEFAULT_HOSTED_MODELS } from '../default-models.ts';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 import { type Transcribe, UtteranceStream } from '../local/stt-stream.ts';
 import { Endpoint } from '../transport/endpoint.ts';
 import { connectionWarmer, requestServiceJson } from '../transport/http.ts';
-import { Trials } from '../transport/trial.ts';
+import { Preflight } from '../transport/preflight.ts';
 import { withoutPromptEcho } from './prompt-echo.ts';
 import { lookUpModel, OPENAI, takesLanguageList } from './vendor.ts';
 
 const DEFAULT_MODEL = DEFAULT_HOSTED_MODELS.stt.openai;
 /** The service refuses anything shorter. */
 const MIN_AUDIO_MS = 100;
-const TRIAL_AUDIO_MS = 300;
+const PREFLIGHT_AUDIO_MS = 300;
 
 export const openAiTranscription = defineProvider({
   stage: 'stt',
@@ -29,11 +29,11 @@ export const openAiTranscription = defineProvider({
     const endpoint = new Endpoint(OPENAI, config);
     const url = endpoint.url('/audio/transcriptions');
     const warm = connectionWarmer(endpoint);
-    const trials = new Trials(endpoint);
+    const preflight = new Preflight(endpoint);
     const { model = DEFAULT_MODEL, prompt } = config;
     // Another server that is sent the default name has a model of its own behind it, which takes `language`.
     const languageField =
-      takesLanguageList(model) && (config.model || isVendors(OPENAI, config)) ? 'languages[]' : 'language';
+      takesLanguageList(model) && (config.model || isVendorHost(OPENAI, config)) ? 'languages[]' : 'language';
 
     async function post(wav: Blob, fields: Record<string, string>, signal: AbortSignal): Promise<string> {
       const form = new FormData();
@@ -68,7 +68,7 @@ export const openAiTranscription = defineProvider({
         warm();
         const send: Transcribe = (audio, signal) => transcribe(audio, format, language, signal);
         const accepted = () =>
-          trials.run({ format, language }, (signal) => send(silence(format, TRIAL_AUDIO_MS), signal));
+          preflight.run({ format, language }, (signal) => send(silence(format, PREFLIGHT_AUDIO_MS), signal));
         return Object.assign(new UtteranceStream(format, send, listener), { accepted });
       },
     };

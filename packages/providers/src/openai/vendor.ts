@@ -9,7 +9,7 @@ export function bearer(key: string): Record<string, string> {
 export const OPENAI: Vendor = {
   url: 'https://api.openai.com/v1',
   keyVariable: 'OPENAI_API_KEY',
-  imitated: true,
+  hasCompatibleServers: true,
   authorise: bearer,
 };
 

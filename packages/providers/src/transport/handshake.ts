@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import type { ProviderError } from '@trunkline/core';
 import WebSocket from 'ws';
+import { type QueuedConnection, queueConnection } from './connect-queue.ts';
 import { type Endpoint, MAX_REFUSAL_LENGTH } from './endpoint.ts';
-import { type Opening, openInTurn } from './opening-queue.ts';
 
 const OPTIONS = { perMessageDeflate: false, maxPayload: 4 * 2 ** 20, closeTimeout: 1000 };
 
@@ -23,8 +23,8 @@ function readRefusal(endpoint: Endpoint, response: IncomingMessage, failed: Hand
 }
 
 /** Opens a WebSocket when its turn comes. Cancelling cuts it, however far it has got. */
-export function openSocket(endpoint: Endpoint, url: URL, { opened, failed }: HandshakeListener): Opening {
-  return openInTurn(() => {
+export function openSocket(endpoint: Endpoint, url: URL, { opened, failed }: HandshakeListener): QueuedConnection {
+  return queueConnection(() => {
     try {
       const socket: WebSocket = new WebSocket(url, { ...OPTIONS, headers: endpoint.headers })
         .on('open', () => opened(socket))

@@ -6,7 +6,7 @@ import { type Endpoint, MAX_REFUSAL_LENGTH } from './endpoint.ts';
 const KEEP_ALIVE_MS = 60_000;
 const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
 /** A request is short beside a turn, so a crowd of adopted calls needs one connection for every few. */
-const CALLS_A_CONNECTION = 4;
+const CALLS_PER_CONNECTION = 4;
 
 /** A pool for each origin, shared by every call of the process. Failover sets the deadlines that callers feel. */
 const pools = new Agent({
@@ -135,7 +135,7 @@ export function connectionWarmer(endpoint: Endpoint): () => void {
   let wanted = 0;
   return () => {
     if (performance.now() - secondFrom >= 1000) [secondFrom, wanted] = [performance.now(), 0];
-    if (wanted++ % CALLS_A_CONNECTION > 0) return;
+    if (wanted++ % CALLS_PER_CONNECTION > 0) return;
     const stats = pools.stats[url.origin];
     if (stats && 'free' in stats && stats.free > 0) return;
     // A failure shows when the real request is made.

@@ -1,37 +1,37 @@
 import type { ProviderError, ProviderErrorOptions } from '@trunkline/core';
 import type WebSocket from 'ws';
+import type { QueuedConnection } from './connect-queue.ts';
 import type { Endpoint } from './endpoint.ts';
 import { openSocket } from './handshake.ts';
-import type { Opening } from './opening-queue.ts';
 
 // Deadlines count the beats of one shared timer, so a stalled event loop condemns no connection.
-const BEAT_MS = 500;
-const QUEUE_BEATS = 2;
-const HANDSHAKE_BEATS = 8;
-const PING_AFTER_BEATS = 10;
-const PONG_BEATS = 5;
+const TICK_MS = 500;
+const QUEUE_TICKS = 2;
+const HANDSHAKE_TICKS = 8;
+const PING_AFTER_TICKS = 10;
+const PONG_TICKS = 5;
 /** Half a minute of 16 kHz PCM fits. */
 const MAX_UNSENT_BYTES = 2 ** 20;
 
-export interface SocketDialect {
+export interface SocketOptions {
   /** Sent when nothing else has been for `afterMs`. */
   readonly keepAlive?: { readonly message: string; readonly afterMs: number };
   /** Tells the service that no more is coming. */
-  readonly farewell?: string;
+  readonly closeMessage?: string;
   /** Whether connecting again would end the same way. */
   isFatalClose(code: number, reason: string): boolean;
   /** Whether the account is over a limit that will pass. Such a close is never fatal. */
   isRateLimit?(code: number, reason: string): boolean;
   /** The service takes every handshake, and then accepts the session with its first message or refuses it. */
-  readonly greets?: boolean;
+  readonly sendsFirstMessage?: boolean;
   /** The server loads its model before its first message, and answers no ping meanwhile. Its user sets that deadline. */
   readonly blocksUntilReady?: boolean;
 }
 
 /** What a close code and its reason mean. Some services send the same pair in an error message first. */
-export function classifyClose(dialect: SocketDialect, code: number, reason: string): ProviderErrorOptions {
-  const rateLimited = dialect.isRateLimit?.(code, reason) ?? false;
-  return { rateLimited, fatal: !rateLimited && dialect.isFatalClose(code, reason) };
+export function classifyClose(options: SocketOptions, code: number, reason: string): ProviderErrorOptions {
+  const rateLimited = options.isRateLimit?.(code, reason) ?? false;
+  return { rateLimited, fatal: !rateLimited && options.isFatalClose(code, reason) };
 }
 
 export interface SocketListener<Message> {
@@ -42,131 +42,131 @@ export interface SocketListener<Message> {
   failed(error: ProviderError): void;
 }
 
-const beating = new Set<{ beat(): void }>();
-let heart: NodeJS.Timeout | undefined;
+const liveSockets = new Set<{ tick(): void }>();
+let ticker: NodeJS.Timeout | undefined;
 
 /** A WebSocket to a hosted service, with deadlines, a heartbeat and a bound on what waits to be sent. */
 export class ServiceSocket<Message> {
   readonly #endpoint: Endpoint;
-  readonly #dialect: SocketDialect;
+  readonly #options: SocketOptions;
   readonly #listener: SocketListener<Message>;
-  readonly #opening: Opening;
-  /** Once the handshake is done. Until then, what is sent waits in `#early`. */
+  readonly #queued: QueuedConnection;
+  /** Once the handshake is done. Until then, what is sent waits in `#sendQueue`. */
   #socket: WebSocket | undefined;
-  readonly #early: (string | Uint8Array)[] = [];
-  #earlyBytes = 0;
-  #unheardBeats = 0;
-  #unsentBeats = 0;
-  #over = false;
+  readonly #sendQueue: (string | Uint8Array)[] = [];
+  #sendQueueBytes = 0;
+  #ticksSinceReceive = 0;
+  #ticksSinceSend = 0;
+  #ended = false;
   #failure: ProviderError | undefined;
   /** The service has shown that it took the session. */
   #accepted = false;
   /** Those who wait for that. */
-  readonly #waiting: { resolve(): void; reject(error: ProviderError): void }[] = [];
-  #waitedBeats = 0;
+  readonly #acceptWaiters: { resolve(): void; reject(error: ProviderError): void }[] = [];
+  #acceptTicks = 0;
 
-  constructor(endpoint: Endpoint, url: URL, dialect: SocketDialect, listener: SocketListener<Message>) {
+  constructor(endpoint: Endpoint, url: URL, options: SocketOptions, listener: SocketListener<Message>) {
     this.#endpoint = endpoint;
-    this.#dialect = dialect;
+    this.#options = options;
     this.#listener = listener;
-    beating.add(this);
-    heart ??= setInterval(() => {
-      for (const socket of beating) socket.beat();
-    }, BEAT_MS).unref();
-    this.#opening = openSocket(endpoint, url, {
+    liveSockets.add(this);
+    ticker ??= setInterval(() => {
+      for (const socket of liveSockets) socket.tick();
+    }, TICK_MS).unref();
+    this.#queued = openSocket(endpoint, url, {
       opened: (socket) => this.#opened(socket),
       failed: (error) => this.#fail(error),
     });
   }
 
   get open(): boolean {
-    return this.#socket !== undefined && !this.#over;
+    return this.#socket !== undefined && !this.#ended;
   }
 
   /** A service that sends no greeting is pinged, which also finds one that closes straight after the handshake. */
   accepted(): Promise<void> {
-    if (this.#over) return Promise.reject(this.#whyOver());
+    if (this.#ended) return Promise.reject(this.#endReason());
     if (this.#accepted) return Promise.resolve();
-    if (!this.#dialect.greets) this.#socket?.ping();
-    return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
+    if (!this.#options.sendsFirstMessage) this.#socket?.ping();
+    return new Promise((resolve, reject) => this.#acceptWaiters.push({ resolve, reject }));
   }
 
   send(data: string | Uint8Array): void {
     // Deepgram takes an empty message for the end of the stream.
-    if (this.#over || data.length === 0) return;
-    this.#unsentBeats = 0;
+    if (this.#ended || data.length === 0) return;
+    this.#ticksSinceSend = 0;
     const socket = this.#socket;
-    if ((socket ? socket.bufferedAmount : this.#earlyBytes) > MAX_UNSENT_BYTES) {
+    if ((socket ? socket.bufferedAmount : this.#sendQueueBytes) > MAX_UNSENT_BYTES) {
       queueMicrotask(() => this.#fail(this.#endpoint.error('stopped taking what it is sent')));
     } else if (socket) socket.send(data);
     else {
-      this.#early.push(data);
-      this.#earlyBytes += data.length;
+      this.#sendQueue.push(data);
+      this.#sendQueueBytes += data.length;
     }
   }
 
   /** Connects ahead of its turn, since a caller is about to wait on it. */
-  hurry(): void {
-    this.#opening.hurry();
+  connectNow(): void {
+    this.#queued.connectNow();
   }
 
   /** Sends something that a caller waits on, and checks the connection if no answer comes soon. */
-  ask(data: string): void {
-    this.hurry();
-    if (this.#socket) this.#unheardBeats = Math.max(this.#unheardBeats, PING_AFTER_BEATS - 2);
+  request(data: string): void {
+    this.connectNow();
+    if (this.#socket) this.#ticksSinceReceive = Math.max(this.#ticksSinceReceive, PING_AFTER_TICKS - 2);
     this.send(data);
   }
 
   close(): void {
     if (!this.#finish()) return;
     if (!this.#socket) {
-      this.#opening.cancel();
+      this.#queued.cancel();
       return;
     }
-    if (this.#dialect.farewell) this.#socket.send(this.#dialect.farewell);
+    if (this.#options.closeMessage) this.#socket.send(this.#options.closeMessage);
     this.#socket.close(1000);
   }
 
-  beat(): void {
-    this.#unheardBeats++;
+  tick(): void {
+    this.#ticksSinceReceive++;
     if (!this.#socket) {
-      if (this.#unheardBeats > QUEUE_BEATS) this.hurry();
-      if (this.#unheardBeats > HANDSHAKE_BEATS) this.#fail(this.#endpoint.error('did not answer the handshake'));
+      if (this.#ticksSinceReceive > QUEUE_TICKS) this.connectNow();
+      if (this.#ticksSinceReceive > HANDSHAKE_TICKS) this.#fail(this.#endpoint.error('did not answer the handshake'));
       return;
     }
-    if (this.#waiting.length > 0 && ++this.#waitedBeats > HANDSHAKE_BEATS)
+    if (this.#acceptWaiters.length > 0 && ++this.#acceptTicks > HANDSHAKE_TICKS)
       this.#fail(this.#endpoint.error('did not begin the session'));
-    const { keepAlive, blocksUntilReady } = this.#dialect;
+    const { keepAlive, blocksUntilReady } = this.#options;
     if (blocksUntilReady && !this.#accepted) return;
-    if (keepAlive && ++this.#unsentBeats * BEAT_MS >= keepAlive.afterMs) this.send(keepAlive.message);
-    if (this.#unheardBeats === PING_AFTER_BEATS) this.#socket.ping();
-    if (this.#unheardBeats >= PING_AFTER_BEATS + PONG_BEATS)
+    if (keepAlive && ++this.#ticksSinceSend * TICK_MS >= keepAlive.afterMs) this.send(keepAlive.message);
+    if (this.#ticksSinceReceive === PING_AFTER_TICKS) this.#socket.ping();
+    if (this.#ticksSinceReceive >= PING_AFTER_TICKS + PONG_TICKS)
       this.#fail(this.#endpoint.error('stopped answering pings'));
   }
 
   #opened(socket: WebSocket): void {
     this.#socket = socket
       .on('message', (data: Buffer, binary) => this.#received(data, binary))
-      .on('pong', () => this.#ponged())
+      .on('pong', () => this.#onPong())
       .on('close', (code, reason) => this.#closed(code, String(reason)));
-    this.#unheardBeats = 0;
-    for (const data of this.#early.splice(0)) socket.send(data);
-    if (this.#waiting.length > 0 && !this.#dialect.greets) socket.ping();
+    this.#ticksSinceReceive = 0;
+    for (const data of this.#sendQueue.splice(0)) socket.send(data);
+    if (this.#acceptWaiters.length > 0 && !this.#options.sendsFirstMessage) socket.ping();
   }
 
-  #ponged(): void {
-    this.#unheardBeats = 0;
-    if (!this.#dialect.greets) this.#accept();
+  #onPong(): void {
+    this.#ticksSinceReceive = 0;
+    if (!this.#options.sendsFirstMessage) this.#accept();
   }
 
   #accept(): void {
     this.#accepted = true;
-    for (const { resolve } of this.#waiting.splice(0)) resolve();
+    for (const { resolve } of this.#acceptWaiters.splice(0)) resolve();
   }
 
   #received(data: Buffer, binary: boolean): void {
-    if (this.#over) return;
-    this.#unheardBeats = 0;
+    if (this.#ended) return;
+    this.#ticksSinceReceive = 0;
     try {
       if (binary) this.#listener.binary?.(data);
       else this.#listener.message(JSON.parse(data.toString()));
@@ -177,30 +177,30 @@ export class ServiceSocket<Message> {
   }
 
   #closed(code: number, reason: string): void {
-    if (this.#over) return;
+    if (this.#ended) return;
     const detail = `closed the connection (${`${code} ${reason}`.trim()})`;
-    this.#fail(this.#endpoint.error(detail, classifyClose(this.#dialect, code, reason)));
+    this.#fail(this.#endpoint.error(detail, classifyClose(this.#options, code, reason)));
   }
 
   #fail(error: ProviderError): void {
     if (!this.#finish(error)) return;
-    this.#opening.cancel();
+    this.#queued.cancel();
     this.#listener.failed(error);
   }
 
-  #whyOver(): ProviderError {
+  #endReason(): ProviderError {
     return this.#failure ?? this.#endpoint.error('the connection was closed on this side');
   }
 
   #finish(failure?: ProviderError): boolean {
-    if (this.#over) return false;
-    this.#over = true;
+    if (this.#ended) return false;
+    this.#ended = true;
     this.#failure = failure;
-    for (const { reject } of this.#waiting.splice(0)) reject(this.#whyOver());
-    beating.delete(this);
-    if (beating.size === 0) {
-      clearInterval(heart);
-      heart = undefined;
+    for (const { reject } of this.#acceptWaiters.splice(0)) reject(this.#endReason());
+    liveSockets.delete(this);
+    if (liveSockets.size === 0) {
+      clearInterval(ticker);
+      ticker = undefined;
     }
     return true;
   }

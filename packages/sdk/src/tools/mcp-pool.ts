@@ -17,7 +17,7 @@ export class McpPool {
   }
 
   /** These servers stay open between calls. They are connected by `prepare`. */
-  keep(configs: Configs): void {
+  pin(configs: Configs): void {
     for (const server of this.#serversFor(configs)) server.acquire();
   }
 

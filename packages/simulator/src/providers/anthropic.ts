@@ -53,7 +53,7 @@ const DENIALS = {
   limit: { type: 'rate_limit_error', message: 'This request would exceed the rate limit.' },
 };
 
-export const anthropic: HttpService = {
+export const anthropicService: HttpService = {
   stage: 'llm',
   path: /^\/v1\/messages$/,
   keyOf: (headers) => headers['x-api-key'] ?? keyAfter('Bearer')(headers),

@@ -30,7 +30,7 @@ function turnOf({ kind, words, index }: Recognition, formatted: boolean) {
   };
 }
 
-export const assemblyAi: SocketService<{ type: string }> = {
+export const assemblyAiService: SocketService<{ type: string }> = {
   stage: 'stt',
   path: /^\/v3\/ws$/,
   keyOf: ({ authorization }) => authorization,

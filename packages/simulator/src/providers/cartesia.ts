@@ -25,7 +25,7 @@ const DENIALS = {
   },
 };
 
-export const cartesia: SocketService<Generation> = {
+export const cartesiaService: SocketService<Generation> = {
   stage: 'tts',
   path: /^\/tts\/websocket$/,
   keyOf: (headers, url) => headers['x-api-key'] ?? keyAfter('Bearer')(headers) ?? url.searchParams.get('api_key'),

@@ -35,7 +35,7 @@ function wordsOf({ words }: Recognition) {
   }));
 }
 
-export const deepgramListen: SocketService<{ type: string }> = {
+export const deepgramListenService: SocketService<{ type: string }> = {
   stage: 'stt',
   path: /^\/v1\/listen$/,
   keyOf,
@@ -101,7 +101,7 @@ export const deepgramListen: SocketService<{ type: string }> = {
   },
 };
 
-export const deepgramFlux: SocketService<{ type: string }> = {
+export const deepgramFluxService: SocketService<{ type: string }> = {
   stage: 'stt',
   path: /^\/v2\/listen$/,
   keyOf,
@@ -152,7 +152,7 @@ export const deepgramFlux: SocketService<{ type: string }> = {
   },
 };
 
-export const deepgramAura: SocketService<{ type: string; text?: string }> = {
+export const deepgramAuraService: SocketService<{ type: string; text?: string }> = {
   stage: 'tts',
   path: /^\/v1\/speak$/,
   keyOf,

@@ -46,7 +46,7 @@ function refuse(peer: SocketPeer, { kind }: Denial): void {
   peer.close(1008, DENIALS[kind].message);
 }
 
-export const elevenLabs: SocketService<Input> = {
+export const elevenLabsService: SocketService<Input> = {
   stage: 'tts',
   path: /^\/v1\/text-to-speech\/[^/]+\/multi-stream-input$/,
   keyOf: (headers) => headers['xi-api-key'],

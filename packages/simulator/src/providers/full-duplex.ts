@@ -1,8 +1,8 @@
 import { ByteQueue, byteLengthOf, type PackedFormat, pcm16, silence } from '@trunkline/audio';
 import { openTranscoder } from '@trunkline/worker/packing';
+import { EnergyVad } from './energy-vad.ts';
 import { replyTo, STANDARD } from './script.ts';
 import { type Counters, keyAfter, type SocketPeer, type SocketService } from './service.ts';
-import { SpeechFinder } from './speech-finder.ts';
 import { speechMsOf, toneChunk } from './synthesiser.ts';
 
 const OUTPUT = pcm16(24_000);
@@ -12,7 +12,7 @@ const GIVE_WAY_MS = 300;
 /** A model that takes one step for each stretch of audio: it answers a pause, and gives way to speech. */
 class DuplexModel {
   readonly #peer: SocketPeer;
-  readonly #finder: SpeechFinder;
+  readonly #vad: EnergyVad;
   #loudMs = 0;
   #loudUntilMs = 0;
   #unsaid = '';
@@ -20,7 +20,7 @@ class DuplexModel {
 
   constructor(peer: SocketPeer, format: PackedFormat) {
     this.#peer = peer;
-    this.#finder = new SpeechFinder(format, (startMs, endMs) => {
+    this.#vad = new EnergyVad(format, (startMs, endMs) => {
       this.#loudMs += endMs - startMs;
       this.#loudUntilMs = endMs;
     });
@@ -28,9 +28,9 @@ class DuplexModel {
 
   /** Gives the next `ms` of its reply, or nothing if it listens. */
   step(audio: Uint8Array, ms: number, prompt: string, forced = false): { text: string; ms: number } | undefined {
-    this.#finder.push(audio);
+    this.#vad.push(audio);
     if (forced || this.#loudMs >= GIVE_WAY_MS) this.#unsaidMs = 0;
-    if (!forced && this.#loudMs > 0 && this.#finder.heardMs - this.#loudUntilMs >= ANSWER_AFTER_MS) {
+    if (!forced && this.#loudMs > 0 && this.#vad.heardMs - this.#loudUntilMs >= ANSWER_AFTER_MS) {
       if (this.#unsaidMs === 0) this.#begin(prompt);
       this.#loudMs = 0;
     }
@@ -64,7 +64,7 @@ const omniTaken = new WeakSet<Counters>();
 const omniPrompts = new WeakMap<Counters, string>();
 
 /** llama.cpp-omni: one step a second, and a second caller is closed without a word. */
-export const miniCpm: SocketService<OmniMessage> = {
+export const miniCpmService: SocketService<OmniMessage> = {
   stage: 'sts',
   path: /^\/backend$/,
   keyOf: keyAfter('Bearer'),
@@ -119,7 +119,7 @@ const MOSHI_STEP_MS = 80;
 const moshiQueues = new WeakMap<Counters, (() => void)[]>();
 
 /** Moshi's Python server: a step for each 80 ms, silence included, and a second caller waits for its handshake. */
-export const moshi: SocketService = {
+export const moshiService: SocketService = {
   stage: 'sts',
   path: /^\/api\/chat$/,
   keyOf: keyAfter('Bearer'),

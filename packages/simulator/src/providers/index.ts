@@ -3,19 +3,10 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import type { Role } from '@trunkline/core';
-import { anthropic } from './anthropic.ts';
-import { assemblyAi } from './assemblyai.ts';
-import { cartesia } from './cartesia.ts';
-import { type Configs, configsFor } from './configs.ts';
-import { deepgramAura, deepgramFlux, deepgramListen } from './deepgram.ts';
-import { elevenLabs } from './elevenlabs.ts';
-import { miniCpm, moshi } from './full-duplex.ts';
-import { ollamaLoad } from './models.ts';
-import { openAiChat, openAiSpeech, openAiTranscription } from './openai.ts';
+import { type Configs, configsFor, HTTP_SERVICES, SOCKET_SERVICES } from './catalogue.ts';
 import type { RateLimits } from './rate-limits.ts';
-import { openAiRealtime } from './realtime.ts';
-import type { Counters, Fault, SocketService } from './service.ts';
-import { type HostOptions, StageHost } from './stage-host.ts';
+import type { Counters, Fault } from './service.ts';
+import { StageServer, type StageServerOptions } from './stage-server.ts';
 import { TimerWheel } from './timer-wheel.ts';
 
 export { type RateLimits, VENDOR_LIMITS } from './rate-limits.ts';
@@ -23,20 +14,7 @@ export { type ChatRequest, type HeardUtterance, PROVIDER_FLOOR_MS, type Scripted
 export type { Counters, Fault } from './service.ts';
 export { FIELD, type Timing, type TimingOptions, timingOf } from './timing.ts';
 
-const SOCKET_SERVICES: readonly SocketService[] = [
-  deepgramListen,
-  cartesia,
-  deepgramFlux,
-  deepgramAura,
-  assemblyAi,
-  elevenLabs,
-  openAiRealtime,
-  miniCpm,
-  moshi,
-];
-const HTTP_SERVICES = [openAiChat, openAiTranscription, openAiSpeech, anthropic, ollamaLoad];
-
-export interface SimulatedProvidersOptions extends HostOptions {
+export interface SimulatedProvidersOptions extends StageServerOptions {
   /** On 127.0.0.1. The default is any free port. */
   readonly port?: number;
   /** Serves https and wss. The certificate must name 127.0.0.1. */
@@ -64,11 +42,11 @@ export async function startSimulatedProviders(options: SimulatedProvidersOptions
   await once(server.listen({ port: options.port ?? 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
   const { port } = server.address() as AddressInfo;
   const wheel = new TimerWheel();
-  const hosts = {
-    stt: new StageHost('stt', options, wheel),
-    llm: new StageHost('llm', options, wheel),
-    tts: new StageHost('tts', options, wheel),
-    sts: new StageHost('sts', options, wheel),
+  const stages = {
+    stt: new StageServer('stt', options, wheel),
+    llm: new StageServer('llm', options, wheel),
+    tts: new StageServer('tts', options, wheel),
+    sts: new StageServer('sts', options, wheel),
   };
   const sockets = new Set<Socket>();
   const urlOf = (path = '/') => new URL(`http://127.0.0.1/${path.replace(/^\/+/, '')}`);
@@ -80,24 +58,29 @@ export async function startSimulatedProviders(options: SimulatedProvidersOptions
   server.on('request', (request, response) => {
     const url = urlOf(request.url);
     const service = HTTP_SERVICES.find(({ path }) => path.test(url.pathname));
-    if (service) hosts[service.stage].request(service, url, request, response);
-    else if (url.pathname === '/v1/models') hosts.llm.listModels(request, response);
+    if (service) stages[service.stage].request(service, url, request, response);
+    else if (url.pathname === '/v1/models') stages.llm.listModels(request, response);
     else response.writeHead(404).end();
   });
   server.on('upgrade', (request, socket, head) => {
     const url = urlOf(request.url);
     const service = SOCKET_SERVICES.find(({ path }) => path.test(url.pathname));
-    if (service) hosts[service.stage].upgrade(service, url, request, socket, head);
+    if (service) stages[service.stage].upgrade(service, url, request, socket, head);
     else socket.on('error', () => socket.destroy()).end('HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n');
   });
 
   return {
     port,
     ...configsFor(port, options.apiKey ?? 'simulated-key', options.tls !== undefined),
-    counters: { stt: hosts.stt.counters, llm: hosts.llm.counters, tts: hosts.tts.counters, sts: hosts.sts.counters },
-    setFault: (stage, fault) => hosts[stage].setFault(fault),
+    counters: {
+      stt: stages.stt.counters,
+      llm: stages.llm.counters,
+      tts: stages.tts.counters,
+      sts: stages.sts.counters,
+    },
+    setFault: (stage, fault) => stages[stage].setFault(fault),
     setLimits(stage, limits = {}) {
-      hosts[stage].limits = limits;
+      stages[stage].limits = limits;
     },
     async close() {
       wheel.stop();

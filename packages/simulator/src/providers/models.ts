@@ -29,7 +29,7 @@ export function whenLoaded({ script, counters, response, at }: HttpPeer, action:
 }
 
 /** Ollama's own API, where a request without a prompt only loads the model. */
-export const ollamaLoad: HttpService = {
+export const ollamaLoadService: HttpService = {
   stage: 'llm',
   path: /^\/api\/generate$/,
   keyOf: keyAfter('Bearer'),

@@ -1,8 +1,8 @@
 import { pcm16, readWav } from '@trunkline/audio';
+import { EnergyVad } from './energy-vad.ts';
 import { checkModel, whenLoaded } from './models.ts';
 import { argumentPieces, type ChatRequest, replyTo, STANDARD, tokensOf, transcriptOf } from './script.ts';
 import { BadRequest, type HttpService, keyAfter, oneOf } from './service.ts';
-import { SpeechFinder } from './speech-finder.ts';
 import { SimulatedSynthesiser } from './synthesiser.ts';
 import { promptTokens, streamTokens } from './token-stream.ts';
 
@@ -34,7 +34,7 @@ function checkChat({ model, messages, stream, tools }: ChatRequest): void {
   if (unanswered.size > 0) throw new BadRequest('The last tool call has no tool message');
 }
 
-export const openAiChat: HttpService = {
+export const openAiChatService: HttpService = {
   stage: 'llm',
   path: /^\/v1\/chat\/completions$/,
   keyOf,
@@ -75,7 +75,7 @@ export const openAiChat: HttpService = {
   },
 };
 
-export const openAiTranscription: HttpService = {
+export const openAiTranscriptionService: HttpService = {
   stage: 'stt',
   path: /^\/v1\/audio\/transcriptions$/,
   keyOf,
@@ -90,7 +90,7 @@ export const openAiTranscription: HttpService = {
     const { format, audio } = readWav(new Uint8Array(await file.arrayBuffer()));
     let firstMs: number | undefined;
     let speechMs = 0;
-    const finder = new SpeechFinder(format, (startMs, endMs) => {
+    const finder = new EnergyVad(format, (startMs, endMs) => {
       firstMs ??= startMs;
       speechMs = endMs - firstMs;
     });
@@ -106,7 +106,7 @@ export const openAiTranscription: HttpService = {
   },
 };
 
-export const openAiSpeech: HttpService = {
+export const openAiSpeechService: HttpService = {
   stage: 'tts',
   path: /^\/v1\/audio\/speech$/,
   keyOf,

@@ -6,10 +6,10 @@ import type {
   RealtimeServerEvent,
   RealtimeSessionCreateRequest,
 } from 'openai/resources/realtime/realtime';
+import { EnergyVad } from './energy-vad.ts';
 import { openAiError } from './refusals.ts';
 import { replyTo, STANDARD, transcriptOf } from './script.ts';
 import { keyAfter, oneOf, type SocketPeer, type SocketService } from './service.ts';
-import { SpeechFinder } from './speech-finder.ts';
 import { SimulatedSynthesiser, speechMsOf } from './synthesiser.ts';
 
 const FORMATS: Record<string, AudioFormat> = {
@@ -30,7 +30,7 @@ class RealtimeSession {
   readonly #spokenBytes = new Map<string, number>();
   #session: RealtimeSessionCreateRequest = { type: 'realtime' };
   #output = pcm16(24_000);
-  #finder = this.#finderFor(pcm16(24_000));
+  #vad = this.#vadFor(pcm16(24_000));
   #speech: { id: string; startMs: number; endMs: number } | undefined;
   #responseId: string | undefined;
   #heardMs = 0;
@@ -79,7 +79,7 @@ class RealtimeSession {
 
   #update(session: RealtimeSessionCreateRequest): void {
     const { input, output } = session.audio ?? {};
-    if (input?.format) this.#finder = this.#finderFor(oneOf('format', input.format.type, FORMATS));
+    if (input?.format) this.#vad = this.#vadFor(oneOf('format', input.format.type, FORMATS));
     if (output?.format) this.#output = oneOf('format', output.format.type, FORMATS);
     this.#session = { ...this.#session, ...session };
     this.#send({ type: 'session.updated', session: this.#session });
@@ -91,8 +91,8 @@ class RealtimeSession {
     this.#send({ type: 'conversation.item.added', item });
   }
 
-  #finderFor(format: AudioFormat): SpeechFinder {
-    return new SpeechFinder(format, (startMs, endMs) => {
+  #vadFor(format: AudioFormat): EnergyVad {
+    return new EnergyVad(format, (startMs, endMs) => {
       if (this.#speech) this.#speech.endMs = endMs;
       else {
         this.#speech = { id: this.#id('item'), startMs, endMs };
@@ -103,10 +103,10 @@ class RealtimeSession {
   }
 
   #hear(audio: Buffer): void {
-    this.#finder.push(audio);
+    this.#vad.push(audio);
     const detection = this.#session.audio?.input?.turn_detection;
     const silenceMs = (detection?.type === 'server_vad' && detection.silence_duration_ms) || 500;
-    if (!this.#speech || this.#finder.heardMs - this.#speech.endMs < silenceMs) return;
+    if (!this.#speech || this.#vad.heardMs - this.#speech.endMs < silenceMs) return;
     const { id: item_id, startMs, endMs } = this.#speech;
     const speechMs = endMs - startMs;
     const speech = { connection: this.#peer.serial, index: this.#utterances++, speechMs };
@@ -115,7 +115,7 @@ class RealtimeSession {
     this.#speech = undefined;
     this.#heardMs += speechMs;
     this.#messages.push({ role: 'user', content: transcript });
-    this.#send({ type: 'input_audio_buffer.speech_stopped', item_id, audio_end_ms: this.#finder.heardMs });
+    this.#send({ type: 'input_audio_buffer.speech_stopped', item_id, audio_end_ms: this.#vad.heardMs });
     this.#send({ type: 'input_audio_buffer.committed', item_id });
     this.#respond(undefined);
     // As with the real service, the words come after the answer has begun.
@@ -179,7 +179,7 @@ class RealtimeSession {
   }
 }
 
-export const openAiRealtime: SocketService<RealtimeClientEvent> = {
+export const openAiRealtimeService: SocketService<RealtimeClientEvent> = {
   stage: 'sts',
   path: /^\/v1\/realtime$/,
   keyOf: keyAfter('Bearer'),

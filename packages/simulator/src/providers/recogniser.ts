@@ -1,7 +1,7 @@
 import type { AudioFormat } from '@trunkline/audio';
+import { EnergyVad } from './energy-vad.ts';
 import { type DetectedSpeech, STANDARD, transcriptOf } from './script.ts';
 import type { ServiceClient } from './service.ts';
-import { SpeechFinder } from './speech-finder.ts';
 
 /** A result follows the end of speech by `afterMs`, once `quietMs` of silence has shown that it was the end. */
 const PAUSE = { afterMs: 100, quietMs: 40 };
@@ -30,7 +30,7 @@ export class SimulatedRecogniser {
   readonly #peer: ServiceClient;
   readonly #everyMs: number;
   readonly #report: (recognition: Recognition) => void;
-  readonly #finder: SpeechFinder;
+  readonly #vad: EnergyVad;
   /** Positions in the audio. */
   #speech: { startMs: number; endMs: number } | undefined;
   #loudMs = 0;
@@ -42,7 +42,7 @@ export class SimulatedRecogniser {
   /** When the client asked for the result, by the clock. */
   #forcedAt: number | undefined;
   /** The interim result that follows speech is still to be sent. */
-  #pauseOwed = false;
+  #pauseInterimDue = false;
   /** When the earliest timer will look at the end of speech again. */
   #wakeAt = Number.POSITIVE_INFINITY;
 
@@ -51,16 +51,16 @@ export class SimulatedRecogniser {
     this.#peer = peer;
     this.#everyMs = everyMs;
     this.#report = report;
-    this.#finder = new SpeechFinder(format, (startMs, endMs) => this.#loud(startMs, endMs));
+    this.#vad = new EnergyVad(format, (startMs, endMs) => this.#loud(startMs, endMs));
   }
 
   get heardMs(): number {
-    return this.#finder.heardMs;
+    return this.#vad.heardMs;
   }
 
   hear(audio: Uint8Array): void {
     const before = this.heardMs;
-    this.#finder.push(audio);
+    this.#vad.push(audio);
     if (this.#speech && this.#speech.endMs > before) {
       this.#endedAt = performance.now() - Math.min(this.heardMs - this.#speech.endMs, MAX_BACKDATING_MS);
     }
@@ -99,20 +99,20 @@ export class SimulatedRecogniser {
     this.#speech.endMs = endMs;
     this.#loudMs += endMs - startMs;
     this.#forcedAt = undefined;
-    this.#pauseOwed = Boolean(this.#peer.script.pauseInterim || this.#peer.script.wrongInterim);
+    this.#pauseInterimDue = Boolean(this.#peer.script.pauseInterim || this.#peer.script.wrongInterim);
   }
 
   #reportEnd(): void {
     if (!this.#speech || this.#withheld) return;
-    const { afterMs, quietMs } = this.#pauseOwed
+    const { afterMs, quietMs } = this.#pauseInterimDue
       ? PAUSE
       : { ...FINAL, afterMs: this.#forced ? FINAL.afterMs : this.finalAfterMs };
     if (!this.#forced && this.heardMs - this.#speech.endMs < quietMs) return;
     const dueAt = Math.min(this.#endedAt + afterMs, (this.#forcedAt ?? Infinity) + this.#peer.timing.finalizeMs);
     if (performance.now() < dueAt) this.#wake(dueAt);
-    else if (!this.#pauseOwed) this.#emit('final');
+    else if (!this.#pauseInterimDue) this.#emit('final');
     else {
-      this.#pauseOwed = false;
+      this.#pauseInterimDue = false;
       this.#emit('interim', this.heardMs, true);
       this.#reportEnd();
     }

@@ -10,16 +10,16 @@ import {
 import { stringify } from 'yaml';
 import type { TargetOptions } from './target.ts';
 import { findTarget, serverTarget, type Target } from './target.ts';
-import { startOwnServer } from './temporary-server.ts';
+import { startTemporaryServer } from './temporary-server.ts';
 
-export interface StageOptions extends TargetOptions, TimingOptions {
+export interface LoadTargetOptions extends TargetOptions, TimingOptions {
   readonly simulate?: boolean;
   readonly workers?: number;
   readonly providers?: number;
 }
 
 /** What a load test calls, and what it has started for that. */
-export interface CallTarget extends Target {
+export interface LoadTarget extends Target {
   close(): Promise<void>;
 }
 
@@ -35,11 +35,11 @@ function gatewaysFor({ gateway = 'twilio' }: TargetOptions, secret: string) {
   };
 }
 
-async function simulateAll(options: StageOptions): Promise<CallTarget> {
+async function simulateAll(options: LoadTargetOptions): Promise<LoadTarget> {
   const providers = await startSimulatedProviders({ timing: options.timing, seed: options.seed });
   const gateways = gatewaysFor(options, randomBytes(16).toString('hex'));
   const config = { workers: options.workers, agents: agentsOn(providers), gateways };
-  const server = await startOwnServer([process.execPath, distPath('cli.js')], config);
+  const server = await startTemporaryServer([process.execPath, distPath('cli.js')], config);
   return { ...serverTarget(server.runtime, options), close: () => server.stop().then(providers.close) };
 }
 
@@ -49,7 +49,11 @@ async function isUp({ name, server }: Target): Promise<boolean> {
   return !server || response.ok;
 }
 
-async function simulateProviders(port: number, url: string | undefined, options: StageOptions): Promise<CallTarget> {
+async function simulateProviders(
+  port: number,
+  url: string | undefined,
+  options: LoadTargetOptions,
+): Promise<LoadTarget> {
   const providers = await startSimulatedProviders({ port, timing: options.timing, seed: options.seed }).catch(
     (cause: unknown) => {
       throw new Error(`Cannot listen on port ${port}. Give --providers a free one.`, { cause });
@@ -70,7 +74,7 @@ async function simulateProviders(port: number, url: string | undefined, options:
   throw new Error('No server came up in ten minutes.');
 }
 
-export async function setStage(url: string | undefined, options: StageOptions): Promise<CallTarget> {
+export async function openLoadTarget(url: string | undefined, options: LoadTargetOptions): Promise<LoadTarget> {
   if (options.simulate && url !== undefined) throw new Error('--simulate starts its own server, so it takes no URL.');
   if (options.simulate) return simulateAll(options);
   if (options.workers !== undefined) throw new Error('--workers is for the server that --simulate starts.');

@@ -33,31 +33,36 @@ export interface Target {
   readonly server?: CallableServer;
 }
 
-type Route = Pick<TargetOptions, 'agent' | 'gateway' | 'codec'>;
+type DialSettings = Pick<TargetOptions, 'agent' | 'gateway' | 'codec'>;
 
-function webTargetAt(gateway: GatewayName, address: string, authToken: string | undefined, { agent }: Route): Target {
+function webTargetAt(
+  gateway: GatewayName,
+  address: string,
+  authToken: string | undefined,
+  { agent }: DialSettings,
+): Target {
   const url = new URL(address);
   if (agent !== undefined) url.searchParams.set('agent', agent);
   return { name: url.origin + url.pathname, dialer: gatewayDialer(gateway, url.href, { authToken }) };
 }
 
-function sipTargetAt(uri: string, credentials: Credentials | undefined, { agent, codec }: Route): Target {
+function sipTargetAt(uri: string, credentials: Credentials | undefined, { agent, codec }: DialSettings): Target {
   const dialer = sipDialer(agent === undefined ? uri : withUser(uri, agent), { credentials, codec });
   return { name: withUser(uri, ''), dialer };
 }
 
-export function serverTarget(server: CallableServer, route: Route = {}): Target {
+export function serverTarget(server: CallableServer, settings: DialSettings = {}): Target {
   const { gatewaySecrets = {}, doors, publicUrl } = server;
   const on = [...Object.keys(gatewaySecrets), ...Object.keys(doors)] as CallableGateway[];
-  const { gateway = on[0], agent } = route;
+  const { gateway = on[0], agent } = settings;
   if (gateway === undefined)
     throw new Error('Simulated callers come in by telephone. Set gateways.twilio, or another.');
   if (!on.includes(gateway)) throw new Error(`This server has ${gateway} off. Set gateways.${gateway}.`);
   const name = doors[gateway] ?? '';
-  if (gateway === 'sip') return { ...sipTargetAt(name, server.sipCredentials, route), server };
+  if (gateway === 'sip') return { ...sipTargetAt(name, server.sipCredentials, settings), server };
   if (gateway === 'audiosocket')
     return { name, dialer: audioSocketDialer(name, { ask: agent ? { agent } : {} }), server };
-  return { ...webTargetAt(gateway, `${publicUrl}/${gateway}/answer`, gatewaySecrets[gateway], route), server };
+  return { ...webTargetAt(gateway, `${publicUrl}/${gateway}/answer`, gatewaySecrets[gateway], settings), server };
 }
 
 /** For a call that did not connect. */

@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type CallableServer, withCallerSecrets } from '@trunkline/server/caller-secrets';
 import { readRuntime } from '@trunkline/server/runtime';
 
-export interface OwnServer {
+export interface TemporaryServer {
   readonly runtime: CallableServer;
   stop(): Promise<void>;
 }
@@ -26,7 +26,10 @@ async function readyRuntime(dataDir: string): Promise<CallableServer | undefined
  * Starts a server for a load test, on free ports and a temporary folder, with default settings but for the call cap
  * and `config`. `launcher` is the command line that runs `trunkline`.
  */
-export async function startOwnServer(launcher: readonly [string, ...string[]], config: object): Promise<OwnServer> {
+export async function startTemporaryServer(
+  launcher: readonly [string, ...string[]],
+  config: object,
+): Promise<TemporaryServer> {
   const dataDir = await mkdtemp(join(tmpdir(), 'trunkline-load-'));
   const file = join(dataDir, 'trunkline.config.json');
   const gateways = { twilio: { authToken: randomBytes(16).toString('hex') } };

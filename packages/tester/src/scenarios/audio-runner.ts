@@ -14,14 +14,14 @@ import { serverTarget } from '../calls/target.ts';
 import { type LocalModels, localModels, speakLocally } from '../local-models.ts';
 
 /** Plays scenarios as telephone calls to the running server, with the local voice as the caller. */
-export class AudioStage {
+export class AudioRunner {
   readonly #server: CallableServer;
   readonly #models: LocalModels;
-  readonly #lines = new Map<string, CallerAudio>();
+  readonly #recordings = new Map<string, CallerAudio>();
 
-  static async open(options: ServerOptions): Promise<AudioStage> {
+  static async open(options: ServerOptions): Promise<AudioRunner> {
     const server = await withCallerSecrets(await findServer(options));
-    return new AudioStage(server, await localModels(inferenceConfig.parse({})));
+    return new AudioRunner(server, await localModels(inferenceConfig.parse({})));
   }
 
   private constructor(server: CallableServer, models: LocalModels) {
@@ -45,7 +45,7 @@ export class AudioStage {
       record: false,
     });
     const read = (callId: string) => askServer<ObservedCall>(server, 'GET', `/calls/${callId}`);
-    return playScenario(scenario, new AudioCall(caller, this.#lines, read));
+    return playScenario(scenario, new AudioCall(caller, this.#recordings, read));
   }
 
   close(): Promise<void> {
@@ -53,7 +53,7 @@ export class AudioStage {
   }
 
   async #record(text: string | undefined): Promise<void> {
-    if (text === undefined || this.#lines.has(text)) return;
-    this.#lines.set(text, await speakLocally(this.#models, text));
+    if (text === undefined || this.#recordings.has(text)) return;
+    this.#recordings.set(text, await speakLocally(this.#models, text));
   }
 }

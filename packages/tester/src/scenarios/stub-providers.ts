@@ -3,7 +3,7 @@ import type { Call } from '@trunkline/core';
 const unused = () => {
   throw new Error('A scenario puts its own provider in this place');
 };
-const STAND_IN = { name: 'stand-in', local: true, formatFor: unused, open: unused, complete: unused };
+const STUB = { name: 'stand-in', local: true, formatFor: unused, open: unused, complete: unused };
 
 function mapValues(record: unknown, change: (value: unknown) => unknown): unknown {
   if (typeof record !== 'object' || record === null || Array.isArray(record)) return record;
@@ -11,24 +11,24 @@ function mapValues(record: unknown, change: (value: unknown) => unknown): unknow
 }
 
 /** Only whether it is local matters, for `localOnly`. */
-function standInFor(llm: unknown): object {
+function stubFor(llm: unknown): object {
   const isLocal = (choice: unknown) => Object(choice).local ?? Object(choice).provider === 'local';
-  return { ...STAND_IN, local: llm === undefined || [llm].flat().every(isLocal) };
+  return { ...STUB, local: llm === undefined || [llm].flat().every(isLocal) };
 }
 
 /**
  * Replaces the providers that a call made as text does not use, so that it needs neither their keys nor their models.
  * The agents are not checked yet, and whatever is malformed is left for that check to name.
  */
-export function withStandIns(agents: unknown, llmToo: boolean): unknown {
+export function withStubProviders(agents: unknown, llmToo: boolean): unknown {
   const withoutLlm = (owner: unknown) =>
-    Object(owner).llm ? { ...Object(owner), llm: standInFor(Object(owner).llm) } : owner;
+    Object(owner).llm ? { ...Object(owner), llm: stubFor(Object(owner).llm) } : owner;
   const replace = (agent: unknown): unknown => {
     if (typeof agent === 'function') return async (call: Call) => replace(await agent(call));
     if (typeof agent !== 'object' || agent === null) return agent;
     const { llm, routes } = Object(agent);
-    const llms = llmToo && { llm: standInFor(llm), routes: mapValues(routes, withoutLlm) };
-    return { ...agent, sts: undefined, stt: STAND_IN, tts: STAND_IN, turnModel: false, ...llms };
+    const llms = llmToo && { llm: stubFor(llm), routes: mapValues(routes, withoutLlm) };
+    return { ...agent, sts: undefined, stt: STUB, tts: STUB, turnModel: false, ...llms };
   };
   return mapValues(agents, replace);
 }

@@ -26,9 +26,9 @@ export interface ScenarioRunner {
   close(): Promise<void>;
 }
 
-export async function openStage(options: TesterOptions): Promise<ScenarioRunner> {
-  if (options.audio) return (await import('./audio-runner.ts')).AudioStage.open(options);
-  return (await import('./text-runner.ts')).TextStage.open(options.config);
+export async function openRunner(options: TesterOptions): Promise<ScenarioRunner> {
+  if (options.audio) return (await import('./audio-runner.ts')).AudioRunner.open(options);
+  return (await import('./text-runner.ts')).TextRunner.open(options.config);
 }
 
 export function describeFailure({ failure, transcript }: Pick<ScenarioResult, 'failure' | 'transcript'>): string {
@@ -37,13 +37,13 @@ export function describeFailure({ failure, transcript }: Pick<ScenarioResult, 'f
 
 /** Loads the agents once, for any number of scenarios, in any test runner. */
 export async function startTester(options: TesterOptions = {}): Promise<Tester> {
-  const stage = await openStage(options);
+  const runner = await openRunner(options);
   return {
     async run(scenario) {
-      const result = await stage.play(parseScenario(scenario, 'The scenario'));
+      const result = await runner.play(parseScenario(scenario, 'The scenario'));
       if (!result.passed) throw new Error(describeFailure(result));
       return result;
     },
-    close: () => stage.close(),
+    close: () => runner.close(),
   };
 }

@@ -8,12 +8,12 @@ import type { Config } from '@trunkline/sdk';
 import { AgentRegistry, configSchema, type ParsedConfig, type Plan, planFor, validate } from '@trunkline/sdk/runtime';
 import { type ParsedScenario, playScenario, type ScenarioResult, textCall } from '@trunkline/simulator/scenario';
 import { type LocalModels, localModels } from '../local-models.ts';
-import { withStandIns } from './stub-providers.ts';
+import { withStubProviders } from './stub-providers.ts';
 
-interface Cast {
+interface LoadedAgents {
   readonly config: ParsedConfig;
   readonly plan: Plan;
-  readonly roster: AgentRegistry;
+  readonly registry: AgentRegistry;
 }
 
 function agentFor({ agent, to }: ParsedScenario, { agents }: Plan): string {
@@ -36,18 +36,18 @@ function checkTools({ tools = {} }: ParsedScenario, { agents }: ParsedConfig): v
 }
 
 /** Plays scenarios as text, in this process. */
-export class TextStage {
+export class TextRunner {
   readonly #written: object;
   readonly #file: string | undefined;
   /** One with scripted LLMs and one with real ones, each made when a scenario first needs it. */
-  readonly #casts = new Map<boolean, Promise<Cast>>();
-  readonly #rosters: AgentRegistry[] = [];
+  readonly #loaded = new Map<boolean, Promise<LoadedAgents>>();
+  readonly #registries: AgentRegistry[] = [];
   #models: Promise<LocalModels> | undefined;
 
-  static async open(config: string | Config | undefined): Promise<TextStage> {
-    if (typeof config === 'object') return new TextStage(config, undefined);
+  static async open(config: string | Config | undefined): Promise<TextRunner> {
+    if (typeof config === 'object') return new TextRunner(config, undefined);
     const file = findConfigFile(config) ?? distPath('demo.js');
-    return new TextStage(await readSnapshot(await takeSnapshot({ file, overrides: {} })), file);
+    return new TextRunner(await readSnapshot(await takeSnapshot({ file, overrides: {} })), file);
   }
 
   private constructor(written: object, file: string | undefined) {
@@ -57,31 +57,31 @@ export class TextStage {
 
   async play(scenario: ParsedScenario): Promise<ScenarioResult> {
     const scripted = scenario.llm !== undefined;
-    const casting = this.#casts.get(scripted) ?? this.#cast(scripted);
-    this.#casts.set(scripted, casting);
-    const { config, plan, roster } = await casting;
+    const loading = this.#loaded.get(scripted) ?? this.#load(scripted);
+    this.#loaded.set(scripted, loading);
+    const { config, plan, registry } = await loading;
     checkTools(scenario, config);
-    return playScenario(scenario, textCall(scenario, agentFor(scenario, plan), roster.find));
+    return playScenario(scenario, textCall(scenario, agentFor(scenario, plan), registry.find));
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#rosters.map((roster) => roster.close()));
+    await Promise.all(this.#registries.map((registry) => registry.close()));
     await (await this.#models)?.close();
   }
 
-  async #cast(scripted: boolean): Promise<Cast> {
+  async #load(scripted: boolean): Promise<LoadedAgents> {
     const { agents, inference, modelsDir } = Object(this.#written);
     // Gateways, Redis and webhooks play no part, so their secrets are not needed either.
-    const relevant = { agents: withStandIns(agents, scripted), inference, modelsDir, gateways: { browser: {} } };
+    const relevant = { agents: withStubProviders(agents, scripted), inference, modelsDir, gateways: { browser: {} } };
     const config = validate(configSchema, relevant, this.#file ?? 'The config');
     const folder = this.#file ? dirname(this.#file) : process.cwd();
     const plan = planFor(config);
     this.#models ??= localModels(config.inference, config.modelsDir && resolve(folder, config.modelsDir));
     const models = await this.#models;
     if (plan.needsInference) await models.serve(plan.models.filter((name) => name !== 'silero-vad'));
-    const roster = new AgentRegistry(config.agents, { inference: models.client, folder });
-    this.#rosters.push(roster);
-    await roster.prepare();
-    return { config, plan, roster };
+    const registry = new AgentRegistry(config.agents, { inference: models.client, folder });
+    this.#registries.push(registry);
+    await registry.prepare();
+    return { config, plan, registry };
   }
 }

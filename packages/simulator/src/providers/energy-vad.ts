@@ -6,7 +6,7 @@ const LOUD_RMS = 0.02;
 const samples = new Float32Array(96 * WINDOW_MS);
 
 /** Tells loud audio from quiet, 20 ms at a time. */
-export class SpeechFinder {
+export class EnergyVad {
   /** The audio judged so far. */
   heardMs = 0;
   readonly #format: AudioFormat;

@@ -1,14 +1,14 @@
 import type { ProviderError, SpeechOptions, TtsProvider } from '@trunkline/core';
 import type { Endpoint } from './endpoint.ts';
 
-const TRIAL_MS = 8000;
-const TRIAL_TEXT = 'OK.';
+const PREFLIGHT_TIMEOUT_MS = 8000;
+const PREFLIGHT_TEXT = 'OK.';
 
 /**
  * Some services check the key, the model or the voice only when they are given work. One tiny request proves those for
  * every call: calls that ask together share it, a success is kept, and a failure is not.
  */
-export class Trials {
+export class Preflight {
   readonly #endpoint: Endpoint;
   readonly #results = new Map<string, Promise<void>>();
 
@@ -30,14 +30,17 @@ export class Trials {
       const voice = provider.open(options);
       return new Promise<void>((done, error: (reason: ProviderError) => void) => {
         signal.addEventListener('abort', () => error(signal.reason));
-        voice.speak(TRIAL_TEXT, { audio() {}, words() {}, done, error }, false);
+        voice.speak(PREFLIGHT_TEXT, { audio() {}, words() {}, done, error }, false);
       }).finally(() => voice.close());
     });
   }
 
   async #start(key: string, attempt: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
     const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(this.#endpoint.error('did not answer a trial request')), TRIAL_MS);
+    const timer = setTimeout(
+      () => deadline.abort(this.#endpoint.error('did not answer a trial request')),
+      PREFLIGHT_TIMEOUT_MS,
+    );
     try {
       await attempt(deadline.signal);
     } catch (error) {

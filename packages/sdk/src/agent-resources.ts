@@ -14,17 +14,17 @@ import type { McpHost } from './tools/mcp-server.ts';
 /** Each takes a few kilobytes. */
 const MAX_SHARED_EXAMPLES = 50_000;
 /** A worker that is told to exit is killed after 15 s. */
-const FINISH_MS = 10_000;
+const DRAIN_TIMEOUT_MS = 10_000;
 
 /** Builds what an agent thinks with, sharing between calls whatever is costly, and sees its work to the end. */
-export class AgentParts {
+export class AgentResources {
   readonly #embedder: Embedder;
   readonly #host: McpHost;
   readonly #llmFor: (choices: readonly ProviderChoice<'llm'>[]) => LlmProvider;
   readonly #tables = new WeakMap<ParsedRoutes, { language: string; table: RouteTable }>();
   readonly #classifiers = new LRUCache<string, IntentClassifier>({ maxSize: MAX_SHARED_EXAMPLES });
   readonly #servers: McpPool;
-  readonly #unfinished = new Set<Promise<unknown>>();
+  readonly #pendingTasks = new Set<Promise<unknown>>();
 
   constructor(embedder: Embedder, host: McpHost, llmFor: (choices: readonly ProviderChoice<'llm'>[]) => LlmProvider) {
     this.#embedder = embedder;
@@ -34,8 +34,8 @@ export class AgentParts {
   }
 
   /** Keeps a fixed agent's MCP servers for as long as the process runs. */
-  keep({ mcpServers }: ParsedAgent): void {
-    this.#servers.keep(mcpServers);
+  pin({ mcpServers }: ParsedAgent): void {
+    this.#servers.pin(mcpServers);
   }
 
   /** Readies the classifiers of the agents built so far, and the MCP servers that are kept. */
@@ -46,14 +46,14 @@ export class AgentParts {
   /** Waits, within a bound, for the end hooks and the tools that outlived their calls. */
   async close(): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
-    const late = new Promise((resolve) => {
-      timer = setTimeout(resolve, FINISH_MS);
+    const deadline = new Promise((resolve) => {
+      timer = setTimeout(resolve, DRAIN_TIMEOUT_MS);
     });
-    await Promise.race([this.#allFinished(), late]);
-    const { size } = this.#unfinished;
+    await Promise.race([this.#drain(), deadline]);
+    const { size } = this.#pendingTasks;
     if (size > 0)
-      this.#host.warn(`${size} end hooks or tools were still running after ${FINISH_MS} ms, and are cut off`);
-    await Promise.race([this.#servers.close(), late]);
+      this.#host.warn(`${size} end hooks or tools were still running after ${DRAIN_TIMEOUT_MS} ms, and are cut off`);
+    await Promise.race([this.#servers.close(), deadline]);
     clearTimeout(timer);
   }
 
@@ -101,8 +101,8 @@ export class AgentParts {
   }
 
   /** Finding a lost call's agent ends by starting its hook, so more may come meanwhile. */
-  async #allFinished(): Promise<void> {
-    while (this.#unfinished.size > 0) await Promise.allSettled(this.#unfinished);
+  async #drain(): Promise<void> {
+    while (this.#pendingTasks.size > 0) await Promise.allSettled(this.#pendingTasks);
   }
 
   #classifier(language: string, intents: (readonly [string, string[]])[]): IntentClassifier {
@@ -118,7 +118,7 @@ export class AgentParts {
 
   /** Makes `close` wait for it. */
   track<Result>(work: Promise<Result>): Promise<Result> {
-    this.#unfinished.add(work);
-    return work.finally(() => this.#unfinished.delete(work));
+    this.#pendingTasks.add(work);
+    return work.finally(() => this.#pendingTasks.delete(work));
   }
 }

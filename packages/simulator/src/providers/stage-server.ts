@@ -20,7 +20,7 @@ import {
 import type { TimerWheel } from './timer-wheel.ts';
 import { type Timing, type TimingOptions, timingOf } from './timing.ts';
 
-export interface HostOptions extends ProviderScript, TimingOptions {
+export interface StageServerOptions extends ProviderScript, TimingOptions {
   /** Any other key is refused. By default every key is accepted, and so is none. */
   readonly apiKey?: string;
   /** Added to each new connection, as TCP and TLS would add it. */
@@ -35,9 +35,9 @@ export interface HostOptions extends ProviderScript, TimingOptions {
 const upgrader = new WebSocketServer({ noServer: true, clientTracking: false, perMessageDeflate: false });
 
 /** What the services of one stage share: key checks, limits, counters and faults. */
-export class StageHost {
+export class StageServer {
   readonly counters: Counters = { open: 0, connections: 0, requests: 0, aborted: 0, refused: 0 };
-  readonly #options: HostOptions;
+  readonly #options: StageServerOptions;
   readonly #wheel: TimerWheel;
   readonly #sockets = new Set<WebSocket>();
   readonly #responses = new Set<ServerResponse>();
@@ -50,7 +50,7 @@ export class StageHost {
   #silent = false;
   #served = 0;
 
-  constructor(stage: Role, options: HostOptions, wheel: TimerWheel) {
+  constructor(stage: Role, options: StageServerOptions, wheel: TimerWheel) {
     this.limits = options.limits?.[stage] ?? { concurrentSessions: options.maxConnections };
     this.#timing = { ...timingOf(stage, options), ...options.delays };
     this.#options = options;
@@ -60,7 +60,7 @@ export class StageHost {
   setFault(fault: Fault | undefined): void {
     this.#fault = fault;
     this.#silent = fault?.kind === 'hung' || fault?.kind === 'half-open';
-    for (const socket of this.#sockets) this.#afflict(socket);
+    for (const socket of this.#sockets) this.#applyFault(socket);
     if (this.#resets()) for (const response of this.#responses) response.destroy();
   }
 
@@ -174,7 +174,7 @@ export class StageHost {
             opened.close(1008, String(error).slice(0, 100));
           }
         });
-        this.#afflict(opened);
+        this.#applyFault(opened);
         session.opened?.();
       });
     } catch (error) {
@@ -204,7 +204,7 @@ export class StageHost {
     return this.#fault?.kind === 'dead' || this.#fault?.kind === 'close';
   }
 
-  #afflict(socket: WebSocket): void {
+  #applyFault(socket: WebSocket): void {
     if (this.#fault?.kind === 'half-open') socket.pause();
     else socket.resume();
     if (this.#fault?.kind === 'dead') socket.terminate();
