@@ -62,7 +62,7 @@ function detector(format = TELEPHONE) {
     (_, level) => levels.push(level),
     ({ message }) => errors.push(message),
   );
-  return { ...sink, levels, errors };
+  return { write: (audio) => sink.write(audio), close: () => sink.close(), levels, errors };
 }
 
 function conversion(from, to) {
@@ -78,7 +78,7 @@ function conversion(from, to) {
     await new Promise((done) => stream.finish(done));
     return Buffer.concat(pieces);
   };
-  return { write: stream.write, finish, errors };
+  return { write: (audio) => stream.write(audio), finish, errors };
 }
 
 test.each([

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import { AudioProcessor } from '@trunkline/worker/audio-thread';
+import { AudioThread } from '@trunkline/worker/audio-thread';
 import { Piscina } from 'piscina';
 
 /**
@@ -13,11 +13,11 @@ setFlagsFromString('--expose-gc');
 const collectGarbage: () => void = runInNewContext('gc');
 
 let batches = 0;
-let processor: Promise<AudioProcessor> | undefined;
+let thread: Promise<AudioThread> | undefined;
 
 // Loaded by the first batch, so that a failure rejects that batch instead of restarting the thread for ever.
-export default async function (...batch: Parameters<AudioProcessor['process']>) {
+export default async function (...batch: Parameters<AudioThread['process']>) {
   if (++batches % BATCHES_PER_COLLECTION === 0) collectGarbage();
-  processor ??= AudioProcessor.load(Piscina.workerData.modelsDir);
-  return (await processor).process(...batch);
+  thread ??= AudioThread.load(Piscina.workerData.modelsDir);
+  return (await thread).process(...batch);
 }

@@ -1,18 +1,19 @@
-import type { PackedFormat } from '@trunkline/audio';
+import type { AudioFormat, PackedFormat } from '@trunkline/audio';
 
-/** With `to`, a conversion; without, voice detection. */
-export interface StreamSpec {
-  readonly id: number;
-  readonly from: PackedFormat;
-  readonly to?: PackedFormat;
-}
+/** What the audio thread does with one stream. */
+export type AudioJob =
+  | { readonly type: 'vad'; readonly from: AudioFormat }
+  | { readonly type: 'convert'; readonly from: PackedFormat; readonly to: PackedFormat }
+  | { readonly type: 'process'; readonly from: AudioFormat };
 
-/** One tick's work for the pool, done in the order of its fields. */
+export type StreamSpec = AudioJob & { readonly id: number };
+
+/** One tick's work for the audio thread, which does it in the order of these fields. */
 export interface Batch {
-  /** `open` lists every stream, and the thread is to forget those that it knew. A new thread takes no other batch. */
+  /** If true, `open` lists every stream, and the thread forgets all others. A new thread accepts only such a batch. */
   readonly restart: boolean;
   readonly open: readonly StreamSpec[];
-  /** Written by a `ChunkWriter`. */
+  /** The streams' audio, as a `ChunkWriter` packs it. */
   readonly chunks: Uint8Array;
   readonly finish: readonly number[];
   readonly close: readonly number[];
@@ -22,7 +23,7 @@ export interface BatchResult {
   /** For each VAD window: its stream's id, its number in that stream, its probability and its level. */
   readonly windows: Float64Array;
   readonly chunks: Uint8Array;
-  /** The streams that failed, and that the thread has closed. */
+  /** The streams that failed. The thread has closed them. */
   readonly failures: readonly { readonly id: number; readonly message: string }[];
 }
 

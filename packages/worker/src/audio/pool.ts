@@ -1,30 +1,81 @@
 import { isUint8Array } from 'node:util/types';
-import { type AudioFormat, Converter, type PackedFormat, sameFormat } from '@trunkline/audio';
-import { type AudioSink, type AudioWork, type Conversion, checkedFormat, messageOf } from '@trunkline/core';
+import { type AudioFormat, type PackedFormat, sameFormat } from '@trunkline/audio';
+import {
+  type AudioSink,
+  type AudioWork,
+  type Conversion,
+  checkedFormat,
+  convertInline,
+  messageOf,
+} from '@trunkline/core';
 import type { Logger } from 'pino';
 import { Piscina } from 'piscina';
-import { type Batch, type BatchResult, ChunkWriter, readChunks, type StreamSpec } from './batch.ts';
+import { type AudioJob, type Batch, type BatchResult, ChunkWriter, readChunks, type StreamSpec } from './batch.ts';
 import { opus } from './packing/index.ts';
+import { type AudioProcessor, openChain } from './processors/chain.ts';
+import { AUDIO_PROCESSORS } from './processors/index.ts';
 
-/** Past this much audio waiting for the VAD, it skips frames. Conversions never do. */
-const MAX_WAITING_BYTES = 16 * 1024 * 1024;
+/** Past this much audio waiting for the VAD, further frames are skipped. Other jobs never skip audio. */
+const MAX_WAITING_VAD_BYTES = 16 * 1024 * 1024;
 
 type Work = Omit<Batch, 'chunks'>;
 type ErrorListener = (error: Error) => void;
 
-interface Stream {
-  readonly id: number;
-  readonly onWindow?: (probability: number, level: number) => void;
-  readonly onAudio?: (audio: Uint8Array) => void;
-  readonly onError: ErrorListener | undefined;
-  onFinished?: (() => void) | undefined;
-  /** Absent if its formats were refused. */
-  spec?: StreamSpec;
-  writtenBytes: number;
-  windows: number;
+type Listeners = Partial<Pick<Stream, 'onWindow' | 'onAudio' | 'onError'>>;
+
+interface StreamOwner {
+  write(stream: Stream, audio: Uint8Array): void;
+  finish(stream: Stream): void;
+  close(stream: Stream): void;
 }
 
-/** Only the known fields, since one value that cannot be sent to the thread would fail the whole batch. */
+/**
+ * One job's stream of audio. The object is both the sink that a call writes to and the pool's record of the job,
+ * because each further object that a frame touches costs a cache miss for every call.
+ */
+class Stream implements Conversion {
+  readonly #owner: StreamOwner;
+  readonly id: number;
+  /** The number of bytes written so far. */
+  position = 0;
+  /** The number of VAD windows delivered so far. */
+  windows = 0;
+  closed = false;
+  /** The stream's audio is sent at once instead of at the next tick. */
+  live = false;
+  readonly onWindow: ((probability: number, level: number) => void) | undefined;
+  readonly onAudio: ((audio: Uint8Array) => void) | undefined;
+  readonly onError: ErrorListener | undefined;
+  onFinished: (() => void) | undefined;
+  /** A stream whose formats were refused has no spec. */
+  spec: StreamSpec | undefined;
+
+  constructor(owner: StreamOwner, id: number, { onWindow, onAudio, onError }: Listeners) {
+    this.#owner = owner;
+    this.id = id;
+    this.onWindow = onWindow;
+    this.onAudio = onAudio;
+    this.onError = onError;
+  }
+
+  write(audio: Uint8Array): void {
+    this.#owner.write(this, audio);
+  }
+
+  finish(done: () => void): void {
+    this.onFinished = done;
+    this.#owner.finish(this);
+  }
+
+  close(): void {
+    this.onFinished = undefined;
+    this.#owner.close(this);
+  }
+}
+
+/**
+ * Copies only a format's known fields, since one value that cannot be sent to the thread would fail the whole batch.
+ */
 function checked(format: PackedFormat): PackedFormat {
   const plain = checkedFormat(format);
   const { packing } = format;
@@ -33,32 +84,50 @@ function checked(format: PackedFormat): PackedFormat {
   throw new TypeError(`The packing of audio must be float32 or ogg-opus, not ${String(packing)}.`);
 }
 
-function passThrough(format: AudioFormat, onAudio: (audio: Uint8Array) => void): Conversion {
-  let converter: Converter | undefined = new Converter(format, format);
+/** Runs a chain of light processors on the event loop. */
+function inlineChain(
+  process: (audio: Uint8Array) => Uint8Array,
+  onAudio: (audio: Uint8Array) => void,
+  onError: ErrorListener,
+): AudioSink {
+  let open = true;
   return {
     write(audio) {
-      const whole = converter?.push(audio);
-      if (whole?.length) onAudio(whole);
-    },
-    finish(done) {
-      if (converter) done();
-      converter = undefined;
+      if (!open) return;
+      let processed: Uint8Array;
+      try {
+        processed = process(audio);
+      } catch (error) {
+        open = false;
+        queueMicrotask(() => onError(error as Error));
+        return;
+      }
+      if (processed.length > 0) onAudio(processed);
     },
     close() {
-      converter = undefined;
+      open = false;
     },
   };
 }
 
-/** Sends every call's VAD and resampling to the pool thread, one batch at a time. */
+/** Sends every call's VAD, conversions and heavy processors to the audio thread, one batch at a time. */
 export class AudioPool implements AudioWork {
   readonly #piscina: Piscina<Batch, BatchResult>;
   readonly #log: Logger;
+  readonly #processors: readonly AudioProcessor[];
+  readonly #owner: StreamOwner = {
+    write: (stream, audio) => this.#write(stream, audio),
+    finish: (stream) => {
+      this.#finish.push(stream);
+      this.#flushSoon();
+    },
+    close: (stream) => this.#remove(stream),
+  };
   readonly #streams = new Map<number, Stream>();
   #chunks = new ChunkWriter();
   /** The audio of the batch in the pool, which is kept in case the batch is lost. */
   #sentChunks = new ChunkWriter();
-  #waitingVoiceBytes = 0;
+  #waitingVadBytes = 0;
   #open: StreamSpec[] = [];
   #finish: Stream[] = [];
   #close: number[] = [];
@@ -68,11 +137,12 @@ export class AudioPool implements AudioWork {
   #urgent = false;
   #closed = false;
 
-  constructor(threadFile: string, modelsDir: string, log: Logger) {
-    // One thread: a worker owns one core, and streams' state must stay where it is.
+  constructor(threadFile: string, modelsDir: string, log: Logger, processors = AUDIO_PROCESSORS) {
+    // There is one thread, because a worker has one core and each stream's state must stay in one place.
     this.#piscina = new Piscina({ filename: threadFile, minThreads: 1, maxThreads: 1, workerData: { modelsDir } });
     this.#piscina.on('error', (error) => log.error({ err: error }, 'The audio thread failed'));
     this.#log = log;
+    this.#processors = processors;
   }
 
   /** Resolves once the model has loaded. */
@@ -94,17 +164,7 @@ export class AudioPool implements AudioWork {
     onWindow: (probability: number, level: number) => void,
     onError?: ErrorListener,
   ): AudioSink {
-    const stream = this.#add({ onWindow, onError }, format);
-    return {
-      write: (audio) => {
-        if (this.#waitingVoiceBytes < MAX_WAITING_BYTES) {
-          this.#chunks.write(stream.id, audio, stream.writtenBytes);
-          this.#waitingVoiceBytes += audio.length;
-        }
-        stream.writtenBytes += audio.length;
-      },
-      close: () => this.#remove(stream.id),
-    };
+    return this.#add({ onWindow, onError }, () => ({ type: 'vad', from: checkedFormat(format) }));
   }
 
   convert(
@@ -114,34 +174,24 @@ export class AudioPool implements AudioWork {
     live = false,
     onError?: ErrorListener,
   ): Conversion {
-    if (sameFormat(from, to) && from.packing === to.packing) return passThrough(from, onAudio);
-    const stream = this.#add({ onAudio, onError }, from, to);
-    const { id } = stream;
-    // Node unloads a library with the last thread that uses it, and libopus then crashes the process.
+    if (sameFormat(from, to) && from.packing === to.packing) return convertInline(from, to, onAudio);
+    const stream = this.#add({ onAudio, onError }, () => ({ type: 'convert', from: checked(from), to: checked(to) }));
+    stream.live = live;
+    // This thread loads libopus too, because the process crashes if Node unloads it with a dead audio thread.
     if (from.packing === 'ogg-opus' || to.packing === 'ogg-opus')
-      opus().catch((error: unknown) => this.#fail(id, messageOf(error)));
-    return {
-      write: (audio) => {
-        // A user's own voice may give anything, and a wrong length would corrupt every stream after it in the batch.
-        if (!isUint8Array(audio)) {
-          this.#failSoon(id, 'Audio must be a Uint8Array or a Buffer.');
-          return;
-        }
-        this.#chunks.write(id, audio, stream.writtenBytes);
-        // A caller is waiting for a stream's first audio, so it does not wait for the tick.
-        if (live || stream.writtenBytes === 0) this.#hurry();
-        stream.writtenBytes += audio.length;
-      },
-      finish: (done) => {
-        stream.onFinished = done;
-        this.#finish.push(stream);
-        this.#hurry();
-      },
-      close: () => {
-        stream.onFinished = undefined;
-        this.#remove(id);
-      },
-    };
+      opus().catch((error: unknown) => this.#fail(stream.id, messageOf(error)));
+    return stream;
+  }
+
+  processInput(
+    format: AudioFormat,
+    onAudio: (audio: Uint8Array) => void,
+    onError: ErrorListener,
+  ): AudioSink | undefined {
+    const processors = this.#processors;
+    if (processors.length === 0) return undefined;
+    if (!processors.some(({ heavy }) => heavy)) return inlineChain(openChain(processors, format), onAudio, onError);
+    return this.#add({ onAudio, onError }, () => ({ type: 'process', from: checkedFormat(format) }));
   }
 
   /** Called every tick. While a batch is in the pool, the next one grows. */
@@ -157,7 +207,7 @@ export class AudioPool implements AudioWork {
     };
     [this.#sentChunks, this.#chunks] = [this.#chunks, this.#sentChunks];
     this.#chunks.clear();
-    this.#waitingVoiceBytes = 0;
+    this.#waitingVadBytes = 0;
     this.#restart = false;
     this.#open = [];
     this.#finish = [];
@@ -173,19 +223,20 @@ export class AudioPool implements AudioWork {
       .finally(() => this.#completed(finishing));
   }
 
-  /** Stopping the thread in the middle of an inference would abort the process, so this waits. */
+  /** Waits for the running batch, because stopping the thread in the middle of an inference would abort the process. */
   async close(): Promise<void> {
     this.#closed = true;
     await this.#piscina.close();
   }
 
-  #add(listeners: Pick<Stream, 'onWindow' | 'onAudio' | 'onError'>, from: PackedFormat, to?: PackedFormat): Stream {
+  /** If `describe` refuses a format, only this stream fails. */
+  #add(listeners: Listeners, describe: () => AudioJob): Stream {
     this.#nextId = (this.#nextId + 1) >>> 0;
     const id = this.#nextId;
-    const stream: Stream = { ...listeners, id, writtenBytes: 0, windows: 0 };
+    const stream = new Stream(this.#owner, id, listeners);
     this.#streams.set(id, stream);
     try {
-      stream.spec = { id, from: checked(from), ...(to && { to: checked(to) }) };
+      stream.spec = { ...describe(), id };
       this.#open.push(stream.spec);
     } catch (error) {
       this.#failSoon(id, messageOf(error));
@@ -193,11 +244,28 @@ export class AudioPool implements AudioWork {
     return stream;
   }
 
-  #remove(id: number): void {
-    if (this.#streams.delete(id)) this.#close.push(id);
+  #write(stream: Stream, audio: Uint8Array): void {
+    if (stream.onWindow) {
+      if (this.#waitingVadBytes < MAX_WAITING_VAD_BYTES) this.#chunks.write(stream.id, audio, stream.position);
+      this.#waitingVadBytes += audio.length;
+    } else if (isUint8Array(audio)) {
+      this.#chunks.write(stream.id, audio, stream.position);
+      // A caller is waiting for a stream's first audio, so that audio does not wait for the tick.
+      if (stream.live || stream.position === 0) this.#flushSoon();
+    } else {
+      // A user's own TTS may give anything, and a wrong length would corrupt every later stream in the batch.
+      this.#failSoon(stream.id, 'Audio must be a Uint8Array or a Buffer.');
+      return;
+    }
+    stream.position += audio.length;
   }
 
-  #hurry(): void {
+  #remove(stream: Stream): void {
+    stream.closed = true;
+    if (this.#streams.delete(stream.id)) this.#close.push(stream.id);
+  }
+
+  #flushSoon(): void {
     if (!this.#urgent) setImmediate(() => this.flush());
     this.#urgent = true;
   }
@@ -218,7 +286,7 @@ export class AudioPool implements AudioWork {
     return [...this.#streams.values()].flatMap(({ spec }) => spec ?? []);
   }
 
-  /** A VAD takes its lost audio for silence when its next window comes. A conversion cannot do without it. */
+  /** Drops a batch that failed twice. A VAD stream counts the lost audio as silence, and any other stream fails. */
   #giveUp({ finish }: Work, error: unknown): void {
     this.#log.error({ err: error }, 'A batch of audio was lost');
     const lost = new Set(finish);
@@ -251,7 +319,7 @@ export class AudioPool implements AudioWork {
   #deliverWindow(stream: Stream, probability: number, level: number): void {
     stream.windows++;
     try {
-      if (this.#streams.has(stream.id)) stream.onWindow?.(probability, level);
+      if (!stream.closed) stream.onWindow?.(probability, level);
     } catch (error) {
       this.#listenerFailed(error);
     }
@@ -270,7 +338,7 @@ export class AudioPool implements AudioWork {
     if (this.#urgent) this.flush();
   }
 
-  /** The stream's owner is not called from within its own call to the stream. */
+  /** Fails a stream in a microtask, so that its listener is not called from within a method of the stream. */
   #failSoon(id: number, message: string): void {
     queueMicrotask(() => this.#fail(id, message));
   }
@@ -278,7 +346,7 @@ export class AudioPool implements AudioWork {
   #fail(id: number, message: string): void {
     const stream = this.#streams.get(id);
     if (!stream) return;
-    this.#remove(id);
+    this.#remove(stream);
     const error = new Error(message);
     try {
       if (stream.onError) stream.onError(error);

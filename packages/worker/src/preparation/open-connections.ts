@@ -48,7 +48,8 @@ export class OpenConnections implements PreparedConnections {
           this.#stt?.connection.close();
           this.#stt = undefined;
           this.#listener?.error(error);
-          // The stream's own verdict says whether waiting could help, so it goes first.
+          // The rejection is put off so that the error from `accepted` wins, since that one says whether waiting could
+          // help.
           setImmediate(reject, error);
         },
       });
@@ -73,7 +74,7 @@ export class OpenConnections implements PreparedConnections {
     return voice;
   }
 
-  /** Closes what the call has not taken. */
+  /** Closes the connections that the call has not taken. */
   close(): void {
     this.#stt?.connection.close();
     this.#voice?.connection.close();

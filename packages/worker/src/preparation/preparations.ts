@@ -6,7 +6,7 @@ import { OpenConnections } from './open-connections.ts';
 import { probeLlmsAndVoice, probeSts } from './probes.ts';
 
 const READY_WITHIN_MS = 15_000;
-/** Longer than a call waits for a quiet moment, so it passes only if the dispatcher has died. */
+/** This is longer than a call waits for a quiet moment to move, so it runs out only if the dispatcher has died. */
 const KEPT_FOR_MS = 45_000;
 
 interface Preparation {
@@ -22,7 +22,10 @@ function failureOf(error: unknown): PreparationFailure {
   return { message: messageOf(error), fatal, rateLimited, retryAfterMs };
 }
 
-/** Makes this worker ready for calls that are about to move to it, so that no call leaves for a worker that would fail it. */
+/**
+ * Opens provider connections for calls that are about to move here, so that no call moves to a worker that would fail
+ * it.
+ */
 export class Preparations {
   readonly #findAgent: AgentSource;
   readonly #sealerFor: (call: CallInfo) => Sealer | undefined;
@@ -56,7 +59,7 @@ export class Preparations {
     }
   }
 
-  /** For a call that has arrived. What its session does not take is closed by `cancel`, or in time. */
+  /** Returns the connections for a call that has arrived. `cancel` or a timer closes those that its session leaves. */
   connectionsOf(callId: string): PreparedConnections | undefined {
     const preparation = this.#byCall.get(callId);
     if (preparation?.ready) return preparation.connections;

@@ -5,7 +5,7 @@ import { type LlmProvider, type Provider, providerFormat, type StsProvider } fro
 
 const PROBE_TIMEOUT_MS = 10_000;
 
-/** Resolves at the first sign of an answer. What it opened is closed when `done` aborts. */
+/** A probe resolves at the first sign of an answer, and closes its connection when `done` aborts. */
 type Probe = (done: AbortSignal) => Promise<unknown>;
 
 /** One probe serves every call that uses the provider, and only a failed one is repeated. */
@@ -30,7 +30,7 @@ function runOnce(provider: Provider, probe: Probe): Promise<unknown> {
   return result;
 }
 
-/** The tools go along because a service may refuse their schemas. None of them is run. */
+/** The request includes the tools, because a service may refuse their schemas. No tool is run. */
 function askLlm(llm: LlmProvider, { tools }: Agent): Probe {
   const request = { messages: [{ role: 'user', content: 'Say OK.' } as const], tools, maxWaitMs: 0 };
   return (done) => new Promise((resolve, reject) => llm.complete(request, resolve, done).then(resolve, reject));

@@ -4,7 +4,7 @@ export type Transcoder = Pick<Converter, 'push' | 'flush'>;
 
 let library: Promise<typeof import('./opus.ts')> | undefined;
 
-/** libopus loads only in a process that uses it. */
+/** Loads libopus on first use, so that a process which needs no Opus does not pay for it. */
 export function opus() {
   library ??= import('./opus.ts');
   return library;
@@ -13,7 +13,7 @@ export function opus() {
 function floatReader(): (bytes: Uint8Array) => Float32Array {
   let rest = new Uint8Array(0);
   return (bytes) => {
-    // A copy, since floats must be aligned and a chunk need not be.
+    // The bytes are copied because floats must be aligned, and a chunk need not be.
     const joined = new Uint8Array(rest.length + bytes.length);
     joined.set(rest);
     joined.set(bytes, rest.length);

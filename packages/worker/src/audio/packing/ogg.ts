@@ -38,7 +38,7 @@ export function oggPage(packet: Uint8Array, sequence: number, granule: number): 
   return page;
 }
 
-/** Finds the packets in bytes that are cut anywhere. What is not a page is skipped. */
+/** Finds the packets in a byte stream that may be cut anywhere. Bytes outside a page are skipped. */
 export class OggReader {
   #rest: Buffer = Buffer.alloc(0);
   #packet: Buffer = Buffer.alloc(0);

@@ -9,7 +9,10 @@ const FRAME_MS = 20;
 const GRANULES_PER_FRAME = 48 * FRAME_MS;
 /** The encoder's look-ahead in its low-delay mode: 2.5 ms at 48 kHz. */
 const PRE_SKIP = 120;
-/** At the lowest effort, CPU time grows with the bits. A speech model understands this many as well as the line itself. */
+/**
+ * At the lowest complexity, CPU time grows with the bit rate. A speech model understands this rate as well as it
+ * understands the uncompressed line.
+ */
 const BITS_PER_SAMPLE = 2.5;
 const MAX_BITRATE = 64_000;
 const HEADER_PACKETS = 2;

@@ -1,23 +1,23 @@
 import { type AudioFormat, byteLengthOf, Converter, decodeInto, durationMs, pcm16, silence } from '@trunkline/audio';
+import { VAD_WINDOW_MS } from '@trunkline/core';
 import type { SileroVad, VadStream } from '@trunkline/inference/vad';
 
-/** The length of Silero's window. */
-const WINDOW_MS = 32;
+/** A phone line's usual 20 ms frame is decoded into this array, to save an allocation. */
 const usualFrame = new Float32Array(160);
 
-/** One stream's voice detection in the pool thread, from some position in the stream onwards. */
-export class Detector {
+/** One stream's voice detection in the audio thread, from some position in the stream onwards. */
+export class VadJob {
   readonly id: number;
   readonly from: AudioFormat;
   readonly stream: VadStream;
-  /** The position, in bytes, of the audio that it expects next. */
+  /** The byte position in the stream of the audio that is expected next. */
   position: number;
-  /** The number of its next window, counted from the start of the stream. */
+  /** The number of the next window, counted from the start of the stream. */
   window: number;
-  /** It is listed for the model's next run. */
+  /** The job is listed for the model's next run. */
   due = false;
   readonly #format: AudioFormat;
-  /** Absent where the model takes the line's rate, and a sample cannot be split. */
+  /** No converter is needed if the model takes the line's rate and each sample is one byte. */
   readonly #converter: Converter | undefined;
 
   constructor(vad: SileroVad, id: number, from: AudioFormat, position: number) {
@@ -28,10 +28,10 @@ export class Detector {
     this.stream = vad.createStream(rate);
     this.#format = direct ? from : pcm16(rate);
     this.#converter = direct ? undefined : new Converter(from, this.#format);
-    // Silence fills the window in which it starts, so that its windows lie where they would have with no gap.
-    this.window = Math.floor(durationMs(from, position) / WINDOW_MS);
-    this.position = Math.min(position, byteLengthOf(from, this.window * WINDOW_MS));
-    this.write(silence(from, 2 * WINDOW_MS).subarray(0, position - this.position));
+    // Silence fills the start of the first window, so that windows keep their positions after lost audio.
+    this.window = Math.floor(durationMs(from, position) / VAD_WINDOW_MS);
+    this.position = Math.min(position, byteLengthOf(from, this.window * VAD_WINDOW_MS));
+    this.write(silence(from, 2 * VAD_WINDOW_MS).subarray(0, position - this.position));
   }
 
   write(audio: Uint8Array): void {
