@@ -1,3 +1,4 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { BlockList, isIPv6 } from 'node:net';
 import { z } from 'zod';
 
@@ -25,4 +26,11 @@ export const LOOPBACK = ['127.0.0.0/8', '::1'];
 /** Whether only this machine can reach a port on `host`. */
 export function listensOnLoopback(host: string): boolean {
   return host === 'localhost' || allowList(LOOPBACK)(host);
+}
+
+const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-forwarded-proto', 'x-real-ip', 'via'];
+
+/** Whether a request shows signs of a proxy or tunnel, whose own address says nothing of who sent it. */
+export function isProxied(headers: IncomingHttpHeaders): boolean {
+  return PROXY_HEADERS.some((name) => name in headers);
 }

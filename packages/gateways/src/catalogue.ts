@@ -6,7 +6,8 @@ import { exotel } from './exotel/index.ts';
 import { freeswitch } from './freeswitch/index.ts';
 import { AUTHENTICATION_METHODS, type GatewayControl, type NodeContext, type WebhookGateway } from './gateway.ts';
 import { jambonz } from './jambonz/index.ts';
-import type { AnyMedia, ListenerGateway, ListenerPlan } from './listener.ts';
+import type { ListenerGateway, ListenerPlan } from './listener.ts';
+import type { AnyMedia } from './media.ts';
 import { plivo } from './plivo/index.ts';
 import { sip } from './sip/index.ts';
 import { telnyx } from './telnyx/index.ts';
@@ -25,7 +26,7 @@ type Configs = { [Name in keyof typeof gateways]: (typeof gateways)[Name]['confi
 export const gatewaysConfig = z
   .strictObject(Object.fromEntries(Object.entries(gateways).map(([name, { config }]) => [name, config])) as Configs)
   .partial()
-  .describe('The ways in. A gateway not named here is off.');
+  .describe('The gateways through which calls arrive. A gateway that is not named here is off.');
 
 export type GatewaysConfig = z.output<typeof gatewaysConfig>;
 

@@ -1,7 +1,7 @@
 import { type AudioFormat, DtmfDetector, durationMs, silence } from '@trunkline/audio';
 import { PACKET_MS } from '@trunkline/sip';
 import { z } from 'zod';
-import type { LineEvents } from './gateway.ts';
+import type { LineEvents } from './media.ts';
 
 /** How a key reached us: as an RFC 4733 event, in a message such as a SIP INFO, or as sound. */
 const SOURCES = ['event', 'message', 'tone'] as const;

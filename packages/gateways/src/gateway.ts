@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Ending, Json, Line } from '@trunkline/core';
 import type { z } from 'zod';
+import type { WebSocketMedia } from './media.ts';
 
 export interface GatewayRequest {
   /** The public address that the gateway asked for, query included. */
@@ -23,9 +23,6 @@ export interface CallOffer {
   /** For a gateway that cannot be given a resume URL. It asks again under this id, and a known call goes on. */
   readonly callId?: string | undefined;
 }
-
-/** The `Link.terms` of a stream that came with no webhook first, and so cannot be told what to do next. */
-export const UNANNOUNCED = 'unannounced';
 
 export type Refusal = 'unauthorised' | 'no_such_agent' | 'busy' | 'unavailable';
 
@@ -88,53 +85,6 @@ export interface GatewayControl {
   readonly readStatus?: (webhook: Webhook) => DialStatus | undefined;
 }
 
-/** A call's WebSocket. */
-export interface WebSocketWriter {
-  sendText(text: string): void;
-  sendBinary(bytes: Uint8Array): void;
-}
-
-export interface LineEvents {
-  /** The line can play audio from now on. Nothing else but `ended` comes before this. */
-  started(): void;
-  /** `audio` is valid only until this returns. */
-  audio(audio: Uint8Array): void;
-  digit(digit: string): void;
-  mark(name: string): void;
-  /** The gateway said that the call is over, or broke one of this gateway's limits. */
-  ended(ending: Ending): void;
-}
-
-export interface MediaStream extends Line {
-  /** What another worker needs to go on with this socket. Kept in the checkpoint. */
-  readonly state: Json;
-  /** Its link has `transfer`, so the agent stays until a cold transfer has succeeded. */
-  readonly confirmsTransfers?: boolean;
-  /** `data` is valid only until this returns. A `MalformedMessage` ends the call. */
-  receive(data: Buffer, binary: boolean): void;
-  /** Given the call's `Link.terms`, where it has any: at once, and whenever they change. */
-  setMediaParams?(terms: Json): void;
-  /** Given each `LinkEvents.signal`, in order, after the first `setMedia`. One may come again after a move. */
-  signal?(signal: Json): void;
-  /** Called every 20 ms before any call's `tick`, so that audio leaves evenly whatever those cost. */
-  pace?(now: number): void;
-  /** Called every 20 ms. */
-  tick?(now: number): void;
-  /** The last chance to send before the socket closes; may name the close code. */
-  ending?(ending: Ending): number | undefined;
-}
-
-/** The half of a gateway that runs in a worker. */
-export interface GatewayMedia {
-  /**
-   * Whether a frame of `length` bytes that opens with `head` (up to 16 bytes) is one of this
-   * gateway's. A worker uses it to find its place in a stream whose last reader died mid-frame.
-   */
-  recognises(binary: boolean, length: number, head: Buffer): boolean;
-  /** `state` is null on a new socket. With an adopted one, call `events.started` from the first `receive` at the latest. */
-  connect(writer: WebSocketWriter, events: LineEvents, state: Json): MediaStream;
-}
-
 export interface NodeContext {
   /** The address that the public port listens on. */
   readonly host: string;
@@ -172,9 +122,5 @@ export interface WebhookGateway<Config> extends GatewayDefinition<Config> {
   };
   /** Throws, naming the fix, if the config is unsafe for this node. */
   control(config: Config, node: NodeContext): GatewayControl;
-  media(config: Config): GatewayMedia;
-}
-
-export class MalformedMessage extends Error {
-  override readonly name = 'MalformedMessage';
+  media(config: Config): WebSocketMedia;
 }

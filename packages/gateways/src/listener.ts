@@ -1,79 +1,74 @@
-// Gateways that are called directly, on ports of their own, with no webhook first.
+// The dispatcher's half of a gateway that listens on a port of its own, such as SIP.
 import type { Socket as UdpSocket } from 'node:dgram';
 import type { Socket } from 'node:net';
 import type { CallInfo, Ending, Json } from '@trunkline/core';
-import type { RtpPeer } from '@trunkline/sip';
 import type { Logger } from 'pino';
-import type {
-  CallOffer,
-  GatewayDefinition,
-  GatewayMedia,
-  LineEvents,
-  MediaStream,
-  NodeContext,
-  WebhookAnswer,
-} from './gateway.ts';
+import type { CallOffer, GatewayDefinition, NodeContext, WebhookAnswer } from './gateway.ts';
+import type { MediaByTransport } from './media.ts';
 
-/** What the dispatcher holds of a call's connection, so that the call stays up while workers come and go. */
-export interface Link {
-  /** Goes to each worker in turn. Absent if the call came with an inherited worker, which has the only copy. */
+/** The dispatcher's hold on a call's connection, which keeps the call up while workers come and go. */
+export interface Link<Params extends object = object> {
+  /** The socket that each worker gets in turn. It is absent if a worker of the last dispatcher has the only copy. */
   readonly socket?: Socket | UdpSocket | undefined;
-  /** Goes to `MediaStream.setMedia`, and comes back to `Door.recover` if the dispatcher dies. */
-  readonly mediaParams?: Json;
-  /** Whether the gateway comes back once the link closes. Where unset, `GatewayControl.reconnects` says. */
+  /**
+   * What the gateway's media stream must know beyond the socket, as plain JSON. Workers pass the value to
+   * `MediaStream.setMediaParams`, and return it to `GatewayListener.recover` if the dispatcher dies.
+   */
+  readonly mediaParams?: Params;
+  /** Whether the gateway reconnects once the link closes. The default is `GatewayControl.reconnects`. */
   readonly reconnects?: boolean;
-  /** Tries a transfer, unless one is under way. `ended` or `transferFailed` follows. */
+  /** Starts a transfer, unless one is under way. The event `ended` or `transferFailed` follows. */
   transfer?(to: string): void;
   /**
-   * Makes `transfer` connect this call's party to the other's, whose link must stay open meanwhile.
-   * Resolves to whether they were connected, at the latest when this link closes.
+   * Makes the next `transfer` bridge this call to `other`, whose link must stay open meanwhile.
+   * Resolves to whether the calls were bridged, at the latest when this link closes.
    */
-  join?(other: Link, meeting: string): Promise<boolean>;
+  join?(other: Link, bridgeId: string): Promise<boolean>;
   close(): void;
 }
 
 export interface LinkEvents {
-  /** `terms` has changed. */
+  /** The link's `mediaParams` have changed. */
   changed(): void;
   /** Passes something that came by signalling, such as a key press in a SIP INFO, to `MediaStream.signal`. */
   signal(signal: Json): void;
-  /** The caller is still on the line. */
+  /** A transfer failed, and the caller is still on the line. */
   transferFailed(why: string): void;
   /** The gateway says that the call is over. */
   ended(ending: Ending): void;
 }
 
-/** A seat, held for a few seconds. */
+/** Capacity that the node holds for a call for a few seconds, until the call is claimed. */
 export interface Reservation {
   readonly kind: 'seat';
   readonly call: CallInfo;
-  /** The call is under way, and has come back after its connection closed. */
+  /** True if the call is already under way, and is reconnecting. */
   readonly begun: boolean;
 }
 
 export type CallRejection = Extract<WebhookAnswer, { kind: 'dial' | 'hang_up' | 'refuse' }>;
 
-/** A call that this node owns. Call one of the two, at once. */
+/** A call that this node now owns. The listener must call one of the two methods at once. */
 export interface ClaimedCall {
-  /** `unread` was read from the socket, which nothing here reads again. */
+  /** `unread` holds what the listener has read from the socket. The listener must not read any more. */
   connect(link: Link, unread?: Buffer): LinkEvents;
-  /** The caller gave up first. */
+  /** Gives the call up, because the caller hung up first. */
   abandon(): void;
 }
 
-/** What the dispatcher does for a door. */
+/** What the dispatcher provides to a listener. */
 export interface CallAdmission {
   readonly log: Logger;
-  /** False until the node has started, and once it drains. */
+  /** False until the node has started, and again once it drains. */
   readonly accepting: boolean;
-  /** Resolves once workers are up, and those of a dead dispatcher have brought their calls back. */
+  /** Resolves once the workers are up, and any workers of a dead dispatcher have reattached with their calls. */
   untilStarted(): Promise<void>;
   hasAgent(name: string): boolean;
-  /** Counts a peer that was not let in. */
+  /** Counts a peer that failed authentication. */
   refused(address: string): void;
-  /** `callId` is for a gateway that names its calls: a live one then goes on, and an ended one is turned away. */
+  /** A gateway that names its calls passes `callId`. A live call of that id resumes, and an ended one is rejected. */
   reserve(offer: CallOffer, callId?: string): Promise<Reservation | CallRejection>;
-  /** Undefined if the call has ended, or a limit has been reached. */
+  /** Resolves to undefined if the call has ended, or a limit has been reached. */
   claim(reservation: Pick<Reservation, 'call' | 'begun'>): Promise<ClaimedCall | undefined>;
 }
 
@@ -85,68 +80,33 @@ export interface ListenerSettings {
   readonly port: number;
 }
 
-/** The half of a direct gateway that runs in the dispatcher. */
-export interface GatewayListener<Settings = ListenerSettings> {
-  /** Where peers reach it, as a URI. */
+export interface GatewayListener<Settings = ListenerSettings, Params extends object = object> {
+  /** The URI at which peers reach the listener. */
   readonly address: string;
-  /** It has work in hand beyond the node's calls, which a drain waits for. */
+  /** True while the listener has work of its own beyond the node's calls. A drain waits for that work. */
   readonly busy?: boolean;
   /** Called once the node has started, and after each restart. */
   configure(settings: Settings): void;
-  /** Takes up a call that outlived the last dispatcher. */
-  recover(terms: Json, events: LinkEvents): Link;
-  /** Calls `call.to`. Once answered, it is one of the node's calls like any other. */
+  /** Rebuilds the link of a call that outlived the last dispatcher. */
+  recover(params: Params, events: LinkEvents): Link<Params>;
+  /** Calls `call.to`. An answered call becomes one of the node's calls like any other. */
   dial?(call: CallInfo, options: { readonly ringMs: number; readonly signal?: AbortSignal }): Promise<DialOutcome>;
   drain?(): void;
   close(): Promise<void>;
 }
 
-export interface ListenerPlan<Settings extends ListenerSettings = ListenerSettings> {
+export interface ListenerPlan<Settings extends ListenerSettings = ListenerSettings, Params extends object = object> {
   readonly settings: Settings;
   /** The settings that a restart cannot change. */
   readonly fixed: Readonly<Record<string, unknown>>;
-  /** Rejects with the system's error if it cannot listen. */
-  open(admission: CallAdmission): Promise<GatewayListener<Settings>>;
+  /** Rejects with the system's error if the port cannot be opened. */
+  open(admission: CallAdmission): Promise<GatewayListener<Settings, Params>>;
 }
 
-/** Cuts a TCP stream into messages. */
-export interface MessageReader {
-  /** Reads the first `length` bytes, which are valid only until this returns. */
-  push(chunk: Buffer, length: number): void;
-  /** What another reader must be given first in order to go on from here. */
-  unread(): Buffer;
-}
-
-/** Each write leaves as it is, with no framing. */
-export interface TcpWriter {
-  sendBinary(bytes: Uint8Array): void;
-}
-
-/** A packet's buffer may be used again for the next. */
-export interface RtpWriter extends TcpWriter {
-  setPeer(peer: RtpPeer): void;
-}
-
-export interface TcpMedia {
-  readonly transport: 'tcp';
-  /** Sent just before we close. */
-  readonly closeMessage: Uint8Array;
-  /** With `realign`, the last reader died and the stream may stand in mid-message. */
-  reader(onMessage: (message: Buffer) => void, realign: boolean): MessageReader;
-  connect(writer: TcpWriter, events: LineEvents, state: Json): MediaStream;
-}
-
-export interface RtpMedia {
-  readonly transport: 'rtp';
-  connect(writer: RtpWriter, events: LineEvents, state: Json): MediaStream;
-}
-
-export type AnyMedia = GatewayMedia | TcpMedia | RtpMedia;
-
-/** A gateway whose calls arrive on a port of its own, with no webhook first. */
-export interface ListenerGateway<Config> extends GatewayDefinition<Config> {
+/** A gateway whose calls arrive on a port of its own. Its listener and its media streams share `Params`. */
+export interface ListenerGateway<Config, Params extends object = object> extends GatewayDefinition<Config> {
   readonly kind: 'listener';
   /** Throws, naming the fix, if the config is unsafe for this node. */
-  plan(config: Config, node: NodeContext): ListenerPlan;
-  media(config: Config): TcpMedia | RtpMedia;
+  plan(config: Config, node: NodeContext): ListenerPlan<ListenerSettings, Params>;
+  media(config: Config): MediaByTransport<Params>['tcp' | 'rtp'];
 }

@@ -15,12 +15,12 @@ const forked = {
 };
 const WIRES = {
   sip: {
-    terms: { ssrc: 1, media: { ...RTP, receives: true } },
+    params: { ssrc: 1, media: { ...RTP, receives: true } },
     frame: (stream, audio, sequence) => stream.receive(datagramOf({ audio, sequence, timestamp: 160 * sequence })),
     message: (stream, key, sequence) => stream.signal({ key, sequence }),
   },
   audiosocket: {
-    terms: { asks: false },
+    params: { asks: false },
     frame: (stream, audio) => stream.receive(Buffer.concat([Buffer.of(0x10, 1, 64), audio])),
     message: (stream, key) => stream.receive(Buffer.of(3, 0, 1, key.charCodeAt(0))),
   },
@@ -41,7 +41,7 @@ function startCall(name, state = null) {
   };
   const open = (saved) => {
     call.stream = MEDIA.get(name).connect({ setPeer() {}, sendBinary() {}, sendText() {} }, events, saved);
-    call.stream.setMediaParams(wire.terms ?? null);
+    if (wire.params) call.stream.setMediaParams(wire.params);
   };
   open(state);
   const format = call.stream.input;
@@ -175,7 +175,7 @@ describe('on SIP', () => {
     const stream = MEDIA.get('sip').connect({ setPeer() {} }, events, null);
     stream.setMediaParams({ ssrc: 1 });
     stream.signal({ key: '7', sequence: 2 });
-    stream.setMediaParams(WIRES.sip.terms);
+    stream.setMediaParams(WIRES.sip.params);
     expect(told).toEqual(['started', '7']);
   });
 

@@ -9,7 +9,7 @@ export interface CallData {
   readonly checkpoint?: string | undefined;
   readonly events: readonly CallEvent[];
   /** What the gateway's two halves agree on, where its socket does not say all. */
-  readonly mediaParams?: Json | undefined;
+  readonly mediaParams?: object | undefined;
 }
 
 /** What a socket's last reader had taken from it but not used, in base64. */
@@ -72,7 +72,7 @@ export type CallCommand = { readonly callId: string } & (
   | { readonly type: 'close' | 'stop'; readonly ending: Ending }
   | { readonly type: 'consulted'; readonly result: ConsultationResult }
   | { readonly type: 'transfer_failed'; readonly why: string }
-  | { readonly type: 'media_params'; readonly mediaParams: Json }
+  | { readonly type: 'media_params'; readonly mediaParams: object | undefined }
   | { readonly type: 'signal'; readonly signal: Json }
   /** Suspend at the next quiet moment, or after `withinMs` at the latest, and report `released`. */
   | { readonly type: 'release'; readonly withinMs: number }

@@ -1,10 +1,10 @@
-import type { CallEvent, CallEventBody, CallInfo, Json } from '@trunkline/core';
+import type { CallEvent, CallEventBody, CallInfo } from '@trunkline/core';
 import { type CallData, type CallReport, Urgency } from '@trunkline/protocol';
 
 /** A call's events and latest checkpoint, and how much of them the dispatcher has. */
 export class CallProgress {
   readonly info: CallInfo;
-  mediaParams: Json | undefined;
+  mediaParams: object | undefined;
   readonly #epoch: number;
   readonly #events: CallEvent[];
   #checkpoint: string | undefined;

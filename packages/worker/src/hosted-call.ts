@@ -1,6 +1,6 @@
 import { durationMs } from '@trunkline/audio';
 import type { Ending, QueueDepths, SessionSnapshot } from '@trunkline/core';
-import { type AnyMedia, MalformedMessage, type MediaStream } from '@trunkline/gateways';
+import { type LineEvents, MalformedMessage, type MediaStream } from '@trunkline/gateways';
 import { type Adoption, type CallCommand, decodeCheckpoint, type EndHookRequest } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import { CallProgress } from './call-progress.ts';
@@ -8,7 +8,7 @@ import { InboundLimits } from './inbound-limits.ts';
 import { SessionRunner, type SessionServices } from './session-runner.ts';
 import { type CallConnection, CloseCode } from './transports/connection.ts';
 import { FrameError, RealignmentError } from './transports/frame-reader.ts';
-import { openConnection } from './transports/transport.ts';
+import type { MediaConnection } from './transports/transport.ts';
 
 /** How long a hang-up waits for its tombstone, without which the gateway would try to resume. */
 const TOMBSTONE_WAIT_MS = 1000;
@@ -40,7 +40,7 @@ type Phase =
 export class HostedCall {
   readonly progress: CallProgress;
   readonly #host: CallHost;
-  readonly #socket: CallConnection;
+  readonly #connection: CallConnection;
   readonly #stream: MediaStream;
   readonly #limits: InboundLimits;
   readonly #runner: SessionRunner;
@@ -48,7 +48,7 @@ export class HostedCall {
   #sessionStarted = false;
   #phase: Phase = { name: 'live' };
 
-  constructor(adoption: Adoption, handle: unknown, media: AnyMedia, host: CallHost) {
+  constructor(adoption: Adoption, { connection, createStream }: MediaConnection, host: CallHost) {
     const { call, cause, bufferedInput } = adoption;
     const checkpoint = call.checkpoint === undefined ? undefined : decodeCheckpoint(call.checkpoint);
     const lost = adoption.checkpointLost || (call.checkpoint !== undefined && !checkpoint);
@@ -56,33 +56,30 @@ export class HostedCall {
     this.progress = new CallProgress(call);
     this.#limits = new InboundLimits(performance.now(), Date.now() - call.info.startedAt);
 
-    [this.#socket, this.#stream] = openConnection(media, {
-      handle,
-      realign: !bufferedInput,
-      socketEvents: {
-        activity: () => {
-          host.messageRead();
-          this.#limits.countMessage();
-        },
-        message: (data, binary) => {
-          this.#limits.countBytes(data.length);
-          this.#stream.receive(data, binary);
-        },
-        closed: (cleanClose) => (cleanClose ? this.#stop({ reason: 'caller_hung_up' }) : this.#disconnect()),
-        failed: (error) => (error instanceof RealignmentError ? this.#disconnect() : this.#fail(error)),
+    this.#connection = connection;
+    connection.events = {
+      activity: () => {
+        host.messageRead();
+        this.#limits.countMessage();
       },
-      lineEvents: {
-        started: () => this.#startSession(checkpoint?.snapshot, bufferedInput?.untranscribedAudio, lost),
-        audio: (audio) => {
-          this.#limits.countAudio(durationMs(this.#stream.input, audio.length));
-          this.#runner.session?.hear(audio);
-        },
-        digit: (digit) => this.#runner.session?.pressed(digit),
-        mark: (name) => this.#runner.session?.marked(name),
-        ended: (ending) => this.#stop(ending),
+      message: (data, binary) => {
+        this.#limits.countBytes(data.length);
+        this.#stream.receive(data, binary);
       },
-      state: cause === 'reconnect' ? null : (checkpoint?.gateway ?? null),
-    });
+      closed: (cleanClose) => (cleanClose ? this.#stop({ reason: 'caller_hung_up' }) : this.#disconnect()),
+      failed: (error) => (error instanceof RealignmentError ? this.#disconnect() : this.#fail(error)),
+    };
+    const lineEvents: LineEvents = {
+      started: () => this.#startSession(checkpoint?.snapshot, bufferedInput?.untranscribedAudio, lost),
+      audio: (audio) => {
+        this.#limits.countAudio(durationMs(this.#stream.input, audio.length));
+        this.#runner.session?.hear(audio);
+      },
+      digit: (digit) => this.#runner.session?.pressed(digit),
+      mark: (name) => this.#runner.session?.marked(name),
+      ended: (ending) => this.#stop(ending),
+    };
+    this.#stream = createStream(lineEvents, cause === 'reconnect' ? null : (checkpoint?.gateway ?? null));
     this.#runner = new SessionRunner(this.progress, this.#stream, host, {
       guard: (action) => this.#guard(action),
       hungUp: (ending) => this.#stop(ending),
@@ -97,7 +94,7 @@ export class HostedCall {
     if (cause) this.#runner.record({ type: 'moved', cause, worker: host.workerId });
     if (call.mediaParams !== undefined)
       this.handleCommand({ type: 'media_params', callId: this.id, mediaParams: call.mediaParams });
-    if (bufferedInput?.socketBytes) this.#socket.feed(Buffer.from(bufferedInput.socketBytes, 'base64'));
+    if (bufferedInput?.socketBytes) this.#connection.feed(Buffer.from(bufferedInput.socketBytes, 'base64'));
   }
 
   get id(): string {
@@ -125,8 +122,8 @@ export class HostedCall {
   read(batchReads: boolean): void {
     if (this.#phase.name !== 'live') return;
     this.#readsThisTick = !this.#readsThisTick;
-    if (!batchReads || !this.#runner.session?.inputIdle) this.#socket.listen?.();
-    else if (this.#readsThisTick) this.#socket.poll?.();
+    if (!batchReads || !this.#runner.session?.inputIdle) this.#connection.listen?.();
+    else if (this.#readsThisTick) this.#connection.poll?.();
   }
 
   tick(now: number): void {
@@ -168,7 +165,7 @@ export class HostedCall {
           return this.#runner.transferFailed(command.why);
         case 'media_params':
           this.progress.mediaParams = command.mediaParams;
-          return this.#stream.setMediaParams?.(command.mediaParams);
+          return command.mediaParams && this.#stream.setMediaParams?.(command.mediaParams);
         case 'signal':
           return this.#phase.name === 'live' ? this.#stream.signal?.(command.signal) : undefined;
         case 'release':
@@ -195,8 +192,8 @@ export class HostedCall {
   /** A line that suppresses silence sends nothing while its caller waits, and must not pass for a dead one. */
   #checkSilentPeer(): void {
     if (this.#stream.held || this.#runner.transferring) this.#limits.resetSilenceTimer();
-    else if (this.#socket.ping) {
-      if (this.#limits.takePing()) this.#socket.ping();
+    else if (this.#connection.ping) {
+      if (this.#limits.takePing()) this.#connection.ping();
     } else if (this.#runner.session?.quiet === false) this.#limits.resetSilenceTimer();
   }
 
@@ -233,7 +230,7 @@ export class HostedCall {
   #release(failure?: string): void {
     const unheard = Buffer.from(this.#suspend()).toString('base64');
     this.#phase = { name: 'released' };
-    void this.#socket.release().then((unread) => {
+    void this.#connection.release().then((unread) => {
       if (!this.released) return;
       if (!unread) return this.#disconnect();
       this.#host.report({
@@ -257,8 +254,8 @@ export class HostedCall {
   }
 
   #drop(disconnect: boolean): void {
-    if (disconnect) this.#socket.close(CloseCode.reconnect);
-    else this.#socket.abandon();
+    if (disconnect) this.#connection.close(CloseCode.reconnect);
+    else this.#connection.abandon();
     this.#remove();
     this.#runner.take()?.suspend();
   }
@@ -267,7 +264,7 @@ export class HostedCall {
     if (this.#phase.name !== 'live') return;
     const closeSocket = () => {
       clearTimeout(timer);
-      this.#socket.close(code);
+      this.#connection.close(code);
     };
     const timer = setTimeout(closeSocket, TOMBSTONE_WAIT_MS);
     let code = closeCode ?? CloseCode.normal;

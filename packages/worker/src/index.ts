@@ -2,5 +2,5 @@ export { AudioPool } from './audio/pool.ts';
 export { WorkerMetrics } from './metrics.ts';
 export { Recordings } from './recording/recordings.ts';
 export type { SessionFactory } from './session-runner.ts';
-export { OwnPort } from './transports/uws/uws-transport.ts';
+export { UwsTransport } from './transports/uws/uws-transport.ts';
 export { Worker } from './worker.ts';

@@ -17,24 +17,50 @@ const MAX_ROUTES = 200;
 /** One worker's metrics. The dispatcher adds up every worker's. */
 export class WorkerMetrics {
   readonly registry = new Registry();
-  readonly #loopLag = this.#histogram('loop_lag_seconds', "How late workers' ticks run.", LAG_BUCKETS);
-  readonly #stages = this.#histogram('stage_seconds', 'Time spent in each stage of a turn.', RESPONSE_BUCKETS, 'stage');
+  readonly #loopLag = this.#histogram(
+    'loop_lag_seconds',
+    "Event loop lag: how late the workers' 20 ms ticks run.",
+    LAG_BUCKETS,
+  );
+  readonly #stages = this.#histogram(
+    'stage_seconds',
+    'Time spent in each stage of a turn, by stage.',
+    RESPONSE_BUCKETS,
+    'stage',
+  );
   readonly #routes = this.#histogram(
     'route_seconds',
-    'Speech end to first audio, by route.',
+    "Time from the end of the caller's speech to the first audio of the reply, by route.",
     RESPONSE_BUCKETS,
     'route',
   );
   readonly #routeTurns = this.#counter('route_turns_total', 'Answered turns, by route.', 'route');
-  readonly #routeCost = this.#counter('route_cost_total', 'What providers charge, by records.prices.', 'route');
+  readonly #routeCost = this.#counter(
+    'route_cost_total',
+    'What providers charge at the rates in records.prices, by route.',
+    'route',
+  );
   readonly #routeNames = new Set(['llm', 'none']);
   readonly #priceOf: (usage: Usage) => number | undefined;
-  readonly #underruns = this.#counter('underruns_total', 'Times that a line ran out of audio in mid-reply.');
+  readonly #underruns = this.#counter(
+    'underruns_total',
+    'Times that playout ran out of audio in the middle of a reply.',
+  );
   readonly #interruptions = this.#counter('interruptions_total', 'Replies that the caller cut short.');
-  readonly #speculations = this.#counter('speculations_total', 'Replies begun on an interim transcript.', 'outcome');
-  readonly #tools = this.#counter('tool_calls_total', 'Finished tool calls.', 'outcome');
-  readonly #errors = this.#counter('errors_total', 'Faults inside calls.', 'source');
-  readonly #usage = this.#counter('usage_total', 'What providers were asked to do.', 'stage', 'provider', 'unit');
+  readonly #speculations = this.#counter(
+    'speculations_total',
+    'Replies begun on an interim transcript, by outcome: used or discarded.',
+    'outcome',
+  );
+  readonly #tools = this.#counter('tool_calls_total', 'Finished tool calls, by outcome.', 'outcome');
+  readonly #errors = this.#counter('errors_total', 'Errors during calls, by source.', 'source');
+  readonly #usage = this.#counter(
+    'usage_total',
+    'Seconds, characters and tokens used, by stage, provider and unit.',
+    'stage',
+    'provider',
+    'unit',
+  );
   readonly #recordingSkipped = this.#counter(
     'recording_skipped_seconds_total',
     'Audio that was left out of recordings, for lack of disk space or after a failed write.',
@@ -46,7 +72,7 @@ export class WorkerMetrics {
   });
   readonly #queues = new Gauge({
     name: 'trunkline_queue_depth',
-    help: 'What waits between stages, over all calls, in the unit that ends the name of each queue.',
+    help: 'Work that waits between stages over all calls, by queue: sentences, playback_seconds or pool_bytes.',
     labelNames: ['queue'],
     registers: [this.registry],
   });

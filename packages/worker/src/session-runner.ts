@@ -2,6 +2,8 @@ import type {
   AudioWork,
   CallEventBody,
   CallInfo,
+  Consultation,
+  ConsultationResult,
   Ending,
   PreparedConnections,
   Session,
@@ -12,7 +14,6 @@ import type {
 import type { MediaStream } from '@trunkline/gateways';
 import { type CallReport, encodeCheckpoint, urgencyOf } from '@trunkline/protocol';
 import type { CallProgress } from './call-progress.ts';
-import { Consultations } from './consultations.ts';
 
 /** Longer than a dispatcher tries a transfer, so it passes only if that one has died. */
 const TRANSFER_WAIT_MS = 90_000;
@@ -35,6 +36,37 @@ export interface SessionRunnerListener {
   /** False if the session must deal with its failure itself. */
   handBack(): boolean;
   checkpointed(): void;
+}
+
+/** A call's side of a warm transfer, whose second call the dispatcher places. */
+class Consultations {
+  readonly #send: (request?: Consultation) => void;
+  #settle: ((result: ConsultationResult) => void) | undefined;
+
+  constructor(send: (request?: Consultation) => void) {
+    this.#send = send;
+  }
+
+  ask(request: Consultation, signal: AbortSignal): Promise<ConsultationResult> {
+    if (this.#settle || signal.aborted) return Promise.resolve({ outcome: 'cancelled' });
+    const cancel = () => {
+      this.#send();
+      this.answer({ outcome: 'cancelled' });
+    };
+    signal.addEventListener('abort', cancel);
+    this.#send(request);
+    return new Promise((resolve) => {
+      this.#settle = (result) => {
+        signal.removeEventListener('abort', cancel);
+        resolve(result);
+      };
+    });
+  }
+
+  answer(result: ConsultationResult): void {
+    this.#settle?.(result);
+    this.#settle = undefined;
+  }
 }
 
 /** Holds a call's session, and serves what it asks of its host: timers, checkpoints and transfers. */

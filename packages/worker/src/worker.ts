@@ -21,7 +21,7 @@ import type { WorkerMetrics } from './metrics.ts';
 import { Preparations } from './preparation/preparations.ts';
 import type { SessionFactory } from './session-runner.ts';
 import { startTicker } from './ticker.ts';
-import type { OwnPort } from './transports/uws/uws-transport.ts';
+import { NODE_TRANSPORTS, openMediaConnection, type Transports } from './transports/transport.ts';
 
 /** How long calls that are over wait for a new dispatcher before their records are written here. */
 const ORPHAN_WAIT_MS = 3000;
@@ -36,8 +36,8 @@ export interface WorkerOptions {
   readonly logTranscripts: boolean;
   readonly hasRedis: boolean;
   readonly gateways: ReadonlyMap<string, AnyMedia>;
-  /** With the `uws` engine. */
-  readonly ownPort?: OwnPort | undefined;
+  /** Replacements for the default transports, such as the `uws` engine's for WebSockets. */
+  readonly transports?: Partial<Transports>;
   readonly pool: AudioPool;
   readonly metrics: WorkerMetrics;
   readonly startSession: SessionFactory;
@@ -56,6 +56,7 @@ export class Worker {
   readonly #options: WorkerOptions;
   readonly #calls = new Map<string, HostedCall>();
   readonly #adoptions = new AdoptionQueue();
+  readonly #transports: Transports;
   readonly #link: DispatcherLink;
   readonly #callHost: CallHost;
   readonly #load = new LoadMonitor();
@@ -69,6 +70,7 @@ export class Worker {
   constructor(options: WorkerOptions) {
     const { id, log, pool, metrics, startSession } = options;
     this.#options = options;
+    this.#transports = { ...NODE_TRANSPORTS, ...options.transports };
     this.#preparations = new Preparations(options.findAgent, options.sealerFor);
     this.#link = new DispatcherLink({
       receive: (message, handle) => this.#receive(message, handle),
@@ -101,11 +103,11 @@ export class Worker {
     this.finished = new Promise<void>((resolve) => {
       this.#finish = resolve;
     }).finally(stopTicker);
-    options.ownPort?.askWith((request) => {
+    const port = this.#transports.websocket.forwardUpgrades?.((request) => {
       this.#link.send(request);
       this.#link.flush();
     });
-    this.#link.send({ type: 'ready', port: options.ownPort?.port });
+    this.#link.send({ type: 'ready', port });
     this.#link.flush();
   }
 
@@ -143,8 +145,7 @@ export class Worker {
   #receive(message: ToWorker, handle: unknown): void {
     switch (message.type) {
       case 'adopt':
-        if (message.upgradeId !== undefined) this.#adopt(message, this.#options.ownPort?.accept(message.upgradeId));
-        else if (message.mayWait) this.#adoptions.add(message.call.info.id, () => this.#adopt(message, handle));
+        if (message.mayWait) this.#adoptions.add(message.call.info.id, () => this.#adopt(message, handle));
         else this.#adopt(message, handle);
         break;
       case 'run_end_hook':
@@ -165,7 +166,7 @@ export class Worker {
         this.#adoptions.startInBatches();
         break;
       case 'refuse_upgrade':
-        this.#options.ownPort?.refuse(message.upgradeId, message.status);
+        this.#transports.websocket.refuseUpgrade?.(message.upgradeId, message.status);
         break;
       case 'disable_providers':
         this.#options.disableProviders(message.names);
@@ -185,14 +186,16 @@ export class Worker {
   #adopt(adoption: Adoption, handle: unknown): void {
     const { id: callId, gateway } = adoption.call.info;
     const media = this.#options.gateways.get(gateway);
-    if (!handle || !media) {
-      this.#options.log.error({ callId }, handle ? `No gateway "${gateway}" here` : 'A call came without its socket');
+    const socket = { handle, upgradeId: adoption.upgradeId, realign: !adoption.bufferedInput };
+    const connection = media && openMediaConnection(this.#transports, media, socket);
+    if (!connection) {
+      this.#options.log.error({ callId }, media ? 'A call came without its socket' : `No gateway "${gateway}" here`);
       this.#link.send({ type: 'disconnected', callId, epoch: adoption.call.epoch });
       return;
     }
     this.#calls.get(callId)?.handleCommand({ type: 'drop', callId, disconnect: false });
     this.#link.send({ type: 'adopted', callId });
-    this.#calls.set(callId, new HostedCall(adoption, handle, media, this.#callHost));
+    this.#calls.set(callId, new HostedCall(adoption, connection, this.#callHost));
   }
 
   #runEndHook({ info: call, checkpoint, ending }: Omit<EndHookRequest, 'type'>): void {

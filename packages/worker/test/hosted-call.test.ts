@@ -10,11 +10,9 @@ function silentCall({ pings, answersPings = false, quiet = true }) {
   if (!pings) connection.ping = undefined;
   const session = { quiet, tick() {}, suspend: () => ({ snapshot: { agent: 'a', history: [], state: {} } }) };
   let line;
-  const media = {
-    connect(_wire, events) {
-      line = events;
-      return { input: TELEPHONE, output: TELEPHONE, state: null };
-    },
+  const createStream = (events) => {
+    line = events;
+    return { input: TELEPHONE, output: TELEPHONE, state: null };
   };
   const host = {
     startSession: () => session,
@@ -23,7 +21,7 @@ function silentCall({ pings, answersPings = false, quiet = true }) {
     ...{ preparedConnections() {}, messageRead() {}, forget() {}, handsBackFailures() {} },
   };
   const info = { id: 'call', startedAt: Date.now() };
-  const call = new HostedCall({ call: { info, epoch: 1, events: [] } }, connection, media, host);
+  const call = new HostedCall({ call: { info, epoch: 1, events: [] } }, { connection, createStream }, host);
   line.started();
   let now = performance.now();
   const survives = (seconds) => {

@@ -12,7 +12,8 @@ test('an RTP port is polled only once it is locked to its peer, and loses no pac
   const target = port.address().port;
   const heard = [];
   const events = { activity() {}, message: (packet) => heard.push(packet[3]), closed() {}, failed() {} };
-  const connection = new RtpConnection(handleOf(port), events);
+  const connection = new RtpConnection(handleOf(port));
+  connection.events = events;
   const send = (sequence) => peer.send(Buffer.of(0x80, 0, 0, sequence, ...Array(12).fill(0)), target, HOST);
   async function untilHeard(count, read) {
     for (read(); heard.length < count; read()) await sleep(2);

@@ -14,7 +14,7 @@ import { buildRecord, OutboxWriter, recordingPath } from '@trunkline/records/out
 import { AgentRegistry } from '@trunkline/sdk/runtime';
 import { readRuntime } from '@trunkline/server/runtime';
 import type { ProcessSetup } from '@trunkline/server/setup';
-import { AudioPool, OwnPort, Recordings, type SessionFactory, Worker, WorkerMetrics } from '@trunkline/worker';
+import { AudioPool, Recordings, type SessionFactory, UwsTransport, Worker, WorkerMetrics } from '@trunkline/worker';
 
 async function run({
   id,
@@ -58,7 +58,10 @@ async function run({
       id,
       log,
       pool,
-      ownPort: config.engine === 'uws' ? new OwnPort({ ...config.uws, host: config.host }, snapshot.file) : undefined,
+      transports:
+        config.engine === 'uws'
+          ? { websocket: new UwsTransport({ ...config.uws, host: config.host }, snapshot.file) }
+          : {},
       logTranscripts: config.log.transcripts,
       hasRedis: config.redisUrl !== undefined,
       metrics,

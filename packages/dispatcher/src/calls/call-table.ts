@@ -96,8 +96,7 @@ export class CallTable extends EventEmitter<CallTableEvents> {
   /** For a listener to say what its signalling has learned of the call. */
   linkEventsOf(call: ManagedCall): LinkEvents {
     return {
-      changed: () =>
-        call.worker?.send({ type: 'media_params', callId: call.id, mediaParams: call.link?.mediaParams ?? null }),
+      changed: () => call.worker?.send({ type: 'media_params', callId: call.id, mediaParams: call.link?.mediaParams }),
       signal: (signal) => {
         if (call.phase !== 'live') call.signals = [...call.signals, signal].slice(-MAX_WAITING_SIGNALS);
         call.worker?.send({ type: 'signal', callId: call.id, signal });

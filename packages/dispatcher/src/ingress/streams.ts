@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
-import { type GatewayControl, type Link, type Refusal, UNANNOUNCED } from '@trunkline/gateways';
+import { type GatewayControl, type Link, NO_WEBHOOK_PARAMS, type Refusal } from '@trunkline/gateways';
 import { stopReading } from '@trunkline/protocol';
 import type { ManagedCall } from '../calls/call-state.ts';
 import { acceptUpgrade, closeAfterUpgrade, refuseUpgrade } from '../http/upgrade.ts';
@@ -83,7 +83,11 @@ export async function admitStream(
   // A gateway refused for want of room asks again, and is counted if that fails too.
   if (call === 'unauthorised' || call === 'no_such_agent') node.metrics.refused(call);
   if (typeof call === 'string') return call;
-  return { call, begun: claims?.begun ?? false, link: claims ? {} : { mediaParams: UNANNOUNCED, reconnects: false } };
+  return {
+    call,
+    begun: claims?.begun ?? false,
+    link: claims ? {} : { mediaParams: NO_WEBHOOK_PARAMS, reconnects: false },
+  };
 }
 
 export function statusOf(refusal: Refusal): number {

@@ -1,7 +1,6 @@
 // A frame is a type byte, a big-endian 16-bit length, and the payload.
 
-import { MalformedMessage } from '../gateway.ts';
-import type { MessageReader } from '../listener.ts';
+import { MalformedMessage, type MessageReader } from '../media.ts';
 
 export const FRAME_HEADER_BYTES = 3;
 export const FrameType = { terminate: 0x00, uuid: 0x01, digit: 0x03, audio: 0x10, error: 0xff } as const;

@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { allowConfig, LOOPBACK, listensOnLoopback } from '../allow-list.ts';
 import type { ListenerGateway, ListenerPlan } from '../listener.ts';
 import { AudioSocketListener, type AudioSocketSettings } from './listener.ts';
-import { audioSocketMedia } from './media.ts';
+import { type AudioSocketParams, audioSocketMedia } from './media.ts';
 
 const config = z.strictObject({
   host: z.string().min(1).optional().describe("The address that Asterisk connects to. Default: the node's host."),
-  port: z.int().min(0).max(65_535).default(9092).describe('Its TCP port.'),
+  port: z.int().min(0).max(65_535).default(9092).describe('The TCP port that Asterisk connects to.'),
   allow: allowConfig.describe('The addresses and ranges that may connect. AudioSocket has no passwords.'),
   sampleRate: z
     .literal([8000, 16_000, 24_000, 48_000])
@@ -19,7 +19,7 @@ export const audiosocket = {
   kind: 'listener',
   config,
   variables: [],
-  plan({ port, allow, sampleRate, agent, ...rest }, node): ListenerPlan<AudioSocketSettings> {
+  plan({ port, allow, sampleRate, agent, ...rest }, node): ListenerPlan<AudioSocketSettings, AudioSocketParams> {
     const host = rest.host ?? node.host;
     if (allow.length === 0 && !listensOnLoopback(host)) {
       throw new Error(
@@ -34,4 +34,4 @@ export const audiosocket = {
     };
   },
   media: ({ sampleRate }) => audioSocketMedia(sampleRate),
-} satisfies ListenerGateway<z.output<typeof config>>;
+} satisfies ListenerGateway<z.output<typeof config>, AudioSocketParams>;

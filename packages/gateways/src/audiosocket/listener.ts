@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { createServer as createHttpServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
-import type { Json } from '@trunkline/core';
 import { formatHost } from '@trunkline/sip';
 import { allowList } from '../allow-list.ts';
 import type {
@@ -36,7 +35,7 @@ function uuidIn(opening: Buffer): string {
     .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
-function linkOver(socket: Socket | undefined, params: AudioSocketParams): Link {
+function linkOver(socket: Socket | undefined, params: AudioSocketParams): Link<AudioSocketParams> {
   return { socket, mediaParams: params, reconnects: params.asks, close: () => socket?.destroy() };
 }
 
@@ -49,7 +48,7 @@ function replyText(answer: Reservation | CallRejection): string {
  * Takes Asterisk's connections. AudioSocket carries only a UUID, so the same port
  * also answers a dialplan that says over HTTP who calls, and asks what to do next.
  */
-export class AudioSocketListener implements GatewayListener<AudioSocketSettings> {
+export class AudioSocketListener implements GatewayListener<AudioSocketSettings, AudioSocketParams> {
   address = '';
   readonly #admission: CallAdmission;
   readonly #server = createServer({ noDelay: true }, (socket) => this.#receive(socket));
@@ -81,8 +80,8 @@ export class AudioSocketListener implements GatewayListener<AudioSocketSettings>
     this.#agent = agent;
   }
 
-  recover(params: Json): Link {
-    return linkOver(undefined, params as AudioSocketParams);
+  recover(params: AudioSocketParams): Link<AudioSocketParams> {
+    return linkOver(undefined, params);
   }
 
   async close(): Promise<void> {

@@ -2,8 +2,7 @@ import { type AudioFormat, pcm16 } from '@trunkline/audio';
 import type { Json } from '@trunkline/core';
 import { GapFiller } from '@trunkline/sip';
 import { DtmfReceiver, dtmfState } from '../dtmf-receiver.ts';
-import { type LineEvents, MalformedMessage, type MediaStream } from '../gateway.ts';
-import type { TcpMedia, TcpWriter } from '../listener.ts';
+import { type LineEvents, MalformedMessage, type MediaStream, type TcpMedia, type TcpWriter } from '../media.ts';
 import { Pacer } from '../pacer.ts';
 import { digit } from '../websocket/protocol.ts';
 import { AudioSocketReader, FRAME_HEADER_BYTES, FrameType, SAMPLE_RATES } from './frames.ts';
@@ -14,7 +13,7 @@ export type AudioSocketParams = {
   readonly asks: boolean;
 };
 
-class AudioSocketStream implements MediaStream {
+class AudioSocketStream implements MediaStream<AudioSocketParams> {
   readonly input: AudioFormat;
   readonly output: AudioFormat;
   readonly leadMs = 300;
@@ -49,8 +48,8 @@ class AudioSocketStream implements MediaStream {
     return this.#dtmf.state;
   }
 
-  setMediaParams(terms: Json): void {
-    this.canTransfer = (terms as AudioSocketParams).asks;
+  setMediaParams({ asks }: AudioSocketParams): void {
+    this.canTransfer = asks;
     this.#events.started();
   }
 
@@ -99,7 +98,7 @@ class AudioSocketStream implements MediaStream {
 
 export const TERMINATE = Uint8Array.of(FrameType.terminate, 0, 0);
 
-export function audioSocketMedia(sampleRate: number): TcpMedia {
+export function audioSocketMedia(sampleRate: number): TcpMedia<AudioSocketParams> {
   return {
     transport: 'tcp',
     closeMessage: TERMINATE,

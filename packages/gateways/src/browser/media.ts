@@ -11,12 +11,12 @@ import {
 import type { Caption, Ending, EndReason } from '@trunkline/core';
 import { z } from 'zod';
 import {
-  type GatewayMedia,
   type LineEvents,
   MalformedMessage,
   type MediaStream,
+  type WebSocketMedia,
   type WebSocketWriter,
-} from '../gateway.ts';
+} from '../media.ts';
 import type { BrowserConfig } from './config.ts';
 
 const MAX_TEXT_BYTES = 512;
@@ -121,8 +121,9 @@ class BrowserStream implements MediaStream {
   }
 }
 
-export function browserMedia(config: BrowserConfig): GatewayMedia {
+export function browserMedia(config: BrowserConfig): WebSocketMedia {
   return {
+    transport: 'websocket',
     recognises: (binary, length, head) =>
       binary ? length === FRAME_BYTES : head.toString('latin1').startsWith('{"type":"'),
     connect: (writer, events) => new BrowserStream(writer, events, config),

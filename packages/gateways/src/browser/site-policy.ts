@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { isProxied } from '../allow-list.ts';
 import type { NodeContext } from '../gateway.ts';
-import { isProxied } from '../proxied.ts';
 import type { BrowserConfig } from './config.ts';
 
 const LOOPBACK_HOST = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;

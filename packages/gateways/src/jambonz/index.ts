@@ -11,7 +11,7 @@ const config = z.strictObject({
   webhookSecret: requiredSetting('JAMBONZ_WEBHOOK_SECRET', "The account's webhook secret."),
   accountSid: optionalSetting('JAMBONZ_ACCOUNT_SID', 'For dialling out.'),
   apiKey: optionalSetting('JAMBONZ_API_KEY', 'For dialling out.'),
-  url: apiUrl.optional().describe('The address of its API, without /v1, for dialling out.'),
+  url: apiUrl.optional().describe('The address of the jambonz API, without /v1, for dialling out.'),
   sampleRate: sampleRateSetting,
 });
 

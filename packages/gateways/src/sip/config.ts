@@ -16,9 +16,13 @@ const server = z
 const trunk = z
   .strictObject({
     url: server.describe('Where calls to numbers go, such as sip:example.com.'),
-    proxy: server.optional().describe('An outbound proxy for every request that we begin.'),
-    username: text.optional().describe("Answers the trunk's challenges, with the password."),
-    password: z.string().min(1).optional().describe('Default: SIP_TRUNK_PASSWORD.'),
+    proxy: server.optional().describe('An outbound proxy for every request that Trunkline begins.'),
+    username: text.optional().describe("The user name for the trunk's digest challenges."),
+    password: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("The password for the trunk's digest challenges. Default: SIP_TRUNK_PASSWORD."),
     register: z
       .boolean()
       .default(false)
@@ -39,8 +43,8 @@ export const sipConfig = z.strictObject({
     .describe('The IP address at which peers reach this node, if it is not host.'),
   rtpPorts: z
     .strictObject({
-      min: rtpPort.default(10_000).describe('The first.'),
-      max: rtpPort.default(20_000).describe('The last.'),
+      min: rtpPort.default(10_000).describe('The lowest port.'),
+      max: rtpPort.default(20_000).describe('The highest port.'),
     })
     .refine(({ min, max }) => max > min, 'max must be over min')
     .prefault({})
@@ -54,14 +58,12 @@ export const sipConfig = z.strictObject({
     .array(z.enum(CODEC_NAMES))
     .min(1)
     .default([...CODEC_NAMES])
-    .describe("What we offer, in this order. A caller's own order decides its call."),
+    .describe("The codecs that Trunkline offers, in order. On an inbound call, the caller's order decides."),
   transferBy: z
     .enum(['auto', 'refer', 'bridge'])
     .default('auto')
-    .describe(
-      'How a cold transfer is made. auto is by REFER, but by a bridge with Asterisk, whose REFER cannot be undone.',
-    ),
-  trunk: trunk.optional().describe('The trunk or PBX that takes the calls we place.'),
+    .describe('How a cold transfer is made: by REFER, or by calling the target and bridging.'),
+  trunk: trunk.optional().describe('The trunk or PBX that takes outbound calls.'),
 });
 
 export type SipConfig = z.output<typeof sipConfig>;

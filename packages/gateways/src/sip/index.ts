@@ -1,5 +1,6 @@
 import type { ListenerGateway, ListenerPlan } from '../listener.ts';
 import { resolveSipSettings, type SipConfig, type SipSettings, sipConfig } from './config.ts';
+import type { SipMediaParams } from './link.ts';
 import { openSipListener } from './listener.ts';
 import { sipMedia } from './media.ts';
 
@@ -8,7 +9,7 @@ export const sip = {
   config: sipConfig,
   variables: [],
   starterSettings: "allow: ['127.0.0.1']",
-  plan(config, node): ListenerPlan<SipSettings> {
+  plan(config, node): ListenerPlan<SipSettings, SipMediaParams> {
     const settings = resolveSipSettings(config, node);
     const { host, port, advertisedAddress, rtpPorts } = settings;
     return {
@@ -18,4 +19,4 @@ export const sip = {
     };
   },
   media: () => sipMedia,
-} satisfies ListenerGateway<SipConfig>;
+} satisfies ListenerGateway<SipConfig, SipMediaParams>;

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:dgram';
-import type { Ending, Json } from '@trunkline/core';
+import type { Ending } from '@trunkline/core';
 import type { NegotiatedMedia, SipCall, SipCallState } from '@trunkline/sip';
 import type { Link, LinkEvents } from '../listener.ts';
 
@@ -45,7 +45,7 @@ interface WarmTransfer {
 }
 
 /** A SIP dialog and its RTP port. */
-export class SipLink implements Link {
+export class SipLink implements Link<SipMediaParams> {
   readonly socket: Socket | undefined;
   readonly reconnects = false;
   readonly #call: SipCall;
@@ -66,9 +66,8 @@ export class SipLink implements Link {
     this.socket = socket;
   }
 
-  get mediaParams(): Json {
-    const negotiated: SipMediaParams = { ...this.#stream, media: this.#call.negotiated, call: this.#call.state };
-    return negotiated as unknown as Json;
+  get mediaParams(): SipMediaParams {
+    return { ...this.#stream, media: this.#call.negotiated, call: this.#call.state };
   }
 
   setListener(events: LinkEvents): void {

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Socket } from 'node:dgram';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CallInfo, Json } from '@trunkline/core';
+import type { CallInfo } from '@trunkline/core';
 import {
   type Destination,
   formatHost,
@@ -21,7 +21,6 @@ import type {
   ClaimedCall,
   DialOutcome,
   GatewayListener,
-  Link,
   LinkEvents,
 } from '../listener.ts';
 import {
@@ -64,7 +63,7 @@ function replyFor(answer: CallRejection): SipResponseInit {
 export async function openSipListener(
   settings: SipSettings,
   admission: CallAdmission,
-): Promise<GatewayListener<SipSettings>> {
+): Promise<GatewayListener<SipSettings, SipMediaParams>> {
   const auth = new SipAuthenticator();
   auth.configure(settings);
   const sockets = await SipSockets.listen(settings.host, settings.port, (address) => {
@@ -75,7 +74,7 @@ export async function openSipListener(
 }
 
 /** Does a node's signalling, and gives each call a port whose audio goes straight to a worker. */
-class SipListener implements GatewayListener<SipSettings> {
+class SipListener implements GatewayListener<SipSettings, SipMediaParams> {
   readonly address: string;
   readonly #sockets: SipSockets;
   readonly #auth: SipAuthenticator;
@@ -142,8 +141,7 @@ class SipListener implements GatewayListener<SipSettings> {
     );
   }
 
-  recover(saved: Json, events: LinkEvents): Link {
-    const { call: state, media, ...stream } = saved as unknown as SipMediaParams;
+  recover({ call: state, media, ...stream }: SipMediaParams, events: LinkEvents): SipLink {
     const call = this.#agent.restore(state, stream.viaTrunk ? credentialsOf(this.#settings.trunk) : undefined);
     const link = new SipLink(call, stream, this.#transfers);
     link.setListener(events);

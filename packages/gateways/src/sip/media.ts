@@ -11,8 +11,7 @@ import {
 } from '@trunkline/sip';
 import { z } from 'zod';
 import { DtmfReceiver, dtmfState } from '../dtmf-receiver.ts';
-import type { LineEvents, MediaStream } from '../gateway.ts';
-import type { RtpMedia, RtpWriter } from '../listener.ts';
+import type { LineEvents, Media, MediaStream, RtpWriter } from '../media.ts';
 import { Pacer } from '../pacer.ts';
 import type { SipMediaParams, SipSignal } from './link.ts';
 
@@ -58,7 +57,7 @@ interface RtpPipeline {
   readonly keys: DtmfReceiver;
 }
 
-class RtpStream implements MediaStream {
+class RtpStream implements MediaStream<SipMediaParams> {
   input: AudioFormat = TELEPHONE;
   output: AudioFormat = TELEPHONE;
   readonly leadMs = 300;
@@ -73,7 +72,7 @@ class RtpStream implements MediaStream {
   /** The CSeqs of the last keys that came by INFO. */
   #infos: number[];
   /** An INFO may overtake the ACK that starts the call. */
-  readonly #earlySignals: Json[] = [];
+  readonly #earlySignals: SipSignal[] = [];
 
   constructor(writer: RtpWriter, events: LineEvents, state: Json) {
     this.#writer = writer;
@@ -88,8 +87,7 @@ class RtpStream implements MediaStream {
     return { codec, digits: receiver.events.state, infos: this.#infos, keys: keys.state };
   }
 
-  setMediaParams(negotiated: Json): void {
-    const { media, ssrc, signalledFrom } = negotiated as unknown as SipMediaParams;
+  setMediaParams({ media, ssrc, signalledFrom }: SipMediaParams): void {
     if (!media) return;
     const starting = !this.#pipeline;
     this.#pipeline ??= this.#createPipeline(media, ssrc);
@@ -109,8 +107,8 @@ class RtpStream implements MediaStream {
     for (const signal of this.#earlySignals.splice(0)) this.signal(signal);
   }
 
-  signal(signal: Json): void {
-    const { key, sequence } = signal as SipSignal;
+  signal(signal: SipSignal): void {
+    const { key, sequence } = signal;
     if (!this.#pipeline) {
       if (this.#earlySignals.length < REMEMBERED_INFOS) this.#earlySignals.push(signal);
     } else if (!this.#infos.includes(sequence)) {
@@ -165,7 +163,7 @@ class RtpStream implements MediaStream {
   }
 }
 
-export const sipMedia: RtpMedia = {
+export const sipMedia: Media<'rtp', SipMediaParams> = {
   transport: 'rtp',
   connect: (writer, events, state) => new RtpStream(writer, events, state),
 };

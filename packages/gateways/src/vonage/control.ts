@@ -1,8 +1,9 @@
-import { createHash, randomUUID, sign } from 'node:crypto';
+import { createHash, createPrivateKey, randomUUID, sign } from 'node:crypto';
 import { z } from 'zod';
 import type { DialRequest, GatewayControl, GatewayRequest, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
 import { createCall, idAt, seconds } from '../rest.ts';
 import { decodeJwt, encodeJwt, isFresh, isJwtSignedWith } from '../secrets.ts';
+import { optionalSetting, requiredSetting, sampleRateSetting, vendorUrl } from '../settings.ts';
 import {
   createOffer,
   dialStatus,
@@ -15,7 +16,27 @@ import {
   stringsOf,
   withPlus,
 } from '../webhook/http.ts';
-import type { VonageConfig } from './index.ts';
+
+function isRsaKey(pem: string): boolean {
+  try {
+    return createPrivateKey(pem).asymmetricKeyType === 'rsa';
+  } catch {
+    return false;
+  }
+}
+
+export const vonageConfig = z.strictObject({
+  signatureSecret: requiredSetting('VONAGE_SIGNATURE_SECRET', 'Signs webhooks and streams.'),
+  applicationId: optionalSetting('VONAGE_APPLICATION_ID', 'For dialling out.'),
+  privateKey: optionalSetting('VONAGE_PRIVATE_KEY', "The application's key in PEM, for dialling out.").refine(
+    (pem) => pem === '' || isRsaKey(pem),
+    "expected the text of the application's private.key, not its path",
+  ),
+  sampleRate: sampleRateSetting,
+  url: vendorUrl('https://api.nexmo.com'),
+});
+
+export type VonageConfig = z.output<typeof vonageConfig>;
 
 const KEPT_FIELDS = /^(uuid|conversation_uuid|from_user|SipHeader_.*)$/;
 /** In a GET they share the query with the user's own parameters. */

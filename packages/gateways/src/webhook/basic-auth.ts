@@ -1,8 +1,7 @@
 import { isIP } from 'node:net';
 import type { z } from 'zod';
-import { allowConfig, allowList, LOOPBACK } from '../allow-list.ts';
+import { allowConfig, allowList, isProxied, LOOPBACK } from '../allow-list.ts';
 import type { GatewayRequest, NodeContext } from '../gateway.ts';
-import { isProxied } from '../proxied.ts';
 import { sameSecret } from '../secrets.ts';
 import { optionalSetting } from '../settings.ts';
 
@@ -17,7 +16,7 @@ export function basicAuthSettings(variable: string) {
       `needs ${MIN_PASSWORD_LENGTH} characters at least (openssl rand -hex 16)`,
     ),
     allow: allowConfig.describe('The addresses and ranges that may call. With a password too, both are checked.'),
-    proxies: allowConfig.describe('Your own proxies, whose X-Forwarded-For is believed for allow.'),
+    proxies: allowConfig.describe('Your own proxies, whose X-Forwarded-For header is trusted when allow is checked.'),
   };
 }
 

@@ -1,5 +1,4 @@
 import type { GatewayControl, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
-import { escapeXml } from '../xml.ts';
 import { createOffer, dialStatus, faultReply, formOf, isSip, queryOf } from './http.ts';
 
 /** Each is given text that is already escaped. */
@@ -20,6 +19,10 @@ export interface TwimlOptions {
   readonly callerId: string | undefined;
   isSigned(webhook: Webhook): boolean;
   readNumber?(number: string | undefined): string;
+}
+
+export function escapeXml(text: string): string {
+  return text.replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
 export const TWIML: Verbs = {

@@ -1,15 +1,14 @@
 import { type AudioFormat, byteLengthOf, bytesPerSample } from '@trunkline/audio';
-import type { Json } from '@trunkline/core';
 import { type CodecName, type Coder, decoderFor, MAX_DATAGRAM_BYTES } from '@trunkline/sip';
 import { DtmfReceiver, type DtmfState } from '../dtmf-receiver.ts';
 import {
-  type GatewayMedia,
   type LineEvents,
   MalformedMessage,
   type MediaStream,
-  UNANNOUNCED,
+  type WebSocketMedia,
+  type WebSocketMediaParams,
   type WebSocketWriter,
-} from '../gateway.ts';
+} from '../media.ts';
 import { Packetizer } from './packetizer.ts';
 import type { GatewayMessage, Serializer, StreamProtocol } from './protocol.ts';
 import { ReorderBuffer } from './reorder-buffer.ts';
@@ -43,7 +42,17 @@ type State = {
 };
 
 /** One call's WebSocket, in any dialect. */
-class WebSocketStream implements MediaStream {
+class WebSocketStream implements MediaStream<WebSocketMediaParams> {
+  // Every frame reads the next six fields, so they are declared together to share a cache line.
+  /** True once a stream whose audio is base64 in JSON has started. */
+  #fastPath = false;
+  readonly #reorder: ReorderBuffer | undefined;
+  readonly #sampleBytes: number;
+  readonly #dtmf: DtmfReceiver | undefined;
+  /** Set if the caller's audio does not come in the protocol's format. */
+  #decoder: { readonly codec: CodecName; readonly decode: Coder } | undefined;
+  readonly #events: LineEvents;
+
   readonly input: AudioFormat;
   readonly output: AudioFormat;
   readonly leadMs: number;
@@ -51,13 +60,7 @@ class WebSocketStream implements MediaStream {
   sendDigits: ((digits: string) => void) | undefined;
   readonly #protocol: StreamProtocol;
   readonly #writer: WebSocketWriter;
-  readonly #events: LineEvents;
-  readonly #sampleBytes: number;
-  readonly #reorder: ReorderBuffer | undefined;
-  readonly #dtmf: DtmfReceiver | undefined;
   #streamId: string | null;
-  /** Set if the caller's audio does not come in the dialect's format. */
-  #decoder: { readonly codec: CodecName; readonly decode: Coder } | undefined;
   /** Set once the stream has started. */
   #serializer: Serializer | undefined;
   #packetizer: Packetizer | undefined;
@@ -94,8 +97,8 @@ class WebSocketStream implements MediaStream {
     };
   }
 
-  setMediaParams(terms: Json): void {
-    if (terms === UNANNOUNCED) this.canTransfer = false;
+  setMediaParams({ canTransfer }: WebSocketMediaParams): void {
+    this.canTransfer = canTransfer;
   }
 
   receive(data: Buffer, binary: boolean): void {
@@ -103,8 +106,7 @@ class WebSocketStream implements MediaStream {
       if (!this.#protocol.binary) throw new MalformedMessage(`${this.#protocol.vendor} sends no binary messages`);
       if (!this.#serializer) this.#start('');
       this.#deliverAudio(data);
-    } else if (!this.#serializer?.envelope || !this.#receiveMediaFastPath(data))
-      this.#receiveMessage(this.#parse(data));
+    } else if (!this.#fastPath || !this.#receiveMediaFastPath(data)) this.#receiveMessage(this.#parse(data));
   }
 
   /** Reads the 50 media messages a second without parsing them; false if this one needs a parser. */
@@ -180,6 +182,7 @@ class WebSocketStream implements MediaStream {
     const { digits } = serializer;
     this.#streamId = streamId;
     this.#serializer = serializer;
+    this.#fastPath = serializer.envelope !== undefined;
     this.sendDigits = digits && ((pressed) => this.#writer.sendText(digits(pressed)));
     if (packetSizes) {
       const packet = (audio: Uint8Array) => this.#sendAudio(audio);
@@ -230,13 +233,14 @@ class WebSocketStream implements MediaStream {
 }
 
 /** A stream keeps the rate that it began with, whatever a restart makes of `sampleRate`. */
-export function webSocketMedia(protocolAt: (sampleRate: number) => StreamProtocol, sampleRate = 8000): GatewayMedia {
+export function webSocketMedia(protocolAt: (sampleRate: number) => StreamProtocol, sampleRate = 8000): WebSocketMedia {
   const protocol = protocolAt(sampleRate);
   const frameBytes = byteLengthOf(protocol.format, 20);
   /** One 16-bit length in thousands. Shorter frames have 7-bit lengths, which noise would match too often. */
   const isAudioLength = (length: number) =>
     length >= frameBytes && length <= MAX_FRAMES_AT_ONCE * frameBytes && length % (frameBytes / 2) === 0;
   return {
+    transport: 'websocket',
     recognises: (binary, length, head) =>
       binary ? protocol.binary && isAudioLength(length) : OPENING.test(head.toString('latin1')),
     connect(writer, events, saved) {

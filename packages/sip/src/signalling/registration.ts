@@ -1,3 +1,4 @@
+import { backoffMs } from '@trunkline/core';
 import { parseAddress, userOf } from '../wire/fields.ts';
 import { type Header, header, headerItems, isSuccess, type SipResponse } from '../wire/message.ts';
 import type { ClientTransactions } from './client-transactions.ts';
@@ -6,9 +7,8 @@ import { type Destination, Dialog, openingState } from './dialog.ts';
 const DEFAULT_SECONDS = 300;
 const MIN_SECONDS = 10;
 const MAX_SECONDS = 86_400;
-const FIRST_RETRY_MS = 2000;
 /** Registrars ban an address that tries a wrong password too often. */
-const LAST_RETRY_MS = 300_000;
+const RETRY_BACKOFF = { firstMs: 2000, maxMs: 300_000 };
 
 /** Keeps us registered with a trunk or PBX (RFC 3261, section 10.2). */
 export class Registration {
@@ -17,7 +17,7 @@ export class Registration {
   readonly #contact: Header;
   readonly #report: (response: SipResponse) => void;
   #seconds = DEFAULT_SECONDS;
-  #retryMs = FIRST_RETRY_MS;
+  #failures = 0;
   #cancelNext = () => {};
   #stopped = false;
 
@@ -50,8 +50,10 @@ export class Registration {
       this.#seconds = least;
       return this.#renew();
     }
-    const waitMs = isSuccess(response) ? (this.#grantedSeconds(response) * 1000) / 2 : this.#retryMs;
-    this.#retryMs = isSuccess(response) ? FIRST_RETRY_MS : Math.min(2 * this.#retryMs, LAST_RETRY_MS);
+    if (isSuccess(response)) this.#failures = 0;
+    const waitMs = isSuccess(response)
+      ? (this.#grantedSeconds(response) * 1000) / 2
+      : backoffMs(RETRY_BACKOFF, this.#failures++);
     this.#cancelNext = this.#client.stack.clock.after(waitMs, () => void this.#renew());
     this.#report(response);
   }

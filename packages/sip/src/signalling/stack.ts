@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { backoffMs } from '@trunkline/core';
 import type { SipClock } from '../clock.ts';
 import type { SipTransport } from '../wire/transport.ts';
 
@@ -23,10 +24,10 @@ export function randomToken(): string {
 
 /** Calls `send` at doubling intervals until the returned function is called. */
 export function resend(clock: SipClock, longestWaitMs: number, send: () => void): () => void {
-  let cancel = waitFor(T1_MS);
-  function waitFor(ms: number): () => void {
-    return clock.after(ms, () => {
-      cancel = waitFor(Math.min(2 * ms, longestWaitMs));
+  let cancel = schedule(0);
+  function schedule(retry: number): () => void {
+    return clock.after(backoffMs({ firstMs: T1_MS, maxMs: longestWaitMs }, retry), () => {
+      cancel = schedule(retry + 1);
       send();
     });
   }

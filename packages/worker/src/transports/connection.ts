@@ -21,6 +21,8 @@ export interface ConnectionEvents {
 
 /** A worker's copy of a call's socket, whatever its transport. */
 export interface CallConnection {
+  /** The call sets this in the same turn in which the connection is opened, so no event is missed. */
+  events: ConnectionEvents | undefined;
   /** Takes what the socket's last reader had read and not used. */
   feed(bytes: Buffer): void;
   /** Reads what has come, and nothing more until the next call of this or of `listen`. */

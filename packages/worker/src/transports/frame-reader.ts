@@ -20,7 +20,7 @@ export class FrameError extends Error {
 }
 
 export class RealignmentError extends Error {
-  override readonly name = 'LostStream';
+  override readonly name = 'RealignmentError';
 }
 
 /** `payload` is valid only until this returns. */

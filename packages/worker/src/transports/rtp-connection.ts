@@ -8,23 +8,22 @@ const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** A call's RTP port. The dispatcher keeps it open, so packets wait in the kernel while the call moves. */
 export class RtpConnection extends RtpSocket implements CallConnection, RtpWriter {
-  readonly #events: ConnectionEvents;
+  events: ConnectionEvents | undefined;
   readonly #reader: UdpReader;
   #polled = false;
 
-  constructor(handle: unknown, events: ConnectionEvents) {
+  constructor(handle: unknown) {
     super(udpSocketFromHandle(handle), (datagram) => this.feed(datagram));
-    this.#events = events;
     this.#reader = udpReaderOf(handle);
   }
 
   feed(datagram: Buffer): void {
     try {
-      this.#events.activity();
-      this.#events.message(datagram, true);
+      this.events?.activity();
+      this.events?.message(datagram, true);
     } catch (error) {
       this.close();
-      this.#events.failed(error);
+      this.events?.failed(error);
     }
   }
 

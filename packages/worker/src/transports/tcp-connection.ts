@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
-import type { MessageReader } from '@trunkline/gateways';
+import type { MessageReader, TcpMedia, TcpWriter } from '@trunkline/gateways';
 import { readWaiting, socketFromHandle } from '@trunkline/protocol';
-import { BaseConnection, type CallConnection, type ConnectionEvents, MAX_UNSENT_BYTES } from './connection.ts';
+import { BaseConnection, type CallConnection, MAX_UNSENT_BYTES } from './connection.ts';
 
 const CLOSE_TIMEOUT_MS = 1000;
 
@@ -15,9 +15,8 @@ export abstract class TcpConnection extends BaseConnection implements CallConnec
   #polled = false;
 
   /** `finIsCleanClose` where the protocol has no other way to hang up. */
-  constructor(handle: unknown, events: ConnectionEvents, finIsCleanClose: boolean) {
+  constructor(handle: unknown, finIsCleanClose: boolean) {
     super();
-    this.events = events;
     this.#socket = socketFromHandle(handle, readBuffer, (length) => this.feed(readBuffer, length));
     const onLost = () => this.detach()?.closed(finIsCleanClose);
     this.#socket.on('error', onLost).on('end', onLost);
@@ -75,5 +74,28 @@ export abstract class TcpConnection extends BaseConnection implements CallConnec
     if (!this.#socket.writable) return;
     this.#socket.write(frame);
     if (this.#socket.writableLength > MAX_UNSENT_BYTES) this.#socket.destroy(new Error('the peer stopped reading'));
+  }
+}
+
+/** TCP in a gateway's own framing. */
+export class FramedTcpConnection extends TcpConnection implements TcpWriter {
+  protected readonly reader: MessageReader;
+  readonly #closeMessage: Uint8Array;
+
+  constructor(handle: unknown, media: TcpMedia, realign: boolean) {
+    super(handle, true);
+    this.#closeMessage = media.closeMessage;
+    this.reader = media.reader((message) => {
+      this.events?.activity();
+      this.events?.message(message, true);
+    }, realign);
+  }
+
+  sendBinary(bytes: Uint8Array): void {
+    this.write(bytes);
+  }
+
+  protected sendClose(): void {
+    this.write(this.#closeMessage);
   }
 }

@@ -1,5 +1,5 @@
 import type { WebSocketWriter } from '@trunkline/gateways';
-import { type ConnectionEvents, isCleanClose } from './connection.ts';
+import { isCleanClose } from './connection.ts';
 import { type FrameMatcher, FrameReader, Opcode } from './frame-reader.ts';
 import { TcpConnection } from './tcp-connection.ts';
 
@@ -18,8 +18,8 @@ function allocateFrame(opcode: number, payloadLength: number): Buffer {
 export class WebSocketConnection extends TcpConnection implements WebSocketWriter {
   protected readonly reader: FrameReader;
 
-  constructor(handle: unknown, events: ConnectionEvents, realignBy?: FrameMatcher) {
-    super(handle, events, false);
+  constructor(handle: unknown, realignBy?: FrameMatcher) {
+    super(handle, false);
     this.reader = new FrameReader((opcode, payload) => this.#onMessage(opcode, payload), realignBy);
   }
 

@@ -1,8 +1,10 @@
 import { accessSync, constants } from 'node:fs';
 import { STATUS_CODES } from 'node:http';
+import type { WebSocketMedia } from '@trunkline/gateways';
 import type { UpgradeRequest } from '@trunkline/protocol';
 import { MAX_UNSENT_BYTES } from '../connection.ts';
 import { MAX_WEBSOCKET_MESSAGE_BYTES } from '../frame-reader.ts';
+import { type IncomingSocket, NODE_TRANSPORTS, type Transport } from '../transport.ts';
 import { loadUws, type Uws, type UwsApp, type UwsRequest, type UwsResponse } from './library.ts';
 import { type UserData, UwsConnection } from './uws-connection.ts';
 
@@ -34,9 +36,9 @@ function createApp(uws: Uws, tls: UwsSettings['tls']): UwsApp {
 }
 
 /** The `uws` engine: this worker's own listening port. The dispatcher still decides who is let in. */
-export class OwnPort {
-  readonly port: number;
-  #sendUpgradeRequest: (request: UpgradeRequest) => void = ({ upgradeId }) => this.refuse(upgradeId, 503);
+export class UwsTransport implements Transport<'websocket'> {
+  readonly #port: number;
+  #sendUpgradeRequest: (request: UpgradeRequest) => void = ({ upgradeId }) => this.refuseUpgrade(upgradeId, 503);
   readonly #waiting = new Map<number, PendingUpgrade>();
   #lastUpgradeId = 0;
 
@@ -56,15 +58,18 @@ export class OwnPort {
       pong: (socket) => socket.getUserData().connection.receive(undefined, false),
       close: (socket, code, reason) => socket.getUserData().connection.closed(code, Buffer.from(reason).toString()),
     });
-    this.port = listenOnFirstFree(app, uws, settings);
+    this.#port = listenOnFirstFree(app, uws, settings);
   }
 
-  askWith(onKnock: (request: UpgradeRequest) => void): void {
-    this.#sendUpgradeRequest = onKnock;
+  forwardUpgrades(send: (request: UpgradeRequest) => void): number {
+    this.#sendUpgradeRequest = send;
+    return this.#port;
   }
 
-  /** Undefined if the peer has gone. */
-  accept(upgradeId: number): UwsConnection | undefined {
+  open(socket: IncomingSocket, media: WebSocketMedia) {
+    const { upgradeId } = socket;
+    // A peer may still connect to the dispatcher's port, and its socket then comes as a handle.
+    if (upgradeId === undefined) return NODE_TRANSPORTS.websocket.open(socket, media);
     const waiting = this.#take(upgradeId);
     if (!waiting) return undefined;
     const { response, headers, context } = waiting;
@@ -74,7 +79,7 @@ export class OwnPort {
     return connection;
   }
 
-  refuse(upgradeId: number, status: number): void {
+  refuseUpgrade(upgradeId: number, status: number): void {
     const response = this.#take(upgradeId)?.response;
     response?.cork(() => response.writeStatus(`${status} ${STATUS_CODES[status]}`).end('', true));
   }
@@ -85,11 +90,11 @@ export class OwnPort {
     request.forEach((name, value) => {
       headers[name] = value;
     });
-    const deadline = setTimeout(() => this.refuse(upgradeId, 503), ANSWER_TIMEOUT_MS);
+    const deadline = setTimeout(() => this.refuseUpgrade(upgradeId, 503), ANSWER_TIMEOUT_MS);
     this.#waiting.set(upgradeId, { response, headers, context, deadline });
     response.onAborted(() => this.#take(upgradeId));
     const address = Buffer.from(response.getRemoteAddressAsText()).toString();
-    if (this.#waiting.size > MAX_WAITING) this.refuse(upgradeId, 503);
+    if (this.#waiting.size > MAX_WAITING) this.refuseUpgrade(upgradeId, 503);
     else this.#sendUpgradeRequest({ type: 'upgrade_request', upgradeId, url: request.getUrl(), headers, address });
   }
 
