@@ -1,4 +1,4 @@
-// Holds the manual to the product: its code, configs, command lines, links and list of settings.
+// Holds the manual to the product: its code, configs, command lines, links and generated tables.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -7,8 +7,11 @@ import { parseScenario } from '@trunkline/simulator/scenario';
 import GithubSlugger from 'github-slugger';
 import { marked } from 'marked';
 import { parse } from 'yaml';
+import { loadChoices } from '../apps/cli/src/options.ts';
+import { program } from '../apps/cli/src/program.ts';
 import { ROOT, runCli } from './support/cluster.ts';
 import { expectCurrent, typeErrors, vendorVariables } from './support/manual.ts';
+import { commandSections, linkTo, settingsOf, settingsTable, table } from './support/reference.ts';
 
 function readPage(path) {
   const text = readFileSync(join(ROOT, path), 'utf8');
@@ -99,57 +102,52 @@ test('links and their anchors resolve', () => {
 });
 
 test('the README leads to every page', () => {
-  const linked = pageAt('README.md').tokens.flatMap(({ href }) => href ?? []);
-  const manual = pages.map(({ path }) => path).filter((path) => /^docs\/[^/]+$/.test(path));
-  expect(manual.filter((path) => !linked.includes(path))).toEqual([]);
+  const reached = new Set(['README.md']);
+  for (const path of reached) {
+    const links = pageAt(path)?.tokens.flatMap(({ href }) => href?.split('#')[0] || []) ?? [];
+    for (const link of links) reached.add(join(dirname(path), link));
+  }
+  expect(pages.map(({ path }) => path).filter((path) => path.startsWith('docs/') && !reached.has(path))).toEqual([]);
+});
+
+test('the list of commands is current', async () => {
+  await loadChoices();
+  expectCurrent('docs/reference/commands.md', 'commands', commandSections(program).slice(1));
 });
 
 describe('settings', () => {
-  /** The reference points to these pages, and does not repeat them. */
-  const DESCRIBED_IN = {
-    redisUrl: 'deploying.md#redis',
-    inference: 'local-models.md#settings',
-    records: 'records.md',
-    gateways: 'gateways/README.md',
-    outbound: 'outbound.md',
-    failover: 'providers/README.md#failover',
-    agents: '#an-agent',
-  };
-  const OF_AGENT_IN = {
-    turnTaking: 'conversation.md#turn-taking',
-    bargeIn: 'conversation.md#barge-in',
-    limits: 'conversation.md#limits-and-faults',
-    intents: 'agents.md#intents',
-    stt: 'providers/README.md#speech-to-text',
-    llm: 'providers/README.md#language-models',
-    tts: 'providers/README.md#text-to-speech',
-    sts: 'speech-to-speech.md',
-    routes: 'agents.md#routes',
-    tools: 'agents.md#tools',
-    mcpServers: 'agents.md#mcp-servers',
-    hooks: 'agents.md#hooks',
-  };
   const schema = configJsonSchema();
+  const settings = settingsOf(schema);
 
-  function rows({ properties }, describedIn, prefix = '') {
-    return Object.entries(properties).flatMap(([key, setting]) => {
-      const name = prefix + key;
-      const page = describedIn[name];
-      const meaning = setting.description?.replace(/\.?$/, '.') ?? '';
-      const shown = page || typeof setting.default === 'object' || setting.default === '' ? undefined : setting.default;
-      const link = page ? ` [More](${page})` : '';
-      const row = `| \`${name}\` | ${shown === undefined ? '' : `\`${shown}\``} | ${(meaning + link).trim()} |`;
-      if (page || !setting.properties) return row;
-      // A group that is there by default needs no row of its own.
-      return [...(setting.default ? [] : [row]), ...rows(setting, describedIn, `${name}.`)];
+  /** A page asks for the table of a group of settings with `<!-- settings PATH -->`. */
+  const places = pages.flatMap(({ path: page, tokens, anchors }) => {
+    const headings = [];
+    return tokens.flatMap(({ type, text }) => {
+      if (type === 'heading') headings.push(text);
+      const [, marker, prefix] = (type === 'html' && /^<!-- (settings ?(\S*)) -->/.exec(text)) || [];
+      if (!marker) return [];
+      const title = headings.at(-1) === 'Settings' ? headings[0] : headings.at(-1);
+      return { page, marker, prefix, title, anchor: anchors[headings.length - 1] };
     });
-  }
+  });
 
   test('the reference is current', () => {
-    const table = (...of) => ['| Setting | Default | Meaning |', '|---|---|---|', ...rows(...of)];
-    expectCurrent('docs/reference/settings.md', 'node', table(schema, DESCRIBED_IN));
-    const agent = schema.properties.agents.additionalProperties.anyOf.find(({ properties }) => properties);
-    expectCurrent('docs/reference/settings.md', 'agent', table(agent, OF_AGENT_IN));
+    expect(places.map(({ prefix }) => prefix)).toContain('');
+    for (const place of places) {
+      const lines = settingsTable(settings, place, places);
+      expect([place.marker, lines.length > 2]).toEqual([place.marker, true]);
+      expectCurrent(place.page, place.marker, lines);
+    }
+  });
+
+  test('the list of providers is current', () => {
+    const page = 'docs/reference/providers/README.md';
+    const rows = ['stt', 'llm', 'tts', 'sts'].map((stage) => {
+      const providers = places.filter(({ prefix }) => prefix.startsWith(`agents.NAME.${stage}.`));
+      const links = providers.map((place) => `[\`${place.prefix.split('.').at(-1)}\`](${linkTo(place, page)})`);
+      return [`\`${stage}\``, links.sort().join(', ')];
+    });
+    expectCurrent(page, 'providers', table(['Stage', 'Values of `provider`'], rows));
   });
 
   test('the manual names every one', () => {

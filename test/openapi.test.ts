@@ -145,12 +145,12 @@ test('calls out, and campaigns', async () => {
 
 test('the manual lists the routes and the metrics', async () => {
   const routes = operations().map(({ method, path, summary }) => `| \`${method} ${path}\` | ${summary} |`);
-  expectCurrent('docs/reference/admin-api.md', 'routes', ['| Route | Gives or does |', '|---|---|', ...routes]);
+  expectCurrent('docs/reference/admin-api.md', 'routes', ['| Route | Returns or does |', '|---|---|', ...routes]);
   const scrape = await (await there.request('GET', '/metrics')).text();
   const metrics = [...scrape.matchAll(/^# HELP trunkline_(\S+) (.*)\n# TYPE \S+ (\w+)/gm)]
     .map(([, name, help, type]) => `| \`${name}\` | ${type} | ${help} |`)
     .sort();
-  expectCurrent('docs/reference/admin-api.md', 'metrics', ['| Metric | Type | Meaning |', '|---|---|---|', ...metrics]);
+  expectCurrent('docs/reference/metrics.md', 'metrics', ['| Metric | Type | Meaning |', '|---|---|---|', ...metrics]);
 });
 
 test('the node, through a restart and a drain', async () => {
