@@ -31,7 +31,9 @@ async function run({
   const pool = new AudioPool(distPath('audio-thread.js'), modelsDir, log);
   try {
     const metrics = new WorkerMetrics((usage) => priceOf(usage, config.records.prices));
-    const providerRegistry = new ProviderRegistry(config.failover, reportProviderHealth(metrics.registry, log));
+    const providerRegistry = new ProviderRegistry(config.failover, reportProviderHealth(metrics.registry, log), {
+      audio: pool,
+    });
     const inference = new InferenceClient(inferenceAddress);
     const warn = (message: string) => log.warn(message);
     const agentRegistry = new AgentRegistry(
