@@ -12,7 +12,7 @@ export async function loadChoices(words: readonly string[] = [...deferred.keys()
   for (const [name, load] of deferred) if (words.includes(name)) await load();
 }
 
-/** For a command that talks to the running server. */
+/** Adds the options with which a command finds the running server. */
 export function withServerOptions(command: Command): Command {
   return command
     .option('-c, --config <file>', "the server's config, which names its data folder")
@@ -24,7 +24,7 @@ function parseUrl(text: string): string {
   throw new InvalidArgumentError('Expected a URL that starts with http://, https://, ws://, wss://, tcp:// or sip:.');
 }
 
-/** For a command that places calls. */
+/** Adds the options with which a command places simulated calls. */
 export function withTargetOptions(command: Command): Command {
   const gateway = new Option('--gateway <name>', 'the gateway to act as (default: twilio, or one that is on)');
   deferChoices(command, async () => {

@@ -23,12 +23,12 @@ const questions = Object.entries(QUESTIONS).map(([name, { answer, ...triggers }]
   { ...triggers, run: answerWith(answer) },
 ]);
 
-/** The local chat model is tiny and calls no tools, so rules and intents do the work, and it gets what is left. */
+/** The local chat model is tiny and calls no tools, so routes handle most turns and the model gets only the rest. */
 export const restaurantLine = defineAgent({
   greeting: 'Hello, this is the Trunkline demo restaurant. I can book you a table, or answer a question.',
   instructions:
     'You answer the telephone at an Italian restaurant. Reply in one short sentence. If you do not know, say so, and offer to book a table.',
-  // It reads slowly, and a booking is kept in `call.state`, so it is shown only the last few turns.
+  // The model reads prompts slowly and the booking is in `call.state`, so the model sees only the last few turns.
   limits: { contextCharacters: 1000 },
   tools: { book },
   defaultRoute: 'chat',

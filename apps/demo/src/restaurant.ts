@@ -28,7 +28,7 @@ function problemWithDay(day: string, now: Date): string | undefined {
   return dateOf(day).getDay() === CLOSED_ON ? 'We are closed on Mondays.' : undefined;
 }
 
-/** The details that the restaurant cannot accept, and why. */
+/** Returns each detail that the restaurant cannot accept, with the reason. */
 export function validateBooking({ day, time, party }: Partial<Booking>, now: Date): Map<Slot, string> {
   const problems = new Map<Slot, string>();
   const toDay = day && problemWithDay(day, now);
@@ -40,7 +40,10 @@ export function validateBooking({ day, time, party }: Partial<Booking>, now: Dat
   return problems;
 }
 
-/** The call's record, which holds each tool call, is the demo's diary. A real one would write to its own here. */
+/**
+ * The demo stores a booking only in the call's record, which holds every tool call. A real agent would write to its
+ * booking system here.
+ */
 export const book = tool({
   description: 'Books a table',
   parameters: booking,

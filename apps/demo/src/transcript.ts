@@ -4,7 +4,10 @@ const TENS = ['twenty', 'thirty', 'forty', 'fifty'];
 const ORDINALS = `first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
   fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth`.split(/\s+/);
 
-/** What a small model makes of numbers on a telephone line. Each is also a word, so it counts only in a number's place. */
+/**
+ * Words that a small STT model hears in place of numbers on a telephone line. Each is read as a number only where one
+ * is expected.
+ */
 const SOUND_ALIKES = new Map(
   Object.entries({
     1: 'won',

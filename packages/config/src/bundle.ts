@@ -7,7 +7,7 @@ import { readText } from './text-file.ts';
 
 const RESOLVING = Symbol('resolving');
 
-/** Packages stay where they are installed, named by full path, since the snapshot runs from elsewhere. */
+/** Packages are not bundled. They are imported by absolute path, because the snapshot runs from a temporary folder. */
 const leavePackages: Plugin = {
   name: 'leave-packages',
   setup(bundler) {
@@ -24,7 +24,7 @@ const leavePackages: Plugin = {
   },
 };
 
-/** Each of the user's files goes on knowing where it lies. */
+/** Keeps `import.meta` and `__dirname` pointing at each source file, not at the bundle. */
 const keepLocations: Plugin = {
   name: 'keep-locations',
   setup(bundler) {
@@ -51,7 +51,8 @@ export async function bundleModule(file: string): Promise<{ code: string; files:
   try {
     const { outputFiles, metafile } = await build({
       entryPoints: [file],
-      // Never written. Source maps are relative to it, so it lies as deep as the snapshot will.
+      // This file is never written. Source maps are relative to its path, so the path is as deep as the snapshot's will
+      // be.
       outfile: join(tmpdir(), 'snapshot', 'config.mjs'),
       write: false,
       metafile: true,
@@ -74,7 +75,7 @@ export async function bundleModule(file: string): Promise<{ code: string; files:
   } catch (cause) {
     const [first] = (cause as Partial<BuildFailure>).errors ?? [];
     if (!first) throw cause;
-    // A string that stands where it should not is quoted, and may be a secret.
+    // A syntax error quotes the unexpected string, which may be a secret.
     const text = first.text.replace(/(found|Unexpected) "(\\"|['`]).*/s, '$1 a string');
     throw new Error(first.location ? `${first.location.file}:${first.location.line}: ${text}` : text, { cause });
   }

@@ -14,7 +14,7 @@ export interface LoadedConfig {
 
 export type LoaderReply<Loaded = LoadedConfig> = { readonly loaded: Loaded } | { readonly problem: string };
 
-/** Undefined if none is named and this folder has none. */
+/** Returns the named config file, or the one in the current folder, or undefined if there is neither. */
 export function findConfigFile(named: string | undefined): string | undefined {
   if (named !== undefined && !existsSync(named)) throw new Error(`There is no config file at ${resolve(named)}.`);
   const found = named === undefined ? USUAL_NAMES.filter((name) => existsSync(name)) : [named];

@@ -4,7 +4,7 @@ import { findConfigFile } from './load.ts';
 import { openSnapshot } from './snapshot.ts';
 import { takeSnapshot } from './take-snapshot.ts';
 
-/** The config, or else the demo's, with the user's code running in this process. */
+/** Loads the config, or the demo if there is none, and runs the user's code in this process. */
 export async function openConfig(named: string | undefined) {
   const file = findConfigFile(named);
   const source = file

@@ -18,13 +18,16 @@ export interface ConfigSource {
   readonly overrides: Overrides;
 }
 
-/** The config and the user's code as they were at one moment. It lives in the dispatcher's memory. */
+/**
+ * The config and the user's code as they were at one moment. The dispatcher keeps the snapshot in memory, so a crash
+ * never deploys a half-edited file.
+ */
 export interface ConfigSnapshot extends ConfigSource {
-  /** One ES module. */
+  /** The config, bundled into one ES module. */
   readonly code: string;
-  /** The user's files that went into it. */
+  /** The user's files that went into the snapshot. */
   readonly files: readonly string[];
-  /** From the `.env` beside the config. */
+  /** The variables from the `.env` beside the config. */
   readonly env: Record<string, string | undefined>;
 }
 
@@ -63,7 +66,7 @@ async function evaluate({ code, file }: ConfigSnapshot): Promise<unknown> {
   }
 }
 
-/** The config as it was written. Runs the user's code, so never in the dispatcher. */
+/** Evaluates the config without validating it. This runs the user's code, so the dispatcher must not call it. */
 export async function readSnapshot(snapshot: ConfigSnapshot): Promise<object> {
   const { file, env } = snapshot;
   for (const [name, value] of Object.entries(env)) process.env[name] ??= value;

@@ -11,7 +11,7 @@ async function asModule(file: string): Promise<Pick<ConfigSnapshot, 'code' | 'fi
 
 export async function takeSnapshot(source: ConfigSource): Promise<ConfigSnapshot> {
   const envFile = join(dirname(source.file), '.env');
-  // Not Node's parseEnv, which on Node 20 takes a line of spaces into the next variable's name.
+  // Node's own parseEnv is avoided, because on Node 20 it takes a line of spaces into the next variable's name.
   const env = existsSync(envFile) ? (await import('dotenv')).parse(await readText(envFile)) : {};
   const { code, files } = await asModule(source.file);
   return { ...source, code, env, files: [...files, envFile] };

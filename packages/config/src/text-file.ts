@@ -1,13 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { messageOf } from '@trunkline/core/errors';
 
-/** For the parser's errors whose own words would not help. */
+/** Replacements for the YAML parser's least helpful messages. */
 const YAML_FIXES: Record<string, string> = {
   MULTILINE_IMPLICIT_KEY: 'expected "key: value" with a plain space after the colon, or a comment after #',
   MULTIPLE_DOCS: 'expected one document. Write a list in place of the ---',
 };
 
-/** Drops a byte-order mark. */
+/** Reads a UTF-8 file, and drops any byte-order mark. */
 export async function readText(file: string): Promise<string> {
   const bytes = await readFile(file);
   try {

@@ -28,7 +28,7 @@ type Used = Omit<Usage, 'stage'>;
 export interface ComparisonRow {
   readonly stage: Role | 'total';
   readonly provider: string;
-  /** By turn. A turn that failed has none. */
+  /** The latency of each turn, or null for a turn that failed. */
   readonly waitsMs: readonly (number | null)[];
   readonly p50Ms: number | null;
   readonly p95Ms: number | null;
@@ -39,7 +39,7 @@ export interface ComparisonRow {
 
 const sum = (values: readonly number[]) => values.reduce((total, value) => total + value, 0);
 
-/** Null if any part is. */
+/** Sums the values, or returns null if any is missing. */
 function total(values: readonly (number | null | undefined)[]): number | null {
   const known = values.filter((value) => typeof value === 'number');
   return known.length > 0 && known.length === values.length ? sum(known) : null;
@@ -70,7 +70,7 @@ async function measure(
   const target = probeTargetOf(role, choice, context);
   const { name } = target.provider;
   const model = isFromCatalogue(choice) && 'model' in choice ? choice.model : undefined;
-  // These listen, and are paid, for the whole call.
+  // STT and full-duplex models are billed for the whole length of a call.
   const listens = role === 'stt' || ('fullDuplex' in target.provider && target.provider.fullDuplex);
   const used: Used[] = [];
   const waitsMs: (number | null)[] = [];

@@ -16,23 +16,23 @@ export interface ProbeTurn {
   /** The caller's speech as 8 kHz μ-law, and its words. */
   readonly audio: Uint8Array;
   readonly question: string;
-  /** What an LLM is offered. */
+  /** The tools that an LLM is offered. */
   readonly tools?: readonly ToolDescription[] | undefined;
-  /** What a voice is given. */
+  /** The text that a TTS provider speaks. */
   readonly answer: string;
 }
 
 export interface ProbeListener {
   /** A speech-to-speech model has taken the call. */
   connected?(): void;
-  /** The whole question has been put, so a caller would start to wait now. */
+  /** The whole question has been sent, so latency counts from now. */
   asked?(): void;
-  /** A final transcript, a token or audio has come. It may be called many times. */
+  /** Called for each final transcript, token or chunk of audio. */
   answered(): void;
   used?(unit: Usage['unit'], amount: number, provider?: string): void;
 }
 
-/** Resolves at the end of the answer. What it opened is closed when `done` aborts. */
+/** Plays one turn through a provider, and resolves at the end of the answer. Connections close when `done` aborts. */
 type Probe<R extends Role> = (
   provider: ProviderOf[R],
   turn: ProbeTurn,
@@ -143,7 +143,10 @@ const PROBES: { [R in Role]: Probe<R> } = {
   },
 };
 
-/** Makes a trip, and closes what it opened. It ends early, without an error, once `stop` aborts. */
+/**
+ * Plays one turn through a provider, and closes its connections. The probe ends early, without an error, once `stop`
+ * aborts.
+ */
 export async function probe<R extends Role>(
   { role, provider }: { role: R; provider: ProviderOf[R] },
   turn: ProbeTurn,

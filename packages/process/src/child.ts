@@ -2,10 +2,10 @@ import { type ChildProcess, type ForkOptions, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 
-export const HEARTBEAT_MS = 1000;
+export const SUPERVISOR_HEARTBEAT_MS = 1000;
 export const HEARTBEAT_MESSAGE = 'pulse';
 
-/** Everything that is bundled lies side by side, wherever Trunkline is installed. */
+/** Returns the path of a built file. All bundles lie in one folder, wherever Trunkline is installed. */
 export function distPath(name: string): string {
   return join(import.meta.dirname, name);
 }
@@ -33,11 +33,11 @@ export async function receiveSetup<Setup>(): Promise<Setup> {
   return setup;
 }
 
-/** Has this process replaced, from now on, if its loop stays blocked. */
+/** Starts sending heartbeats, so that the supervisor replaces this process if its event loop stays blocked. */
 export function startHeartbeat(): void {
   const heartbeat = () => void sendToParent(HEARTBEAT_MESSAGE);
   heartbeat();
-  setInterval(heartbeat, HEARTBEAT_MS).unref();
+  setInterval(heartbeat, SUPERVISOR_HEARTBEAT_MS).unref();
 }
 
 export function sendToParent(message: object | string): Promise<unknown> {

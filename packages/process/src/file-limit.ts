@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 const WORKER_FILES_PER_CALL = 5;
 /** The dispatcher holds every worker's calls, and for each perhaps the connection that brought its webhook. */
 const DISPATCHER_FILES_PER_CALL = 2;
-/** For the event loop, threads, pipes, listeners and Redis. */
+/** Each process needs these for its event loop, threads, pipes, listeners and Redis. */
 const FILES_PER_PROCESS = 64;
 
 let limit: number | undefined;
@@ -20,7 +20,7 @@ function filesPerSlot(workers: number): number {
   return Math.max(WORKER_FILES_PER_CALL, DISPATCHER_FILES_PER_CALL * workers);
 }
 
-/** What the busiest process of a full node opens. */
+/** Returns how many files the busiest process opens when the node is full. */
 export function filesNeeded(workers: number, maxCallsPerWorker: number): number {
   return FILES_PER_PROCESS + maxCallsPerWorker * filesPerSlot(workers);
 }

@@ -13,7 +13,7 @@ const EXIT_WAIT_MS = 2000;
  */
 export class LogOutput {
   readonly #fd: number;
-  /** What has not been given to a write yet. */
+  /** The lines that are waiting to be written. */
   readonly #lines: Buffer[] = [];
   #bytes = 0;
   #busy = false;
@@ -44,7 +44,7 @@ export class LogOutput {
     });
   }
 
-  /** Waits a little for a slow reader, and not at all for a disk. */
+  /** Waits briefly for a slow pipe, and gives up at once on any other error, such as a full disk. */
   #flushAtExit(): void {
     const deadline = performance.now() + EXIT_WAIT_MS;
     while (this.#lines.length > 0 && performance.now() < deadline) {

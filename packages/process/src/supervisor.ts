@@ -2,14 +2,17 @@ import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { backoffMs } from '@trunkline/core';
 import type { Logger } from 'pino';
-import { HEARTBEAT_MESSAGE, HEARTBEAT_MS } from './child.ts';
+import { HEARTBEAT_MESSAGE, SUPERVISOR_HEARTBEAT_MS } from './child.ts';
 
 const RESTART_BACKOFF = { firstMs: 100, maxMs: 10_000 };
 const STOP_TIMEOUT_MS = 10_000;
 /** Loading a model blocks its process for seconds. */
 const MAX_MISSED_HEARTBEATS = 60;
 
-/** Keeps a process that holds no calls running. One that has sent a `heartbeat` is killed if it stops sending them. */
+/**
+ * Restarts the jobs or inference process when it exits. A process that has sent a heartbeat is killed if the heartbeats
+ * stop.
+ */
 export class Supervisor {
   readonly #name: string;
   readonly #fork: () => ChildProcess;
@@ -34,7 +37,7 @@ export class Supervisor {
     child.once('close', (code, signal) => {
       if (this.#child !== child) return;
       this.#child = undefined;
-      // A process exits with 0 to be replaced, and has said why.
+      // A process that exits with 0 wants to be replaced, and has logged its own reason.
       if (code !== 0)
         this.#log.error(
           `The ${this.#name} process died (${signal ?? `exit code ${code}`}), and is being started again`,
@@ -72,7 +75,7 @@ export class Supervisor {
     );
   }
 
-  /** Counts checks, not time, so that a pause of this process is not held against the child. */
+  /** Counts timer ticks, not elapsed time, so that a stall of the parent does not get the child killed. */
   #watchHeartbeat(child: ChildProcess): void {
     let missed: number | undefined;
     child.on('message', (message) => {
@@ -82,7 +85,7 @@ export class Supervisor {
       if (missed === undefined || ++missed !== MAX_MISSED_HEARTBEATS) return;
       this.#log.error(`The ${this.#name} process stopped answering, so it was killed`);
       child.kill('SIGKILL');
-    }, HEARTBEAT_MS).unref();
+    }, SUPERVISOR_HEARTBEAT_MS).unref();
     child.once('close', () => clearInterval(checks));
   }
 }

@@ -5,10 +5,13 @@ export interface Vendor {
   readonly url: string;
   /** Where the key is looked for when the config has none. Absent for a server that needs no key. */
   readonly keyVariable?: string;
-  /** Other servers speak this protocol too. They may need no key, and must not be sent this vendor's. */
+  /**
+   * Other servers implement this vendor's API too. Such a server may need no key, and must not be sent this vendor's
+   * key.
+   */
   readonly hasCompatibleServers?: boolean;
   readonly headers?: Readonly<Record<string, string>>;
-  /** The headers that carry a key. */
+  /** Returns the HTTP headers that carry an API key. */
   authorise(key: string): Record<string, string>;
 }
 
@@ -19,7 +22,7 @@ export interface Account {
   readonly local?: boolean | undefined;
 }
 
-// A key goes into a header, and an HTTP client quotes the value that it refuses.
+// A key is checked before use, because the HTTP client would quote an invalid header value in its error.
 const HEADER_SAFE = /^[\x21-\x7e]+$/;
 
 function accountSettings(vendor: Vendor) {
@@ -79,7 +82,7 @@ export function isLoopbackUrl(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
 }
 
-/** The config of a hosted provider: its own settings beside those of every account. */
+/** Builds the config schema of a hosted provider: `name`, `url`, `apiKey` and `local`, plus its own settings. */
 export function hostedConfig<Name extends string, Settings extends z.ZodRawShape>(
   provider: Name,
   vendor: Vendor,

@@ -1,4 +1,4 @@
-/** `pt` for `pt-BR`. */
+/** Returns the primary subtag of a language tag, such as `pt` for `pt-BR`. */
 export function primaryLanguage(tag: string): string {
   return tag.replace(/[-_].*/, '').toLowerCase();
 }

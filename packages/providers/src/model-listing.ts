@@ -12,9 +12,9 @@ export interface ModelListing {
 interface ModelEntry {
   id: string;
   shutdown_date?: string | null;
-  /** Groq's. */
+  /** Only Groq sends this field. */
   active?: boolean;
-  /** Anthropic's. */
+  /** Only Anthropic sends these two fields. */
   lifecycle?: string;
   retires_at?: string | null;
 }

@@ -3,7 +3,7 @@ export type ThinkingRules = readonly (readonly [model: RegExp, fields: object])[
 
 const effort = (level: string) => ({ reasoning_effort: level });
 
-/** These go by the name alone, so they hold on any server and through any proxy. */
+/** These rules match on the model's name alone, so they apply on any server and through any proxy. */
 export const CHAT_THINKING: ThinkingRules = [
   [/gpt-oss/, effort('low')],
   [/^gpt-[\d.]+-(chat|pro|codex)/, {}],
@@ -23,13 +23,14 @@ export const OLLAMA_THINKING: ThinkingRules = [...CHAT_THINKING, [/./, effort('n
 export const CLAUDE_THINKING: ThinkingRules = [
   [/claude-(sonnet|opus)-5(-\d{8})?$/, { thinking: { type: 'disabled' } }],
   [/claude-sonnet-5-5\b/, { thinking: { type: 'between_tools' } }],
-  // The others refuse both of those, except Haiku 5.5, which without thinking may skip a tool that it needs.
+  // The other models refuse both `thinking` types above. Haiku 5.5 accepts them, but without thinking it may skip a
+  // tool that it needs.
   [/claude-[a-z]+-[5-9]\b/, { output_config: { effort: 'low' } }],
 ];
 
 /**
- * Thought is silence to the caller, and it uses up `maxTokens`. Nothing is added if `extraBody` sets thinking in any
- * vendor's way, since services refuse two settings that disagree.
+ * The caller hears silence while a model thinks, and thinking uses up `maxTokens`. Nothing is added if
+ * `extraBody` sets thinking in any vendor's way, since services refuse two settings that disagree.
  */
 export function leastThinking(rules: ThinkingRules, config: { model: string; extraBody?: object | undefined }): object {
   if (/"(thinking|thinking_config|reasoning|effort)":/.test(JSON.stringify(config.extraBody ?? {}))) return {};

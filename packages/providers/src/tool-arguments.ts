@@ -5,7 +5,10 @@ export function parametersOf({ parameters }: ToolDescription): JsonObject {
   return { type: 'object', ...parameters, properties: parameters.properties ?? {} };
 }
 
-/** The arguments of an earlier call, for a history. The tool's result says what was wrong with malformed ones. */
+/**
+ * Parses the arguments of an earlier tool call for the chat history. Malformed arguments become an empty object, since
+ * the tool's result already reports the error.
+ */
 export function argumentsOf(call: ToolCall): JsonObject {
   try {
     const value = JSON.parse(call.arguments);

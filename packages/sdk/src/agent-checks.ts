@@ -4,9 +4,9 @@ import { definitionOf, languageProblem } from '@trunkline/providers';
 import {
   type AgentConfig,
   type AgentFunction,
+  type AgentProviderList,
   agentSettings,
   type ParsedAgent,
-  type ProviderList,
   providerListsOf,
 } from './agent-config.ts';
 import { ONCE_VALID } from './fields.ts';
@@ -32,7 +32,7 @@ function escalations({ routes }: ParsedAgent, name: string): string[] {
 
 function* languageProblems(agent: ParsedAgent): Generator<ConfigProblem> {
   for (const { stage, path, choices } of providerListsOf(agent)) {
-    // Such an agent's LLM only writes summaries.
+    // A speech-to-speech agent uses its LLM only to write summaries.
     if (agent.sts && stage === 'llm') continue;
     for (const config of choices.filter(isFromCatalogue)) {
       const message = languageProblem(stage, config, agent.language);
@@ -56,7 +56,7 @@ function* localOnlyProblems(agent: ParsedAgent): Generator<ConfigProblem> {
   }
 }
 
-function isLocalLlm({ stage, choices }: ProviderList): boolean {
+function isLocalLlm({ stage, choices }: AgentProviderList): boolean {
   return stage === 'llm' && choices.every(isLocal);
 }
 
@@ -111,14 +111,16 @@ function* stsProblems({ sts, routes, tools, mcpServers, hooks, instructions }: P
   }
 }
 
-/** What no single setting shows. */
+/** Finds the problems that involve several settings, which the schema of one setting cannot catch. */
 function problemsOf(agent: ParsedAgent): ConfigProblem[] {
   return [languageProblems, localOnlyProblems, routeProblems, toolProblems, stsProblems].flatMap((check) => [
     ...check(agent),
   ]);
 }
 
-/** Not for what an agent function returns, where the braces may be a caller's. */
+/**
+ * Finds unknown placeholders. An agent function's result is not checked, because its text may quote a caller's braces.
+ */
 function* placeholderProblems({ instructions, greeting, voicemail, routes }: ParsedAgent): Generator<ConfigProblem> {
   const templates = [
     { path: ['instructions'], template: instructions },
@@ -136,7 +138,7 @@ function* placeholderProblems({ instructions, greeting, voicemail, routes }: Par
   }
 }
 
-/** An agent function's choice is known only in a call, and is checked there. */
+/** Checks the targets of hand-offs. A target that is an agent function can be checked only during a call. */
 export function* handOffProblems(
   agent: ParsedAgent,
   all: Record<string, ParsedAgent | AgentFunction>,
@@ -175,7 +177,10 @@ export const agentConfig = agentSettings.superRefine((agent, context) => {
 const parsedRoutes = new WeakMap<object, ParsedAgent['routes']>();
 const parsedTools = new WeakMap<object, ParsedAgent['tools']>();
 
-/** Checks what an agent function returned. It runs for every call, so each `routes` and `tools` is read only once. */
+/**
+ * Validates an agent function's result. This runs for every call, so `routes` and `tools` objects are parsed once and
+ * cached.
+ */
 export function parseAgent(config: AgentConfig, source: string): ParsedAgent {
   const { routes, tools } = Object(config) as AgentConfig;
   const known = { routes: routes && parsedRoutes.get(routes), tools: tools && parsedTools.get(tools) };

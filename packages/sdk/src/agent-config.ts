@@ -63,10 +63,13 @@ export type AgentConfig = Omit<z.input<typeof agentSettings>, 'tools' | 'hooks'>
   hooks?: Hooks;
 };
 
-/** Returns the agent for this call, or the name of another. It runs again each time that the call moves. */
+/**
+ * Returns the agent for this call, or the name of another. The function runs again each time that the call moves to
+ * another worker.
+ */
 export type AgentFunction = (call: Call) => AgentConfig | string | Promise<AgentConfig | string>;
 
-/** Those settings of an agent that were given and are valid, whatever is wrong with the others. */
+/** Returns those settings of an agent that are present and valid, and ignores the invalid ones. */
 export function validSettings(config: unknown): Partial<ParsedAgent> {
   const valid = Object.entries(agentSettings.shape).flatMap(([key, schema]) => {
     const given: unknown = Object(config)[key];
@@ -76,23 +79,23 @@ export function validSettings(config: unknown): Partial<ParsedAgent> {
   return Object.fromEntries(valid);
 }
 
-export interface ProviderList {
+export interface AgentProviderList {
   readonly stage: Role;
   readonly path: string[];
   readonly choices: readonly ProviderChoice<Role>[];
 }
 
 /** Every list of providers that an agent has, its routes' included. */
-export function providerListsOf(agent: ParsedAgent): ProviderList[] {
+export function providerListsOf(agent: ParsedAgent): AgentProviderList[] {
   const { sts } = agent;
   return [
     ...STAGES.map(
-      (stage): ProviderList =>
+      (stage): AgentProviderList =>
         sts && stage === 'stt'
           ? { stage: 'sts', path: ['sts'], choices: [sts] }
           : { stage, path: [stage], choices: agent[stage] },
     ),
-    ...Object.entries(agent.routes).flatMap(([name, { llm }]): ProviderList | [] =>
+    ...Object.entries(agent.routes).flatMap(([name, { llm }]): AgentProviderList | [] =>
       llm ? { stage: 'llm', path: ['routes', name, 'llm'], choices: llm } : [],
     ),
   ];

@@ -11,12 +11,15 @@ import { httpTool } from './tools/http.ts';
 import { McpPool } from './tools/mcp-pool.ts';
 import type { McpHost } from './tools/mcp-server.ts';
 
-/** Each takes a few kilobytes. */
+/** The most route examples in the cache of classifiers. Each example takes a few kilobytes. */
 const MAX_SHARED_EXAMPLES = 50_000;
-/** A worker that is told to exit is killed after 15 s. */
+/** This must stay under the 15 s after which an exiting worker is killed. */
 const DRAIN_TIMEOUT_MS = 10_000;
 
-/** Builds what an agent thinks with, sharing between calls whatever is costly, and sees its work to the end. */
+/**
+ * Builds agents' routes, tools and hooks. Classifiers and MCP connections are shared between calls, and running tools
+ * and end hooks are tracked so that shutdown can wait for them.
+ */
 export class AgentResources {
   readonly #embedder: Embedder;
   readonly #host: McpHost;
@@ -84,7 +87,10 @@ export class AgentResources {
     return async () => (await this.#servers.tools(mcpServers)).map((tool) => this.#tracked(tool));
   }
 
-  /** The work starts with the call, so that it is done while the caller is greeted. */
+  /**
+   * Returns a function that a call runs at its start, so that the classifier and MCP servers get ready during the
+   * greeting. That function returns the one that releases them.
+   */
   acquire(config: ParsedAgent): () => () => void {
     return () => {
       // The first turn that needs the classifier tries again, and reports a failure.
@@ -100,7 +106,7 @@ export class AgentResources {
     return onEnd ? { ...hooks, onEnd: (end, call) => this.track(Promise.resolve(onEnd(end, call))) } : hooks;
   }
 
-  /** Finding a lost call's agent ends by starting its hook, so more may come meanwhile. */
+  /** Loops, because one task may add another: looking up the agent of a lost call goes on to start its end hook. */
   async #drain(): Promise<void> {
     while (this.#pendingTasks.size > 0) await Promise.allSettled(this.#pendingTasks);
   }
@@ -116,7 +122,7 @@ export class AgentResources {
     return { ...tool, run: (input, context) => this.track(tool.run(input, context)) };
   }
 
-  /** Makes `close` wait for it. */
+  /** Registers a task that `close` must wait for. */
   track<Result>(work: Promise<Result>): Promise<Result> {
     this.#pendingTasks.add(work);
     return work.finally(() => this.#pendingTasks.delete(work));

@@ -5,33 +5,36 @@ import { parseAgent } from './agent-checks.ts';
 import { type ParsedAgent, validSettings } from './agent-config.ts';
 import { isFromCatalogue, isLocal } from './provider-config.ts';
 
-/** A fixed agent of this name stands in for any agent function. */
+/** A fixed agent of this name is the fallback for every agent function. */
 const FALLBACK_AGENT = 'fallback';
 const MAX_REMEMBERED = 1000;
 
-/** What of an agent's settings is of use when it cannot have the call. */
+/** The settings that are needed to apologise to a caller, transfer the call and run its end hook. */
 type Settings = Partial<
   Pick<ParsedAgent, 'tts' | 'language' | 'phrases' | 'failureTransferTo' | 'hooks' | 'localOnly'>
 >;
 
-/** What a function has returned for calls that came in the same way. */
+/** What an agent function last returned for calls with the same origin. */
 interface Remembered {
   readonly callId: string;
   readonly config: ParsedAgent;
   /** Every agent so far had the same failure transfer. */
   readonly sameTransfer: boolean;
-  /** The hook is not made anew for each call, so it holds no other caller's data. */
+  /** Different calls got the same `onEnd` function, so its closure holds no single caller's data. */
   readonly sharedOnEnd: boolean;
 }
 
-/** A function that serves several businesses tells them apart by their own number, or by the call's parameters. */
+/**
+ * Keys a call by the business's number and the call's parameters, which is how a multi-tenant agent function tells its
+ * tenants apart.
+ */
 function originOf(name: string, { direction, from, to, parameters }: CallInfo): string {
   return JSON.stringify([name, direction ? from : to, parameters]);
 }
 
 /**
- * Decides what speaks for an agent function that fails. Words, transfers and hooks come only from an agent that is
- * known to be meant for the call. A voice may be any agent's, since it then says only the built-in phrases.
+ * Builds the agent that apologises when an agent function fails. Phrases, transfers and hooks come only from an agent
+ * that is known to belong to the call. The voice may be any agent's, since it then says only the built-in phrases.
  */
 export class AgentFallbacks implements FallbackAgents {
   readonly #build: (name: string, config: ParsedAgent) => Agent;
@@ -44,13 +47,13 @@ export class AgentFallbacks implements FallbackAgents {
     this.#build = build;
   }
 
-  /** To be told of every agent that is built. */
+  /** The registry calls this for every agent that it builds. */
   register(agent: Agent, config: ParsedAgent): void {
     this.#configs.set(agent, config);
     if (agent.fixed) this.#fixed.set(agent.name, config);
   }
 
-  /** To be told of every agent that the function of this name chooses. */
+  /** The registry calls this with each agent that the named agent function returns. */
   remember(name: string, call: CallInfo, agent: Agent): void {
     const config = this.#configs.get(agent);
     if (!config) return;
@@ -93,7 +96,7 @@ export class AgentFallbacks implements FallbackAgents {
       ...defaults,
       language,
       phrases: candidates.find((each) => each.phrases && (each.language ?? language) === language)?.phrases ?? {},
-      // A call whose own agent has no failure transfer is not to get another's.
+      // A call whose own agent had no failure transfer must not get another agent's number.
       failureTransferTo: (saved ?? candidates.find((each) => each.failureTransferTo))?.failureTransferTo,
       hooks: { onEnd: candidates.find(({ hooks }) => hooks?.onEnd)?.hooks?.onEnd },
     };

@@ -8,5 +8,5 @@ export function callback<Signature>() {
   return z.custom<Signature>((value) => typeof value === 'function', 'expected a function');
 }
 
-/** For a refinement that may rely on the shape of what it checks. */
+/** Runs a refinement only when the value has passed the rest of its schema. */
 export const ONCE_VALID = { when: ({ issues }: z.core.ParsePayload) => issues.length === 0 };

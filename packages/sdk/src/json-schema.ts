@@ -4,7 +4,7 @@ import { configSchema } from './config.ts';
 /** Settings whose default comes from the environment, and must not be printed. */
 const SECRET = /key|token|secret|password|id$/i;
 
-/** What only code can write, such as a function, matches nothing here. */
+/** Builds the config's JSON Schema. Values that only code can write, such as functions, match nothing in it. */
 export function configJsonSchema(): object {
   return z.toJSONSchema(configSchema, {
     io: 'input',

@@ -12,7 +12,9 @@ const baseUrl = webUrl
   .refine((url) => !/[?#]/.test(url), 'expected a URL without ? or #')
   .transform((url) => new URL(url).href.replace(/\/+$/, ''));
 
-/** All but the agents: plain data, which the dispatcher can hold without running the user's code. */
+/**
+ * Every setting but the agents. These are plain data, so the dispatcher can hold them without running the user's code.
+ */
 export const nodeSettings = z.strictObject({
   host: z.string().min(1).default('127.0.0.1').describe('The address that gateways connect to.'),
   port: port.default(8080).describe('The port that gateways connect to.'),

@@ -11,11 +11,11 @@ import { isFromCatalogue, nameOf, STAGES } from './provider-config.ts';
 interface AgentPlan {
   readonly numbers: string[];
   readonly seats: SeatLimit[];
-  /** Those of its first choices, which every turn of a call may use. */
+  /** The local models of the agent's primary providers, which every turn of a call may use. */
   readonly localModels: ModelName[];
-  /** Each list of providers, by the names that the off switch knows. Unknown for an agent function. */
+  /** Each failover list, by the provider names that the admin API uses. Undefined for an agent function. */
   readonly providerLists: { stage: string; names: string[] }[] | undefined;
-  /** A hash of its providers' settings. Unknown where code decides: for a function, or a provider of the user's own. */
+  /** A hash of the providers' settings. Undefined for an agent function, or if a provider is the user's own object. */
   readonly providersHash: string | undefined;
 }
 
@@ -24,7 +24,9 @@ export interface Plan {
   readonly settings: NodeSettings;
   readonly agents: Record<string, AgentPlan>;
   readonly models: ModelName[];
-  /** An agent function may choose local models at any time. */
+  /**
+   * Whether to start the inference process. Any agent function needs it, since the function may choose a local model.
+   */
   readonly needsInference: boolean;
 }
 

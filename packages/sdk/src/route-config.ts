@@ -6,7 +6,7 @@ import { callback, name, ONCE_VALID, sentence } from './fields.ts';
 import { providers } from './provider-config.ts';
 
 const MAX_EXAMPLES = 20_000;
-/** These stand for the agent's own LLM, and for what answers no turn, in metrics and records. */
+/** Metrics and records use these route names for the agent's own LLM, and for output that answers no turn. */
 const RESERVED = ['llm', 'none', 'other'];
 const ENDINGS = ['hangUp', 'transfer', 'handOff'] as const;
 const FOR_LLM = ['llm', 'instructions', 'tools', 'escalateTo'] as const;

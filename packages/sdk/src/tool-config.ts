@@ -40,7 +40,7 @@ const secretDigits = z
 
 const typeName = z.enum(['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']);
 
-/** Catches the usual slips. Other keywords pass as they are. */
+/** Catches common mistakes in a tool's JSON Schema. Other keywords pass unchecked. */
 const jsonSchema: z.ZodType = z.looseObject({
   type: z.union([typeName, z.array(typeName)]).optional(),
   required: z.array(z.string(), 'expected a list of names, beside properties').optional(),

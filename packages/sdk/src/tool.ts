@@ -10,7 +10,9 @@ export interface FunctionTool<Parameters extends z.ZodObject = z.ZodObject, Secr
   timeoutMs?: number;
   /** Said after a second of silence while the tool runs. False for none. Default: the agent's `phrases.filler`. */
   filler?: string | boolean;
-  /** Asked for on the keypad before the tool runs. They arrive in `context.secrets`, and nowhere else. */
+  /**
+   * Digits that are collected on the keypad before the tool runs. They arrive in `context.secrets`, and nowhere else.
+   */
   secretDigits?: Record<Secret, DigitRequest & { prompt: string }>;
   /** The model is shown the result as JSON, or the message of what is thrown. */
   run(input: z.output<Parameters>, context: ToolContext<Secret>): unknown;

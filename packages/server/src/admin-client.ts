@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { type Runtime, readRuntime, runtimePath } from './runtime.ts';
 
 const DEFAULT_DATA_DIR = './data';
-/** Only for reading. An order, such as a restart that downloads models, takes as long as it takes. */
+/** Only GET requests time out, because an action such as a restart may have to download models. */
 const READ_TIMEOUT_MS = 60_000;
 
 export interface ServerOptions {
@@ -31,7 +31,7 @@ function send({ adminUrl, adminToken }: Runtime, method: string, path: string, b
     'content-type': 'application/json',
     'content-length': Buffer.byteLength(text),
   };
-  // Not fetch, which gives up on any answer after 300 s.
+  // `fetch` is avoided, because it gives up on any response after 300 s.
   return new Promise<IncomingMessage>((resolve, reject) => {
     const sent = request(`${adminUrl}/v1${path}`, { method, headers, agent: false }, (response) => {
       sent.setTimeout(0);

@@ -2,9 +2,9 @@ import { type GatewaysConfig, gatewaySecrets } from '@trunkline/gateways';
 import { askServer } from './admin-client.ts';
 import type { Runtime } from './runtime.ts';
 
-/** What simulated callers need in order to be let in. A restart may change them. */
+/** The credentials with which simulated callers act as gateways. A restart may change them. */
 export interface CallerSecrets {
-  /** For each gateway that is on and has a webhook. Empty where it has no password. */
+  /** The secret of each enabled webhook gateway, or undefined for one that has no password. */
   readonly gatewaySecrets?: Readonly<Record<string, string | undefined>>;
   readonly sipCredentials?: { readonly username: string; readonly password: string } | undefined;
 }

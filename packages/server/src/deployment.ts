@@ -34,11 +34,12 @@ const WORKER_HEAP = [
   // A small young space stays in cache, and a roomy old one makes full collections rare.
   '--max-semi-space-size=8',
   '--initial-old-space-size=256',
-  // Else V8 takes ws's lists of fragments for long-lived, and every message stays until a full collection.
+  // Without this flag V8 treats the fragment lists in `ws` as long-lived, and every message stays until a full
+  // collection.
   '--no-allocation-site-pretenuring',
 ];
 
-/** The limit on local calls may change; where the models run may not. */
+/** A rolling restart may change the limit on local calls, but no other inference setting. */
 function withoutCallLimit(settings: NodeSettings): NodeSettings {
   return { ...settings, inference: { ...settings.inference, maxCalls: undefined } };
 }
@@ -52,7 +53,10 @@ function workerUrl({ uws, nodeUrl }: NodeSettings, publicUrl: string, port: numb
   return uws.url?.replaceAll('{port}', String(port)) ?? `${uws.tls ? 'wss' : 'ws'}://${hostname}:${port}`;
 }
 
-/** Makes generations out of the user's config, and runs the processes that they need beside workers. */
+/**
+ * Builds a generation of workers from each version of the config, and runs the jobs and inference processes beside
+ * them.
+ */
 export class Deployment implements Deployer {
   readonly records = new RecordsClient();
   readonly #first: LoadedConfig;
@@ -62,7 +66,7 @@ export class Deployment implements Deployer {
   readonly #modelsDir: string;
   readonly #inference: InferenceHost;
   readonly #configs = new WeakMap<Generation, LoadedConfig>();
-  /** What a call on local models takes. Their number is known only once the models have loaded. */
+  /** The concurrency limit for calls on local models. Its maximum is known only once the models have loaded. */
   readonly #localSeats = new WeakMap<LoadedConfig, { readonly name: string; max: number }>();
   #jobs: Supervisor | undefined;
   #serving: Generation | undefined;
@@ -76,7 +80,7 @@ export class Deployment implements Deployer {
     this.#inference = new InferenceHost(first.plan.settings.inference, this.#modelsDir, nodeId, log);
   }
 
-  /** What the serving generation was made from. */
+  /** The config of the generation that is serving calls. */
   get config(): LoadedConfig {
     return (this.#serving && this.#configs.get(this.#serving)) ?? this.#first;
   }
@@ -96,7 +100,8 @@ export class Deployment implements Deployer {
     const context = { ...this.#context, callerId: settings.outbound.from };
     const gateways = gatewayControls(settings.gateways, context);
     const listeners = gatewayListeners(settings.gateways, context);
-    // The gateway's secret lets another node open a checkpoint, and the node's lets a restart change the gateway's.
+    // Checkpoints are encrypted for two secrets. The gateway's lets another node decrypt them, and the node's survives
+    // a restart that changes the gateway's.
     const { nodeSecret } = context;
     const checkpointSecrets = Object.fromEntries(
       [...gateways.keys(), ...listeners.keys()].map((name) => [
@@ -157,7 +162,9 @@ export class Deployment implements Deployer {
     await Promise.all([this.#inference.close(signal), this.#jobs?.stop(signal)]);
   }
 
-  /** A call that found no descriptor for its providers or its record would fail, so it hears busy instead. */
+  /**
+   * Lowers the call limit to fit the open-file limit, so that a caller gets a busy signal instead of a call that fails.
+   */
   #withinFileLimit(maxCallsPerWorker: number, workers: number): number {
     const limit = openFileLimit();
     const allowed = callsWithin(limit, workers);

@@ -14,7 +14,7 @@ const identity = z.object({
   demoAuthToken: z.string(),
 });
 
-/** Generated on the first start, and the same ever after. */
+/** A node's id and secrets, which are generated on its first start and then kept. */
 export type Identity = z.output<typeof identity>;
 
 export async function loadIdentity(dataDir: string): Promise<Identity> {

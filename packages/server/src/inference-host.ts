@@ -15,7 +15,9 @@ import type { InferenceSetup } from './setup.ts';
 /** In the order in which a turn needs them. Loading a model holds up every other, and the chat model takes longest. */
 const RELOAD_ORDER = ['stt', 'turn', 'embedding', 'tts', 'llm'];
 
-/** Where a node's local models run: in a process that it keeps, or on the server that its config names. */
+/**
+ * Provides a node's local models, either in a supervised child process or on the remote server that the config names.
+ */
 export class InferenceHost {
   readonly address: InferenceAddress;
   /** Names the seats that calls on these models take. Nodes that share a server share its seats. */
@@ -23,7 +25,7 @@ export class InferenceHost {
   readonly #setup: InferenceSetup;
   readonly #client: InferenceClient;
   readonly #log: Logger;
-  /** Not in dataDir, since a socket's path may be only about 100 bytes. */
+  /** The socket is not in dataDir, because a Unix socket's path may be only about 100 bytes. */
   readonly #socketFolder = mkdtempSync(join(tmpdir(), 'trunkline-'));
   /** Every model that the process has loaded, whether the plan or an agent function asked for it. */
   readonly #loaded = new Set<ModelName>();
@@ -56,7 +58,7 @@ export class InferenceHost {
     return maxCalls;
   }
 
-  /** Makes these models ready for a client, with no node around them. */
+  /** Downloads the models and starts the process, for tools that run without a server. */
   async serve(models: readonly ModelName[]): Promise<void> {
     if (typeof this.address !== 'string') return;
     await fetchModels(models, this.#setup.modelsDir);

@@ -6,7 +6,9 @@ import { type Runtime, runtimePath, writeRuntime } from './runtime.ts';
 
 const CHECK_MS = 1000;
 
-/** Keeps `runtime.json` in place while the server runs. A disk that does not take it is no reason to refuse calls. */
+/**
+ * Writes `runtime.json`, and writes it again if it goes missing. A failed write is logged and does not stop the server.
+ */
 export class RuntimeWriter {
   readonly #dataDir: string;
   readonly #log: Logger;
@@ -31,7 +33,7 @@ export class RuntimeWriter {
   async remove(): Promise<void> {
     this.#removed = true;
     await this.#writing;
-    // One that is left behind does no harm, as after a crash.
+    // A file that is left behind does no harm, since a crash leaves one too.
     await rm(runtimePath(this.#dataDir), { force: true }).catch(() => {});
   }
 

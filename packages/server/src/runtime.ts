@@ -7,7 +7,10 @@ export interface Runtime {
   readonly publicUrl: string;
   readonly adminUrl: string;
   readonly adminToken: string;
-  /** Gets the gateways' secrets from this run of the server, so that they never lie on disk. */
+  /**
+   * The token for `/v1/caller-secrets`. Simulated callers fetch the gateways' secrets with it, so that those never lie
+   * on disk.
+   */
   readonly callerToken: string;
   /** The addresses of the gateways that have ports of their own. */
   readonly doors: Readonly<Record<string, string>>;

@@ -12,7 +12,7 @@ export interface ProcessSetup {
   readonly settings: NodeSettings;
   readonly modelsDir: string;
   readonly inferenceAddress: InferenceAddress;
-  /** By gateway: the secrets that encrypt what a call's checkpoints must not hold in clear. Any one of them opens it. */
+  /** For each gateway, the secrets that encrypt the sensitive parts of checkpoints. Any one of them can decrypt. */
   readonly checkpointSecrets?: Readonly<Record<string, readonly string[]>>;
 }
 

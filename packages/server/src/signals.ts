@@ -3,7 +3,7 @@ import type { Node } from '@trunkline/dispatcher';
 /** npm passes on a Ctrl-C that the terminal has also sent to us, and the two must count as one. */
 const SAME_KEYPRESS_MS = 150;
 
-/** Resolves when the operator insists on stopping at once. */
+/** Drains on SIGTERM or SIGINT, and restarts on SIGHUP. Resolves when a second Ctrl-C asks for an immediate stop. */
 export function handleSignals(node: Node): Promise<void> {
   process.on('SIGTERM', () => node.drain());
   // The node logs the reason for a refusal.

@@ -8,13 +8,14 @@ const SOURCE_TYPES = /^\.([cm]?[jt]s|json|md|txt)$/;
 
 /** Restarts the workers whenever a file of the serving config changes. */
 export function restartOnEdit(node: Node, servingFiles: () => readonly string[]): void {
-  // Folders, not files: most editors save by replacing the file, which ends a watch on it.
+  // Folders are watched, not files, because most editors save by replacing the file, which ends a watch on it.
   const watchers = new Map<string, FSWatcher>();
   let timer: NodeJS.Timeout | undefined;
   let refused = false;
 
   function onChange(path: string): void {
-    // What was refused may lack a file that the serving config knows nothing of.
+    // After a refused restart any source file counts, because the fix may be in a file that the serving config does not
+    // import.
     if (!servingFiles().includes(path) && !(refused && SOURCE_TYPES.test(extname(path)))) return;
     clearTimeout(timer);
     timer = setTimeout(async () => {

@@ -14,7 +14,7 @@ export interface LocalModels {
   close(): Promise<void>;
 }
 
-/** An inference process of the tester's own. */
+/** Runs local models in a private inference process, without a server. */
 export async function localModels(inference: InferenceConfig, modelsDir = defaultModelsDir()): Promise<LocalModels> {
   const host = new InferenceHost(inference, modelsDir, 'test', await createLog('error'));
   const client = new InferenceClient(host.address);
@@ -28,7 +28,7 @@ export async function localModels(inference: InferenceConfig, modelsDir = defaul
   };
 }
 
-/** A caller's line in a local voice. */
+/** Synthesises a caller's line with a local voice. */
 export async function speakLocally(models: LocalModels, text: string): Promise<CallerAudio> {
   const language = /\p{sc=Hangul}/u.test(text) ? 'ko' : 'en';
   const spoken = languageOf(language).spellOut(text);

@@ -39,7 +39,7 @@ export interface LoadTestOptions extends LoadTargetOptions {
 type Load = Omit<LoadOptions, 'calls'>;
 
 const BARGE_IN_PERCENT = 10;
-/** A bot on real providers may say anything, and be slow about it. */
+/** A bot on real providers may give replies of any length, and take longer over them. */
 const ANY_REPLY = { minReplyMs: 0, replyTimeoutMs: FIELD_REPLY_TIMEOUT_MS };
 
 async function scriptFor(options: LoadTestOptions): Promise<CallerScript> {

@@ -19,7 +19,7 @@ export interface ComparisonOptions {
 const QUESTIONS = ['What time do you open tomorrow?', 'I would like a table for four.', 'Can I change my booking?'];
 const ANSWER = 'Certainly, I can help you with that. Which day would suit you best this week?';
 
-/** Cut at the last word, from which the wait is counted. */
+/** Trims the silence after the last word, because latency is measured from the end of speech. */
 function voiced({ frames, lastVoiced }: CallerAudio): Uint8Array {
   return Buffer.concat(frames.slice(0, lastVoiced + 1).map(({ audio }) => audio));
 }

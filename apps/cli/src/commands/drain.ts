@@ -11,7 +11,7 @@ import { withServerOptions } from '../options.ts';
 
 const POLL_MS = 250;
 
-/** Someone who drains a node may copy its records.db next. */
+/** Warns of records that are not in records.db yet, because an operator may copy that file after a drain. */
 async function warnOfRecordsElsewhere(dataDir: string): Promise<void> {
   const inOutbox = await new Outbox(dataDir).count().catch(() => 0);
   if (inOutbox > 0 || existsSync(join(dataDir, 'records.db-wal')))

@@ -4,8 +4,8 @@ import { AudioThread } from '@trunkline/worker/audio-thread';
 import { Piscina } from 'piscina';
 
 /**
- * Half a minute's worth. This thread's heap is so small that V8 would hardly ever collect all of it, while the native
- * buffers that its garbage holds pile up.
+ * Forces a garbage collection every half minute. This thread's heap is so small that V8 would hardly ever run a full
+ * one, while the native buffers that its garbage holds pile up.
  */
 const BATCHES_PER_COLLECTION = 1500;
 

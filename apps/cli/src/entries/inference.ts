@@ -5,7 +5,7 @@ import type { InferenceSetup } from '@trunkline/server/setup';
 const { socketPath, ...settings } = await receiveSetup<InferenceSetup>();
 const server = new InferenceServer({ ...settings, onLoad: (model) => void sendToParent({ type: 'loaded', model }) });
 
-// Models run on this thread, so no run is under way while it handles an event.
+// Models run synchronously on this thread, so a signal handler never interrupts one.
 function stop(): void {
   server.close();
   process.exit(0);

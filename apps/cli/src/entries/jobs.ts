@@ -3,7 +3,7 @@ import { createLog } from '@trunkline/process/log';
 import { runJobs, summariser } from '@trunkline/records/jobs';
 import type { ProcessSetup } from '@trunkline/server/setup';
 
-// Listens from the start, so that a stop which comes while this loads still empties the outbox.
+// The listeners are added first, so that a stop signal during start-up still lets the outbox be emptied.
 const stop = new Promise((resolve) => {
   process.on('SIGTERM', resolve).on('disconnect', resolve);
   if (!process.connected) resolve(undefined);

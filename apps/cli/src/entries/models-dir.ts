@@ -9,7 +9,7 @@ import { receiveSetup, sendToParent } from '@trunkline/process/child';
 async function readModelsDir(source: ConfigSource): Promise<string | null> {
   const snapshot = await takeSnapshot(source);
   const { modelsDir }: { modelsDir?: unknown } = await readSnapshot(snapshot).catch((error) =>
-    // A config may throw for want of a key. That matters only if it might have named a folder.
+    // A config may throw because a key is missing. The error matters only if the config might set `modelsDir`.
     snapshot.code.includes('modelsDir') ? Promise.reject(error) : {},
   );
   if (modelsDir === undefined) return null;

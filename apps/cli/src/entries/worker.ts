@@ -85,7 +85,8 @@ async function run({
   }
 }
 
-// A stop for the whole service means a drain, in which the dispatcher says when to exit.
+// A service manager sends SIGTERM to every process. Workers ignore it, because the dispatcher drains them and says when
+// to exit.
 process.on('SIGTERM', () => {});
 try {
   await run(await receiveSetup<ProcessSetup>());

@@ -5,7 +5,7 @@ import { PROVIDERS, type ProviderDefinition } from '@trunkline/providers';
 export interface InitChoice {
   /** Settings beside `provider`, as TypeScript. */
   readonly settings?: string | undefined;
-  /** The secrets that it reads. */
+  /** The environment variables that the gateway or provider reads. */
   readonly variables?: readonly string[];
 }
 

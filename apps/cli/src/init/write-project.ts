@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { type Chosen, choiceOf } from './choices.ts';
 import { projectFiles, variablesOf } from './project.ts';
 
-/** A folder may well have these already, and then they are the user's to extend. */
+/** These files often exist already. An existing one is kept, for the user to extend. */
 const MAY_EXIST = ['.env', '.env.example', '.gitignore', 'tsconfig.json'];
 
 export async function writeProject(folder: string, chosen: Chosen): Promise<void> {

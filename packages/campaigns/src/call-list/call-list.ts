@@ -19,7 +19,7 @@ export interface ListOptions {
 export interface CallList {
   readonly columns: string[];
   readonly rows: CampaignRow[];
-  /** Why each skipped line was. */
+  /** The reason for each skipped line. */
   readonly problems: string[];
 }
 

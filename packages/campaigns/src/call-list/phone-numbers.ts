@@ -1,9 +1,9 @@
 import { type CountryCode, isSupportedCountry, parsePhoneNumberFromString } from 'libphonenumber-js';
 
-/** What keeps a number as text in a spreadsheet: a leading apostrophe, or ="...". */
+/** A spreadsheet marks a number as text with a leading apostrophe, or with ="...". */
 const TEXT_MARKS = /^'|^="|"$/g;
 const EXPONENT = /\de[+-]?\d+$/i;
-/** A spreadsheet's way with a large number: groups of three, or a fraction of zero. */
+/** A spreadsheet may format a long number with thousands separators or a trailing ".0". */
 const GROUPED = /^\d{1,3}(?:,\d{3}){2,}(?:\.0+)?$/;
 const ZERO_FRACTION = /(?<=^\+?\d{7,})[.,]0{1,2}$/;
 
@@ -13,7 +13,7 @@ export function readCountry(code: string | undefined): CountryCode | undefined {
   throw new Error(`--country: "${code}" is not a two-letter code such as US or GB.`);
 }
 
-/** In E.164. Throws with the cause and the fix. */
+/** Returns the number in E.164 form, or throws an error that names the cause and the fix. */
 export function readPhoneNumber(cell: string, country: CountryCode | undefined): string {
   const bare = cell
     .normalize('NFKC')

@@ -4,7 +4,7 @@ const DELIMITERS = [',', ';', '\t', '|'];
 const MAX_HEADER_LINE = 20;
 
 export interface SheetRow {
-  /** Where it starts in the file. */
+  /** The line of the file on which the row starts. */
   readonly line: number;
   readonly cells: string[];
 }

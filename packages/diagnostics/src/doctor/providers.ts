@@ -16,7 +16,7 @@ import { checkModelList } from './model-lists.ts';
 
 const TIMEOUT_MS = 12_000;
 const SLOW_MS = 2000;
-/** A service may answer silence with nothing. Within this time a wrong key or address has shown itself. */
+/** An STT service may send nothing for silence. A wrong key or address fails within this time. */
 const STT_WAIT_MS = 6000;
 /** Some models and servers refuse every request that has a tool. */
 const SAMPLE_TOOL = { name: 'unused', description: 'Never call this.', parameters: { type: 'object' } };

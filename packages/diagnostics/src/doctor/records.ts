@@ -15,7 +15,10 @@ const SUBJECTS = {
   jobs_process: 'jobs process',
 } satisfies Record<RecordsProblem['kind'], string>;
 
-/** Looks at the data folder itself, and asks the server that runs from it, if one does. It creates nothing there. */
+/**
+ * Inspects the data folder without creating anything in it, and asks the server that runs from the folder, if there is
+ * one.
+ */
 export async function checkRecords(dataDir: string): Promise<Finding[]> {
   const [ofServer, unwritable] = await Promise.all([askRunningServer(dataDir), testOutbox(dataDir)]);
   const problems = [unwritable, inspectDatabase(dataDir), ...(ofServer?.problems ?? [])];

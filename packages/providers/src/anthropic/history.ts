@@ -6,7 +6,7 @@ interface Turn {
   readonly content: object[];
 }
 
-/** Ids that another provider made may hold characters that this one refuses. */
+/** Tool call ids from another provider may hold characters that Anthropic refuses. */
 const plainId = (id: string) => id.replace(/[^\w-]/g, '_');
 
 function blocksOf(message: Message): object[] {

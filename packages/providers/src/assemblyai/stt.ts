@@ -28,13 +28,13 @@ const VENDOR: Vendor = {
 };
 const { english: ENGLISH, multilingual: MULTILINGUAL } = DEFAULT_HOSTED_MODELS.stt.assemblyai;
 const LANGUAGES = ['en', 'es', 'fr', 'de', 'it', 'pt'];
-/** A message outside these bounds closes the stream. */
+/** The service closes the stream if a message holds less or more audio than these bounds. */
 const MIN_MESSAGE_MS = 50;
 const MAX_MESSAGE_MS = 1000;
 const FORCE_ENDPOINT = JSON.stringify({ type: 'ForceEndpoint' });
 
 const SOCKET_OPTIONS = {
-  // Billing goes by the life of a session, which this ends.
+  // The service bills for as long as a session is open, and this message ends the session.
   closeMessage: JSON.stringify({ type: 'Terminate' }),
   sendsFirstMessage: true,
   isFatalClose: (code: number) => code === 3006 || code === 1008,
@@ -48,7 +48,10 @@ function openStream(endpoint: Endpoint, url: URL, { format }: SpeechOptions, lis
   const maxBytes = byteLengthOf(format, MAX_MESSAGE_MS);
   let paddedMs = 0;
   let endedTurn = -1;
-  /** A turn then ends twice: as bare words, and again with punctuation, capitals and digits. */
+  /**
+   * With `format_turns`, the service ends each turn twice: as bare words, and again with punctuation, capitals and
+   * digits.
+   */
   const formatsTurns = url.searchParams.get('format_turns')?.toLowerCase() === 'true';
   let unformatted: Turn | undefined;
   const report = ({ turn_order, transcript, words }: Turn, final: boolean) => {

@@ -18,7 +18,7 @@ const FLUSHES_PER_MINUTE = 20;
 /** The service closes a socket after an hour. */
 const MAX_AGE_MS = 55 * 60_000;
 
-/** Audio carries no label, so utterances are matched to it by their order. */
+/** Aura's audio messages carry no utterance id, so they are matched to utterances by order. */
 function protocol(endpoint: Endpoint, utterances: ActiveUtterances): SynthesisProtocol<AuraMessage> {
   const openedAt = performance.now();
   let queue: string[] = [];
@@ -31,7 +31,7 @@ function protocol(endpoint: Endpoint, utterances: ActiveUtterances): SynthesisPr
       return [{ type: 'Speak', text }, { type: 'Flush' }];
     },
     cancel() {
-      // Clear stops everything, so it waits until nothing that is queued is still wanted.
+      // `Clear` stops every queued utterance, so the message is sent only when all of them have been cancelled.
       if (queue.some((id) => utterances.get(id))) return [];
       queue = [];
       clearsPending++;

@@ -59,7 +59,7 @@ export const deepgramFlux = defineProvider({
           eot_timeout_ms: config.endOfTurnTimeoutMs,
           keyterm: config.keyterms,
         });
-        // The configured address may set the timeout too, and then it wins.
+        // A timeout in the configured URL takes precedence over the setting.
         const endsTurnWithinMs = Number(url.searchParams.get('eot_timeout_ms')) || END_OF_TURN_TIMEOUT_MS;
         const socket = new ServiceSocket<FluxMessage>(endpoint, url, SOCKET_OPTIONS, {
           message(message) {
@@ -76,7 +76,7 @@ export const deepgramFlux = defineProvider({
           accepted: () => socket.accepted(),
           write: (audio) => socket.send(audio),
           speechStarted: () => socket.connectNow(),
-          // The model is chosen for its own judgement of when a turn is over, so the VAD does not force it.
+          // Flux does its own turn detection, so the VAD does not force a final transcript.
           finalize() {},
           close: () => socket.close(),
         };

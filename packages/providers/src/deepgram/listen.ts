@@ -28,7 +28,7 @@ const SOCKET_OPTIONS = {
   closeMessage: CLOSE_STREAM,
   isFatalClose,
 };
-/** Models that take a regional tag take these; for any other they need the language alone. */
+/** Deepgram accepts only these regional language tags. Any other tag is reduced to its primary language. */
 const REGIONAL = /^(en-(US|AU|GB|IN|NZ)|es-419|fr-CA|de-CH|nl-BE|pt-(BR|PT)|zh-(CN|TW|HK|Hans|Hant)|ar-[A-Z]{2})$/;
 
 function report(listener: SttListener, results: Results): void {

@@ -13,7 +13,7 @@ export function formatQuery({ encoding, sampleRate }: AudioFormat) {
   return { encoding: encoding === 'pcm16' ? 'linear16' : encoding, sample_rate: sampleRate };
 }
 
-/** 1003, 1008 and 1009 blame what was sent. */
+/** Close codes 1003, 1008 and 1009 mean that the client's data was invalid, so a retry would fail too. */
 export function isFatalClose(code: number): boolean {
   return [1003, 1008, 1009].includes(code);
 }

@@ -14,7 +14,7 @@ import { type Alignment, WordTimer } from './word-timer.ts';
 
 interface ElevenLabsMessage {
   contextId?: string;
-  /** The service spells these two this way for some voices. */
+  /** For some voices, the service sends these two fields in snake case. */
   context_id?: string;
   is_final?: boolean | null;
   audio?: string | null;
@@ -56,7 +56,8 @@ function protocol(
   return {
     speak(id, text) {
       contexts.set(id, { timer: new WordTimer(), spokenMs: 0 });
-      // Closing at once brings `isFinal`, and keeps the socket under its limit of five open contexts.
+      // Closing the context at once makes the service send `isFinal`, and keeps the socket under its limit of five open
+      // contexts.
       return [
         { context_id: id, text: ' ', voice_settings: speed === undefined ? undefined : { speed } },
         { context_id: id, text: `${text} `, flush: true },
@@ -126,7 +127,7 @@ export const elevenLabsTts = defineProvider({
             language_code: TAKES_LANGUAGE_CODE.test(config.model) ? primaryLanguage(language) : undefined,
             auto_mode: true,
             sync_alignment: true,
-            // The longest allowed. A socket that times out is replaced at once.
+            // This is the longest timeout that the service allows. A socket that times out is replaced at once.
             inactivity_timeout: 180,
           }),
           closeMessage: JSON.stringify({ close_socket: true }),

@@ -18,7 +18,7 @@ export class WordTimer {
   push(alignment: Alignment, chunkStartMs: number): TimedWord[] {
     const starts = alignment.charStartTimesMs ?? alignment.charsStartTimesMs;
     const durations = alignment.charDurationsMs ?? alignment.charsDurationsMs;
-    // Speech without word times is still speech, and what the caller heard of it is then estimated.
+    // Audio without timestamps is still played, and the words that the caller heard are then estimated.
     if (!starts || !durations) return [];
     return alignment.chars.flatMap((character, i) => {
       if (character.trim() === '') return this.flush();

@@ -25,7 +25,7 @@ export const localStt = defineProvider({
     name: 'local',
     local: true,
     prepare: (language) => inference.load(modelFor(config, language)),
-    // The inference process converts, which spares the worker and sends fewer bytes.
+    // The inference process converts the audio, which saves the worker's CPU and sends fewer bytes.
     formatFor: (line) => line,
     open: ({ format, language }, listener) =>
       new UtteranceStream(

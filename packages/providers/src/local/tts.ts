@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { defineProvider } from '../definition.ts';
 import { primaryLanguage } from '../language.ts';
 
-/** On the short side, so that a sentence is ready early rather than late. */
+/** This estimate is deliberately low, so that a sentence is ready early rather than late. */
 const SPOKEN_MS_PER_CHARACTER = 50;
 
 export function localVoiceFor(language = 'en'): ModelOf<'tts'> {
@@ -36,7 +36,7 @@ class LocalVoice implements Voice {
   readonly #format: AudioFormat;
   readonly #speed: number;
   readonly #speaking = new Set<AbortController>();
-  /** About when the sentences asked for so far will have been heard. */
+  /** The estimated time at which the sentences requested so far will have finished playing. */
   #heardAt = 0;
 
   constructor(inference: InferenceClient, model: ModelOf<'tts'>, format: AudioFormat, speed: number) {

@@ -21,7 +21,9 @@ const OUTPUT: PackedFormat = { ...pcm16(24_000), packing: 'float32' };
 const STEP_BYTES = INPUT.sampleRate * Float32Array.BYTES_PER_ELEMENT;
 const CLIENT_FAULTS = /^(invalid_json|unexpected_message_type|invalid_input|missing_audio|mode_mismatch)$/;
 
-/** The server takes no history, and never writes down the caller, so the model's own last words are all there is. */
+/**
+ * The server accepts no history and does not transcribe the caller, so the model's own last words go into the prompt.
+ */
 function promptOf({ instructions, history }: StsOptions): string {
   const said = history.findLast(({ role }) => role === 'assistant')?.content.slice(-400);
   if (!said) return instructions;
@@ -38,7 +40,10 @@ function inTemplate(prompt: string): string {
 
 function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener): StsLink {
   const waiting = new ByteQueue();
-  /** After an interruption: `asking` the model to listen, until it has; then `stale` until its next words. */
+  /**
+   * After a barge-in this is `asking` until the model reports that it listens, and then `stale` until the model's next
+   * text. Audio is dropped in both states.
+   */
   let interruption: 'asking' | 'stale' | undefined;
   const receive = (message: OmniMessage) => {
     listener.alive();
@@ -54,7 +59,7 @@ function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener)
     } else if (message.kind === 'text' && interruption !== 'asking') {
       interruption = undefined;
       listener.text(message.text ?? '');
-      // Audio is made apart from the steps, so that of a reply which was cut short goes on arriving.
+      // The server generates audio asynchronously, so the audio of an interrupted reply keeps arriving.
     } else if (message.kind === 'audio' && !interruption) listener.audio(Buffer.from(message.audio ?? '', 'base64'));
   };
   const socket = new ServiceSocket<OmniMessage>(

@@ -34,7 +34,7 @@ function connect(endpoint: Endpoint, listener: StsListener): StsLink {
   );
   return {
     write: (audio) => socket.send(Buffer.concat([AUDIO_PREFIX, audio])),
-    // The protocol has no way to say it. The model hears the caller, and gives way by itself.
+    // The protocol has no interrupt message. The model hears the caller and stops by itself.
     interrupt() {},
     close: () => socket.close(),
   };

@@ -25,7 +25,7 @@ interface Quirks {
   readonly signsCalls?: boolean;
 }
 
-/** Gemini's documented stand-in, for a call that another model or another worker made. */
+/** Gemini's documented placeholder signature, for a tool call that another model or another worker made. */
 const NO_SIGNATURE = 'skip_thought_signature_validator';
 
 function createChat(vendor: Vendor, config: ChatConfig, quirks: Quirks = {}): LlmProvider {
@@ -35,7 +35,7 @@ function createChat(vendor: Vendor, config: ChatConfig, quirks: Quirks = {}): Ll
   const settings = {
     model: config.model,
     temperature: config.temperature,
-    // OpenAI's newer models refuse the old name, and some of its imitators ignore the new one.
+    // OpenAI's newer models refuse `max_tokens`, and some compatible servers ignore `max_completion_tokens`.
     [/(^|\.)openai\.(azure\.)?com$/.test(url.hostname) ? 'max_completion_tokens' : 'max_tokens']: config.maxTokens,
     stream_options: { include_usage: true },
     ...leastThinking(quirks.thinking ?? CHAT_THINKING, config),

@@ -43,14 +43,16 @@ interface PartialCall {
   signature?: string | undefined;
 }
 
-/** The part of a delta that is meant for the caller. */
+/** Returns the text of a delta that should be spoken, without the model's reasoning. */
 function speechIn({ content, extra_content: extra }: Delta): string {
   if (!content || extra?.google?.thought) return '';
   if (typeof content === 'string') return content;
   return content.map(({ type, text = '' }) => (type === 'text' ? text : '')).join('');
 }
 
-/** Reads the events of one streamed chat completion, in the dialects of all the servers that imitate it. */
+/**
+ * Parses the events of one streamed chat completion, allowing for the differences between OpenAI-compatible servers.
+ */
 export class Completion {
   readonly calls: PartialCall[] = [];
   readonly #endpoint: Endpoint;

@@ -6,12 +6,12 @@ import { base64Of } from '../transport/formats.ts';
 import { ServiceSocket } from '../transport/service-socket.ts';
 import { itemsOf, tokenUsageOf } from './realtime-items.ts';
 
-/** These follow from races that any client has with the service's own turn detection. */
+/** These errors are ignored, because any client can race with the service's own turn detection. */
 const HARMLESS =
   /^(response_cancel_not_active|conversation_already_has_active_response|input_audio_buffer_commit_empty)$/;
 const FATAL = /^(invalid_api_key|insufficient_quota|model_not_found)$/;
 const RATE_LIMIT = 'rate_limit_exceeded';
-/** More stretches of speech than one reply and its tool rounds can hold. */
+/** This is more audio items than one reply and its tool rounds can produce. */
 const MAX_AUDIO_ITEMS = 16;
 const NOT_RUN = JSON.stringify({ error: 'Not run: the caller spoke first.' });
 
@@ -25,7 +25,7 @@ export class RealtimeLink implements StsLink {
   /** The latest items that had audio, and how much of each was passed on. */
   #audioItems: { readonly id: string; bytes: number }[] = [];
   #response: { readonly id: string | undefined; cancelled: boolean; spoke: boolean } | undefined;
-  /** The service runs one response at a time, so this one waits for the end of that. */
+  /** The service runs one response at a time, so a requested response waits here until the current one ends. */
   #pendingResponse: { readonly line: string | undefined } | undefined;
   #callerSpeaking = false;
   #ready = false;
@@ -140,7 +140,8 @@ export class RealtimeLink implements StsLink {
         break;
       case 'response.created':
         this.#response = { id: event.response.id, cancelled: false, spoke: false };
-        // Our request crossed the start of the caller's speech, and would keep that from being answered.
+        // The caller began to speak while this response was being requested. The response is cancelled so that the
+        // caller's turn gets an answer.
         if (this.#callerSpeaking) this.#cancel();
         break;
       case 'response.output_audio.delta':
@@ -193,7 +194,7 @@ export class RealtimeLink implements StsLink {
     }
     if (live) this.#listener.responded(calls);
     else for (const call of calls) this.add({ role: 'tool', toolCallId: call.id, content: NOT_RUN });
-    // Tools' results lead to a response of their own.
+    // A pending response is dropped after tool calls, because the tool results start a response anyway.
     if (pending && !(live && calls.length > 0)) this.respond(pending.line);
   }
 

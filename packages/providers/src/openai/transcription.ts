@@ -12,7 +12,7 @@ import { withoutPromptEcho } from './prompt-echo.ts';
 import { lookUpModel, OPENAI, takesLanguageList } from './vendor.ts';
 
 const DEFAULT_MODEL = DEFAULT_HOSTED_MODELS.stt.openai;
-/** The service refuses anything shorter. */
+/** The service refuses audio that is shorter than this. */
 const MIN_AUDIO_MS = 100;
 const PREFLIGHT_AUDIO_MS = 300;
 
@@ -31,7 +31,7 @@ export const openAiTranscription = defineProvider({
     const warm = connectionWarmer(endpoint);
     const preflight = new Preflight(endpoint);
     const { model = DEFAULT_MODEL, prompt } = config;
-    // Another server that is sent the default name has a model of its own behind it, which takes `language`.
+    // A compatible server maps the default model name to a model of its own, which takes `language`.
     const languageField =
       takesLanguageList(model) && (config.model || isVendorHost(OPENAI, config)) ? 'languages[]' : 'language';
 

@@ -13,7 +13,7 @@ export const OPENAI: Vendor = {
   authorise: bearer,
 };
 
-/** For any server that imitates OpenAI's list of models. */
+/** Looks the configured model up on any server with an OpenAI-compatible `GET /models`. */
 export function lookUpModel(
   vendor: Vendor,
   config: Account & { provider: string; model: string },

@@ -1,8 +1,8 @@
 const GAP_MS = 2;
 
-/** A connection that is open, or waits for its turn. */
+/** A connection that is waiting in the queue, or has left it. */
 export interface QueuedConnection {
-  /** Does nothing if it has had its turn. */
+  /** Connects ahead of the queue. A connection that has already started is left alone. */
   connectNow(): void;
   cancel(): void;
 }
@@ -17,8 +17,8 @@ function openNext(): void {
 }
 
 /**
- * Opens one connection for each turn of the loop. Connecting is most of what starting a call costs, and a worker that
- * adopts a crowd must first get to the callers who are waiting for it. `open` returns the way to cut it.
+ * Opens one connection for each turn of the event loop. Connecting is most of the cost of starting a call, and a worker
+ * that takes over many calls must first serve the callers who await a reply. `open` returns a function that aborts.
  */
 export function queueConnection(open: () => (() => void) | undefined): QueuedConnection {
   let abort: (() => void) | undefined;

@@ -8,7 +8,7 @@ export const MAX_REFUSAL_LENGTH = 4096;
 
 export type Query = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
 
-/** Where a service is, how to sign in to it, and how to word its failures without giving the key away. */
+/** A service's address and auth headers. Its methods build `ProviderError`s with the API key redacted. */
 export class Endpoint {
   readonly name: string;
   readonly local: boolean;
@@ -20,7 +20,7 @@ export class Endpoint {
     const key = keyOf(vendor, account);
     this.name = account.name ?? account.provider;
     this.local = account.local ?? false;
-    // For a proxy in front of the service. The HTTP client would drop what the address holds.
+    // Credentials in the URL are for a proxy. They move to a header, because the HTTP client would drop them.
     const authorization = basicAuthOf(account.url);
     this.headers = { ...vendor.headers, ...(authorization && { authorization }), ...(key && vendor.authorise(key)) };
     this.#url = account.url;
@@ -49,7 +49,7 @@ export class Endpoint {
     return this.error(`the connection to ${new URL(this.#url).host} failed (${error.message || error.code})`);
   }
 
-  /** For whatever was thrown while a message was handled. A JSON error is not passed on, as it quotes the message. */
+  /** Converts an exception from a message handler. A JSON error's text is left out, because it quotes the message. */
   unreadable(error: unknown): ProviderError {
     if (error instanceof ProviderError) return error;
     return this.error(
@@ -59,7 +59,7 @@ export class Endpoint {
     );
   }
 
-  /** For the status of a response, of a refused handshake, or of one message on a socket. */
+  /** Converts an HTTP error status, whether from a response, a refused handshake or a message on a socket. */
   refusal(status: number, body: string, retryAfter?: unknown): ProviderError {
     // A service may quote part of a wrong key, which no replacement would catch.
     if (status === 401) return this.error('the API key was refused (HTTP 401). Check apiKey.', { fatal: true });

@@ -1,6 +1,6 @@
 import { type AudioFormat, type Encoding, pcm16 } from '@trunkline/audio';
 
-/** The line's own format where a service has it, or else PCM at the lowest rate that loses nothing. */
+/** Picks the call's own format if the service supports it, or else PCM at the lowest rate that loses nothing. */
 export function closestFormat(
   line: AudioFormat,
   laws: readonly Encoding[],

@@ -8,7 +8,10 @@ const OPTIONS = { perMessageDeflate: false, maxPayload: 4 * 2 ** 20, closeTimeou
 
 export interface HandshakeListener {
   opened(socket: WebSocket): void;
-  /** Also for an error of the open socket, and for the one that cancelling causes. Never called at once. */
+  /**
+   * Reports a failed handshake, a later socket error, or the error that cancelling causes. The call is never
+   * synchronous.
+   */
   failed(error: ProviderError): void;
 }
 
@@ -22,7 +25,7 @@ function readRefusal(endpoint: Endpoint, response: IncomingMessage, failed: Hand
   });
 }
 
-/** Opens a WebSocket when its turn comes. Cancelling cuts it, however far it has got. */
+/** Queues the opening of a WebSocket. Cancelling terminates the socket at any stage. */
 export function openSocket(endpoint: Endpoint, url: URL, { opened, failed }: HandshakeListener): QueuedConnection {
   return queueConnection(() => {
     try {
@@ -32,7 +35,7 @@ export function openSocket(endpoint: Endpoint, url: URL, { opened, failed }: Han
         .on('error', (error) => failed(endpoint.unreachable(error)));
       return () => socket.terminate();
     } catch (error) {
-      // A key with a character that no header may hold, say.
+      // The constructor throws if, for example, the key holds a character that is invalid in a header.
       queueMicrotask(() => failed(endpoint.unreachable(error as Error)));
       return undefined;
     }

@@ -5,10 +5,13 @@ import { type Endpoint, MAX_REFUSAL_LENGTH } from './endpoint.ts';
 
 const KEEP_ALIVE_MS = 60_000;
 const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
-/** A request is short beside a turn, so a crowd of adopted calls needs one connection for every few. */
+/** A request takes a small part of a turn, so a few calls can share each pre-warmed connection. */
 const CALLS_PER_CONNECTION = 4;
 
-/** A pool for each origin, shared by every call of the process. Failover sets the deadlines that callers feel. */
+/**
+ * All calls of the process share one connection pool for each origin. These timeouts are only a backstop, since
+ * failover sets much shorter ones.
+ */
 const pools = new Agent({
   keepAliveTimeout: KEEP_ALIVE_MS,
   connect: { timeout: 4000 },

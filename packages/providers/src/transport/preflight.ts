@@ -5,8 +5,8 @@ const PREFLIGHT_TIMEOUT_MS = 8000;
 const PREFLIGHT_TEXT = 'OK.';
 
 /**
- * Some services check the key, the model or the voice only when they are given work. One tiny request proves those for
- * every call: calls that ask together share it, a success is kept, and a failure is not.
+ * Some services check the key, the model or the voice only when they are given work. One tiny request checks those for
+ * every call. Concurrent calls share the request, and only a success is cached.
  */
 export class Preflight {
   readonly #endpoint: Endpoint;
@@ -16,7 +16,7 @@ export class Preflight {
     this.#endpoint = endpoint;
   }
 
-  /** Each language and format gets a trial of its own. `attempt` must reject with its signal's reason. */
+  /** Runs the check once for each language and format. `attempt` must reject with its signal's reason. */
   run({ language, format }: SpeechOptions, attempt: (signal: AbortSignal) => Promise<unknown>): Promise<void> {
     const key = `${language} ${format.encoding} ${format.sampleRate}`;
     const result = this.#results.get(key) ?? this.#start(key, attempt);
@@ -24,7 +24,7 @@ export class Preflight {
     return result;
   }
 
-  /** The trial has a voice of its own, so that the end of one call does not cut it short for the others. */
+  /** Checks a TTS provider on a separate voice, so that the end of one call does not abort the check for the others. */
   speak(provider: TtsProvider, options: SpeechOptions): Promise<void> {
     return this.run(options, (signal) => {
       const voice = provider.open(options);

@@ -4,7 +4,8 @@ import type { QueuedConnection } from './connect-queue.ts';
 import type { Endpoint } from './endpoint.ts';
 import { openSocket } from './handshake.ts';
 
-// Deadlines count the beats of one shared timer, so a stalled event loop condemns no connection.
+// Timeouts count the ticks of one shared timer, not elapsed time, so that a stalled event loop does not fail healthy
+// connections.
 const TICK_MS = 500;
 const QUEUE_TICKS = 2;
 const HANDSHAKE_TICKS = 8;
@@ -13,23 +14,26 @@ const PONG_TICKS = 5;
 /** Half a minute of 16 kHz PCM fits. */
 const MAX_UNSENT_BYTES = 2 ** 20;
 
-export interface SocketOptions {
+export interface ServiceSocketOptions {
   /** Sent when nothing else has been for `afterMs`. */
   readonly keepAlive?: { readonly message: string; readonly afterMs: number };
-  /** Tells the service that no more is coming. */
+  /** This message is sent before closing, to end the session cleanly. */
   readonly closeMessage?: string;
-  /** Whether connecting again would end the same way. */
+  /** Whether a reconnection would be closed for the same reason, such as a wrong key. */
   isFatalClose(code: number, reason: string): boolean;
   /** Whether the account is over a limit that will pass. Such a close is never fatal. */
   isRateLimit?(code: number, reason: string): boolean;
-  /** The service takes every handshake, and then accepts the session with its first message or refuses it. */
+  /** The service completes every handshake, and only its first message shows whether the session was accepted. */
   readonly sendsFirstMessage?: boolean;
-  /** The server loads its model before its first message, and answers no ping meanwhile. Its user sets that deadline. */
+  /**
+   * The server loads its model before its first message, and answers no ping meanwhile. The code that opens the socket
+   * must then set its own timeout.
+   */
   readonly blocksUntilReady?: boolean;
 }
 
 /** What a close code and its reason mean. Some services send the same pair in an error message first. */
-export function classifyClose(options: SocketOptions, code: number, reason: string): ProviderErrorOptions {
+export function classifyClose(options: ServiceSocketOptions, code: number, reason: string): ProviderErrorOptions {
   const rateLimited = options.isRateLimit?.(code, reason) ?? false;
   return { rateLimited, fatal: !rateLimited && options.isFatalClose(code, reason) };
 }
@@ -48,10 +52,10 @@ let ticker: NodeJS.Timeout | undefined;
 /** A WebSocket to a hosted service, with deadlines, a heartbeat and a bound on what waits to be sent. */
 export class ServiceSocket<Message> {
   readonly #endpoint: Endpoint;
-  readonly #options: SocketOptions;
+  readonly #options: ServiceSocketOptions;
   readonly #listener: SocketListener<Message>;
   readonly #queued: QueuedConnection;
-  /** Once the handshake is done. Until then, what is sent waits in `#sendQueue`. */
+  /** The socket is set once the handshake is done. Until then, outgoing messages wait in `#sendQueue`. */
   #socket: WebSocket | undefined;
   readonly #sendQueue: (string | Uint8Array)[] = [];
   #sendQueueBytes = 0;
@@ -59,13 +63,13 @@ export class ServiceSocket<Message> {
   #ticksSinceSend = 0;
   #ended = false;
   #failure: ProviderError | undefined;
-  /** The service has shown that it took the session. */
+  /** Whether the service has accepted the session, by sending a message or answering a ping. */
   #accepted = false;
-  /** Those who wait for that. */
+  /** The pending promises of `accepted()`. */
   readonly #acceptWaiters: { resolve(): void; reject(error: ProviderError): void }[] = [];
   #acceptTicks = 0;
 
-  constructor(endpoint: Endpoint, url: URL, options: SocketOptions, listener: SocketListener<Message>) {
+  constructor(endpoint: Endpoint, url: URL, options: ServiceSocketOptions, listener: SocketListener<Message>) {
     this.#endpoint = endpoint;
     this.#options = options;
     this.#listener = listener;
@@ -83,7 +87,10 @@ export class ServiceSocket<Message> {
     return this.#socket !== undefined && !this.#ended;
   }
 
-  /** A service that sends no greeting is pinged, which also finds one that closes straight after the handshake. */
+  /**
+   * Resolves once the service has accepted the session. A service that sends no first message is pinged, which also
+   * detects a close straight after the handshake.
+   */
   accepted(): Promise<void> {
     if (this.#ended) return Promise.reject(this.#endReason());
     if (this.#accepted) return Promise.resolve();
@@ -105,7 +112,7 @@ export class ServiceSocket<Message> {
     }
   }
 
-  /** Connects ahead of its turn, since a caller is about to wait on it. */
+  /** Connects ahead of the queue, because a caller is about to wait on this socket. */
   connectNow(): void {
     this.#queued.connectNow();
   }

@@ -1,24 +1,24 @@
 import type { Utterance, UtteranceListener, Voice } from '@trunkline/core';
 import type { Endpoint } from './endpoint.ts';
-import { ServiceSocket, type SocketOptions } from './service-socket.ts';
+import { ServiceSocket, type ServiceSocketOptions } from './service-socket.ts';
 
-/** A connection that lasted this long was not refused, so it is worth replacing before the next sentence needs it. */
+/** A connection that lasted this long was not rejected by the service, so it is reopened as soon as it drops. */
 const ESTABLISHED_MS = 10_000;
-/** Only a connection that has just been heard from is lent, so that a retry never lands on a dead one. */
+/** A connection is shared only this soon after its last message, so that a retry never uses a dead one. */
 const SHAREABLE_MS = 500;
 
 /** The utterances that are being spoken on one connection. */
 export interface ActiveUtterances {
   get(id: string | undefined): UtteranceListener | undefined;
-  /** Forgets the utterance, and returns its listener for the last word. */
+  /** Removes the utterance, and returns its listener so that `done` or `error` can be called. */
   end(id: string | undefined): UtteranceListener | undefined;
 }
 
-/** A vendor's side of one connection. */
+/** The vendor-specific messages of one TTS connection. */
 export interface SynthesisProtocol<Message> {
   /** Returns the messages that make the service speak. */
   speak(id: string, text: string): readonly object[];
-  /** Returns the messages that stop it. */
+  /** Returns the messages that cancel an utterance. */
   cancel(id: string): readonly object[];
   message(message: Message): void;
   binary?(audio: Buffer): void;
@@ -26,7 +26,7 @@ export interface SynthesisProtocol<Message> {
   exhausted?(): boolean;
 }
 
-export interface SocketVoiceOptions<Message> extends SocketOptions {
+export interface SocketVoiceOptions<Message> extends ServiceSocketOptions {
   readonly url: URL;
   /** For a service whose connections hold no settings and carry any number of utterances. */
   readonly shared?: SharedConnection<Message>;
@@ -35,7 +35,10 @@ export interface SocketVoiceOptions<Message> extends SocketOptions {
   protocol(utterances: ActiveUtterances): SynthesisProtocol<Message>;
 }
 
-/** Lends a provider's live connection to calls whose own is still opening, as it is after a move. */
+/**
+ * Tracks a provider's most recently active connection. A call whose own connection is still opening, as after a move to
+ * another worker, speaks through this one.
+ */
 export class SharedConnection<Message> {
   #connection: Connection<Message> | undefined;
   #lastMessageAt = 0;
@@ -96,7 +99,7 @@ class Connection<Message> implements ActiveUtterances {
     return utterance?.listener;
   }
 
-  /** Closes once its utterances are over. */
+  /** Closes the connection once its utterances have ended. */
   retire(): void {
     this.retired = true;
     if (this.#utterances.size === 0) this.socket.close();
@@ -112,7 +115,7 @@ export class SocketVoice<Message> implements Voice {
   readonly #endpoint: Endpoint;
   readonly #options: SocketVoiceOptions<Message>;
   #current: Connection<Message> | undefined;
-  /** Some may be on a retired or borrowed connection, which outlives this voice. */
+  /** These are tracked for `close`, because some may be on a retired or shared connection that outlives this voice. */
   readonly #unfinished = new Set<Utterance>();
   #closed = false;
 

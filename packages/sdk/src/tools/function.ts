@@ -3,10 +3,10 @@ import { type JsonObject, messageOf } from '@trunkline/core';
 import { z } from 'zod';
 import type { ParsedFunctionTool } from '../tool-config.ts';
 
-/** With these, a request had left and its answer never came. */
+/** These error codes mean that the request was sent and no response came, so its outcome is unknown. */
 const UNANSWERED = /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_(SOCKET|HEADERS_TIMEOUT|BODY_TIMEOUT))$/;
 
-/** An agent function hands over the same schemas for every call. */
+/** Conversions are cached, because an agent function returns the same schemas for every call. */
 const described = new WeakMap<z.ZodObject, JsonObject>();
 
 export function jsonSchemaOf(schema: z.ZodObject): JsonObject {

@@ -7,9 +7,9 @@ import { checkerOf } from './json-schema.ts';
 const MAX_RESULT_BYTES = 64 * 1024;
 /** A body that stalls is given up this long before the tool's time limit, which would make its outcome unknown. */
 const BODY_MARGIN_MS = 100;
-/** With these, no byte of the request has left. */
+/** These error codes mean that the request was never sent. */
 const NOT_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|^ERR_(TLS|SSL)/;
-/** A proxy says these when it has lost the service, which may have acted. */
+/** A proxy returns these statuses when it loses the upstream service, which may have acted on the request. */
 const LOST_BEHIND_PROXY = [502, 504];
 
 /** Names the cause by its code alone, since a message may hold the address. */
@@ -20,7 +20,7 @@ export function networkError(error: unknown): ToolError {
     : new ToolError(`The connection to the service broke (${code}).`, { outcome: 'unknown' });
 }
 
-/** Gives what arrived, and never rejects: the status has told the outcome, whatever becomes of the body. */
+/** Reads the start of the body, and never rejects, because the status has already decided the outcome. */
 async function readStart({ body }: Response, withinMs: number): Promise<{ text: string; broken: boolean }> {
   const chunks: Uint8Array[] = [];
   let length = 0;
@@ -70,7 +70,7 @@ async function post(config: ParsedHttpTool, input: JsonObject, context: ToolCont
   if (ok && body.broken) return { note: `Done (HTTP ${status}), but the answer broke off.`, truncated: text };
   if (ok) return asResult(text);
   const outcome = LOST_BEHIND_PROXY.includes(status) ? 'unknown' : 'error';
-  // A service that fails within itself may have acted first.
+  // After a 5xx status the service may have acted, so a retry keeps its idempotency key.
   throw new ToolError(`HTTP ${status}: ${text}`, { outcome, keepKey: status >= 500 });
 }
 

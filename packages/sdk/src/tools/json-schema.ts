@@ -12,7 +12,7 @@ export function checkerOf(schema: JsonObject): NonNullable<Tool['problemWith']> 
     validator ??= new Validator(structuredClone(schema), '2020-12', false);
     const { valid, errors } = validator.validate(input);
     if (valid) return undefined;
-    // These only repeat, less clearly, what another error says.
+    // Errors that only repeat a more specific one are left out.
     const problems = errors
       .filter(({ keyword }) => !['properties', 'items', '$ref', 'false'].includes(keyword))
       .map(({ instanceLocation, error }) => `${instanceLocation.slice(2) || 'arguments'}: ${error}`);

@@ -36,7 +36,7 @@ export class McpPool {
     };
   }
 
-  /** A server that nobody holds has no tools, so a reply that is left over from an ended call opens nothing. */
+  /** Lists the tools of servers that are acquired. A late reply of an ended call thus opens no connection. */
   async tools(configs: Configs): Promise<Tool[]> {
     const lists = Object.entries(configs).map(
       ([name, config]) => this.#servers.get(keyOf(name, config))?.tools() ?? [],

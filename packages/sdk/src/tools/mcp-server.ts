@@ -40,7 +40,7 @@ export class McpServer {
     this.#onUnused = onUnused;
   }
 
-  /** Returns the function that releases it. Call that once. */
+  /** Returns the function that releases the server, which must be called exactly once. */
   acquire(): () => void {
     this.#users++;
     return () => {
@@ -48,7 +48,10 @@ export class McpServer {
     };
   }
 
-  /** A command that fails is a mistake in the config. A service that is down must not keep the phones down. */
+  /**
+   * A command that fails is a mistake in the config, and stops the start. An HTTP server that is down does not, so that
+   * calls are still answered.
+   */
   async prepare(): Promise<void> {
     if ('command' in this.#config) await this.#connect();
     else await this.tryToConnect();
@@ -62,7 +65,7 @@ export class McpServer {
     });
   }
 
-  /** None until the server has been reached once. */
+  /** Returns no tools until the server has been reached once. */
   async tools(): Promise<readonly Tool[]> {
     if (this.#tools) return this.#tools;
     void this.tryToConnect();

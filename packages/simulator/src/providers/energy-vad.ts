@@ -5,7 +5,7 @@ const LOUD_RMS = 0.02;
 
 const samples = new Float32Array(96 * WINDOW_MS);
 
-/** Tells loud audio from quiet, 20 ms at a time. */
+/** A VAD that compares the energy of each 20 ms of audio with a threshold. */
 export class EnergyVad {
   /** The audio judged so far. */
   heardMs = 0;

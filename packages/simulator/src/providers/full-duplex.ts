@@ -60,7 +60,7 @@ interface OmniMessage {
 }
 
 const omniTaken = new WeakSet<Counters>();
-/** A session that sends no prompt gets the one before it, as on the real server. */
+/** A session that sends no prompt inherits the previous session's, as on the real server. */
 const omniPrompts = new WeakMap<Counters, string>();
 
 /** llama.cpp-omni: one step a second, and a second caller is closed without a word. */

@@ -122,7 +122,7 @@ export const openAiSpeechService: HttpService = {
       text,
       format,
       chunk({ bytes }) {
-        // HTTP keeps no sample whole.
+        // The first byte is sent alone, because real HTTP chunks can split a sample.
         response.write(bytes.subarray(0, 1));
         response.write(bytes.subarray(1));
       },

@@ -24,7 +24,7 @@ export const VENDOR_LIMITS = {
 } as const satisfies Record<string, Record<string, RateLimits>>;
 
 const MINUTE_MS = 60_000;
-/** Nobody knows when a slot will be free, so this is only what the services advise. */
+/** The wait that a refusal advises. A service cannot know when a concurrent request will really end. */
 const CONCURRENCY_WAIT_MS = 1000;
 
 /** Counts the sessions or the requests of a stage: those in progress, and those begun in the last minute. */
@@ -38,7 +38,7 @@ export class LimitUsage {
     return Math.max(full, this.#windowWaitMs(perMinute, MINUTE_MS), this.#windowWaitMs(perSecond, 1000));
   }
 
-  /** Returns the function that ends it. */
+  /** Counts a new session or request, and returns the function that ends it. */
   start(): () => void {
     const now = performance.now();
     while ((this.#startedAt[0] ?? now) < now - MINUTE_MS) this.#startedAt.shift();

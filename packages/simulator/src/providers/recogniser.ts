@@ -7,7 +7,7 @@ import type { ServiceClient } from './service.ts';
 const PAUSE = { afterMs: 100, quietMs: 40 };
 const FINAL = { afterMs: STANDARD.finalTranscriptMs, quietMs: 160 };
 const WORD_MS = 260;
-/** Audio that came in a burst is still not transcribed in no time. */
+/** Audio that arrives in a burst still takes some time to transcribe. */
 const MAX_BACKDATING_MS = 100;
 
 export interface Recognition {
@@ -23,15 +23,18 @@ export interface Recognition {
   readonly forced: boolean;
 }
 
-/** The ear of every streaming STT service. It finds speech by its energy, and takes the words from the script. */
+/**
+ * The recogniser behind every simulated streaming STT service. It detects speech by energy, and takes the words from
+ * the script.
+ */
 export class SimulatedRecogniser {
-  /** The silence after which it ends an utterance by itself. */
+  /** The silence after which the recogniser ends an utterance by itself. */
   finalAfterMs: number = FINAL.afterMs;
   readonly #peer: ServiceClient;
   readonly #everyMs: number;
   readonly #report: (recognition: Recognition) => void;
   readonly #vad: EnergyVad;
-  /** Positions in the audio. */
+  /** The current utterance, as positions in the audio. */
   #speech: { startMs: number; endMs: number } | undefined;
   #loudMs = 0;
   #settledMs = 0;

@@ -62,11 +62,11 @@ export interface Quirks {
 
 /** What the services hear and say. The default is the standard call. */
 export interface ProviderScript extends Quirks {
-  /** Asked again for every interim result, so it must not count its own calls. */
+  /** This function is called again for every interim result, so it must not count its own calls. */
   transcript?(speech: DetectedSpeech): string;
   /** An extra interim result, with every word, comes 100 ms after speech. Deepgram's nova models send none. */
   readonly pauseInterim?: boolean | undefined;
-  /** That result is sent, and has a wrong last word. */
+  /** The extra interim result is sent, with a wrong last word. */
   readonly wrongInterim?: boolean | undefined;
   /** A streaming service has no result for an utterance until this much of it is loud, so a hole cannot split it. */
   readonly minSpeechMs?: number;

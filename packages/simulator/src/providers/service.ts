@@ -9,7 +9,7 @@ export interface HttpRefusal {
   readonly body?: string;
 }
 
-/** Why an account is turned away. Each vendor has its own way to say it. */
+/** Why a client is refused. Each vendor reports the reason in its own format. */
 export type Denial =
   { readonly kind: 'key'; readonly given: unknown } | { readonly kind: 'limit'; readonly waitMs: number };
 
@@ -63,7 +63,7 @@ export interface HttpPeer extends ServiceClient {
   readonly response: ServerResponse;
 }
 
-/** Thrown by a service. It becomes that status, or on an open socket close code 1008. */
+/** A simulated service throws this to answer with an HTTP status, or to close an open socket with code 1008. */
 export class BadRequest extends Error {
   readonly status: number;
 
@@ -91,7 +91,7 @@ export interface SocketSession<Message> {
 export interface SocketService<Message = unknown> extends Service {
   /** Runs before the handshake is answered. */
   accept(peer: SocketPeer, headers: IncomingHttpHeaders): SocketSession<Message>;
-  /** For a service that takes the handshake even so, and refuses on the open socket. */
+  /** A service that completes the handshake and then refuses on the open socket implements this. */
   deny?(peer: SocketPeer, denial: Denial): SocketSession<Message> | undefined;
 }
 

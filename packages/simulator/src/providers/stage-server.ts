@@ -119,7 +119,10 @@ export class StageServer {
     request.on('data', (chunk) => chunks.push(chunk)).on('end', () => this.#afterHandshake(request.socket, answer));
   }
 
-  /** Clients list the models to open a connection ahead of need, so this takes the handshake and is no request. */
+  /**
+   * Clients list the models to pre-warm a connection, so this has the handshake's delay and is not counted as a
+   * request.
+   */
   listModels(request: IncomingMessage, response: ServerResponse): void {
     this.#afterHandshake(request.socket, () => {
       if (this.#resets()) response.destroy();
@@ -139,7 +142,7 @@ export class StageServer {
       if (this.#silent) return;
       socket?.send(typeof message === 'string' || message instanceof Uint8Array ? message : JSON.stringify(message));
     };
-    /** What this socket holds of the account's limits, which its end gives back. */
+    /** The sessions and requests that this socket counts against the limits. Closing the socket releases them. */
     const held = new Set<() => void>();
     const peer: SocketPeer = {
       ...this.#peer(url, () => socket !== undefined && socket.readyState === socket.OPEN),

@@ -57,7 +57,7 @@ export function timeWords(text: string): TimedWord[] {
 export class SimulatedSynthesiser {
   readonly #peer: ServiceClient;
   #jobs: (SynthesisJob & { readonly readyAt: number })[] = [];
-  /** Its texts count as one request for as long as any of them is being spoken. */
+  /** A synthesiser's texts count as one request for as long as any of them is being spoken. */
   #endRequest: (() => void) | undefined;
 
   constructor(peer: ServiceClient) {

@@ -12,7 +12,7 @@ export async function readSpeech(file: string): Promise<CallerAudio> {
   }
 }
 
-/** Fails before the calls are placed, not after. */
+/** Checks that an output file can be written, so that a mistake shows before any call is placed. */
 export async function checkOutput(file: string, inputs: readonly string[]): Promise<void> {
   if (inputs.some((input) => resolve(input) === resolve(file))) {
     throw new Error(`${file} is also an input, which would be lost. Name another file.`);

@@ -18,7 +18,7 @@ export interface LoadTargetOptions extends TargetOptions, TimingOptions {
   readonly providers?: number;
 }
 
-/** What a load test calls, and what it has started for that. */
+/** The target of a load test. `close` stops any server or providers that were started for it. */
 export interface LoadTarget extends Target {
   close(): Promise<void>;
 }
@@ -43,7 +43,7 @@ async function simulateAll(options: LoadTargetOptions): Promise<LoadTarget> {
   return { ...serverTarget(server.runtime, options), close: () => server.stop().then(providers.close) };
 }
 
-/** Any answer from a bot will do, but a Trunkline server says when it is ready. */
+/** Any HTTP response shows that another bot is up. A Trunkline server must also report that it is ready. */
 async function isUp({ name, server }: Target): Promise<boolean> {
   const response = await fetch(server ? `${server.adminUrl}/readyz` : new URL('/', name.replace(/^ws/, 'http')));
   return !server || response.ok;

@@ -29,7 +29,7 @@ export interface Target {
   /** The address without its query or credentials, which may be secret. */
   readonly name: string;
   readonly dialer: Dialer;
-  /** Known if it is a Trunkline server on this machine. */
+  /** The server's details, if the target is a Trunkline server on this machine. */
   readonly server?: CallableServer;
 }
 
@@ -65,7 +65,7 @@ export function serverTarget(server: CallableServer, settings: DialSettings = {}
   return { ...webTargetAt(gateway, `${publicUrl}/${gateway}/answer`, gatewaySecrets[gateway], settings), server };
 }
 
-/** For a call that did not connect. */
+/** Returns advice for a simulated Telnyx call that did not connect, or an empty string for other gateways. */
 export function signingHint({ gateway, authToken }: TargetOptions, server?: CallableServer): string {
   const secret = server?.gatewaySecrets?.telnyx ?? authToken;
   if (gateway !== 'telnyx' || secret === undefined) return '';

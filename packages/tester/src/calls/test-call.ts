@@ -26,7 +26,7 @@ function timesOf(reply: HeardReply | undefined) {
   };
 }
 
-/** The last words are reported when the call ends, so this waits for its record. */
+/** Waits for the call's record, because the last transcript is reported only when the call ends. */
 export async function fetchTranscript(server: Runtime, callId: string): Promise<TranscriptLine[]> {
   const deadlineMs = performance.now() + RECORD_WAIT_MS;
   let call: { state: string; events?: CallEvent[] } | undefined;

@@ -35,7 +35,7 @@ export class AudioRunner {
     const textOnly = textOnlySettings(scenario);
     if (textOnly.length > 0)
       throw new Error(`A running server cannot be given the scenario's ${textOnly.join(' or ')}.`);
-    // Spoken beforehand, so that the voice takes no CPU from the server in the call.
+    // The caller's lines are synthesised first, so that the voice takes no CPU from the server during the call.
     for (const { say, interrupt } of steps) await this.#record(say ?? interrupt);
     const url = `${serverTarget(server, { gateway: 'twilio' }).name}?${new URLSearchParams({ ...parameters, ...(agent && { agent }) })}`;
     const caller = await dialTwilio(url.replace(/\?$/, ''), {

@@ -10,7 +10,7 @@ function mapValues(record: unknown, change: (value: unknown) => unknown): unknow
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
 }
 
-/** Only whether it is local matters, for `localOnly`. */
+/** A stub keeps only the `local` flag of the real LLM, which `localOnly` checks. */
 function stubFor(llm: unknown): object {
   const isLocal = (choice: unknown) => Object(choice).local ?? Object(choice).provider === 'local';
   return { ...STUB, local: llm === undefined || [llm].flat().every(isLocal) };

@@ -39,7 +39,7 @@ function checkTools({ tools = {} }: ParsedScenario, { agents }: ParsedConfig): v
 export class TextRunner {
   readonly #written: object;
   readonly #file: string | undefined;
-  /** One with scripted LLMs and one with real ones, each made when a scenario first needs it. */
+  /** The agents are loaded once with scripted LLMs and once with real ones, each when a scenario first needs it. */
   readonly #loaded = new Map<boolean, Promise<LoadedAgents>>();
   readonly #registries: AgentRegistry[] = [];
   #models: Promise<LocalModels> | undefined;
