@@ -30,7 +30,7 @@ export const gatewaysConfig = z
 
 export type GatewaysConfig = z.output<typeof gatewaysConfig>;
 
-/** Leaves out the gateways for which `create` gives nothing. */
+/** Calls `create` for each gateway that is on, and leaves out those for which it returns false. */
 function forEachConfigured<Half>(
   config: GatewaysConfig,
   create: (gateway: AnyGateway, config: unknown) => Half | false,

@@ -8,15 +8,15 @@ const SOURCES = ['event', 'message', 'tone'] as const;
 export type DtmfSource = (typeof SOURCES)[number];
 
 /**
- * How long after a key's release another source may still report it. The first allows for one lost
- * INFO. The second, for three, applies once the caller is known to send each press in several ways.
+ * How long after a key's release another source may still report the same press. `usual` allows for one lost INFO.
+ * `redundant` allows for three, and applies once the caller is known to send each press in several ways.
  */
 const SAME_PRESS_MS = { usual: 800, redundant: 4000 };
 /** Audio leaves up to half a second before it is played, and its echo then has to travel there and back. */
 const ECHO_MS = 1200;
 const MAX_REMEMBERED = 32;
 
-/** It leaves out the keys, which may be part of a secret. */
+/** The saved state leaves out the keys, which may be part of a secret. */
 export const dtmfState = z
   .object({
     presses: z.array(z.object({ sources: z.array(z.enum(SOURCES)), ageMs: z.number() })),
@@ -29,15 +29,15 @@ export const dtmfState = z
 export type DtmfState = z.output<typeof dtmfState>;
 
 interface Press {
-  /** A press that was restored has none, and may be any key. */
+  /** A press that was restored from a checkpoint has no key, and matches any. */
   readonly key?: string;
   readonly sources: DtmfSource[];
   releasedAtMs: number;
 }
 
 /**
- * Stands between a line whose keys may come as tones and its listener. It finds those tones, and
- * passes on each press once, in however many ways the caller sends it.
+ * Collects a caller's DTMF from every source. The receiver detects in-band tones, and reports each press once, in
+ * however many ways the caller sends it.
  */
 export class DtmfReceiver {
   readonly #format: AudioFormat;
@@ -45,12 +45,15 @@ export class DtmfReceiver {
   readonly #listener: Pick<LineEvents, 'audio' | 'digit'>;
   readonly #inbound: DtmfDetector;
   readonly #outbound: DtmfDetector;
-  /** The oldest is first. */
+  /** The recent presses, oldest first. */
   readonly #presses: Press[];
   #echoes: { readonly key: string; readonly untilMs: number }[] = [];
   #redundant: boolean;
   #playedMs = 0;
-  /** Counted in ticks, so that a stall in this process does not part two reports of one press. */
+  /**
+   * Time is counted in ticks, so that a stall in this process cannot turn two reports of one press into two
+   * presses.
+   */
   #nowMs = 0;
 
   constructor(format: AudioFormat, listener: Pick<LineEvents, 'audio' | 'digit'>, state: DtmfState) {
@@ -65,7 +68,7 @@ export class DtmfReceiver {
     });
   }
 
-  /** Null while there is nothing to remember. */
+  /** The state is null while there is nothing to remember. */
   get state(): DtmfState {
     const { sounding } = this.#inbound;
     const presses = this.#presses.map(({ sources, releasedAtMs }) => ({
@@ -75,7 +78,10 @@ export class DtmfReceiver {
     return presses.length > 0 || this.#redundant || sounding ? { presses, redundant: this.#redundant, sounding } : null;
   }
 
-  /** Takes the caller's audio. A key's tone goes on as silence, so that it is not taken for speech or recorded. */
+  /**
+   * Passes the caller's audio on with each DTMF tone silenced, so that the tone is neither taken for speech nor
+   * recorded.
+   */
   receiveAudio(audio: Uint8Array): void {
     if (audio.length <= this.#silence.length) this.#receiveFrame(audio);
     else {

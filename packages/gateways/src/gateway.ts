@@ -6,7 +6,7 @@ export interface GatewayRequest {
   /** The public address that the gateway asked for, query included. */
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
-  /** The other end of the connection, which may be a proxy. */
+  /** The peer's IP address, which may be a proxy's. */
   readonly address: string;
 }
 
@@ -18,9 +18,9 @@ export interface CallOffer {
   readonly from: string;
   readonly to: string;
   readonly parameters: Record<string, string>;
-  /** Set where the credentials fix the agent; `?agent=` is then ignored. */
+  /** The agent that the credentials name, if they name one. `?agent=` is then ignored. */
   readonly agent?: string | undefined;
-  /** For a gateway that cannot be given a resume URL. It asks again under this id, and a known call goes on. */
+  /** Set by a gateway that cannot be given a resume URL. A later request with the same id resumes the call. */
   readonly callId?: string | undefined;
 }
 
@@ -29,10 +29,10 @@ export type Refusal = 'unauthorised' | 'no_such_agent' | 'busy' | 'unavailable';
 export type WebhookAnswer =
   /** Once the stream closes, a gateway that can reconnect asks `resumeUrl` what to do next. */
   | { readonly kind: 'stream'; readonly url: string; readonly resumeUrl: string }
-  /** Ask another webhook. */
+  /** The gateway is to request another webhook. */
   | { readonly kind: 'redirect'; readonly url: string }
   | { readonly kind: 'dial'; readonly number: string }
-  /** With `meeting`, a gateway that has `conferences` first connects the two calls that are told the same one. */
+  /** With `meeting`, a gateway that has `conferences` puts the call in the conference of that name instead. */
   | { readonly kind: 'hang_up'; readonly meeting?: string }
   | { readonly kind: 'refuse'; readonly why: Refusal };
 
@@ -45,43 +45,43 @@ export interface WebhookReply {
 export interface DialRequest {
   readonly to: string;
   readonly from: string;
-  /** Asked, as any call's webhook is, once the other party picks up. */
+  /** The gateway requests this URL, like an inbound call's webhook, once the callee picks up. */
   readonly answerUrl: string;
-  /** Told if nobody does. */
+  /** The gateway reports to this URL if nobody picks up. */
   readonly statusUrl: string;
   readonly ringMs: number;
 }
 
-/** `other` is any report but that the call went unanswered: ringing, answered, completed. */
+/** `other` covers every status that does not mean an unanswered call, such as ringing, answered or completed. */
 export type DialStatus =
   { readonly outcome: 'busy' | 'no_answer' | 'failed'; readonly detail: string } | { readonly outcome: 'other' };
 
 /** The half of a gateway that runs in the dispatcher. */
 export interface GatewayControl {
-  /** Known to every node with this config, and to no caller. Stream tokens are sealed with it. */
+  /** The key that seals stream tokens. Every node with this config knows the key, and no caller does. */
   readonly secret: string;
-  /** Whether a closed stream brings the gateway to `resumeUrl`. */
+  /** Whether the gateway requests `resumeUrl` after its stream closes. */
   readonly reconnects: boolean;
-  /** Its answer webhook may be a GET. */
+  /** Whether the answer webhook may be a GET. */
   readonly answersGet?: boolean;
   /** Whether the request only reports an event, and wants no instructions. */
   isNotice?(webhook: Webhook): boolean;
-  /** Undefined unless the webhook is authentic. `resuming` is true when it bears a valid resume token. */
+  /** Returns undefined unless the webhook is authentic. `resuming` is true if the webhook has a valid resume token. */
   readWebhook(webhook: Webhook, resuming: boolean): CallOffer | undefined;
-  /** A check beside the stream token, which the dispatcher has verified. */
+  /** Checks a WebSocket upgrade, in addition to the stream token that the dispatcher has already verified. */
   allowsStream(upgrade: GatewayRequest): boolean;
-  /** For a gateway that may connect with no webhook first. Undefined unless the upgrade is authentic. */
+  /** Present if the gateway may connect with no webhook first. Returns undefined unless the upgrade is authentic. */
   readUpgrade?(upgrade: GatewayRequest): CallOffer | undefined;
-  /** For a peer that cannot read a failed upgrade's status: the upgrade is accepted, then closed with this code. */
+  /** Set if the peer cannot read a failed upgrade's status. The upgrade is then accepted, and closed with this code. */
   readonly closeCodes?: Readonly<Record<Refusal, number>>;
-  /** Where the gateway has a page: an address that lets whoever opens it soon call `agent`. */
+  /** Present if the gateway has a web page. Returns a short-lived link from which anyone can call `agent`. */
   readonly callLink?: (agent: string) => string;
   /** Whether `reply` can connect two calls, as a warm transfer needs. */
   readonly conferences?: boolean | undefined;
   reply(answer: WebhookAnswer, webhook: Webhook): WebhookReply;
   /** Present if the config has what dialling needs. Resolves to the vendor's id for the call; throws a `DialError`. */
   readonly dial?: ((request: DialRequest) => Promise<string>) | undefined;
-  /** Reads a request to `statusUrl`. Undefined unless it is authentic. */
+  /** Reads a request to `statusUrl`. Returns undefined unless the request is authentic. */
   readonly readStatus?: (webhook: Webhook) => DialStatus | undefined;
 }
 
@@ -91,9 +91,9 @@ export interface NodeContext {
   readonly publicUrl: string;
   /** False when only this machine can reach the public port, and no proxy is said to stand in front. */
   readonly exposed: boolean;
-  /** Stable for this node, for a gateway that is configured with no secret of its own. */
+  /** A stable secret of this node, for a gateway whose config has no secret of its own. */
   readonly nodeSecret: string;
-  /** `outbound.from`. A transfer shows it where the carrier would refuse the caller's own number. */
+  /** The setting `outbound.from`. A transfer shows this number where the carrier would refuse the caller's own. */
   readonly callerId?: string | undefined;
 }
 

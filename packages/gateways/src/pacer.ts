@@ -3,13 +3,13 @@ import { PACKET_MS } from '@trunkline/sip';
 
 /** After a stall, a longer burst would only overflow the peer's jitter buffer. */
 const MAX_BURST_FRAMES = 5;
-/** A mark waits this long for that jitter buffer, so that a hang-up does not cut off the last word. */
+/** A mark is delayed by the peer's jitter buffer, so that a hang-up does not cut off the last word. */
 const PLAYOUT_FRAMES = 3;
 
 export interface FrameSink {
   /** `audio` is valid only until this returns. */
   frame(audio: Uint8Array): void;
-  /** This many frames' time passed with nothing sent. */
+  /** Reports that the time of this many frames passed with nothing sent. */
   skipped?(frames: number): void;
   mark(name: string): void;
 }
@@ -42,7 +42,10 @@ export class Pacer {
     this.#marks.push({ name, atFrame });
   }
 
-  /** A tick sends one frame even if it is early or late. Only a whole frame's difference from the clock is made up. */
+  /**
+   * Sends one frame even if the tick is early or late. The pacer corrects its drift only once that is a whole
+   * frame.
+   */
   tick(now: number): void {
     this.#dueAt ??= now;
     const behind = Math.floor((now - this.#dueAt) / PACKET_MS);

@@ -3,10 +3,13 @@ import { z } from 'zod';
 
 const TIMEOUT_MS = 15_000;
 const MAX_REASON_LENGTH = 300;
-/** The request never left this machine. */
+/** These error codes mean that the request never left this machine. */
 const UNSENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
 
-/** Its message quotes the vendor, and so may hold a phone number. */
+/**
+ * A vendor refused to place a call, or did not answer. The message quotes the vendor, so it may hold a phone
+ * number.
+ */
 export class DialError extends Error {
   override readonly name = 'DialError';
   /** The vendor may have placed the call all the same, so trying again could ring twice. */
@@ -25,7 +28,7 @@ export interface CreateCallRequest {
   readonly vendor: string;
   readonly url: string;
   readonly authorization: string;
-  /** Sent as JSON, unless it is a form. */
+  /** The body is sent as JSON, unless it is a form. */
   readonly body: URLSearchParams | object;
   /** Finds the call's id in the answer. */
   readonly id: z.ZodType<string>;
@@ -44,7 +47,7 @@ export function idAt(key: string): z.ZodType<string> {
   return z.object({ [key]: z.string() }).transform((answer) => answer[key] ?? '');
 }
 
-/** Asks a vendor for a call, once: none of them promises that a repeat would not ring again. */
+/** Asks a vendor to place a call. There is no retry, because no vendor promises that a repeat would not ring again. */
 export async function createCall({ vendor, url, authorization, body, id }: CreateCallRequest): Promise<string> {
   const form = body instanceof URLSearchParams;
   try {
@@ -57,10 +60,10 @@ export async function createCall({ vendor, url, authorization, body, id }: Creat
     });
     const { status } = response;
     const text = await response.text();
-    // A success is a call, whatever its answer looks like.
+    // A successful status means that the call was placed, even if the body cannot be read.
     if (response.ok) return id.catch('').parse(await new Response(text).json().catch(() => undefined));
     const quoted = secretRedactor({ url, fields: { authorization } })(text).replace(/\s+/g, ' ');
-    // A refusal of the credentials may quote a part of them, which would not be recognised.
+    // A 401's body may quote a part of the credentials, which the redactor would not recognise.
     const reason = status === 401 ? 'Check the credentials.' : quoted.slice(0, MAX_REASON_LENGTH);
     throw new DialError(`${vendor} answered ${status}. ${reason}`.trim(), status >= 500, status);
   } catch (error) {

@@ -1,11 +1,11 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 
-/** What the vendors' own SDKs allow. */
+/** The clock skew that the vendors' own SDKs allow. */
 const TOLERANCE_MS = 300_000;
 
 const digest = (text: string) => createHash('sha256').update(text).digest();
 
-/** Takes the same time wherever they differ. */
+/** Compares two secrets in constant time. */
 export function sameSecret(given: unknown, expected: string): boolean {
   return typeof given === 'string' && timingSafeEqual(digest(given), digest(expected));
 }

@@ -1,7 +1,7 @@
 import { webUrl } from '@trunkline/core/web-fields';
 import { z } from 'zod';
 
-/** Empty if it is neither in the config nor in the variable. */
+/** A string setting that defaults to an environment variable, and is empty if neither is set. */
 export function optionalSetting(variable: string, description: string) {
   return z
     .string()

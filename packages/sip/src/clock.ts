@@ -5,7 +5,10 @@ export interface SipClock {
   after(ms: number, action: () => void): () => void;
 }
 
-/** Its timers do not keep the process alive: a transaction lingers for half a minute after its work is done. */
+/**
+ * These timers do not keep the process alive, because a transaction lingers for half a minute after its work is
+ * done.
+ */
 export const systemSipClock: SipClock = {
   now: () => performance.now(),
   after(ms, action) {

@@ -1,11 +1,11 @@
-/** In case the dispatcher is too busy to send the rest of a crowd. */
+/** The longest wait for the rest of a dead worker's calls, in case the dispatcher is too busy to send them. */
 const MAX_WAIT_MS = 250;
-/** Then the loop turns, so that the first calls' connections can get on. */
+/** The event loop turns after each batch, so that the first calls' provider connections can make progress. */
 const BATCH_SIZE = 8;
 
 /**
- * Holds back a dead worker's calls until all their sockets are here. Sockets cross one for each
- * turn of the loop, and turns are long once calls are starting.
+ * Delays the start of a dead worker's calls until all their sockets have arrived. Node passes one socket for each
+ * turn of the event loop, and turns become long once calls are starting.
  */
 export class AdoptionQueue {
   readonly #starts = new Map<string, () => void>();

@@ -1,7 +1,7 @@
 import type { CallEvent, CallEventBody, CallInfo } from '@trunkline/core';
 import { type CallData, type CallReport, Urgency } from '@trunkline/protocol';
 
-/** A call's events and latest checkpoint, and how much of them the dispatcher has. */
+/** Holds a call's events and latest checkpoint, and tracks how much of them has been reported to the dispatcher. */
 export class CallProgress {
   readonly info: CallInfo;
   mediaParams: object | undefined;
@@ -53,7 +53,7 @@ export class CallProgress {
     while (this.#waiting[0] && this.#waiting[0].sequence <= sequence) this.#waiting.shift()?.resolve(owned);
   }
 
-  /** What is new since the last report, if anything. */
+  /** Returns what is new since the last report, if anything is. */
   takeReport(): CallReport | undefined {
     const checkpointed = this.#sentSequence < this.#sequence;
     if (!checkpointed && this.#sentEvents === this.#events.length) return undefined;

@@ -2,7 +2,7 @@ import { type FromWorker, REATTACH_PATH, type Reattachment, type ToWorker } from
 import { WebSocket } from 'ws';
 
 const REATTACH_RETRY_MS = 100;
-/** A dispatcher that dies in the middle of a reunion looks like one that refuses it, so one refusal proves nothing. */
+/** A dispatcher that dies during a reattachment looks like one that refuses it, so one refusal proves nothing. */
 const MAX_REFUSALS = 3;
 
 export interface AdminAddress {
@@ -13,17 +13,17 @@ export interface AdminAddress {
 
 export interface DispatcherLinkListener {
   receive(message: ToWorker, handle?: unknown): void;
-  /** The dispatcher is gone. It may be so more than once. */
+  /** The dispatcher is gone. This is called again if a later dispatcher dies too. */
   orphaned(): void;
-  /** A dispatcher will not take this worker over, and is not asked again. */
+  /** A new dispatcher has refused this worker, and will not be asked again. */
   refused(): void;
-  /** Replaces every report made since. */
+  /** Describes every call in full, which replaces the reports that were dropped while there was no dispatcher. */
   reattachment(): Reattachment;
-  /** Where the latest dispatcher said that it listens. */
+  /** Reads the admin address that the latest dispatcher published. */
   findDispatcher(): Promise<AdminAddress>;
 }
 
-/** Talks to the parent over IPC and, should it die, to each later dispatcher over its admin port. */
+/** Talks to the parent dispatcher over IPC and, if the parent dies, to each later dispatcher over its admin port. */
 export class DispatcherLink {
   readonly #listener: DispatcherLinkListener;
   #outbox: FromWorker[] = [];
@@ -42,7 +42,7 @@ export class DispatcherLink {
     return process.connected || this.#adminSocket !== undefined;
   }
 
-  /** Leaves with the next `flush`, so that a tick's reports cost one write. */
+  /** Queues a message until the next `flush`, so that a tick's reports cost one write. */
   send(message: FromWorker): void {
     if (this.connected) this.#outbox.push(message);
   }

@@ -10,7 +10,10 @@ import { type CallConnection, CloseCode } from './transports/connection.ts';
 import { FrameError, RealignmentError } from './transports/frame-reader.ts';
 import type { MediaConnection } from './transports/transport.ts';
 
-/** How long a hang-up waits for its tombstone, without which the gateway would try to resume. */
+/**
+ * How long a hang-up waits for the call's end to be recorded. Before that, the gateway would try to resume the
+ * call.
+ */
 const TOMBSTONE_WAIT_MS = 1000;
 
 /** What a worker gives each of its calls. */
@@ -19,24 +22,27 @@ export interface CallHost extends SessionServices {
   readonly log: Logger;
   runEndHook(lost: Omit<EndHookRequest, 'type'>): void;
   messageRead(): void;
-  /** Whether a dispatcher or Redis has the call, to resume or record it should its connection break. */
+  /** Whether a dispatcher or Redis knows the call, and so can resume or record it if its connection breaks. */
   isRecoverable(): boolean;
-  /** This worker's code is unproven, and the dispatcher has older code to serve a call that fails. */
+  /**
+   * True while this worker runs new code after a restart, and a worker with the old code can take a call that
+   * fails.
+   */
   handsBackFailures(): boolean;
-  /** Reports otherwise leave together, at the end of the tick. */
+  /** Sends the queued reports now. They otherwise leave together, at the end of the tick. */
   flushReports(): void;
   forget(call: HostedCall): void;
 }
 
 type Phase =
   | { readonly name: 'live'; readonly releaseBy?: number }
-  /** Suspended, with the socket kept open until another worker has it. */
+  /** The session is suspended, and the socket stays open until another worker has it. */
   | { readonly name: 'released' }
-  /** Kept until the dispatcher has recorded it. */
+  /** The call is over, and is kept until the dispatcher has recorded that. */
   | { readonly name: 'ended'; readonly ending: Ending; readonly closeSocket: () => void }
   | { readonly name: 'gone' };
 
-/** Joins one socket, its gateway's codec and its session, and keeps their faults to this call. */
+/** One call on a worker. Joins the call's connection, media stream and session, and keeps their errors to this call. */
 export class HostedCall {
   readonly progress: CallProgress;
   readonly #host: CallHost;
@@ -85,7 +91,8 @@ export class HostedCall {
       hungUp: (ending) => this.#stop(ending),
       handBack: () => !adoption.handedBack && this.#handBack(),
       checkpointed: () => {
-        // Unproven code may crash this process before the next tick, and the caller's question must outlive it.
+        // New code may crash this process before the next tick, so the checkpoint with the caller's question leaves
+        // now.
         if (!host.handsBackFailures()) return;
         this.#sendProgress();
         host.flushReports();
@@ -118,7 +125,10 @@ export class HostedCall {
     }
   }
 
-  /** With `batchReads`, a silent caller is read every other tick: two frames cost little more than one. */
+  /**
+   * With `batchReads`, a silent caller's socket is read every other tick, because two frames cost little more than
+   * one.
+   */
   read(batchReads: boolean): void {
     if (this.#phase.name !== 'live') return;
     this.#readsThisTick = !this.#readsThisTick;
@@ -189,7 +199,7 @@ export class HostedCall {
     this.#runner.session?.addQueueDepths(total);
   }
 
-  /** A line that suppresses silence sends nothing while its caller waits, and must not pass for a dead one. */
+  /** A line that suppresses silence sends nothing while its caller waits, and must not be mistaken for a dead line. */
   #checkSilentPeer(): void {
     if (this.#stream.held || this.#runner.transferring) this.#limits.resetSilenceTimer();
     else if (this.#connection.ping) {
@@ -212,7 +222,7 @@ export class HostedCall {
     if (progress) this.#host.report(progress);
   }
 
-  /** Returns the audio that the session had not finished with. */
+  /** Suspends the session, and returns the audio that no transcript covers yet. */
   #suspend(): Uint8Array {
     const suspended = this.#runner.suspend();
     this.#sendProgress();

@@ -2,11 +2,11 @@ import { MalformedMessage } from '@trunkline/gateways';
 
 const MESSAGES_PER_MS = 0.25;
 const MESSAGE_BURST = 2000;
-/** More than any gateway's 20 ms of audio takes. */
+/** This is larger than any gateway's message with 20 ms of audio. */
 const BYTES_PER_MESSAGE = 2048;
 const AUDIO_SPEED = 1.25;
 const AUDIO_BURST_MS = 15_000;
-/** Unused allowance is kept up to this, which covers the longest that a socket can go unread while its call moves. */
+/** Unused allowance accumulates up to this limit, which covers the longest that a socket goes unread during a move. */
 const MAX_BACKLOG_MS = 60_000;
 const MAX_BACKLOG_MESSAGES = 6000;
 const START_TIMEOUT_MS = 10_000;
@@ -14,7 +14,10 @@ const SILENT_PEER_TIMEOUT_MS = 30_000;
 const SILENT_AFTER_MS = 500;
 const PING_EVERY_MS = 10_000;
 
-/** Keeps a peer that floods, or says nothing, from holding a worker's time or a seat. */
+/**
+ * Rate limits and timeouts, which stop a peer that floods or says nothing from using up a worker's time or
+ * capacity.
+ */
 export class InboundLimits {
   #messages = MESSAGE_BURST;
   #audioMs = AUDIO_BURST_MS;
@@ -23,7 +26,7 @@ export class InboundLimits {
   #pingedAt = Number.NEGATIVE_INFINITY;
   readonly #openedAt: number;
 
-  /** A call that is `ageMs` old may have that much waiting in its socket. */
+  /** A call that is `ageMs` old may have that much audio waiting in its socket, so its allowance starts larger. */
   constructor(now: number, ageMs = 0) {
     this.#now = this.#lastHeardAt = this.#openedAt = now;
     this.#allow(Math.max(0, ageMs));

@@ -1,9 +1,9 @@
 import type { WorkerLoad } from '@trunkline/protocol';
 
-/** Each tick's share of the running averages: they span about half a second. */
+/** Each tick's weight in the moving averages, which therefore span about half a second. */
 const SMOOTHING = 0.04;
 
-/** How hard pressed this worker is, for the dispatcher to admit and move calls by. */
+/** Measures this worker's load, by which the dispatcher admits and moves calls. */
 export class LoadMonitor {
   #loopLagMs = 0;
   #poolBacklogMs = 0;

@@ -15,7 +15,7 @@ import type { MediaStream } from '@trunkline/gateways';
 import { type CallReport, encodeCheckpoint, urgencyOf } from '@trunkline/protocol';
 import type { CallProgress } from './call-progress.ts';
 
-/** Longer than a dispatcher tries a transfer, so it passes only if that one has died. */
+/** This is longer than a dispatcher tries a transfer, so the wait runs out only if the dispatcher has died. */
 const TRANSFER_WAIT_MS = 90_000;
 
 export type SessionFactory = (options: { host: SessionHost; call: CallInfo; resume?: SessionSnapshot }) => Session;
@@ -30,10 +30,10 @@ export interface SessionServices {
 }
 
 export interface SessionRunnerListener {
-  /** Keeps a timer's fault to this call. */
+  /** Runs a timer's action so that an exception ends only this call. */
   guard(action: () => void): void;
   hungUp(ending: Ending): void;
-  /** False if the session must deal with its failure itself. */
+  /** Returns a failed call to the dispatcher. If the result is false, the session must handle the failure itself. */
   handBack(): boolean;
   checkpointed(): void;
 }
@@ -69,10 +69,10 @@ class Consultations {
   }
 }
 
-/** Holds a call's session, and serves what it asks of its host: timers, checkpoints and transfers. */
+/** Starts and stops a call's session, and provides the session with timers, checkpoints and transfers. */
 export class SessionRunner {
   session: Session | undefined;
-  /** A session that has left cancels nothing: the transfer goes on while the call moves. */
+  /** A suspended session's cancellation is not sent, because the warm transfer continues while the call moves. */
   readonly consultations = new Consultations((request) => {
     if (this.session) this.#services.report({ type: 'consult', callId: this.#callId, ...(request && { request }) });
   });
@@ -110,7 +110,7 @@ export class SessionRunner {
     return session;
   }
 
-  /** Frees the session, and checkpoints where it stood. */
+  /** Frees the session, and checkpoints its state. */
   suspend(): Suspended | undefined {
     const suspended = this.take()?.suspend();
     if (suspended) void this.#checkpoint(suspended.snapshot);

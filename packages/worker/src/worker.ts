@@ -23,11 +23,14 @@ import type { SessionFactory } from './session-runner.ts';
 import { startTicker } from './ticker.ts';
 import { NODE_TRANSPORTS, openMediaConnection, type Transports } from './transports/transport.ts';
 
-/** How long calls that are over wait for a new dispatcher before their records are written here. */
+/** How long ended calls wait for a new dispatcher before this worker writes their records itself. */
 const ORPHAN_WAIT_MS = 3000;
 const MESSAGES_PER_CLOCK_CHECK = 512;
 
-/** From this many calls, CPU is worth more than the 20 ms that polling adds, on average, to noticing speech. */
+/**
+ * From this many calls on, saving CPU matters more than the 20 ms that polling adds, on average, to noticing
+ * speech.
+ */
 const BATCH_READS_FROM_CALLS = 150;
 
 export interface WorkerOptions {
@@ -46,7 +49,7 @@ export interface WorkerOptions {
   endSavedCall(call: SavedCall): void;
   disableProviders(names: readonly string[]): void;
   findDispatcher(): Promise<AdminAddress>;
-  /** Used only when no dispatcher is there to do it. */
+  /** Writes a call's record when there is no dispatcher to write it. */
   writeRecord(call: CallData, ending: Ending): Promise<void>;
 }
 
@@ -127,7 +130,10 @@ export class Worker {
     this.#link.flush();
   }
 
-  /** Working through a backlog can hold up the tick for seconds, and that must not pass for a hang. */
+  /**
+   * A backlog of messages can delay the tick for seconds, so heartbeats are also sent here to show that the worker
+   * is alive.
+   */
   #messageRead(): void {
     if (++this.#messagesRead < MESSAGES_PER_CLOCK_CHECK) return;
     this.#messagesRead = 0;

@@ -24,7 +24,7 @@ function protocolAt(sampleRate: number): StreamProtocol {
     format: sampleRate === 8000 ? TELEPHONE : pcm16(sampleRate),
     binary: true,
     inBandKeys: true,
-    // Asterisk drops what is left over from its frames.
+    // Asterisk drops any audio that does not fill a whole frame.
     packetSizes: { stepMs: 20, minMs: 20 },
     message: message.transform(({ format, digit, correlation_id: mark }) => ({
       wrongFormat: format !== codecAt(sampleRate) && format,

@@ -4,15 +4,15 @@ import { MalformedMessage, type MessageReader } from '../media.ts';
 
 export const FRAME_HEADER_BYTES = 3;
 export const FrameType = { terminate: 0x00, uuid: 0x01, digit: 0x03, audio: 0x10, error: 0xff } as const;
-/** The rate of each audio type, from `FrameType.audio` on. */
+/** The sample rate of each audio frame type, starting at `FrameType.audio`. */
 export const SAMPLE_RATES = [8000, 12_000, 16_000, 24_000, 32_000, 44_100, 48_000, 96_000, 192_000];
-/** The length field allows no more. */
+/** This is the largest frame that the length field can describe. */
 const MAX_FRAME_BYTES = FRAME_HEADER_BYTES + 0xffff;
 const EMPTY = Buffer.alloc(0);
 
 export class AudioSocketReader implements MessageReader {
   readonly #onFrame: (frame: Buffer) => void;
-  /** Set until the start of a frame is found. */
+  /** The sample rate to look for while realigning. It is unset once the start of a frame is found. */
   #soughtRate: number | undefined;
   #skippedBytes = 0;
   #partial: Buffer = EMPTY;
@@ -41,7 +41,10 @@ export class AudioSocketReader implements MessageReader {
     return this.#partial;
   }
 
-  /** Asterisk's frames last 10, 20, 30 or 40 ms, so a header is three bytes that audio all but never spells. */
+  /**
+   * Finds the next frame. Asterisk's frames last 10, 20, 30 or 40 ms, so audio is very unlikely to look like a
+   * header.
+   */
   #realign(bytes: Buffer, end: number, rate: number): number {
     const type = FrameType.audio + SAMPLE_RATES.indexOf(rate);
     let at = 0;

@@ -18,9 +18,9 @@ const UUID_BYTES = 16;
 const UUID_HEADER = Buffer.of(FrameType.uuid, 0, UUID_BYTES);
 const OPENING_BYTES = FRAME_HEADER_BYTES + UUID_BYTES;
 const UUID_PATH = /^\/([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i;
-/** For the opening frame, and from a dialplan's question to its connection. */
+/** The time allowed for the opening frame, and for a dialplan to connect after its HTTP request. */
 const CONNECT_TIMEOUT_MS = 5000;
-/** Audio that arrives while a call is admitted waits here. */
+/** The limit on the audio that is buffered while a call is being admitted. */
 const MAX_EARLY_BYTES = 256 * 1024;
 const MAX_HTTP_HEADER_BYTES = 4096;
 
@@ -45,8 +45,8 @@ function replyText(answer: Reservation | CallRejection): string {
 }
 
 /**
- * Takes Asterisk's connections. AudioSocket carries only a UUID, so the same port
- * also answers a dialplan that says over HTTP who calls, and asks what to do next.
+ * Accepts Asterisk's connections. AudioSocket carries only a UUID, so the same port also serves HTTP, over which a
+ * dialplan can say who is calling and ask what to do next.
  */
 export class AudioSocketListener implements GatewayListener<AudioSocketSettings, AudioSocketParams> {
   address = '';
@@ -121,7 +121,7 @@ export class AudioSocketListener implements GatewayListener<AudioSocketSettings,
   async #admit(socket: Socket, uuid: string, takeEarly: () => Buffer): Promise<void> {
     const expected = this.#expected.get(uuid);
     this.#expected.delete(uuid);
-    // Many dialplans give every call the same UUID, so it names a call only where the dialplan asks by it.
+    // Many dialplans give every call the same UUID, so the UUID is the call's id only if the dialplan announced it.
     const reservation =
       expected ?? (await this.#admission.reserve({ from: '', to: '', parameters: { uuid }, agent: this.#agent }));
     const claim = reservation.kind === 'seat' ? await this.#admission.claim(reservation) : undefined;

@@ -7,9 +7,9 @@ import { Pacer } from '../pacer.ts';
 import { digit } from '../websocket/protocol.ts';
 import { AudioSocketReader, FRAME_HEADER_BYTES, FrameType, SAMPLE_RATES } from './frames.ts';
 
-/** What the door and a worker both know of a call. */
+/** What the listener tells a worker about a call. */
 export type AudioSocketParams = {
-  /** Its dialplan asks us what to do each time that the socket closes. */
+  /** True if the call's dialplan asks over HTTP what to do each time that the socket closes. */
   readonly asks: boolean;
 };
 
@@ -32,7 +32,7 @@ class AudioSocketStream implements MediaStream<AudioSocketParams> {
     // Asterisk sends nothing while a phone suppresses silence.
     this.#filler = new GapFiller(this.input, (audio) => this.#dtmf.receiveAudio(audio));
     this.#pacer = new Pacer(this.output, {
-      // Asterisk gives up on a frame that pauses for 5 ms, so each leaves in one write.
+      // Asterisk gives up on a frame that pauses for 5 ms, so each frame leaves in one write.
       frame: (audio) => {
         const frame = Buffer.allocUnsafe(FRAME_HEADER_BYTES + audio.length);
         frame[0] = this.#audioType;

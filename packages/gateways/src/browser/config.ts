@@ -12,7 +12,7 @@ const secret = z
   .prefault(() => process.env[SECRET_VARIABLE] || undefined);
 
 export const browserConfig = z.strictObject({
-  // The default stands behind a pipe, since zod cannot write the JSON Schema of one that is undefined.
+  // The default sits behind a pipe, because zod cannot write the JSON Schema of a default that is undefined.
   secret: z
     .string()
     .optional()

@@ -23,10 +23,16 @@ export function browserControl(config: BrowserConfig, node: NodeContext): Gatewa
     );
   }
   const sites = new SitePolicy(config, node);
-  /** Kept from `readWebhook` for `reply`, which is told only that the request was not authentic. */
+  /**
+   * `readWebhook` keeps the reason for a refusal here, because `reply` is told only that the request was not
+   * authentic.
+   */
   const refusals = new WeakMap<Webhook, Refused>();
 
-  /** A page opened as localhost, or through a forwarded port, must go on using that address. */
+  /**
+   * Rewrites `url` to the request's host, because a page opened as localhost or through a forwarded port must keep
+   * using that address.
+   */
   function withRequestHost({ headers: { host } }: Webhook, url: string): string {
     const own = new URL(node.publicUrl).host;
     return isLoopback(own) && isLoopback(host) ? url.replace(`://${own}/`, `://${host}/`) : url;

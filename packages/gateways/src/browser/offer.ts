@@ -24,7 +24,10 @@ function readBody(body: string): CallRequest | undefined {
   }
 }
 
-/** Who calls, and with what. Nothing that the page chose freely gets through, so agents can put it all in a prompt. */
+/**
+ * Reads the caller and the parameters. No free text from the page gets through, so an agent can safely put the
+ * whole offer in a prompt.
+ */
 export function readOffer({ headers, body }: Webhook, config: BrowserConfig): CallOffer | Refused {
   const request = readBody(body);
   if (!request) return refused('bad_request', 'The body must be empty, or JSON with token and parameters (strings).');

@@ -5,7 +5,7 @@ import type { BrowserConfig } from './config.ts';
 
 const LOOPBACK_HOST = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
 
-/** Decides which pages may call. A visitor's browser, cookies and all, does the bidding of any site that it opens. */
+/** Decides which pages may call. Any site can make its visitor's browser send a request, with the visitor's cookies. */
 export class SitePolicy {
   readonly #origins: Set<string>;
   readonly #needsNoToken: boolean;
@@ -15,9 +15,9 @@ export class SitePolicy {
     this.#needsNoToken = secret === undefined;
   }
 
-  /** Why the request may not call, if it may not. */
+  /** Returns the reason to refuse the request, or undefined if the request may call. */
   validate(headers: IncomingHttpHeaders): string | undefined {
-    // A rebound DNS name passes for its own origin, and a tunnel brings strangers to a loopback port.
+    // DNS rebinding passes the origin check, and a tunnel brings strangers to a loopback port.
     if (this.#needsNoToken && (!isLoopback(headers.host) || isProxied(headers))) {
       return 'Without gateways.browser.secret, only this machine can call, through localhost.';
     }

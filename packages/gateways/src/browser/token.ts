@@ -8,7 +8,7 @@ export const MIN_SECRET_LENGTH = 32;
 const AUDIENCE = 'trunkline';
 const MAX_LIFETIME_MS = 24 * 3_600_000;
 const CLOCK_SKEW_MS = 60_000;
-/** A token must fit in a cookie, and what it says must fit in a stream's URL. */
+/** A token must fit in a cookie, and its claims must fit in a stream's URL. */
 const MAX_TOKEN_LENGTH = 3000;
 
 const header = z.object({ alg: z.literal('HS256') });

@@ -27,10 +27,10 @@ const config = z.strictObject({
 
 type Config = z.output<typeof config>;
 
-/** Exotel's own fields start with a capital, but for a few. The rest of a query is the user's. */
+/** Exotel's own fields start with a capital, with a few exceptions. The rest of a query belongs to the user. */
 const EXOTEL_FIELDS = /^([A-Z].*|flow_id|tenant_id|digits|applet)$/;
 
-/** A flow's URLs are fixed, so each of its applets finds the call by Exotel's name for it. */
+/** Derives the call's id from Exotel's CallSid, because a flow's URLs are fixed and cannot carry a resume token. */
 function callIdFor(secret: string, callSid: string): string {
   const hex = createHmac('sha256', secret).update(callSid).digest('hex');
   return hex.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
@@ -44,7 +44,7 @@ function offerFromWebhook(auth: BasicAuth, webhook: Webhook): CallOffer {
   return { ...offer, callId: CallSid && callIdFor(auth.secret, CallSid) };
 }
 
-/** Both applets ask the same question, and each is told only what it can act on. */
+/** The Voicebot and Connect applets send the same request, and each gets only the answer that it can act on. */
 function reply(auth: BasicAuth, { sampleRate }: Config, answer: WebhookAnswer, webhook: Webhook): WebhookReply {
   if (answer.kind === 'refuse' && (answer.why === 'unauthorised' || answer.why === 'no_such_agent')) {
     return faultReply(answer.why, auth.settings);
@@ -81,7 +81,7 @@ export const exotel = {
     };
   },
   media({ sampleRate, chunkMs }) {
-    // A clear spares the chunk that is playing, so chunks are kept short.
+    // Exotel's clear does not stop the chunk that is playing, so chunks are kept short.
     const packetSizes = { stepMs: 20, minMs: chunkMs, split: true };
     return webSocketMedia(
       (rate) => twilioLike({ vendor: 'Exotel', format: pcm16(rate), idKey: 'stream_sid', packetSizes }),

@@ -18,7 +18,7 @@ const config = z.strictObject({
 type Config = z.output<typeof config>;
 
 /**
- * jambonz refuses an order without these, though nothing here uses its speech. The alternative,
+ * jambonz refuses to create a call without these settings, though nothing here uses its speech. The alternative,
  * `application_sid`, would replace both of our hooks with the application's.
  */
 const SPEECH = {

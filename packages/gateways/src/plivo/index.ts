@@ -69,7 +69,7 @@ export const plivo = {
       readNumber: withPlus,
     }),
     secret: settings.authToken,
-    // An application with no hang-up URL is told at its answer URL.
+    // If an application has no hang-up URL, Plivo reports the hang-up to its answer URL.
     isNotice: (webhook) => formOf(webhook).Event === 'Hangup',
     // Plivo's guide and its SDKs disagree on which scheme an upgrade's signature covers.
     allowsStream: ({ url, headers }) =>

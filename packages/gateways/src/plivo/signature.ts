@@ -26,7 +26,7 @@ export function signedByPlivo(
   form?: URLSearchParams,
 ): boolean {
   const expected = signPlivo(authToken, url, String(headers['x-plivo-signature-v3-nonce']), form);
-  // The second list is the main account's, for a sub-account's call. Each has an entry for each live token.
+  // A sub-account's call is also signed by the main account. Each header lists one signature for each live token.
   const signatures = `${headers['x-plivo-signature-v3']},${headers['x-plivo-signature-ma-v3']}`.split(',');
   return signatures.some((signature) => sameSecret(signature.trim(), expected));
 }

@@ -13,7 +13,7 @@ import {
 import type { CallOffer } from '../gateway.ts';
 import type { Trunk } from './config.ts';
 
-/** Those that say who calls and why. Routing and credentials stay out. */
+/** The headers that say who calls and why. Routing headers and credentials are kept from the agent. */
 const KEPT_HEADERS = /^(x-.+|call-id|subject|p-asserted-identity|diversion|history-info|user-to-user|referred-by)$/i;
 
 export function callOfferOfInvite(
@@ -36,7 +36,7 @@ export function callOfferOfInvite(
   };
 }
 
-/** By the name in its INVITE or its answer. FreePBX gives Asterisk its own. */
+/** Recognises Asterisk by the product name in its INVITE or its answer. FreePBX replaces that name with its own. */
 export function isAsterisk(message: { readonly headers: readonly Header[] }): boolean {
   return /^(asterisk|fpbx)/i.test(header(message, 'User-Agent') ?? header(message, 'Server') ?? '');
 }
@@ -54,17 +54,17 @@ function domainOf(uri: string): string {
   return `sip:${formatHost({ host: parseUri(uri)?.host ?? 'invalid', port: undefined })}`;
 }
 
-/** The keys to dial for `target`, without its punctuation. Undefined if it is no telephone number. */
+/** Returns the digits of `target` without punctuation, or undefined if `target` is not a telephone number. */
 export function numberIn(target: string): string | undefined {
   return /^\+?[\d*#]+$/.exec(target.replace(/^tel:|[\s().-]/gi, ''))?.[0];
 }
 
-/** Says that a call to `uri` is one to our `number`, passed on (RFC 5806). */
+/** Builds the header that marks a call to `uri` as diverted from our `number` (RFC 5806). */
 export function diversion(number: string, uri: string): Header {
   return ['Diversion', `<${withUser(domainOf(uri), number)}>;reason=unconditional`];
 }
 
-/** A SIP address as it is, or a number at `server`. Undefined if it is neither. */
+/** Returns a SIP address unchanged, and a number as an address at `server`. Returns undefined for anything else. */
 export function uriFor(target: string, server: string | undefined): string | undefined {
   if (/^sips?:/i.test(target)) return parseUri(target) && target;
   const number = numberIn(target);
@@ -75,7 +75,7 @@ export function isAtTrunk(uri: string, trunk: Trunk | undefined): boolean {
   return trunk !== undefined && domainOf(uri) === domainOf(trunk.url);
 }
 
-/** The trunk's password answers the trunk alone: whoever gets an answer can try guesses against it. */
+/** Only the trunk gets digest responses made from its password, because a response allows offline password guessing. */
 export function sipDestinationOf(uri: string, from: string, trunk: Trunk | undefined, ownUri: string): Destination {
   const viaTrunk = isAtTrunk(uri, trunk);
   const user = (parseUri(from) ? userOf(from) : from) || trunk?.username || 'anonymous';

@@ -31,7 +31,7 @@ export class SipAuthenticator {
   validate(request: ReceivedRequest, { host }: SipPeer): SipResponseInit | undefined {
     if (this.#allows(host)) return undefined;
     if (this.#users.size === 0) return { status: 403 };
-    // Those who probe with OPTIONS do not answer challenges.
+    // Peers that probe with OPTIONS do not answer challenges.
     return request.method === 'OPTIONS' ? undefined : this.#digest.validate(request, (name) => this.#users.get(name));
   }
 }

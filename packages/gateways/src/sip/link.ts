@@ -14,14 +14,14 @@ export interface TransferParties {
 }
 
 export interface SipStreamInfo extends TransferParties {
-  /** The same for every worker, so that the peer sees one stream. */
+  /** Every worker uses the same SSRC, so that the peer sees one stream. */
   readonly ssrc: number;
   readonly signalledFrom?: string | undefined;
 }
 
 /** What a worker is told of a SIP call, and keeps for the next dispatcher. */
 export interface SipMediaParams extends SipStreamInfo {
-  /** Absent until the call is confirmed. */
+  /** The media is absent until the call is confirmed. */
   readonly media?: NegotiatedMedia | undefined;
   readonly call: SipCallState;
 }
@@ -29,15 +29,21 @@ export interface SipMediaParams extends SipStreamInfo {
 /** A key that came in an INFO. */
 export type SipSignal = { readonly key: string; readonly sequence: number };
 
-/** What becomes of a dialog when the agent's part in it is over. */
+/** Carries out a link's transfers. */
 export interface TransferHandler {
-  /** Resolves to why it failed, if it did. `signal` stops a call of ours to the target from ringing. */
+  /**
+   * Makes a cold transfer, and resolves to the reason if that fails. `signal` cancels a call that is ringing the
+   * target.
+   */
   transfer(call: SipCall, target: string, parties: TransferParties, signal: AbortSignal): Promise<string | undefined>;
-  /** Resolves to why it failed, if it did. The person is then hung up, and so is a caller who refused. */
+  /**
+   * Completes a warm transfer, and resolves to the reason if that fails. A failure hangs up on the person, and
+   * also on a caller whose phone refused the bridge.
+   */
   connect(caller: SipCall, person: SipCall): Promise<string | undefined>;
 }
 
-/** The person who has accepted a warm transfer. */
+/** A warm transfer that a person has accepted. */
 interface WarmTransfer {
   readonly id: string;
   readonly person: SipLink;
@@ -54,7 +60,7 @@ export class SipLink implements Link<SipMediaParams> {
   #warmTransfer: WarmTransfer | undefined;
   #events: LinkEvents | undefined;
   #transfer: AbortController | undefined;
-  /** How the dialog ended, if it did so by the peer's doing. */
+  /** How the dialog ended, if the peer ended it. */
   #peersEnding: Ending | undefined;
   #transferred = false;
   #closed = false;
@@ -77,7 +83,7 @@ export class SipLink implements Link<SipMediaParams> {
       pressed: (key, sequence) => events.signal({ key, sequence } satisfies SipSignal),
       ended: (cause) => {
         this.#peersEnding = { reason: cause === 'hung_up' ? 'caller_hung_up' : 'connection_lost' };
-        // A peer that follows a REFER may hang up on us at once, so the transfer has the last word.
+        // A peer that follows a REFER may hang up at once, so the transfer's outcome decides how the call ended.
         if (this.#transfer) this.#transfer.abort();
         else events.ended(this.#peersEnding);
       },
@@ -87,16 +93,16 @@ export class SipLink implements Link<SipMediaParams> {
   transfer(to: string): void {
     if (this.#transfer || this.#call.over) return;
     this.#transfer = new AbortController();
-    const meeting = this.#warmTransfer;
-    const attempt = meeting
-      ? this.#transfers.connect(this.#call, meeting.person.#call)
+    const warm = this.#warmTransfer;
+    const attempt = warm
+      ? this.#transfers.connect(this.#call, warm.person.#call)
       : this.#transfers.transfer(this.#call, to, this.#stream, this.#transfer.signal);
     void attempt.then((failure) => {
       if (this.#closed) return;
       this.#transferred = failure === undefined;
-      if (meeting) meeting.person.#transferred = this.#transferred;
-      meeting?.settle(this.#transferred);
-      const shared = meeting && { meeting: meeting.id };
+      if (warm) warm.person.#transferred = this.#transferred;
+      warm?.settle(this.#transferred);
+      const shared = warm && { meeting: warm.id };
       if (failure === undefined) this.#events?.ended({ reason: 'transferred', transferTo: to, ...shared });
       else if (this.#call.over) this.#events?.ended(this.#peersEnding ?? { reason: 'transfer_failed', ...shared });
       else {

@@ -73,7 +73,7 @@ export async function openSipListener(
   return new SipListener(sockets, auth, settings, admission);
 }
 
-/** Does a node's signalling, and gives each call a port whose audio goes straight to a worker. */
+/** Handles a node's SIP signalling, and gives each call an RTP port whose audio goes straight to a worker. */
 class SipListener implements GatewayListener<SipSettings, SipMediaParams> {
   readonly address: string;
   readonly #sockets: SipSockets;
@@ -122,11 +122,11 @@ class SipListener implements GatewayListener<SipSettings, SipMediaParams> {
       settings: () => this.#settings,
       destinationOf: (uri, from) => this.#destinationOf(uri, from),
     });
-    // A BYE for a dialog that is about to be recovered must not be told that there is none.
+    // Messages wait for the node to start, so that a BYE for a dialog that is about to be recovered does not get a 481.
     sockets.deliverTo(agent, admission.untilStarted());
   }
 
-  /** Calls that were transferred through us need their BYEs passed on. */
+  /** Calls that were bridged by a transfer still need this listener to relay their BYEs. */
   get busy(): boolean {
     return this.#dialling > 0 || [...this.#agent.calls.values()].some((call) => !call.over);
   }
@@ -231,7 +231,10 @@ class SipListener implements GatewayListener<SipSettings, SipMediaParams> {
     return { outcome: OUTCOMES[response.status] ?? 'failed', detail: `${response.status} ${response.reason}` };
   }
 
-  /** Gives the call to the node or, if either half is missing, lets go of everything. */
+  /**
+   * Hands the call to the node. If the claim or the SIP call is missing, the rest is released and the result is
+   * false.
+   */
   #connect(
     claim: ClaimedCall | undefined,
     call: SipCall | undefined,

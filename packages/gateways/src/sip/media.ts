@@ -43,13 +43,13 @@ const savedState = z
   .optional()
   .catch(undefined);
 
-/** On a clock that all of a machine's processes share. */
+/** Counts 20 ms frames on a clock that all of a machine's processes share. */
 function currentFrame(): number {
   return Number(process.hrtime.bigint() / BigInt(PACKET_MS * 1e6));
 }
 
 interface RtpPipeline {
-  /** The call's first. It fixes the line's format, and any later one is converted. */
+  /** The call's first codec fixes the line's format. Audio in any later codec is converted. */
   readonly codec: CodecName;
   readonly receiver: RtpReceiver;
   readonly sender: RtpSender;
@@ -101,7 +101,7 @@ class RtpStream implements MediaStream<SipMediaParams> {
     this.sendDigits = media.eventType === undefined ? undefined : sendEvents;
     this.#writer.setPeer({ address: media.address, port: media.port, signalledFrom });
     sender.setMedia(media);
-    // What comes while we are on hold is music, and no caller.
+    // Audio that arrives while we are on hold is music, so the receiver ignores it.
     receiver.setMedia(media.sends ? media : undefined);
     if (starting) this.#events.started();
     for (const signal of this.#earlySignals.splice(0)) this.signal(signal);

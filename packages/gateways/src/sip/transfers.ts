@@ -15,7 +15,7 @@ import type { SipSettings } from './config.ts';
 import type { TransferHandler, TransferParties } from './link.ts';
 
 const RING_MS = 45_000;
-/** These say that we may not call the target, and nothing about whether it would answer. */
+/** These statuses mean that we may not call the target. They say nothing about whether the target would answer. */
 const NOT_ROUTED = [401, 403, 404, 407, 484, 488];
 const NO_BRIDGE = "One side hung up, or would not take the other's audio";
 
@@ -32,7 +32,7 @@ interface Transfer extends TransferParties {
   readonly signal: AbortSignal;
 }
 
-/** How one way of transferring went. With `untried`, the target's phone never rang, so another way may work. */
+/** Why one transfer method failed. With `untried`, the target's phone never rang, so another method may work. */
 type Failure = { readonly why: string; readonly untried?: boolean };
 
 const remoteUriOf = (call: SipCall) => parseAddress(call.state.dialog.remote).uri;
@@ -94,7 +94,7 @@ export class Transfers implements TransferHandler {
 
   async #dialAndBridge(transfer: Transfer): Promise<Failure | undefined> {
     const { call, target, asterisk, viaTrunk, signal } = transfer;
-    // Asterisk would look the number up in its own dialplan after a REFER, so it is asked to call it here too.
+    // After a REFER, Asterisk would look the number up in its own dialplan, so the bridged call goes to Asterisk too.
     const uri = uriFor(target, asterisk && !viaTrunk ? call.state.dialog.target : this.#context.settings().trunk?.url);
     if (!uri) return { why: 'Calling a number needs gateways.sip.trunk', untried: true };
     await call.acknowledged;
@@ -110,8 +110,8 @@ export class Transfers implements TransferHandler {
   }
 
   /**
-   * Offers the target the caller's audio, under the caller's number. Telnyx allows that number only
-   * with a Diversion that names ours. A trunk that refuses it all the same is asked again under ours.
+   * Calls the target with the caller's media address and number. Telnyx allows that number only with a Diversion
+   * header that names ours. If the trunk still refuses, the call is tried again from our own number.
    */
   async #dial({ call, ownNumber = '', signal }: Transfer, uri: string): Promise<DialResult | undefined> {
     const { agent } = this.#context;

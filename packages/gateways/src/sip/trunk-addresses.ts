@@ -6,7 +6,7 @@ import type { Trunk } from './config.ts';
 const KEEP_MS = 3_600_000;
 const LOOK_UP_EVERY_MS = 30_000;
 
-/** Knows whether a call comes from the trunk, which alone may be given an answer made from the trunk's password. */
+/** Knows whether a call comes from the trunk, which is the only peer that may get a digest of the trunk's password. */
 export class TrunkAddresses {
   readonly #resolve: (host: string) => Promise<string[]>;
   #hosts: readonly string[] = [];
@@ -26,7 +26,7 @@ export class TrunkAddresses {
     void this.#lookUp();
   }
 
-  /** A call never waits for a slow resolver: a look-up that this starts serves the calls after it. */
+  /** A call never waits for a slow resolver. A look-up that starts here only serves later calls. */
   has(address: string): boolean {
     if (performance.now() - this.#lookedUpAt > LOOK_UP_EVERY_MS) void this.#lookUp();
     return this.#hosts.includes(address) || this.#listedAt.has(address);

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Destination, isSuccess, type Registration, type UserAgent } from '@trunkline/sip';
 import type { Logger } from 'pino';
 
-/** Keeps the registration that the config asks for, and logs each change in how it fares. */
+/** Keeps up the registration that the config asks for, and logs each change of its status. */
 export class TrunkRegistration {
   readonly #agent: UserAgent;
   readonly #log: Logger;
   #registrar: Destination | undefined;
   #registration: Registration | undefined;
-  /** Resolves when the last one has been withdrawn. */
+  /** Resolves when the last registration has been withdrawn. */
   withdrawn: Promise<void> | undefined;
 
   constructor(agent: UserAgent, log: Logger) {
@@ -18,7 +18,7 @@ export class TrunkRegistration {
 
   keep(registrar: Destination | undefined): void {
     if (isDeepStrictEqual(registrar, this.#registrar)) return;
-    // The new binding may be the old one again, so it must come second.
+    // The new binding may equal the old one, so the old one must be withdrawn first.
     this.withdrawn = this.#registration?.stop() ?? this.withdrawn;
     this.#registration = undefined;
     this.#registrar = registrar;

@@ -82,7 +82,7 @@ export const telnyx = {
         isSigned: (webhook) => isSigned(key, webhook),
       }),
       secret: settings.apiKey,
-      // TeXML signs no upgrade.
+      // TeXML does not sign WebSocket upgrades.
       allowsStream: () => true,
       dial: settings.accountSid && settings.applicationSid ? (request) => dial(settings, request) : undefined,
     };

@@ -39,9 +39,9 @@ export const vonageConfig = z.strictObject({
 export type VonageConfig = z.output<typeof vonageConfig>;
 
 const KEPT_FIELDS = /^(uuid|conversation_uuid|from_user|SipHeader_.*)$/;
-/** In a GET they share the query with the user's own parameters. */
+/** In a GET, Vonage's own fields share the query with the user's parameters. */
 const VONAGE_FIELDS = /^(from|to|region_url|endpoint_type)$/;
-/** Of all the events of a socket's leg, these ask for the next NCCO. */
+/** These statuses of a WebSocket leg ask for the next NCCO. Other events are only notices. */
 const LEG_LOST = ['disconnected', 'failed', 'unanswered', 'timeout', 'rejected', 'busy'];
 
 const claims = z.object({ iat: z.number(), payload_hash: z.string().optional() });
@@ -53,7 +53,7 @@ function isSigned(secret: string, { headers }: GatewayRequest, body = ''): boole
   return isFresh(iat) && (body === '' || hash === createHash('sha256').update(body).digest('hex'));
 }
 
-/** `payload` is that of a `notify` which sent the call here. */
+/** Merges the query, the body and the `payload` of a `notify` action that redirected the call here. */
 function fieldsOf(webhook: Webhook): Fields {
   const body = jsonOf(webhook);
   return { ...queryOf(webhook.url), ...stringsOf(body), ...stringsOf(body.payload) };

@@ -5,7 +5,7 @@ import type { GatewayRequest, NodeContext } from '../gateway.ts';
 import { sameSecret } from '../secrets.ts';
 import { optionalSetting } from '../settings.ts';
 
-/** It also seals stream tokens, so a guessable one could be found offline. */
+/** The password also seals stream tokens, so a short one could be guessed offline. */
 const MIN_PASSWORD_LENGTH = 16;
 
 /** `variable` may hold the password. */
@@ -24,18 +24,18 @@ export type BasicAuthSettings = z.output<z.ZodObject<ReturnType<typeof basicAuth
 
 export interface BasicAuth {
   readonly secret: string;
-  /** What to check when a request is refused. */
+  /** The settings that an operator should check when a request is refused. */
   readonly settings: string;
   authenticate(request: GatewayRequest): boolean;
-  /** For a request that bears a token in place of the password. */
+  /** Checks the address alone, for a request that has a token in place of the password. */
   allowsSource(request: GatewayRequest): boolean;
 }
 
-/** Who sent the request. Undefined if a proxy hides that. */
+/** Returns the client's IP address, or undefined if an untrusted proxy hides it. */
 function sourceOf({ address, headers }: GatewayRequest, isProxy: (address: string) => boolean): string | undefined {
   if (!isIP(address)) return undefined;
   if (!isProxy(address)) return isProxied(headers) ? undefined : address;
-  // Each proxy adds to the right. What stands left of the first stranger, that stranger wrote.
+  // Each proxy appends an address. Anything left of the last untrusted address could have been forged.
   const hops = String(headers['x-forwarded-for']).split(',');
   const source = hops.map((hop) => hop.trim()).findLast((hop) => !isIP(hop) || !isProxy(hop));
   return source && isIP(source) ? source : undefined;
@@ -51,7 +51,7 @@ function isBrowser({ headers }: GatewayRequest): boolean {
   return 'sec-fetch-site' in headers || (headers['user-agent'] ?? '').startsWith('Mozilla/');
 }
 
-/** Authentication for a gateway that signs nothing. Throws, naming the fix, if the config would let strangers in. */
+/** Authenticates a gateway that signs nothing. Throws, naming the fix, if the config would let strangers in. */
 export function createBasicAuth(
   gateway: string,
   { password, allow, proxies }: BasicAuthSettings,

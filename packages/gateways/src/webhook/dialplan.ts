@@ -7,12 +7,12 @@ export interface Dialplan {
   connection(streamUrl: string): readonly [string, string];
 }
 
-/** For a gateway whose set-up names its own fields: `from`, `to`, `agent`, and any parameters. */
+/** Reads an offer from fields that the user's own set-up names: `from`, `to`, `agent`, and any parameters. */
 export function offerFromFields({ from, to, ...own }: Fields): CallOffer {
   return { ...createOffer(from, to, own), agent: own.agent || undefined };
 }
 
-/** A dialplan cuts text at a bar more easily than it reads JSON. */
+/** Replies are fields joined by `|`, which a dialplan can split more easily than it can read JSON. */
 function replyFields(answer: WebhookAnswer, { connection }: Dialplan): readonly string[] {
   switch (answer.kind) {
     case 'stream':
@@ -28,7 +28,7 @@ function replyFields(answer: WebhookAnswer, { connection }: Dialplan): readonly 
   }
 }
 
-/** For a PBX. Its dialplan either asks what to do before each connection, or just connects. */
+/** Builds the control of a PBX, whose dialplan either asks what to do before each connection or just connects. */
 export function dialplanControl(auth: BasicAuth, dialplan: Dialplan): GatewayControl {
   return {
     secret: auth.secret,

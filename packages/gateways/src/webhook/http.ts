@@ -24,8 +24,8 @@ export function jsonOf({ body }: Webhook): Readonly<Record<string, unknown>> {
 }
 
 /**
- * `own` are the user's parameters. Those travel in the stream token, so of the dozens of `fields`
- * that repeat each other, only the `keptFields` join them.
+ * `own` holds the user's parameters. Parameters travel in the stream token, so only the vendor's `fields` that
+ * match `keptFields` are added to them.
  */
 export function createOffer(from = '', to = '', own: Fields, fields: Fields = {}, keptFields?: RegExp): CallOffer {
   const named = Object.entries(own).filter(([name]) => name !== 'agent');
@@ -33,7 +33,7 @@ export function createOffer(from = '', to = '', own: Fields, fields: Fields = {}
   return { from, to, parameters: Object.fromEntries([...named, ...chosen].map(([name, value = '']) => [name, value])) };
 }
 
-/** For a vendor that writes international numbers without their plus. */
+/** Adds the plus that some vendors leave off an international number. */
 export function withPlus(number = ''): string {
   return /^[1-9]\d{6,}$/.test(number) ? `+${number}` : number;
 }
@@ -68,7 +68,7 @@ export function jsonReply(value: unknown): WebhookReply {
   return { status: 200, headers: { 'content-type': 'application/json' }, body: JSON.stringify(value) };
 }
 
-/** The refusals that are the operator's to mend. `settings` are those that authentication rests on. */
+/** Replies to a refusal that the operator must fix. `settings` names the settings that authentication depends on. */
 export function faultReply(why: 'unauthorised' | 'no_such_agent', settings: string): WebhookReply {
   return why === 'unauthorised'
     ? plainReply(403, `Not authentic. Check ${settings}.`)

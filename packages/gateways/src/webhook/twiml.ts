@@ -1,10 +1,10 @@
 import type { GatewayControl, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
 import { createOffer, dialStatus, faultReply, formOf, isSip, queryOf } from './http.ts';
 
-/** Each is given text that is already escaped. */
+/** The XML that differs between vendors. Each function is given text that is already escaped. */
 export interface Verbs {
   stream(url: string): string;
-  /** What stands within `<Dial>`. */
+  /** Returns the content of `<Dial>`. */
   callee(target: string, sip: boolean): string;
   readonly busy: string;
 }
@@ -13,9 +13,9 @@ export interface TwimlOptions {
   readonly verbs: Verbs;
   /** The form fields that the agent sees. */
   readonly keptFields: RegExp;
-  /** What to check when a signature does not match. */
+  /** The settings that an operator should check when a signature does not match. */
   readonly settings: string;
-  /** The node's own, from `NodeContext`. */
+  /** The node's caller id, from `NodeContext`. */
   readonly callerId: string | undefined;
   isSigned(webhook: Webhook): boolean;
   readNumber?(number: string | undefined): string;
@@ -31,7 +31,7 @@ export const TWIML: Verbs = {
   busy: '<Reject reason="busy"/>',
 };
 
-/** Each leaves when the other does. */
+/** Joins a conference of two, which ends when either party leaves. */
 function conference(name: string): string {
   const rules = 'beep="false" waitUrl="" maxParticipants="2" endConferenceOnExit="true"';
   return `<Dial><Conference ${rules}>${escapeXml(name)}</Conference></Dial>`;
@@ -53,7 +53,10 @@ function isCallerId(number = ''): boolean {
   return /^\+[1-9]\d{6,14}$/.test(number) && !WITHHELD.includes(number);
 }
 
-/** A gateway passes on the caller's id, and the telephone network refuses one that is no number, such as an app's. */
+/**
+ * Builds a `<Dial>`. The gateway passes on the caller's id by default, but the telephone network refuses an id
+ * that is not a number, such as an app's. Our own number is then used.
+ */
 function dial(
   { verbs, callerId, readNumber = (number = '') => number }: TwimlOptions,
   target: string,
@@ -83,7 +86,7 @@ function reply(options: TwimlOptions, answer: WebhookAnswer, webhook: Webhook): 
   }
 }
 
-/** For a gateway that posts signed forms and is answered in XML. */
+/** Builds the control of a gateway that posts signed forms, and is answered in TwiML or a close copy. */
 export function twimlControl(
   options: TwimlOptions,
 ): Pick<GatewayControl, 'reconnects' | 'readWebhook' | 'readStatus' | 'reply'> {

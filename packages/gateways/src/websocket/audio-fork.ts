@@ -6,8 +6,8 @@ import { digit, type StreamProtocol } from './protocol.ts';
 const metadata = z.object({ event: z.string().optional().catch(undefined), dtmf: z.unknown().optional() });
 
 /**
- * FreeSWITCH's mod_audio_fork, which jambonz also uses. Its marks are not used: it keeps each as a
- * sample of -1, which real audio also holds, and stores none until more audio follows.
+ * The protocol of FreeSWITCH's mod_audio_fork, which jambonz also uses. The module's marks are unusable: each is
+ * stored as a sample of -1, which real audio also holds, and only once more audio follows.
  */
 export function audioFork(sampleRate: number): StreamProtocol {
   return {
@@ -15,7 +15,7 @@ export function audioFork(sampleRate: number): StreamProtocol {
     format: pcm16(sampleRate),
     binary: true,
     inBandKeys: true,
-    // It holds back anything shorter until more comes, even across a clear, and clears only at its next frame.
+    // The module holds shorter audio back until more comes, even across a clear, and clears only at its next frame.
     packetSizes: { stepMs: 20, minMs: 160, clearMs: 60 },
     message: metadata.transform(({ event, dtmf }) => (event === 'dtmf' ? { digit: digit.parse(dtmf) } : {})),
     serializer: () => ({ clear: '{"type":"killAudio"}' }),

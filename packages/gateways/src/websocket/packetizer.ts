@@ -1,18 +1,18 @@
 import { type AudioFormat, ByteQueue, byteLengthOf, durationMs, silence } from '@trunkline/audio';
 
-/** With less than this left to play, a remainder cannot wait for more. */
+/** Once the gateway has less than this left to play, a partial packet is padded and sent. */
 const UNDERRUN_MS = 40;
-/** The longest that a remainder waits for the rest of its sentence. */
+/** The longest time that a partial packet waits for the rest of its sentence. */
 const STALL_MS = 100;
-/** A mark timed by the clock allows this for the network and the gateway's own buffers. */
+/** A mark that is timed by the clock allows this long for the network and the gateway's own buffers. */
 const PLAYOUT_MS = 60;
 
 /** A gateway's rules for the size of an audio message. */
 export interface PacketSizes {
-  /** Every message holds a multiple of this. */
+  /** The duration of every message is a multiple of this. */
   readonly stepMs: number;
   readonly minMs: number;
-  /** Messages must be as short as they can be. */
+  /** Whether messages must be as short as the other rules allow. */
   readonly split?: boolean;
   /** The gateway may drop audio that follows a clear more closely than this. */
   readonly clearMs?: number;
@@ -20,12 +20,12 @@ export interface PacketSizes {
 
 export interface AudioPacketSink {
   packet(audio: Uint8Array): void;
-  /** Comes after the packet that holds the audio before it; with `timed`, once that has played. */
+  /** Called after the packet that holds the audio before the mark or, with `timed`, once that audio has played. */
   mark(name: string): void;
   readonly timed: boolean;
 }
 
-/** Cuts audio to a gateway's sizes. Silence fills a packet only where the line would otherwise run dry. */
+/** Cuts audio into the sizes that a gateway accepts. A packet is padded with silence only to prevent an underrun. */
 export class Packetizer {
   readonly #format: AudioFormat;
   readonly #packetSizes: PacketSizes;
@@ -33,7 +33,7 @@ export class Packetizer {
   readonly #stepBytes: number;
   readonly #minBytes: number;
   readonly #queue = new ByteQueue();
-  /** `bytesAhead` of the queue stand before each. */
+  /** Each mark waits until `bytesAhead` bytes of the queue have been sent. */
   #queuedMarks: { readonly name: string; bytesAhead: number }[] = [];
   #timedMarks: { readonly name: string; readonly at: number }[] = [];
   #now: number;

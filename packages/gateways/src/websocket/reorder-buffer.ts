@@ -1,7 +1,7 @@
 /** A missing chunk is given up once this many later ones wait. */
 const MAX_WAITING = 3;
 
-/** Passes on numbered chunks in order. Those that come in order, as nearly all do, wait for nothing. */
+/** Delivers numbered chunks in order. A chunk that arrives in order, as nearly all do, is not delayed. */
 export class ReorderBuffer {
   readonly #deliver: (payload: string) => void;
   readonly #waiting = new Map<number, string>();

@@ -16,16 +16,19 @@ import { ReorderBuffer } from './reorder-buffer.ts';
 const MEDIA_EVENT = '"event":"media"';
 const PAYLOAD_KEY = '"payload":"';
 const CHUNK = /"chunk":"?(\d+)/;
-/** A larger message is audio. One made of arrays and objects would keep the parser and the collector busy. */
+/**
+ * Only audio needs a larger message. A large message of arrays and objects would stall the parser and the
+ * collector.
+ */
 const SMALL_MESSAGE_BYTES = 4096;
 const MAX_BRACKETS = 256;
 const LEAD_MS = 300;
-/** The keys that a gateway's messages open with. */
+/** The JSON keys with which the gateways' messages start. */
 const OPENING = /^\{\s*"(event|sequence|stream|media|extra_head|dtmf|occurred_at|name"|type"|digit|channel_id)/;
 /** Audio piles up into one message while a gateway's socket is busy. */
 const MAX_FRAMES_AT_ONCE = 10;
 
-/** Shared by every call: a frame's audio is consumed before the next is decoded. */
+/** Every call shares this buffer, because a frame's audio is consumed before the next frame is decoded. */
 const decoded = Buffer.allocUnsafeSlow(64 * 1024);
 const COMMON_FRAME = decoded.subarray(0, 160);
 
@@ -41,9 +44,9 @@ type State = {
   readonly keys?: DtmfState;
 };
 
-/** One call's WebSocket, in any dialect. */
+/** One call's media stream over a WebSocket, in any `StreamProtocol`. */
 class WebSocketStream implements MediaStream<WebSocketMediaParams> {
-  // Every frame reads the next six fields, so they are declared together to share a cache line.
+  // Every frame reads the next six fields, so they are declared together to lie close in memory.
   /** True once a stream whose audio is base64 in JSON has started. */
   #fastPath = false;
   readonly #reorder: ReorderBuffer | undefined;
@@ -61,7 +64,7 @@ class WebSocketStream implements MediaStream<WebSocketMediaParams> {
   readonly #protocol: StreamProtocol;
   readonly #writer: WebSocketWriter;
   #streamId: string | null;
-  /** Set once the stream has started. */
+  /** The serializer is set once the stream has started. */
   #serializer: Serializer | undefined;
   #packetizer: Packetizer | undefined;
 
@@ -72,7 +75,7 @@ class WebSocketStream implements MediaStream<WebSocketMediaParams> {
     { streamId, codec, keys = null }: State,
   ) {
     this.input = this.output = protocol.format;
-    // What waits here to fill a message is of no use to the gateway yet.
+    // Audio that waits here to fill a packet is not yet at the gateway, so the lead grows by one packet.
     this.leadMs = LEAD_MS + (protocol.packetSizes?.minMs ?? 0);
     this.#protocol = protocol;
     this.#writer = writer;
@@ -109,7 +112,10 @@ class WebSocketStream implements MediaStream<WebSocketMediaParams> {
     } else if (!this.#fastPath || !this.#receiveMediaFastPath(data)) this.#receiveMessage(this.#parse(data));
   }
 
-  /** Reads the 50 media messages a second without parsing them; false if this one needs a parser. */
+  /**
+   * Reads a media message, of which there are 50 a second, without `JSON.parse`. Returns false for any other
+   * message.
+   */
   #receiveMediaFastPath(data: Buffer): boolean {
     const text = data.toString('latin1');
     const keyAt = text.includes(MEDIA_EVENT) ? text.indexOf(PAYLOAD_KEY) : -1;
@@ -232,11 +238,17 @@ class WebSocketStream implements MediaStream<WebSocketMediaParams> {
   }
 }
 
-/** A stream keeps the rate that it began with, whatever a restart makes of `sampleRate`. */
+/**
+ * Builds the worker's half of a WebSocket gateway. A stream keeps its first sample rate, even if a restart changes
+ * `sampleRate`.
+ */
 export function webSocketMedia(protocolAt: (sampleRate: number) => StreamProtocol, sampleRate = 8000): WebSocketMedia {
   const protocol = protocolAt(sampleRate);
   const frameBytes = byteLengthOf(protocol.format, 20);
-  /** One 16-bit length in thousands. Shorter frames have 7-bit lengths, which noise would match too often. */
+  /**
+   * Only one 16-bit length in thousands matches. Shorter frames have 7-bit lengths, which noise would match too
+   * often.
+   */
   const isAudioLength = (length: number) =>
     length >= frameBytes && length <= MAX_FRAMES_AT_ONCE * frameBytes && length % (frameBytes / 2) === 0;
   return {

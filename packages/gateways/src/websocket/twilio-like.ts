@@ -8,7 +8,7 @@ const ids = { streamSid: streamId, streamId, stream_sid: streamId, stream_id: st
 const rate = z.coerce.number().optional();
 const mediaFormat = z.object({ encoding: z.string().optional(), sampleRate: rate, sample_rate: rate }).optional();
 
-/** The family's members spell the same few fields in different ways. */
+/** Twilio and the gateways that copy it spell the same few fields in different ways. */
 const envelope = z.object({
   event: z.string(),
   ...ids,
@@ -21,11 +21,11 @@ const envelope = z.object({
 
 export interface TwilioLikeOptions extends Pick<StreamProtocol, 'vendor' | 'format' | 'packetSizes' | 'unordered'> {
   readonly idKey: keyof typeof ids;
-  /** The gateway's name for the encoding, if it keeps to one. */
+  /** The gateway's name for the encoding, if that name is always the same. */
   readonly encoding?: string;
-  /** Others that the gateway may announce for the caller's audio, under these names. */
+  /** Other codecs that the gateway may announce for the caller's audio. */
   readonly otherCodecs?: readonly CodecName[];
-  /** `address` is the stream's id as a JSON member. Default: as Twilio words it. */
+  /** `address` is the stream's id as a JSON member. The default is Twilio's serializer. */
   serializer?(address: string): Serializer;
 }
 
@@ -44,7 +44,7 @@ function wrongFormat(announced: z.output<typeof mediaFormat>, format: AudioForma
   return (sampleRate !== format.sampleRate || (own !== undefined && encoding !== own)) && `${encoding}/${sampleRate}`;
 }
 
-/** Audio in base64, inside JSON events that name their stream. */
+/** Builds a protocol like Twilio's Media Streams: base64 audio inside JSON events that name their stream. */
 export function twilioLike({
   idKey,
   encoding,

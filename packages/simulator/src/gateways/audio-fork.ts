@@ -3,7 +3,7 @@ import type { BotCommand, SimulatedSerializer, StreamInstruction } from './gatew
 
 const FIRST_PREBUFFER_BYTES = 2560;
 
-/** mod_audio_fork, with its trap: audio waits in a prebuffer, which `killAudio` does not empty. */
+/** Acts as mod_audio_fork, including its quirk: audio waits in a prebuffer, which `killAudio` does not empty. */
 export function audioForkSerializer({ sampleRate = 8000 }: StreamInstruction, metadata: object): SimulatedSerializer {
   let prebuffer = Buffer.alloc(0);
   let threshold = FIRST_PREBUFFER_BYTES;

@@ -16,7 +16,10 @@ import { callWebhook } from './webhook.ts';
 
 type Pickup = 'answer' | 'busy' | 'no_answer' | 'failed';
 
-/** The phone rings until a promise settles. A status is the REST service's own refusal. */
+/**
+ * How a dialled party responds. A promise keeps the phone ringing until it settles, and a status makes the REST
+ * API refuse.
+ */
 export type Callee = Pickup | Promise<Pickup> | { readonly status: number };
 
 export interface CarriedCall {
@@ -54,7 +57,7 @@ export async function startSimulatedCarrier({
     pickup: Pickup,
   ) {
     if (pickup === 'answer' && !closed.signal.aborted) {
-      // The order has set the method, so the dialect's own way to begin does not apply.
+      // The REST request has set the method, so the simulator's own `begin` does not apply.
       const posting: GatewaySimulator = { ...simulator, begin: undefined };
       call.caller = new Caller((handset) => new GatewayLine(posting, callRequest.answerUrl, party, {}, handset));
       await call.caller.ended;

@@ -72,7 +72,7 @@ export const exotelSimulator: GatewaySimulator = {
   }),
   skipStatus: 410,
   read: (body) => answer.parse(JSON.parse(body)),
-  // Credentials are sent only where the applet's own URL is the socket's.
+  // Exotel sends credentials only when the applet's URL is the stream's own.
   upgradeHeaders: (url, party) => (new URL(url).pathname.endsWith('/stream') ? basicHeader(party) : {}),
   serializer,
 };

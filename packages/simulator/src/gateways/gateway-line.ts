@@ -13,7 +13,7 @@ import { SimulatedMediaStream } from './media-stream.ts';
 import { callWebhook } from './webhook.ts';
 
 export interface GatewayOptions {
-  /** The gateway's auth token, signing secret or password. Without it, requests go unsigned. */
+  /** The gateway's auth token, signing secret or password. Requests go unsigned if there is none. */
   readonly authToken?: string | undefined;
   readonly from?: string;
   readonly to?: string;
@@ -21,9 +21,9 @@ export interface GatewayOptions {
   readonly codec?: CodecName;
   /** Write each message in two parts, some milliseconds apart. */
   readonly splitFrames?: boolean;
-  /** Told of each digit that the bot asks the gateway to press. */
+  /** Called with each digit that the bot asks the gateway to press. */
   readonly onDigit?: (digit: string) => void;
-  /** Told the address of each stream. */
+  /** Called with the URL of each stream. */
   readonly onStream?: (url: string) => void;
 }
 
@@ -38,7 +38,10 @@ export function newGatewayCall({
   return { id: randomUUID(), from, to, codec, outbound: false, secret: authToken, streamed: false };
 }
 
-/** One call through a gateway: takes the steps that the bot's webhooks give it, and ends when they run out. */
+/**
+ * One call through a simulated gateway. The line follows the instructions of the bot's webhooks, and ends when
+ * they run out.
+ */
 export class GatewayLine implements CallerLine {
   callId: string | undefined;
   readonly #simulator: GatewaySimulator;

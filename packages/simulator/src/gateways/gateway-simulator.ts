@@ -10,9 +10,9 @@ export interface GatewayCall {
   readonly to: string;
   readonly outbound: boolean;
   readonly codec?: CodecName | undefined;
-  /** Without it, requests go unsigned. */
+  /** Requests go unsigned if there is no secret. */
   readonly secret: string | undefined;
-  /** Whether it has had a stream, or been refused one. */
+  /** Whether the call has had a stream, or been refused one. */
   streamed: boolean;
 }
 
@@ -20,9 +20,9 @@ export interface WebhookInstruction {
   readonly name: 'Webhook';
   readonly url: string;
   readonly method?: 'GET' | 'POST';
-  /** Beside the call's usual fields. */
+  /** Fields to send in addition to the call's usual ones. */
   readonly fields?: WebhookFields;
-  /** The steps that follow are kept, and the answer's go before them. */
+  /** Whether the response's instructions go before the remaining ones, instead of replacing them. */
   readonly keepsRemainingSteps?: boolean;
 }
 
@@ -47,7 +47,7 @@ export type Instruction =
 export interface WebhookRequest {
   readonly url: string;
   readonly headers: WebhookFields;
-  /** Without one, it is a GET. */
+  /** A request with no body is a GET. */
   readonly body?: string | undefined;
 }
 
@@ -59,18 +59,18 @@ export type BotCommand =
   | { readonly digits: string }
   | { readonly fault: string };
 
-/** A JSON message from a bot, of which nothing is known yet. */
+/** A JSON message from a bot, which has not been validated. */
 export type UnknownJson = { readonly [key: string]: UnknownJson | undefined };
 
-/** One stream's messages. */
+/** Reads and writes one stream's messages, from the gateway's side. */
 export interface SimulatedSerializer {
   readonly format: AudioFormat;
   /** Default: 1. */
   readonly framesAtOnce?: number;
-  /** Marks that a clear overtakes still come back. */
+  /** Whether the gateway still echoes the marks that a clear has discarded. */
   readonly echoesCleared?: boolean;
   readonly opening: readonly object[];
-  /** Without it, audio is binary. `chunk` counts from 1. */
+  /** Writes a media message, with `chunk` counting from 1. If this is absent, audio is sent as binary. */
   media?(base64: string, chunk: number): string;
   digit(digit: string): object;
   stop?(): object;
@@ -78,7 +78,7 @@ export interface SimulatedSerializer {
   binary?(bytes: Buffer): BotCommand;
 }
 
-/** Why nobody took a call that was dialled out, or that it is over. */
+/** The final status of an outbound call. */
 export type CalleeOutcome = 'busy' | 'no_answer' | 'failed' | 'completed';
 
 export interface SimulatedCallRequest {
@@ -95,7 +95,7 @@ export interface RestApi {
   /** What the config needs in order to dial, beside `url`. */
   account(secret: string): WebhookFields;
   accepts(authorization: string, secret: string): boolean;
-  /** Throws if the body is not an order. */
+  /** Throws if the body is not a valid request for a call. */
   read(body: string): SimulatedCallRequest;
   created(id: string): object;
   status(outcome: CalleeOutcome): WebhookFields;
@@ -105,10 +105,10 @@ export interface RestApi {
 export interface GatewaySimulator {
   /** The bot's config for calls that are made with `secret`. */
   config(secret: string): WebhookFields;
-  /** Default: ask `url`. */
+  /** Returns a call's first instructions. The default is to request `url`. */
   begin?(url: string): Instruction[];
   request(webhook: WebhookInstruction, party: GatewayCall): WebhookRequest;
-  /** A status that says to go on to the next step. Any other error ends the call. */
+  /** An HTTP status that means "go on to the next instruction". Any other error status ends the call. */
   readonly skipStatus?: number;
   read(body: string, webhook: WebhookInstruction): Instruction[];
   upgradeHeaders(url: string, party: GatewayCall): WebhookFields;

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { WebSocket } from 'ws';
 
-export interface SocketOptions {
+export interface GatewaySocketOptions {
   readonly headers: Record<string, string>;
   readonly protocol?: string | undefined;
   /** Write each message in two parts, some milliseconds apart, as a congested network delivers it. */
@@ -52,7 +52,7 @@ export class GatewaySocket {
   #socket: Socket | undefined;
   #unwritten: Buffer | undefined;
 
-  constructor(url: string, { headers, protocol, splitFrames }: SocketOptions, events: GatewaySocketEvents) {
+  constructor(url: string, { headers, protocol, splitFrames }: GatewaySocketOptions, events: GatewaySocketEvents) {
     let refusal: string | undefined;
     this.#splitFrames = splitFrames;
     this.#webSocket = new WebSocket(url, protocol, {

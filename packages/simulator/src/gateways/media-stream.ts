@@ -1,9 +1,9 @@
 import { Converter, sameFormat, TELEPHONE } from '@trunkline/audio';
 import type { Frame, Handset } from '../caller/line.ts';
 import type { BotCommand, SimulatedSerializer, UnknownJson } from './gateway-simulator.ts';
-import { GatewaySocket, type SocketOptions } from './gateway-socket.ts';
+import { GatewaySocket, type GatewaySocketOptions } from './gateway-socket.ts';
 
-export interface StreamOptions extends SocketOptions {
+export interface StreamOptions extends GatewaySocketOptions {
   readonly url: string;
   readonly onDigit: ((digit: string) => void) | undefined;
 }

@@ -20,7 +20,7 @@ export function basicHeader({ secret }: GatewayCall): WebhookFields {
   return secret === undefined ? {} : { authorization: basic('trunkline', secret) };
 }
 
-/** `streamAt` is given the second and third words of a `connect`, and the URL that said them. */
+/** `streamAt` is given the second and third fields of a `connect` reply, and the URL that sent the reply. */
 function dialplan(
   streamAt: (where: string, format: string, webhookUrl: string) => StreamInstruction,
 ): Omit<GatewaySimulator, 'serializer'> {

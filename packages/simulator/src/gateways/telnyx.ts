@@ -18,7 +18,7 @@ const ACCOUNT_SID = 'simulated-account';
 /** An Ed25519 key in PKCS #8, up to its seed. */
 const KEY_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex');
 
-/** Only Telnyx has an account's real key, so this one is made from the secret. */
+/** Only Telnyx has an account's real private key, so the simulator derives a key from the secret. */
 function keyFrom(secret: string): KeyObject {
   const key = Buffer.concat([KEY_PREFIX, createHash('sha256').update(secret).digest()]);
   return createPrivateKey({ key, format: 'der', type: 'pkcs8' });

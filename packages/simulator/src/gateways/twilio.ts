@@ -43,7 +43,10 @@ export const readTwimlStream: StreamReader = (stream, parent) => {
   return { name: 'Stream', url, parameters: Object.fromEntries(parameters) };
 };
 
-/** The messages that Twilio's near copies take too. `echo` words a mark that has been reached. */
+/**
+ * Reads the messages that Twilio and its close copies share. `echo` writes the reply to a mark that has been
+ * reached.
+ */
 export function readTwilioCommand(
   message: UnknownJson | undefined,
   echo: (name: string) => object,

@@ -9,7 +9,7 @@ import {
   withQuery,
 } from './gateway-simulator.ts';
 
-/** Given the `<Stream>` and its parent. Throws if the gateway would not stream both ways. */
+/** Reads a `<Stream>`, given its parent's name. Throws if the gateway would not stream both ways. */
 export type StreamReader = (stream: XmlElement, parent: string) => StreamInstruction;
 
 export function childrenOf(element: XmlElement, name?: string): XmlElement[] {

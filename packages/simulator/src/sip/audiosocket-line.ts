@@ -7,7 +7,10 @@ import { callWebhook } from '../gateways/webhook.ts';
 import { pacedPlayout } from './playout.ts';
 
 export interface AudioSocketOptions {
-  /** The query of a dialplan that asks before each connection, such as `{from, to}`. Without it, it connects once. */
+  /**
+   * The query of a dialplan that asks before each connection, such as `{from, to}`. By default, the line connects
+   * once.
+   */
   readonly ask?: Record<string, string>;
 }
 
@@ -19,7 +22,10 @@ function frameOf(type: number, payload: Uint8Array): Buffer {
 
 /** One call as Asterisk's AudioSocket application makes it, under the dialplan in the manual. */
 class AudioSocketLine implements CallerLine {
-  /** Trunkline's too, if the dialplan asks. Otherwise it is the call's parameter `uuid`. */
+  /**
+   * Trunkline uses this id for the call if the dialplan asks first. Otherwise the id is the call's parameter
+   * `uuid`.
+   */
   readonly callId = randomUUID();
   readonly #handset: Handset;
   readonly #toLine = new Converter(TELEPHONE, SLIN);

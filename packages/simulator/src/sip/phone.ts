@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { formatHost, RtpPorts, type SipPeer, SipSockets, systemSipClock, UserAgent } from '@trunkline/sip';
 
-/** Clear of a server's usual range, in case it is on this machine. */
+/** This range avoids a server's default RTP ports, in case the server is on this machine. */
 const RTP_PORTS = [20_002, 60_000] as const;
 
 export interface SipPhone {

@@ -4,8 +4,8 @@ import type { Handset } from '../caller/line.ts';
 import { isSound } from '../caller/playout.ts';
 
 /**
- * Plays μ-law that the far end paces. Like a phone's jitter buffer it drops silence when it has
- * fallen behind; otherwise one late burst would delay every later reply.
+ * Plays μ-law that the far end paces. Like a phone's jitter buffer, the player drops silence when it has fallen
+ * behind. Otherwise one late burst would delay every later reply.
  */
 export function pacedPlayout(handset: Handset): (audio: Uint8Array) => void {
   let playsUntilMs = 0;

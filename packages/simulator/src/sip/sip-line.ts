@@ -29,7 +29,7 @@ export interface SipOptions {
   /** Default: PCMU. */
   readonly codec?: CodecName;
   readonly headers?: readonly Header[];
-  /** Told of each digit that the far end presses. */
+  /** Called with each digit that the far end presses. */
   readonly onDigit?: (digit: string) => void;
 }
 
@@ -38,7 +38,7 @@ const BUSY = [480, 486, 503, 600, 603];
 
 const targetOf = (uri: string) => (/^\+?\d+$/.test(userOf(uri)) ? userOf(uri) : uri);
 
-/** One call as a softphone places it. It takes a REFER as a transfer, and calls nobody. */
+/** One call as a softphone places it. A REFER ends the call as a transfer, without calling the target. */
 class SipLine implements CallerLine {
   callId: string | undefined;
   readonly #handset: Handset;

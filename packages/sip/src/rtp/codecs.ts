@@ -11,7 +11,10 @@ import {
 } from '@trunkline/audio';
 
 export const PACKET_MS = 20;
-/** Every codec here sends 160 bytes a frame, and counts as many ticks: G.722 declares 8 kHz though it samples at 16. */
+/**
+ * Every codec here has 160 bytes and 160 RTP timestamp ticks in a frame. G.722 declares 8 kHz though it samples at
+ * 16.
+ */
 export const FRAME_TICKS = 160;
 export const MAX_DATAGRAM_BYTES = 2048;
 /** RFC 4733's event codes, in order. */
@@ -26,18 +29,21 @@ export const CODECS: Record<CodecName, { readonly payloadType: number; readonly 
   G722: { payloadType: 9, format: pcm16(16_000) },
 };
 
-/** What an offer and its answer agreed on. Plain JSON. */
+/** The result of an SDP offer and answer, as plain JSON. */
 export interface NegotiatedMedia {
-  /** Where the peer takes audio. */
+  /** The address at which the peer receives audio. */
   readonly address: string;
   readonly port: number;
   readonly codec: CodecName;
   readonly payloadType: number;
-  /** The payload type of digits, if the peer has one. */
+  /** The peer's payload type for telephone events, if it has one. */
   readonly eventType?: number | undefined;
-  /** The type that we last gave for digits. A peer whose answer changed it may send with either. */
+  /**
+   * The payload type that we last gave for telephone events. A peer whose answer changed it may send with either
+   * type.
+   */
   readonly localEventType?: number | undefined;
-  /** Whether we may send. A peer that puts us on hold says no. */
+  /** Whether we may send. This is false while the peer has us on hold. */
   readonly sends: boolean;
   readonly receives: boolean;
 }

@@ -2,19 +2,19 @@ import { type AudioFormat, durationMs } from '@trunkline/audio';
 import { PACKET_MS } from './codecs.ts';
 import { PacketLossConcealer } from './packet-loss-concealer.ts';
 
-/** With no audio for this long, the sender is taken to be silent and not merely late. */
+/** After this long with no audio, the sender is taken to be silent and not merely late. */
 const UNDERRUN_MS = 100;
-/** Senders suppress silence only after some of it, so a stream that stops in mid-sound is most likely held up. */
+/** Senders suppress silence only after some silence, so a stream that stops mid-sound is probably just delayed. */
 const UNDERRUN_IN_SOUND_MS = 500;
 const MAX_CONCEALED_MS = 200;
 
-/** Keeps audio going through loss and through a sender's silences, since the end of a turn is found by hearing it. */
+/** Fills in audio during packet loss and silence suppression, because endpointing needs to hear the silence. */
 export class GapFiller {
   readonly #format: AudioFormat;
   readonly #deliver: (audio: Uint8Array) => void;
   readonly #concealer: PacketLossConcealer;
   #packetMs = PACKET_MS;
-  /** Counted in ticks and not by the clock, so that a stall in this process is not taken for one on the line. */
+  /** Time is counted in ticks, so that a stall in this process is not mistaken for a gap on the line. */
   #quietMs = 0;
   #filledMs = 0;
 

@@ -3,23 +3,23 @@ import type { RtpPacket } from './packet.ts';
 /** How many ticks, and how many later packets, may pass before a missing packet is taken as lost. */
 const WAIT_TICKS = 3;
 const MAX_WAITING = 8;
-/** A sequence number further off than this belongs to a stream that has started again. */
+/** A larger jump in the sequence number means that the stream has restarted. */
 const MAX_JUMP = 100;
 
 export interface PacketSink {
   packet(packet: RtpPacket): void;
   lost(count: number): void;
-  /** A packet whose turn has passed: a copy, or one that was given up for lost. */
+  /** Receives a packet whose turn has passed, which is either a duplicate or one that was counted as lost. */
   late(packet: RtpPacket): void;
 }
 
 /**
- * Puts packets in order. The listener is a program, which needs order but no even pace, so a
- * packet waits only while one before it is missing: a clean line gets no delay at all.
+ * Reorders packets. The listener is a program, which needs order but no even pace, so a packet waits only while an
+ * earlier one is missing. A clean line gets no delay at all.
  */
 export class JitterBuffer {
   readonly #sink: PacketSink;
-  /** In order of sequence. */
+  /** The packets behind a gap, in sequence order. */
   readonly #waiting: RtpPacket[] = [];
   #ssrc: number | undefined;
   #next = 0;
@@ -54,7 +54,7 @@ export class JitterBuffer {
     if (!this.empty && ++this.#waitedTicks >= WAIT_TICKS) this.#skipGap();
   }
 
-  /** How far past the next that is due, across the wrap at 65,536. */
+  /** Returns how far the packet is ahead of the next one due, allowing for the wrap at 65,536. */
   #ahead({ sequence }: RtpPacket): number {
     return ((sequence - this.#next) << 16) >> 16;
   }

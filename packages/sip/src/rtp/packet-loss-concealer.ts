@@ -2,14 +2,14 @@ import { type AudioFormat, decode, encode, silence } from '@trunkline/audio';
 import { PACKET_MS } from './codecs.ts';
 
 const HISTORY_MS = 40;
-/** Voices from 67 to 200 Hz; a higher one is found at a multiple of its period. */
+/** This range covers voices from 67 to 200 Hz. A higher voice is found at a multiple of its period. */
 const PERIOD_MS = { min: 5, max: 15 };
-/** A repeated sound soon turns to a buzz, so it fades between these times. */
+/** A repeated period soon sounds like a buzz, so the concealment fades out between these times. */
 const FADE_MS = { from: 10, to: 60 };
-/** About -30 dBFS, which a room's noise stays under. */
+/** This is about -30 dBFS, which is louder than a room's noise. */
 const SOUND_RMS = 0.03;
 
-/** The lag at which the end of `samples` is most like what came before it. */
+/** Finds the pitch period: the lag at which the end of `samples` best matches the audio before it. */
 function findPeriod(samples: Float32Array, perMs: number): number {
   let best = { period: PERIOD_MS.max * perMs, score: 0 };
   for (let period = PERIOD_MS.min * perMs; period <= PERIOD_MS.max * perMs; period++) {
@@ -26,7 +26,10 @@ function findPeriod(samples: Float32Array, perMs: number): number {
   return best.period;
 }
 
-/** Fills a gap by repeating the last pitch period, fading: a hole or a click can split a word in two. */
+/**
+ * Fills a gap by repeating the last pitch period and fading it out, because a hole or a click can split a word in
+ * two.
+ */
 export class PacketLossConcealer {
   readonly #format: AudioFormat;
   readonly #history: Uint8Array;
@@ -53,7 +56,7 @@ export class PacketLossConcealer {
     this.#concealedSamples = 0;
   }
 
-  /** The gap's next `ms`, at most a frame. */
+  /** Returns the next `ms` of the gap, which must be at most one frame. */
   fill(ms: number): Uint8Array {
     const perMs = this.#format.sampleRate / 1000;
     const from = this.#concealedSamples;

@@ -12,7 +12,7 @@ export interface RtpPacket {
   readonly payload: Uint8Array;
 }
 
-/** RTCP's packet types fall where no RTP payload type may (RFC 5761). */
+/** Tells RTP from RTCP, whose packet types lie in a range that no RTP payload type may use (RFC 5761). */
 export function isRtp(datagram: Uint8Array): boolean {
   const type = (datagram[1] ?? 0) & 0x7f;
   const sized = datagram.length >= HEADER_BYTES && datagram.length <= MAX_DATAGRAM_BYTES;

@@ -3,7 +3,10 @@ import { createSocket, type Socket } from 'node:dgram';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 
-/** RTP deals only in IP addresses, and Node's own look-up would put off every send to a later turn. */
+/**
+ * Creates a socket with no DNS look-up. RTP uses only IP addresses, and Node's look-up would delay every send by a
+ * turn.
+ */
 export function createRtpSocket(ipv6: boolean): Socket {
   return createSocket({
     type: ipv6 ? 'udp6' : 'udp4',
@@ -27,7 +30,7 @@ export class RtpPorts {
     this.#nextIndex = randomInt(this.#count);
   }
 
-  /** Undefined if every port is in use. Closing the socket gives its port back. */
+  /** Resolves to undefined if every port is in use. Closing the socket gives its port back. */
   async bind(): Promise<Socket | undefined> {
     for (let tries = 0; tries < this.#count; tries++) {
       const port = this.#first + 2 * (this.#nextIndex++ % this.#count);

@@ -31,7 +31,7 @@ export class RtpReceiver {
     this.#filler = new GapFiller(format, (audio) => listener.audio(audio));
   }
 
-  /** With no terms, packets are ignored and the listener hears silence. */
+  /** While no media is negotiated, packets are ignored and the listener hears silence. */
   setMedia(negotiated: NegotiatedMedia | undefined): void {
     if (negotiated?.codec !== this.#negotiated?.codec) this.#decoder = undefined;
     this.#negotiated = negotiated;

@@ -1,22 +1,25 @@
 import type { RemoteInfo, Socket } from 'node:dgram';
 import { isRtp } from './packet.ts';
 
-/** After this many packets in a row from one unannounced source, ours go there too. */
+/** After this many packets in a row from a source that the SDP did not give, our packets go to that source too. */
 const FOLLOW_AFTER = 4;
-/** After this many, it is the only source. By then the stream from before a re-INVITE has stopped. */
+/**
+ * After this many packets, the socket latches on to that source. By then any stream from before a re-INVITE has
+ * stopped.
+ */
 const LOCK_AFTER = 250;
 
 export interface RtpPeer {
-  /** As its SDP gave them. */
+  /** The address and port are those of the peer's SDP. */
   readonly address: string;
   readonly port: number;
-  /** Where its signalling comes from. Behind NAT, so does its audio. */
+  /** The address from which the peer's signalling comes. Behind NAT, its audio comes from there too. */
   readonly signalledFrom?: string | undefined;
 }
 
 /**
- * Symmetric RTP that lets no stranger in: audio is taken only from the peer's own addresses, and
- * once its source is known the socket is connected, so the kernel turns all others away.
+ * Symmetric RTP with source checks. Audio is accepted only from the peer's own addresses, and once the source is
+ * known the socket is connected, so the kernel drops all other packets.
  */
 export class RtpSocket {
   readonly #socket: Socket;
@@ -27,16 +30,19 @@ export class RtpSocket {
   #connected = false;
   #closed = false;
 
-  /** `socket` comes from `createRtpSocket`, bound to a named port: Linux takes back one that it chose on `disconnect`. */
+  /**
+   * `socket` must come from `createRtpSocket` and be bound to an explicit port, because Linux releases an
+   * ephemeral port on `disconnect`.
+   */
   constructor(socket: Socket, deliver: (datagram: Buffer) => void) {
     this.#socket = socket;
     this.#deliver = deliver;
     socket.on('message', (datagram, source) => (this.#connected ? deliver(datagram) : this.#learn(datagram, source)));
-    // A connected socket is told when a packet finds no listener. That is loss like any other.
+    // A connected socket gets an error when a packet finds no listener. That counts as ordinary packet loss.
     socket.on('error', () => {});
   }
 
-  /** The kernel lets in only the peer's packets. */
+  /** True once the kernel accepts only the peer's packets. */
   get connected(): boolean {
     return this.#connected;
   }

@@ -2,7 +2,7 @@ import type { AudioFormat } from '@trunkline/audio';
 import { type Coder, DIGITS, encoderFor, FRAME_TICKS, type NegotiatedMedia } from './codecs.ts';
 import { HEADER_BYTES } from './packet.ts';
 
-/** In frames. A digit takes 200 ms: it sounds, its end is told three times (RFC 4733), and a gap follows. */
+/** These times are in frames. A digit takes 200 ms: the tone, three end packets (RFC 4733), and a gap. */
 const DIGIT = { sounds: 5, lastPacket: 7, takes: 10 };
 const PAUSE_FRAMES: Record<string, number> = { w: 25, ',': 25, W: 50 };
 const VOLUME_DBM = 10;
@@ -67,7 +67,7 @@ export class RtpSender {
     this.#marker = MARKER;
   }
 
-  /** False in a gap or pause, when audio goes as usual. */
+  /** Sends the next packet of a key press. Returns false in a gap or pause, when audio is sent as usual. */
   #sendKey(eventType: number | undefined): boolean {
     const key = this.#keys.charAt(0);
     const code = PAUSE_FRAMES[key] ? -1 : DIGITS.indexOf(key.toUpperCase());

@@ -14,7 +14,7 @@ const SEGMENT = { nearlyFull: 0xf000, ticks: 0x10000 };
 const END_REPEATS = { usual: 2, most: 5 };
 const MAX_REORDERING = 32;
 
-/** What is known of one press. It leaves out the key, which may be part of a secret, so that it can be saved. */
+/** What is known of one press. The key is left out, because this state is saved and the key may be part of a secret. */
 export type PressState = {
   ssrc: number;
   /** The timestamp of its first packet. */
@@ -40,7 +40,7 @@ interface TelephoneEvent extends Omit<RtpPacket, 'payload' | 'payloadType'> {
 const packetsBetween = (from: number, to: number) => ((to - from) << 16) >> 16;
 const ticksBetween = (from: number, to: number) => (to - from) | 0;
 
-/** For a press that has not ended: the event is one of its updates, its end, or its next segment. */
+/** Whether the event is an update, the end or the next segment of a press that has not ended. */
 function continues(press: Press, event: TelephoneEvent): boolean {
   const step = ticksBetween(press.timestamp, event.timestamp);
   if (step >= 0 && step < press.duration + MIN_PAUSE_TICKS) return true;
@@ -52,7 +52,10 @@ function continues(press: Press, event: TelephoneEvent): boolean {
   return press.quietMs < QUIET_MS && adjoins && (grownPackets > 0 || (grownPackets === 0 && event.end));
 }
 
-/** For a press that has ended: the event is its end again under a new timestamp, and not all that is left of another. */
+/**
+ * Whether the event repeats the end of a finished press under a new timestamp, as opposed to being the only packet
+ * left of another press.
+ */
 function repeatsEnd(press: Press, endSequence: number, event: TelephoneEvent): boolean {
   const step = ticksBetween(press.timestamp, event.timestamp);
   if (!event.end) return false;
@@ -69,7 +72,7 @@ function belongsTo(press: Press, event: TelephoneEvent): boolean {
   const sameSource = event.ssrc === press.ssrc;
   const ahead = packetsBetween(press.sequence, event.sequence);
   if (event.timestamp === press.start || event.timestamp === press.timestamp) {
-    // Some senders give the next press the same timestamp. Its marker then comes after this one's end.
+    // Some senders give the next press the same timestamp. The next press's marker then comes after this press's end.
     return (endSequence === null && recent) || event.end || !event.marker || (sameSource && ahead <= 0);
   }
   // A relay that changes the source in mid-press also changes the timestamps and the sequence numbers.
@@ -85,9 +88,12 @@ function belongsTo(press: Press, event: TelephoneEvent): boolean {
  */
 export class TelephoneEvents {
   readonly #onDigit: (digit: string) => void;
-  /** The newest is first. */
+  /** The recent presses, newest first. */
   #presses: Press[] = [];
-  /** A sender that replays a recorded press repeats even its sequence numbers. This one would show that it does. */
+  /**
+   * A sender that replays a recorded press repeats even its sequence numbers. A packet with this number would
+   * confirm a replay.
+   */
   #replayGoesOnAt: number | undefined;
 
   constructor(onDigit: (digit: string) => void) {
@@ -103,7 +109,7 @@ export class TelephoneEvents {
     this.#presses = presses.map((press) => ({ ...press }));
   }
 
-  /** The last key that was reported is still down. */
+  /** Whether the last key that was reported is still down. */
   get held(): boolean {
     const press = this.#presses[0];
     return press !== undefined && press.endSequence === null && press.quietMs < QUIET_MS;

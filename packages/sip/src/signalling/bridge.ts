@@ -11,9 +11,9 @@ async function directAudio(call: SipCall, other: SipCall, codec: CodecName | und
 }
 
 /**
- * Points two calls' audio at each other (RFC 3725), and stays in their signalling only: when one
- * moves its audio or sends a key by INFO the other is told, and when one ends so does the other.
- * Resolves to false, with `b` hung up, if either is gone or refuses. If that is `b`, `a` is left as it was.
+ * Points two calls' audio at each other (RFC 3725), and stays only in their signalling. Media changes, INFO keys
+ * and hang-ups are relayed from each call to the other. If either call is gone or refuses, `b` is hung up and the
+ * result is false. A failure of `b` leaves `a` as it was.
  */
 export async function bridge(a: SipCall, b: SipCall): Promise<boolean> {
   if (!(await directAudio(b, a, a.negotiated?.codec)) && !(await directAudio(b, a, b.negotiated?.codec))) {

@@ -22,15 +22,15 @@ const MAX_INVITE_ATTEMPTS = 4;
 export interface CallListener {
   /** The call was confirmed or renegotiated, so `negotiated` and `state` may differ. */
   changed(): void;
-  /** Not called after `hangUp`. `lost`: the peer stopped answering, or agreed to no audio. */
+  /** The call ended, other than by `hangUp`. `lost` means that the peer stopped answering, or agreed to no audio. */
   ended(cause: 'hung_up' | 'lost'): void;
   /** The peer sent a key in an INFO, whose CSeq is `sequence`. */
   pressed?(key: string, sequence: number): void;
-  /** The peer asks us to call `target` in its place. Without this, it is declined. */
+  /** The peer asks us to call `target` in its place. If this handler is absent, a REFER is declined. */
   referred?(target: string): void;
 }
 
-/** Plain JSON: all that another process needs to go on with the call. */
+/** Everything that another process needs in order to continue the call, as plain JSON. */
 export interface SipCallState {
   readonly dialog: DialogState;
   readonly sdp: SdpState;
@@ -42,7 +42,7 @@ export interface SipCallOptions {
   readonly dialog: Dialog;
   readonly sdp: SdpState;
   readonly timer: SessionTimer;
-  /** Nothing more will be sent or expected. */
+  /** Called once the call will send and expect nothing more. */
   forget(): void;
 }
 
@@ -55,7 +55,7 @@ export function sessionContent(dialog: Dialog, headers: readonly Header[], body:
 /** An answered call, whoever placed it. */
 export class SipCall {
   listener: CallListener | undefined;
-  /** Undefined until the first ACK, which shows that the peer is there and may bring its answer. */
+  /** The media is undefined until the first ACK, which shows that the peer is there and may carry its answer. */
   negotiated: NegotiatedMedia | undefined;
   readonly #options: SipCallOptions;
   readonly #dialog: Dialog;
@@ -63,7 +63,7 @@ export class SipCall {
   #timer: SessionTimer;
   #stopTimer = () => {};
   #remoteSequence = -1;
-  /** The peer's INVITE whose 2xx has no ACK yet. `offered` if that ACK owes us an answer. */
+  /** The peer's INVITE whose 2xx has no ACK yet. With `offered`, that ACK must carry the answer to our offer. */
   #unacknowledged: { readonly invite: ServerTransaction; readonly offered: boolean } | undefined;
   #acknowledged: Promise<unknown> = Promise.resolve();
   #ourInvites: Promise<unknown> = Promise.resolve();
@@ -95,7 +95,7 @@ export class SipCall {
     return this.#acknowledged;
   }
 
-  /** Resolves once the peer knows, or cannot be told. */
+  /** Sends a BYE, and resolves once the peer has answered it or cannot be reached. */
   hangUp(): Promise<void> {
     if (!this.#over) {
       this.#stop();
@@ -112,12 +112,15 @@ export class SipCall {
     return this.#referral.outcome;
   }
 
-  /** Sends a key in an INFO. Each waits for the answer to the last, so that they arrive in order. */
+  /** Sends a key in an INFO. Each INFO waits for the response to the last, so that the keys arrive in order. */
   press(key: string): void {
     this.#ourInfos = this.#ourInfos.then(() => (this.#over ? undefined : this.#dialog.request('INFO', dtmfInfo(key))));
   }
 
-  /** Has the peer send its audio elsewhere. False if it will not, and the audio goes where it went. */
+  /**
+   * Asks the peer to send its audio elsewhere. Resolves to false if the peer refuses, in which case nothing
+   * changes.
+   */
   async redirectAudio(to: LocalMedia): Promise<boolean> {
     const before = this.#sdp.local;
     this.#sdp.local = to;
@@ -126,7 +129,7 @@ export class SipCall {
     return agreed;
   }
 
-  /** Takes each request of the dialog. */
+  /** Handles a request within the dialog. */
   receive(transaction: ServerTransaction): void {
     const { method, sequence } = transaction.request;
     const late = sequence < this.#remoteSequence;
@@ -144,7 +147,7 @@ export class SipCall {
     if (method === 'NOTIFY') this.#referral?.notified(transaction.request);
   }
 
-  /** Even one that a later request has overtaken is taken, since its sender will not press the key again. */
+  /** An INFO is accepted even out of order, because its sender will not press the key again. */
   #receiveInfo(transaction: ServerTransaction): void {
     const { reply, key } = readInfo(transaction.request);
     transaction.respond(reply);
@@ -210,7 +213,7 @@ export class SipCall {
     });
   }
 
-  /** One at a time, as the protocol demands. */
+  /** Queues a re-INVITE, because RFC 3261 allows only one at a time. */
   #reinvite(): Promise<boolean> {
     const result = this.#ourInvites.then(() => this.#offerUntilSettled());
     this.#ourInvites = result;

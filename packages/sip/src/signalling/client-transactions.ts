@@ -13,10 +13,10 @@ import type { ReceivedResponse } from '../wire/parser.ts';
 import type { SipPeer } from '../wire/transport.ts';
 import { randomToken, resend, type Stack, T2_MS, TIMEOUT_MS } from './stack.ts';
 
-/** `from` is absent if no response came, and this one was made up to say so. */
+/** `from` is absent if no response came, and the response was generated locally to say so. */
 export type ResponseHandler = (response: SipResponse, from?: SipPeer) => void;
 
-/** The ACK of a failure, or a CANCEL: both repeat their INVITE's Via, route and sequence number. */
+/** Builds a CANCEL or the ACK of a failure. Both repeat their INVITE's Via, route and sequence number. */
 function ackOrCancelFor(invite: SipRequest, method: 'ACK' | 'CANCEL', toFrom: Content): SipRequest {
   const headers: Header[] = [
     ...['Via', 'Max-Forwards', 'Route', 'From', 'Call-ID'].flatMap((name) => headersNamed(invite, name)),
@@ -45,7 +45,7 @@ export class ClientTransactions {
     return this.#run(this.#withVia(request, to, branch), branch, to, onResponse, timeoutMs);
   }
 
-  /** For the ACK of a 2xx, which is no transaction. Returns a function that sends it again. */
+  /** Sends the ACK of a 2xx, which belongs to no transaction. Returns a function that sends the ACK again. */
   sendAck(request: SipRequest, to: SipPeer): () => void {
     const bytes = serialize(this.#withVia(request, to, `z9hG4bK${randomToken()}`));
     const send = () => this.stack.transport.send(bytes, to);

@@ -22,7 +22,10 @@ export type DialResult = {
 
 const failure = (status: number, reason: string): DialResult => ({ response: { status, reason, headers: [] } });
 
-/** Sends an opening INVITE. Every 2xx is acknowledged, and all but a wanted first are hung up. */
+/**
+ * Sends an initial INVITE. Every 2xx is acknowledged. Later ones from a fork are hung up, as is one that follows a
+ * cancel.
+ */
 export function dial(
   opening: Dialog,
   options: InviteOptions,

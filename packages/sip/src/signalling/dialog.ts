@@ -19,7 +19,7 @@ import { randomToken } from './stack.ts';
 /** A proxy and then the server behind it may each challenge, and one nonce may have gone stale. */
 const MAX_CHALLENGES = 3;
 
-/** RFC 1918's ranges, and that of carriers' own NAT. */
+/** The private ranges of RFC 1918, and the range of carrier-grade NAT. */
 const PRIVATE = new BlockList();
 PRIVATE.addSubnet('10.0.0.0', 8);
 PRIVATE.addSubnet('100.64.0.0', 10);
@@ -27,7 +27,7 @@ PRIVATE.addSubnet('172.16.0.0', 12);
 PRIVATE.addSubnet('192.168.0.0', 16);
 const isPrivate = (host = '') => isIP(host) === 4 && PRIVATE.check(host);
 
-/** Plain JSON. */
+/** A dialog's state, as plain JSON. */
 export interface DialogState {
   readonly callId: string;
   /** The From and To of our requests. */
@@ -35,7 +35,10 @@ export interface DialogState {
   readonly remote: string;
   readonly routes: readonly string[];
   readonly protocol: SipPeer['protocol'];
-  /** Where the peer's messages came from. While it lasts, ours go there: its Contact may be behind NAT. */
+  /**
+   * Where the peer's messages came from. Our requests go there while they can, because the peer's Contact may be
+   * behind NAT.
+   */
   readonly flow?: SipPeer | undefined;
   target: string;
   sequence: number;
@@ -63,7 +66,7 @@ export function peerAt(text: string, usual: SipPeer['protocol'] = 'udp'): SipPee
   return { protocol, host: uri.host, port: uri.port ?? 5060 };
 }
 
-/** The first of a series of requests: an INVITE or a REGISTER. */
+/** Returns the state for an initial INVITE or REGISTER. */
 export function openingState({ uri, from, proxy }: Destination, to = uri): DialogState {
   return {
     callId: randomToken(),
@@ -78,7 +81,7 @@ export function openingState({ uri, from, proxy }: Destination, to = uri): Dialo
 
 export function answeringState({ request, from, to }: ServerTransaction): DialogState {
   const routes = headerItems(request, 'Record-Route');
-  // A proxy that did not record its route wants no more of this call.
+  // A proxy that did not add a Record-Route does not want the dialog's later requests.
   const staysInPath = routes.length > 0 ? from.protocol === 'tcp' : headerItems(request, 'Via').length === 1;
   const symmetric = from.protocol === 'tcp' || request.via.parameters.has('rport');
   return {
@@ -107,7 +110,7 @@ export class Dialog {
     this.#credentials = credentials;
   }
 
-  /** The same as `dialogKeyOf` gives for the peer's requests. */
+  /** This key equals what `dialogKeyOf` returns for the peer's requests. */
   get key(): string {
     const { callId, local, remote } = this.state;
     return [callId, ...[local, remote].map((party) => parseAddress(party).parameters.get('tag'))].join(' ');
@@ -118,7 +121,7 @@ export class Dialog {
     return ['Contact', `<${withUser(uri, user)}>`];
   }
 
-  /** The dialog that a 2xx to our opening INVITE makes. */
+  /** Returns the dialog that a 2xx to our initial INVITE establishes. */
   confirmedBy(response: SipResponse, from: SipPeer | undefined): Dialog {
     const routes = headerItems(response, 'Record-Route').reverse();
     const target = contactOf(response) ?? this.state.target;

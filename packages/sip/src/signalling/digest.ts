@@ -40,7 +40,7 @@ export function digestResponse(fields: Parameters, method: string, password: str
   );
 }
 
-/** The header that meets a 401's or 407's challenge; undefined if there is none that we can meet. */
+/** Returns the header that answers the challenge of a 401 or 407, or undefined if no challenge is supported. */
 export function answerChallenge(
   response: SipResponse,
   { method, uri }: SipRequest,
@@ -77,7 +77,10 @@ export class DigestAuthenticator {
     this.#clock = clock;
   }
 
-  /** Undefined if the request proves that it knows a user's password. A proof works once. */
+  /**
+   * Returns a rejection, or undefined if the request proves that it knows a user's password. A proof cannot be
+   * replayed.
+   */
   validate(request: SipRequest, passwordOf: (username: string) => string | undefined): SipResponseInit | undefined {
     const fields = digestsIn(request, 'Authorization').find((fields) => fields.get('realm') === REALM);
     if (!fields) return this.#challenge(false);
@@ -90,7 +93,7 @@ export class DigestAuthenticator {
     return undefined;
   }
 
-  /** MD5 alone, since many phones fail on a challenge that offers anything else first. */
+  /** The challenge offers only MD5, because many phones fail on one that offers anything else first. */
   #challenge(stale: boolean): SipResponseInit {
     const nonce = this.#sign(`${Math.floor(this.#clock.now())}-${randomToken()}`);
     const challenge = `Digest realm="${REALM}", nonce="${nonce}", algorithm=MD5, qop="auth"`;

@@ -4,9 +4,9 @@ import { type Content, type Header, header, isSuccess } from '../wire/message.ts
 import type { Dialog } from './dialog.ts';
 import type { ServerTransaction } from './server-transactions.ts';
 
-/** How long the new call may ring before we stop waiting for news of it. */
+/** How long the call to the target may ring before we stop waiting for a NOTIFY. */
 const NOTIFY_TIMEOUT_MS = 60_000;
-/** The peer took the request, and never said how it went. */
+/** This is the outcome if the peer accepted the REFER and never reported a result. */
 const ACCEPTED = { status: 202, reason: 'Accepted', tried: true };
 
 /** The status of the peer's call to the target, or of its refusal to try. */

@@ -9,10 +9,10 @@ import { type Content, header } from '../wire/message.ts';
 export const SDP_TYPE = 'application/sdp';
 const DEFAULT_EVENT_TYPE = 101;
 const MAX_STREAMS = 16;
-/** The lines that we act on, short enough that no pattern in the parser can take long over one. */
+/** Matches the lines that we act on. Their length is limited, so that no pattern in the parser can be slow. */
 const USEFUL_LINE = /^(?:[mc]=|a=(?:rtpmap:|sendrecv|sendonly|recvonly|inactive))[ -~]{0,250}$/;
 
-/** Where we take audio, and in what. */
+/** The address and the codecs with which we receive audio. */
 export interface LocalMedia {
   readonly address: string;
   readonly port: number;
@@ -22,18 +22,18 @@ export interface LocalMedia {
 
 type Stream = Pick<MediaDescription, 'type' | 'protocol' | 'payloads'>;
 
-/** Plain JSON. */
+/** The state of a call's offers and answers, as plain JSON. */
 export interface SdpState {
   local: LocalMedia;
   readonly id: number;
   /** The address in our origin line, which must stay the same when the audio moves (RFC 3264, section 8). */
   origin?: string;
   version: number;
-  /** What we last sent, at version 0. */
+  /** The description that we last sent, with its version set to 0. */
   sent: string;
-  /** The payload type that it gave for digits. */
+  /** The payload type that our last description gave for telephone events. */
   sentEventType?: number | undefined;
-  /** The peer's streams, in order. The one that we took is null, and the rest are refused. */
+  /** The peer's streams, in order. The stream that we accepted is null here, and the rest are rejected. */
   streams: readonly (Stream | null)[];
   negotiated?: NegotiatedMedia | undefined;
 }
@@ -58,7 +58,7 @@ function negotiate(
   const written = String((stream.connection ?? session.connection)?.ip);
   const usable = type === 'audio' && protocol === 'RTP/AVP' && Number.isInteger(port) && port > 0 && port < 65_536;
   if (!usable || !isIP(written) || written.includes('%')) return undefined;
-  // As the system spells it, since that is what each packet's source is compared with.
+  // The address is normalised, because each packet's source is compared with it as text.
   const { address } = new SocketAddress({ address: written, family: isIP(written) === 6 ? 'ipv6' : 'ipv4' });
 
   const types = transform.parsePayloads(payloads ?? '').filter((type) => Number.isInteger(type) && type >> 7 === 0);
@@ -85,7 +85,10 @@ function negotiate(
   );
 }
 
-/** Takes the first audio stream that shares a codec: the current one if it can, else the peer's favourite. */
+/**
+ * Chooses the first audio stream that shares a codec with us. The current codec is preferred, and then the peer's
+ * order.
+ */
 export function readSdp(
   sdp: string,
   codecs: readonly CodecName[],
@@ -166,7 +169,7 @@ export function makeOffer(state: SdpState, narrow = false): string {
   return writeSdp(state, narrow && current.length > 0 ? current : [...current, ...others], eventType, 'sendrecv');
 }
 
-/** False, with nothing changed, if the description shares no audio with us. */
+/** Returns false, and changes nothing, if the description shares no audio with us. */
 export function applyRemoteSdp(state: SdpState, sdp: string): boolean {
   const read = readSdp(sdp, state.local.codecs, state.negotiated?.codec);
   if (!read?.negotiated) return false;
@@ -175,7 +178,7 @@ export function applyRemoteSdp(state: SdpState, sdp: string): boolean {
   return true;
 }
 
-/** Undefined if the offer shares no audio with us. */
+/** Returns undefined if the offer shares no audio with us. */
 export function answerOffer(state: SdpState, offer: string): string | undefined {
   if (!applyRemoteSdp(state, offer) || !state.negotiated) return undefined;
   const { sends, receives, eventType } = state.negotiated;

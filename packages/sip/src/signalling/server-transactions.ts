@@ -13,7 +13,7 @@ import type { ReceivedRequest } from '../wire/parser.ts';
 import type { SipPeer } from '../wire/transport.ts';
 import { randomToken, resend, type Stack, T2_MS, TIMEOUT_MS } from './stack.ts';
 
-/** Each is remembered for 32 s, so this allows about 1,500 requests a second. */
+/** A transaction is kept for 32 s, so this limit allows about 1,500 requests a second. */
 const MAX_TRANSACTIONS = 50_000;
 
 export type SipResponseInit = Partial<Content> & { readonly status: Status };
@@ -34,16 +34,16 @@ export class ServerTransaction {
   readonly from: SipPeer;
   /** The To header of our responses, tag included. */
   readonly to: string;
-  /** The last that was sent; 0 before any. */
+  /** The status of the last response, or 0 before any. */
   status = 0;
-  /** For an INVITE: called once, with the ACK, or with nothing if none came in time. */
+  /** For an INVITE, this is called once: with the ACK, or with undefined if no ACK came in time. */
   onSettled: ((ack: ReceivedRequest | undefined) => void) | undefined;
   readonly #stack: Stack;
   readonly #forget: (() => void) | undefined;
   #response: Buffer | undefined;
   #stopResending: (() => void) | undefined;
 
-  /** Without `forget` it is stateless: it answers once and sets no timer. */
+  /** Without `forget`, the transaction is stateless: it responds once and sets no timer. */
   constructor(stack: Stack, request: ReceivedRequest, from: SipPeer, forget?: () => void) {
     this.#stack = stack;
     this.request = request;
@@ -101,7 +101,7 @@ export class ServerTransaction {
   }
 }
 
-/** These name an INVITE's transaction in its CANCEL and in either kind of ACK, whatever their branch. */
+/** The key leaves out the branch, so that it also matches an INVITE's CANCEL and both kinds of ACK. */
 function keyOf({ callId, from, sequence }: ReceivedRequest, method: string): string {
   return `${callId} ${from.parameters.get('tag')} ${sequence} ${method}`;
 }
@@ -114,7 +114,7 @@ export class ServerTransactions {
     this.#stack = stack;
   }
 
-  /** Deals with an ACK, a CANCEL or a request that was seen before. False for any other. */
+  /** Handles an ACK, a CANCEL or a retransmission. Returns false for any other request. */
   absorb(request: ReceivedRequest, from: SipPeer): boolean {
     const { method } = request;
     const known = this.#open.get(keyOf(request, method === 'ACK' || method === 'CANCEL' ? 'INVITE' : method));
@@ -126,18 +126,18 @@ export class ServerTransactions {
       this.reply(request, from, { status: 200 });
       known.respond({ status: 487 });
     } else if (sameBranch) known.repeat();
-    // A proxy may try us again after a refusal. Otherwise it has forked the request back to us.
+    // A proxy may retry after a refusal. Before a refusal, a second copy means that the request was forked back to us.
     else if (known.status >= 300) return false;
     else this.reply(request, from, { status: 482 });
     return true;
   }
 
-  /** Keeps nothing, so a stranger's flood costs no memory and is not amplified. */
+  /** Replies statelessly, so that a stranger's flood costs no memory and is not amplified. */
   reply(request: ReceivedRequest, from: SipPeer, reply: SipResponseInit): void {
     new ServerTransaction(this.#stack, request, from).respond(reply);
   }
 
-  /** Undefined if there are too many, in which case the request has been refused. */
+  /** Returns undefined if there are too many transactions, in which case the request has been refused. */
   open(request: ReceivedRequest, from: SipPeer): ServerTransaction | undefined {
     if (this.#open.size >= MAX_TRANSACTIONS) {
       this.reply(request, from, { status: 503 });

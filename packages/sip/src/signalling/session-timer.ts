@@ -1,4 +1,4 @@
-// RFC 4028. Every call has a timer, since on hold nothing else would show that the peer is gone.
+// Session timers (RFC 4028). Every call has one, because on hold nothing else would show that the peer is gone.
 import { parseField } from '../wire/fields.ts';
 import { type Content, type Header, header, headerItems } from '../wire/message.ts';
 import type { SipResponseInit } from './server-transactions.ts';
@@ -11,7 +11,7 @@ const MAX_SECONDS = 86_400;
 export interface SessionTimer {
   readonly seconds: number;
   readonly weRefresh: boolean;
-  /** The peer's least, once it has named one. */
+  /** The peer's Min-SE, once the peer has sent one. */
   readonly minSeconds?: number | undefined;
 }
 
@@ -48,14 +48,14 @@ export function askForTimer({ seconds, weRefresh, minSeconds = MIN_SECONDS }: Se
   ];
 }
 
-/** The timer after a 2xx to our INVITE. A peer that names none is refreshed all the same. */
+/** Returns the timer after a 2xx to our INVITE. The session is refreshed even if the peer names no timer. */
 export function grantedTimer(asked: SessionTimer, response: Content): SessionTimer {
   const granted = read(response, 'Session-Expires');
   const seconds = Math.max(granted?.seconds ?? asked.seconds, MIN_SECONDS);
   return { ...asked, seconds, weRefresh: granted?.refresher !== 'uas' };
 }
 
-/** What to ask for after a 422; undefined if asking again would not help. */
+/** Returns the timer to ask for after a 422, or undefined if asking again would not help. */
 export function raisedTimer(asked: SessionTimer, response: Content): SessionTimer | undefined {
   const seconds = read(response, 'Min-SE')?.seconds ?? 0;
   return seconds > asked.seconds ? { ...asked, seconds, minSeconds: seconds } : undefined;

@@ -3,7 +3,7 @@ import { backoffMs } from '@trunkline/core';
 import type { SipClock } from '../clock.ts';
 import type { SipTransport } from '../wire/transport.ts';
 
-/** RFC 3261's estimate of a round trip, its longest wait between resends, and how long it tries. */
+/** RFC 3261's timers: the estimate of a round trip, the longest wait between retransmissions, and the timeout. */
 const T1_MS = 500;
 export const T2_MS = 4000;
 export const TIMEOUT_MS = 64 * T1_MS;
@@ -17,7 +17,7 @@ export interface Stack {
   readonly address: string;
 }
 
-/** For tags, branches and Call-IDs. Whoever can guess a dialog's can end it. */
+/** Generates a tag, branch or Call-ID. These must be unguessable, because whoever knows a dialog's ids can end it. */
 export function randomToken(): string {
   return randomBytes(12).toString('hex');
 }

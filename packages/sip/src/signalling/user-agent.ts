@@ -14,16 +14,19 @@ import { type ServerTransaction, ServerTransactions, type SipResponseInit } from
 import { DEFAULT_TIMER, validateTimer } from './session-timer.ts';
 import { ALLOWED_METHODS, type Stack } from './stack.ts';
 
-/** Past any request that the last process may have sent since it saved a call's state. */
+/** A restored dialog's CSeq skips this far, past any request that the last process sent after it saved the state. */
 const SEQUENCE_LEAP = 1000;
 const ALLOW: Header = ['Allow', ALLOWED_METHODS];
 
-/** A call that rings here. */
+/** An incoming INVITE that has not been answered yet. */
 export interface Invitation {
   readonly request: ReceivedRequest;
   readonly from: SipPeer;
   refuse(reply: SipResponseInit): void;
-  /** Undefined if the caller has given up. `credentials` answer its challenges to our requests in the call. */
+  /**
+   * Returns undefined if the caller has given up. `credentials` answer the caller's challenges to our later
+   * requests.
+   */
   accept(
     media: Omit<LocalMedia, 'codecs'>,
     headers?: readonly Header[],
@@ -35,9 +38,9 @@ export interface UserAgentHandler {
   codecs(): readonly CodecName[];
   /** Whether OPTIONS is answered with 200 or with 503. */
   available(): boolean;
-  /** Judges each request from outside a dialog, before anything is kept of it. */
+  /** Checks each request from outside a dialog before any state is kept. Returns a rejection, or undefined to go on. */
   validate(request: ReceivedRequest, from: SipPeer): SipResponseInit | undefined;
-  /** A rejection refuses the call with 500. */
+  /** Handles an incoming call. If the promise rejects, the call is refused with 500. */
   invited(invitation: Invitation): Promise<void>;
   fault(error: unknown): void;
 }
@@ -58,7 +61,10 @@ function validateInvite(request: ReceivedRequest, codecs: readonly CodecName[]):
   return validateTimer(request);
 }
 
-/** Some phones will not call before they have registered. Nothing is kept, since nothing here calls them back. */
+/**
+ * Accepts a REGISTER, because some phones will not call before they have registered. No binding is kept, because
+ * nothing here calls those phones back.
+ */
 function registered(request: ReceivedRequest): SipResponseInit {
   const leaving = headerItems(request, 'Expires').includes('0');
   const contacts = headerItems(request, 'Contact').filter((contact) => !leaving && !/^\*|;expires=0\b/i.test(contact));
@@ -70,7 +76,10 @@ function warning(text: string): Header {
   return ['Warning', `399 trunkline "${text}"`];
 }
 
-/** Takes and places calls. It owns no socket: `stack.transport` sends, and `receive` is fed. */
+/**
+ * Accepts and places calls. The user agent owns no socket: it sends through `stack.transport`, and is fed by
+ * `receive`.
+ */
 export class UserAgent implements MessageReceiver {
   readonly #stack: Stack;
   readonly #handler: UserAgentHandler;
@@ -87,7 +96,7 @@ export class UserAgent implements MessageReceiver {
     this.#server = new ServerTransactions(stack);
   }
 
-  /** Those that are up, or whose BYE is still on its way. */
+  /** The calls that are up, or whose BYE is still on its way. */
   get calls(): ReadonlyMap<string, SipCall> {
     return this.#calls;
   }
@@ -104,7 +113,7 @@ export class UserAgent implements MessageReceiver {
     return new Registration(this.#client, registrar, report);
   }
 
-  /** Goes on with a call that another process had, at this address. */
+  /** Continues a call that another process had at this address. */
   restore({ dialog: state, sdp, timer }: SipCallState, credentials?: Credentials): SipCall {
     const dialog = new Dialog(this.#client, { ...state, sequence: state.sequence + SEQUENCE_LEAP }, credentials);
     return this.#createCall({ dialog, sdp, timer });
@@ -137,7 +146,7 @@ export class UserAgent implements MessageReceiver {
     else this.#ring(transaction);
   }
 
-  /** Undefined for an INVITE or REGISTER that may go on. */
+  /** Returns the response to a request outside any dialog, or undefined for an INVITE or REGISTER that may go on. */
   #replyOutsideDialog(request: ReceivedRequest, from: SipPeer): SipResponseInit | undefined {
     const { method, to } = request;
     const early = this.#replyInEarlyDialog(request);
@@ -160,7 +169,7 @@ export class UserAgent implements MessageReceiver {
       return undefined;
     if (method === 'INFO' || method === 'OPTIONS') return { status: 200 };
     if (method !== 'UPDATE') return undefined;
-    // Our own offer is still open.
+    // An UPDATE with an offer gets a 491, because our own offer is still unanswered.
     return body.trim() === '' ? { status: 200, headers: [opening.contact()] } : { status: 491 };
   }
 

@@ -102,7 +102,7 @@ export function userOf(uri: string): string {
   }
 }
 
-/** `uri` with `user` in place of its own, escaped so that it cannot name another host. */
+/** Replaces the user part of `uri`. The new user is escaped, so that it cannot name another host. */
 export function withUser(uri: string, user: string): string {
   const escaped = encodeURIComponent(user).replaceAll('%2B', '+');
   return uri.replace(/^(sips?:)(?:[^@]*@)?/i, (_, scheme) => scheme + (user && `${escaped}@`));

@@ -1,7 +1,7 @@
 import { type Address, type Host, type Parameters, parseAddress, parseField, parseHost } from './fields.ts';
 import { type Content, type Header, header, headerItems, type SipRequest, type SipResponse } from './message.ts';
 
-/** Holds for the headers, and again for the body. */
+/** This limit applies to the headers, and separately to the body. */
 export const MAX_PART_BYTES = 16 * 1024;
 export const MAX_HEADERS = 128;
 
@@ -36,7 +36,7 @@ export interface Envelope {
   readonly sequence: number;
   /** The method that CSeq names. */
   readonly sequenceMethod: string;
-  /** The topmost. */
+  /** The topmost Via. */
   readonly via: Via;
 }
 
@@ -47,7 +47,7 @@ export type Received = ReceivedRequest | ReceivedResponse;
 export class MalformedSip extends Error {
   override readonly name = 'MalformedSip';
   readonly status: 400 | 513;
-  /** Present if enough was read to refuse it. */
+  /** The request is present if enough of it was read to send a refusal. */
   readonly request: ReceivedRequest | undefined;
 
   constructor(message: string, status: 400 | 513 = 400, head?: Received) {

@@ -7,9 +7,9 @@ import { MalformedSip, parseDatagram, type Received, StreamParser } from './pars
 const MAX_CONNECTIONS = 2048;
 const MAX_HELD_MESSAGES = 1000;
 const MAX_UNSENT_BYTES = 1 << 20;
-/** For connecting, for a connection's first message, and for the rest of one that has begun. */
+/** The time allowed for connecting, for a connection's first message, and for the rest of a message that has begun. */
 const MESSAGE_TIMEOUT_MS = 10_000;
-/** Longer than any quiet spell in a call, whose session timer sends a message every 15 minutes. */
+/** This is longer than any quiet spell in a call, whose session timer sends a message every 15 minutes. */
 const IDLE_TIMEOUT_MS = 3_600_000;
 /** Room for a burst of calls while the process is busy. The kernel may grant less. */
 const RECEIVE_BUFFER_BYTES = 4 << 20;
@@ -33,13 +33,13 @@ export interface SipTransport {
 export interface MessageReceiver {
   receive(message: Received, from: SipPeer): void;
   malformed(error: MalformedSip, from: SipPeer): void;
-  /** Anything else that reading or handling a message threw. */
+  /** Reports any other error that reading or handling a message threw. */
   fault(error: unknown): void;
 }
 
 const keyOf = ({ host, port }: SipPeer) => `${host} ${port}`;
 
-/** UDP and TCP on one port. */
+/** The SIP transport that listens for UDP and TCP on one port. */
 export class SipSockets implements SipTransport {
   readonly host: string;
   readonly port: number;
@@ -116,7 +116,7 @@ export class SipSockets implements SipTransport {
     return [...new Set(found.map(({ address }) => address))];
   }
 
-  /** What has been sent still leaves. */
+  /** Closes the sockets once the messages already sent have left. */
   async close(): Promise<void> {
     this.#receiver = undefined;
     await new Promise(setImmediate);
@@ -140,7 +140,8 @@ export class SipSockets implements SipTransport {
     let deadline = giveUpIn(MESSAGE_TIMEOUT_MS);
     this.#connections.set(keyOf(peer), socket);
     socket.on('data', (chunk: Buffer) => {
-      // One read a turn of the loop, where Node would take megabytes from a peer that floods.
+      // The socket is read once for each turn of the event loop. Otherwise Node would take megabytes from a peer that
+      // floods.
       socket.pause();
       setImmediate(() => socket.resume());
       // A message that trickles in does not put off its deadline.
@@ -157,7 +158,7 @@ export class SipSockets implements SipTransport {
       clearTimeout(deadline);
       deadline = giveUpIn(parser.midMessage || !readable ? MESSAGE_TIMEOUT_MS : IDLE_TIMEOUT_MS);
     });
-    // Every error is followed by `close`, and told to the writes that it concerns.
+    // Every error is followed by `close`, and is also passed to the callbacks of the writes that failed.
     socket.on('error', () => {});
     socket.on('close', () => {
       clearTimeout(deadline);

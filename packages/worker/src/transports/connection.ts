@@ -1,16 +1,16 @@
-/** WebSocket's. Other transports close without one. */
+/** The WebSocket close codes. Other transports close without a code. */
 export const CloseCode = { normal: 1000, policy: 1008, internalError: 1011, reconnect: 1012 } as const;
 
-/** Counted once the kernel's own buffer is full. */
+/** The limit on the bytes that wait to be sent once the kernel's own buffer is full. */
 export const MAX_UNSENT_BYTES = 256 * 1024;
 
-/** Normal closure, going away, and no code at all. */
+/** The clean codes are normal closure, going away, and no code at all. */
 export function isCleanClose(closeCode: number): boolean {
   return closeCode === 1000 || closeCode === 1001 || closeCode === 1005;
 }
 
-export interface ConnectionEvents {
-  /** Any message, ping or pong. May throw to refuse it. */
+export interface CallConnectionEvents {
+  /** Called for every message, ping and pong. The handler may throw to refuse the message. */
   activity(): void;
   message(data: Buffer, binary: boolean): void;
   /** `cleanClose` is true if the peer closed on purpose. */
@@ -21,29 +21,32 @@ export interface ConnectionEvents {
 
 /** A worker's copy of a call's socket, whatever its transport. */
 export interface CallConnection {
-  /** The call sets this in the same turn in which the connection is opened, so no event is missed. */
-  events: ConnectionEvents | undefined;
-  /** Takes what the socket's last reader had read and not used. */
+  /** The call sets its listener in the turn in which the connection is opened, so no event is missed. */
+  events: CallConnectionEvents | undefined;
+  /** Processes the bytes that the socket's last reader had read but not used. */
   feed(bytes: Buffer): void;
-  /** Reads what has come, and nothing more until the next call of this or of `listen`. */
+  /** Reads what has arrived, and then nothing more until the next `poll` or `listen`. */
   poll?(): void;
-  /** Reads as bytes come, which is how a connection starts. */
+  /** Reads bytes as they arrive. A new connection starts in this mode. */
   listen?(): void;
-  /** Asks the peer for a sign of life, where the transport has a way to. The answer counts as activity. */
+  /** Pings the peer, if the transport can. The answer counts as activity. */
   ping?(): void;
-  /** Stops reading and waits for writes to leave. Resolves to what is unread, or to undefined if it cannot be moved. */
+  /**
+   * Stops reading and flushes writes. Resolves to the unprocessed bytes, or to undefined if the socket cannot be
+   * moved.
+   */
   release(): Promise<Buffer | undefined>;
-  /** Closes this process's copy only; the peer notices nothing while another is open. */
+  /** Closes only this process's copy of the socket. The peer notices nothing while another copy is open. */
   abandon(): void;
   close(code: number): void;
 }
 
-/** Delivers to its listener until the first close or failure, and nothing after. */
+/** A connection that delivers events until its first close or failure, and none afterwards. */
 export class BaseConnection {
-  events: ConnectionEvents | undefined;
+  events: CallConnectionEvents | undefined;
 
-  /** Returns the listener, for the last word. */
-  protected detach(): ConnectionEvents | undefined {
+  /** Stops delivering events, and returns the listener so that it can be given a final one. */
+  protected detach(): CallConnectionEvents | undefined {
     const { events } = this;
     this.events = undefined;
     return events;

@@ -53,7 +53,7 @@ function viewOf(bytes: Buffer): DataView {
  */
 export class FrameReader {
   readonly #onMessage: MessageHandler;
-  /** Set until the start of a frame is found. */
+  /** The matcher is set while realigning, until the start of a frame is found. */
   #recognises: FrameMatcher | undefined;
   #skippedBytes = 0;
   #partialFrame: Buffer = EMPTY;
@@ -77,7 +77,7 @@ export class FrameReader {
     this.#partialFrame = at === end ? EMPTY : Buffer.from(bytes.subarray(at, end));
   }
 
-  /** What another reader must be given first in order to go on from here. */
+  /** Returns the bytes of an incomplete message, which the socket's next reader must be given first. */
   unread(): Buffer {
     if (this.#fragments.length === 0) return this.#partialFrame;
     const payload = Buffer.concat(this.#fragments);
@@ -135,7 +135,10 @@ export class FrameReader {
     if (final) this.#onMessage(this.#fragmentedOpcode, Buffer.concat(this.#fragments.splice(0)));
   }
 
-  /** Returns where the first recognised frame starts, or else the first place that may yet prove to. */
+  /**
+   * Returns the offset of the first recognised frame, or else the first offset where one might start given more
+   * bytes.
+   */
   #realign(bytes: Buffer, end: number, recognises: FrameMatcher): number {
     let at = 0;
     for (; at + 2 <= end; at++) {

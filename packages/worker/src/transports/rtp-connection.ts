@@ -1,14 +1,14 @@
 import type { RtpWriter } from '@trunkline/gateways';
 import { type UdpReader, udpReaderOf, udpSocketFromHandle } from '@trunkline/protocol';
 import { RtpSocket } from '@trunkline/sip';
-import type { CallConnection, ConnectionEvents } from './connection.ts';
+import type { CallConnection, CallConnectionEvents } from './connection.ts';
 
-/** Shared by every call: each packet is consumed before the next. */
+/** Every call shares this buffer, because each packet is consumed before the next is read. */
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** A call's RTP port. The dispatcher keeps it open, so packets wait in the kernel while the call moves. */
 export class RtpConnection extends RtpSocket implements CallConnection, RtpWriter {
-  events: ConnectionEvents | undefined;
+  events: CallConnectionEvents | undefined;
   readonly #reader: UdpReader;
   #polled = false;
 
@@ -27,7 +27,7 @@ export class RtpConnection extends RtpSocket implements CallConnection, RtpWrite
     }
   }
 
-  /** Until the peer's source is known, each packet's must be checked, and only the event loop tells it. */
+  /** Polling cannot see a packet's source address, so the socket listens normally until it is connected to its peer. */
   poll(): void {
     if (!this.connected) {
       this.listen();

@@ -5,16 +5,16 @@ import { BaseConnection, type CallConnection, MAX_UNSENT_BYTES } from './connect
 
 const CLOSE_TIMEOUT_MS = 1000;
 
-/** Shared by every call: each read is consumed before the next. */
+/** Every call shares this buffer, because each read is consumed before the next. */
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 
-/** A TCP connection that another process accepted, apart from its framing. */
+/** A TCP connection that another process accepted. Subclasses add the framing. */
 export abstract class TcpConnection extends BaseConnection implements CallConnection {
   protected abstract readonly reader: MessageReader;
   readonly #socket: Socket;
   #polled = false;
 
-  /** `finIsCleanClose` where the protocol has no other way to hang up. */
+  /** `finIsCleanClose` is for a protocol whose peer hangs up by closing the connection. */
   constructor(handle: unknown, finIsCleanClose: boolean) {
     super();
     this.#socket = socketFromHandle(handle, readBuffer, (length) => this.feed(readBuffer, length));
@@ -35,7 +35,7 @@ export abstract class TcpConnection extends BaseConnection implements CallConnec
     if (!this.#polled) this.#socket.pause();
     this.#polled = true;
     const length = readWaiting(this.#socket, readBuffer);
-    // The socket finds its own end, and reports it as usual.
+    // At the end of the stream, listening lets Node find the end too and emit `end` as usual.
     if (length === 0) this.listen();
     else if (length !== undefined) this.feed(readBuffer, length);
   }
@@ -77,7 +77,7 @@ export abstract class TcpConnection extends BaseConnection implements CallConnec
   }
 }
 
-/** TCP in a gateway's own framing. */
+/** A TCP connection with a gateway's own framing, such as AudioSocket's. */
 export class FramedTcpConnection extends TcpConnection implements TcpWriter {
   protected readonly reader: MessageReader;
   readonly #closeMessage: Uint8Array;

@@ -3,7 +3,7 @@ import { isCleanClose } from './connection.ts';
 import { type FrameMatcher, FrameReader, Opcode } from './frame-reader.ts';
 import { TcpConnection } from './tcp-connection.ts';
 
-/** A frame with room for its payload at the end, so that one write carries it whole. */
+/** Allocates a frame with its header written and room for its payload, so that one write sends the whole frame. */
 function allocateFrame(opcode: number, payloadLength: number): Buffer {
   const extra = payloadLength < 126 ? 0 : payloadLength < 65536 ? 2 : 8;
   const frame = Buffer.allocUnsafe(2 + extra + payloadLength);

@@ -1,4 +1,4 @@
-// The little of uWebSockets.js that is used. It is an optional peer, so its own types may be absent.
+// The types of the parts of uWebSockets.js that are used. The package is an optional peer, so its own may be absent.
 import { createRequire } from 'node:module';
 
 export interface UwsSocket<Data> {
@@ -19,7 +19,7 @@ export interface UwsResponse {
   upgrade<Data>(data: Data, key: string, protocol: string, extensions: string, context: unknown): void;
 }
 
-/** Valid only until the handler returns. */
+/** A request is valid only until the handler returns. */
 export interface UwsRequest {
   getUrl(): string;
   forEach(onHeader: (name: string, value: string) => void): void;
@@ -50,7 +50,7 @@ export interface Uws {
   LIBUS_LISTEN_EXCLUSIVE_PORT: number;
 }
 
-/** Looks beside the user's config, where users install it. */
+/** Loads the library from beside the user's config, which is where users install it. */
 export function loadUws(configFile: string): Uws {
   try {
     return createRequire(configFile)('uWebSockets.js');

@@ -5,14 +5,14 @@ import type { UwsSocket } from './library.ts';
 
 const DROPPED = 2;
 
-/** The library copies its fields into the socket, so the connection cannot be the data itself. */
+/** The library copies the user data's fields into the socket, so the connection must be wrapped in another object. */
 export interface UserData {
   readonly connection: UwsConnection;
 }
 
 /** A WebSocket that this worker accepted itself. No other process can take it, so a move means a reconnect. */
 export class UwsConnection extends BaseConnection implements CallConnection, WebSocketWriter {
-  /** Unset once closed, when any use of it would throw. */
+  /** The socket is unset once it has closed, because any use of a closed socket throws. */
   socket: UwsSocket<UserData> | undefined;
 
   receive(message: ArrayBuffer | undefined, binary: boolean): void {
@@ -26,7 +26,7 @@ export class UwsConnection extends BaseConnection implements CallConnection, Web
 
   closed(code: number, reason: string): void {
     this.socket = undefined;
-    // The library drops a peer that breaks the protocol, and says so only in words.
+    // The library drops a peer that breaks the protocol, and only the reason's text shows that.
     if (/^Received /.test(reason) && code === 1006) this.detach()?.failed(new FrameError(reason));
     else this.detach()?.closed(isCleanClose(code));
   }
@@ -61,7 +61,7 @@ export class UwsConnection extends BaseConnection implements CallConnection, Web
   }
 
   #send(message: string | Uint8Array, binary: boolean): void {
-    // Not at once: the library reports a close synchronously, in the middle of the session's own work.
+    // The close is deferred because the library reports it synchronously, which would re-enter the session.
     if (this.socket?.send(message, binary) === DROPPED) setImmediate(() => this.socket?.close());
   }
 }

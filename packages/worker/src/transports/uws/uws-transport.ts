@@ -35,7 +35,10 @@ function createApp(uws: Uws, tls: UwsSettings['tls']): UwsApp {
   }
 }
 
-/** The `uws` engine: this worker's own listening port. The dispatcher still decides who is let in. */
+/**
+ * The WebSocket transport of the `uws` engine, which listens on a port of this worker's own. The dispatcher still
+ * admits or refuses each upgrade.
+ */
 export class UwsTransport implements Transport<'websocket'> {
   readonly #port: number;
   #sendUpgradeRequest: (request: UpgradeRequest) => void = ({ upgradeId }) => this.refuseUpgrade(upgradeId, 503);
@@ -47,7 +50,7 @@ export class UwsTransport implements Transport<'websocket'> {
     const app = createApp(uws, settings.tls).ws<UserData>('/*', {
       maxPayloadLength: MAX_WEBSOCKET_MESSAGE_BYTES,
       maxBackpressure: MAX_UNSENT_BYTES,
-      // Silence is timed by the call.
+      // `InboundLimits` times out a silent peer.
       idleTimeout: 0,
       upgrade: (response, request, context) => this.#receiveUpgrade(response, request, context),
       open(socket) {
