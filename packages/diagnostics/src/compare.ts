@@ -5,6 +5,7 @@ import { messageOf } from '@trunkline/core/errors';
 import type { ProviderContext } from '@trunkline/providers';
 import { priceOf } from '@trunkline/records';
 import {
+  type AgentProviderList,
   isFromCatalogue,
   nameOf,
   type ParsedConfig,
@@ -127,7 +128,7 @@ export interface ComparisonContext {
 }
 
 /** The providers that answer an agent's turns, failover choices and routes included. */
-export function comparedProviders(agent: Agent) {
+export function comparedProviders(agent: Agent): AgentProviderList[] {
   return providerListsOf(agent).filter(({ stage }) => !agent.sts || stage === 'sts');
 }
 

@@ -42,7 +42,7 @@ function accountSettings(vendor: Vendor) {
       .string()
       .optional()
       .describe(
-        vendor.keyVariable ? `Default: the ${vendor.keyVariable} variable.` : 'An API key, if the server needs one.',
+        vendor.keyVariable ? `The API key. Default: ${vendor.keyVariable}.` : 'An API key, if the server needs one.',
       ),
     local: z
       .boolean()

@@ -11,7 +11,7 @@ export const doctorCommand = new Command('doctor')
   .description(
     'Check the config, keys, providers, Redis, models, public URL, file limit, disk and records. Each provider gets one small request.',
   )
-  .option('-c, --config <file>', 'default: trunkline.config.{ts,js,yaml,json} in this folder')
+  .option('-c, --config <file>', 'the config file (default: trunkline.config.{ts,js,yaml,json} in this folder)')
   .option('--data-dir <folder>', 'replaces dataDir')
   .option('--json', 'print JSON')
   .addHelpText('after', '\nExample:\n  trunkline doctor && trunkline serve')

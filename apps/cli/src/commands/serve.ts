@@ -3,7 +3,7 @@ import { Command } from 'commander';
 
 export const serveCommand = new Command('serve')
   .description('Answer calls. With no config file, run the demo agent on local models.')
-  .option('-c, --config <file>', 'default: trunkline.config.{ts,js,yaml,json} in this folder')
+  .option('-c, --config <file>', 'the config file (default: trunkline.config.{ts,js,yaml,json} in this folder)')
   .option('--port <port>', 'replaces port', Number)
   .option('--admin-port <port>', 'replaces admin.port', Number)
   .option('--data-dir <folder>', 'replaces dataDir')

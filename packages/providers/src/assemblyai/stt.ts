@@ -107,7 +107,11 @@ export const assemblyAiStt = defineProvider({
   vendor: VENDOR,
   defaultModels: [ENGLISH, MULTILINGUAL],
   config: hostedConfig('assemblyai', VENDOR, {
-    model: z.string().min(1).optional().describe(`Default: ${ENGLISH} for English, and ${MULTILINGUAL} otherwise.`),
+    model: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(`The service's name for the model. Default: ${ENGLISH} for English, and ${MULTILINGUAL} otherwise.`),
     keyterms,
   }),
   languages: ({ model = MULTILINGUAL }) => ({ [ENGLISH]: ['en'], [MULTILINGUAL]: LANGUAGES })[model],

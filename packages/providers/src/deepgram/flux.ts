@@ -27,7 +27,11 @@ export const deepgramFlux = defineProvider({
   vendor: VENDOR,
   defaultModels: [ENGLISH, MULTILINGUAL],
   config: hostedConfig('flux', VENDOR, {
-    model: z.string().min(1).optional().describe(`Default: ${ENGLISH} for English, and ${MULTILINGUAL} otherwise.`),
+    model: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(`The service's name for the model. Default: ${ENGLISH} for English, and ${MULTILINGUAL} otherwise.`),
     keyterms,
     endOfTurnThreshold: z
       .number()

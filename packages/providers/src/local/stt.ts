@@ -16,7 +16,7 @@ export const localStt = defineProvider({
       .enum(modelsOf('stt'))
       .optional()
       .describe(
-        'Default: moonshine-base in English, whisper-small in Korean. Smaller ones are faster, and mishear more',
+        'The speech model. Smaller ones are faster, and mishear more. Default: moonshine-base in English, whisper-small in Korean.',
       ),
   }),
   models: (config, language) => [modelFor(config, language)],

@@ -9,47 +9,57 @@ import { openAiChatService, openAiSpeechService, openAiTranscriptionService } fr
 import { openAiRealtimeService } from './realtime.ts';
 import type { HttpService, SocketService } from './service.ts';
 
+type Entry<Settings = object> = {
+  readonly service: SocketService | HttpService;
+  readonly path: string;
+  readonly settings: Settings;
+};
+
+/** `path` ends the provider's `url`, and `settings` are those that its config requires. */
+function entry<Settings extends object>(service: Entry['service'], path: string, settings: Settings): Entry<Settings> {
+  return { service, path, settings };
+}
+
 const MODEL = { model: 'simulated' } as const;
 const VOICE = { voice: 'simulated' } as const;
 
-/** For each provider's name in the config: the service that simulates it, the path of its `url`, and its required settings. */
+/** The service that simulates each provider, by the provider's name in the config. */
 const CATALOGUE = {
   stt: {
-    deepgram: [deepgramListenService, '/v1/listen', {}],
-    flux: [deepgramFluxService, '/v2/listen', {}],
-    assemblyai: [assemblyAiService, '/v3/ws', {}],
-    openai: [openAiTranscriptionService, '/v1', {}],
+    deepgram: entry(deepgramListenService, '/v1/listen', {}),
+    flux: entry(deepgramFluxService, '/v2/listen', {}),
+    assemblyai: entry(assemblyAiService, '/v3/ws', {}),
+    openai: entry(openAiTranscriptionService, '/v1', {}),
   },
   llm: {
-    openai: [openAiChatService, '/v1', MODEL],
-    anthropic: [anthropicService, '/v1', MODEL],
-    groq: [openAiChatService, '/v1', MODEL],
-    gemini: [openAiChatService, '/v1', MODEL],
-    ollama: [openAiChatService, '/v1', MODEL],
+    openai: entry(openAiChatService, '/v1', MODEL),
+    anthropic: entry(anthropicService, '/v1', MODEL),
+    groq: entry(openAiChatService, '/v1', MODEL),
+    gemini: entry(openAiChatService, '/v1', MODEL),
+    ollama: entry(openAiChatService, '/v1', MODEL),
   },
   tts: {
-    cartesia: [cartesiaService, '/tts/websocket', VOICE],
-    elevenlabs: [elevenLabsService, '/v1/text-to-speech', VOICE],
-    aura: [deepgramAuraService, '/v1/speak', {}],
-    openai: [openAiSpeechService, '/v1', MODEL],
+    cartesia: entry(cartesiaService, '/tts/websocket', VOICE),
+    elevenlabs: entry(elevenLabsService, '/v1/text-to-speech', VOICE),
+    aura: entry(deepgramAuraService, '/v1/speak', {}),
+    openai: entry(openAiSpeechService, '/v1', MODEL),
   },
   sts: {
-    'openai-realtime': [openAiRealtimeService, '/v1/realtime', {}],
-    minicpm: [miniCpmService, '/backend', {}],
-    moshi: [moshiService, '/api/chat', {}],
+    'openai-realtime': entry(openAiRealtimeService, '/v1/realtime', {}),
+    minicpm: entry(miniCpmService, '/backend', {}),
+    moshi: entry(moshiService, '/api/chat', {}),
   },
-} as const;
+};
 
-type Entry = readonly [service: SocketService | HttpService, path: string, settings: object];
 type StageConfigs<Stage> = {
   readonly [Name in keyof Stage]: {
     readonly provider: Name;
     readonly apiKey: string;
     readonly url: string;
-  } & (Stage[Name] extends Entry ? Stage[Name][2] : never);
+  } & (Stage[Name] extends Entry ? Stage[Name]['settings'] : never);
 };
 
-const services = Object.values(CATALOGUE).flatMap((stage) => Object.values<Entry>(stage).map(([service]) => service));
+const services = Object.values(CATALOGUE).flatMap((stage) => Object.values<Entry>(stage).map(({ service }) => service));
 export const SOCKET_SERVICES = services.filter((service) => 'accept' in service);
 export const HTTP_SERVICES = [...services.filter((service) => 'answer' in service), ollamaLoadService];
 
@@ -58,7 +68,7 @@ export type Configs = ReturnType<typeof configsFor>;
 /** Builds the provider configs that point Trunkline at each simulated service. */
 export function configsFor(port: number, apiKey: string, secure: boolean) {
   const configsOf = <Stage extends Record<string, Entry>>(stage: Stage) => {
-    const entries = Object.entries(stage).map(([provider, [service, path, settings]]) => {
+    const entries = Object.entries(stage).map(([provider, { service, path, settings }]) => {
       const url = `${'accept' in service ? 'ws' : 'http'}${secure ? 's' : ''}://127.0.0.1:${port}${path}`;
       return [provider, { provider, apiKey, url, ...settings }];
     });
