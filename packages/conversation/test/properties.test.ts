@@ -1,5 +1,6 @@
 import { FAKE_WORD_MS, FakeCall } from '@trunkline/conversation/testing';
 import { snapshotSchema } from '@trunkline/core';
+import { ProviderRegistry } from '@trunkline/providers';
 import fc from 'fast-check';
 import { bookingTool, longestSilenceMs } from './support.ts';
 
@@ -40,7 +41,7 @@ const ACTIONS = {
   sound: (call, ms) => call.sound(ms),
   interim: (call, text) => call.stt.stream?.interim(text),
   final: (call, text) => call.stt.stream?.final(text),
-  sttFault: (call) => call.stt.stream?.fail(),
+  sttFault: (call) => (call.agent.sts ? call.agent.sts.fail?.() : call.stt.stream?.fail()),
   ttsFault(call, fault, atWord) {
     call.tts.fault = (_, index) => {
       if (index !== atWord) return undefined;
@@ -56,8 +57,20 @@ const ACTIONS = {
   crash: (call) => call.ending ?? (call.checkpoints.length > 0 && call.crash()),
 };
 
+const STACKS = {
+  cascade() {},
+  'cascade with failover'(call) {
+    const registry = new ProviderRegistry(undefined, undefined, {
+      clock: call.clock,
+      random: () => 0.5,
+      audio: call.audio,
+    });
+    for (const stage of ['stt', 'llm', 'tts']) call.agent[stage] = registry.withFailover(stage, [call[stage]]);
+  },
+};
+
 /** Every word that the model writes is new, and its audio is one byte value, so the line shows what was heard. */
-async function run(answers, actions, { replyMs = 2000, toolMs = 700 } = {}) {
+async function run(stack, answers, actions, { replyMs = 2000, toolMs = 700 } = {}) {
   const vocabulary = [];
   let serial = 0;
   const call = new FakeCall({
@@ -74,6 +87,7 @@ async function run(answers, actions, { replyMs = 2000, toolMs = 700 } = {}) {
     if (name && !vocabulary.includes(name)) vocabulary.push(name);
     return new Uint8Array(WORD_BYTES).fill(name ? vocabulary.indexOf(name) : 254);
   };
+  STACKS[stack](call);
   const runs = bookingTool(call, toolMs);
   for (const [name, ...input] of actions) await ACTIONS[name](call, ...input);
   await call.wait(300);
@@ -90,65 +104,78 @@ async function run(answers, actions, { replyMs = 2000, toolMs = 700 } = {}) {
 }
 
 const modelWords = (texts) => texts.join(' ').match(/w\d+x/g) ?? [];
-const check = (actions, property, pace) =>
+const check = (stack, actions, property, pace) =>
   fc.assert(
     fc.asyncProperty(
       fc.array(answer, { maxLength: 8 }),
       fc.array(actions, { minLength: 4, maxLength: 20, size: 'max' }),
-      async (...input) => property(await run(...input, pace)),
+      async (...input) => property(await run(stack, ...input, pace)),
     ),
-    { seed: 7, numRuns: Number(process.env.PROPERTY_RUNS ?? 60) },
+    { seed: Number(process.env.PROPERTY_SEED ?? 7), numRuns: Number(process.env.PROPERTY_RUNS ?? 60) },
   );
 
-test('whatever happens, moves included, no state sticks, no question is left, no tool repeats and nothing leaks', async () => {
-  await check(fc.oneof({ weight: 6, arbitrary: action }, relocation), async ({ call, runs }) => {
-    const lastSpeaker = call.history.findLast(({ role, content }) => role !== 'tool' && content)?.role;
-    if (!call.ending) expect(lastSpeaker).not.toBe('user');
-    expect(new Set(runs.map(({ input }) => input.serial)).size).toBe(runs.length);
-    for (const snapshot of call.checkpoints) {
-      const { history } = snapshotSchema.parse(snapshot);
-      const asked = history.flatMap(({ toolCalls = [] }) => toolCalls.map(({ id }) => id));
-      expect(history.flatMap(({ toolCallId = [] }) => toolCallId)).toEqual(asked);
-    }
-    call.session.stop({ reason: 'caller_hung_up' });
-    await call.clock.advance(1000);
-    expect([call.llm.running, call.tts.openVoices, call.stt.stream, call.clock.pendingTimers]).toEqual([
-      0,
-      0,
-      undefined,
-      0,
-    ]);
-  });
-}, 600_000);
+test.each(Object.keys(STACKS))(
+  '%s: whatever happens, moves included, no state sticks, no question is left, no tool repeats and nothing leaks',
+  async (stack) => {
+    await check(stack, fc.oneof({ weight: 6, arbitrary: action }, relocation), async ({ call, runs }) => {
+      const lastSpeaker = call.history.findLast(({ role, content }) => role !== 'tool' && content)?.role;
+      if (!call.ending) expect(lastSpeaker).not.toBe('user');
+      expect(new Set(runs.map(({ input }) => input.serial)).size).toBe(runs.length);
+      for (const snapshot of call.checkpoints) {
+        const { history } = snapshotSchema.parse(snapshot);
+        const asked = history.flatMap(({ toolCalls = [] }) => toolCalls.map(({ id }) => id));
+        expect(history.flatMap(({ toolCallId = [] }) => toolCallId)).toEqual(asked);
+      }
+      call.session.stop({ reason: 'caller_hung_up' });
+      await call.clock.advance(1000);
+      expect([call.llm.running, call.tts.openVoices, call.stt.stream, call.clock.pendingTimers]).toEqual([
+        0,
+        0,
+        undefined,
+        0,
+      ]);
+      expect(call.agent.sts?.openLinks ?? 0).toBe(0);
+    });
+  },
+  600_000,
+);
 
-test('whatever happens, the history is what was heard, and no audio outlives its reply', async () => {
-  await check(action, ({ call, plays }) => {
-    const recorded = modelWords(call.said);
-    const heardBytes = (word) => plays.reduce((sum, play) => sum + (play.word === word ? play.bytes : 0), 0);
-    const sounded = [...new Set(plays.map(({ word }) => word))];
-    expect(sounded.filter((word) => recorded.includes(word))).toEqual(recorded);
-    for (const word of recorded) expect(heardBytes(word)).toBeGreaterThan(WORD_BYTES / 3);
-    // A word that was paused early and begun again can add up without having been heard to its middle.
-    for (const word of sounded)
-      if (heardBytes(word) >= WORD_BYTES && call.line.clears.length < 2) expect(recorded).toContain(word);
-    if (!call.ending)
-      expect(modelWords(call.history.map(({ role, content }) => (role === 'assistant' ? content : '')))).toEqual(
-        recorded,
-      );
+test.each(Object.keys(STACKS))(
+  '%s: whatever happens, the history is what was heard, and no audio outlives its reply',
+  async (stack) => {
+    await check(stack, action, ({ call, plays }) => {
+      const recorded = modelWords(call.said);
+      const heardBytes = (word) => plays.reduce((sum, play) => sum + (play.word === word ? play.bytes : 0), 0);
+      const sounded = [...new Set(plays.map(({ word }) => word))];
+      expect(sounded.filter((word) => recorded.includes(word))).toEqual(recorded);
+      for (const word of recorded) expect(heardBytes(word)).toBeGreaterThan(WORD_BYTES / 3);
+      // A word that was paused early and begun again can add up without having been heard to its middle.
+      for (const word of sounded)
+        if (heardBytes(word) >= WORD_BYTES && call.line.clears.length < 2) expect(recorded).toContain(word);
+      if (!call.ending)
+        expect(modelWords(call.history.map(({ role, content }) => (role === 'assistant' ? content : '')))).toEqual(
+          recorded,
+        );
 
-    const serials = plays.map(({ word }) => Number(word.slice(1, -1)));
-    expect(serials).toEqual(serials.toSorted((a, b) => a - b));
-    for (const { text, atMs } of call.eventsOf('agent_said')) {
-      for (const { word, endsAt } of plays) if (text.includes(word)) expect(endsAt).toBeLessThanOrEqual(atMs);
-    }
-  });
-}, 600_000);
+      const serials = plays.map(({ word }) => Number(word.slice(1, -1)));
+      expect(serials).toEqual(serials.toSorted((a, b) => a - b));
+      for (const { text, atMs } of call.eventsOf('agent_said')) {
+        for (const { word, endsAt } of plays) if (text.includes(word)) expect(endsAt).toBeLessThanOrEqual(atMs);
+      }
+    });
+  },
+  600_000,
+);
 
-test('whatever stalls, a caller who has finished never waits 3 s in silence', async () => {
-  const question = fc.tuple(fc.constant('ask'), fc.constantFrom('Are you open?', 'I want a'));
-  const actions = fc.oneof({ weight: 8, arbitrary: mishap }, { weight: 3, arbitrary: question }, outage, relocation);
-  const property = ({ call }) => {
-    for (const [from, to] of call.waits ?? []) expect(longestSilenceMs(call, from, to)).toBeLessThanOrEqual(3000);
-  };
-  await check(actions, property, { replyMs: 7000, toolMs: 4500 });
-}, 600_000);
+test.each(Object.keys(STACKS))(
+  '%s: whatever stalls, a caller who has finished never waits 3 s in silence',
+  async (stack) => {
+    const question = fc.tuple(fc.constant('ask'), fc.constantFrom('Are you open?', 'I want a'));
+    const actions = fc.oneof({ weight: 8, arbitrary: mishap }, { weight: 3, arbitrary: question }, outage, relocation);
+    const property = ({ call }) => {
+      for (const [from, to] of call.waits ?? []) expect(longestSilenceMs(call, from, to)).toBeLessThanOrEqual(3000);
+    };
+    await check(stack, actions, property, { replyMs: 7000, toolMs: 4500 });
+  },
+  600_000,
+);

@@ -1,342 +1,416 @@
-import type { Ending, PendingOutput } from '@trunkline/core';
+import type { Ending, JsonObject, PendingOutput, Transcript } from '@trunkline/core';
 import { messageOf, ProviderError } from '@trunkline/core';
-import type { Parts } from '../dialogue/parts.ts';
-import type { AudioInput } from '../input/audio-input.ts';
-import type { VoiceActivity } from '../input/voice-activity.ts';
-import type { DeadAirWatch } from '../playout/dead-air.ts';
-import { LiveReply } from '../reply/reply.ts';
-import { spanOf } from '../reply/timings.ts';
-import type { FixedLine, ReplyGenerator } from '../session/context.ts';
-import { lastResort, phrase } from '../session/phrases.ts';
-import { SilenceWatch } from '../session/silence-timer.ts';
+import type { AudioInput, AudioInputListener } from '../input/audio-input.ts';
+import { fillLine } from '../llm/prompt.ts';
+import type { FixedLine } from '../playout/segment.ts';
+import { type GenerateReply, Reply } from '../reply/reply.ts';
+import { type CallerTurn, spanOf } from '../reply/timings.ts';
+import type { LocalOnlyPolicy } from '../routing/local-only-policy.ts';
+import type { CallContext } from '../session/context.ts';
+import { phrase } from '../session/phrases.ts';
+import type { Responder, ResponderSession } from '../session/responder.ts';
 import { sameWords } from '../text/words.ts';
-import type { CallerTurn, TurnTaking, TurnVerdict } from '../turns/turn-taking.ts';
-import { judgeSpeech, type SpeechVerdict } from './keypad-speech.ts';
-import { Guesses } from './speculation.ts';
+import type { ToolRunner } from '../tools/tool-runner.ts';
+import { TurnDetector, type TurnVerdict } from '../turns/turn-detector.ts';
+import { classifyKeypadSpeech, type SpeechKind } from './keypad-speech.ts';
+import { ReplyGenerator } from './reply-generator.ts';
+import { Speculation } from './speculation.ts';
 
-export type State = 'listening' | 'thinking' | 'speaking' | 'interrupted' | 'ending';
-
-/** An ending call that has said nothing for this long ends, whatever its reply still waits for. */
+/** A call that is ending and has said nothing for this long ends, whatever its reply still waits for. */
 const ENDING_MS = 30_000;
-/** Lines and keyed turns that wait for the floor. One more is refused, with an error event. */
-const MAX_REQUESTS = 8;
-
+/** This many lines and keyed turns may wait for the current reply. One more is refused, with an error event. */
+const MAX_QUEUED_REPLIES = 8;
 /** While the caller speaks, their words so far are checkpointed no more often than this. */
 const SAVE_WORDS_MS = 900;
 
-export interface DialogueListener {
-  answer: ReplyGenerator;
-  /** Something happened that a checkpoint should hold. */
-  changed(): void;
-  replied(route: string): void;
-  ended(ending: Ending): void;
-}
-
-/** A reply that no spoken turn led to. With a question, it interrupts. */
-interface Request {
+/** A reply to a key, or an operator's line. One with a question interrupts the current reply, as speech would. */
+interface QueuedReply {
   readonly question: string;
-  readonly answer: ReplyGenerator;
+  readonly generate: GenerateReply;
 }
 
-/** The state machine. Its parts only record what happens to them; every transition is made here, in `step`. */
-export class Dialogue {
-  state: State = 'listening';
-  reply: LiveReply | undefined;
-  readonly silence: SilenceWatch;
-  readonly #parts: Parts;
-  readonly #turns: TurnTaking;
-  readonly #ear: AudioInput;
-  readonly #voice: VoiceActivity;
-  readonly #deadAir: DeadAirWatch;
-  readonly #listener: DialogueListener;
-  readonly #guesses: Guesses;
-  readonly #requests: Request[] = [];
-  #enteredAt: number;
-  #failedReplies = 0;
+/** The staged pipeline: finds the caller's turns in the VAD and STT, and answers them with an LLM and TTS. */
+export class CascadeResponder implements Responder, AudioInputListener {
+  readonly mutesInput = false;
+  readonly #session: ResponderSession;
+  readonly #context: CallContext;
+  readonly #input: AudioInput;
+  readonly #tools: ToolRunner;
+  readonly #turns: TurnDetector;
+  readonly #generator: ReplyGenerator;
+  readonly #speculation: Speculation;
+  readonly #answer: GenerateReply = (reply) => this.#generator.answer(reply);
+  readonly #queue: QueuedReply[] = [];
+  /** The stage that has no provider left. The next step acts on it. */
+  #outage: 'stt' | 'tts' | undefined;
+  #failuresInARow = 0;
   #lastTurnAt = Number.NEGATIVE_INFINITY;
-  /** Since when a fault of STT has kept the caller's words from being heard. */
+  /** Since when a fault of STT has kept the caller's words from arriving. */
   #transcriptLateSince: number | undefined;
-  #savedReply: LiveReply | undefined;
-  #savedWords = '';
-  #savedPause = false;
-  #savedAt = Number.NEGATIVE_INFINITY;
+  /** When the call's last reply began, or last had audio to play. */
+  #endingProgressAt: number | undefined;
+  /** The reply whose whole text, and the words of the caller's, that the latest checkpoint holds. */
+  #savedReply: Reply | undefined;
+  #savedWords = { text: '', atPause: false, at: Number.NEGATIVE_INFINITY };
+  #phrasesCached = false;
+  #closed = false;
 
-  constructor(parts: Parts, turns: TurnTaking, ear: AudioInput, deadAir: DeadAirWatch, listener: DialogueListener) {
-    this.#parts = parts;
-    this.#turns = turns;
-    this.#ear = ear;
-    this.#voice = ear.voice;
-    this.#deadAir = deadAir;
-    this.#listener = listener;
-    this.#guesses = new Guesses(parts, listener.answer);
-    this.#enteredAt = parts.host.clock.now();
-    this.silence = new SilenceWatch(this.#enteredAt);
+  constructor(session: ResponderSession, context: CallContext, tools: ToolRunner, localOnly: LocalOnlyPolicy) {
+    this.#session = session;
+    this.#context = context;
+    this.#input = context.input;
+    this.#tools = tools;
+    this.#turns = new TurnDetector(context, () => session.reply?.incomplete === true);
+    this.#generator = new ReplyGenerator(context, tools, localOnly);
+    this.#speculation = new Speculation(context, this.#answer);
+    this.#input.listener = this;
   }
 
-  get idle(): boolean {
-    return this.state === 'listening' && this.#requests.length === 0 && this.#transcriptLateSince === undefined;
+  get quiet(): boolean {
+    if (this.#session.reply || this.#queue.length > 0 || this.#transcriptLateSince !== undefined) return false;
+    return !this.#generator.busy && !this.#turns.words.text && !this.#turns.awaitsTranscript(this.#context.clock.now());
   }
+
+  get transcribed(): boolean {
+    return this.#input.settled;
+  }
+
+  start(pending: PendingOutput): void {
+    const { agent, call, clock } = this.#context;
+    const now = clock.now();
+    this.agentChanged();
+    if (pending.words) this.#turns.restore(pending.words, pending.silentMs ?? 0, now);
+    if (pending.start) this.#generator.runStartHook();
+    if (pending.start && agent.greeting) this.#beginFixedReply(now).completeWith(fillLine(agent, call, agent.greeting));
+    else this.#restoreReply(pending, now);
+    this.#session.step(now);
+  }
+
+  agentChanged(): void {
+    const { agent, playout } = this.#context;
+    this.#phrasesCached = false;
+    playout.warm(agent);
+    agent.llm.warm?.();
+    this.#input.use(agent);
+  }
+
+  // Events. Each one only records what happened, and `step` decides what follows.
+
+  voiceChanged(began: boolean): void {
+    if (began) this.#context.agent.llm.warm?.();
+    this.#turns.voiceChanged(this.#context.clock.now());
+    this.#session.step();
+  }
+
+  transcript(transcript: Transcript): void {
+    const { host, hooks, agent, clock } = this.#context;
+    const before = this.#turns.words.text;
+    this.#turns.transcript({ ...transcript, text: hooks.transcript(transcript.text) }, agent, clock.now());
+    const { text } = this.#turns.words;
+    if (text !== before && (this.#turns.needsAnswer || !text))
+      host.line.caption?.({ speaker: 'caller', text, final: false });
+    this.#session.step();
+  }
+
+  replaying(): void {
+    this.#turns.words.restart();
+  }
+
+  failed(): void {
+    this.#outage ??= 'stt';
+  }
+
+  ttsFailed(): void {
+    this.#outage = 'tts';
+  }
+
+  pressed(digit: string): void {
+    if (this.#session.ending) return;
+    this.#session.silence.restart(this.#context.clock.now());
+    const route = this.#tools.keypad.take(digit) ? undefined : this.#context.agent.routes?.byKey(digit);
+    if (route) this.#enqueue(`(The caller pressed ${digit}.)`, (reply) => this.#generator.answerKey(reply, route));
+  }
+
+  say(text: string): void {
+    this.#enqueue('', async (reply) => reply.say({ text, interruptible: false }));
+  }
+
+  tick(): void {
+    if (!this.#phrasesCached) this.#cachePhrases();
+  }
+
+  // The state machine: listening (no reply), replying (perhaps paused), or ending.
 
   step(now: number): void {
-    const { reply } = this;
-    if (reply?.ending && this.state !== 'ending') {
-      this.#resume(reply, now);
-      this.#enter('ending', now);
-      this.#listener.changed();
+    if (this.#outage) this.#handleOutage(now);
+    if (this.#closed) return;
+    const { reply } = this.#session;
+    if (reply?.ending) {
+      this.#stepEnding(reply, reply.ending, now);
+      return;
     }
-    const speech = reply && this.#judgeSpeech(reply, now);
-    const verdict = this.state === 'ending' ? 'open' : this.#turns.verdict(this.#parts.agent, now);
-    reply?.tick(now);
-    if (reply && this.state === 'ending') this.#end(reply, now);
-    else {
-      if (reply) this.#reply(reply, speech, now);
-      if (!this.reply) this.#listen(verdict, now);
-    }
-    this.#deadAir.step(now, this.#owedSince(), this.#voice.speaking || this.state === 'interrupted');
+    const { agent } = this.#context;
+    const speech = reply && this.#classifySpeech(reply, now);
+    this.#turns.update(agent, now);
+    const verdict = this.#turns.verdict(agent, now);
+    if (reply) this.#stepReplying(reply, speech, now);
+    if (!this.#session.reply) this.#stepListening(verdict, now);
   }
 
-  request(request: Request): void {
-    if (this.#requests.length < MAX_REQUESTS) this.#requests.push(request);
-    else
-      this.#parts.host.report({
-        type: 'error',
-        source: 'agent',
-        message: `${MAX_REQUESTS} lines wait to be said; one more was refused`,
-      });
-  }
-
-  /** Says what is owed: a greeting, or what was left before a move. */
-  restore(
-    { lines, answer, ending, heard }: Omit<PendingOutput, 'lines'> & { lines: readonly FixedLine[] },
-    now: number,
-  ): void {
-    if (lines.length === 0 && !answer && !ending) return;
-    const reply = this.#takeFloor(now, heard);
-    for (const line of lines) reply.say(line);
-    reply.answering = answer;
-    if (ending) reply.end(ending);
-    if (answer) reply.run(this.#listener.answer);
-    else reply.finishWith();
-  }
-
-  /** Breaks off, says the line if there is one, and ends. */
-  close(ending: Ending, line: FixedLine | undefined, now: number): void {
-    this.dropReply(now);
-    const reply = this.#takeFloor(now);
-    reply.end(ending);
-    reply.finishWith(line);
-    this.#enter('ending', now);
-    this.#listener.changed();
-  }
-
-  giveUp(now: number): void {
-    const { line, ending } = lastResort(this.#parts.agent, this.#parts.host.line.canTransfer);
-    this.close(ending, line, now);
-  }
-
-  dropReply(now: number): void {
-    const { reply } = this;
-    this.#guesses.discard();
-    if (!reply) return;
-    this.reply = undefined;
-    reply.abort();
-    reply.speech.end(now, reply.writing);
-    this.silence.agentFinished(now);
-    this.#enter('listening', now);
-    this.#listener.replied(reply.route);
-  }
-
-  /** Stops thinking, and leaves the record of the reply to the process that goes on with it. */
-  abandon(): void {
-    this.#guesses.discard();
-    this.reply?.abort();
-  }
-
-  #enter(state: State, now: number): void {
-    this.state = state;
-    this.#enteredAt = now;
-  }
-
-  /** When the caller began to wait for the agent; undefined if they wait for nothing. */
-  #owedSince(): number | undefined {
-    if (this.reply) return this.reply.owedSince;
-    if (this.#transcriptLateSince === undefined || this.#voice.speaking) return undefined;
-    return this.#voice.endedAt;
-  }
-
-  /** What the caller's words, if there are any, mean for the reply. Those that went with keys are discarded. */
-  #judgeSpeech({ keyEntry }: LiveReply, now: number): SpeechVerdict | undefined {
-    if (!this.#turns.claimed) return undefined;
-    if (!keyEntry) return 'turn';
-    const { agent, host } = this.#parts;
-    const verdict = judgeSpeech(keyEntry, { turns: this.#turns, voice: this.#voice, agent }, now);
-    if (verdict !== 'muttered') return verdict;
-    this.#turns.take(now);
-    this.#lastTurnAt = now;
-    host.line.caption?.({ speaker: 'caller', text: '', final: false });
-    return verdict;
-  }
-
-  #listen(verdict: TurnVerdict, now: number): void {
+  #stepListening(verdict: TurnVerdict, now: number): void {
     const { text } = this.#turns.words;
-    this.#guesses.check(text);
+    this.#speculation.discardUnlessFor(text);
     if (verdict === 'over') this.#answerTurn(this.#turns.take(now), now);
     else if (verdict === 'likely') {
-      this.#guesses.start(text);
+      this.#speculation.start(text);
       this.#saveWords(text, true, now);
-    } else if (this.#requests[0]?.question) this.#serveRequest(now);
-    else if (this.#turns.claimed) {
-      if (now - this.#savedAt >= SAVE_WORDS_MS) this.#saveWords(text, false, now);
-    } else if (this.#awaitTranscript(now) || this.#turns.pending(now)) return;
-    else if (this.#requests.length > 0) this.#serveRequest(now);
-    else this.#watchSilence(now);
+    } else if (this.#queue[0]?.question) this.#beginQueuedReply(now);
+    else if (this.#turns.needsAnswer) {
+      if (now - this.#savedWords.at >= SAVE_WORDS_MS) this.#saveWords(text, false, now);
+    } else if (this.#watchLateTranscript(now) || this.#turns.awaitsTranscript(now)) return;
+    else if (this.#queue.length > 0) this.#beginQueuedReply(now);
+    else this.#session.checkSilence(now);
   }
 
-  /** Returns whether the caller has spoken, and STT is at fault for giving no words. */
-  #awaitTranscript(now: number): boolean {
-    const { agent } = this.#parts;
-    const delay = this.#voice.endedAt > this.#lastTurnAt ? this.#ear.delay : undefined;
-    if (delay) this.#transcriptLateSince ??= now;
-    const since = this.#transcriptLateSince;
-    if (since === undefined) return false;
-    if (delay ? now - since <= agent.limits.replyMs : this.#turns.pending(now)) return true;
-    this.#transcriptLateSince = undefined;
-    // A caller who has been asked to wait must not be left in silence when no words come after all.
-    if (!delay && !this.#deadAir.filled) return false;
-    this.#fail('stt', delay ?? "STT found no words in the caller's speech", delay !== undefined, now);
-    return true;
+  /** A barge-in has two steps. The caller's voice pauses the reply, and their words then drop it. */
+  #stepReplying(reply: Reply, speech: SpeechKind | undefined, now: number): void {
+    const { playout, agent } = this.#context;
+    const { voice } = this.#input;
+    reply.tick(now);
+    const interruptible = playout.interruptible && (agent.bargeIn.enabled || !playout.audible);
+    if (interruptible && (speech === 'turn' || this.#queue[0]?.question)) {
+      this.#turns.words.pin();
+      this.#session.finishReply(now);
+      return;
+    }
+    if (reply.answering && !reply.incomplete && reply !== this.#savedReply) {
+      // With the whole text in a checkpoint, a crash costs only the time of TTS, and not the LLM's as well.
+      this.#savedReply = reply;
+      this.#session.markChanged();
+    }
+    const failure = reply.failure(now);
+    if (failure) this.#handleFailedReply(reply, failure.error, now);
+    else if (!reply.incomplete && playout.finished) {
+      if (reply.answering) this.#failuresInARow = 0;
+      this.#session.finishReply(now);
+    } else if (interruptible && speech === 'undecided') reply.pause(now);
+    else if (reply.paused) this.#stepPaused(reply, interruptible, now);
+    else if (interruptible && voice.speaking && (!playout.audible || voice.voicedMs >= agent.bargeIn.minSpeechMs))
+      reply.pause(now);
   }
 
-  /** If the process died now, no more audio would bring these words back. */
-  #saveWords(text: string, paused: boolean, now: number): void {
-    const known = text === this.#savedWords || (this.#savedWords !== '' && sameWords(text, this.#savedWords));
-    if (known && (this.#savedPause || !paused)) return;
-    this.#savedWords = text;
-    this.#savedPause = paused;
-    this.#savedAt = now;
-    this.#listener.changed();
+  /** Resumes the reply once the caller's sound has proved to be a cough, a back-channel or background noise. */
+  #stepPaused(reply: Reply, interruptible: boolean, now: number): void {
+    const { bargeIn, turnTaking } = this.#context.agent;
+    const { voice } = this.#input;
+    if (reply.pausedMs(now) > turnTaking.maxTurnMs) voice.ignoreSound();
+    else if (interruptible && voice.speaking) return;
+    else if (interruptible && this.#turns.awaitsTranscript(now) && voice.voicedMs >= bargeIn.minSpeechMs) return;
+    reply.resume(now);
   }
 
-  #watchSilence(now: number): void {
-    const { agent, host } = this.#parts;
-    if (host.line.held) this.silence.callerActed(now);
-    const due = this.silence.due(agent, now);
-    if (due === 'limit') this.close({ reason: 'silence_limit' }, phrase(agent, 'silenceLimit'), now);
-    else if (due === 'prompt') this.#takeFloor(now).finishWith(phrase(agent, 'idle'));
+  /** The caller can no longer interrupt. The call ends once the reply has played, failed or stalled. */
+  #stepEnding(reply: Reply, ending: Ending, now: number): void {
+    const { playout } = this.#context;
+    if (this.#endingProgressAt === undefined) {
+      reply.resume(now);
+      this.#endingProgressAt = now;
+      this.#session.markChanged();
+    }
+    this.#classifySpeech(reply, now);
+    reply.tick(now);
+    // The reply's own words put off the deadline, and a filler does not.
+    if (playout.queue[0]?.started) this.#endingProgressAt = now;
+    const generating = reply.incomplete && !reply.failure(now);
+    if ((!generating && playout.finished) || now - this.#endingProgressAt > ENDING_MS) this.#session.end(ending);
   }
+
+  /** Says what the caller's words, if there are any, mean for the reply. Words that went with keys are discarded. */
+  #classifySpeech({ keyEntry }: Reply, now: number): SpeechKind | undefined {
+    if (!this.#turns.needsAnswer) return undefined;
+    if (!keyEntry) return 'turn';
+    const kind = classifyKeypadSpeech(keyEntry, this.#turns, this.#context, now);
+    if (kind !== 'withKeys') return kind;
+    this.#turns.take(now);
+    this.#lastTurnAt = now;
+    this.#context.host.line.caption?.({ speaker: 'caller', text: '', final: false });
+    return kind;
+  }
+
+  // Starting a reply.
 
   #answerTurn(turn: CallerTurn, now: number): void {
-    const guess = this.#guesses.take(turn.text);
-    const reply = guess ?? new LiveReply(this.#parts, turn.text);
-    this.#savedWords = '';
+    const speculative = this.#speculation.take(turn.text);
+    const reply = speculative ?? new Reply(this.#context, turn.text);
+    this.#savedWords.text = '';
     this.#lastTurnAt = now;
-    this.#begin(reply, now, turn);
-    if (!guess) reply.run(this.#listener.answer);
+    this.#beginReply(reply, now, turn);
+    if (!speculative) reply.generate(this.#answer);
   }
 
-  #serveRequest(now: number): void {
-    const { question, answer } = this.#requests.shift() as Request;
-    const reply = new LiveReply(this.#parts, question);
-    this.#begin(reply, now, question ? { text: question, transcribedAt: now } : undefined);
-    reply.run(answer);
+  #enqueue(question: string, generate: GenerateReply): void {
+    const message = `${MAX_QUEUED_REPLIES} lines wait to be said; one more was refused`;
+    if (this.#queue.length < MAX_QUEUED_REPLIES) this.#queue.push({ question, generate });
+    else this.#context.report({ type: 'error', source: 'agent', message });
   }
 
-  #takeFloor(now: number, heardBeforeMove?: string): LiveReply {
-    const reply = new LiveReply(this.#parts, '', heardBeforeMove);
-    this.#begin(reply, now);
+  #beginQueuedReply(now: number): void {
+    const { question, generate } = this.#queue.shift() as QueuedReply;
+    const reply = new Reply(this.#context, question);
+    this.#beginReply(reply, now, question ? { text: question, transcribedAt: now } : undefined);
+    reply.generate(generate);
+  }
+
+  #restoreReply({ lines, answer, ending, heard }: PendingOutput, now: number): void {
+    if (lines.length === 0 && !answer && !ending) return;
+    const reply = this.#beginFixedReply(now, heard);
+    for (const line of lines) reply.say(line);
+    reply.answering = answer;
+    if (ending) reply.endCallAfter(ending);
+    if (answer) reply.generate(this.#answer);
+    else reply.completeWith();
+  }
+
+  /** Begins a reply that answers no turn. */
+  #beginFixedReply(now: number, heardBeforeMove?: string): Reply {
+    const reply = new Reply(this.#context, '', heardBeforeMove);
+    this.#beginReply(reply, now);
     return reply;
   }
 
-  #begin(reply: LiveReply, now: number, turn?: CallerTurn): void {
-    const { history, host } = this.#parts;
-    this.#guesses.discard();
+  #beginReply(reply: Reply, now: number, turn?: CallerTurn): void {
+    const { history, host } = this.#context;
+    this.#speculation.discard();
     if (turn) {
       history.addCaller(turn.text);
       host.report({ type: 'caller_said', text: turn.text, ...spanOf(turn.speechStartedAt, turn.speechEndedAt, now) });
       host.line.caption?.({ speaker: 'caller', text: turn.text, final: true });
-      this.silence.callerActed(now);
-      this.#listener.changed();
+      this.#session.silence.restart(now);
+      this.#session.markChanged();
     }
-    this.reply = reply;
     this.#transcriptLateSince = undefined;
-    this.#enter('thinking', now);
+    this.#session.beginReply(reply);
     reply.confirm(turn);
   }
 
-  /** Thinking, speaking and interrupted: a reply is under way. */
-  #reply(reply: LiveReply, speech: SpeechVerdict | undefined, now: number): void {
-    const { mouth, agent } = this.#parts;
-    const yields = mouth.interruptible && (agent.bargeIn.enabled || !mouth.audible);
-    if (yields && (speech === 'turn' || this.#requests[0]?.question)) {
-      this.#turns.words.pin();
-      this.dropReply(now);
-      return;
-    }
-    if (reply.answering && !reply.writing && reply !== this.#savedReply) {
-      // With its text in the checkpoint, a crash costs the voice's time and not the model's again.
-      this.#savedReply = reply;
-      this.#listener.changed();
-    }
-    const failure = reply.failureAt(now);
-    if (failure) this.#apologise(reply, failure.error, now);
-    else if (!reply.writing && mouth.finished) {
-      if (reply.answering) this.#failedReplies = 0;
-      this.dropReply(now);
-    } else if (yields && speech === 'undecided') this.#pause(reply, now);
-    else if (this.state === 'interrupted') this.#awaitWords(reply, yields, now);
-    else if (yields && this.#voice.speaking && (!mouth.audible || this.#voice.voicedMs >= agent.bargeIn.minSpeechMs))
-      this.#pause(reply, now);
-    else this.state = mouth.queue[0]?.begun ? 'speaking' : 'thinking';
+  promptCaller(line: FixedLine, now: number): void {
+    this.#beginFixedReply(now).completeWith(line);
   }
 
-  /** The reply is paused until the caller's sound proves to be words, or not to be. */
-  #awaitWords(reply: LiveReply, yields: boolean, now: number): void {
-    const { bargeIn, turnTaking } = this.#parts.agent;
-    if (now - this.#enteredAt > turnTaking.maxTurnMs) this.#voice.ignoreSound();
-    else if (yields && this.#voice.speaking) return;
-    else if (yields && this.#turns.pending(now) && this.#voice.voicedMs >= bargeIn.minSpeechMs) return;
-    this.#resume(reply, now);
-    this.#enter('thinking', now);
+  endCall(ending: Ending, line: FixedLine, now: number): void {
+    this.#session.finishReply(now);
+    const reply = this.#beginFixedReply(now);
+    reply.endCallAfter(ending);
+    reply.completeWith(line);
+    this.#endingProgressAt = now;
+    this.#session.markChanged();
   }
 
-  #pause(reply: LiveReply, now: number): void {
-    if (this.state === 'interrupted') return;
-    reply.paused = true;
-    this.#parts.mouth.pause(now);
-    this.#enter('interrupted', now);
+  // Failures.
+
+  /** Returns true while the caller has spoken and a fault of STT holds up their words. Fails if they never come. */
+  #watchLateTranscript(now: number): boolean {
+    const fault = this.#input.voice.endedAt > this.#lastTurnAt ? this.#input.delay : undefined;
+    if (fault) this.#transcriptLateSince ??= now;
+    const since = this.#transcriptLateSince;
+    if (since === undefined) return false;
+    if (fault ? now - since <= this.#context.agent.limits.replyMs : this.#turns.awaitsTranscript(now)) return true;
+    this.#transcriptLateSince = undefined;
+    // A caller who has been asked to wait must not be left in silence when no words come after all.
+    if (!fault && !this.#session.fillerPlayed) return false;
+    this.#fail('stt', fault ?? "STT found no words in the caller's speech", fault !== undefined, now);
+    return true;
   }
 
-  #resume(reply: LiveReply, now: number): void {
-    reply.paused = false;
-    this.#parts.mouth.resume(now);
-  }
-
-  /** An LLM's outage comes after every retry and backup, so it ends the call. Any other failure gets one more try. */
-  #apologise(reply: LiveReply, error: unknown, now: number): void {
+  /** A provider's error comes after every retry and backup, so it is fatal. Any other failure gets one more try. */
+  #handleFailedReply(reply: Reply, error: unknown, now: number): void {
     const fromProvider = error instanceof ProviderError;
-    this.#fail(
-      fromProvider || !reply.failure ? 'llm' : 'agent',
-      messageOf(error),
-      fromProvider && !error.emptyReply,
-      now,
-    );
+    const source = fromProvider || reply.status !== 'failed' ? 'llm' : 'agent';
+    this.#fail(source, messageOf(error), fromProvider && !error.emptyReply, now);
   }
 
-  /** Asks the caller to repeat, unless the fault is `final` or the second in a row. */
-  #fail(source: 'stt' | 'llm' | 'agent', message: string, final: boolean, now: number): void {
-    const { host, agent } = this.#parts;
+  /** Asks the caller to repeat, unless the failure is fatal or the second in a row. */
+  #fail(source: 'stt' | 'llm' | 'agent', message: string, fatal: boolean, now: number): void {
+    const { host, agent } = this.#context;
     host.report({ type: 'error', source, message });
     if (host.handBack?.()) return;
-    if (++this.#failedReplies > 1 || final) this.giveUp(now);
-    else (this.reply ?? this.#takeFloor(now)).finishWith(phrase(agent, 'retry'));
+    if (++this.#failuresInARow > 1 || fatal) this.#session.apologiseAndEnd(now);
+    else (this.#session.reply ?? this.#beginFixedReply(now)).completeWith(phrase(agent, 'retry'));
   }
 
-  #end(reply: LiveReply, now: number): void {
-    const { mouth } = this.#parts;
-    const writing = reply.writing && !reply.failureAt(now);
-    // The reply's own words put off the deadline, and a filler does not.
-    if (mouth.queue[0]?.begun) this.#enteredAt = now;
-    const over = (!writing && mouth.finished) || now - this.#enteredAt > ENDING_MS;
-    if (over && reply.ending) this.#listener.ended(reply.ending);
+  #handleOutage(now: number): void {
+    const stage = this.#outage;
+    const ending = this.#session.reply?.ending;
+    this.#outage = undefined;
+    if (this.#context.host.handBack?.()) return;
+    if (!ending) this.#session.apologiseAndEnd(now);
+    else if (stage === 'tts') this.#session.end(ending);
+  }
+
+  /** Waits for a moment at which the extra TTS requests do not delay the first audio of a reply. */
+  #cachePhrases(): void {
+    const { agent, playout } = this.#context;
+    const { reply } = this.#session;
+    if (reply && (reply.ending || !(reply.paused || playout.queue[0]?.started))) return;
+    // A local voice synthesises one thing at a time, so the rest of the greeting would have to wait.
+    if (agent.tts.local && playout.queue.some(({ synthesis }) => synthesis !== 'done')) return;
+    this.#phrasesCached = true;
+    // A local voice has no rate limit and no network to lose, so its filler is made when it is first needed.
+    this.#session.cachePhrases({ filler: !agent.tts.local });
+  }
+
+  // Checkpoints and moves.
+
+  /** Asks for a checkpoint of the caller's words, because their audio would be lost in a crash. */
+  #saveWords(text: string, atPause: boolean, now: number): void {
+    const saved = this.#savedWords;
+    const known = text === saved.text || (saved.text !== '' && sameWords(text, saved.text));
+    if (known && (saved.atPause || !atPause)) return;
+    this.#savedWords = { text, atPause, at: now };
+    this.#session.markChanged();
+  }
+
+  waitingSince(): number | undefined {
+    if (this.#transcriptLateSince === undefined || this.#input.voice.speaking) return undefined;
+    return this.#input.voice.endedAt;
+  }
+
+  pendingOutput(moving: boolean): PendingOutput {
+    const { history, clock } = this.#context;
+    const { needsAnswer, words: turn } = this.#turns;
+    // In a move the audio behind the interim words goes along, and is transcribed again.
+    const words = needsAnswer ? (moving ? turn.finals : turn.text) : '';
+    // A question whose reply those interim words stopped must be answered even if they are not recognised again.
+    const answer = needsAnswer && !words && history.messages('heard').at(-1)?.role === 'user';
+    const silentMs = words && !moving ? this.#turns.silentMs(clock.now()) : undefined;
+    return {
+      ...(this.#session.reply?.pendingOutput() ?? { lines: [], answer }),
+      ...(words && { words }),
+      ...(silentMs !== undefined && { silentMs: Math.round(silentMs) }),
+    };
+  }
+
+  memory(): JsonObject {
+    return this.#generator.memory();
+  }
+
+  meterUsage(): void {
+    this.#input.meter();
+  }
+
+  suspend(now: number): void {
+    this.#context.playout.pause(now);
+  }
+
+  close(ending: Ending | undefined, now: number): void {
+    this.#closed = true;
+    this.#speculation.discard();
+    // After a move, the worker that goes on with the reply reports it.
+    if (!ending) this.#session.reply?.abort();
+    else {
+      this.#session.finishReply(now);
+      if (this.#turns.needsAnswer) this.#context.report({ type: 'caller_said', text: this.#turns.words.text });
+    }
+    this.#turns.close();
   }
 }

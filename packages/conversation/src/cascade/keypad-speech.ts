@@ -1,27 +1,25 @@
-import type { Agent } from '../contracts/agent.ts';
-import type { VoiceActivity } from '../input/voice-activity.ts';
 import { languageOf } from '../languages/index.ts';
-import type { KeyEntry } from '../session/context.ts';
+import type { KeyEntry } from '../reply/reply.ts';
+import type { CallContext } from '../session/context.ts';
 import { wordsOf } from '../text/words.ts';
-import { NEXT_KEY_MS } from '../tools/keypad.ts';
-import type { TurnTaking } from '../turns/turn-taking.ts';
+import { GIVE_UP_KEYING_MS, NEXT_KEY_MS } from '../tools/keypad.ts';
+import type { TurnDetector } from '../turns/turn-detector.ts';
 
-/** A caller who speaks during an entry, and then presses no key for this long, has given up on the keypad. */
-export const GIVE_UP_KEYING_MS = 2000;
 /** A caller who reads their digits aloud may finish one this long after its key. */
 const READ_ALOUD_MS = 1000;
 /** The start of speech is known only to within this. */
 const ONSET_MS = 200;
 
-/** `muttered` words went with the keys and need no answer. `undecided` ones wait to see whether a key follows. */
-export type SpeechVerdict = 'muttered' | 'undecided' | 'turn';
+/** Speech is `withKeys` if the caller read their digits aloud, and `undecided` until it is known whether a key follows. */
+export type SpeechKind = 'withKeys' | 'undecided' | 'turn';
 
 /** Decides what the caller's words amount to while, or just after, they are asked for digits. */
-export function judgeSpeech(
+export function classifyKeypadSpeech(
   entry: KeyEntry,
-  { turns, voice, agent }: { turns: TurnTaking; voice: VoiceActivity; agent: Agent },
+  turns: TurnDetector,
+  { agent, input: { voice } }: CallContext,
   now: number,
-): SpeechVerdict {
+): SpeechKind {
   const { open, lastKeyAt } = entry;
   if (lastKeyAt === undefined) return 'turn';
   const { backChannels, digitsIn } = languageOf(agent.language);
@@ -31,6 +29,6 @@ export function judgeSpeech(
   const keyedWhileSpeaking = voice.endedAt - (voice.endMs - voice.startMs) < lastKeyAt - ONSET_MS;
   const endedAt = now - silentMs;
   if (endedAt <= lastKeyAt + (onlyDigits || keyedWhileSpeaking ? READ_ALOUD_MS : 0))
-    return turns.pending(now) ? 'undecided' : 'muttered';
+    return turns.awaitsTranscript(now) ? 'undecided' : 'withKeys';
   return open && silentMs < (onlyDigits ? NEXT_KEY_MS : GIVE_UP_KEYING_MS) ? 'undecided' : 'turn';
 }

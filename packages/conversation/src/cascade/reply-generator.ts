@@ -1,79 +1,74 @@
-import type { Ending, JsonObject } from '@trunkline/core';
+import type { JsonObject } from '@trunkline/core';
 import { withDeadline } from '@trunkline/core';
 import type { Route } from '../contracts/routes.ts';
 import { fillLine } from '../llm/prompt.ts';
+import type { Reply } from '../reply/reply.ts';
+import type { LocalOnlyPolicy } from '../routing/local-only-policy.ts';
 import { Router } from '../routing/router.ts';
-import type { CallContext, Reply } from '../session/context.ts';
-import { Equipment } from '../thinking/equipment.ts';
+import type { CallContext } from '../session/context.ts';
+import { CallControls } from '../tools/controls.ts';
 import { Replay } from '../tools/replay.ts';
-import { Exchange } from './route-runner.ts';
+import type { ToolRunner } from '../tools/tool-runner.ts';
+import { RouteRunner } from './route-runner.ts';
 
 const MAX_HAND_OFFS = 4;
 /** How long an answer waits for user's code that may still change `call.state`. */
-const CHORES_MS = 5000;
+const USER_TASK_MS = 5000;
 
-/** Sends each turn down its route, and on to the next agent after a hand-off. It knows nothing of audio. */
-export class Thinker {
+/** Sends each turn down its route, and on to the next agent after a hand-off. Knows nothing of audio. */
+export class ReplyGenerator {
   readonly #context: CallContext;
-  readonly #equipment: Equipment;
+  readonly #tools: ToolRunner;
+  readonly #localOnly: LocalOnlyPolicy;
   readonly #router: Router;
-  /** The start hook, and the code of routes, which goes on when its reply is interrupted. */
-  readonly #chores = new Set<Promise<unknown>>();
+  /** The start hook and the `run` functions of routes. They go on running when their reply is interrupted. */
+  readonly #userTasks = new Set<Promise<unknown>>();
   /** The route of the turn being answered. Its rule may no longer match after a move, since state has changed. */
   #route: Route | undefined;
 
-  constructor(context: CallContext) {
+  constructor(context: CallContext, tools: ToolRunner, localOnly: LocalOnlyPolicy) {
     const route = context.memory?.route;
     this.#context = context;
-    this.#equipment = new Equipment(context);
-    this.#router = new Router(context, this.#equipment.localOnlyPolicy);
+    this.#tools = tools;
+    this.#localOnly = localOnly;
+    this.#router = new Router(context, localOnly);
     this.#route = typeof route === 'string' ? context.agent.routes?.named(route) : undefined;
   }
 
-  /** Work goes on outside any reply, so a move now would lose it. */
+  /** A tool or a user's code is running outside any reply, so a move now would lose its result. */
   get busy(): boolean {
-    return this.#equipment.tools.busy || this.#chores.size > 0;
+    return this.#tools.busy || this.#userTasks.size > 0;
   }
 
-  /** The caller is keying in a secret. */
-  get confidential(): boolean {
-    return this.#equipment.keypad.confidential;
-  }
-
-  /** Once in a call, never after a move. */
-  started(): void {
+  runStartHook(): void {
     const starting = this.#context.hooks.start();
-    if (starting) void this.#chore(starting).then(() => this.#context.checkpoint());
+    if (starting) void this.#track(starting).then(() => this.#context.checkpoint());
   }
 
-  pressed(key: string): void {
-    const route = this.#equipment.keypad.take(key) ? undefined : this.#context.agent.routes?.byKey(key);
-    if (route) this.#context.respond(`(The caller pressed ${key}.)`, (reply) => this.#answer(reply, '', route));
+  answerKey(reply: Reply, route: Route): Promise<void> {
+    return this.#answer(reply, '', route);
   }
 
+  /** Answers the reply's question or, if it has none, the question that was open when the call moved. */
   answer(reply: Reply): Promise<void> {
     if (reply.question) return this.#answer(reply, reply.question, undefined);
-    const replay = new Replay(this.#context.history(), this.#equipment.tools.lookalikes);
+    const replay = new Replay(this.#context.history.messages('written'), this.#tools.lookalikes);
     return this.#answer(reply, replay.question, this.#route, replay);
   }
 
   memory(): JsonObject {
-    return { ...this.#equipment.memory(), ...(this.#route && { route: this.#route.name }) };
-  }
-
-  /** The call is over or, without an ending, is moving to another process. */
-  close(ending?: Ending): void {
-    this.#equipment.close(ending !== undefined);
+    return this.#route ? { route: this.#route.name } : {};
   }
 
   async #answer(reply: Reply, text: string, chosen: Route | undefined, replay?: Replay): Promise<void> {
     this.#route = chosen;
-    if (this.busy) await this.#catchUp(reply);
+    if (this.busy) await this.#awaitEarlierWork(reply);
     let route = chosen ?? (await this.#router.choose(text));
     for (let handOffs = 0; !reply.signal.aborted; handOffs++) {
       this.#route = route;
-      const taking = new Exchange(this.#equipment, reply, text, handOffs === 0 ? replay : undefined).take(route);
-      if (!(await (route?.run ? this.#chore(taking) : taking)) || reply.signal.aborted) return;
+      const controls = new CallControls(this.#context, this.#tools.keypad, reply, handOffs === 0 ? replay : undefined);
+      const running = new RouteRunner(this.#context, this.#tools, this.#localOnly, controls, text).run(route);
+      if (!(await (route?.run ? this.#track(running) : running)) || reply.signal.aborted) return;
       this.#route = undefined;
       const { agent, call } = this.#context;
       if (handOffs === MAX_HAND_OFFS)
@@ -84,21 +79,23 @@ export class Thinker {
     }
   }
 
-  #chore<Result>(work: Promise<Result>): Promise<Result> {
-    this.#chores.add(work);
-    return work.finally(() => this.#chores.delete(work));
+  #track<Result>(work: Promise<Result>): Promise<Result> {
+    this.#userTasks.add(work);
+    return work.finally(() => this.#userTasks.delete(work));
   }
 
-  /** A model or a rule that could not see what an interrupted tool did would have it done again. */
-  async #catchUp(reply: Reply): Promise<void> {
-    await this.#equipment.tools.settled(reply);
-    const chores = [...this.#chores];
-    if (chores.length === 0) return;
-    reply.allow(CHORES_MS);
-    const late = () => new Error(`A start hook or a route's run took over ${CHORES_MS} ms, so the call went on`);
-    await withDeadline(this.#context.clock, CHORES_MS, late, () => Promise.allSettled(chores)).catch(({ message }) => {
-      if (chores.filter((chore) => this.#chores.delete(chore)).length > 0)
-        this.#context.report({ type: 'error', source: 'agent', message });
-    });
+  /** Waits for the tools and code of an interrupted reply. A model that could not see their results would run them again. */
+  async #awaitEarlierWork(reply: Reply): Promise<void> {
+    await this.#tools.settled(reply);
+    const tasks = [...this.#userTasks];
+    if (tasks.length === 0) return;
+    reply.extendDeadline(USER_TASK_MS);
+    const late = () => new Error(`A start hook or a route's run took over ${USER_TASK_MS} ms, so the call went on`);
+    await withDeadline(this.#context.clock, USER_TASK_MS, late, () => Promise.allSettled(tasks)).catch(
+      ({ message }) => {
+        if (tasks.filter((task) => this.#userTasks.delete(task)).length > 0)
+          this.#context.report({ type: 'error', source: 'agent', message });
+      },
+    );
   }
 }

@@ -1,6 +1,6 @@
 import type { Call, Json, Message } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
-import type { FixedLine } from '../session/context.ts';
+import type { FixedLine } from '../playout/segment.ts';
 import { agentLine } from '../session/phrases.ts';
 
 const MAX_VALUE_CHARACTERS = 500;

@@ -1,5 +1,5 @@
 import type { LlmProvider } from '@trunkline/core';
-import type { Reply } from '../session/context.ts';
+import type { Reply } from '../reply/reply.ts';
 import { HiddenTextFilter } from '../text/hidden-text.ts';
 import { hasWords } from '../text/words.ts';
 
@@ -36,7 +36,7 @@ export class ReplyWriter {
     this.#pass(text);
   }
 
-  /** The reply is written to even with nothing, since it times the first token. */
+  /** Writes to the reply even if no text is shown, since the reply times the first token. */
   #pass(text: string): void {
     const shown = this.#withheld === undefined ? text : '';
     if (this.#withheld !== undefined) this.#withheld += text;

@@ -1,18 +1,19 @@
 import type { Failover, LlmProvider, Message, ToolCall, ToolDescription } from '@trunkline/core';
 import { languageOf } from '../languages/index.ts';
-import type { CallContext, Reply } from '../session/context.ts';
+import type { Reply } from '../reply/reply.ts';
+import type { CallContext } from '../session/context.ts';
 import { fillInstructions, neutraliseMessage } from './prompt.ts';
 import { ReplyWriter } from './reply-writer.ts';
 
 const STALL_MS = 2500;
 
-export interface ModelRequest {
+export interface CompletionRequest {
   readonly llm: LlmProvider;
   readonly instructions: string;
   readonly tools: readonly ToolDescription[];
 }
 
-export type ModelRound = { readonly spoke: boolean } & (
+export type CompletionResult = { readonly spoke: boolean } & (
   | { readonly toolCalls: readonly ToolCall[] }
   | { readonly error: unknown }
 );
@@ -27,15 +28,15 @@ function messagesFor(context: CallContext, reply: Reply, instructions: string): 
 }
 
 /** Makes one request, and streams its text into the reply. */
-export async function askModel(
+export async function requestCompletion(
   context: CallContext,
   reply: Reply,
-  { llm, instructions, tools }: ModelRequest,
-): Promise<ModelRound> {
+  { llm, instructions, tools }: CompletionRequest,
+): Promise<CompletionResult> {
   const { signal } = reply;
   const { agent } = context;
   const toolNames = new Set([...agent.tools, ...tools].map(({ name }) => name));
-  // A slow model's phrase goes to the voice at the first word of the next, which therefore must not wait for a token.
+  // A slow model's phrase goes to TTS when the next phrase begins, so the filter must not hold back that first word.
   const writer = new ReplyWriter(reply, llm, toolNames, llm.slow ? languageOf(agent.language).newPhrase : undefined);
   const cancelStall = context.clock.after(STALL_MS, () => {
     if (!writer.spoke && !signal.aborted) context.report({ type: 'stall', provider: llm.name, waitedMs: STALL_MS });
@@ -51,7 +52,7 @@ export async function askModel(
     const { toolCalls, usage, servedBy } = await llm.complete(request, (text) => writer.write(text), signal);
     writer.end();
     for (const unit of ['inputTokens', 'outputTokens'] as const) {
-      context.use({ stage: 'llm', provider: servedBy ?? llm.name, unit, amount: usage?.[unit] ?? 0 });
+      context.meter.add({ stage: 'llm', provider: servedBy ?? llm.name, unit, amount: usage?.[unit] ?? 0 });
     }
     return { spoke: writer.spoke, toolCalls };
   } catch (error) {

@@ -1,7 +1,7 @@
 import { type AudioFormat, ByteQueue, byteLengthOf, decode } from '@trunkline/audio';
 
 const FRAME_MS = 20;
-/** Above ringing tones and the pitch of a voice. */
+/** A beep is higher than ringing tones and the pitch of a voice. */
 const MIN_HZ = 500;
 const MAX_HZ = 2500;
 const MIN_LEVEL = 0.01;
@@ -10,7 +10,7 @@ const MIN_PURITY = 0.85;
 const MAX_DRIFT = 0.02;
 const MIN_BEEP_MS = 140;
 
-/** From the time between the first rising zero crossing and the last. */
+/** Estimates the frequency from the time between the first rising zero crossing and the last. */
 function frequencyOf(samples: Float32Array, sampleRate: number): number {
   let [first, last, cycles] = [0, 0, -1];
   for (let i = 1; i < samples.length; i++) {
@@ -57,7 +57,7 @@ export class BeepDetector {
     return this.#toneMs >= MIN_BEEP_MS;
   }
 
-  /** True if a beep ended in this audio. */
+  /** Returns true if a beep ended in this audio. */
   hear(audio: Uint8Array): boolean {
     this.#queue.push(new Uint8Array(audio));
     let ended = false;

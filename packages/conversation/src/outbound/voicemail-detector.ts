@@ -9,12 +9,12 @@ const SHORT_GREETING_MS = 1800;
 const PAUSE_AFTER_SHORT_MS = 700;
 /** How long a beep may take to come, after a long greeting or none. */
 const PAUSE_AFTER_LONG_MS = 2500;
-const MAX_SCREENING_MS = 90_000;
+const MAX_DETECTION_MS = 90_000;
 
 export type AnsweredBy = 'person' | 'voicemail';
 
-/** Listens to whoever picked up. Only a beep makes it voicemail, so a doubt never hangs up on a person. */
-export class Screening {
+/** Answering machine detection. Only a beep counts as voicemail, so that the agent never hangs up on a person in doubt. */
+export class VoicemailDetector {
   readonly agent: Agent;
   readonly #voice = new VoiceActivity();
   readonly #beeps: BeepDetector;
@@ -38,10 +38,10 @@ export class Screening {
     this.#beeped ||= this.#beeps.hear(audio);
   }
 
-  /** Undefined while it is too early to say. */
+  /** Returns undefined while it is too early to say. */
   verdict(now: number): AnsweredBy | undefined {
     if (this.#beeped) return 'voicemail';
-    if (now - this.#startedAt > MAX_SCREENING_MS) return 'person';
+    if (now - this.#startedAt > MAX_DETECTION_MS) return 'person';
     const { endMs, endedAt } = this.#voice;
     const short = this.#greetingFromMs !== undefined && endMs - this.#greetingFromMs < SHORT_GREETING_MS;
     const pauseMs = now - Math.max(endedAt, this.#startedAt);
@@ -55,7 +55,7 @@ export class Screening {
   }
 }
 
-/** All that is said to a machine. */
+/** Returns the message for voicemail, with the hang-up that follows it. */
 export function voicemailMessage(agent: Agent, call: Call): PendingOutput {
   const message = agent.voicemail?.message;
   const lines = message ? [{ text: fillLine(agent, call, message).text, interruptible: false }] : [];

@@ -1,11 +1,13 @@
-import type { Parts } from '../dialogue/parts.ts';
+import type { SessionHost } from '@trunkline/core';
+import type { Agent } from '../contracts/agent.ts';
 import { languageOf } from '../languages/index.ts';
-import { phrase, sentencesToCache } from '../session/phrases.ts';
-import { Sentence } from './segment.ts';
+import { phrase, segmentsOf } from '../session/phrases.ts';
+import type { Playout } from './playout.ts';
+import { Segment } from './segment.ts';
 import type { Synthesiser } from './synthesiser.ts';
 import { waitingTone } from './waiting-tone.ts';
 
-/** As late as keeps the caller's silence under 3 s, so that few ordinary replies are slow enough to get a filler. */
+/** This keeps the caller's silence under 3 s, and is late enough that few ordinary replies get a filler. */
 const DEAD_AIR_MS = 2700;
 /** A phrase that is not cached is requested this long into the silence. */
 const PREPARE_MS = 1700;
@@ -14,85 +16,69 @@ const MAX_EARLIER_SILENCE_MS = 1500;
 /** The phrase would be tiresome every few seconds, so this many tones come between two of them. */
 const TONES_BETWEEN_PHRASES = 2;
 
-interface Wait {
+/** One stretch of time in which the caller waits for the agent. */
+export interface Wait {
   readonly since: number;
   prepared: boolean;
   filled: boolean;
   tones: number;
 }
 
-/**
- * Breaks the silence when the agent owes the caller something and the line has been silent for too long, whatever the
- * cause. It plays `phrases.filler`, or a tone. Neither is part of the reply or enters the history.
- */
-export class DeadAirWatch {
-  readonly #parts: Pick<Parts, 'host' | 'mouth' | 'agent'>;
-  readonly #synthesiser: Synthesiser;
-  #wait: Wait | undefined;
-  /** The phrase in the agent's voice. The call keeps it, since an agent function's own phrase is not cached. */
-  #sentences: readonly Sentence[] = [];
+export function startWait(since: number, now: number): Wait {
+  return { since: Math.max(since, now - MAX_EARLIER_SILENCE_MS), prepared: false, filled: false, tones: 0 };
+}
 
-  constructor(parts: Pick<Parts, 'host' | 'mouth' | 'agent'>, synthesiser: Synthesiser) {
-    this.#parts = parts;
+/**
+ * Plays `phrases.filler`, or a tone, when a waiting caller has heard nothing for too long, whatever the cause.
+ * Neither is part of the reply or enters the history.
+ */
+export class DeadAirFiller {
+  readonly #host: SessionHost;
+  readonly #playout: Playout;
+  readonly #synthesiser: Synthesiser;
+  /** The phrase in the agent's voice. The call keeps it, since an agent function's own phrase is not cached. */
+  #segments: readonly Segment[] = [];
+
+  constructor(host: SessionHost, playout: Playout, synthesiser: Synthesiser) {
+    this.#host = host;
+    this.#playout = playout;
     this.#synthesiser = synthesiser;
   }
 
-  /** The caller has been asked to wait for what is owed now. */
-  get filled(): boolean {
-    return this.#wait?.filled === true;
-  }
-
-  /** `owedSince` is when the caller began to wait, or undefined if nothing is owed. The caller is not talked over. */
-  step(now: number, owedSince: number | undefined, callerSpeaking: boolean): void {
-    const { host, mouth } = this.#parts;
-    if (owedSince === undefined || host.line.held) {
-      this.#wait = undefined;
-      return;
-    }
-    this.#wait ??= {
-      since: Math.max(owedSince, now - MAX_EARLIER_SILENCE_MS),
-      prepared: false,
-      filled: false,
-      tones: 0,
-    };
-    const wait = this.#wait;
-    const silentMs = now - Math.max(wait.since, mouth.silentFrom);
-    if (silentMs < PREPARE_MS || callerSpeaking) return;
-    if (!wait.prepared) this.#prepare();
+  step(wait: Wait, agent: Agent, now: number): void {
+    const silentMs = now - Math.max(wait.since, this.#playout.silentFrom);
+    if (silentMs < PREPARE_MS) return;
+    if (!wait.prepared) this.#prepare(agent);
     wait.prepared = true;
-    if (silentMs >= DEAD_AIR_MS) this.#fill(wait, now);
+    if (silentMs < DEAD_AIR_MS) return;
+    const filler = this.#nextFiller(wait, agent);
+    wait.filled = true;
+    wait.tones = filler.text ? 0 : wait.tones + 1;
+    this.#host.report({ type: 'filler', text: filler.text, waitedMs: Math.round(silentMs) });
+    this.#playout.playFiller(filler, now);
   }
 
-  #prepare(): void {
-    const { agent, mouth } = this.#parts;
-    if (this.#sentences[0]?.script.agent === agent && this.#sentences.every(({ synthesis }) => synthesis !== 'waiting'))
-      return;
+  #prepare(agent: Agent): void {
+    if (this.#segments[0]?.agent === agent && this.#segments.every(({ synthesis }) => synthesis !== 'waiting')) return;
     // A language without built-in phrases falls back on English ones, and a tone serves its callers better.
     const foreign = languageOf(agent.language).phrases === languageOf('en').phrases && !/^en\b/.test(agent.language);
-    this.#sentences = foreign && !agent.phrases.filler ? [] : sentencesToCache(agent, phrase(agent, 'filler'));
+    this.#segments = foreign && !agent.phrases.filler ? [] : segmentsOf(agent, phrase(agent, 'filler'));
     const failed = () => {
-      this.#sentences = [];
+      this.#segments = [];
     };
-    for (const sentence of this.#sentences) {
-      // Sentences in the queue show that the voice is what keeps the caller waiting.
-      if (mouth.queue.length > 0) this.#synthesiser.loadFromCache(sentence);
-      else this.#synthesiser.start(sentence, { progress() {}, failed });
+    for (const segment of this.#segments) {
+      // Queued segments show that TTS is what keeps the caller waiting, so another request to it would not help.
+      if (this.#playout.queue.length > 0) this.#synthesiser.loadFromCache(segment);
+      else this.#synthesiser.start(segment, { progress() {}, failed });
     }
   }
 
-  #fill(wait: Wait, now: number): void {
-    const { agent, host, mouth } = this.#parts;
-    const sentences = this.#sentences.every(({ synthesis }) => synthesis === 'done') ? this.#sentences : [];
-    const words = sentences.map(({ text }) => text).join(' ');
-    const repeats = mouth.silentFrom > wait.since && mouth.recentText.endsWith(words);
-    const text = repeats && wait.tones < TONES_BETWEEN_PHRASES ? '' : words;
-    const filler = new Sentence({ text, agent, interruptible: true, cacheable: false, continues: false, heard() {} });
-    if (text) for (const { audio } of sentences) filler.audio.append(audio.read());
-    else filler.audio.append(waitingTone(host.line.output));
-    filler.synthesis = 'done';
-    wait.filled = true;
-    wait.tones = text ? 0 : wait.tones + 1;
-    host.report({ type: 'filler', text, waitedMs: Math.round(now - Math.max(wait.since, mouth.silentFrom)) });
-    mouth.fill(filler, now);
+  #nextFiller(wait: Wait, agent: Agent): Segment {
+    const segments = this.#segments.every(({ synthesis }) => synthesis === 'done') ? this.#segments : [];
+    const text = segments.map((segment) => segment.text).join(' ');
+    const repeats = this.#playout.silentFrom > wait.since && this.#playout.recentText.endsWith(text);
+    if (!text || (repeats && wait.tones < TONES_BETWEEN_PHRASES))
+      return Segment.ofAudio({ text: '', agent }, waitingTone(this.#host.line.output));
+    return Segment.ofAudio({ text, agent }, ...segments.map(({ audio }) => audio.read()));
   }
 }

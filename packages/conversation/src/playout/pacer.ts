@@ -1,7 +1,7 @@
 import { byteLengthOf, bytesPerSample, durationMs } from '@trunkline/audio';
 import type { Line, SessionHost } from '@trunkline/core';
 import type { EchoDetector } from '../input/echo.ts';
-import type { Sentence } from './segment.ts';
+import type { Segment } from './segment.ts';
 
 /** Each write is a system call, so the gateway is topped up only once it has room for this much. */
 const TOP_UP_MS = 150;
@@ -9,13 +9,13 @@ const TOP_UP_MS = 150;
 const UNDERRUN_MS = 10;
 
 /** Paces audio onto the line, and knows by the clock how much of it the gateway has played. */
-export class Playback {
+export class Pacer {
   /** When the audio sent so far ends. */
   endsAt = Number.NEGATIVE_INFINITY;
   readonly #host: SessionHost;
   readonly #line: Line;
   readonly #echo: EchoDetector;
-  /** Marks that an earlier worker set may still come back, so names start with the time of birth. */
+  /** Marks that an earlier worker set may still come back, so each name starts with the time at which this pacer was made. */
   readonly #markPrefix: string;
   #marks = 0;
   /** Audio was last sent without a clear since, so a gap now would be heard as a fault. */
@@ -36,32 +36,32 @@ export class Playback {
     return this.endsAt - now <= this.#line.leadMs - TOP_UP_MS;
   }
 
-  /** Sends what there is room for, and a mark after each sentence. Returns whether any audio went. */
-  send(sentences: readonly Sentence[], now: number): boolean {
+  /** Sends what there is room for, and a mark after each segment. Returns whether any audio went. */
+  send(segments: readonly Segment[], now: number): boolean {
     const { output, leadMs } = this.#line;
     let room = this.hasRoom(now) ? byteLengthOf(output, Math.max(0, leadMs - this.aheadMs(now))) : 0;
     let sent = false;
-    for (const sentence of sentences) {
-      if (sentence.mark) continue;
-      const whole = sentence.audio.end - (sentence.audio.end % bytesPerSample(output));
-      const length = Math.min(room, whole - sentence.sentBytes);
+    for (const segment of segments) {
+      if (segment.mark) continue;
+      const whole = segment.audio.end - (segment.audio.end % bytesPerSample(output));
+      const length = Math.min(room, whole - segment.sentBytes);
       if (length > 0) {
-        this.#play(sentence, length, now);
+        this.#play(segment, length, now);
         room -= length;
         sent = true;
       }
-      if (sentence.synthesis !== 'done' || sentence.sentBytes < whole) break;
-      sentence.mark = `${this.#markPrefix}.${++this.#marks}`;
-      sentence.endsAt = this.endsAt;
-      this.#line.mark(sentence.mark);
+      if (segment.synthesis !== 'done' || segment.sentBytes < whole) break;
+      segment.mark = `${this.#markPrefix}.${++this.#marks}`;
+      segment.endsAt = this.endsAt;
+      this.#line.mark(segment.mark);
     }
     return sent;
   }
 
-  /** How much of each sentence has played. */
-  playedMs(sentences: readonly Sentence[], now: number): number[] {
+  /** How much of each segment has played. */
+  playedMs(segments: readonly Segment[], now: number): number[] {
     let unplayedMs = this.aheadMs(now);
-    return sentences
+    return segments
       .toReversed()
       .map(({ sentBytes }) => {
         const sentMs = durationMs(this.#line.output, sentBytes);
@@ -79,14 +79,14 @@ export class Playback {
     this.#line.clear();
   }
 
-  #play(sentence: Sentence, length: number, now: number): void {
+  #play(segment: Segment, length: number, now: number): void {
     const gapMs = now - this.endsAt;
-    if (gapMs > UNDERRUN_MS && this.#flowing && (sentence.sentBytes > 0 || sentence.script.continues)) {
+    if (gapMs > UNDERRUN_MS && this.#flowing && (segment.sentBytes > 0 || segment.continues)) {
       this.#host.report({ type: 'underrun', gapMs: Math.round(gapMs) });
     }
-    const audio = sentence.audio.read(sentence.sentBytes, sentence.sentBytes + length);
+    const audio = segment.audio.read(segment.sentBytes, segment.sentBytes + length);
     const startsAt = Math.max(now, this.endsAt);
-    sentence.sentBytes += length;
+    segment.sentBytes += length;
     this.endsAt = startsAt + durationMs(this.#line.output, length);
     this.#flowing = true;
     this.#line.play(audio);

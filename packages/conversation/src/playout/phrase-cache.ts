@@ -9,7 +9,7 @@ export interface CachedPhrase {
 /** Half an hour of telephone audio, for all the calls of a process. The least recently used phrase leaves first. */
 const MAX_BYTES = 16 * 1024 * 1024;
 
-/** The audio of fixed phrases. Only text that is the same for every caller may enter. */
+/** The audio of fixed phrases. Only text that is the same for every caller may be cached. */
 export const phraseCache = new LRUCache<string, CachedPhrase>({
   maxSize: MAX_BYTES,
   maxEntrySize: MAX_BYTES / 8,

@@ -1,72 +1,71 @@
 import { byteLengthOf, durationMs } from '@trunkline/audio';
 import type { QueueDepths, SessionHost } from '@trunkline/core';
+import type { Agent } from '../contracts/agent.ts';
 import type { EchoDetector } from '../input/echo.ts';
 import { joinText } from '../text/words.ts';
-import { Playback } from './pacer.ts';
-import type { Sentence } from './segment.ts';
+import { Pacer } from './pacer.ts';
+import type { Segment } from './segment.ts';
 import type { Synthesiser, SynthesisListener } from './synthesiser.ts';
 
-/** The next sentence is made while one plays. More at once would be paid for and often never heard. */
+/** The next segment is synthesised while one plays. More at once would be paid for and often never heard. */
 const MAX_SYNTHESES = 2;
-/** With this much audio waiting, further sentences wait as text. */
+/** With this much audio waiting, further segments wait as text. */
 const MAX_WAITING_MS = 6000;
 /** A mark that is this late is taken as lost. */
 const MARK_GRACE_MS = 1000;
-/** With less than this left to say, or of a closing question, the agent has given up the floor. */
-const YIELD_MS = { statement: 400, question: 2000 };
+/** With less than this left of a last statement or question, a short word from the caller counts as an answer. */
+const NEARLY_DONE_MS = { statement: 400, question: 2000 };
 const RECENT_CHARACTERS = 400;
 
-export interface MouthListener {
-  /** The first audio of a sentence has gone to the line. */
-  began(sentence: Sentence): void;
-  /** A sentence has been heard to its end. */
-  advanced(): void;
-  /** No voice is left. */
-  failed(): void;
+export interface PlayoutListener {
+  /** The first audio of a segment has gone to the line. */
+  segmentStarted(segment: Segment): void;
+  /** A segment has been heard to its end. */
+  segmentFinished(): void;
+  /** Every TTS provider has failed. */
+  ttsFailed(): void;
 }
 
-/** Speaks sentences in order, can pause and go on, and tells each how much of it the caller heard. */
-export class Mouth {
-  /** What was said last, to know its echo by. */
+/** Plays a queue of segments in order. It can pause and resume, and finds out how much of each the caller heard. */
+export class Playout {
+  /** The agent's latest words, by which their echo is recognised in a transcript. */
   recentText = '';
-  /** Some audio has gone out since the last `cut`. */
+  /** Some audio has gone out since the last `clear`. */
   audible = false;
-  /** More sentences are on their way. */
-  expectsMore = false;
   readonly #host: SessionHost;
   readonly #synthesiser: Synthesiser;
-  readonly #playback: Playback;
-  readonly #listener: MouthListener;
+  readonly #pacer: Pacer;
+  readonly #listener: PlayoutListener;
   readonly #synthesis: SynthesisListener = {
-    progress: (sentence) => {
-      sentence.firstAudioAt ??= this.#host.clock.now();
-      this.#pump(this.#host.clock.now());
+    progress: (segment) => {
+      segment.firstAudioAt ??= this.#host.clock.now();
+      this.pump(this.#host.clock.now());
     },
     failed: ({ message }) => {
       this.#host.report({ type: 'error', source: 'tts', message });
-      this.#listener.failed();
+      this.#listener.ttsFailed();
     },
   };
-  #queue: Sentence[] = [];
-  /** Plays ahead of the queue, whose first sentence may be the one that is late. */
-  #filler: Sentence | undefined;
+  #queue: Segment[] = [];
+  /** A filler plays ahead of the queue, whose first segment may be the one that is late. */
+  #filler: Segment | undefined;
   #paused = false;
 
-  constructor(host: SessionHost, synthesiser: Synthesiser, echo: EchoDetector, listener: MouthListener) {
+  constructor(host: SessionHost, synthesiser: Synthesiser, echo: EchoDetector, listener: PlayoutListener) {
     this.#host = host;
     this.#synthesiser = synthesiser;
-    this.#playback = new Playback(host, echo);
+    this.#pacer = new Pacer(host, echo);
     this.#listener = listener;
   }
 
-  /** The sentences that have not been heard to their end. */
-  get queue(): readonly Sentence[] {
+  /** The segments that have not been heard to their end. */
+  get queue(): readonly Segment[] {
     return this.#queue;
   }
 
   /** When the last audio ended, or will. */
   get silentFrom(): number {
-    return this.#playback.endsAt;
+    return this.#pacer.endsAt;
   }
 
   /** Everything has been heard, a filler included. */
@@ -75,33 +74,45 @@ export class Mouth {
   }
 
   get interruptible(): boolean {
-    return this.#queue.every(({ script }) => script.interruptible);
+    return this.#queue.every(({ interruptible }) => interruptible);
   }
 
-  /** Whether a "yes" that starts now would be a sign of attention, and not an answer. */
-  holdsFloor(now: number): boolean {
+  /** Says whether a "yes" that starts now would be a back-channel, and not an answer. */
+  hasMoreToSay(now: number, stillGenerating: boolean): boolean {
     if (!this.audible) return false;
-    if (this.expectsMore) return true;
+    if (stillGenerating) return true;
     const last = this.#queue.at(-1);
     if (!last) return false;
-    const yieldMs = /[?？؟]$/.test(last.text) ? YIELD_MS.question : YIELD_MS.statement;
+    const nearlyDoneMs = /[?？؟]$/.test(last.text) ? NEARLY_DONE_MS.question : NEARLY_DONE_MS.statement;
     return (
-      last.synthesis !== 'done' || last.sentBytes === 0 || this.#waitingMs() + this.#playback.aheadMs(now) > yieldMs
+      last.synthesis !== 'done' || last.sentBytes === 0 || this.#waitingMs() + this.#pacer.aheadMs(now) > nearlyDoneMs
     );
   }
 
-  add(sentence: Sentence): void {
-    this.#queue.push(sentence);
-    this.#pump(this.#host.clock.now());
+  /** Returns the lines that another worker could say again. A model's own speech and tones are left out. */
+  unheardLines(): { text: string; interruptible: boolean }[] {
+    return this.#queue.flatMap(({ text, interruptible, fromModel }) =>
+      text && !fromModel ? { text, interruptible } : [],
+    );
   }
 
-  /** Plays finished audio into a silence. What is queued follows it, and a pause ends it for good. */
-  fill(filler: Sentence, now: number): void {
+  /** Opens the connection to the agent's TTS ahead of the first segment. */
+  warm(agent: Agent): void {
+    this.#synthesiser.warm(agent);
+  }
+
+  add(segment: Segment): void {
+    this.#queue.push(segment);
+    this.pump(this.#host.clock.now());
+  }
+
+  /** Plays finished audio into a silence. The queue follows the filler, and a pause ends the filler for good. */
+  playFiller(filler: Segment, now: number): void {
     const first = this.#queue[0];
     if (first) first.playedMs = Math.max(first.playedMs, durationMs(this.#host.line.output, first.sentBytes));
     this.#filler = filler;
     this.#remember(filler);
-    this.#pump(now);
+    this.pump(now);
   }
 
   tick(now: number): void {
@@ -109,14 +120,15 @@ export class Mouth {
     const first = this.#queue[0];
     if (this.#filler && now >= this.#filler.endsAt) this.#endFiller();
     if (first && now > first.endsAt + MARK_GRACE_MS) this.#advance(1);
-    else if (this.#playback.hasRoom(now)) this.#pump(now);
+    else if (this.#pacer.hasRoom(now)) this.pump(now);
   }
 
+  /** The gateway has played everything up to this mark. */
   marked(name: string): void {
     this.#advance(this.#queue.findIndex(({ mark }) => mark === name) + 1);
   }
 
-  /** Falls silent at once, keeping the place. */
+  /** Silences the line at once, and keeps the place from which `resume` goes on. */
   pause(now: number): void {
     if (this.#paused) return;
     this.#paused = true;
@@ -124,33 +136,33 @@ export class Mouth {
     if (!filling && !this.#queue[0]?.sentBytes) return;
     this.#endFiller();
     const { output } = this.#host.line;
-    const played = this.#playback.playedMs(this.#queue, now);
+    const played = this.#pacer.playedMs(this.#queue, now);
     const finished = this.#queue.filter(({ endsAt }) => endsAt <= now).length;
-    for (const [index, sentence] of this.#queue.entries()) {
+    for (const [index, segment] of this.#queue.entries()) {
       if (index < finished) continue;
       const playedMs = played[index] ?? 0;
-      sentence.playedMs = Math.max(sentence.playedMs, playedMs);
-      sentence.sentBytes = Math.min(sentence.sentBytes, byteLengthOf(output, sentence.resumePointMs(playedMs)));
-      sentence.mark = undefined;
-      sentence.endsAt = Number.POSITIVE_INFINITY;
+      segment.playedMs = Math.max(segment.playedMs, playedMs);
+      segment.sentBytes = Math.min(segment.sentBytes, byteLengthOf(output, segment.resumePointMs(playedMs)));
+      segment.mark = undefined;
+      segment.endsAt = Number.POSITIVE_INFINITY;
     }
-    if (filling || finished < this.#queue.length) this.#playback.clear(now);
+    if (filling || finished < this.#queue.length) this.#pacer.clear(now);
     this.#advance(finished);
   }
 
   resume(now: number): void {
     this.#paused = false;
-    this.#pump(now);
+    this.pump(now);
   }
 
-  /** Drops all that is unsaid. Returns whether there was any. */
-  cut(now: number): boolean {
+  /** Drops every segment that has not been heard to its end. Returns whether there were any. */
+  clear(now: number): boolean {
     this.pause(now);
     const unsaid = this.#queue;
     this.#queue = [];
-    this.#paused = this.audible = this.expectsMore = false;
+    this.#paused = this.audible = false;
     this.#synthesiser.cancel(this.#synthesis);
-    for (const sentence of unsaid) sentence.retire(sentence.heardText(this.#host.line.output));
+    for (const segment of unsaid) segment.finish(segment.heardText(this.#host.line.output));
     return unsaid.length > 0;
   }
 
@@ -165,27 +177,28 @@ export class Mouth {
     return durationMs(this.#host.line.output, bytes);
   }
 
-  #pump(now: number): void {
+  /** Starts the syntheses that are due, and sends the audio for which the line has room. */
+  pump(now: number): void {
     let running = 0;
-    for (const sentence of this.#queue) {
-      if (sentence.synthesis === 'waiting') {
-        if (running >= MAX_SYNTHESES || (sentence !== this.#queue[0] && this.#waitingMs() > MAX_WAITING_MS)) break;
-        sentence.requestedAt ??= now;
-        this.#synthesiser.start(sentence, this.#synthesis);
+    for (const segment of this.#queue) {
+      if (segment.synthesis === 'waiting') {
+        if (running >= MAX_SYNTHESES || (segment !== this.#queue[0] && this.#waitingMs() > MAX_WAITING_MS)) break;
+        segment.requestedAt ??= now;
+        this.#synthesiser.start(segment, this.#synthesis);
       }
-      if (sentence.synthesis === 'running') running++;
+      if (segment.synthesis === 'running') running++;
     }
-    if (this.#paused || !this.#playback.send(this.#filler ? [this.#filler, ...this.#queue] : this.#queue, now)) return;
+    if (this.#paused || !this.#pacer.send(this.#filler ? [this.#filler, ...this.#queue] : this.#queue, now)) return;
     this.audible = true;
-    for (const sentence of this.#queue) {
-      if (sentence.begun || sentence.sentBytes === 0) continue;
-      sentence.begun = true;
-      this.#remember(sentence);
-      this.#listener.began(sentence);
+    for (const segment of this.#queue) {
+      if (segment.started || segment.sentBytes === 0) continue;
+      segment.started = true;
+      this.#remember(segment);
+      this.#listener.segmentStarted(segment);
     }
   }
 
-  #remember({ text }: Sentence): void {
+  #remember({ text }: Segment): void {
     this.recentText = joinText(this.recentText, text).slice(-RECENT_CHARACTERS);
   }
 
@@ -196,7 +209,7 @@ export class Mouth {
 
   #advance(count: number): void {
     if (count === 0) return;
-    for (const sentence of this.#queue.splice(0, count)) sentence.retire(sentence.text);
-    this.#listener.advanced();
+    for (const segment of this.#queue.splice(0, count)) segment.finish(segment.text);
+    this.#listener.segmentFinished();
   }
 }

@@ -5,45 +5,80 @@ import type { Agent } from '../contracts/agent.ts';
 import { languageOf } from '../languages/index.ts';
 import { leadingShare, letterCount } from '../text/words.ts';
 
-export interface SentenceOptions {
+/** A line whose text is known in advance, such as a greeting. */
+export interface FixedLine {
   readonly text: string;
-  /** Whose voice says it. */
+  /** The caller may talk over the line. Default: true. */
+  readonly interruptible?: boolean;
+  /** The text is the same for every caller, so calls may share its audio. Default: false. */
+  readonly cacheable?: boolean;
+}
+
+export interface SegmentOptions extends FixedLine {
+  /** The agent whose voice speaks the segment. */
+  readonly agent: Agent;
+  /** The segment follows the one before it without a break. */
+  readonly continues?: boolean;
+  /** A speech-to-speech model streams the text and the audio, so TTS is not asked for them. */
+  readonly fromModel?: boolean;
+  /** Is called once with what the caller heard: all of the text, or its start if the segment was cut off. */
+  readonly onHeard?: (text: string) => void;
+}
+
+/** The unit of playout: a sentence or clause for TTS, a stretch of a model's own speech, or a tone. */
+export class Segment {
+  text: string;
+  /** The text with its numbers written out, as TTS gets it. */
+  spoken: string;
   readonly agent: Agent;
   readonly interruptible: boolean;
   readonly cacheable: boolean;
-  /** It follows the sentence before it without a break. */
   readonly continues: boolean;
-  /** Told what the caller heard of it, once: all of it, or its start if it was cut off. */
-  heard(text: string): void;
-}
-
-/** One sentence or clause on its way from text to the caller's ear. */
-export class Sentence {
-  readonly script: SentenceOptions;
-  readonly text: string;
-  /** The text with its numbers written out, as the voice gets it. */
-  readonly spoken: string;
-  /** In the line's format. It is kept until heard, so that a paused sentence can be played again. */
+  readonly fromModel: boolean;
+  /** The audio is in the line's format. It is kept until heard, so that a paused segment can be played again. */
   readonly audio = new PagedBuffer();
   words: readonly TimedWord[] = [];
-  synthesis: 'waiting' | 'running' | 'done' = 'waiting';
+  synthesis: 'waiting' | 'running' | 'done';
   requestedAt: number | undefined;
   firstAudioAt: number | undefined;
-  begun = false;
+  /** Some of the audio has gone to the line. */
+  started = false;
   sentBytes = 0;
-  /** The furthest that it had played at any pause. */
+  /** How much audio a speech-to-speech model has sent for the segment, whether converted yet or not. */
+  receivedMs = 0;
+  /** The furthest that the segment had played at any pause. */
   playedMs = 0;
-  /** The mark that follows it on the line, and when the clock says that it ends. */
+  /** The mark that follows the segment on the line, and when the clock says that the segment ends. */
   mark: string | undefined;
   endsAt = Number.POSITIVE_INFINITY;
+  readonly #onHeard: SegmentOptions['onHeard'];
 
-  constructor(script: SentenceOptions) {
-    this.script = script;
-    this.text = script.text;
-    this.spoken = languageOf(script.agent.language).spellOut(script.text);
+  constructor(options: SegmentOptions) {
+    this.agent = options.agent;
+    this.text = options.text;
+    this.spoken = languageOf(options.agent.language).spellOut(options.text);
+    this.interruptible = options.interruptible ?? true;
+    this.cacheable = options.cacheable ?? false;
+    this.continues = options.continues ?? false;
+    this.fromModel = options.fromModel ?? false;
+    this.synthesis = this.fromModel ? 'running' : 'waiting';
+    this.#onHeard = options.onHeard;
   }
 
-  /** The words that had played when it was last paused. */
+  /** Makes a segment whose audio needs no synthesis. */
+  static ofAudio(options: SegmentOptions, ...pieces: Uint8Array[]): Segment {
+    const segment = new Segment(options);
+    for (const piece of pieces) segment.audio.append(piece);
+    segment.synthesis = 'done';
+    return segment;
+  }
+
+  /** Takes a model's transcript of its own speech so far. */
+  setText(text: string): void {
+    this.text = this.spoken = text;
+  }
+
+  /** Returns the words that had played when the segment was last paused. */
   heardText(format: AudioFormat): string {
     const { playedMs } = this;
     const audioMs = durationMs(format, this.audio.end);
@@ -54,14 +89,14 @@ export class Sentence {
       const heard = this.words.filter(({ startMs, endMs }) => (startMs + endMs) / 2 <= playedMs);
       return leadingShare(this.text, letterCount(heard.map((word) => word.text).join(' ')) / letters);
     }
-    const expectedMs = (letters * 1000) / languageOf(this.script.agent.language).lettersPerSecond;
+    const expectedMs = (letters * 1000) / languageOf(this.agent.language).lettersPerSecond;
     return leadingShare(this.text, playedMs / (this.synthesis === 'done' ? audioMs : Math.max(audioMs, expectedMs)));
   }
 
-  /** No more of it will be played. */
-  retire(heard: string): void {
+  /** Frees the audio and reports what was heard. No more of the segment will be played. */
+  finish(heard: string): void {
     this.audio.clear();
-    this.script.heard(heard);
+    this.#onHeard?.(heard);
   }
 
   /** Where to go on after a pause at `playedMs`, so that no word is heard in halves. */

@@ -5,28 +5,28 @@ import { LRUCache } from 'lru-cache';
 import type { Agent } from '../contracts/agent.ts';
 import type { Meter } from '../meter.ts';
 import { phraseCache, phraseKey } from './phrase-cache.ts';
-import type { Sentence } from './segment.ts';
+import type { Segment } from './segment.ts';
 
-/** No sentence is this long, so a voice that goes on past it has run away. */
-const MAX_SENTENCE_MS = 60_000;
+/** No segment is this long, so a voice that goes on past it is faulty. */
+const MAX_SEGMENT_MS = 60_000;
 const ATTEMPT_MS = 5000;
 const attemptedAt = new LRUCache<string, number>({ max: 256 });
 
 export interface SynthesisListener {
-  /** The sentence has more audio, or all of it. */
-  progress(sentence: Sentence): void;
+  /** The segment has more audio, or all of it. */
+  progress(segment: Segment): void;
   failed(error: ProviderError): void;
 }
 
 interface Job {
-  readonly sentence: Sentence;
+  readonly segment: Segment;
   readonly listener: SynthesisListener;
   deadline: number;
   utterance?: Utterance;
   conversion?: Conversion;
 }
 
-/** Fills sentences with audio in the line's format, from the cache or from the agent's voice. */
+/** Fills segments with audio in the line's format, from the cache or from the agent's voice. */
 export class Synthesiser {
   readonly #host: SessionHost;
   readonly #meter: Meter;
@@ -39,40 +39,40 @@ export class Synthesiser {
     this.#meter = meter;
   }
 
-  /** Opens the connection ahead of the first sentence. A failure shows when that sentence is spoken. */
+  /** Opens the connection ahead of the first segment. A failure shows when that segment is spoken. */
   warm(agent: Agent): void {
     try {
       this.#voiceOf(agent);
     } catch {}
   }
 
-  /** Makes a sentence for the cache, unless it may not enter, is there, or another call has just set about it. */
-  cache(sentence: Sentence): void {
-    if (!sentence.script.cacheable) return;
-    const key = this.#keyOf(sentence);
+  /** Synthesises a cacheable segment for the cache, unless the cache has it or another call has just requested it. */
+  cache(segment: Segment): void {
+    if (!segment.cacheable) return;
+    const key = this.#keyOf(segment);
     const now = this.#host.clock.now();
     if (phraseCache.get(key) || now - (attemptedAt.get(key) ?? Number.NEGATIVE_INFINITY) < ATTEMPT_MS) return;
     attemptedAt.set(key, now);
-    this.start(sentence, { progress() {}, failed() {} });
+    this.start(segment, { progress() {}, failed() {} });
   }
 
-  /** Returns whether the cache had the sentence, which is then done. */
-  loadFromCache(sentence: Sentence): boolean {
-    const cached = sentence.script.cacheable ? phraseCache.get(this.#keyOf(sentence)) : undefined;
+  /** Returns whether the cache had the segment, which is then done. */
+  loadFromCache(segment: Segment): boolean {
+    const cached = segment.cacheable ? phraseCache.get(this.#keyOf(segment)) : undefined;
     if (!cached) return false;
-    sentence.audio.append(cached.audio);
-    sentence.words = cached.words;
-    sentence.synthesis = 'done';
+    segment.audio.append(cached.audio);
+    segment.words = cached.words;
+    segment.synthesis = 'done';
     return true;
   }
 
-  /** The listener is never called before this returns; a cached sentence is done by then. */
-  start(sentence: Sentence, listener: SynthesisListener): void {
-    if (this.loadFromCache(sentence)) return;
-    const job: Job = { sentence, listener, deadline: 0 };
+  /** The listener is never called before this returns; a cached segment is done by then. */
+  start(segment: Segment, listener: SynthesisListener): void {
+    if (this.loadFromCache(segment)) return;
+    const job: Job = { segment, listener, deadline: 0 };
     this.#jobs.add(job);
-    sentence.synthesis = 'running';
-    this.#extend(job);
+    segment.synthesis = 'running';
+    this.#extendDeadline(job);
     try {
       this.#request(job);
     } catch (error) {
@@ -95,7 +95,7 @@ export class Synthesiser {
     this.#voices.clear();
   }
 
-  #keyOf({ script: { agent }, spoken }: Sentence): string {
+  #keyOf({ agent, spoken }: Segment): string {
     return this.#key(agent, spoken);
   }
 
@@ -113,19 +113,19 @@ export class Synthesiser {
   }
 
   #request(job: Job): void {
-    const { sentence } = job;
-    const { agent, continues } = sentence.script;
+    const { segment } = job;
+    const { agent, continues } = segment;
     const { output } = this.#host.line;
     const format = providerFormat(agent.tts, output);
     const receive = (audio: Uint8Array) => this.#receive(job, audio);
     const fail = (error: unknown) => this.#fail(job, asProviderError(error));
     if (!sameFormat(format, output)) job.conversion = this.#host.audio.convert(format, output, receive, false, fail);
     job.utterance = this.#voiceOf(agent).speak(
-      sentence.spoken,
+      segment.spoken,
       {
         audio: (audio) => (job.conversion ? job.conversion.write(audio) : receive(audio)),
         words: (words) => {
-          if (this.#jobs.has(job)) sentence.words = [...sentence.words, ...words];
+          if (this.#jobs.has(job)) segment.words = [...segment.words, ...words];
         },
         done: () => (job.conversion ? job.conversion.finish(() => this.#finish(job)) : this.#finish(job)),
         failedOver: (failover) => this.#host.report({ type: 'failover', ...failover }),
@@ -136,32 +136,32 @@ export class Synthesiser {
     );
   }
 
-  /** A voice that works in order keeps the later ones waiting. */
-  #extend(job: Job): void {
-    const deadline = this.#host.clock.now() + job.sentence.script.agent.limits.replyMs;
-    for (const other of this.#jobs) if (other === job || other.sentence.audio.end === 0) other.deadline = deadline;
+  /** Puts off the deadline. A voice may work in order, so the jobs that have had no audio yet get more time too. */
+  #extendDeadline(job: Job): void {
+    const deadline = this.#host.clock.now() + job.segment.agent.limits.replyMs;
+    for (const other of this.#jobs) if (other === job || other.segment.audio.end === 0) other.deadline = deadline;
   }
 
   #receive(job: Job, audio: Uint8Array): void {
     if (!this.#jobs.has(job) || audio.length === 0) return;
-    job.sentence.audio.append(audio);
-    this.#extend(job);
-    if (job.sentence.audio.end > byteLengthOf(this.#host.line.output, MAX_SENTENCE_MS))
+    job.segment.audio.append(audio);
+    this.#extendDeadline(job);
+    if (job.segment.audio.end > byteLengthOf(this.#host.line.output, MAX_SEGMENT_MS))
       this.#fail(job, new ProviderError('The voice did not stop'));
-    else job.listener.progress(job.sentence);
+    else job.listener.progress(job.segment);
   }
 
   #finish(job: Job): void {
-    const { sentence } = job;
-    if (sentence.audio.end === 0) this.#fail(job, new ProviderError('The voice returned no audio'));
+    const { segment } = job;
+    if (segment.audio.end === 0) this.#fail(job, new ProviderError('The voice returned no audio'));
     if (!this.#jobs.delete(job)) return;
-    sentence.synthesis = 'done';
-    // A stand-in's voice must not outlast the fault that called for it.
-    const ownVoice = this.#charge(job) === sentence.script.agent.tts.name;
-    if (sentence.script.cacheable && ownVoice) {
-      phraseCache.set(this.#keyOf(sentence), { audio: sentence.audio.read(), words: sentence.words });
+    segment.synthesis = 'done';
+    // A backup provider's audio is not cached, or callers would hear its voice after the fault is over.
+    const ownVoice = this.#meterJob(job) === segment.agent.tts.name;
+    if (segment.cacheable && ownVoice) {
+      phraseCache.set(this.#keyOf(segment), { audio: segment.audio.read(), words: segment.words });
     }
-    job.listener.progress(sentence);
+    job.listener.progress(segment);
   }
 
   #fail(job: Job, error: ProviderError): void {
@@ -174,13 +174,13 @@ export class Synthesiser {
     this.#jobs.delete(job);
     job.utterance?.cancel();
     job.conversion?.close();
-    this.#charge(job);
+    this.#meterJob(job);
   }
 
-  /** Returns the provider that did the work. */
-  #charge({ sentence, utterance }: Job): string {
-    const provider = utterance?.servedBy ?? sentence.script.agent.tts.name;
-    this.#meter.add({ stage: 'tts', provider, unit: 'characters', amount: sentence.spoken.length });
+  /** Adds the characters to the usage, and returns the name of the provider that did the work. */
+  #meterJob({ segment, utterance }: Job): string {
+    const provider = utterance?.servedBy ?? segment.agent.tts.name;
+    this.#meter.add({ stage: 'tts', provider, unit: 'characters', amount: segment.spoken.length });
     return provider;
   }
 }

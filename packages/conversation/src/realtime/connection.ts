@@ -1,101 +1,99 @@
 import { silence } from '@trunkline/audio';
 import type { SessionHost, StsFormats, StsLink, StsOptions, StsProvider } from '@trunkline/core';
-import { asProviderError, ProviderError } from '@trunkline/core';
+import { asProviderError, backoffMs, ProviderError } from '@trunkline/core';
+import type { AudioInput } from '../input/audio-input.ts';
 import type { Meter } from '../meter.ts';
-import type { Microphone } from '../relay/microphone.ts';
-import type { Manner } from './model-handler.ts';
+import type { CallContext } from '../session/context.ts';
+import type { ModelHandler } from './model-handler.ts';
 
-/** A model that owes a message is asked for one after the first of these, and has failed after the second. */
+/** A model from which a message is expected is probed after the first of these times, and has failed after the second. */
 const PROBE_MS = 1500;
-const MUTE_MS = 4000;
+const UNRESPONSIVE_MS = 4000;
 /** The caller is asked to wait once the model has been away this long. */
-const EXCUSE_MS = 2000;
-/** Covers what the resampler holds back, or each of the model's steps would wait for one more frame. */
+const ASK_TO_WAIT_MS = 2000;
+/** The resampler holds back this much audio. Without the primer, each of the model's steps would wait for one more frame. */
 const PRIMER_MS = 5;
-const RETRY_MS = { first: 100, longest: 1000 };
-const RATE_LIMIT_RETRY_MS = { first: 500, longest: 2000 };
-/** A model that keeps connecting and failing is given up too. */
+/** The jitter keeps calls that lost the model together from returning together. */
+const BACKOFF = { firstMs: 100, maxMs: 1000, jitter: 0.5 };
+const RATE_LIMIT_BACKOFF = { firstMs: 500, maxMs: 2000, jitter: 0.5 };
+/** A model that keeps connecting and failing is given up. */
 const DROPS = { max: 3, withinMs: 60_000 };
 
 interface Outage {
   readonly since: number;
   retryAt: number;
   tries: number;
-  excused: boolean;
+  askedToWait: boolean;
 }
 
 function outageFrom(since: number): Outage {
-  return { since, retryAt: since, tries: 0, excused: false };
+  return { since, retryAt: since, tries: 0, askedToWait: false };
 }
 
-export interface BackendListener {
-  /** What a new connection is told. */
-  briefing(): Omit<StsOptions, keyof StsFormats>;
-  /** Gives the listener for a connection that has just become ready. */
-  connected(link: StsLink): Manner;
+export interface ModelConnectionListener {
+  /** Returns the instructions, tools and history for a new connection. */
+  options(): Omit<StsOptions, keyof StsFormats>;
+  /** Returns the handler for a connection that has just become ready. */
+  connected(link: StsLink): ModelHandler;
   disconnected(): void;
-  /** Once in each outage. */
+  /** The model has been away long enough to tell the caller. This is called once in each outage. */
   late(): void;
   gaveUp(): void;
 }
 
-/** Keeps a call connected to its model, with the microphone flowing into it, or says that it cannot. */
-export class Backend {
+/** Keeps a call connected to its model, and streams the caller's audio to it. Reconnects with back-off, or gives up. */
+export class ModelConnection {
   /** Set while the connection is ready. */
   link: StsLink | undefined;
   readonly formats: StsFormats;
   readonly #host: SessionHost;
   readonly #provider: StsProvider;
-  readonly #microphone: Microphone;
+  readonly #input: AudioInput;
   readonly #meter: Meter;
-  readonly #patienceMs: number;
-  readonly #listener: BackendListener;
+  readonly #maxOutageMs: number;
+  readonly #listener: ModelConnectionListener;
   #attempt: StsLink | undefined;
   #outage: Outage | undefined;
   /** A model that takes connections but refuses to answer for a rate limit is in one outage until it answers. */
   #rateLimit: Outage | undefined;
-  #owed: { readonly since: number; probed: boolean } | undefined;
+  #awaited: { readonly since: number; probed: boolean } | undefined;
   #drops: number[] = [];
   #lastError: ProviderError | undefined;
   #meteredAt = 0;
   #closed = false;
 
-  constructor(
-    provider: StsProvider,
-    parts: { host: SessionHost; microphone: Microphone; meter: Meter; patienceMs: number },
-    listener: BackendListener,
-  ) {
+  constructor(provider: StsProvider, { host, input, meter, agent }: CallContext, listener: ModelConnectionListener) {
     this.#provider = provider;
-    this.#host = parts.host;
-    this.#microphone = parts.microphone;
-    this.#meter = parts.meter;
-    this.#patienceMs = parts.patienceMs;
+    this.#host = host;
+    this.#input = input;
+    this.#meter = meter;
+    this.#maxOutageMs = agent.limits.replyMs;
     this.#listener = listener;
-    this.formats = provider.formatsFor(parts.host.line);
+    this.formats = provider.formatsFor(host.line);
   }
 
   /** The model is away, or has left a message unanswered for longer than a working one does. */
   get stalled(): boolean {
-    return !this.link || this.#owed?.probed === true;
+    return !this.link || this.#awaited?.probed === true;
   }
 
   /** `expecting` says that a working model would send something about now. */
   tick(now: number, expecting: boolean): void {
-    if (!this.link && !this.#closed) this.#reconnect(now);
-    if (expecting && this.link) this.#owed ??= { since: now, probed: false };
-    const owed = this.#owed;
-    if (!owed) return;
-    if (now - owed.since > MUTE_MS) this.drop(`sent nothing for ${MUTE_MS} ms`, owed.since);
-    else if (now - owed.since > PROBE_MS && !owed.probed) {
-      owed.probed = true;
+    if (!this.link && !this.#closed) this.#tryToConnect(now);
+    if (expecting && this.link) this.#awaited ??= { since: now, probed: false };
+    const awaited = this.#awaited;
+    if (!awaited) return;
+    if (now - awaited.since > UNRESPONSIVE_MS) this.reconnect(`sent nothing for ${UNRESPONSIVE_MS} ms`, awaited.since);
+    else if (now - awaited.since > PROBE_MS && !awaited.probed) {
+      awaited.probed = true;
       this.link?.probe?.();
     }
   }
 
-  /** Gives up this connection for another. The caller has been waiting `since` then. */
-  drop(reason: string, since: number): void {
+  /** Replaces this connection with another. `since` is when the caller began to wait. */
+  reconnect(reason: string, since: number): void {
     this.fail(new ProviderError(`${this.#provider.name}: ${reason}`));
-    this.#outage = outageFrom(Math.max(since, this.#host.clock.now() - EXCUSE_MS));
+    this.#outage = outageFrom(Math.max(since, this.#host.clock.now() - ASK_TO_WAIT_MS));
   }
 
   /** Ends this connection, and tries another unless that cannot help. */
@@ -116,7 +114,7 @@ export class Backend {
   }
 
   /** A full-duplex model works for as long as it is connected, so its usage is time. */
-  meter(): void {
+  meterUsage(): void {
     const now = this.#host.clock.now();
     const amount = this.link && this.#provider.fullDuplex ? (now - this.#meteredAt) / 1000 : 0;
     this.#meter.add({ stage: 'sts', provider: this.#provider.name, unit: 'seconds', amount });
@@ -128,16 +126,16 @@ export class Backend {
     this.#disconnect();
   }
 
-  #reconnect(now: number): void {
+  #tryToConnect(now: number): void {
     this.#outage ??= outageFrom(now);
     const outage = this.#outage;
-    if (now - outage.since > this.#patienceMs) {
-      const late = `${this.#provider.name}: was not ready within ${this.#patienceMs} ms`;
+    if (now - outage.since > this.#maxOutageMs) {
+      const late = `${this.#provider.name}: was not ready within ${this.#maxOutageMs} ms`;
       this.#giveUp(this.#lastError ?? new ProviderError(late));
       return;
     }
-    if (now - outage.since >= EXCUSE_MS && !outage.excused) {
-      outage.excused = true;
+    if (now - outage.since >= ASK_TO_WAIT_MS && !outage.askedToWait) {
+      outage.askedToWait = true;
       this.#listener.late();
     }
     if (this.#attempt || now < outage.retryAt) return;
@@ -149,19 +147,19 @@ export class Backend {
   }
 
   #open(): void {
-    let events: Manner | undefined;
+    let events: ModelHandler | undefined;
     const link: StsLink = this.#provider.open(
-      { ...this.formats, ...this.#listener.briefing() },
+      { ...this.formats, ...this.#listener.options() },
       {
         ready: () => {
           this.link = link;
           this.#outage = this.#lastError = undefined;
           this.#meteredAt = this.#host.clock.now();
           events = this.#listener.connected(link);
-          this.#connectMicrophone(link);
+          this.#connectInput(link);
         },
         alive: () => {
-          this.#owed = undefined;
+          this.#awaited = undefined;
         },
         audio: (audio) => {
           this.#rateLimit = undefined;
@@ -181,25 +179,23 @@ export class Backend {
     this.#attempt = link;
   }
 
-  #connectMicrophone(link: StsLink): void {
+  #connectInput(link: StsLink): void {
     const { audio, line } = this.#host;
-    const backlog = this.#microphone.unheard();
-    this.#microphone.sink = audio.convert(
+    const backlog = this.#input.unheard();
+    this.#input.sink = audio.convert(
       line.input,
       this.formats.input,
       (piece) => link.write(piece),
       true,
       (error) => this.fail(error),
     );
-    if (this.#provider.fullDuplex) this.#microphone.sink.write(silence(line.input, PRIMER_MS));
-    if (backlog.length > 0) this.#microphone.sink.write(backlog);
+    if (this.#provider.fullDuplex) this.#input.sink.write(silence(line.input, PRIMER_MS));
+    if (backlog.length > 0) this.#input.sink.write(backlog);
   }
 
   #backOff(outage: Outage, { rateLimited, retryAfterMs = 0 }: ProviderError, now: number): void {
-    const { first, longest } = rateLimited ? RATE_LIMIT_RETRY_MS : RETRY_MS;
-    // Calls that lost the model together must not return together.
-    const backOffMs = (Math.min(first * 2 ** outage.tries++, longest) * (1 + Math.random())) / 2;
-    outage.retryAt = now + Math.max(backOffMs, retryAfterMs);
+    const delayMs = backoffMs(rateLimited ? RATE_LIMIT_BACKOFF : BACKOFF, outage.tries++);
+    outage.retryAt = now + Math.max(delayMs, retryAfterMs);
   }
 
   #giveUp(error: ProviderError): void {
@@ -209,10 +205,10 @@ export class Backend {
   }
 
   #disconnect(): void {
-    this.meter();
-    this.#microphone.sink?.close();
+    this.meterUsage();
+    this.#input.sink?.close();
     this.#attempt?.close();
-    this.#microphone.sink = this.#attempt = this.link = this.#owed = undefined;
+    this.#input.sink = this.#attempt = this.link = this.#awaited = undefined;
   }
 
   #report({ message }: ProviderError): void {

@@ -2,15 +2,17 @@ import type { StsListener } from '@trunkline/core';
 
 type ModelEvents = Omit<StsListener, 'ready' | 'alive' | 'used' | 'complained' | 'error'>;
 
-/** How one connection's messages become replies: by turns, or in full duplex. */
-export interface Manner extends Partial<ModelEvents> {
-  /** The caller is speaking, or their words are still to come. */
-  readonly busy?: boolean;
+/** Turns the messages of one connection into replies. A model either takes turns or is full duplex. */
+export interface ModelHandler extends Partial<ModelEvents> {
+  /** The model has said that the caller is speaking. */
+  readonly callerSpeaking?: boolean;
+  /** The caller is speaking, or the transcript of their speech is still to come. */
+  readonly awaitsTranscript?: boolean;
   /** A working model would send something about now. */
-  expecting(): boolean;
-  tick?(now: number): void;
-  /** Silences the reply, and tells the model. */
-  flush(): void;
-  /** What has arrived is left to play. */
+  expectsMessage(): boolean;
+  tick(now: number): void;
+  /** Silences the reply, and tells the model how much of it was not heard. */
+  interrupt(): void;
+  /** Audio that has already arrived is left to play. */
   close(): void;
 }

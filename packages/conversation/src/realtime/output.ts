@@ -1,92 +1,113 @@
-import type { Ending, PendingOutput } from '@trunkline/core';
-import type { Parts } from '../dialogue/parts.ts';
-import { Passage } from '../relay/passage.ts';
-import { LiveReply } from '../reply/reply.ts';
-import type { FixedLine } from '../session/context.ts';
-import { SilenceWatch } from '../session/silence-timer.ts';
-import type { CallerTurn } from '../turns/turn-taking.ts';
+import { byteLengthOf } from '@trunkline/audio';
+import { type FixedLine, Segment } from '../playout/segment.ts';
+import { Reply } from '../reply/reply.ts';
+import type { ReplySpeech } from '../reply/reply-speech.ts';
+import type { CallerTurn } from '../reply/timings.ts';
+import type { CallContext } from '../session/context.ts';
+import type { ResponderSession } from '../session/responder.ts';
 
-const ROUTE = 'sts';
+/** Both limits are several minutes of speech. What a model sends past them is dropped. */
+const MAX_CHARACTERS = 8000;
+const MAX_UNPLAYED_MS = 300_000;
 
-/** The agent's side of a relayed call: the one reply that has the line, be it the model's or a fixed one. */
-export class Floor {
-  reply: LiveReply | undefined;
-  readonly silence: SilenceWatch;
-  readonly parts: Parts;
-  readonly #replied: (route: string) => void;
+/** Streams a stretch of the model's speech into one segment, which grows while it plays. */
+export class SegmentWriter {
+  readonly segment: Segment;
+  readonly #context: CallContext;
+  readonly #speech: ReplySpeech;
+  readonly #onWritten: (text: string) => void;
 
-  constructor(parts: Parts, replied: (route: string) => void) {
-    this.parts = parts;
-    this.#replied = replied;
-    this.silence = new SilenceWatch(parts.host.clock.now());
+  constructor(context: CallContext, speech: ReplySpeech) {
+    const { onHeard, onWritten } = speech.reserveHistory();
+    this.#context = context;
+    this.#speech = speech;
+    this.#onWritten = onWritten;
+    this.segment = new Segment({ text: '', agent: context.agent, fromModel: true, onHeard });
+    context.playout.add(this.segment);
+  }
+
+  writeText(text: string): void {
+    const { segment } = this;
+    if (segment.text.length > MAX_CHARACTERS) return;
+    segment.setText((segment.text + text).trimStart());
+    this.#speech.preview(segment.text);
+  }
+
+  /** Takes audio in the line's format. */
+  writeAudio(audio: Uint8Array): void {
+    const { host, playout } = this.#context;
+    const { audio: buffer, sentBytes } = this.segment;
+    if (buffer.end - sentBytes > byteLengthOf(host.line.output, MAX_UNPLAYED_MS)) return;
+    // A model's speech is never paused and played again, so the audio that was sent need not be kept.
+    buffer.dropBefore(sentBytes);
+    buffer.append(audio);
+    playout.pump(host.clock.now());
+  }
+
+  end(): void {
+    const { segment } = this;
+    segment.setText(segment.audio.end > 0 ? segment.text.trim() : '');
+    this.#onWritten(segment.text);
+    segment.synthesis = 'done';
+    this.#context.playout.pump(this.#context.clock.now());
+  }
+}
+
+/** Puts a speech-to-speech model's speech, and fixed lines, into the session's current reply. */
+export class RealtimeOutput {
+  readonly session: ResponderSession;
+  readonly context: CallContext;
+
+  constructor(session: ResponderSession, context: CallContext) {
+    this.session = session;
+    this.context = context;
   }
 
   /** The caller may not talk over what is playing. */
-  get guarded(): boolean {
-    const { mouth, agent } = this.parts;
-    if (this.reply?.ending) return true;
-    return mouth.queue.length > 0 && !(mouth.interruptible && agent.bargeIn.enabled);
+  get uninterruptible(): boolean {
+    const { playout, agent } = this.context;
+    return this.session.ending || (playout.queue.length > 0 && !(playout.interruptible && agent.bargeIn.enabled));
   }
 
-  /** Gives the reply that the model is writing, or begins one. With `turn`, its first audio is timed. */
-  take(turn?: CallerTurn): LiveReply {
-    if (this.reply?.writing) return this.reply;
-    // A reply that is still playing out keeps its place, and its words count towards this one.
-    const reply = this.reply ?? new LiveReply(this.parts, '');
-    this.reply = reply;
-    reply.writing = true;
-    reply.route = ROUTE;
+  /** Returns the reply that the model is generating, or begins one. With `turn`, its first audio is timed. */
+  openReply(turn?: CallerTurn): Reply {
+    if (this.session.reply?.incomplete) return this.session.reply;
+    // A reply that is still playing goes back to generating, so that the new speech follows it without a break.
+    const reply = this.session.reply ?? new Reply(this.context, '');
+    this.session.beginReply(reply);
+    reply.route = 'sts';
     reply.confirm(turn);
     return reply;
   }
 
-  passage(turn?: CallerTurn): Passage {
-    return new Passage(this.parts, this.take(turn).speech);
+  openSegment(turn?: CallerTurn): SegmentWriter {
+    return new SegmentWriter(this.context, this.openReply(turn).speech);
   }
 
-  /** The model has nothing to add, so the reply ends once it has played. */
-  yield(): void {
-    if (!this.reply) return;
-    this.reply.writing = this.reply.answering = false;
+  completeReply(): void {
+    this.session.reply?.complete();
   }
 
   /** Speaks in the voice of the agent's `tts`, after whatever is playing. */
   say(line: FixedLine): void {
-    if (!this.reply) {
-      this.take().route = 'none';
-      this.yield();
+    if (!this.session.reply) {
+      this.openReply().route = 'none';
+      this.completeReply();
     }
-    this.reply?.say(line);
+    this.session.reply?.say(line);
   }
 
-  /** Says the lines, and leaves the call to end. */
-  close(ending: Ending, lines: readonly FixedLine[]): void {
-    this.take().end(ending);
-    this.yield();
-    for (const line of lines) this.say(line);
-  }
-
-  /** Fixed lines can be said again elsewhere. The model's own speech has to be asked for again. */
-  owed(): PendingOutput {
-    const { reply, parts } = this;
-    const fixed = parts.mouth.queue.filter((sentence) => !(sentence instanceof Passage));
-    const lines = fixed.flatMap(({ text, script }) => (text ? { text, interruptible: script.interruptible } : []));
-    const answer = reply?.writing === true || fixed.length < parts.mouth.queue.length;
-    return { lines, answer, ...(reply?.ending && { ending: reply.ending }) };
-  }
-
-  /** Silences the reply. Returns how much of the model's audio the caller will not hear. */
-  drop(): number {
-    const { reply } = this;
-    if (!reply) return 0;
-    const now = this.parts.host.clock.now();
-    this.parts.mouth.pause(now);
-    const cut = this.parts.mouth.queue.filter((sentence) => sentence instanceof Passage);
-    this.reply = undefined;
-    reply.abort();
-    reply.speech.end(now, reply.writing);
-    this.silence.agentFinished(now);
-    this.#replied(reply.route);
-    return cut.reduce((ms, { receivedMs, playedMs }) => ms + Math.max(0, receivedMs - playedMs), 0);
+  /** Silences the reply. Returns how many milliseconds of the model's audio the caller will not hear. */
+  dropReply(): number {
+    if (!this.session.reply) return 0;
+    const { playout, clock } = this.context;
+    playout.pause(clock.now());
+    const unheardMs = playout.queue.reduce(
+      (ms, { receivedMs, playedMs }) => ms + Math.max(0, receivedMs - playedMs),
+      0,
+    );
+    this.session.finishReply(clock.now());
+    this.session.markChanged();
+    return unheardMs;
   }
 }

@@ -1,275 +1,295 @@
-import { durationMs, silence } from '@trunkline/audio';
-import type { Ending, JsonObject, Message, PendingOutput, QueueDepths, StsProvider } from '@trunkline/core';
+import type { Ending, PendingOutput, StsFormats, StsLink, StsOptions, StsProvider, ToolCall } from '@trunkline/core';
 import { messageOf, withDeadline } from '@trunkline/core';
-import { GIVE_UP_KEYING_MS } from '../cascade/keypad-speech.ts';
-import type { Agent } from '../contracts/agent.ts';
-import type { Surroundings } from '../dialogue/surroundings.ts';
-import { fillLine } from '../llm/prompt.ts';
-import { DeadAirWatch } from '../playout/dead-air.ts';
-import { Mouth } from '../playout/playout.ts';
-import { Synthesiser } from '../playout/synthesiser.ts';
-import { Microphone } from '../relay/microphone.ts';
-import { ModelSide } from '../relay/model-side.ts';
-import type { LiveReply } from '../reply/reply.ts';
-import type { FixedLine } from '../session/context.ts';
-import { History } from '../session/history.ts';
-import { lastResort, partingLine, phrase, sentencesToCache } from '../session/phrases.ts';
-import { Floor } from './output.ts';
+import type { Tool } from '../contracts/tools.ts';
+import type { AudioInput } from '../input/audio-input.ts';
+import { fillInstructions, fillLine, neutraliseMessage } from '../llm/prompt.ts';
+import type { FixedLine } from '../playout/segment.ts';
+import { CONTINUE_PROMPT, type Reply } from '../reply/reply.ts';
+import type { CallContext } from '../session/context.ts';
+import { phrase } from '../session/phrases.ts';
+import type { Responder, ResponderSession } from '../session/responder.ts';
+import { CallControls } from '../tools/controls.ts';
+import { GIVE_UP_KEYING_MS } from '../tools/keypad.ts';
+import { contentOf, failure } from '../tools/outcome.ts';
+import { endsWithGoodbye, MAX_TOOL_ROUNDS, type ToolRunner } from '../tools/tool-runner.ts';
+import { ModelConnection } from './connection.ts';
+import { FullDuplexHandler } from './full-duplex.ts';
+import type { ModelHandler } from './model-handler.ts';
+import { RealtimeOutput } from './output.ts';
+import { TurnBasedHandler } from './turn-based.ts';
 
 /** How long the connection waits for the start hook, whose `call.state` the instructions may hold, and for MCP. */
 const PREPARE_MS = 5000;
+const NOT_RUN = failure('Not run: the caller spoke first, or too many tools were called at once.');
 
-/** A call whose audio goes to a speech-to-speech model and back. The agent's `tts` says only what the model cannot. */
-export class Relay {
-  readonly agent: Agent;
-  readonly #around: Surroundings;
-  readonly #provider: StsProvider;
-  readonly #microphone: Microphone;
-  readonly #synthesiser: Synthesiser;
-  readonly #floor: Floor;
-  readonly #model: ModelSide;
-  readonly #deadAir: DeadAirWatch;
-  /** What was owed when the line was silenced for a move. */
-  #owedAtMove: PendingOutput | undefined;
-  #prepared = false;
-  #changed = true;
-  #voiceFailed = false;
+/** Sends the caller's audio to a speech-to-speech model and plays its answers. The agent's `tts` says fixed lines. */
+export class RealtimeResponder implements Responder {
+  readonly #session: ResponderSession;
+  readonly #context: CallContext;
+  readonly #input: AudioInput;
+  readonly #tools: ToolRunner;
+  readonly #fullDuplex: boolean;
+  readonly #output: RealtimeOutput;
+  readonly #connection: ModelConnection;
+  readonly #toolRounds = new WeakMap<Reply, number>();
+  #offeredTools: readonly Tool[];
+  #runningRounds = 0;
+  /** Exists while a connection is ready. */
+  #handler: ModelHandler | undefined;
+  /** What the next connection is asked for: an answer or, with `line`, those words. */
+  #pendingRequest: { readonly line?: string } | undefined;
+  /** What was pending just before the reply was dropped for a move. */
+  #pendingAtMove: PendingOutput | undefined;
+  #mayConnect = false;
+  #ttsFailed = false;
   #closed = false;
 
-  constructor(around: Surroundings, agent: Agent, provider: StsProvider) {
-    const { host, meter, hooks, resume } = around;
-    const history = new History(resume?.history);
-    this.agent = agent;
-    this.#around = around;
-    this.#provider = provider;
-    this.#microphone = new Microphone(host, agent, ({ message }) => {
-      host.report({ type: 'error', source: 'sts', message });
-      this.#giveUp();
-    });
-    this.#synthesiser = new Synthesiser(host, meter);
-    const mouth = new Mouth(host, this.#synthesiser, this.#microphone.echo, {
-      began: (sentence) => this.#floor.reply?.began(sentence),
-      advanced: () => this.#change(),
-      failed: () => {
-        this.#voiceFailed = true;
+  constructor(session: ResponderSession, context: CallContext, tools: ToolRunner, provider: StsProvider) {
+    this.#session = session;
+    this.#context = context;
+    this.#input = context.input;
+    this.#tools = tools;
+    this.#fullDuplex = provider.fullDuplex;
+    this.#offeredTools = context.agent.tools;
+    this.#output = new RealtimeOutput(session, context);
+    this.#connection = new ModelConnection(provider, context, {
+      options: () => this.#connectionOptions(),
+      connected: (link) => this.#onConnected(link),
+      disconnected: () => this.#onDisconnected(),
+      late: () => {
+        if (!session.reply && !session.fillerPlayed) this.#output.say(phrase(context.agent, 'filler'));
       },
+      gaveUp: () => this.#handleOutage(),
     });
-    this.#floor = new Floor({ host, mouth, agent, hooks, history }, (route) => {
-      this.#model.backend.meter();
-      meter.report(route);
-      this.#change();
-    });
-    this.#deadAir = new DeadAirWatch(this.#floor.parts, this.#synthesiser);
-    this.#model = new ModelSide(
-      around,
-      provider,
-      { floor: this.#floor, microphone: this.#microphone },
-      { changed: () => this.#change(), late: () => this.#excuse(), gaveUp: () => this.#giveUp() },
-    );
-  }
-
-  get ending(): boolean {
-    return this.#floor.reply?.ending !== undefined;
-  }
-
-  get confidential(): boolean {
-    return this.#model.tools.equipment.keypad.confidential;
+    this.#input.listener = { failed: () => this.#handleOutage() };
+    this.#input.use(context.agent);
   }
 
   get quiet(): boolean {
-    const busy = this.#floor.reply ?? this.#model.busy;
-    return !busy && !this.#microphone.isLoud(this.#around.host.clock.now());
+    return !this.#session.reply && !this.#pendingRequest && this.#runningRounds === 0 && this.transcribed;
   }
 
-  /** All that the caller has said so far has been transcribed. */
   get transcribed(): boolean {
-    return !this.#model.manner?.busy && !this.#microphone.isLoud(this.#around.host.clock.now());
+    return !this.#handler?.awaitsTranscript && !this.#input.isLoud(this.#context.clock.now());
   }
 
-  /** Greets a new caller, or goes on with what was owed before a move. */
-  open({ start, lines, answer, ending }: PendingOutput): void {
-    const { agent } = this;
-    const { call, hooks, host } = this.#around;
-    // The person whom a warm transfer rings only listens, and presses a key.
+  /** A model that heard the caller now would break off, or answer over a line that must be heard. */
+  get mutesInput(): boolean {
+    return this.#output.uninterruptible;
+  }
+
+  start({ start, lines, answer, ending }: PendingOutput): void {
+    const { agent, call, hooks, clock, report } = this.#context;
+    // The person whom a warm transfer rings only listens and presses a key, so that call needs no model.
     const briefing = call.briefing !== undefined;
-    const starting = start ? hooks.start() : undefined;
+    const startHook = start ? hooks.start() : undefined;
     const greeting = start && agent.greeting ? fillLine(agent, call, agent.greeting) : undefined;
     if (ending) {
-      this.#end(ending, lines);
+      this.#endCall(ending, lines);
       return;
     }
-    for (const line of lines) this.#floor.say(line);
-    if (answer && !this.#provider.fullDuplex) this.#model.due = {};
-    if (greeting && (briefing || this.#provider.fullDuplex || greeting.interruptible === false))
-      this.#floor.say(greeting);
-    else if (greeting) this.#model.due = { line: greeting.text };
+    for (const line of lines) this.#output.say(line);
+    if (answer && !this.#fullDuplex) this.#pendingRequest = {};
+    if (greeting && (briefing || this.#fullDuplex || greeting.interruptible === false)) this.#output.say(greeting);
+    else if (greeting) this.#pendingRequest = { line: greeting.text };
     if (briefing) return;
+    const listTools = async () => {
+      this.#offeredTools = await this.#tools.list();
+    };
     const late = () => new Error(`The start hook or an MCP server took over ${PREPARE_MS} ms, so the call went on`);
-    withDeadline(host.clock, PREPARE_MS, late, () => Promise.all([starting, this.#model.tools.list()]))
-      .catch((error) => this.#closed || host.report({ type: 'error', source: 'agent', message: messageOf(error) }))
+    withDeadline(clock, PREPARE_MS, late, () => Promise.all([startHook, listTools()]))
+      .catch((error) => this.#closed || report({ type: 'error', source: 'agent', message: messageOf(error) }))
       .then(() => this.#connect());
   }
 
-  hear(audio: Uint8Array): void {
-    const { input } = this.#around.host.line;
-    // A model that heard the caller now would break off, or answer over a line that must be heard.
-    this.#microphone.hear(this.#floor.guarded ? silence(input, durationMs(input, audio.length)) : audio);
-  }
-
-  unheard(): Uint8Array {
-    return this.#microphone.unheard();
-  }
-
   tick(now: number): void {
-    this.#microphone.tick(now);
-    this.#synthesiser.tick(now);
-    this.#floor.parts.mouth.tick(now);
-    this.#model.manner?.tick?.(now);
+    this.#handler?.tick(now);
     // A new connection waits for running tools, so that its history has their results.
-    if (this.#prepared && !this.#model.tools.busy)
-      this.#model.backend.tick(now, this.#model.manner?.expecting() ?? false);
-    this.step(now);
+    if (this.#mayConnect && this.#runningRounds === 0)
+      this.#connection.tick(now, this.#handler?.expectsMessage() ?? false);
   }
 
-  step(now = this.#around.host.clock.now()): void {
-    if (this.#closed) return;
-    const { reply } = this.#floor;
-    if (reply) this.#watchReply(reply, now);
-    else if (this.quiet) this.#watchSilence(now);
-    if (this.#closed) return;
-    this.#microphone.withhold(this.#keying(now));
-    this.#deadAir.step(now, this.#owedSince(now), this.#microphone.voice.speaking);
-    if (!this.#changed) return;
-    this.#changed = false;
-    void this.#around.checkpoint();
+  step(now: number): void {
+    const { reply } = this.#session;
+    if (reply) this.#stepReplying(reply, now);
+    else if (this.quiet) this.#session.checkSilence(now);
+    if (!this.#closed) this.#input.withhold(this.#callerIsKeying(now));
   }
 
   pressed(digit: string): void {
-    this.#floor.silence.callerActed(this.#around.host.clock.now());
-    if (this.#model.tools.equipment.keypad.take(digit)) this.#microphone.discard();
-  }
-
-  marked(name: string): void {
-    this.#floor.parts.mouth.marked(name);
-    this.step();
+    this.#session.silence.restart(this.#context.clock.now());
+    if (this.#tools.keypad.take(digit)) this.#input.discard();
   }
 
   say(text: string): void {
-    if (this.ending) return;
-    this.#floor.say({ text, interruptible: false });
-    this.#model.backend.link?.add?.({ role: 'assistant', content: text });
+    if (this.#session.ending) return;
+    this.#output.say({ text, interruptible: false });
+    this.#connection.link?.add?.({ role: 'assistant', content: text });
   }
 
-  /** Says the parting line for a reason that has one. A goodbye that is already under way is left to finish. */
-  part(ending: Ending): void {
-    const line = partingLine(this.agent, ending);
-    if (!line) this.#around.ended(ending);
-    else if (!this.ending) this.#end(ending, [line]);
+  promptCaller(line: FixedLine): void {
+    if (this.#connection.link?.respond) this.#requestResponse(line.text);
+    else this.#output.say(line);
   }
 
-  describe(): { history: Message[]; owed: PendingOutput; memory: JsonObject } {
-    const { history } = this.#floor.parts;
-    history.trim(this.agent.limits.contextCharacters);
-    return {
-      history: history.messages('heard'),
-      owed: this.#owedAtMove ?? this.#owed(),
-      memory: this.#model.tools.equipment.memory(),
-    };
+  endCall(ending: Ending, line: FixedLine): void {
+    this.#endCall(ending, [line]);
   }
 
-  hush(): void {
-    this.#owedAtMove = this.#owed();
-    this.#floor.drop();
+  ttsFailed(): void {
+    this.#ttsFailed = true;
   }
 
-  /** Frees everything, the model's seat first. Without an ending, the call goes on elsewhere. */
-  close(ending?: Ending): void {
-    const { history, hooks } = this.#floor.parts;
+  waitingSince(now: number): number | undefined {
+    const { settled, voice } = this.#input;
+    if (!settled && !voice.speaking && this.#connection.stalled) return voice.endedAt;
+    return this.#pendingRequest ? now : undefined;
+  }
+
+  /** Another worker can say fixed lines again, but has to ask the model again for the model's own speech. */
+  pendingOutput(): PendingOutput {
+    if (this.#pendingAtMove) return this.#pendingAtMove;
+    const { playout } = this.#context;
+    const { reply } = this.#session;
+    const modelHasMore = reply?.incomplete || playout.queue.some(({ fromModel }) => fromModel);
+    const answer = (modelHasMore || this.#pendingRequest !== undefined) && !this.#handler?.awaitsTranscript;
+    return { lines: playout.unheardLines(), answer, ...(reply?.ending && { ending: reply.ending }) };
+  }
+
+  meterUsage(): void {
+    this.#connection.meterUsage();
+  }
+
+  suspend(): void {
+    this.#pendingAtMove = this.pendingOutput();
+    this.#output.dropReply();
+  }
+
+  close(): void {
     this.#closed = true;
-    this.#model.close();
-    this.#microphone.close();
-    this.#synthesiser.close();
-    this.#model.tools.equipment.close(ending !== undefined);
-    if (ending) hooks.end(ending, () => history.messages('heard'));
+    this.#disconnect();
   }
 
-  addQueueDepths(total: QueueDepths): void {
-    this.#floor.parts.mouth.addQueueDepths(total);
+  #stepReplying(reply: Reply, now: number): void {
+    const { playout, agent } = this.#context;
+    reply.tick(now);
+    const stalled = reply.incomplete && this.#runningRounds === 0 && reply.failure(now) !== undefined;
+    const played = !reply.incomplete && playout.finished;
+    if (reply.ending && (played || stalled || this.#ttsFailed)) this.#session.end(reply.ending);
+    else if (stalled) this.#connection.reconnect(`no answer within ${agent.limits.replyMs} ms`, 0);
+    else if (this.#ttsFailed && this.#handler) this.#handler.interrupt();
+    else if (played || this.#ttsFailed) this.#output.dropReply();
+    this.#ttsFailed = false;
   }
 
-  #change(): void {
-    this.#changed = true;
+  /** The caller is in the middle of entering digits, and the model would break that off if it heard them speak. */
+  #callerIsKeying(now: number): boolean {
+    const entry = this.#session.reply?.keyEntry;
+    if (!entry?.open || entry.lastKeyAt === undefined) return false;
+    return this.#input.settled || now - this.#input.voice.endedAt < GIVE_UP_KEYING_MS;
+  }
+
+  /** Asks the model for an answer or, with `line`, for those words. Between connections, the next one is asked. */
+  #requestResponse(line?: string): void {
+    const { link } = this.#connection;
+    if (link?.respond) {
+      this.#output.openReply().extendDeadline(0);
+      link.respond(line);
+    } else {
+      this.#output.completeReply();
+      this.#pendingRequest = {};
+    }
+  }
+
+  async #runTools(calls: readonly ToolCall[], reply: Reply): Promise<void> {
+    const { link } = this.#connection;
+    const spoke = reply.speech.started;
+    const round = this.#toolRounds.get(reply) ?? 0;
+    if (round === MAX_TOOL_ROUNDS) {
+      this.#context.report({ type: 'error', source: 'sts', message: 'The model kept calling tools' });
+      this.#output.completeReply();
+      return this.#output.say(phrase(this.#context.agent, 'retry'));
+    }
+    this.#toolRounds.set(reply, round + 1);
+    this.#runningRounds++;
+    const controls = new CallControls(this.#context, this.#tools.keypad, reply);
+    const outcomes = await this.#tools.run(calls, this.#offeredTools, controls).finally(() => this.#runningRounds--);
+    if (this.#closed) return;
+    // A newer connection got the results with its history.
+    if (link === this.#connection.link) {
+      for (const [index, { id }] of calls.entries())
+        link?.add?.(
+          neutraliseMessage({ role: 'tool', toolCallId: id, content: contentOf(outcomes[index] ?? NOT_RUN) }),
+        );
+    }
+    if (endsWithGoodbye(reply, spoke, calls)) this.#output.completeReply();
+    // The model is about to answer a caller who is speaking anyway, and will see the results then.
+    else if (!this.#handler?.callerSpeaking) this.#requestResponse();
   }
 
   #connect(): void {
     if (this.#closed) return;
-    const { agent } = this;
-    const { clock, line } = this.#around.host;
-    this.#prepared = true;
-    this.#change();
-    this.#model.backend.tick(clock.now(), false);
-    for (const last of [phrase(agent, 'filler'), lastResort(agent, line.canTransfer).line])
-      for (const sentence of sentencesToCache(agent, last)) this.#synthesiser.cache(sentence);
+    this.#mayConnect = true;
+    this.#session.markChanged();
+    this.#connection.tick(this.#context.clock.now(), false);
+    this.#session.cachePhrases({ filler: true });
   }
 
-  /** When the caller began to wait for the agent; undefined if they wait for nothing. */
-  #owedSince(now: number): number | undefined {
-    const { reply } = this.#floor;
-    const { unanswered, voice } = this.#microphone;
-    if (reply) return reply.owedSince;
-    if (unanswered && !voice.speaking && this.#model.backend.stalled) return voice.endedAt;
-    return this.#model.due ? now : undefined;
+  #connectionOptions(): Omit<StsOptions, keyof StsFormats> {
+    const { agent, call, history } = this.#context;
+    const messages = history.messages('written');
+    const answering = this.#pendingRequest !== undefined && !this.#pendingRequest.line;
+    if (answering && messages.at(-1)?.role === 'assistant') messages.push({ role: 'user', content: CONTINUE_PROMPT });
+    return {
+      language: agent.language,
+      instructions: fillInstructions(agent.instructions, call),
+      tools: this.#offeredTools,
+      history: messages.map(neutraliseMessage),
+    };
   }
 
-  /** The caller is in the middle of an entry, which the model would break off if it heard them mutter. */
-  #keying(now: number): boolean {
-    const entry = this.#floor.reply?.keyEntry;
-    if (!entry?.open || entry.lastKeyAt === undefined) return false;
-    const { unanswered, voice } = this.#microphone;
-    return !unanswered || now - voice.endedAt < GIVE_UP_KEYING_MS;
+  #onConnected(link: StsLink): ModelHandler {
+    const format = this.#connection.formats.output;
+    const request = this.#pendingRequest;
+    const fail = (error: Error) => this.#connection.fail(error);
+    this.#pendingRequest = undefined;
+    this.#handler = this.#fullDuplex
+      ? new FullDuplexHandler(this.#output, link, format, fail)
+      : new TurnBasedHandler(this.#output, link, format, fail, (calls, reply) => void this.#runTools(calls, reply));
+    if (request) this.#requestResponse(request.line);
+    return this.#handler;
   }
 
-  #excuse(): void {
-    if (!this.#floor.reply && !this.#deadAir.filled) this.#floor.say(phrase(this.agent, 'filler'));
+  #onDisconnected(): void {
+    // Speech that has no transcript yet is sent to the next connection, which answers it unasked.
+    const mustAskAgain = this.#session.reply?.incomplete && !this.#handler?.awaitsTranscript && !this.#fullDuplex;
+    this.#handler?.close();
+    this.#handler = undefined;
+    if (this.#runningRounds > 0) return;
+    this.#output.completeReply();
+    if (mustAskAgain) this.#pendingRequest = {};
   }
 
-  #watchReply(reply: LiveReply, now: number): void {
-    const { mouth } = this.#floor.parts;
-    reply.tick(now);
-    const stalled = reply.writing && !this.#model.tools.busy && reply.failureAt(now) !== undefined;
-    const over = !reply.writing && mouth.finished;
-    if (reply.ending && (over || stalled || this.#voiceFailed)) this.#around.ended(reply.ending);
-    else if (stalled) this.#model.backend.drop(`no answer within ${this.agent.limits.replyMs} ms`, 0);
-    else if (this.#voiceFailed && this.#model.manner) this.#model.manner.flush();
-    else if (over || this.#voiceFailed) this.#floor.drop();
-    this.#voiceFailed = false;
+  /** Closes the connection for good, and silences the model. */
+  #disconnect(): void {
+    this.#connection.close();
+    this.#output.dropReply();
+    this.#handler?.close();
+    this.#handler = this.#pendingRequest = undefined;
   }
 
-  #watchSilence(now: number): void {
-    const { agent } = this;
-    const { silence: watch } = this.#floor;
-    if (this.#around.host.line.held) watch.callerActed(now);
-    const due = watch.due(agent, now);
-    if (due === 'limit') this.part({ reason: 'silence_limit' });
-    else if (due && this.#model.backend.link?.respond) this.#model.ask(phrase(agent, 'idle').text);
-    else if (due) this.#floor.say(phrase(agent, 'idle'));
+  #handleOutage(): void {
+    if (this.#context.host.handBack?.()) return;
+    const agreed = this.#session.reply?.ending;
+    if (agreed) this.#endCall(agreed, []);
+    else this.#session.apologiseAndEnd(this.#context.clock.now());
   }
 
-  #giveUp(): void {
-    if (this.#around.host.handBack?.()) return;
-    const { line, ending } = lastResort(this.agent, this.#around.host.line.canTransfer);
-    const agreed = this.#floor.reply?.ending;
-    this.#end(agreed ?? ending, agreed ? [] : [line]);
-  }
-
-  #end(ending: Ending, lines: readonly FixedLine[]): void {
-    this.#model.disconnect();
-    this.#floor.close(ending, lines);
-    this.#change();
-  }
-
-  #owed(): PendingOutput {
-    const owed = this.#floor.owed();
-    return { ...owed, answer: (owed.answer || this.#model.due !== undefined) && !this.#model.manner?.busy };
+  #endCall(ending: Ending, lines: readonly FixedLine[]): void {
+    this.#disconnect();
+    this.#output.openReply().endCallAfter(ending);
+    this.#output.completeReply();
+    for (const line of lines) this.#output.say(line);
+    this.#session.markChanged();
   }
 }

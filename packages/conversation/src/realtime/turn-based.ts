@@ -1,12 +1,11 @@
 import { durationMs, type PackedFormat } from '@trunkline/audio';
 import type { Conversion, StsLink, ToolCall } from '@trunkline/core';
-import type { Microphone } from '../relay/microphone.ts';
-import type { Passage } from '../relay/passage.ts';
-import type { LiveReply } from '../reply/reply.ts';
+import type { AudioInput } from '../input/audio-input.ts';
+import type { Reply } from '../reply/reply.ts';
 import { spanOf } from '../reply/timings.ts';
 import type { CallerEntry } from '../session/history.ts';
-import type { Manner } from './model-handler.ts';
-import type { Floor } from './output.ts';
+import type { ModelHandler } from './model-handler.ts';
+import type { RealtimeOutput, SegmentWriter } from './output.ts';
 
 /** A transcript that is this late is not waited for. */
 const TRANSCRIPT_MS = 10_000;
@@ -14,13 +13,7 @@ const TRANSCRIPT_MS = 10_000;
 /** The model may report a short word only this long after its end. */
 const NOTICE_MS = 1000;
 
-export interface TurnsListener {
-  runTools(calls: readonly ToolCall[], reply: LiveReply): void;
-  /** Something happened that a checkpoint should hold. */
-  changed(): void;
-  /** The model's audio cannot be converted. */
-  failed(error: Error): void;
-}
+type RunTools = (calls: readonly ToolCall[], reply: Reply) => void;
 
 interface Utterance {
   readonly entry: CallerEntry;
@@ -29,32 +22,40 @@ interface Utterance {
 }
 
 /** Follows a model that finds the caller's turns itself, and answers each with audio faster than it plays. */
-export class Turns implements Manner {
+export class TurnBasedHandler implements ModelHandler {
   callerSpeaking = false;
-  readonly #floor: Floor;
-  readonly #microphone: Microphone;
+  readonly #output: RealtimeOutput;
+  readonly #input: AudioInput;
   readonly #link: StsLink;
   readonly #format: PackedFormat;
-  readonly #listener: TurnsListener;
-  /** Each holds its place in the history until its words come. */
+  readonly #onError: (error: Error) => void;
+  readonly #runTools: RunTools;
+  /** Each of these turns holds its place in the history until its transcript comes. */
   readonly #untranscribed = new Map<string, Utterance>();
-  #current: { readonly passage: Passage; readonly conversion: Conversion; readonly reply: LiveReply } | undefined;
+  #current: { readonly writer: SegmentWriter; readonly conversion: Conversion; readonly reply: Reply } | undefined;
   #startedAt = 0;
 
-  constructor(floor: Floor, microphone: Microphone, link: StsLink, format: PackedFormat, listener: TurnsListener) {
-    this.#floor = floor;
-    this.#microphone = microphone;
+  constructor(
+    output: RealtimeOutput,
+    link: StsLink,
+    format: PackedFormat,
+    onError: (error: Error) => void,
+    runTools: RunTools,
+  ) {
+    this.#output = output;
+    this.#input = output.context.input;
     this.#link = link;
     this.#format = format;
-    this.#listener = listener;
+    this.#onError = onError;
+    this.#runTools = runTools;
   }
 
-  get busy(): boolean {
+  get awaitsTranscript(): boolean {
     return this.callerSpeaking || this.#untranscribed.size > 0;
   }
 
-  expecting(): boolean {
-    return this.callerSpeaking || this.#microphone.voice.speaking || this.#floor.reply?.writing === true;
+  expectsMessage(): boolean {
+    return this.callerSpeaking || this.#input.voice.speaking || this.#output.session.reply?.incomplete === true;
   }
 
   tick(now: number): void {
@@ -65,33 +66,33 @@ export class Turns implements Manner {
 
   callerStarted(): void {
     this.callerSpeaking = true;
-    this.#startedAt = this.#floor.parts.host.clock.now();
-    if (!this.#floor.reply) return;
-    // Where the caller may not interrupt, the model has stopped all the same, and will not say that it has.
-    if (this.#floor.guarded) this.#endPassage(() => this.#floor.yield());
-    else this.flush();
+    this.#startedAt = this.#output.context.host.clock.now();
+    if (!this.#output.session.reply) return;
+    // The model stops generating even where the caller may not interrupt, and sends no event to say so.
+    if (this.#output.uninterruptible) this.#endSegment(() => this.#output.completeReply());
+    else this.interrupt();
   }
 
-  flush(): void {
+  interrupt(): void {
     this.#current?.conversion.close();
     this.#current = undefined;
-    this.#link.interrupt(this.#floor.drop());
+    this.#link.interrupt(this.#output.dropReply());
   }
 
   callerFinished(turnId: string): void {
-    const { history, host } = this.#floor.parts;
+    const { history, host } = this.#output.context;
     const now = host.clock.now();
-    const heardAt = this.#microphone.voice.endedAt;
+    const heardAt = this.#input.voice.endedAt;
     // The model says so only after the silence that it waits for, so the end of speech is known better here.
     const speechEndedAt = heardAt > this.#startedAt - NOTICE_MS ? heardAt : undefined;
     this.callerSpeaking = false;
     const utterance = { entry: history.addCaller(''), startedAt: this.#startedAt, endedAt: speechEndedAt ?? now };
     this.#untranscribed.set(turnId, utterance);
-    this.#floor.take({ text: '', speechEndedAt });
+    this.#output.openReply({ text: '', speechEndedAt });
   }
 
   transcript(turnId: string, words: string, final: boolean): void {
-    const { host, hooks } = this.#floor.parts;
+    const { host, hooks } = this.#output.context;
     const utterance = this.#untranscribed.get(turnId);
     if (!utterance) return;
     const text = hooks.transcript(words.trim());
@@ -99,61 +100,61 @@ export class Turns implements Manner {
     if (text) host.line.caption?.({ speaker: 'caller', text, final });
     if (!final) return;
     this.#untranscribed.delete(turnId);
-    if (!this.busy) this.#microphone.settle();
+    if (!this.awaitsTranscript) this.#input.settle();
     if (!text) return;
     utterance.entry.content = text;
     host.report({ type: 'caller_said', text, ...spanOf(utterance.startedAt, utterance.endedAt, now) });
-    this.#floor.silence.callerActed(now);
-    this.#listener.changed();
+    this.#output.session.silence.restart(now);
+    this.#output.session.markChanged();
   }
 
   text(text: string): void {
-    this.#open().passage.write(text);
+    this.#open().writer.writeText(text);
   }
 
   audio(audio: Uint8Array): void {
-    const { passage, conversion, reply } = this.#open();
-    passage.receivedMs += durationMs(this.#format, audio.length);
-    reply.allow(0);
+    const { writer, conversion, reply } = this.#open();
+    writer.segment.receivedMs += durationMs(this.#format, audio.length);
+    reply.extendDeadline(0);
     conversion.write(audio);
   }
 
   responded(toolCalls: readonly ToolCall[]): void {
-    const reply = this.#floor.take();
-    this.#endPassage(() => {
-      if (toolCalls.length > 0) this.#listener.runTools(toolCalls, reply);
-      else if (this.#floor.reply === reply && !this.#current) this.#floor.yield();
+    const reply = this.#output.openReply();
+    this.#endSegment(() => {
+      if (toolCalls.length > 0) this.#runTools(toolCalls, reply);
+      else if (this.#output.session.reply === reply && !this.#current) this.#output.completeReply();
     });
   }
 
   close(): void {
     this.#current?.conversion.close();
-    this.#current?.passage.finish();
+    this.#current?.writer.end();
     this.#current = undefined;
   }
 
   #open() {
     if (this.#current) return this.#current;
-    const { audio, line } = this.#floor.parts.host;
-    const reply = this.#floor.take();
-    const passage = this.#floor.passage();
+    const { audio, line } = this.#output.context.host;
+    const reply = this.#output.openReply();
+    const writer = this.#output.openSegment();
     const conversion = audio.convert(
       this.#format,
       line.output,
-      (piece) => passage.play(piece),
+      (piece) => writer.writeAudio(piece),
       true,
-      this.#listener.failed,
+      this.#onError,
     );
-    this.#current = { passage, conversion, reply };
+    this.#current = { writer, conversion, reply };
     return this.#current;
   }
 
-  #endPassage(then: () => void): void {
+  #endSegment(then: () => void): void {
     const current = this.#current;
     this.#current = undefined;
     if (!current) then();
     current?.conversion.finish(() => {
-      if (!current.reply.signal.aborted) current.passage.finish();
+      if (!current.reply.signal.aborted) current.writer.end();
       then();
     });
   }

@@ -1,9 +1,9 @@
 import { dtmfTones, durationMs, silence } from '@trunkline/audio';
 import type { ToolCall } from '@trunkline/core';
-import type { Parts } from '../dialogue/parts.ts';
 import { languageOf } from '../languages/index.ts';
-import { Sentence, type SentenceOptions } from '../playout/segment.ts';
-import type { FixedLine } from '../session/context.ts';
+import type { FixedLine } from '../playout/segment.ts';
+import { Segment } from '../playout/segment.ts';
+import type { CallContext } from '../session/context.ts';
 import type { AssistantEntry, ToolRecord } from '../session/history.ts';
 import { Chunker, sentencesOf } from '../text/chunker.ts';
 import { hasWords, joinText } from '../text/words.ts';
@@ -14,29 +14,29 @@ const TRICKLE_MS = 1500;
 /** A full stop that no token has followed for this long ends its sentence. Only a slow model's tokens come so far apart. */
 const PAUSE_MS = 300;
 
-/** What one reply says: it feeds the mouth, and keeps the history and the captions true to what is heard. */
-export class Speech {
+/** Cuts one reply's text into segments for the playout, and keeps the history and the captions true to what is heard. */
+export class ReplySpeech {
   heard: string;
   /** The reply has said or done something that the caller can hear. */
   started = false;
-  readonly #parts: Parts;
+  readonly #context: CallContext;
   readonly #entries: AssistantEntry[] = [];
   #caption: string;
   #chunker: Chunker | undefined;
-  #beganAt: number | undefined;
+  #startedAt: number | undefined;
   #flushAt = 0;
   #writtenAt = 0;
-  /** The sentences that the current writer has queued. */
-  readonly #written = new Set<Sentence>();
+  /** The segments that the current LLM request has queued. */
+  readonly #written = new Set<Segment>();
   #continues = false;
 
-  constructor(parts: Parts, heardBeforeMove = '') {
-    this.#parts = parts;
+  constructor(context: CallContext, heardBeforeMove = '') {
+    this.#context = context;
     this.heard = this.#caption = heardBeforeMove;
   }
 
   write(text: string): void {
-    const { agent, host } = this.#parts;
+    const { agent, host } = this.#context;
     // A token counts even if all its text was held back.
     this.#writtenAt = host.clock.now();
     if (text === '') return;
@@ -48,48 +48,39 @@ export class Speech {
 
   say(line: FixedLine): void {
     this.flush();
-    for (const text of sentencesOf(line.text, languageOf(this.#parts.agent.language))) this.#add({ ...line, text });
+    for (const text of sentencesOf(line.text, languageOf(this.#context.agent.language))) this.#add({ ...line, text });
     this.#continues = false;
   }
 
   playDigits(digits: string): void {
-    const { agent, host, mouth } = this.#parts;
-    const tones = new Sentence({
-      text: '',
-      agent,
-      interruptible: false,
-      cacheable: false,
-      continues: false,
-      heard() {},
-    });
+    const { agent, host, playout } = this.#context;
     const { line } = host;
-    const sound = dtmfTones(digits, line.output);
+    const tones = dtmfTones(digits, line.output);
     line.sendDigits?.(digits);
-    // Digits that go as messages take as long, and a hang-up or a move must not cut them short.
-    tones.audio.append(line.sendDigits ? silence(line.output, durationMs(line.output, sound.length)) : sound);
-    tones.synthesis = 'done';
-    mouth.add(tones);
+    // Digits that go as messages take as long as tones, and a hang-up or a move must not cut them short.
+    const audio = line.sendDigits ? silence(line.output, durationMs(line.output, tones.length)) : tones;
+    playout.add(Segment.ofAudio({ text: '', agent, interruptible: false }, audio));
   }
 
   /** Gives the next words their place in the history, before they are known. */
-  reserve(): { wrote(text: string): void; heard: SentenceOptions['heard'] } {
+  reserveHistory(): { onWritten(text: string): void; onHeard(text: string): void } {
     const entry = this.#entry();
     this.started = true;
     return {
-      wrote: (text) => {
+      onWritten: (text) => {
         entry.written = joinText(entry.written, text);
       },
-      heard: (words) => {
+      onHeard: (words) => {
         entry.heard = joinText(entry.heard, words);
         this.heard = joinText(this.heard, words);
       },
     };
   }
 
-  /** Captions the words of a sentence that had none when it was queued. */
+  /** Captions a model's own speech, whose text arrives after its segment was queued. */
   preview(text: string): void {
     this.#caption = joinText(this.heard, text);
-    this.#parts.host.line.caption?.({ speaker: 'agent', text: this.#caption, final: false });
+    this.#context.host.line.caption?.({ speaker: 'agent', text: this.#caption, final: false });
   }
 
   recordToolCalls(calls: readonly ToolCall[]): ToolRecord[] {
@@ -100,7 +91,7 @@ export class Speech {
     return records;
   }
 
-  /** The text so far is all that its writer has to say. */
+  /** Queues the rest of the text, since the current LLM request will add nothing to it. */
   flush(): void {
     this.#chunker?.end();
     this.#chunker = undefined;
@@ -108,48 +99,47 @@ export class Speech {
     this.#continues = false;
   }
 
-  /** Silences what the current writer has written, which has proved not to be for the caller. */
+  /** Silences what the current LLM request has written, because that text has proved to be reasoning. */
   retract(paused: boolean): void {
-    const { mouth, host } = this.#parts;
+    const { playout, host } = this.#context;
     this.#chunker = undefined;
     if (this.#written.size === 0) return;
-    const others = mouth.queue.filter((sentence) => sentence.text && !this.#written.has(sentence));
+    const others = playout.queue.filter((segment) => segment.text && !this.#written.has(segment));
     this.#written.clear();
-    mouth.cut(host.clock.now());
-    mouth.expectsMore = true;
-    if (paused) mouth.pause(host.clock.now());
+    playout.clear(host.clock.now());
+    if (paused) playout.pause(host.clock.now());
     for (const entry of this.#entries) entry.written = entry.heard;
     this.#caption = this.heard;
     this.started = this.#continues = false;
-    for (const { script } of others) this.#add(script);
+    for (const line of others) this.#add(line);
   }
 
   /** Forgets the start of a sentence that will never be completed. */
-  dropUnfinished(): void {
+  dropUnfinishedSentence(): void {
     this.#chunker = undefined;
   }
 
   tick(now: number): void {
     const chunker = this.#chunker;
-    if (!chunker?.waiting || this.#parts.mouth.queue.some(({ mark }) => !mark)) return;
-    if (now - this.#writtenAt >= PAUSE_MS && !this.#parts.agent.llm.slow) chunker.flushSentence();
+    if (!chunker?.waiting || this.#context.playout.queue.some(({ mark }) => !mark)) return;
+    if (now - this.#writtenAt >= PAUSE_MS && !this.#context.agent.llm.slow) chunker.flushSentence();
     if (now < this.#flushAt) return;
     if (now - this.#writtenAt >= TRICKLE_MS) chunker.end();
     else chunker.flushWords();
     this.#flushAt = now + TRICKLE_MS;
   }
 
-  began(sentence: Sentence): void {
-    this.#beganAt ??= this.#parts.host.clock.now();
-    if (sentence.script.text === '') return;
-    this.#caption = joinText(this.#caption, sentence.text);
-    this.#parts.host.line.caption?.({ speaker: 'agent', text: this.#caption, final: false });
+  segmentStarted(segment: Segment): void {
+    this.#startedAt ??= this.#context.host.clock.now();
+    if (segment.fromModel || segment.text === '') return;
+    this.#caption = joinText(this.#caption, segment.text);
+    this.#context.host.line.caption?.({ speaker: 'agent', text: this.#caption, final: false });
   }
 
   /** Silences the rest, and reports what was heard. */
   end(now: number, unfinished: boolean): void {
-    const { host, mouth } = this.#parts;
-    const interrupted = mouth.cut(now) || unfinished;
+    const { host, playout } = this.#context;
+    const interrupted = playout.clear(now) || unfinished;
     for (const entry of this.#entries) entry.written = entry.heard;
     if (this.#caption) host.line.caption?.({ speaker: 'agent', text: this.heard, final: true });
     if (this.heard)
@@ -157,7 +147,7 @@ export class Speech {
         type: 'agent_said',
         text: this.heard,
         interrupted,
-        ...spanOf(this.#beganAt, mouth.silentFrom, now),
+        ...spanOf(this.#startedAt, playout.silentFrom, now),
       });
   }
 
@@ -165,24 +155,24 @@ export class Speech {
   #entry(): AssistantEntry {
     const last = this.#entries.at(-1);
     if (last && (last.tools.length === 0 || last.tools.some(({ result }) => result === undefined))) return last;
-    const entry = this.#parts.history.addAgent();
+    const entry = this.#context.history.addAgent();
     this.#entries.push(entry);
     return entry;
   }
 
   #addWritten(sentence: string): void {
-    const text = this.#parts.hooks.sentence(sentence);
+    const text = this.#context.hooks.sentence(sentence);
     if (hasWords(text)) this.#written.add(this.#add({ text }));
   }
 
-  #add({ text, interruptible = true, cacheable = false }: FixedLine): Sentence {
-    const { agent, mouth, host } = this.#parts;
-    const { heard, wrote } = this.reserve();
-    wrote(text);
-    const sentence = new Sentence({ text, agent, interruptible, cacheable, continues: this.#continues, heard });
+  #add({ text, interruptible, cacheable }: FixedLine): Segment {
+    const { agent, playout, host } = this.#context;
+    const { onHeard, onWritten } = this.reserveHistory();
+    onWritten(text);
+    const segment = new Segment({ text, agent, interruptible, cacheable, continues: this.#continues, onHeard });
     this.#continues = true;
     this.#flushAt = host.clock.now() + TRICKLE_MS;
-    mouth.add(sentence);
-    return sentence;
+    playout.add(segment);
+    return segment;
   }
 }

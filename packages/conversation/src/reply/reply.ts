@@ -1,235 +1,321 @@
 import type { Ending, Message, PendingOutput, ToolCall } from '@trunkline/core';
-import type { Parts } from '../dialogue/parts.ts';
-import type { Sentence } from '../playout/segment.ts';
-import type { FixedLine, KeyEntry, Reply, ReplyGenerator } from '../session/context.ts';
+import type { FixedLine, Segment } from '../playout/segment.ts';
+import type { CallContext } from '../session/context.ts';
 import { appendMessage, type ToolRecord } from '../session/history.ts';
-import type { CallerTurn } from '../turns/turn-taking.ts';
-import { Speech } from './reply-speech.ts';
-import { timingsOf } from './timings.ts';
+import { ReplySpeech } from './reply-speech.ts';
+import { type CallerTurn, timingsOf } from './timings.ts';
 
 /** About five minutes of speech. A model that writes more is stopped, and what it wrote is spoken. */
 const MAX_REPLY_CHARACTERS = 4000;
-export const GO_ON = '(The line dropped for a moment. Go on from where you stopped, without repeating yourself.)';
-/** One reason for every abort, since making an error costs a stack trace. */
+export const CONTINUE_PROMPT =
+  '(The line dropped for a moment. Go on from where you stopped, without repeating yourself.)';
+/** Every abort has this one reason, since making an error costs a stack trace. */
 const DROPPED = new DOMException('The reply was dropped', 'AbortError');
+
+type Status =
+  /** The reply is not confirmed, so what it says or ends is deferred. It may be for an interim transcript. */
+  | { readonly name: 'speculative'; readonly deferred: (() => void)[] }
+  /** A model, a route or a tool may add more. */
+  | { readonly name: 'generating' }
+  /** Nothing more will be added, and the rest is playing. */
+  | { readonly name: 'draining' }
+  | { readonly name: 'failed'; readonly error: unknown }
+  | { readonly name: 'done' };
+
+/** A request for digits, as far as the caller has come with it. */
+export interface KeyEntry {
+  /** More keys are awaited. */
+  open: boolean;
+  lastKeyAt?: number;
+}
+
+/** Writes a reply. A `ProviderError` ends the call with an apology; any other rejection asks the caller to repeat. */
+export type GenerateReply = (reply: Reply) => Promise<void>;
 
 interface Waiter {
   readonly ready: () => boolean;
   readonly resolve: (ready: boolean) => void;
 }
 
-/** One reply, from its first guess to its last word. */
-export class LiveReply implements Reply {
+/**
+ * One reply of the agent's, from its first token to its last word. Code that generates a reply must await `confirmed()`
+ * before it does anything with an effect outside the reply. Once `signal` has aborted, that code can add nothing.
+ */
+export class Reply {
+  /** The caller's words. This is empty for a fixed line, and for an answer that is taken up again after a move. */
   readonly question: string;
-  readonly speech: Speech;
+  readonly speech: ReplySpeech;
+  /** Names what answered, in the turn's event. */
   route = 'none';
+  /** The latest request for digits. Words that go with its keys do not interrupt the reply. */
   keyEntry: KeyEntry | undefined;
-  /** Its author has not finished. */
-  writing = true;
-  /** What its author rejected with. */
-  failure: { readonly error: unknown } | undefined;
-  ending: Ending | undefined;
-  /** The caller is speaking, and may be about to take the turn back. */
-  paused = false;
-  /** It is to a question, so saying nothing would be a failure. */
+  /** The reply answers a question, so saying nothing would be a failure. */
   answering = false;
-  readonly #parts: Parts;
+  readonly #context: CallContext;
   readonly #controller = new AbortController();
-  readonly #llm: { startedAt: number; firstTokenAt?: number };
-  /** What a guess has done, to be done in earnest if it is confirmed. */
-  #held: (() => void)[] | undefined = [];
+  readonly #llmTimes: { startedAt: number; firstTokenAt?: number };
+  #status: Status = { name: 'speculative', deferred: [] };
+  #pausedAt: number | undefined;
+  #ending: Ending | undefined;
+  /** A copy of `signal.aborted`, which is too slow to read on every tick. */
+  #aborted = false;
   #waiters: Waiter[] = [];
-  #turn: CallerTurn | undefined;
+  /** The turn that the reply answers, kept until the first audio has been timed. */
+  #untimedTurn: CallerTurn | undefined;
   #characters = 0;
-  /** Its author has had nothing to play, and no tool to wait for, since this time. */
+  /** `limits.replyMs` counts from here: the last time that there was audio to play or a tool to wait for. */
   #idleFrom: number;
-  /** When the caller began to expect it. */
+  /** When the caller began to expect the reply. */
   #expectedAt = 0;
   #expectedSilences = 0;
 
-  constructor(parts: Parts, question: string, heardBeforeMove?: string) {
-    this.#parts = parts;
+  constructor(context: CallContext, question: string, heardBeforeMove?: string) {
+    this.#context = context;
     this.question = question;
-    this.speech = new Speech(parts, heardBeforeMove);
-    this.#idleFrom = parts.host.clock.now();
-    this.#llm = { startedAt: this.#idleFrom };
+    this.speech = new ReplySpeech(context, heardBeforeMove);
+    this.#idleFrom = context.clock.now();
+    this.#llmTimes = { startedAt: this.#idleFrom };
   }
 
-  get signal(): AbortSignal {
-    return this.#controller.signal;
+  // What the session and the responder call.
+
+  get status(): Status['name'] {
+    return this.#status.name;
   }
 
-  /** When the caller began to wait for what it has yet to say; undefined if they wait for nothing. */
-  get owedSince(): number | undefined {
+  /** The reply has not been written to its end. That is also true of a reply that has failed. */
+  get incomplete(): boolean {
+    return this.#status.name !== 'draining' && this.#status.name !== 'done';
+  }
+
+  /** The caller is making a sound that may prove to be a barge-in. */
+  get paused(): boolean {
+    return this.#pausedAt !== undefined;
+  }
+
+  /** How the call ends once the reply has played. */
+  get ending(): Ending | undefined {
+    return this.#ending;
+  }
+
+  /** When the caller began to wait for the rest of the reply; undefined if they wait for nothing. */
+  get waitingSince(): number | undefined {
     // Where a transfer calls its target first, the caller stays on this line while that rings.
-    if (this.ending?.transferTo !== undefined) return this.#expectedAt;
-    const saidGoodbye = this.ending !== undefined && this.speech.started;
-    const owed = this.#parts.mouth.queue.length > 0 || (this.writing && this.#expectedSilences === 0 && !saidGoodbye);
-    return owed ? this.#expectedAt : undefined;
+    if (this.#ending?.transferTo !== undefined) return this.#expectedAt;
+    const saidGoodbye = this.#ending !== undefined && this.speech.started;
+    const expectsWords = this.incomplete && this.#expectedSilences === 0 && !saidGoodbye;
+    return expectsWords || this.#context.playout.queue.length > 0 ? this.#expectedAt : undefined;
   }
 
-  run(answer: ReplyGenerator): void {
-    (async () => answer(this))().then(
-      () => this.#act(() => this.#stopWriting()),
+  pausedMs(now: number): number {
+    return now - (this.#pausedAt ?? now);
+  }
+
+  /** Says why the reply has failed, if it has: its generator threw, stalled, or finished without a word. */
+  failure(now: number): { readonly error: unknown } | undefined {
+    const { replyMs } = this.#context.agent.limits;
+    if (this.#status.name === 'failed') return this.#status;
+    if (this.incomplete)
+      return now - this.#idleFrom > replyMs ? { error: `No answer within ${replyMs} ms` } : undefined;
+    return this.answering && !this.speech.started ? { error: 'The answer held nothing to say' } : undefined;
+  }
+
+  /** What another worker would have to do to complete a reply of the staged pipeline. */
+  pendingOutput(): PendingOutput {
+    const { ending } = this;
+    const { heard, started } = this.speech;
+    const answer = this.answering && !ending && (this.incomplete || !started);
+    // An unfinished answer of which nothing was heard is better begun again.
+    const lines = answer && !heard ? [] : this.#context.playout.unheardLines();
+    return { lines, answer, ...(heard && { heard }), ...(ending && { ending }) };
+  }
+
+  generate(generate: GenerateReply): void {
+    (async () => generate(this))().then(
+      () => this.#whenConfirmed(() => this.#drain()),
       (error) => {
-        if (this.signal.aborted) return;
-        this.failure = { error };
+        if (this.#aborted) return;
+        // A speculative reply that has failed is never confirmed, so nothing that it still does may take effect.
+        if (this.status === 'speculative') this.abort();
+        this.#transition({ name: 'failed', error });
       },
     );
   }
 
-  /** The turn is over, and its words are in the history. */
+  /** Lets the reply speak, and does what was deferred. `turn` is the caller's turn that the reply answers. */
   confirm(turn?: CallerTurn): void {
-    const held = this.#held ?? [];
-    this.#turn = turn;
-    this.#expectedAt = turn?.speechEndedAt ?? turn?.transcribedAt ?? this.#parts.host.clock.now();
+    const deferred = this.#status.name === 'speculative' ? this.#status.deferred : [];
+    this.#untimedTurn = turn;
+    this.#expectedAt = turn?.speechEndedAt ?? turn?.transcribedAt ?? this.#context.clock.now();
     this.answering = turn !== undefined;
-    this.#held = undefined;
-    this.#parts.mouth.expectsMore = true;
-    this.allow(0);
-    for (const action of held) this.#act(action);
-    this.#wake();
+    this.#transition({ name: 'generating' });
+    this.extendDeadline(0);
+    for (const action of deferred) this.#whenConfirmed(action);
+    this.#wakeWaiters();
   }
 
-  confirmed(): Promise<boolean> {
-    return this.#when(() => !this.paused);
+  pause(now: number): void {
+    this.#pausedAt ??= now;
+    this.#context.playout.pause(now);
   }
 
-  messages(): Message[] {
-    const messages = this.#parts.history.messages('written');
-    if (this.#held && this.question) appendMessage(messages, { role: 'user', content: this.question });
-    else if (!this.question && messages.at(-1)?.role === 'assistant') messages.push({ role: 'user', content: GO_ON });
-    return messages;
-  }
-
-  write(text: string): void {
-    if (this.#characters > MAX_REPLY_CHARACTERS) return;
-    this.#llm.firstTokenAt ??= this.#parts.host.clock.now();
-    const piece = text.slice(0, MAX_REPLY_CHARACTERS - this.#characters);
-    this.#characters += text.length;
-    this.#act(() => this.speech.write(piece));
-    if (this.#characters <= MAX_REPLY_CHARACTERS) return;
-    this.#act(() => {
-      this.#stopWriting();
-      this.abort();
-    });
-  }
-
-  retract(): void {
-    this.#characters = 0;
-    this.#act(() => this.speech.retract(this.paused));
-  }
-
-  say(line: FixedLine): void {
-    this.#act(() => this.speech.say(line));
-  }
-
-  recordToolCalls(calls: readonly ToolCall[]): ToolRecord[] {
-    if (this.#held) throw new Error('A reply must be confirmed before it calls tools');
-    return this.signal.aborted ? [] : this.speech.recordToolCalls(calls);
-  }
-
-  allow(ms: number): void {
-    this.#idleFrom = Math.max(this.#idleFrom, this.#parts.host.clock.now() + ms);
-  }
-
-  expectSilence(): () => void {
-    this.#expectedSilences++;
-    return () => {
-      this.#expectedSilences--;
-      this.#expectedAt = this.#parts.host.clock.now();
-    };
-  }
-
-  played(): Promise<boolean> {
-    this.#act(() => this.speech.flush());
-    return this.#when(() => !this.paused && this.#parts.mouth.queue.length === 0);
-  }
-
-  async sendDigits(digits: string): Promise<boolean> {
-    if (!(await this.played())) return false;
-    this.speech.started = true;
-    this.#act(() => this.speech.playDigits(digits));
-    return this.played();
-  }
-
-  end(ending: Ending): void {
-    this.#act(() => {
-      this.ending = ending;
-    });
+  resume(now: number): void {
+    this.#pausedAt = undefined;
+    this.#context.playout.resume(now);
   }
 
   tick(now: number): void {
-    if (this.paused || this.#parts.mouth.queue.length > 0) this.#idleFrom = Math.max(this.#idleFrom, now);
-    if (!this.signal.aborted) this.speech.tick(now);
-    if (this.#waiters.length > 0) this.#wake();
+    if (this.paused || this.#context.playout.queue.length > 0) this.#idleFrom = Math.max(this.#idleFrom, now);
+    if (!this.#aborted) this.speech.tick(now);
+    if (this.#waiters.length > 0) this.#wakeWaiters();
   }
 
-  began(sentence: Sentence): void {
-    const { host } = this.#parts;
-    this.speech.began(sentence);
-    if (!this.#turn) return;
-    host.report({
-      type: 'turn',
-      route: this.route,
-      timings: timingsOf(this.#turn, this.#llm, sentence, host.clock.now()),
-    });
-    this.#turn = undefined;
+  segmentStarted(segment: Segment): void {
+    this.speech.segmentStarted(segment);
+    if (!this.#untimedTurn) return;
+    const timings = timingsOf(this.#untimedTurn, this.#llmTimes, segment, this.#context.clock.now());
+    this.#context.report({ type: 'turn', route: this.route, timings });
+    this.#untimedTurn = undefined;
   }
 
-  /** Its author's rejection, stall or silence. */
-  failureAt(now: number): { readonly error: unknown } | undefined {
-    const { replyMs } = this.#parts.agent.limits;
-    if (this.failure) return this.failure;
-    if (this.writing) return now - this.#idleFrom > replyMs ? { error: `No answer within ${replyMs} ms` } : undefined;
-    return this.answering && !this.speech.started ? { error: 'The answer held nothing to say' } : undefined;
+  /** Nothing more is expected of the reply, so it is over once it has played. */
+  complete(): void {
+    this.answering = false;
+    this.#drain();
   }
 
-  /** What another process would have to do to complete it. */
-  owed(): PendingOutput {
-    const { ending } = this;
-    const { heard, started } = this.speech;
-    const answer = this.answering && !ending && (this.writing || !started);
-    // An unfinished answer of which nothing was heard is better begun again.
-    const unheard = answer && !heard ? [] : this.#parts.mouth.queue.filter(({ text }) => text);
-    const lines = unheard.map(({ text, script }) => ({ text, interruptible: script.interruptible }));
-    return { lines, answer, ...(heard && { heard }), ...(ending && { ending }) };
+  /** Stops the generator, and says a last line, if there is one, in place of what was left to write. */
+  completeWith(line?: FixedLine): void {
+    this.abort();
+    this.speech.dropUnfinishedSentence();
+    if (line) this.speech.say(line);
+    this.complete();
   }
 
-  /** Stops its author. What is already with the mouth is not touched. */
+  /** Stops the generator. Segments that are already queued go on playing. */
   abort(): void {
+    this.#aborted = true;
     this.#controller.abort(DROPPED);
     for (const { resolve } of this.#waiters.splice(0)) resolve(false);
   }
 
-  /** Replaces whatever its author had left to write with a last line, or with nothing. */
-  finishWith(line?: FixedLine): void {
+  /** Stops the generator, silences the rest, and cuts the history down to what the caller heard. */
+  finish(now: number): void {
+    const { incomplete } = this;
     this.abort();
-    this.failure = undefined;
-    this.answering = false;
-    this.speech.dropUnfinished();
-    if (line) this.speech.say(line);
-    this.#stopWriting();
+    this.#transition({ name: 'done' });
+    this.speech.end(now, incomplete);
   }
 
-  #stopWriting(): void {
+  // What the LLM's request, routes and tools call.
+
+  /** Aborts when the caller interrupts, a speculative reply is discarded, or the call ends. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** Resolves true once the turn is over and the caller is not speaking; false if the reply is dropped first. */
+  confirmed(): Promise<boolean> {
+    return this.#waitUntil(() => !this.paused);
+  }
+
+  /** Resolves true once all that was written has been heard; false if the reply is dropped first. */
+  played(): Promise<boolean> {
+    this.#whenConfirmed(() => this.speech.flush());
+    return this.#waitUntil(() => !this.paused && this.#context.playout.queue.length === 0);
+  }
+
+  /** Returns the history, the question and what this reply has written so far, without a system prompt. */
+  messages(): Message[] {
+    const messages = this.#context.history.messages('written');
+    if (!this.question) {
+      if (messages.at(-1)?.role === 'assistant') messages.push({ role: 'user', content: CONTINUE_PROMPT });
+    } else if (this.status === 'speculative') appendMessage(messages, { role: 'user', content: this.question });
+    return messages;
+  }
+
+  /** Takes the next piece of an LLM's text. */
+  write(text: string): void {
+    if (this.#characters > MAX_REPLY_CHARACTERS) return;
+    this.#llmTimes.firstTokenAt ??= this.#context.clock.now();
+    const piece = text.slice(0, MAX_REPLY_CHARACTERS - this.#characters);
+    this.#characters += text.length;
+    this.#whenConfirmed(() => this.speech.write(piece));
+    if (this.#characters <= MAX_REPLY_CHARACTERS) return;
+    this.#whenConfirmed(() => {
+      this.#drain();
+      this.abort();
+    });
+  }
+
+  /** Takes back what the current LLM request has written, as far as the caller has not heard it. */
+  retract(): void {
+    this.#characters = 0;
+    this.#whenConfirmed(() => this.speech.retract(this.paused));
+  }
+
+  say(line: FixedLine): void {
+    this.#whenConfirmed(() => this.speech.say(line));
+  }
+
+  /** Presses keys once all that was written has been heard. */
+  async sendDigits(digits: string): Promise<boolean> {
+    if (!(await this.played())) return false;
+    this.speech.started = true;
+    this.#whenConfirmed(() => this.speech.playDigits(digits));
+    return this.played();
+  }
+
+  /** Puts the calls in the history after what was written. Set each record's `result`, even after an abort. */
+  recordToolCalls(calls: readonly ToolCall[]): ToolRecord[] {
+    if (this.status === 'speculative') throw new Error('A reply must be confirmed before it calls tools');
+    return this.#aborted ? [] : this.speech.recordToolCalls(calls);
+  }
+
+  /** Hangs up or transfers once the reply has played. From here on the caller cannot interrupt. */
+  endCallAfter(ending: Ending): void {
+    this.#whenConfirmed(() => {
+      this.#ending = ending;
+    });
+  }
+
+  /** Moves the reply's deadline to at least `ms` plus `limits.replyMs` from now. */
+  extendDeadline(ms: number): void {
+    this.#idleFrom = Math.max(this.#idleFrom, this.#context.clock.now() + ms);
+  }
+
+  /** The caller expects silence, as on hold, so no filler plays until the returned function is called. */
+  expectSilence(): () => void {
+    this.#expectedSilences++;
+    return () => {
+      this.#expectedSilences--;
+      this.#expectedAt = this.#context.clock.now();
+    };
+  }
+
+  /** Makes every change of status. A reply that is done stays done. */
+  #transition(next: Status): void {
+    if (this.#status.name !== 'done') this.#status = next;
+  }
+
+  #drain(): void {
     this.speech.flush();
-    this.writing = this.#parts.mouth.expectsMore = false;
+    this.#transition({ name: 'draining' });
   }
 
-  #act(action: () => void): void {
-    if (this.signal.aborted) return;
-    if (this.#held) this.#held.push(action);
+  #whenConfirmed(action: () => void): void {
+    if (this.#aborted) return;
+    if (this.#status.name === 'speculative') this.#status.deferred.push(action);
     else action();
   }
 
-  #when(ready: () => boolean): Promise<boolean> {
-    if (this.signal.aborted) return Promise.resolve(false);
-    if (!this.#held && ready()) return Promise.resolve(true);
+  #waitUntil(ready: () => boolean): Promise<boolean> {
+    if (this.#aborted) return Promise.resolve(false);
+    if (this.status !== 'speculative' && ready()) return Promise.resolve(true);
     return new Promise((resolve) => this.#waiters.push({ ready, resolve }));
   }
 
-  #wake(): void {
+  #wakeWaiters(): void {
     this.#waiters = this.#waiters.filter(({ ready, resolve }) => {
       if (!ready()) return true;
       resolve(true);

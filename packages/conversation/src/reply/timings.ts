@@ -1,16 +1,22 @@
 import type { SpeechSpan, TurnTimings } from '@trunkline/core';
-import type { Sentence } from '../playout/segment.ts';
-import type { CallerTurn } from '../turns/turn-taking.ts';
+import type { Segment } from '../playout/segment.ts';
+
+export interface CallerTurn {
+  readonly text: string;
+  readonly speechStartedAt?: number | undefined;
+  readonly speechEndedAt?: number | undefined;
+  readonly transcribedAt?: number;
+}
 
 function between(from: number | undefined, to: number | undefined): number | undefined {
   return from === undefined || to === undefined ? undefined : Math.max(0, Math.round(to - from));
 }
 
-/** Where the time went, once a reply's first audio has left at `now`. */
+/** Returns the latency of each stage, for a reply whose first audio left at `now`. */
 export function timingsOf(
   turn: CallerTurn,
   llm: { startedAt: number; firstTokenAt?: number },
-  first: Sentence,
+  first: Segment,
   now: number,
 ): TurnTimings {
   const timings = {

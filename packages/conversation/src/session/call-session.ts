@@ -1,4 +1,3 @@
-import { durationMs, silence } from '@trunkline/audio';
 import type {
   Call,
   CallInfo,
@@ -16,31 +15,40 @@ import type {
   Suspended,
 } from '@trunkline/core';
 import { messageOf } from '@trunkline/core';
+import { CascadeResponder } from '../cascade/cascade-responder.ts';
 import type { Agent, AgentSource } from '../contracts/agent.ts';
 import type { FallbackAgent, FallbackAgents } from '../contracts/fallback.ts';
-import { Conversation } from '../dialogue/conversation.ts';
-import type { Surroundings } from '../dialogue/surroundings.ts';
 import { CallHooks } from '../hooks/call-hooks.ts';
 import type { SavedCall } from '../hooks/saved-call.ts';
-import { AudioInput } from '../input/audio-input.ts';
+import { AudioInput, type InputMode } from '../input/audio-input.ts';
 import { Meter } from '../meter.ts';
-import { briefer, decisionOf } from '../outbound/briefing.ts';
-import { afterFailedTransfer } from '../outbound/failed-transfer.ts';
-import { Screening, voicemailMessage } from '../outbound/voicemail-detector.ts';
+import { afterFailedTransfer, briefingAgent, endingForKey } from '../outbound/transfers.ts';
+import { VoicemailDetector, voicemailMessage } from '../outbound/voicemail-detector.ts';
+import { DeadAirFiller, startWait, type Wait } from '../playout/dead-air.ts';
+import { Playout } from '../playout/playout.ts';
+import { Synthesiser } from '../playout/synthesiser.ts';
 import { Redactor } from '../privacy/redactor.ts';
 import type { Sealer } from '../privacy/sealer.ts';
-import { Relay } from '../realtime/realtime-responder.ts';
-import { AgentWait } from '../startup/agent-resolver.ts';
+import { RealtimeResponder } from '../realtime/realtime-responder.ts';
+import type { Reply } from '../reply/reply.ts';
+import { LocalOnlyPolicy } from '../routing/local-only-policy.ts';
+import { AgentResolver } from '../startup/agent-resolver.ts';
+import { ToolRunner } from '../tools/tool-runner.ts';
 import { CallState } from './call-state.ts';
+import type { CallContext } from './context.ts';
+import { History } from './history.ts';
+import { goodbyeFor, outageEnding, phrase, segmentsOf } from './phrases.ts';
+import type { Responder, ResponderSession } from './responder.ts';
+import { SilenceTimer } from './silence-timer.ts';
 
 export interface CallSessionOptions {
   readonly host: SessionHost;
   readonly call: CallInfo;
   readonly agents: AgentSource;
-  /** Without them, a call whose agent function keeps failing ends with no apology. */
+  /** Without fallbacks, a call whose agent function keeps failing ends with no apology. */
   readonly fallbacks?: FallbackAgents;
   readonly resume?: SessionSnapshot | undefined;
-  /** Encrypts what the call's snapshots must not hold in clear. Without one, they open only in this process. */
+  /** Encrypts the secrets in snapshots. Without a sealer, only this process can decrypt them. */
   readonly sealer?: Sealer | undefined;
   /** Nothing of the call is stored, as in a scenario test, so its events keep their card numbers. */
   readonly ephemeral?: boolean;
@@ -48,330 +56,536 @@ export interface CallSessionOptions {
   endSavedCall(call: SavedCall): void;
 }
 
-/** Keys and lines that arrive before the agent does. Later ones are dropped. */
+/** At most this many keys and lines are kept until the agent is known. Later ones are dropped. */
 const MAX_EARLY_INPUTS = 32;
-/** Speech from before the agent was known passes for silence until the VAD has worked through it. */
+/** The VAD needs this long to work through the audio that was buffered before the agent was known. */
 const VAD_CATCH_UP_MS = 1000;
 
-function owedAtStart(resume: SessionSnapshot | undefined): PendingOutput {
+/** The parts of a call that exist only once its agent is known. */
+interface Conversation {
+  readonly context: CallContext;
+  readonly responder: Responder;
+  readonly tools: ToolRunner;
+  readonly localOnly: LocalOnlyPolicy;
+  readonly startedAt: number;
+}
+
+type Phase =
+  /** The agent function is running, or is being retried. */
+  | { readonly name: 'resolving'; readonly resolver: AgentResolver; readonly conversation?: undefined }
+  /** An outbound call was picked up, by a person or by a machine. */
+  | { readonly name: 'detectingVoicemail'; readonly detector: VoicemailDetector; readonly conversation?: undefined }
+  | { readonly name: 'active'; readonly conversation: Conversation; readonly toVoicemail?: boolean }
+  /** The caller is on hold while a person is asked to take a warm transfer. */
+  | { readonly name: 'consulting'; readonly conversation: Conversation }
+  /** The gateway is transferring the call, and will say how that went. A call whose agent failed has no conversation. */
+  | { readonly name: 'transferring'; readonly conversation: Conversation | undefined }
+  /** The call has ended or moved. `nothingUnsaid` is false if a move cut a line short. */
+  | { readonly name: 'over'; readonly conversation: Conversation | undefined; readonly nothingUnsaid: boolean };
+
+const NEXT_PHASES: Record<Phase['name'], readonly Phase['name'][]> = {
+  resolving: ['detectingVoicemail', 'active', 'transferring', 'over'],
+  detectingVoicemail: ['active', 'over'],
+  active: ['consulting', 'transferring', 'over'],
+  consulting: ['active', 'transferring', 'over'],
+  transferring: ['over'],
+  over: [],
+};
+
+function pendingAtStart(resume: SessionSnapshot | undefined): PendingOutput {
   if (!resume) return { start: true, lines: [], answer: false };
   const lastRole = resume.history.at(-1)?.role;
   return resume.owed ?? { lines: [], answer: lastRole === 'user' || lastRole === 'tool' };
 }
 
-/** The life of a session, staged or relayed: finding its agent, its checkpoints, and its end or move. */
-class Pipeline implements Session {
+/**
+ * One call in one worker, from its start or its move here until its end or its move away. The session owns the input,
+ * the playout, the history, the tools, the silence limits and the checkpoints. A `Responder` decides what is said.
+ */
+class CallSession implements Session, ResponderSession {
+  reply: Reply | undefined;
+  readonly silence = new SilenceTimer();
   readonly #options: CallSessionOptions;
   readonly #host: SessionHost;
   readonly #call: Call;
-  readonly #redactor: Redactor;
   readonly #resume: SessionSnapshot | undefined;
+  readonly #redactor: Redactor;
   readonly #hooks: CallHooks;
   readonly #state: CallState;
   readonly #meter: Meter;
-  readonly #ear: AudioInput;
+  readonly #input: AudioInput;
+  readonly #synthesiser: Synthesiser;
+  readonly #playout: Playout;
+  readonly #deadAir: DeadAirFiller;
   readonly #startedAt: number;
-  readonly #wait: AgentWait;
-  readonly #early: ((conversation: Conversation | Relay) => void)[] = [];
-  /** Each gives up what one of the call's agents holds for it, such as MCP connections. */
+  readonly #earlyInputs: ((responder: Responder) => void)[] = [];
+  /** Each function releases what one of the call's agents holds for it, such as MCP connections. */
   readonly #releases: (() => void)[] = [];
+  #phase: Phase;
   #agentName: string;
-  #savedFallback: string | undefined;
-  #conversation: Conversation | Relay | undefined;
-  /** What takes the caller's audio. Until the agent is known, the ear keeps it. */
-  #listener: AudioInput | Relay;
-  #closing: Ending | undefined;
-  #screening: Screening | undefined;
-  /** The other party is on hold, or a machine, or is only being briefed. */
-  #deaf: boolean;
-  #openedAt = 0;
-  #transferring = false;
-  #over = false;
-  /** When the session was freed, no line was left half said and unreported. */
-  #nothingUnsaid = false;
+  #sealedFallback: string | undefined;
+  /** An ending that was asked for before the agent, and so the voice for a goodbye, was known. */
+  #requestedEnding: Ending | undefined;
+  /** Exists only while the caller waits for the agent. */
+  #wait: Wait | undefined;
+  /** Something has happened since the last checkpoint that the next one should hold. */
+  #changed = true;
+  /** The worker reads `inputIdle` for every frame, so this is a field and not a look at the agent. */
+  #usesStt = false;
 
   constructor(options: CallSessionOptions) {
-    const { call } = options;
+    this.#options = options;
     this.#redactor = new Redactor(options);
     const { resume } = this.#redactor;
-    this.#resume = resume;
-    this.#call = { ...call, state: structuredClone(resume?.state ?? {}) };
-    this.#hooks = new CallHooks(this.#redactor, this.#call);
     const host = { ...options.host, report: (event: Occurrence) => this.#hooks.report(event) };
-    this.#options = options;
     this.#host = host;
+    this.#resume = resume;
+    this.#call = { ...options.call, state: structuredClone(resume?.state ?? {}) };
+    this.#hooks = new CallHooks(this.#redactor, this.#call);
     this.#state = new CallState(host, this.#call.state);
     this.#meter = new Meter(host);
-    this.#listener = this.#ear = new AudioInput(host, this.#meter);
-    this.#deaf = call.briefing !== undefined;
-    this.#agentName = resume?.agent ?? call.agent;
-    this.#startedAt = host.clock.now() - (resume?.elapsedMs ?? 0);
-    this.#savedFallback = resume?.fallback;
-    this.#wait = new AgentWait(host, this.#meter, {
-      ask: () => this.#resolveAgent(this.#agentName),
-      begin: (agent) => this.#begin(agent),
-      fallback: (error) => this.#fallback(error),
-      endingFor: (fallback) => this.#failedEnding(fallback),
-      end: (ending, fallback) => (fallback ? this.#conclude(ending, fallback.agent) : this.#hangUp(ending)),
+    this.#input = new AudioInput(host, this.#meter);
+    this.#synthesiser = new Synthesiser(host, this.#meter);
+    this.#playout = new Playout(host, this.#synthesiser, this.#input.echo, {
+      segmentStarted: (segment) => this.reply?.segmentStarted(segment),
+      segmentFinished: () => this.markChanged(),
+      ttsFailed: () => this.#phase.conversation?.responder.ttsFailed(),
     });
+    this.#deadAir = new DeadAirFiller(host, this.#playout, this.#synthesiser);
+    this.#agentName = resume?.agent ?? options.call.agent;
+    this.#startedAt = host.clock.now() - (resume?.elapsedMs ?? 0);
+    this.#sealedFallback = resume?.fallback;
+    const resolver = new AgentResolver(host, this.#meter, {
+      resolve: async () => options.agents(this.#agentName, this.#call),
+      found: (agent) => this.#onAgent(agent),
+      fallback: (error) => this.#findFallback(error),
+      endingFor: (fallback) => this.#endingWithoutAgent(fallback),
+      end: (ending, fallback) => this.#end(ending, fallback?.agent),
+    });
+    this.#phase = { name: 'resolving', resolver };
   }
 
+  // What the worker calls.
+
   get quiet(): boolean {
-    return this.#conversation?.quiet ?? false;
+    return this.#phase.conversation?.responder.quiet ?? false;
   }
 
   get inputIdle(): boolean {
-    return this.#conversation instanceof Conversation && this.#ear.settled;
+    return this.#input.settled && this.#usesStt;
   }
 
   get confidential(): boolean {
-    return this.#conversation?.confidential ?? this.#resume?.memory?.confidential === true;
+    return this.#phase.conversation?.tools.keypad.confidential ?? this.#resume?.memory?.confidential === true;
   }
 
   mutedSpans(): MutedSpan[] {
-    return this.#redactor.mutedSpans(this.#over ? this.#nothingUnsaid : this.quiet);
+    return this.#redactor.mutedSpans(this.#phase.name === 'over' ? this.#phase.nothingUnsaid : this.quiet);
   }
 
   hear(audio: Uint8Array): void {
-    if (this.#over) return;
-    const { input } = this.#host.line;
-    this.#screening?.hear(audio);
-    // An agent that greets would be interrupted by the "hello" that it waited for.
-    if (this.#screening?.agent.greeting) return;
-    // A secret's tones, or a caller who reads it out, must not reach STT.
-    this.#listener.hear(this.#deaf || this.confidential ? silence(input, durationMs(input, audio.length)) : audio);
+    const phase = this.#phase;
+    if (phase.name === 'over') return;
+    if (phase.name === 'detectingVoicemail') phase.detector.hear(audio);
+    this.#input.hear(audio, this.#inputMode(phase));
   }
 
   pressed(digit: string): void {
     if (this.#call.briefing !== undefined) {
-      this.#hangUp(decisionOf(digit, this.#call));
+      this.#hangUp(endingForKey(digit, this.#call));
       return;
     }
     if (!this.confidential) this.#redactor.pressed(digit);
-    if (!this.#deaf) this.#deliver((conversation) => conversation.pressed(digit));
+    if (!this.#ignoresCaller) this.#deliver((responder) => responder.pressed(digit));
   }
 
   say(text: string): void {
-    this.#deliver((conversation) => conversation.say(text));
+    this.#deliver((responder) => responder.say(text));
   }
 
   marked(name: string): void {
-    if (!this.#over) (this.#conversation ?? this.#wait).marked(name);
+    if (this.#phase.name === 'resolving') this.#phase.resolver.marked(name);
+    else if (!this.#over) this.#playout.marked(name);
+    this.step();
   }
 
   tick(now: number): void {
-    const conversation = this.#conversation;
-    if (this.#over) return;
-    if (!conversation) {
+    const phase = this.#phase;
+    if (phase.name === 'over') return;
+    if (!phase.conversation) {
       this.#redactor.tick(now, false);
-      if (this.#screening) this.#screen(this.#screening, now);
-      else this.#wait.tick(now);
+      if (phase.name === 'resolving') phase.resolver.tick(now);
+      else if (phase.name === 'detectingVoicemail') this.#detectVoicemail(phase.detector, now);
       return;
     }
-    const limitMs = Math.min(conversation.agent.limits.callMs, this.#host.line.maxCallMs ?? Number.POSITIVE_INFINITY);
-    if (now - this.#startedAt >= limitMs && !conversation.ending) conversation.part({ reason: 'length_limit' });
-    conversation.tick(now);
-    const transcribed = conversation instanceof Relay ? conversation.transcribed : this.#ear.settled;
-    this.#redactor.tick(now, transcribed && now > this.#openedAt + VAD_CATCH_UP_MS);
+    const { context, responder, startedAt } = phase.conversation;
+    const limitMs = Math.min(context.agent.limits.callMs, this.#host.line.maxCallMs ?? Number.POSITIVE_INFINITY);
+    if (now - this.#startedAt >= limitMs) this.close({ reason: 'length_limit' });
+    this.#input.tick(now);
+    this.#synthesiser.tick(now);
+    this.#playout.tick(now);
+    responder.tick(now);
+    this.step(now);
+    this.#redactor.tick(now, responder.transcribed && now > startedAt + VAD_CATCH_UP_MS);
     if (this.#redactor.unsaved) void this.#checkpoint();
   }
 
+  /** Ends the call, after a goodbye if the reason has one. A goodbye that is already under way is left to finish. */
   close(ending: Ending): void {
+    const { conversation } = this.#phase;
     if (this.#over) return;
-    if (this.#conversation) this.#conversation.part(ending);
-    else if (ending.reason === 'operator_hung_up') this.#hangUp(ending);
-    else this.#closing ??= ending;
+    if (conversation) {
+      const goodbye = goodbyeFor(conversation.context.agent, ending);
+      if (!goodbye) this.end(ending);
+      else if (!this.ending) conversation.responder.endCall(ending, goodbye, this.#host.clock.now());
+    } else if (ending.reason === 'operator_hung_up') this.#hangUp(ending);
+    else this.#requestedEnding ??= ending;
   }
 
   stop(ending: Ending): void {
-    this.#free(ending);
+    this.#dispose(ending);
   }
 
   suspend(): Suspended {
-    if (!this.#over) this.#conversation?.hush();
-    const suspended = { snapshot: this.#snapshot(true), unheard: this.#listener.unheard() };
-    this.#free();
+    if (!this.#over) this.#phase.conversation?.responder.suspend(this.#host.clock.now());
+    this.#trimHistory();
+    const suspended = { snapshot: this.#snapshot(true), unheard: this.#input.unheard() };
+    this.#dispose();
     return suspended;
   }
 
   addQueueDepths(total: QueueDepths): void {
-    this.#conversation?.addQueueDepths(total);
+    this.#playout.addQueueDepths(total);
   }
 
-  async #resolveAgent(name: string): Promise<Agent> {
-    return this.#options.agents(name, this.#call);
+  // What the responder calls. `ResponderSession` describes each member.
+
+  get ending(): boolean {
+    return this.reply?.ending !== undefined;
+  }
+
+  get fillerPlayed(): boolean {
+    return this.#wait?.filled === true;
+  }
+
+  step(now = this.#host.clock.now()): void {
+    const { conversation } = this.#phase;
+    if (this.#over || !conversation) return;
+    conversation.responder.step(now);
+    if (this.#over) return;
+    const waitingSince = this.reply ? this.reply.waitingSince : conversation.responder.waitingSince(now);
+    if (waitingSince === undefined || this.#host.line.held) this.#wait = undefined;
+    else {
+      this.#wait ??= startWait(waitingSince, now);
+      if (!this.#input.voice.speaking && !this.reply?.paused)
+        this.#deadAir.step(this.#wait, conversation.context.agent, now);
+    }
+    if (!this.#changed) return;
+    this.#changed = false;
+    void this.#checkpoint();
+  }
+
+  markChanged(): void {
+    this.#changed = true;
+  }
+
+  beginReply(reply: Reply): void {
+    this.reply = reply;
+  }
+
+  finishReply(now: number): void {
+    const { reply } = this;
+    if (!reply) return;
+    this.reply = undefined;
+    reply.finish(now);
+    this.silence.agentFinished(now);
+    this.#conversation.responder.meterUsage();
+    this.#meter.report(reply.route);
+  }
+
+  checkSilence(now: number): void {
+    const { context, responder } = this.#conversation;
+    if (this.#host.line.held) this.silence.restart(now);
+    const due = this.silence.due(context.agent, now);
+    if (due === 'limit') this.close({ reason: 'silence_limit' });
+    else if (due === 'prompt') {
+      this.silence.promptStarted();
+      responder.promptCaller(phrase(context.agent, 'idle'), now);
+    }
+  }
+
+  cachePhrases({ filler }: { filler: boolean }): void {
+    const { agent } = this.#conversation.context;
+    const { line: apology } = outageEnding(agent, this.#host.line.canTransfer);
+    for (const line of filler ? [phrase(agent, 'filler'), apology] : [apology])
+      for (const segment of segmentsOf(agent, line)) this.#synthesiser.cache(segment);
+  }
+
+  apologiseAndEnd(now: number): void {
+    const { context, responder } = this.#conversation;
+    const { line, ending } = outageEnding(context.agent, this.#host.line.canTransfer);
+    responder.endCall(ending, line, now);
+  }
+
+  end(ending: Ending): void {
+    this.#end(ending, this.#conversation.context.agent);
+  }
+
+  // The phases.
+
+  /** Makes every change of phase, and stops the work of the phase that is left. Returns false if it is not allowed. */
+  #transition(next: Phase): boolean {
+    const previous = this.#phase;
+    if (!NEXT_PHASES[previous.name].includes(next.name)) return false;
+    this.#phase = next;
+    if (previous.name === 'resolving') previous.resolver.close();
+    else if (previous.name === 'detectingVoicemail') previous.detector.close();
+    return true;
+  }
+
+  get #over(): boolean {
+    return this.#phase.name === 'over';
+  }
+
+  /** Only the responder and the tools lead here, and they exist only in a conversation. */
+  get #conversation(): Conversation {
+    return this.#phase.conversation as Conversation;
+  }
+
+  /** The other party is on hold, is a machine, or only listens to the briefing of a warm transfer. */
+  get #ignoresCaller(): boolean {
+    const phase = this.#phase;
+    if (this.#call.briefing !== undefined) return true;
+    return phase.name === 'active'
+      ? phase.toVoicemail === true
+      : phase.name === 'consulting' || phase.name === 'transferring';
+  }
+
+  #inputMode(phase: Phase): InputMode {
+    // Neither the tones of a secret nor a caller who reads it aloud may reach a provider or the recording.
+    if (this.confidential) return 'secret';
+    // The "hello" of whoever picked up would interrupt the greeting that waited for it.
+    if (phase.name === 'detectingVoicemail' && phase.detector.agent.greeting) return 'drop';
+    return this.#ignoresCaller || phase.conversation?.responder.mutesInput ? 'mute' : 'listen';
+  }
+
+  #onAgent(agent: Agent): void {
+    this.#acquire(agent);
+    const { direction, briefing, sealedBriefing } = this.#call;
+    const pending = pendingAtStart(this.#resume);
+    const unsealed = sealedBriefing && this.#redactor.sealer.open<string>(sealedBriefing);
+    if (briefing !== undefined) this.#activate(briefingAgent(agent, unsealed || briefing), pending);
+    else if (direction && agent.voicemail && pending.start)
+      this.#transition({ name: 'detectingVoicemail', detector: new VoicemailDetector(this.#host, agent) });
+    else this.#activate(agent, pending);
+  }
+
+  #detectVoicemail(detector: VoicemailDetector, now: number): void {
+    const by = detector.verdict(now);
+    if (by) this.#host.report({ type: 'answered', by });
+    if (by === 'voicemail') this.#activate(detector.agent, voicemailMessage(detector.agent, this.#call), true);
+    else if (by || this.#requestedEnding) this.#activate(detector.agent, pendingAtStart(undefined));
+  }
+
+  /** Starts the conversation. Throws, before any provider is opened, if the call must stay local and the agent is not. */
+  #activate(agent: Agent, pending: PendingOutput, toVoicemail = false): void {
+    const host = this.#host;
+    const ending = this.#requestedEnding;
+    const neverBegins = ending && pending.start && ending.reason !== 'checkpoint_lost';
+    if (!neverBegins) this.#hooks.use(agent);
+    const conversation = this.#createConversation(agent);
+    if (!this.#transition({ name: 'active', conversation, toVoicemail })) return;
+    this.#usesStt = !agent.sts;
+    this.silence.restart(conversation.startedAt);
+    this.#saveFallback(agent);
+    try {
+      if (ending) this.close(ending);
+      else conversation.responder.start(pending);
+    } catch (error) {
+      host.report({ type: 'error', source: 'agent', message: messageOf(error) });
+      if (!host.handBack?.()) this.close(ending ?? { reason: 'internal_error' });
+    }
+    for (const input of this.#earlyInputs.splice(0)) this.#deliver(input);
+  }
+
+  #createConversation(agent: Agent): Conversation {
+    const host = this.#host;
+    const context: CallContext = {
+      agent,
+      call: this.#call,
+      host,
+      clock: host.clock,
+      input: this.#input,
+      playout: this.#playout,
+      history: new History(this.#resume?.history),
+      hooks: this.#hooks,
+      meter: this.#meter,
+      memory: this.#resume?.memory,
+      report: host.report,
+      checkpoint: () => this.#checkpoint(),
+      handOff: (name, signal) => this.#handOff(name, signal),
+      consult: (request, signal) => this.#consult(request, signal),
+    };
+    const localOnly = new LocalOnlyPolicy(context);
+    const tools = new ToolRunner(context);
+    const responder = agent.sts
+      ? new RealtimeResponder(this, context, tools, agent.sts)
+      : new CascadeResponder(this, context, tools, localOnly);
+    return { context, responder, tools, localOnly, startedAt: host.clock.now() };
+  }
+
+  #deliver(input: (responder: Responder) => void): void {
+    const { conversation } = this.#phase;
+    if (this.#over) return;
+    if (conversation) {
+      input(conversation.responder);
+      this.step();
+    } else if (this.#earlyInputs.length < MAX_EARLY_INPUTS) this.#earlyInputs.push(input);
   }
 
   #acquire(agent: Agent): void {
-    if (agent.acquire && !this.#over && this.#call.briefing === undefined) this.#releases.push(agent.acquire());
+    if (agent.acquire && this.#call.briefing === undefined) this.#releases.push(agent.acquire());
   }
 
-  #begin(agent: Agent): void {
+  async #handOff(name: string, signal: AbortSignal): Promise<void> {
+    const { context, responder, localOnly } = this.#conversation;
+    if (context.agent.sts) throw new Error('A speech-to-speech agent cannot hand a call off. Transfer it.');
+    const agent = await this.#options.agents(name, this.#call);
+    if (agent.sts) throw new Error(`Agent "${name}" is speech-to-speech, and cannot be handed a call.`);
+    signal.throwIfAborted();
+    localOnly.admit(agent);
+    if (this.#over) return;
     this.#acquire(agent);
-    const { direction, briefing, sealedBriefing } = this.#call;
-    const owed = owedAtStart(this.#resume);
-    const spoken = sealedBriefing && this.#redactor.sealer.open<string>(sealedBriefing);
-    if (briefing !== undefined) this.#open(briefer(agent, spoken || briefing), owed);
-    else if (direction && agent.voicemail && owed.start) this.#screening = new Screening(this.#host, agent);
-    else this.#open(agent, owed);
-  }
-
-  #screen(screening: Screening, now: number): void {
-    const by = screening.verdict(now);
-    if (!by && !this.#closing) return;
-    const { agent } = screening;
-    screening.close();
-    this.#screening = undefined;
-    if (by) this.#host.report({ type: 'answered', by });
-    this.#deaf = by === 'voicemail';
-    this.#open(agent, this.#deaf ? voicemailMessage(agent, this.#call) : owedAtStart(undefined));
+    this.#agentName = name;
+    this.#saveFallback(agent);
+    context.agent = agent;
+    this.#hooks.use(agent);
+    responder.agentChanged?.();
+    this.markChanged();
   }
 
   async #consult(request: Consultation, signal: AbortSignal): Promise<ConsultationResult> {
+    const conversation = this.#conversation;
     const assumed = { outcome: 'accepted', ending: { reason: 'transferred', transferTo: request.to } } as const;
-    this.#deaf = true;
+    this.#transition({ name: 'consulting', conversation });
     const storable = { ...request, ...this.#redactor.briefing(request.briefing) };
     const result = (await this.#host.consult?.(storable, signal)) ?? assumed;
-    this.#deaf = false;
+    this.#transition({ name: 'active', conversation });
     if (!this.#over) this.#host.report({ type: 'warm_transfer', outcome: result.outcome });
     return result;
   }
 
-  #open(agent: Agent, owed: PendingOutput): void {
-    const resume = this.#resume;
-    const around: Surroundings = {
-      host: this.#host,
-      call: this.#call,
-      ear: this.#ear,
-      meter: this.#meter,
-      hooks: this.#hooks,
-      resume,
-      checkpoint: () => this.#checkpoint(),
-      consult: (request, signal) => this.#consult(request, signal),
-      resolveAgent: async (name, admit) => {
-        const next = await this.#resolveAgent(name);
-        if (next.sts) throw new Error(`Agent "${name}" is speech-to-speech, and cannot be handed a call.`);
-        admit(next);
-        this.#acquire(next);
-        this.#agentName = name;
-        this.#saveFallback(next);
-        return next;
-      },
-      ended: (ending) => this.#conclude(ending, conversation.agent),
-    };
-    const neverBegins = this.#closing && owed.start && this.#closing.reason !== 'checkpoint_lost';
-    if (!neverBegins) this.#hooks.use(agent);
-    const conversation: Conversation | Relay = agent.sts
-      ? new Relay(around, agent, agent.sts)
-      : new Conversation(around, agent);
-    this.#conversation = conversation;
-    this.#openedAt = this.#host.clock.now();
-    this.#saveFallback(agent);
-    if (conversation instanceof Relay) {
-      conversation.hear(this.#ear.unheard());
-      this.#listener = conversation;
-    } else this.#ear.listener = conversation;
-    try {
-      if (this.#closing) conversation.part(this.#closing);
-      else conversation.open(owed);
-    } catch (error) {
-      this.#host.report({ type: 'error', source: 'agent', message: messageOf(error) });
-      if (!this.#host.handBack?.()) conversation.part(this.#closing ?? { reason: 'internal_error' });
-    }
-    for (const input of this.#early.splice(0)) this.#deliver(input);
+  /** A responder repeats its ending at every step, so a transfer is requested only on entering its phase. */
+  #end(ending: Ending, agent: Agent | undefined): void {
+    if (!agent || !this.#host.transfer || ending.transferTo === undefined) this.#hangUp(ending);
+    else if (this.#transition({ name: 'transferring', conversation: this.#phase.conversation }))
+      this.#host.transfer(ending.transferTo, (snapshot) => afterFailedTransfer(snapshot, agent));
   }
 
-  #deliver(input: (conversation: Conversation | Relay) => void): void {
-    if (this.#over) return;
-    if (this.#conversation) {
-      input(this.#conversation);
-      this.#conversation.step();
-    } else if (this.#early.length < MAX_EARLY_INPUTS) this.#early.push(input);
+  #hangUp(ending: Ending): void {
+    if (this.#dispose(ending)) this.#host.hangUp(ending);
   }
+
+  /** Frees everything. Without an ending, the call goes on in another worker. Returns false if that is already done. */
+  #dispose(ending?: Ending): boolean {
+    const previous = this.#phase;
+    const { conversation } = previous;
+    if (!this.#transition({ name: 'over', conversation, nothingUnsaid: ending !== undefined || this.quiet }))
+      return false;
+    for (const release of this.#releases) release();
+    this.#input.close();
+    conversation?.responder.close(ending, this.#host.clock.now());
+    this.#synthesiser.close();
+    conversation?.tools.close(ending);
+    if (ending) {
+      if (conversation) void this.#hooks.end(ending, () => conversation.context.history.messages('heard'));
+      this.#redactor.close();
+      // An agent function that failed for good leads from `resolving` to here, directly or through a transfer.
+      const agentFailed = previous.name === 'resolving' ? previous.resolver.failed : previous.name === 'transferring';
+      if (!conversation && (this.#resume || agentFailed)) this.#runEndHookWithoutAgent(ending, agentFailed);
+    }
+    this.#meter.report();
+    return true;
+  }
+
+  // Checkpoints.
 
   async #checkpoint(): Promise<boolean> {
     if (this.#over) return false;
+    this.#trimHistory();
     const saved = await this.#host.checkpoint(this.#snapshot(false)).catch(() => false);
     return saved && !this.#over;
   }
 
+  #trimHistory(): void {
+    const context = this.#phase.conversation?.context;
+    context?.history.trim(context.agent.limits.contextCharacters);
+  }
+
   #snapshot(moving: boolean): SessionSnapshot {
     const resume = this.#resume;
-    const ending = this.#closing;
-    const owed = ending ? { lines: [], answer: false, ending } : owedAtStart(resume);
     return this.#redactor.storable({
-      ...(this.#conversation?.describe(moving) ?? { history: [], ...resume, owed }),
+      ...this.#conversationSnapshot(moving),
       agent: this.#agentName,
       state: this.#state.copy(),
       elapsedMs: Math.round(this.#host.clock.now() - this.#startedAt),
-      ...(this.#savedFallback && { fallback: this.#savedFallback }),
+      ...(this.#sealedFallback && { fallback: this.#sealedFallback }),
       ...(resume?.failedTransfers && { failedTransfers: resume.failedTransfers }),
     });
   }
 
-  /** A fixed agent that the call knows by its own name needs no function to be found again. */
+  #conversationSnapshot(moving: boolean): Pick<SessionSnapshot, 'history' | 'owed' | 'memory'> {
+    if (!this.#phase.conversation) {
+      const ending = this.#requestedEnding;
+      const owed = ending ? { lines: [], answer: false, ending } : pendingAtStart(this.#resume);
+      return { history: [], ...this.#resume, owed };
+    }
+    const { context, responder, tools, localOnly } = this.#phase.conversation;
+    const memory = {
+      tools: tools.memory(),
+      ...(localOnly.active && { localOnly: true }),
+      ...(tools.keypad.confidential && { confidential: true }),
+      ...responder.memory?.(),
+    };
+    return { history: context.history.messages('heard'), owed: responder.pendingOutput(moving), memory };
+  }
+
+  // What happens when the agent function fails.
+
+  /** A fixed agent that the call knows by its own name can be found again without a function, so nothing is saved. */
   #saveFallback(agent: Agent): void {
     const saved = agent.fixed && agent.name === this.#agentName ? undefined : this.#options.fallbacks?.save(agent);
-    this.#savedFallback = saved === undefined ? undefined : this.#redactor.sealer.seal(saved);
+    this.#sealedFallback = saved === undefined ? undefined : this.#redactor.sealer.seal(saved);
   }
 
-  #fallback(error: unknown): FallbackAgent | undefined {
-    const saved = this.#savedFallback === undefined ? undefined : this.#redactor.sealer.open<Json>(this.#savedFallback);
+  #findFallback(error: unknown): FallbackAgent | undefined {
+    const sealed = this.#sealedFallback;
+    const saved = sealed === undefined ? undefined : this.#redactor.sealer.open<Json>(sealed);
     const fallback = this.#options.fallbacks?.find(this.#agentName, this.#call, { saved, error });
-    const barred = this.#resume?.memory?.localOnly === true && !fallback?.agent.tts.local;
-    return fallback && barred ? { ...fallback, hasVoice: false } : fallback;
+    const voiceBarred = this.#resume?.memory?.localOnly === true && !fallback?.agent.tts.local;
+    return fallback && voiceBarred ? { ...fallback, hasVoice: false } : fallback;
   }
 
-  /** An ending that was already agreed stands. A transfer that has failed is not tried again. */
-  #failedEnding(fallback: FallbackAgent | undefined): Ending {
+  /** An ending that was already agreed stands. A transfer that has failed before is not tried again. */
+  #endingWithoutAgent(fallback: FallbackAgent | undefined): Ending {
     const resume = this.#resume;
     const mayTransfer = this.#host.line.canTransfer && this.#call.briefing === undefined && !resume?.failedTransfers;
     const transferTo = mayTransfer ? fallback?.agent.failureTransferTo : undefined;
     return (
-      this.#closing ??
+      this.#requestedEnding ??
       resume?.owed?.ending ??
       (transferTo ? { reason: 'transferred', transferTo } : { reason: 'internal_error' })
     );
   }
 
-  /** The conversation repeats its ending at every step, until it is freed. */
-  #conclude(ending: Ending, agent: Agent): void {
-    if (!this.#host.transfer || ending.transferTo === undefined) this.#hangUp(ending);
-    else if (!this.#transferring) {
-      this.#transferring = this.#deaf = true;
-      this.#host.transfer(ending.transferTo, (snapshot) => afterFailedTransfer(snapshot, agent));
-    }
-  }
-
-  #hangUp(ending: Ending): void {
-    if (this.#over) return;
-    this.#free(ending);
-    this.#host.hangUp(ending);
-  }
-
-  #free(ending?: Ending): void {
-    if (this.#over) return;
-    this.#nothingUnsaid = ending !== undefined || this.quiet;
-    this.#over = true;
-    for (const release of this.#releases) release();
-    this.#wait.close();
-    this.#screening?.close();
-    this.#ear.close();
-    this.#conversation?.close(ending);
-    if (ending) this.#redactor.close();
-    if (ending && !this.#conversation && (this.#resume || this.#wait.failed)) this.#endWithoutConversation(ending);
-    this.#meter.report();
-  }
-
-  #endWithoutConversation(ending: Ending): void {
+  #runEndHookWithoutAgent(ending: Ending, agentFailed: boolean): void {
     const { call, host, sealer, resume, endSavedCall } = this.#options;
     const snapshot = resume ?? this.#snapshot(false);
-    const { clock, report } = host;
-    endSavedCall({ call, snapshot, ending, sealer, clock, report, agentFailed: this.#wait.failed });
+    endSavedCall({ call, snapshot, ending, sealer, clock: host.clock, report: host.report, agentFailed });
   }
 }
 
-/** Starts a call: on the staged pipeline of VAD, STT, an LLM and TTS, or on the relay if its agent has `sts`. */
+/** Starts a call: on the staged pipeline of VAD, STT, an LLM and TTS, or on its agent's speech-to-speech model. */
 export function startCallSession(options: CallSessionOptions): Session {
-  return new Pipeline(options);
+  return new CallSession(options);
 }

@@ -9,7 +9,7 @@ export const OUTCOME_UNKNOWN = JSON.stringify({
 /** An old result keeps its start, where an id or a status usually is. Escaping that start may double its length. */
 const SHORT_RESULT = { kept: 200, whole: 440 };
 
-/** A tool call in the history. It reads as of unknown outcome until `result` is set, so no call is ever unpaired. */
+/** A tool call in the history. Until `result` is set its outcome reads as unknown, since LLMs refuse a call without one. */
 export interface ToolRecord {
   readonly call: ToolCall;
   result?: string;
@@ -18,7 +18,7 @@ export interface ToolRecord {
 /** A stretch of the agent's speech, and the tools that it called next. */
 export interface AssistantEntry {
   readonly role: 'assistant';
-  /** All that the agent means to say. It shrinks to `heard` when the reply ends. */
+  /** All that the agent means to say. This shrinks to `heard` when the reply ends. */
   written: string;
   heard: string;
   tools: readonly ToolRecord[];

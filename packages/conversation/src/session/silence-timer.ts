@@ -1,30 +1,30 @@
 import type { Agent } from '../contracts/agent.ts';
 
 /** Times the caller's silence. Sounds without words do not break it. */
-export class SilenceWatch {
-  #silentFrom: number;
-  #promptedAt: number;
+export class SilenceTimer {
+  #limitFrom = 0;
+  #promptFrom = 0;
   #prompting = false;
 
-  constructor(now: number) {
-    this.#silentFrom = this.#promptedAt = now;
-  }
-
-  callerActed(now: number): void {
-    this.#silentFrom = this.#promptedAt = now;
+  /** Call this when the caller has spoken or pressed a key. */
+  restart(now: number): void {
+    this.#limitFrom = this.#promptFrom = now;
     this.#prompting = false;
   }
 
-  /** The agent's own prompt does not put off the limit. */
+  promptStarted(): void {
+    this.#prompting = true;
+  }
+
+  /** A reply restarts both timers, except that the prompt "are you still there?" does not put off the limit. */
   agentFinished(now: number): void {
-    if (!this.#prompting) this.#silentFrom = now;
-    this.#promptedAt = now;
+    if (!this.#prompting) this.#limitFrom = now;
+    this.#promptFrom = now;
     this.#prompting = false;
   }
 
   due({ limits }: Agent, now: number): 'prompt' | 'limit' | undefined {
-    if (now - this.#silentFrom >= limits.silenceMs) return 'limit';
-    this.#prompting = now - this.#promptedAt >= limits.idlePromptMs;
-    return this.#prompting ? 'prompt' : undefined;
+    if (now - this.#limitFrom >= limits.silenceMs) return 'limit';
+    return now - this.#promptFrom >= limits.idlePromptMs ? 'prompt' : undefined;
   }
 }

@@ -13,10 +13,10 @@ const MAX_SILENCE_MS = 2600;
 /** The apology is given up if its voice has not finished by then. */
 const APOLOGY_MS = 20_000;
 
-export interface AgentWaitOwner {
-  ask(): Promise<Agent>;
+export interface AgentResolverOwner {
+  resolve(): Promise<Agent>;
   /** Starts the conversation. Throws if this agent cannot have the call. */
-  begin(agent: Agent): void;
+  found(agent: Agent): void;
   fallback(error: unknown): FallbackAgent | undefined;
   /** How the call ends, now that it cannot go on. */
   endingFor(fallback: FallbackAgent | undefined): Ending;
@@ -36,13 +36,13 @@ type State =
     }
   | { readonly name: 'over' };
 
-/** A call from its start or move until its agent is known: it retries the agent function, and tells the caller. */
-export class AgentWait {
+/** Finds a call's agent at its start or after a move. Retries the agent function, and asks the caller to wait or apologises. */
+export class AgentResolver {
   /** The agent function failed for good. */
   failed = false;
   readonly #host: SessionHost;
   readonly #meter: Meter;
-  readonly #owner: AgentWaitOwner;
+  readonly #owner: AgentResolverOwner;
   readonly #startedAt: number;
   readonly #stopSearch: () => void;
   #state: State = { name: 'searching' };
@@ -51,12 +51,12 @@ export class AgentWait {
   #error: unknown;
   #reported: string | undefined;
 
-  constructor(host: SessionHost, meter: Meter, owner: AgentWaitOwner) {
+  constructor(host: SessionHost, meter: Meter, owner: AgentResolverOwner) {
     this.#host = host;
     this.#meter = meter;
     this.#owner = owner;
     this.#startedAt = host.clock.now();
-    this.#stopSearch = findAgent(host.clock, () => owner.ask(), {
+    this.#stopSearch = findAgent(host.clock, () => owner.resolve(), {
       found: (agent) => {
         this.#state = { name: 'found', agent };
         this.#step(host.clock.now());
@@ -110,13 +110,13 @@ export class AgentWait {
   #begin(agent: Agent): void {
     this.close();
     try {
-      this.#owner.begin(agent);
+      this.#owner.found(agent);
     } catch (error) {
       this.#apologise(error);
     }
   }
 
-  /** Reports the failure, unless it is the same as before. True if the call goes back to the code that served it. */
+  /** Reports the failure, unless it is the same as before. Returns true if the call returns to the worker that it came from. */
   #handsBack(error: unknown): boolean {
     const message = messageOf(error);
     if (message !== this.#reported) this.#host.report({ type: 'error', source: 'agent', message });

@@ -2,21 +2,19 @@ import { durationMs } from '@trunkline/audio';
 import type { SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import { EchoDetector } from '../input/echo.ts';
-import { languageOf } from '../languages/index.ts';
 import type { Meter } from '../meter.ts';
-import { Mouth } from '../playout/playout.ts';
-import { Sentence } from '../playout/segment.ts';
+import { Playout } from '../playout/playout.ts';
+import type { FixedLine } from '../playout/segment.ts';
 import { Synthesiser } from '../playout/synthesiser.ts';
 import { waitingTone } from '../playout/waiting-tone.ts';
-import type { FixedLine } from '../session/context.ts';
-import { sentencesOf } from '../text/chunker.ts';
+import { segmentsOf } from '../session/phrases.ts';
 import { joinText } from '../text/words.ts';
 
-/** Says fixed lines, or plays a tone, on a call that has no conversation. It does not listen. */
+/** Says fixed lines, or plays a tone, on a call that has no conversation. Nothing can interrupt them. */
 export class Announcer {
   readonly #host: SessionHost;
   readonly #synthesiser: Synthesiser;
-  readonly #mouth: Mouth;
+  readonly #playout: Playout;
   #toneEndsAt = Number.NEGATIVE_INFINITY;
   #heard = '';
   #voiceFailed = false;
@@ -24,10 +22,10 @@ export class Announcer {
   constructor(host: SessionHost, meter: Meter) {
     this.#host = host;
     this.#synthesiser = new Synthesiser(host, meter);
-    this.#mouth = new Mouth(host, this.#synthesiser, new EchoDetector(), {
-      began() {},
-      advanced() {},
-      failed: () => {
+    this.#playout = new Playout(host, this.#synthesiser, new EchoDetector(), {
+      segmentStarted() {},
+      segmentFinished() {},
+      ttsFailed: () => {
         this.#voiceFailed = true;
       },
     });
@@ -35,25 +33,24 @@ export class Announcer {
 
   /** When the last audio ended, or will. */
   get silentFrom(): number {
-    return Math.max(this.#mouth.silentFrom, this.#toneEndsAt);
+    return Math.max(this.#playout.silentFrom, this.#toneEndsAt);
   }
 
   /** A line is waiting for the voice, or is playing. */
   get busy(): boolean {
-    return this.#mouth.queue.length > 0;
+    return this.#playout.queue.length > 0;
   }
 
   /** To stop now would cut off something that the caller has begun to hear. */
   playing(now: number): boolean {
-    return now < this.#toneEndsAt || (this.busy && this.#mouth.audible);
+    return now < this.#toneEndsAt || (this.busy && this.#playout.audible);
   }
 
-  say({ text: line, cacheable = false }: FixedLine, agent: Agent): void {
-    const heard = (words: string) => {
+  say(line: FixedLine, agent: Agent): void {
+    const onHeard = (words: string) => {
       this.#heard = joinText(this.#heard, words);
     };
-    for (const text of sentencesOf(line, languageOf(agent.language)))
-      this.#mouth.add(new Sentence({ text, agent, interruptible: false, cacheable, continues: false, heard }));
+    for (const segment of segmentsOf(agent, line, onHeard)) this.#playout.add(segment);
   }
 
   playTone(now: number): void {
@@ -64,12 +61,12 @@ export class Announcer {
   }
 
   marked(name: string): void {
-    this.#mouth.marked(name);
+    this.#playout.marked(name);
   }
 
   tick(now: number): void {
     this.#synthesiser.tick(now);
-    this.#mouth.tick(now);
+    this.#playout.tick(now);
     if (this.#voiceFailed || (this.#heard && !this.busy)) this.#endLine(now);
     if (this.#voiceFailed) this.playTone(now);
     this.#voiceFailed = false;
@@ -81,7 +78,7 @@ export class Announcer {
   }
 
   #endLine(now: number): void {
-    const interrupted = this.#mouth.cut(now);
+    const interrupted = this.#playout.clear(now);
     if (this.#heard) this.#host.report({ type: 'agent_said', text: this.#heard, interrupted });
     this.#heard = '';
   }

@@ -36,7 +36,7 @@ export function findAgent(clock: Clock, ask: () => Promise<Agent>, listener: Age
     listener.gaveUp(error);
   }
 
-  /** Returns false if it is too late for that. */
+  /** Schedules the next attempt. Returns false if it is too late for one. */
   function attemptAfter(ms: number | undefined): boolean {
     cancelAttempt();
     if (ms === undefined || clock.now() + ms - startedAt > LAST_ATTEMPT_MS) return false;

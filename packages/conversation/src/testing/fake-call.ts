@@ -9,6 +9,7 @@ import type {
   SessionHost,
   SessionSnapshot,
 } from '@trunkline/core';
+import { snapshotSchema } from '@trunkline/core';
 import type { z } from 'zod';
 import type { Agent, AgentSource } from '../contracts/agent.ts';
 import { endSavedCall } from '../hooks/saved-call.ts';
@@ -26,6 +27,15 @@ const CALLER_LEVEL = 0.2;
 const CALLER_WORD_MS = 260;
 /** From the end of speech to the final transcript. */
 const FINAL_MS = 250;
+
+/** Stores and reads a snapshot as a worker does. The schema drops a field that it lacks, which would lose it in a move. */
+function roundTrip(snapshot: SessionSnapshot): SessionSnapshot {
+  const json = JSON.stringify(snapshot);
+  const parsed = snapshotSchema.parse(JSON.parse(json));
+  if (JSON.stringify(parsed).length !== json.length)
+    throw new Error('The snapshot has a field that snapshotSchema lacks');
+  return parsed;
+}
 
 export interface FakeCallOptions {
   readonly settings?: z.input<typeof conversationSettings>;
@@ -121,7 +131,7 @@ export class FakeCall implements SessionHost {
   }
 
   checkpoint(snapshot: SessionSnapshot): Promise<boolean> {
-    this.checkpoints.push(JSON.parse(JSON.stringify(snapshot)));
+    this.checkpoints.push(roundTrip(snapshot));
     return this.acknowledge();
   }
 
@@ -178,7 +188,7 @@ export class FakeCall implements SessionHost {
   /** Moves the call as a rolling restart does. */
   move(): void {
     const { snapshot, unheard } = this.session.suspend();
-    this.session = this.#start(JSON.parse(JSON.stringify(snapshot)));
+    this.session = this.#start(roundTrip(snapshot));
     this.session.hear(unheard);
   }
 

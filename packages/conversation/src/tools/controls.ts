@@ -1,39 +1,41 @@
 import type { Ending } from '@trunkline/core';
 import { describeDestinations, destinationOf, messageOf, withDeadline } from '@trunkline/core';
 import type { Controls } from '../contracts/tools.ts';
-import type { FixedLine, Reply } from '../session/context.ts';
+import type { FixedLine } from '../playout/segment.ts';
+import type { Reply } from '../reply/reply.ts';
+import type { CallContext } from '../session/context.ts';
 import { phrase } from '../session/phrases.ts';
-import type { Equipment } from '../thinking/equipment.ts';
 import { holdFor } from './hold.ts';
+import type { Keypad } from './keypad.ts';
 import type { Replay } from './replay.ts';
 
 const KEYS = /^[\d*#A-Dw]{1,64}$/;
 export const MAX_BRIEFING_CHARACTERS = 500;
 const AGENT_FUNCTION_MS = 8000;
 
-/** What the tools and the route of one exchange do to the call. */
+/** Carries out what the route and the tools of one reply ask of the call. */
 export class CallControls {
   readonly reply: Reply;
-  /** Users' code gets only this, whose functions need no `this`. */
+  /** Users' code gets only this object, whose functions can be destructured. */
   readonly api: Controls;
   /** The call ends after this reply. */
   ending = false;
   spoke = false;
   /** The line could not make a transfer, and nothing has been said to the caller since. */
   transferRefused = false;
-  readonly #equipment: Equipment;
-  readonly #replay: Replay | undefined;
+  /** What was already done for this turn before the call moved. */
+  readonly replay: Replay | undefined;
+  readonly #context: CallContext;
   #handOff: Promise<boolean> | undefined;
   #handedOff = false;
 
-  constructor(equipment: Equipment, reply: Reply, replay: Replay | undefined) {
-    const { context, keypad } = equipment;
-    this.#equipment = equipment;
-    this.#replay = replay;
+  constructor(context: CallContext, keypad: Keypad, reply: Reply, replay?: Replay) {
+    this.#context = context;
+    this.replay = replay;
     this.reply = reply;
     this.api = {
       call: context.call,
-      canTransfer: context.canTransfer,
+      canTransfer: context.host.line.canTransfer,
       say: (text, { interruptible, cache } = {}) => this.say({ text, interruptible, cacheable: cache }),
       hangUp: () => this.#end({ reason: 'agent_hung_up' }),
       transfer: (to) => this.#end({ reason: 'transferred', transferTo: this.#destination(to) }),
@@ -58,11 +60,10 @@ export class CallControls {
   say(line: FixedLine): void {
     this.spoke = true;
     this.transferRefused = false;
-    if (!this.#replay?.hasSaid(line.text))
-      this.reply.say({ ...line, text: this.#equipment.context.hooks.conceal(line.text) });
+    if (!this.replay?.hasSaid(line.text)) this.reply.say({ ...line, text: this.#context.hooks.conceal(line.text) });
   }
 
-  /** Waits for a hand-off that nobody awaited, too. */
+  /** Resolves true if another agent has the call now. Waits for the hand-off even if the user's code did not. */
   async handedOff(): Promise<boolean> {
     await this.#handOff;
     return this.#handedOff && !this.ending;
@@ -70,13 +71,13 @@ export class CallControls {
 
   #end(ending: Ending): boolean {
     if (this.reply.signal.aborted) return false;
-    this.reply.end(ending);
+    this.reply.endCallAfter(ending);
     this.ending = true;
     return true;
   }
 
   async #warmTransfer(name: string, words: string): Promise<boolean> {
-    const { context } = this.#equipment;
+    const context = this.#context;
     const to = this.#destination(name);
     const briefing = context.hooks.conceal(words).trim().slice(0, MAX_BRIEFING_CHARACTERS);
     if (!briefing) throw new Error('A warm transfer needs a briefing.');
@@ -87,7 +88,8 @@ export class CallControls {
   }
 
   #destination(to: string): string {
-    const { canTransfer, agent } = this.#equipment.context;
+    const { agent, host } = this.#context;
+    const { canTransfer } = host.line;
     const destination = destinationOf(agent.transfers, to);
     if (!destination)
       throw new Error(`That transfer is not allowed. Choose from: ${describeDestinations(agent.transfers)}.`);
@@ -97,16 +99,11 @@ export class CallControls {
   }
 
   async #switchTo(name: string): Promise<boolean> {
-    const { context, localOnlyPolicy } = this.#equipment;
+    const context = this.#context;
     if (this.reply.signal.aborted) return false;
     if (this.#handOff) throw new Error('The call has already been handed off in this turn.');
     const late = () => new Error(`The function for agent "${name}" did not finish within ${AGENT_FUNCTION_MS} ms.`);
-    await withDeadline(context.clock, AGENT_FUNCTION_MS, late, (signal) =>
-      context.switchAgent(name, (agent) => {
-        signal.throwIfAborted();
-        localOnlyPolicy.admit(agent);
-      }),
-    );
+    await withDeadline(context.clock, AGENT_FUNCTION_MS, late, (signal) => context.handOff(name, signal));
     this.#handedOff = true;
     context.report({ type: 'handed_off', agent: context.agent.name });
     return true;

@@ -1,5 +1,6 @@
 import type { Tool } from '../contracts/tools.ts';
-import type { CallContext, Reply } from '../session/context.ts';
+import type { Reply } from '../reply/reply.ts';
+import type { CallContext } from '../session/context.ts';
 import { agentLine, phrase } from '../session/phrases.ts';
 import type { Keypad } from './keypad.ts';
 

@@ -1,9 +1,12 @@
 import type { DigitRequest } from '../contracts/tools.ts';
-import type { CallContext, KeyEntry, Reply } from '../session/context.ts';
+import type { KeyEntry, Reply } from '../reply/reply.ts';
+import type { CallContext } from '../session/context.ts';
 import { agentLine } from '../session/phrases.ts';
 
 const FIRST_KEY_MS = 10_000;
 export const NEXT_KEY_MS = 5000;
+/** A caller who speaks during an entry, and then presses no key for this long, has given up on the keypad. */
+export const GIVE_UP_KEYING_MS = 2000;
 export const MAX_DIGITS = 32;
 /** A key that follows a secret, or an entry that was broken off, this closely belongs to it. */
 const LINGER_MS = 2000;
@@ -31,7 +34,7 @@ export class Keypad {
     return this.#onKey !== undefined;
   }
 
-  /** False if the key is free for a menu. */
+  /** Returns false if the key belongs to no entry, so that a route may take it. */
   take(key: string): boolean {
     const now = this.#context.clock.now();
     const stale = now < this.#staleUntil;
@@ -84,7 +87,7 @@ export class Keypad {
         // The time is not up while the caller speaks, since either more keys or a turn will follow.
         const cancel = clock.after(ms, () => void reply.confirmed().then(() => cancelWait === cancel && finish()));
         cancelWait = cancel;
-        reply.allow(ms);
+        reply.extendDeadline(ms);
       };
       this.#onKey = (key) => {
         if (key === '*') digits = '';
@@ -111,6 +114,7 @@ export class Keypad {
     this.confidential = false;
   }
 
+  /** Stays confidential a little longer, in case the caller keys in more digits than were asked for. */
   #linger(): void {
     this.#cancelLinger();
     this.confidential = true;

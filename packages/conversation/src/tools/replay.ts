@@ -1,7 +1,7 @@
 import type { Message } from '@trunkline/core';
 import { outcomeIn, type ToolOutcome } from './outcome.ts';
 
-/** What a route had done for the last question before the call moved, so that running it again repeats none of it. */
+/** Holds what a route had said and done for the last question before a move, so that a second run repeats none of it. */
 export class Replay {
   readonly question: string;
   readonly #said: string;

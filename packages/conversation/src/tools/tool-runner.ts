@@ -1,14 +1,15 @@
 import { createHash } from 'node:crypto';
-import type { Json, JsonObject, ToolCall } from '@trunkline/core';
+import type { Ending, Json, JsonObject, ToolCall } from '@trunkline/core';
 import { messageOf, withDeadline } from '@trunkline/core';
 import { z } from 'zod';
 import { type Tool, ToolError } from '../contracts/tools.ts';
 import { mapText } from '../hooks/map-text.ts';
-import type { CallContext, Reply } from '../session/context.ts';
+import type { Reply } from '../reply/reply.ts';
+import type { CallContext } from '../session/context.ts';
 import { OUTCOME_UNKNOWN, type ToolRecord } from '../session/history.ts';
 import type { CallControls } from './controls.ts';
 import { fillSilence } from './filler.ts';
-import type { Keypad } from './keypad.ts';
+import { Keypad } from './keypad.ts';
 import {
   contentOf,
   failure,
@@ -20,6 +21,8 @@ import {
 } from './outcome.ts';
 import { toJson } from './to-json.ts';
 
+/** After this many rounds of tools in one reply, the model must speak. */
+export const MAX_TOOL_ROUNDS = 5;
 /** Calls past this many in one round are dropped; the model can ask again. */
 const MAX_PARALLEL = 8;
 const MAX_DOUBTFUL = 16;
@@ -58,11 +61,16 @@ function fingerprintOf(name: string, input: JsonObject): string {
   return createHash('sha256').update(json).digest('base64url');
 }
 
+/** A goodbye that came with the hang-up needs no further round, unless another tool has a result to tell. */
+export function endsWithGoodbye(reply: Reply, spoke: boolean, calls: readonly ToolCall[]): boolean {
+  return reply.ending !== undefined && spoke && calls.length === 1;
+}
+
 /** Runs tool calls at most once each, whatever happens to the reply or to the process. */
 export class ToolRunner {
+  readonly keypad: Keypad;
   readonly #context: CallContext;
-  readonly #keypad: Keypad;
-  /** Each run until its result is in the history, with its tool if it has one to run. */
+  /** Holds each run until its result is in the history. A call that was refused has no tool. */
   readonly #work = new Map<Promise<ToolOutcome>, Tool | undefined>();
   readonly #running = new Set<Run>();
   /** Runs that may or may not have taken effect. The same call made again gets the same idempotency key. */
@@ -70,15 +78,15 @@ export class ToolRunner {
   #lookalikes: string[];
   #count: number;
 
-  constructor(context: CallContext, keypad: Keypad) {
+  constructor(context: CallContext) {
     this.#context = context;
-    this.#keypad = keypad;
+    this.keypad = new Keypad(context);
     const { count, running, doubtful, lookalikes } = memorySchema.parse(context.memory?.tools);
     this.#count = count;
     this.#doubtful = doubtful;
     this.#lookalikes = lookalikes;
     for (const run of running) this.#running.add(run);
-    this.abandon();
+    this.#abandon();
   }
 
   get busy(): boolean {
@@ -90,12 +98,18 @@ export class ToolRunner {
     return this.#lookalikes;
   }
 
-  /** Keeps the reply alive, and the caller company, until every tool has a result. */
+  /** Lists the agent's own tools, and those of its MCP servers. */
+  async list(): Promise<readonly Tool[]> {
+    const { tools, moreTools } = this.#context.agent;
+    return moreTools ? [...tools, ...(await moreTools())] : tools;
+  }
+
+  /** Waits until every tool has a result. Meanwhile the reply does not time out, and a tool's filler may play. */
   async settled(reply: Reply): Promise<void> {
     for (const [work, tool] of this.#work) {
       if (!tool) continue;
-      reply.allow(tool.timeoutMs);
-      void fillSilence(this.#context, this.#keypad, reply, tool, work);
+      reply.extendDeadline(tool.timeoutMs);
+      void fillSilence(this.#context, this.keypad, reply, tool, work);
     }
     await Promise.all(this.#work.keys());
   }
@@ -127,8 +141,14 @@ export class ToolRunner {
     return { count: this.#count, running: [...this.#running], doubtful: this.#doubtful, lookalikes: this.#lookalikes };
   }
 
-  /** Nobody will learn how the running tools end. They are left to finish, since half a booking is worse. */
-  abandon(): void {
+  /** Without an ending the call is moving, and the next worker reports the tools that are running. */
+  close(ending: Ending | undefined): void {
+    this.keypad.close();
+    if (ending) this.#abandon();
+  }
+
+  /** Reports the running tools' outcomes as unknown. The tools are left to finish, since half a booking is worse. */
+  #abandon(): void {
     for (const run of this.#running) this.#finish(run, outcomeIn(OUTCOME_UNKNOWN));
   }
 
@@ -143,7 +163,7 @@ export class ToolRunner {
     if (problem) return { problem };
     const secrets: Ready['secrets'] = {};
     for (const [secret, request] of Object.entries(tool.secretDigits ?? {})) {
-      const digits = await this.#keypad.collectSecret(reply, request);
+      const digits = await this.keypad.collectSecret(reply, request);
       if (!digits) return { problem: `Not run: the caller did not key in the whole ${secret}.` };
       secrets[secret] = digits;
     }
@@ -179,7 +199,7 @@ export class ToolRunner {
   #invoke({ tool, input, secrets }: Ready, run: Run, controls: CallControls): Promise<ToolOutcome> {
     const { call, clock } = this.#context;
     const late = () => new ToolError(`No answer within ${tool.timeoutMs} ms.`, { outcome: 'unknown' });
-    controls.reply.allow(tool.timeoutMs);
+    controls.reply.extendDeadline(tool.timeoutMs);
     return withDeadline(clock, tool.timeoutMs, late, (signal) =>
       tool.run(input, { ...controls.api, idempotencyKey: `${call.id}:${run.number}`, signal, secrets }),
     ).then(success, outcomeOfThrown);
@@ -190,7 +210,7 @@ export class ToolRunner {
     const { outcome, keepKey } = result;
     const content = contentOf(result);
     const inDoubt = outcome === 'unknown' || keepKey;
-    // Only a success settles the doubt: a retry that fails says nothing of the first attempt.
+    // Only a success removes the doubt, since a retry that fails says nothing of the first attempt.
     if (outcome === 'ok' || inDoubt) this.#doubtful = this.#doubtful.filter(({ number }) => number !== run.number);
     if (inDoubt) this.#doubtful = [...this.#doubtful, run].slice(-MAX_DOUBTFUL);
     if (outcome === 'ok' && outcomeIn(content).outcome !== 'ok')

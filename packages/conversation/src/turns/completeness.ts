@@ -20,7 +20,7 @@ function sum(counts: readonly number[]): number {
 
 /**
  * Judges from the words alone whether the caller has said all that they meant to. Services put a full stop after
- * almost anything, so the words are asked before the punctuation, and `trustFullStop` says whether it counts at all.
+ * almost anything, so the words count for more than the punctuation, and `trustFullStop` says whether it counts at all.
  */
 export function completenessOf(text: string, language: Language, trustFullStop = true): Completeness {
   const words = wordsOf(text);

@@ -13,33 +13,36 @@ const SILENCE_MS = {
 /** The model is surer when it hears a little of the silence too. */
 const MODEL_AFTER_MS = 190;
 
-/** Says how much silence ends a turn: by its words and, where they leave doubt, by its sound. */
+/** Judges whether a turn is complete: by its words and, where they leave doubt, by its sound. */
 export class EndOfTurn {
   readonly #host: SessionHost;
-  readonly #ear: AudioInput;
+  readonly #input: AudioInput;
   #text = '';
   #byWords: Completeness = 'unsure';
   #bySound: Completeness = 'unsure';
   #asking: AbortController | undefined;
 
-  constructor(host: SessionHost, ear: AudioInput) {
+  constructor(host: SessionHost, input: AudioInput) {
     this.#host = host;
-    this.#ear = ear;
+    this.#input = input;
   }
 
-  judge(text: string, silentMs: number, agent: Agent): Completeness {
+  get completeness(): Completeness {
+    return this.#byWords === 'unsure' ? this.#bySound : this.#byWords;
+  }
+
+  /** Judges the words if they are new, and asks the turn model once in a pause if they leave doubt. */
+  update(text: string, silentMs: number, agent: Agent): void {
     if (text !== this.#text) {
       this.#text = text;
-      // A model that is handed each stretch of speech by itself takes every one for a sentence.
-      const trustFullStop = this.#ear.streamsWords || !agent.turnModel;
+      // An STT model that is handed each stretch of speech by itself takes every one for a sentence.
+      const trustFullStop = this.#input.streamsWords || !agent.turnModel;
       this.#byWords = completenessOf(text, languageOf(agent.language), trustFullStop);
     }
-    if (this.#byWords !== 'unsure') return this.#byWords;
-    if (!this.#asking && silentMs >= MODEL_AFTER_MS) this.#askModel(agent);
-    return this.#bySound;
+    if (this.#byWords === 'unsure' && !this.#asking && silentMs >= MODEL_AFTER_MS) this.#askModel(agent);
   }
 
-  /** The pause is over, and the model's answer with it. The silence for doubt is thereby its deadline. */
+  /** Forgets the turn model's answer, or cancels the request for it, because the pause or the turn is over. */
   reset(): void {
     this.#asking?.abort();
     this.#asking = undefined;
@@ -47,7 +50,7 @@ export class EndOfTurn {
   }
 
   async #askModel({ turnModel }: Agent): Promise<void> {
-    const audio = this.#ear.turnAudio();
+    const audio = this.#input.turnAudio();
     if (!turnModel || !audio) return;
     this.#asking = new AbortController();
     const { signal } = this.#asking;

@@ -1,6 +1,6 @@
 import { splitAfterWords, wordsOf } from '../text/words.ts';
 
-/** Whether a text holds nothing but signs of attention. An interim transcript may end halfway through one. */
+/** Says whether a text holds nothing but back-channels, such as "mm-hm". An interim transcript may end halfway through one. */
 export function isBackChannel(text: string, backChannels: readonly string[], interim: boolean): boolean {
   const phrases = backChannels.map((phrase) => `${wordsOf(phrase).join(' ')} `).sort((a, b) => b.length - a.length);
   let rest = `${wordsOf(text).join(' ')} `;
@@ -25,7 +25,7 @@ export function withoutEcho(text: string, agentText: string, minWords: number): 
   return longest >= minWords ? splitAfterWords(text, longest)[1] : text;
 }
 
-/** Whether a transcript is too unlike what the agent said to be even a misheard echo of it. */
+/** Says whether a transcript is too unlike what the agent said to be even a misheard echo of it. */
 export function standsOut(text: string, agentText: string): boolean {
   const heard = wordsOf(text);
   const said = new Set(wordsOf(agentText));

@@ -13,7 +13,7 @@ export class TurnWords {
   #pinned = '';
 
   /** Cuts from a transcript what has been answered already, unless it is mostly other words. */
-  fresh(text: string, final: boolean): string {
+  withoutAnswered(text: string, final: boolean): string {
     const answered = this.#answered;
     if (answered.length === 0) return text.trim();
     if (final) this.#answered = [];
@@ -29,12 +29,12 @@ export class TurnWords {
     this.text = joinText(this.finals, this.interim).slice(0, MAX_TURN_CHARACTERS) || this.#pinned;
   }
 
-  /** These words stopped a reply, so they need an answer even if the service takes them back. */
+  /** Keeps the present words even if STT takes them back. They have stopped a reply, so they need an answer. */
   pin(): void {
     this.#pinned = this.text;
   }
 
-  /** A new stream starts on the same audio. */
+  /** Forgets the interim words, because a new STT stream will transcribe their audio again. */
   restart(): void {
     this.#answered = [];
     this.add('', false);
