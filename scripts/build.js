@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { tsImport } from 'tsx/esm/api';
 import { buildBrowser } from './build-browser.js';
 
 const root = resolve(import.meta.dirname, '..');
@@ -10,6 +11,17 @@ const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root
 
 const entriesFolder = join(root, 'apps/cli/src/entries');
 const processEntries = readdirSync(entriesFolder).map((file) => [basename(file, '.ts'), join(entriesFolder, file)]);
+
+/** Evaluates the CLI's catalogue-data.ts now and bundles its values, so that commands start without the catalogues. */
+const inlineCatalogueData = {
+  name: 'inline-catalogue-data',
+  setup(bundler) {
+    bundler.onLoad({ filter: /[\\/]catalogue-data\.ts$/ }, async ({ path }) => {
+      const values = Object.entries(await tsImport(path, import.meta.url));
+      return { contents: values.map(([name, value]) => `export const ${name} = ${JSON.stringify(value)};`).join('\n') };
+    });
+  },
+};
 
 // Chunks are named by their content, so old ones would pile up.
 rmSync(outdir, { recursive: true, force: true });
@@ -24,6 +36,7 @@ await build({
   target: 'node20',
   sourcemap: 'linked',
   external: Object.keys({ ...dependencies, ...optionalDependencies }),
+  plugins: [inlineCatalogueData],
   logLevel: 'warning',
 });
 

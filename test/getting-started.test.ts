@@ -8,7 +8,7 @@ import { promisify } from 'node:util';
 import { Validator } from '@cfworker/json-schema';
 import { gatewaysConfig } from '@trunkline/gateways';
 import { llmConfig, sttConfig, ttsConfig } from '@trunkline/providers';
-import { CHOICES } from '../apps/cli/src/init/choices.ts';
+import { CHOICES } from '../apps/cli/src/catalogue-data.ts';
 import { makeFolder, ROOT, runCli, startCluster } from './support/cluster.ts';
 import { freePort } from './support/ports.ts';
 import { startRedis } from './support/redis.ts';

@@ -1,16 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-
-const deferred = new Map<string, () => Promise<void>>();
-
-/** For choices that come from a catalogue. Loading a catalogue at once would slow the start of every other command. */
-export function deferChoices(command: Command, load: () => Promise<void>): void {
-  deferred.set(command.name(), load);
-}
-
-/** Loads the deferred choices of each command that `words` names, or of every command. */
-export async function loadChoices(words: readonly string[] = [...deferred.keys()]): Promise<void> {
-  for (const [name, load] of deferred) if (words.includes(name)) await load();
-}
+import { TARGET_GATEWAYS } from './catalogue-data.ts';
 
 /** Adds the options with which a command finds the running server. */
 export function withServerOptions(command: Command): Command {
@@ -26,14 +15,14 @@ function parseUrl(text: string): string {
 
 /** Adds the options with which a command places simulated calls. */
 export function withTargetOptions(command: Command): Command {
-  const gateway = new Option('--gateway <name>', 'the gateway to act as (default: twilio, or one that is on)');
-  deferChoices(command, async () => {
-    gateway.choices((await import('@trunkline/tester/calls/target')).CALLABLE_GATEWAYS);
-  });
   return withServerOptions(command)
     .argument('[url]', "any bot's webhook, stream, SIP or AudioSocket address; default: the running server's", parseUrl)
     .option('--agent <name>', 'the agent to call')
-    .addOption(gateway)
+    .addOption(
+      new Option('--gateway <name>', 'the gateway to act as (default: twilio, or one that is on)').choices(
+        TARGET_GATEWAYS,
+      ),
+    )
     .option(
       '--auth-token <token>',
       "the gateway's secret or password, for [url] (default for twilio: TWILIO_AUTH_TOKEN)",

@@ -1,17 +1,15 @@
 import { Command, Option } from 'commander';
-import { deferChoices } from '../options.ts';
+import { CHOICES } from '../catalogue-data.ts';
+import { writeProject } from '../init/write-project.ts';
 
 export const initCommand = new Command('init')
   .description('Write a small typed project: an agent, a tool and scenario tests.')
   .argument('[folder]', 'where to write it', '.')
   .addHelpText('after', '\nExample:\n  trunkline init --stt deepgram --llm openai --tts cartesia')
-  .action(async (folder, chosen) => (await import('../init/write-project.ts')).writeProject(folder, chosen));
+  .action(writeProject);
 
-deferChoices(initCommand, async () => {
-  const { CHOICES } = await import('../init/choices.ts');
-  for (const [kind, choices] of Object.entries(CHOICES)) {
-    const names = Object.keys(choices);
-    const what = kind === 'gateway' ? 'how calls come in' : `the ${kind.toUpperCase()} provider`;
-    initCommand.addOption(new Option(`--${kind} <name>`, what).choices(names).default(names[0]));
-  }
-});
+for (const [kind, choices] of Object.entries(CHOICES)) {
+  const names = Object.keys(choices);
+  const what = kind === 'gateway' ? 'how calls come in' : `the ${kind.toUpperCase()} provider`;
+  initCommand.addOption(new Option(`--${kind} <name>`, what).choices(names).default(names[0]));
+}

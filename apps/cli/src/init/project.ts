@@ -1,5 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { CHOICES, type Chosen, choiceOf, type Kind } from './choices.ts';
+import { CHOICES, type InitChoice } from '../catalogue-data.ts';
+
+type Kind = keyof typeof CHOICES;
+export type Chosen = Record<Kind, string>;
+
+export function choiceOf(kind: Kind, chosen: Chosen): InitChoice {
+  return (CHOICES[kind] as Record<string, InitChoice>)[chosen[kind]] ?? {};
+}
 
 function object(...members: (string | undefined)[]): string {
   const present = members.filter(Boolean);

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { type Chosen, choiceOf } from './choices.ts';
-import { projectFiles, variablesOf } from './project.ts';
+import { type Chosen, choiceOf, projectFiles, variablesOf } from './project.ts';
 
 /** These files often exist already. An existing one is kept, for the user to extend. */
 const MAY_EXIST = ['.env', '.env.example', '.gitignore', 'tsconfig.json'];

@@ -1,5 +1,8 @@
+// What the command line offers from the catalogues of gateways and providers. The build replaces this module with its
+// values, so that no command has to load every adapter at its start. Export only plain data from here.
 import { GATEWAYS } from '@trunkline/gateways';
 import { PROVIDERS, type ProviderDefinition } from '@trunkline/providers';
+import { CALLABLE_GATEWAYS } from '@trunkline/tester/calls/target';
 
 /** What a new project starts with, for each gateway and provider. */
 export interface InitChoice {
@@ -29,6 +32,7 @@ function providerChoices(definitions: readonly ProviderDefinition[]): Record<str
   return choices;
 }
 
+/** The choices of `trunkline init`. The first of each kind is its default. */
 export const CHOICES = {
   gateway: gatewayChoices(),
   stt: providerChoices(PROVIDERS.stt),
@@ -36,9 +40,5 @@ export const CHOICES = {
   tts: providerChoices(PROVIDERS.tts),
 } satisfies Record<string, Record<string, InitChoice>>;
 
-export type Kind = keyof typeof CHOICES;
-export type Chosen = Record<Kind, string>;
-
-export function choiceOf(kind: Kind, chosen: Chosen): InitChoice {
-  return (CHOICES[kind] as Record<string, InitChoice>)[chosen[kind]] ?? {};
-}
+/** The gateways that `call` and `load` can act as. */
+export const TARGET_GATEWAYS: readonly string[] = CALLABLE_GATEWAYS;
