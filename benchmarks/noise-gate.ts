@@ -1,7 +1,7 @@
 // Whether skipping the VAD model on the line's noise changes what is taken for speech.
 import { decode, encode, TELEPHONE } from '@trunkline/audio';
 import { defaultModelsDir } from '@trunkline/inference/models';
-import { SileroVad } from '@trunkline/inference/vad';
+import { SileroVad, VadStream } from '@trunkline/inference/vad';
 import { VoiceActivity } from '../packages/conversation/src/input/voice-activity.ts';
 import { atLevel, roomNoise } from '../packages/simulator/src/caller/noise.ts';
 import { recording, spokenPrompts } from '../test/support/recordings.ts';
@@ -22,7 +22,7 @@ function scene(clip: Float32Array, index: number, voiceDb: number, noiseDb: numb
 
 /** When speech began and ended in each scene, by the product's own rules. */
 async function spans(scenes: Float32Array[], everyWindow: boolean) {
-  const streams = scenes.map(() => vad.createStream(8000, { everyWindow }));
+  const streams = scenes.map(() => (everyWindow ? new VadStream(8000) : vad.createStream(8000)));
   const heard = scenes.map(() => ({ voice: new VoiceActivity(), startMs: undefined }));
   for (const [index, samples] of scenes.entries()) streams[index].write(samples);
   await vad.run(streams, (index, probability, level) => {

@@ -1,6 +1,6 @@
 import { decode, pcm16 } from '@trunkline/audio';
 import { defaultModelsDir, ensureModels } from '@trunkline/inference/models';
-import { SileroVad } from '@trunkline/inference/vad';
+import { SileroVad, VadStream } from '@trunkline/inference/vad';
 import { recording } from '../../test/support/recordings.ts';
 import { median, rounded } from './engine.ts';
 
@@ -13,7 +13,7 @@ export async function measureVad(): Promise<object[]> {
     const windowSize = rate * 0.032;
     const row: Record<string, number> = { rate };
     for (const calls of [256, 64, 16, 1]) {
-      const streams = Array.from({ length: calls }, () => vad.createStream(rate, { everyWindow: true }));
+      const streams = Array.from({ length: calls }, () => new VadStream(rate));
       const runsMs = [];
       for (let start = 0; start + windowSize <= samples.length; start += windowSize) {
         const window = samples.subarray(start, start + windowSize);

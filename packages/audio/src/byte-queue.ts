@@ -1,4 +1,4 @@
-/** First in, first out, in pieces of any size. Pushed chunks are kept, not copied, so do not reuse them. */
+/** A FIFO of bytes, read and written in pieces of any size. Pushed chunks are not copied, so do not reuse them. */
 export class ByteQueue {
   #chunks: Uint8Array[] = [];
   #head = 0;

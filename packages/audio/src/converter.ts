@@ -25,7 +25,7 @@ export class Converter {
     return encode(this.to, this.#resampler?.push(samples) ?? samples);
   }
 
-  /** Returns the end of the stream, and makes ready for a new one. */
+  /** Returns the last of the stream's output, and resets for a new stream. */
   flush(): Uint8Array {
     this.#halfSample = NOTHING;
     return this.#resampler ? encode(this.to, this.#resampler.flush()) : NOTHING;

@@ -3,7 +3,10 @@ import { COLUMN_HZ, KEYS, ROW_HZ } from './dtmf.ts';
 import { type AudioFormat, bytesPerSample } from './format.ts';
 
 const RATE = 8000;
-/** 10 ms. Wherever it begins, a tone or a pause of 40 ms covers three whole blocks, and one of 23 ms covers two. */
+/**
+ * A block is 10 ms. Wherever it begins, a tone or a pause of 40 ms covers three whole blocks, and one of 23 ms covers
+ * two.
+ */
 const BLOCK = 80;
 const BLOCKS_TO_DECIDE = 3;
 const WINDOW = BLOCKS_TO_DECIDE * BLOCK;
@@ -11,7 +14,10 @@ const WINDOW = BLOCKS_TO_DECIDE * BLOCK;
 const ratioOf = (decibels: number) => 10 ** (decibels / 10);
 /** The mean square of the faintest frequency that counts, which is about -39 dBm0. */
 const MIN_POWER = ratioOf(-45);
-/** ITU-T Q.24 asks for 8 dB one way and 4 dB the other. The rest allows for error in measuring. */
+/**
+ * Twist is the difference in level between the two frequencies. ITU-T Q.24 asks for 8 dB one way and 4 dB the other,
+ * and the rest allows for error in measuring.
+ */
 const TWIST = { min: ratioOf(-9.5), max: ratioOf(5.5) };
 /** Q.24 accepts a frequency that is 1.5% off, and refuses one that is 3.5% off. */
 const DEVIATION = { max: 0.025, step: 0.0025 };
@@ -25,7 +31,7 @@ const CORRELATION = { min: 0.25, max: 0.87 };
 const FREQUENCIES = [...ROW_HZ, ...COLUMN_HZ];
 const COLUMNS_AT = ROW_HZ.length;
 const NO_KEY = -1;
-/** Whichever key sounds first is one that has been reported already. */
+/** Stands for a key that has been reported already, whichever key is found first. */
 const ANY_KEY = -2;
 
 const coefficientOf = (hz: number) => 2 * Math.cos((2 * Math.PI * hz) / RATE);
@@ -128,7 +134,7 @@ export class DtmfDetector {
     this.#held = midTone ? ANY_KEY : NO_KEY;
   }
 
-  /** The last key that was reported is still down. */
+  /** True while the last key that was reported is still down. */
   get sounding(): boolean {
     return this.#held !== NO_KEY;
   }
@@ -187,7 +193,7 @@ export class DtmfDetector {
     return true;
   }
 
-  /** The rough test. While a key is down, it always leaves the block's `powers`. */
+  /** The cheap test of one block. While a key is down, this always fills `powers` for the block. */
   #suggestedKey(start: number): number {
     const window = this.#window;
     let energy = 0;
@@ -209,7 +215,7 @@ export class DtmfDetector {
     return plausible && share > MIN_SHARE.block ? COLUMNS_AT * row + column - COLUMNS_AT : NO_KEY;
   }
 
-  /** The exact test. */
+  /** The exact test, over the last three blocks. */
   #windowHolds(key: number): boolean {
     let power = 0;
     for (let i = 0; i < WINDOW; i++) {

@@ -1,11 +1,14 @@
-/** A low-pass filter cut into one short filter for each position that an output can have between two inputs. */
+/**
+ * A polyphase filter: a low-pass filter cut into one short filter for each position that an output can have between two
+ * inputs.
+ */
 export interface FilterBank {
   /** Every `up` outputs use `down` inputs. */
   readonly up: number;
   readonly down: number;
   /** Inputs that one output depends on, half of them ahead of it. */
   readonly taps: number;
-  /** As many as `up`, unless the rates have so little in common that nearby positions must share a row. */
+  /** There are `up` rows, unless the rates have so little in common that nearby positions must share a row. */
   readonly rows: number;
   /** `rows` rows of `taps` weights. Row p serves an output p/rows of a sample after input `taps / 2 - 1`. */
   readonly weights: Float64Array;

@@ -9,13 +9,18 @@ export function clamp(value: number, limit: number): number {
   return max(-limit, min(value, limit - 1));
 }
 
-/** Leaks a zero's weight, and nudges it by whether the two differences agree in sign. */
+/**
+ * Updates one coefficient of the predictor's zero section: the weight decays, and moves by whether the two differences
+ * agree in sign.
+ */
 function adaptZero(weight: number, nudge: number, difference: number, earlier: number): number {
   return ((weight * 255) >> 8) + ((difference ^ earlier) < 0 ? -nudge : nudge);
 }
 
-/** An encoder and its decoder each run one on the same codes, and so hold the same state. */
-export class Band {
+/**
+ * The ADPCM state of one sub-band. An encoder and its decoder each update one from the same codes, and so stay in step.
+ */
+export class SubBand {
   /** The next sample, as predicted. */
   estimate = 0;
   step: number;

@@ -1,11 +1,11 @@
 // ITU-T G.722 at 64 kbit/s. Each byte codes two 16 kHz samples: 2 bits for the band over 4 kHz, then 6 for the band under it.
-import { Band, clamp } from './g722-band.ts';
+import { clamp, SubBand } from './g722-band.ts';
 
 const { imul } = Math;
 const mirrored = (half: number[]) => [...half, ...half.toReversed()];
 const negated = (values: number[]) => values.map((value) => -value);
 
-/** The filter that splits the bands and joins them again. */
+/** The quadrature mirror filter, which splits the bands and joins them again. */
 const QMF = Int32Array.from(mirrored([3, -11, -11, 53, 12, -156, 32, 362, -210, -805, 951, 3876]));
 const HISTORY = QMF.length - 2;
 
@@ -23,15 +23,15 @@ const FINE = [
 const COARSE = [20456, 12896, 8968, 6288, 4240, 2584, 1200];
 const GROWTH = [3042, 1198, 538, 334, 172, 58, -30];
 
-/** By code. The low band is heard with all six bits, and adapts on the first four. */
-const LOW_HEARD = Int16Array.from([-136, -136, -136, -136, ...negated(FINE), ...FINE, 432, 136, -432, -136]);
+/** These tables are indexed by code. The low band is decoded with all six bits, and adapts on the first four. */
+const LOW_DECODED = Int16Array.from([-136, -136, -136, -136, ...negated(FINE), ...FINE, 432, 136, -432, -136]);
 const LOW_LEVELS = Int16Array.from([0, ...negated(COARSE), ...COARSE, 0]);
 const LOW_GROWTH = Int16Array.from([-60, ...GROWTH, ...GROWTH, -60]);
 const HIGH_LEVELS = Int16Array.from([-7408, -1616, 7408, 1616]);
 const HIGH_GROWTH = Int16Array.from([798, -214, 798, -214]);
 
 const BLOCK = 160;
-/** One block behind its stream's history. Coding is synchronous, so all streams share it. */
+/** The stream's history, followed by one block. Coding is synchronous, so all streams share this array. */
 const window = new Int32Array(HISTORY + 2 * BLOCK);
 
 /** The filter's even or odd taps, over the window from `at`. */
@@ -44,8 +44,8 @@ function halfFilter(at: number, parity: 0 | 1): number {
 }
 
 class Coder {
-  protected readonly low = new Band(18432, 8);
-  protected readonly high = new Band(22528, 10);
+  protected readonly low = new SubBand(18432, 8);
+  protected readonly high = new SubBand(22528, 10);
   readonly #history = new Int32Array(HISTORY);
 
   /** Calls `code` for each block of up to 160 bytes, with the window ready for it. */
@@ -104,7 +104,7 @@ export class G722Decoder extends Coder {
     this.inBlocks(codes.length, (from, to) => {
       for (let n = from, at = 0; n < to; n++, at += 2) {
         const code = codes[n] as number;
-        const lowSample = clamp(low.estimate + ((low.step * (LOW_HEARD[code & 63] as number)) >> 15), 16384);
+        const lowSample = clamp(low.estimate + ((low.step * (LOW_DECODED[code & 63] as number)) >> 15), 16384);
         const highSample = clamp(high.estimate + ((high.step * (HIGH_LEVELS[code >> 6] as number)) >> 15), 16384);
         this.adapt(code);
         window[HISTORY + at] = lowSample + highSample;

@@ -43,7 +43,7 @@ export class Resampler {
     return output;
   }
 
-  /** Returns the end of the stream, and makes ready for a new one. */
+  /** Returns the last of the stream's output, and resets for a new stream. */
   flush(): Float32Array<ArrayBuffer> {
     const tail = this.push(new Float32Array(this.#bank.taps / 2));
     this.#reset();

@@ -4,7 +4,7 @@ export const WAV_TAGS = { pcm16: 1, float: 3, alaw: 6, mulaw: 7, extensible: 0xf
 
 const UNKNOWN_SIZE = 0xffff_ffff;
 
-/** What precedes `dataLength` bytes of interleaved audio. Its own length depends only on the encoding. */
+/** The header for `dataLength` bytes of interleaved audio. The header's length depends only on the encoding. */
 export function wavHeader(format: AudioFormat, dataLength: number, channels = 1): Uint8Array {
   const bytes: number[] = [];
   const text = (value: string) => bytes.push(...[...value].map((character) => character.charCodeAt(0)));

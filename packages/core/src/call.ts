@@ -14,9 +14,9 @@ export interface CallInfo {
   readonly startedAt: number;
   /** Set on a call that Trunkline placed. */
   readonly direction?: 'outbound' | undefined;
-  /** On the call to a warm transfer's person: what they are told. */
+  /** Set on the consultation call of a warm transfer: the text that the person who is called hears first. */
   readonly briefing?: string | undefined;
-  /** Encrypted: what they hear, where `briefing` had to be redacted further to be stored. */
+  /** The briefing as it is spoken, encrypted. Set only if `briefing` had to be redacted further to be stored. */
   readonly sealedBriefing?: string | undefined;
 }
 
@@ -54,6 +54,9 @@ export interface Ending {
   readonly reason: EndReason;
   /** With `transferred`: the number or SIP address that takes the call. */
   readonly transferTo?: string;
-  /** With a warm transfer: where its two calls meet. It is the id of the call to the person. */
+  /**
+   * With a warm transfer: the id of the conference that bridges the two calls, which is the id of the consultation
+   * call.
+   */
   readonly meeting?: string;
 }

@@ -1,6 +1,6 @@
 import type { Clock } from './session.ts';
 
-/** Rejects with `late()` if the work has not settled in time, and aborts its signal with the same. */
+/** Rejects with `late()` if the work has not settled in time, and aborts the work's signal with the same error. */
 export function withDeadline<Result>(
   clock: Clock,
   ms: number,

@@ -1,6 +1,9 @@
 type Transfers = Readonly<Record<string, string>>;
 
-/** Where `to` leads: the destination of that name, or a number that one of them equals or is a prefix of. */
+/**
+ * Resolves `to` to a destination: the one with that name, or a number that equals an entry or matches an entry that
+ * ends in `*`.
+ */
 export function destinationOf(transfers: Transfers, to: string): string | undefined {
   const named = Object.hasOwn(transfers, to) ? transfers[to] : undefined;
   if (named) return named.endsWith('*') ? undefined : named;
@@ -11,7 +14,7 @@ export function destinationOf(transfers: Transfers, to: string): string | undefi
   return allowed ? number : undefined;
 }
 
-/** The choices, in words that a model or a programmer can act on. */
+/** Describes the allowed destinations, in words that a model or a programmer can act on. */
 export function describeDestinations(transfers: Transfers): string {
   const choices = Object.entries(transfers).map(([name, to]) =>
     to.endsWith('*') ? `a whole number that starts with ${to.slice(0, -1)}` : `"${name}"`,

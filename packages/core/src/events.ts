@@ -28,7 +28,7 @@ export interface Usage {
   readonly amount: number;
 }
 
-/** When a line was spoken: it began `startedAgoMs` before its event, and lasted `durationMs`. */
+/** When a line was spoken. The line began `startedAgoMs` before its event, and lasted `durationMs`. */
 export interface SpeechSpan {
   readonly startedAgoMs: number;
   readonly durationMs: number;
@@ -38,7 +38,7 @@ export type WarmTransferOutcome = 'accepted' | 'busy' | 'no_answer' | 'declined'
 
 export type Occurrence =
   | { readonly type: 'caller_said'; readonly text: string; readonly speech?: SpeechSpan }
-  /** Only the words that the caller heard. */
+  /** `text` holds only the words that the caller heard. */
   | { readonly type: 'agent_said'; readonly text: string; readonly interrupted: boolean; readonly speech?: SpeechSpan }
   | { readonly type: 'turn'; readonly route: string; readonly timings: TurnTimings }
   | { readonly type: 'tool_started'; readonly id: string; readonly name: string; readonly arguments: Json }
@@ -53,7 +53,7 @@ export type Occurrence =
   | { readonly type: 'speculation'; readonly outcome: 'used' | 'discarded' }
   /** `route` is that of the reply which ends this stretch of the call. */
   | { readonly type: 'usage'; readonly usage: readonly Usage[]; readonly route?: string | undefined }
-  /** Only where the agent listens for voicemail. */
+  /** Reported only if the agent has voicemail detection on. */
   | { readonly type: 'answered'; readonly by: 'person' | 'voicemail' }
   | { readonly type: 'warm_transfer'; readonly outcome: WarmTransferOutcome }
   | { readonly type: 'handed_off'; readonly agent: string }
@@ -65,7 +65,10 @@ export type Occurrence =
   | { readonly type: 'stall'; readonly provider: string; readonly waitedMs: number }
   /** The line ran out of audio in the middle of a reply. */
   | { readonly type: 'underrun'; readonly gapMs: number }
-  /** The caller was kept waiting in silence, and heard `text` or, if that is empty, a tone. It is not in the history. */
+  /**
+   * The caller was kept waiting in silence, and heard `text` or, if that is empty, a tone. A filler is not in the
+   * history.
+   */
   | { readonly type: 'filler'; readonly text: string; readonly waitedMs: number }
   | { readonly type: 'error'; readonly source: Role | 'tool' | 'agent' | 'gateway'; readonly message: string }
   /** The recording has stopped for lack of disk space or a failed write, or goes on again. */

@@ -3,14 +3,14 @@ import { unescape as decode } from 'node:querystring';
 /** Found anywhere in the names of headers, parameters and variables that hold credentials. */
 const SECRET_NAME =
   /auth|bearer|cookie|cred|hmac|jwt|key|pass|pwd|secret|session|sig|token|(?<![a-z])(pat|pin)(?![a-z])/i;
-/** Ordinary words that hold one of those. */
+/** Ordinary words that would otherwise match `SECRET_NAME`. */
 const INNOCENT_NAME =
   /author(?!i[sz])|key(word|term|board|pad)|(mon|tur|hot)key|token(s(?![a-z])|i[sz]er)|(as|de|con|re)sign|signal|sign_?up|credit|passenger|(by|com)pass|passthrough/gi;
 /** What a key looks like, whatever its name: a long run of letters and digits, or a UUID. */
 const OPAQUE = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/i;
-/** Switches, and what people give to a server that wants no key. */
+/** Values that are no secret: switches, and the dummy keys that people give to a server that wants none. */
 const PLACEHOLDER = /^(true|false|yes|no|on|off|none|null|empty|key|token)?$/i;
-/** Anything shorter turns up by chance, within words and numbers or as one. */
+/** A shorter secret also occurs by chance, as a word or a number or within one. */
 const UNMISTAKABLE_LENGTH = 6;
 const WORD_OR_NUMBER = /^(\p{L}+|\d+)$/u;
 const HIDDEN = '…';
@@ -21,7 +21,10 @@ export interface ServiceCredentials {
   readonly fields?: Readonly<Record<string, string>>;
 }
 
-/** A failure loses all that may be a credential. A result is data, so it loses only what surely is one. */
+/**
+ * Redacts a text. From a failure, all that may be a credential is removed. A result is data, so only sure credentials
+ * are removed.
+ */
 export type Conceal = (text: string, kind?: 'failure' | 'result') => string;
 
 function namesSecret(name: string): boolean {
@@ -65,7 +68,7 @@ function secretsIn({ url, fields = {} }: ServiceCredentials): { sure: string[]; 
   };
 }
 
-/** Each as a URL or JSON would quote it, longest first. */
+/** Every secret as written, and as a URL or JSON would quote it, longest first. */
 function formsOf(secrets: readonly string[]): string[] {
   const forms = secrets
     .filter((secret) => !PLACEHOLDER.test(secret))
@@ -76,7 +79,10 @@ function formsOf(secrets: readonly string[]): string[] {
   return [...new Set(forms)].sort((a, b) => b.length - a.length);
 }
 
-/** Hides a short secret where it stands alone. One that may be an ordinary word must also follow a credential's name. */
+/**
+ * Hides a short secret where it stands alone. A secret that may be an ordinary word is hidden only after a credential's
+ * name.
+ */
 function hideShort(text: string, secret: string, inFailure: boolean): string {
   const telling = secret.length > 2 && (inFailure || !WORD_OR_NUMBER.test(secret));
   return text.replaceAll(secret, (_, at: number) => {

@@ -11,14 +11,14 @@ export interface StsOptions extends StsFormats {
   readonly language: string;
   readonly instructions: string;
   readonly tools: readonly ToolDescription[];
-  /** The call so far, if this is not its first connection. */
+  /** The call so far. Empty on the call's first connection. */
   readonly history: readonly Message[];
 }
 
 export interface StsListener {
   /** Audio may be written from now on. */
   ready(): void;
-  /** Called for each message, whatever it holds. */
+  /** Called for each message from the model, to show that the connection is alive. */
   alive(): void;
   /** The listener owns `audio`. */
   audio(audio: Uint8Array): void;
@@ -28,16 +28,16 @@ export interface StsListener {
   listening(): void;
   /** A turn-based model has heard the caller begin. */
   callerStarted(): void;
-  /** It has heard them finish, and will answer. */
+  /** A turn-based model has heard the caller finish, and will answer. */
   callerFinished(turnId: string): void;
-  /** All of a turn's words so far. They may come after its answer has begun. */
+  /** The whole transcript of a caller's turn so far. The transcript may arrive after the answer has begun. */
   transcript(turnId: string, text: string, final: boolean): void;
-  /** It has sent all of a response that was not interrupted. */
+  /** The model has sent all of a response that was not interrupted. */
   responded(toolCalls: readonly ToolCall[]): void;
   used(usage: Usage): void;
-  /** Something was refused, and the connection goes on. */
+  /** The model refused a request, but the connection stays open. */
   complained(error: ProviderError): void;
-  /** The connection is over. */
+  /** The connection has failed, and is closed. */
   error(error: ProviderError): void;
 }
 
@@ -45,20 +45,23 @@ export interface StsListener {
 export interface StsLink {
   /** `audio` is valid only until this returns. */
   write(audio: Uint8Array): void;
-  /** The caller will never hear the last `unheardMs` of the audio so far, and wants no more of it. */
+  /** Cancels the response. The caller will never hear the last `unheardMs` of the audio that was sent so far. */
   interrupt(unheardMs: number): void;
   /** Asks for an answer to the conversation as it stands or, with `line`, for exactly those words. */
   respond?(line?: string): void;
   /** Adds what the model did not hear or say itself, such as a tool's result. */
   add?(message: Message): void;
-  /** Asks for any message at all. */
+  /** Asks the model for any message, to check that the connection is alive. */
   probe?(): void;
   /** The listener hears nothing after this. */
   close(): void;
 }
 
 export interface StsProvider extends Provider {
-  /** It listens while it speaks, and answers all audio, silence too, with something. Otherwise it takes turns. */
+  /**
+   * A full-duplex model listens while it speaks, and answers all audio, even silence, with some message. Other models
+   * take turns.
+   */
   readonly fullDuplex: boolean;
   formatsFor(line: { readonly input: AudioFormat; readonly output: AudioFormat }): StsFormats;
   open(options: StsOptions, listener: StsListener): StsLink;

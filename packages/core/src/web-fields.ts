@@ -6,7 +6,7 @@ export const webUrl = z.url({
   error: 'expected a URL that starts with http:// or https://',
 });
 
-/** An address for `fetch`, which refuses one with credentials, and quotes them as it does. */
+/** A URL for `fetch`, which refuses a URL with credentials and quotes them in its error. */
 export const serviceUrl = webUrl.refine(
   (url) => !new URL(url).username && !new URL(url).password,
   'put credentials in headers, not in the URL',
@@ -15,4 +15,4 @@ export const serviceUrl = webUrl.refine(
 export const requestHeaders = z
   .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/, 'use printable ASCII'))
   .default({})
-  .describe('Sent with each request.');
+  .describe('HTTP headers for each request.');

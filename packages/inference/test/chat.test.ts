@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { KvCache } from '../src/chat/kv-cache.ts';
-import { PrefixPool } from '../src/chat/prefix-pool.ts';
+import { PrefixCache } from '../src/chat/prefix-cache.ts';
 import { chatPrompt } from '../src/chat/prompt.ts';
 
 describe('the prompt', () => {
@@ -50,7 +50,7 @@ describe('the prefix pool', () => {
   test('gives each prompt exactly its own values, whatever other conversations came before', () => {
     const edits = fc.array(fc.tuple(fc.nat(150), fc.array(fc.nat(2), { minLength: 1, maxLength: 70, size: 'max' })));
     const property = fc.property(edits, (all) => {
-      const pool = new PrefixPool(shape, 6000);
+      const pool = new PrefixCache(shape, 6000);
       let prompt = [];
       for (const [kept, added] of all) {
         prompt = [...prompt.slice(0, kept), ...added];
@@ -67,7 +67,7 @@ describe('the prefix pool', () => {
   });
 
   test('keeps one entry for each conversation, and drops the oldest when full', () => {
-    const pool = new PrefixPool(shape, 2 * new KvCache(shape).byteLength);
+    const pool = new PrefixCache(shape, 2 * new KvCache(shape).byteLength);
     const turn = (prompt) => pool.keep(fill(pool.open(prompt), prompt), prompt.length);
     for (const prompt of [
       [9, 1],

@@ -4,7 +4,7 @@ import { Tensor } from 'onnxruntime-node';
 import { recording } from '../../../test/support/recordings.ts';
 import { defaultModelsDir, ensureModels, modelPath } from '../src/models/index.ts';
 import { createSession } from '../src/onnx/session.ts';
-import { SileroVad } from '../src/vad/index.ts';
+import { SileroVad, VadStream } from '../src/vad/index.ts';
 
 const dir = defaultModelsDir();
 await ensureModels(['silero-vad'], { dir });
@@ -41,7 +41,7 @@ const clips = [
 // More streams than one batch holds, each fed in pieces of its own size.
 const calls = [...clips, ...Array(150).fill(clips[2])].map((clip, index) => ({
   clip,
-  stream: vad.createStream(clip.rate, { everyWindow: true }),
+  stream: new VadStream(clip.rate),
   pieceSize: [160, 1500, 97, 320][index % 4],
   probabilities: [],
   levels: [],

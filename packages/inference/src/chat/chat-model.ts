@@ -3,16 +3,16 @@ import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ChatMessage, ChatUsage } from '../client/messages.ts';
 import type { ModelSource } from '../engine/model-source.ts';
 import { argMax, floats, int64Tensor } from '../onnx/session.ts';
-import { guessNext, Openings } from './guess.ts';
+import { draftTokens, OpeningDrafts } from './draft.ts';
 import type { CacheShape, KvCache } from './kv-cache.ts';
 import { buildLlama, CONTEXT_TOKENS, headSize, type LlamaConfig } from './llama-graph.ts';
-import { PrefixPool } from './prefix-pool.ts';
+import { PrefixCache } from './prefix-cache.ts';
 import { chatPrompt, MESSAGE_END } from './prompt.ts';
 
-/** Other work waits for no more than this much of a prompt. */
+/** A prompt is read this many tokens at a time, so that other work never waits long for the thread. */
 const TOKENS_PER_STEP = 24;
 const POOL_BYTES = 384 * 2 ** 20;
-/** Makes the reply's own tokens less likely again: small models fall into loops. */
+/** The penalty makes the reply's earlier tokens less likely to recur, because small models fall into loops. */
 const REPETITION_PENALTY = 1.15;
 /** Ids below this are control tokens. */
 const FIRST_TEXT_TOKEN = 17;
@@ -23,8 +23,8 @@ export class ChatModel {
   readonly #session: InferenceSession;
   readonly #tokenizer: Tokenizer;
   readonly #shape: CacheShape;
-  readonly #pool: PrefixPool;
-  readonly #openings = new Openings();
+  readonly #prefixCache: PrefixCache;
+  readonly #openings = new OpeningDrafts();
 
   private constructor(session: InferenceSession, tokenizer: Tokenizer, config: LlamaConfig) {
     this.#session = session;
@@ -34,7 +34,7 @@ export class ChatModel {
       heads: config.num_key_value_heads,
       headSize: headSize(config),
     };
-    this.#pool = new PrefixPool(this.#shape, POOL_BYTES);
+    this.#prefixCache = new PrefixCache(this.#shape, POOL_BYTES);
   }
 
   static async load(source: ModelSource): Promise<ChatModel> {
@@ -46,7 +46,7 @@ export class ChatModel {
   /** Yields the reply's text a token at a time, or nothing while it reads the prompt. */
   async *reply(messages: readonly ChatMessage[], maxTokens: number): AsyncGenerator<string | undefined, ChatUsage> {
     const prompt = chatPrompt(messages, (text) => this.#tokenizer.encode(text).ids, CONTEXT_TOKENS - maxTokens);
-    const cache = this.#pool.open(prompt);
+    const cache = this.#prefixCache.open(prompt);
     const cachedTokens = cache.tokens.length;
     try {
       while (prompt.length - cache.tokens.length > TOKENS_PER_STEP) {
@@ -66,33 +66,36 @@ export class ChatModel {
       return { inputTokens: prompt.length, cachedTokens, outputTokens };
     } finally {
       this.#openings.add(cache.tokens.slice(prompt.length));
-      this.#pool.keep(cache, prompt.length);
+      this.#prefixCache.keep(cache, prompt.length);
     }
   }
 
-  /** A run costs little more for a few tokens than for one, so each also checks a guess at those that follow. */
+  /**
+   * Speculative decoder. A run costs little more for a few tokens than for one, so each run also checks a draft of the
+   * next tokens.
+   */
   async *#decode(cache: KvCache, prompt: readonly number[], maxTokens: number): AsyncGenerator<number> {
     const reply: number[] = [];
     let unread = prompt.slice(cache.tokens.length);
     while (reply.length < maxTokens) {
-      const guess = this.#guess(prompt, reply).slice(0, maxTokens - reply.length - 1);
-      const logits = await this.#read(cache, [...unread, ...guess], guess.length + 1);
-      const size = logits.length / (guess.length + 1);
-      for (let right = 0; ; right++) {
-        const token = choose(logits.subarray(right * size, (right + 1) * size), reply);
+      const draft = this.#draft(prompt, reply).slice(0, maxTokens - reply.length - 1);
+      const logits = await this.#read(cache, [...unread, ...draft], draft.length + 1);
+      const size = logits.length / (draft.length + 1);
+      for (let accepted = 0; ; accepted++) {
+        const token = choose(logits.subarray(accepted * size, (accepted + 1) * size), reply);
         if (token === MESSAGE_END) return;
         reply.push(token);
         yield token;
-        if (token === guess[right]) continue;
-        cache.forgetLast(guess.length - right);
+        if (token === draft[accepted]) continue;
+        cache.forgetLast(draft.length - accepted);
         unread = [token];
         break;
       }
     }
   }
 
-  #guess(prompt: readonly number[], reply: readonly number[]): number[] {
-    return reply.length === 0 ? [] : (this.#openings.guessNext(reply) ?? guessNext([...prompt, ...reply]));
+  #draft(prompt: readonly number[], reply: readonly number[]): number[] {
+    return reply.length === 0 ? [] : (this.#openings.draftTokens(reply) ?? draftTokens([...prompt, ...reply]));
   }
 
   /** Adds `tokens` to the cache, and returns the logits of what follows each of the last `scored` of them. */

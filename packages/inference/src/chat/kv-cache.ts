@@ -1,13 +1,13 @@
 const GROWTH_TOKENS = 64;
 
 export interface CacheShape {
-  /** Two for each layer: its keys, then its values. */
+  /** There are two slots for each layer: the layer's keys, then its values. */
   readonly slots: number;
   readonly heads: number;
   readonly headSize: number;
 }
 
-/** What the model has worked out about a run of tokens, laid out as [slot, head, room, size]. */
+/** The attention keys and values of a run of tokens, laid out as [slot, head, capacity, size]. */
 export class KvCache {
   readonly tokens: number[];
   readonly #shape: CacheShape;
@@ -38,7 +38,7 @@ export class KvCache {
     if (this.tokens.length + moreTokens > this.#room) this.#moveFrom(this, this.tokens.length + moreTokens);
   }
 
-  /** `added` is laid out as [slot, head, token, size]. Room for it was reserved. */
+  /** `added` is laid out as [slot, head, token, size]. Call `reserve` first. */
   append(tokens: readonly number[], added: Float32Array): void {
     this.#copyRows(added, tokens.length, tokens.length, this.tokens.length);
     this.tokens.push(...tokens);

@@ -3,7 +3,7 @@ import { QuantizedMatrix } from '../onnx/quantized.ts';
 import { rotationTables } from '../onnx/rotary.ts';
 import type { WeightReader } from '../onnx/safetensors.ts';
 
-/** The prompt and the reply together. */
+/** The most tokens that the prompt and the reply may have together. */
 export const CONTEXT_TOKENS = 2048;
 
 /** As in the model's `config.json`. */
@@ -21,12 +21,10 @@ export function headSize(config: LlamaConfig): number {
 }
 
 /**
- * A Llama decoder with tied embeddings, for one sequence.
- *
- * It takes `tokens`, their `positions`, `last_position`, `length` (the past and these tokens), and each layer's keys and
- * values so far as `past.N`, shaped [1, heads, room, size]. It gives the `logits` of the tokens from `scored_from`
- * on, and in `added` only the new keys and values: ONNX Runtime copies every output, which for a whole cache would cost
- * as much as the model.
+ * Builds a Llama decoder with tied embeddings, for one sequence. The graph takes `tokens`, their `positions`,
+ * `last_position`, `length` (the past and these tokens), and each layer's keys and values so far as `past.N`, shaped
+ * [1, heads, capacity, size]. The graph gives the `logits` of the tokens from `scored_from` on, and in `added` only the
+ * new keys and values. ONNX Runtime copies every output, which for a whole cache would cost as much as the model.
  */
 export async function buildLlama(config: LlamaConfig, read: WeightReader): Promise<Uint8Array> {
   const graph = new GraphBuilder();

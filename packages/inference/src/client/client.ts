@@ -15,8 +15,8 @@ interface RequestOptions {
 }
 
 /**
- * Runs local models in the inference process. It connects on first use, and again after a break.
- * Every method rejects with a `ProviderError`, or with its signal's reason.
+ * Runs local models in the inference process. The client connects on first use, and again after a disconnection. Every
+ * method rejects with a `ProviderError`, or with its signal's reason.
  */
 export class InferenceClient {
   readonly #address: InferenceAddress;

@@ -9,7 +9,7 @@ import { TOKEN_VARIABLE } from './token.ts';
 const CONNECT_FOR_MS = 2000;
 const RETRY_MS = 100;
 const PING_MS = 5000;
-/** Loading a model blocks the other side for seconds. */
+/** The limit is long because loading a model blocks the inference process for seconds. */
 const SILENCE_LIMIT_MS = 60_000;
 
 export interface PendingRequest {
@@ -18,7 +18,7 @@ export interface PendingRequest {
   reject(error: unknown): void;
 }
 
-/** One connection and the requests that wait on it. It keeps the process alive only while there are any. */
+/** One connection and its pending requests. The connection keeps the process alive only while a request is pending. */
 export class InferenceConnection {
   readonly #address: InferenceAddress;
   readonly #exchanges = new Map<number, PendingRequest>();
@@ -27,7 +27,7 @@ export class InferenceConnection {
   #webSocket: WebSocket;
   #socket: Socket | undefined;
   #timer: NodeJS.Timeout | undefined;
-  #heardAt = 0;
+  #lastMessageAt = 0;
   #nextId = 0;
   #closed = false;
 
@@ -77,7 +77,7 @@ export class InferenceConnection {
     });
     webSocket.on('open', () => this.#opened());
     webSocket.on('pong', () => {
-      this.#heardAt = performance.now();
+      this.#lastMessageAt = performance.now();
     });
     webSocket.on('message', (message: Buffer) => this.#receive(message));
     webSocket.on('close', () => {
@@ -97,9 +97,9 @@ export class InferenceConnection {
     for (const message of this.#unsent.values()) this.#webSocket.send(message);
     this.#unsent.clear();
     if (this.#exchanges.size === 0) this.#socket?.unref();
-    this.#heardAt = performance.now();
+    this.#lastMessageAt = performance.now();
     this.#timer = setInterval(() => {
-      if (performance.now() - this.#heardAt < SILENCE_LIMIT_MS) this.#webSocket.ping();
+      if (performance.now() - this.#lastMessageAt < SILENCE_LIMIT_MS) this.#webSocket.ping();
       else this.close(new ProviderError('The inference process stopped answering'));
     }, PING_MS).unref();
   }

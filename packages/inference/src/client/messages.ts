@@ -51,15 +51,18 @@ export type ChatMessage = z.output<typeof chatMessage>;
 
 export interface ChatUsage {
   readonly inputTokens: number;
-  /** The input tokens that were known from an earlier request. */
+  /** The input tokens that were cached from an earlier request. */
   readonly cachedTokens: number;
   readonly outputTokens: number;
 }
 
-/** Without a request, it cancels the one with this id. */
+/** An envelope without a request cancels the request that has this id. */
 export const envelopeSchema = z.object({ id: z.int(), request: z.unknown().optional() });
 
-/** Any number of parts, whose payload is audio, UTF-8 text or vectors, then one ending. */
+/**
+ * A request is answered by any number of parts, whose payload is audio, UTF-8 text or vectors, and then by one final
+ * message.
+ */
 export type InferenceReply =
   | { readonly type: 'part' }
   | { readonly type: 'done'; readonly result: unknown }

@@ -20,7 +20,7 @@ export const inferenceConfig = runtimeConfig.extend({
     .min(1)
     .optional()
     .transform((token) => token ?? process.env[TOKEN_VARIABLE])
-    .describe(`That server's token. Default: ${TOKEN_VARIABLE}.`),
+    .describe(`The token of the server at url. Default: ${TOKEN_VARIABLE}.`),
   maxCalls: z
     .int()
     .min(1)

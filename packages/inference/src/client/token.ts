@@ -1,2 +1,2 @@
-/** In a file of its own, so that help text can name it without loading the client. */
+/** This constant has a file of its own, so that help text can name the variable without loading the client. */
 export const TOKEN_VARIABLE = 'TRUNKLINE_INFERENCE_TOKEN';

@@ -18,7 +18,7 @@ export class SentenceEncoder {
 
   static async load(source: ModelSource): Promise<SentenceEncoder> {
     const config = await source.json<BertConfig>('config.json');
-    // It is too small to gain from a GPU, and WebGPU's attention takes no padding mask.
+    // The model is too small to gain from a GPU, and WebGPU's attention takes no padding mask.
     const session = await source.onCpu().builtSession((read) => buildBert(config, read));
     return new SentenceEncoder(session, await source.tokenizer());
   }

@@ -1,7 +1,7 @@
 import { oneStep, type Scheduler } from './scheduler.ts';
 
 const MAX_BATCH = 32;
-/** A batch is cheap and a turn waits for it, so it goes ahead of all but badly overdue work. */
+/** A batch is cheap and a turn waits for it, so a batch goes ahead of all work that is not badly overdue. */
 const HEAD_START_MS = 1000;
 
 interface Waiting<Item, Result> {
@@ -11,7 +11,10 @@ interface Waiting<Item, Result> {
   reject(error: unknown): void;
 }
 
-/** Gathers items from every call into batches. It never waits for more: a batch is what came during the last step. */
+/**
+ * Gathers items from every call into batches. The batcher never waits for more items: a batch is what arrived during
+ * the last step.
+ */
 export class Batcher<Item, Result> {
   readonly #scheduler: Scheduler;
   readonly #runBatch: (items: Item[]) => Promise<Result[]>;

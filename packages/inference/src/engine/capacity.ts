@@ -1,20 +1,23 @@
 import { MODELS, type ModelName } from '../models/catalogue.ts';
-import type { EngineModelName, Library } from './library.ts';
-import { rehearse, TURN_MS } from './rehearsal.ts';
+import type { EngineModelName, ModelCache } from './model-cache.ts';
 import { paced, type Scheduler } from './scheduler.ts';
+import { TURN_MS, warmUp } from './warm-up.ts';
 
-/** Turns do not come evenly, so a busier engine makes callers wait. */
+/**
+ * Capacity counts on only this share of the engine's time. Turns do not come evenly, so a busier engine makes callers
+ * wait.
+ */
 const USABLE_SHARE = 0.6;
 const REHEARSAL_SLACK_MS = 1000;
 
 /** Finds how many calls this machine holds, by timing each model on a standard turn. */
 export class CapacityEstimator {
-  readonly #library: Library;
+  readonly #modelCache: ModelCache;
   readonly #scheduler: Scheduler;
   readonly #turnCostsMs = new Map<ModelName, Promise<number>>();
 
-  constructor(library: Library, scheduler: Scheduler) {
-    this.#library = library;
+  constructor(modelCache: ModelCache, scheduler: Scheduler) {
+    this.#modelCache = modelCache;
     this.#scheduler = scheduler;
   }
 
@@ -28,10 +31,10 @@ export class CapacityEstimator {
     return totalMs > 0 ? Math.max(1, Math.floor((TURN_MS * USABLE_SHARE) / totalMs)) : undefined;
   }
 
-  /** Loads the model and rehearses it, the first time that it is asked. */
+  /** Loads, warms and times the model on the first call, and remembers the result. */
   async turnCostMs(name: ModelName): Promise<number> {
     if (name === 'silero-vad') return 0;
-    await this.#library.get(name);
+    await this.#modelCache.get(name);
     const cost = this.#turnCostsMs.get(name) ?? this.#rehearse(name);
     this.#turnCostsMs.set(name, cost);
     return cost;
@@ -39,7 +42,7 @@ export class CapacityEstimator {
 
   async #rehearse(name: EngineModelName): Promise<number> {
     const dueAt = () => performance.now() + REHEARSAL_SLACK_MS;
-    return this.#scheduler.run(dueAt(), paced(timed(rehearse(await this.#library.get(name))), dueAt));
+    return this.#scheduler.run(dueAt(), paced(timed(warmUp(await this.#modelCache.get(name))), dueAt));
   }
 }
 

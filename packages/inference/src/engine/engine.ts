@@ -7,11 +7,11 @@ import { MOONSHINE_RATE } from '../speech/moonshine.ts';
 import { Whisper } from '../speech/whisper.ts';
 import { Batcher } from './batcher.ts';
 import { CapacityEstimator } from './capacity.ts';
-import { Library } from './library.ts';
+import { ModelCache } from './model-cache.ts';
 import type { RuntimeSettings } from './model-source.ts';
 import { oneStep, paced, Scheduler } from './scheduler.ts';
 
-/** Past these, a request is refused at once. Each running chat holds tens of megabytes. */
+/** Past these limits, a request is refused at once. Each running chat holds tens of megabytes. */
 const MAX_PENDING: Record<Request['type'], number> = {
   load: 1024,
   capacity: 64,
@@ -23,7 +23,7 @@ const MAX_PENDING: Record<Request['type'], number> = {
 };
 /** Speech uses a token every 250 ms or so; this pace keeps well ahead, yet soon yields to fresh work. */
 const TOKEN_PACE_MS = 60;
-/** Any of a reply's first tokens may complete a piece that the client sends straight back, to be spoken. */
+/** Any of a reply's first tokens may complete a clause that the client at once asks to have spoken. */
 const OPENING_TOKENS = 20;
 /** Audio is due this long before the caller would miss it. */
 const AUDIO_LEAD_MS = 400;
@@ -32,21 +32,24 @@ export interface Task {
   readonly payload: Uint8Array;
   readonly signal: AbortSignal;
   send(part: Uint8Array): void;
-  /** Resolves once the client has read what was sent, and so its answer has come. It gives up on a slow client. */
+  /**
+   * Resolves once the client has read what was sent, so any request that the client made in response has arrived. A
+   * slow client is not waited for.
+   */
   delivered(): Promise<void>;
 }
 
 /** Answers requests from every worker on one thread, each by its deadline. */
 export class Engine {
-  readonly #library: Library;
+  readonly #modelCache: ModelCache;
   readonly #capacity: CapacityEstimator;
   readonly #scheduler = new Scheduler();
   readonly #batchers = new Map<ModelName, Batcher<string, Float32Array>>();
   readonly #pending = new Map<Request['type'], number>();
 
   constructor(settings: RuntimeSettings) {
-    this.#library = new Library(settings);
-    this.#capacity = new CapacityEstimator(this.#library, this.#scheduler);
+    this.#modelCache = new ModelCache(settings);
+    this.#capacity = new CapacityEstimator(this.#modelCache, this.#scheduler);
   }
 
   async answer(request: Request, task: Task): Promise<unknown> {
@@ -85,8 +88,9 @@ export class Engine {
   async #transcribe({ model, format, language }: RequestOf<'transcribe'>, { payload, signal }: Task): Promise<string> {
     const now = performance.now();
     const samples = samplesAt(MOONSHINE_RATE, format, payload);
-    const listener = await this.#library.get(model);
-    const run = listener instanceof Whisper ? listener.transcribe(samples, language) : listener.transcribe(samples);
+    const recogniser = await this.#modelCache.get(model);
+    const run =
+      recogniser instanceof Whisper ? recogniser.transcribe(samples, language) : recogniser.transcribe(samples);
     return this.#scheduler.run(
       now,
       paced(run, () => now),
@@ -96,16 +100,16 @@ export class Engine {
 
   async #judgeTurn({ model, format }: RequestOf<'turn'>, { payload, signal }: Task): Promise<number> {
     const now = performance.now();
-    const judge = await this.#library.get(model);
+    const detector = await this.#modelCache.get(model);
     return this.#scheduler.run(
       now,
-      oneStep(() => judge.finished(samplesAt(MEL_RATE, format, payload))),
+      oneStep(() => detector.finished(samplesAt(MEL_RATE, format, payload))),
       signal,
     );
   }
 
   async #embed({ model, texts }: RequestOf<'embed'>, { signal, send }: Task): Promise<void> {
-    const encoder = await this.#library.get(model);
+    const encoder = await this.#modelCache.get(model);
     const batcher = this.#batchers.get(model) ?? new Batcher(this.#scheduler, (all: string[]) => encoder.embed(all));
     this.#batchers.set(model, batcher);
     const vectors = await Promise.all(texts.map((text) => batcher.add(text, signal)));
@@ -114,12 +118,12 @@ export class Engine {
 
   async #chat({ model, messages, maxTokens }: RequestOf<'chat'>, { signal, send, delivered }: Task): Promise<unknown> {
     let dueAt = performance.now();
-    const run = (await this.#library.get(model)).reply(messages, maxTokens);
+    const run = (await this.#modelCache.get(model)).reply(messages, maxTokens);
     let sent = 0;
     const steps = paced(run, async (text) => {
       if (text) {
         send(Buffer.from(text));
-        // Otherwise the next token would have begun by the time that the first audio is asked for.
+        // Without this wait, the next token would already be running when the request for the first audio arrives.
         if (++sent <= OPENING_TOKENS && this.#scheduler.uncontended) await delivered();
       }
       dueAt += TOKEN_PACE_MS;
@@ -130,11 +134,12 @@ export class Engine {
 
   async #speak({ model, text, format, speed, neededInMs }: RequestOf<'speak'>, { signal, send }: Task): Promise<void> {
     const now = performance.now();
-    const voice = await this.#library.get(model);
+    const voice = await this.#modelCache.get(model);
     const resampler = new Resampler(voice.sampleRate, format.sampleRate);
     let aheadMs = neededInMs;
     let beganAt: number | undefined;
-    // A voice that is too slow to keep ahead would stay first in line until it had finished, so time spent counts too.
+    // Time spent counts too, since a voice that cannot keep ahead would otherwise stay first in the queue until it had
+    // finished.
     const dueAt = (spentMs = 0) => now + Math.max(0, Math.max(aheadMs, spentMs) - AUDIO_LEAD_MS);
     const steps = paced(voice.speak(text, speed, neededInMs < AUDIO_LEAD_MS), (samples) => {
       beganAt ??= performance.now();

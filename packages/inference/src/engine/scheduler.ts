@@ -1,6 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 
-/** Work in short steps. After each it yields the time, on `performance.now()`, by which the next should run. */
+/**
+ * A job that works in short steps. After each step the job yields the deadline of its next step, on
+ * `performance.now()`.
+ */
 export type Steps<Result> = AsyncGenerator<number, Result>;
 
 interface Job {
@@ -12,8 +15,9 @@ interface Job {
 }
 
 /**
- * Runs one step at a time, always the one due first. So a transcript or a first sentence goes between two tokens of
- * someone else's reply, and the rest of that reply still comes before its listener runs out of audio.
+ * An earliest-deadline-first scheduler that runs one step at a time. A transcript or a first sentence can thus run
+ * between two tokens of another call's reply, and the rest of that reply still comes before its caller runs out of
+ * audio.
  */
 export class Scheduler {
   readonly #jobs = new Set<Job>();
@@ -26,7 +30,7 @@ export class Scheduler {
     });
   }
 
-  /** The job whose step is running has the thread to itself. */
+  /** True if no other job is waiting for the thread. */
   get uncontended(): boolean {
     return this.#jobs.size === 1;
   }
@@ -34,7 +38,7 @@ export class Scheduler {
   async #work(): Promise<void> {
     this.#running = true;
     while (this.#jobs.size > 0) {
-      // A step blocks the thread. This reads the requests and cancellations that came meanwhile.
+      // A step blocks the thread, so this pause lets in the requests and cancellations that arrived meanwhile.
       await setImmediate();
       await this.#step([...this.#jobs].reduce((first, job) => (urgency(job) < urgency(first) ? job : first)));
     }

@@ -33,7 +33,9 @@ export class InferenceServer {
     });
   }
 
-  /** Only this user's processes can connect. It replaces the file that a crashed predecessor left. */
+  /**
+   * Listens on a socket file that only this user's processes can open, replacing any file that a crashed process left.
+   */
   async listenOnSocket(path: string): Promise<void> {
     await rm(path, { force: true });
     await once(this.#http.listen(path), 'listening');

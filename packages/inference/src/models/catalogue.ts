@@ -13,22 +13,22 @@ export interface ModelPackage {
 }
 
 export interface HubRepository {
-  /** On Hugging Face. */
+  /** The name of the repository on Hugging Face. */
   readonly repository: string;
   readonly revision: string;
 }
 
 export interface ModelFile {
-  /** Its path in the repository. On disk it keeps only the last part. */
+  /** The file's path in the repository. On disk the file keeps only the last part of the path. */
   readonly path: string;
   readonly bytes: number;
   readonly sha256: string;
 }
 
 export interface PackagedFile {
-  /** Its name on disk. */
+  /** The file's name on disk. */
   readonly path: string;
-  /** Its path in the model's package, whose checksum covers it. */
+  /** The file's path in the model's package. The package's checksum covers the file. */
   readonly member: string;
 }
 

@@ -3,10 +3,11 @@ import { readFile } from 'node:fs/promises';
 import { unescape as decode } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
+import { backoffMs } from '@trunkline/core/backoff';
 import type { Response } from 'undici';
 
 const ATTEMPTS = 3;
-const RETRY_DELAY_MS = 500;
+const RETRY = { firstMs: 500, maxMs: 1000, factor: 'linear' } as const;
 const STALL_MS = 120_000;
 
 /** A hub or a registry, and how to reach it. Its `url` may hold a user and a password. */
@@ -24,7 +25,7 @@ export interface Pinned {
   readonly sha256: string;
 }
 
-/** Asking again would give the same answer. */
+/** A failure that a retry would not mend. */
 export class DownloadRefused extends Error {}
 
 /** A link on an index may lead to another host, which is not sent the index's credentials. */
@@ -35,13 +36,13 @@ function headersFor(url: URL, endpoint: ModelHost): Record<string, string> {
   return authorization && url.origin === origin ? { authorization } : {};
 }
 
-/** Naming any authority replaces all of Node's, so those are named again. */
+/** Naming any certificate authority replaces all of Node's own, so those are listed again. */
 async function authorities(caFile: string): Promise<string[]> {
   const files = [caFile, process.env.NODE_EXTRA_CA_CERTS].flatMap((file) => (file ? readFile(file, 'utf8') : []));
   return [...rootCertificates, ...(await Promise.all(files))];
 }
 
-/** Gets `address` and gives the response to `read`. Both are tried again after a failure that may pass. */
+/** Fetches `address` and gives the response to `read`. Both steps are retried after a transient failure. */
 export async function get<Result>(
   endpoint: ModelHost,
   address: string,
@@ -62,11 +63,11 @@ export async function get<Result>(
         const response = await fetch(url, { dispatcher, headers: headersFor(url, endpoint) });
         const { ok, status } = response;
         if (ok) return await read(response);
-        const passing = status >= 500 || status === 408 || status === 429;
-        throw new (passing ? Error : DownloadRefused)(`the server answered ${status}`);
+        const transient = status >= 500 || status === 408 || status === 429;
+        throw new (transient ? Error : DownloadRefused)(`the server answered ${status}`);
       } catch (error) {
         if (error instanceof DownloadRefused || attempt === ATTEMPTS) throw error;
-        await sleep(RETRY_DELAY_MS * attempt);
+        await sleep(backoffMs(RETRY, attempt - 1));
       }
     }
   } finally {

@@ -22,7 +22,7 @@ export interface EnsureOptions {
   readonly onProgress?: (progress: DownloadProgress) => void;
 }
 
-/** Its message names the cause and the fix. */
+/** The message of this error names the cause and the fix. */
 export class MissingModelError extends Error {
   override readonly name = 'MissingModelError';
 }

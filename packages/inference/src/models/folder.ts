@@ -23,7 +23,10 @@ export function missingFiles(dir: string, name: ModelName): string[] {
   return files.map(({ path }) => path).filter((path) => !existsSync(modelPath(dir, name, path)));
 }
 
-/** Nobody ever sees half a file at `path`, even when several processes write it at once. */
+/**
+ * Writes through a temporary file, so that no reader sees half a file at `path`, even when several processes write at
+ * once.
+ */
 export async function writeAtomically(path: string, write: (temporaryPath: string) => Promise<void>): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   await removeAbandoned(dirname(path));
@@ -40,7 +43,7 @@ async function removeAbandoned(folder: string): Promise<void> {
   for (const file of await readdir(folder)) {
     if (!file.endsWith(PARTIAL)) continue;
     const path = join(folder, file);
-    // Its writer may have finished since the folder was read.
+    // The file's writer may have finished since the folder was read.
     const status = await stat(path).catch(() => undefined);
     if (status && Date.now() - status.mtimeMs > ABANDONED_AFTER_MS) await rm(path, { force: true });
   }

@@ -10,7 +10,7 @@ import { npmRegistry, pythonIndex } from './registries.ts';
 type Members = Record<string, Uint8Array | undefined>;
 
 interface Registry {
-  /** How to name another one, for the message of a failure. */
+  /** The setting that chooses another registry, for use in error messages. */
   readonly setting: string;
   endpoint(): ModelHost;
   archiveUrl(endpoint: ModelHost, source: ModelPackage): Promise<string>;

@@ -12,7 +12,7 @@ function readIni(path: string | undefined) {
   try {
     return path ? parse(readFileSync(path, 'utf8')) : {};
   } catch {
-    // Most of these files do not exist, and the tools themselves pass over one that they cannot read.
+    // Most of these files do not exist, and pip and npm themselves skip a file that they cannot read.
     return {};
   }
 }
@@ -31,7 +31,7 @@ export function pythonIndex(): ModelHost {
     '/etc/xdg/pip/pip.conf',
     '/etc/pip.conf',
     join(homedir(), '.pip/pip.conf'),
-    join(homedir(), 'Library/Application Support/pip/pip.conf'),
+    join(homedir(), 'ModelCache/Application Support/pip/pip.conf'),
     join(XDG_CONFIG_HOME || join(homedir(), '.config'), 'pip/pip.conf'),
     PIP_CONFIG_FILE,
   ].map(readIni);

@@ -38,7 +38,7 @@ export interface OnnxTensor {
   dims: readonly number[];
   type: number;
   bytes: Uint8Array;
-  /** Exports keep some small tensors in one of these, and not in `bytes`. */
+  /** Exported models keep some small tensors in one of these fields, and not in `bytes`. */
   floats?: readonly number[];
   int32s?: readonly number[];
 }

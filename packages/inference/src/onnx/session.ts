@@ -5,7 +5,7 @@ interface SessionSettings {
   readonly executionProvider?: string;
 }
 
-/** Threads are counted out and sleep between runs: by default ONNX Runtime takes every core and spins on them. */
+/** The thread count is fixed and threads sleep between runs, because by default ONNX Runtime spins on every core. */
 export function createSession(
   model: string | Uint8Array,
   { threads = 1, executionProvider = 'cpu' }: SessionSettings = {},

@@ -1,13 +1,13 @@
 import { cutModel, declareValue, type OnnxModel } from './format.ts';
 
 /**
- * Cuts a model into parts that run one after another. Each but the last ends at a value that `seam` matches, and also
- * gives whatever else a later part needs, which must be floats. Nothing is computed twice.
+ * Cuts a model into stages that run one after another. Each stage but the last ends at a value that `cutPoint` matches.
+ * A stage also outputs whatever else a later stage needs, which must be floats, so nothing is computed twice.
  */
-export function stagesOf(model: OnnxModel, seam: RegExp): OnnxModel[] {
+export function stagesOf(model: OnnxModel, cutPoint: RegExp): OnnxModel[] {
   const { nodes, inputs, outputs } = model.graph;
-  const seams = nodes.flatMap((node) => node.outputs).filter((name) => seam.test(name));
-  const ends = [...seams.map((name) => [declareValue(name, 'float32')]), outputs];
+  const cutPoints = nodes.flatMap((node) => node.outputs).filter((name) => cutPoint.test(name));
+  const ends = [...cutPoints.map((name) => [declareValue(name, 'float32')]), outputs];
   const known = [...inputs];
   let later = nodes;
   return ends.map((end) => {

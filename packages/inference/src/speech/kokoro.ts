@@ -11,17 +11,20 @@ const VOICES = ['jf_alpha', 'zf_xiaoxiao', 'ef_dora'];
 const STYLE_SIZE = 256;
 /** The model cannot stream, so it gets a clause at a time. That keeps far below its 510 tokens. */
 const CLAUSE = /\S.{0,99}?(?:[,.!?](?= |$)|$)|\S.{0,99}(?= )|\S{1,100}/g;
-/** A clause takes seconds, for which no transcript can wait. So it is made in steps: its pitch, then block by block. */
-const SEAM = /(?:F0_proj\/Conv|decode\.3\/Div_4|(?:noise_res|resblocks)\.\d\/Add_8)_output_0$/;
-/** The voice's own pace is too quick for sounds that are foreign to it. */
+/**
+ * A clause takes seconds to make, and no transcript can wait that long. So the graph is cut into steps: the pitch, then
+ * each block.
+ */
+const CUT_POINT = /(?:F0_proj\/Conv|decode\.3\/Div_4|(?:noise_res|resblocks)\.\d\/Add_8)_output_0$/;
+/** The voice's default pace is too quick for sounds that the voice was not trained on. */
 const PACE = 0.9;
 
-/** Reads Korean with Kokoro, which never learnt it: a blend of its voices is given Korean sounds. */
+/** Speaks Korean with Kokoro, which was not trained on Korean, by giving Korean phonemes to a blend of its voices. */
 export class KoreanKokoro {
   readonly sampleRate = 24000;
   readonly #stages: readonly InferenceSession[];
   readonly #vocabulary: Readonly<Record<string, number>>;
-  /** A row for each length of input. */
+  /** The style vectors, one row for each length of input. */
   readonly #styles: Float32Array;
 
   private constructor(stages: InferenceSession[], vocabulary: Record<string, number>, styles: Float32Array) {
@@ -37,7 +40,7 @@ export class KoreanKokoro {
       .map((file) => new Float32Array(new Uint8Array(file).buffer).map((value) => value / VOICES.length))
       .reduce((sum, voice) => sum.map((value, index) => value + (voice[index] as number)));
     const stages: InferenceSession[] = [];
-    for (const stage of stagesOf(readOnnx(await readFile(source.path('model.onnx'))), SEAM)) {
+    for (const stage of stagesOf(readOnnx(await readFile(source.path('model.onnx'))), CUT_POINT)) {
       stages.push(await source.session(writeOnnx(stage)));
     }
     return new KoreanKokoro(stages, model.vocab, styles);

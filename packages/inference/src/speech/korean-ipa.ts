@@ -3,7 +3,7 @@ import { pronounce, type Syllable, tableOf } from './hangul.ts';
 const ONSETS =
   tableOf(`ㄱ ɡ, ㄲ k, ㄴ n, ㄷ d, ㄸ t, ㄹ ɾ, ㅁ m, ㅂ b, ㅃ p, ㅅ s, ㅆ s, ㅈ ʥ, ㅉ ʨ, ㅊ ʨʰ, ㅋ kʰ, ㅌ tʰ,
   ㅍ pʰ, ㅎ h`);
-/** These are voiced only inside a word. */
+/** How these consonants sound at the start of a word. They are voiced only inside a word. */
 const FIRST_ONSETS = tableOf('ㄱ k, ㄷ t, ㅂ p, ㅈ ʨ');
 const VOWELS =
   tableOf(`ㅏ a, ㅐ ɛ, ㅑ ja, ㅒ jɛ, ㅓ ʌ, ㅔ e, ㅕ jʌ, ㅖ je, ㅗ o, ㅘ wa, ㅙ wɛ, ㅚ we, ㅛ jo, ㅜ u, ㅝ wʌ,

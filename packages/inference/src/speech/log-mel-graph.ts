@@ -33,7 +33,7 @@ export function buildLogMel({ normalize }: { normalize: boolean }): Uint8Array {
   return graph.finish();
 }
 
-/** Under a periodic Hann window. */
+/** The Fourier basis, multiplied by a periodic Hann window. */
 function fourierBasis(wave: (angle: number) => number): Float32Array {
   return Float32Array.from({ length: BINS * FRAME }, (_, i) => {
     const angle = (2 * Math.PI * (i % FRAME)) / FRAME;

@@ -12,7 +12,7 @@ export interface ByteMatrix {
 /** The weights in Moonshine's published 8-bit decoder, by their layers' names, such as `layers.0.mlp.up_proj`. */
 export class MoonshineWeights {
   readonly #tensors: Map<string, OnnxTensor>;
-  /** The export names a matrix by a number, and only its product by the layer. */
+  /** The exported graph names each matrix by a number. Only the matrix's product has the layer's name. */
   readonly #matrixByProduct: Map<string | undefined, string | undefined>;
 
   constructor({ graph }: OnnxModel) {

@@ -4,16 +4,19 @@ import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ModelSource } from '../engine/model-source.ts';
 import { readOnnx } from '../onnx/format.ts';
 import { argMax, output } from '../onnx/session.ts';
-import { Decoding } from './decoding.ts';
-import { isolateSpeech } from './isolate.ts';
+import { DecoderState } from './decoder-state.ts';
 import { buildMoonshineBridge, buildMoonshineDecoder, type MoonshineConfig } from './moonshine-graph.ts';
 import { MoonshineWeights } from './moonshine-weights.ts';
+import { trimToSpeech } from './trim-silence.ts';
 
 export const MOONSHINE_RATE = 16000;
 
 const START_TOKEN = 1;
 const END_TOKEN = 2;
-/** The makers' bound on a model that has begun to repeat itself, with room for a short word's punctuation. */
+/**
+ * The model's makers use this bound to stop a model that repeats itself. Extra tokens allow for a short word's
+ * punctuation.
+ */
 const TOKENS_PER_SECOND = 6.5;
 const SPARE_TOKENS = 4;
 
@@ -46,14 +49,14 @@ export class Moonshine {
   /** Yields after each run of the model. `minTokens` makes silence cost what speech would, for timing it. */
   async *transcribe(samples: Float32Array, minTokens = 0): AsyncGenerator<undefined, string> {
     const { tokenizer, encoder, bridge, decoder } = this.#parts;
-    const padded = isolateSpeech(samples, MOONSHINE_RATE);
+    const padded = trimToSpeech(samples, MOONSHINE_RATE);
     const encoded = await encoder.run({ input_values: new Tensor(padded, [1, padded.length]) });
-    const decoding = new Decoding(decoder, await bridge.run({ encoded: output(encoded, 'last_hidden_state') }));
+    const state = new DecoderState(decoder, await bridge.run({ encoded: output(encoded, 'last_hidden_state') }));
 
     const tokens: number[] = [];
     while (tokens.length < (padded.length / MOONSHINE_RATE) * TOKENS_PER_SECOND + SPARE_TOKENS) {
       yield;
-      const token = argMax(await decoding.read([tokens.at(-1) ?? START_TOKEN]));
+      const token = argMax(await state.read([tokens.at(-1) ?? START_TOKEN]));
       if (token === END_TOKEN && tokens.length >= minTokens) break;
       tokens.push(token);
     }

@@ -4,14 +4,17 @@ const VOCODER_FIRST_WEIGHT = 'dec.conv_pre.weight';
 const FLOW_PREFIX = '/flow/';
 
 /** The published graph's names for the values that pass between its parts. All are shaped [1, channels, frames]. */
-export interface Seams {
+export interface CutPoints {
   readonly plan: string;
   /** One channel, which is 1 for every frame that is not padding. */
   readonly mask: string;
   readonly latent: string;
 }
 
-/** Cuts a Piper voice in three. Only the planner needs the whole sentence: the other two look at nearby frames. */
+/**
+ * Cuts a Piper voice into encoder, flow and vocoder. Only the encoder needs the whole sentence, and the others need
+ * only nearby frames.
+ */
 export function splitVoice(model: OnnxModel) {
   const { nodes, inputs, outputs } = model.graph;
   const plan = nodes.find((node) => node.inputs.length > 0 && node.outputs[0]?.startsWith(FLOW_PREFIX))?.inputs[0];
@@ -25,8 +28,8 @@ export function splitVoice(model: OnnxModel) {
   }
   const values = (...names: string[]) => names.map((name) => declareValue(name, 'float32'));
   return {
-    seams: { plan, mask, latent } satisfies Seams,
-    planner: writeOnnx(cutModel(model, inputs, values(plan))),
+    cutPoints: { plan, mask, latent } satisfies CutPoints,
+    encoder: writeOnnx(cutModel(model, inputs, values(plan))),
     flow: writeOnnx(cutModel(model, values(plan, mask), values(latent))),
     vocoder: writeOnnx(cutModel(model, values(latent), outputs)),
   };

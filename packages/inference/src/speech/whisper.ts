@@ -2,9 +2,9 @@ import type { Tokenizer } from '@huggingface/tokenizers';
 import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ModelSource } from '../engine/model-source.ts';
 import { argMax, output } from '../onnx/session.ts';
-import { Decoding } from './decoding.ts';
-import { isolateSpeech } from './isolate.ts';
+import { DecoderState } from './decoder-state.ts';
 import { buildLogMel, MEL_RATE } from './log-mel-graph.ts';
+import { trimToSpeech } from './trim-silence.ts';
 import { buildWhisperDecoder, buildWhisperEncoder, type WhisperConfig } from './whisper-graph.ts';
 
 /** The model was trained on 30 s. It copes with less if enough silence follows the speech; with too little it repeats itself. */
@@ -58,13 +58,13 @@ export class Whisper {
     let next = this.#opening(language);
     // Whisper makes up a sentence for silence.
     if (minTokens === 0 && samples.every((sample) => Math.abs(sample) < SILENCE_LEVEL)) return '';
-    const speech = isolateSpeech(samples, MEL_RATE).subarray(0, MAX_WINDOW_SECONDS * MEL_RATE);
-    const decoding = new Decoding(decoder, await this.#encode(speech));
+    const speech = trimToSpeech(samples, MEL_RATE).subarray(0, MAX_WINDOW_SECONDS * MEL_RATE);
+    const state = new DecoderState(decoder, await this.#encode(speech));
 
     const tokens: number[] = [];
     while (tokens.length < (speech.length / MEL_RATE) * TOKENS_PER_SECOND) {
       yield;
-      const token = this.#choose(await decoding.read(next));
+      const token = this.#choose(await state.read(next));
       if (token === generation.eos_token_id && tokens.length >= minTokens) break;
       tokens.push(token);
       next = [token];

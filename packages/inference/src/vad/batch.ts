@@ -60,7 +60,7 @@ export class WindowBatch {
         hidden[i] = state[row * STATE_SIZE + i] as number;
         cell[i] = state[(size + row) * STATE_SIZE + i] as number;
       }
-      gate?.judged(probabilities[row] as number, this.#levels[row] as number);
+      gate?.record(probabilities[row] as number, this.#levels[row] as number);
       onWindow(this.#indexes[row] as number, probabilities[row] as number, this.#levels[row] as number);
     }
   }

@@ -10,12 +10,12 @@ import { findWeights } from './weights.ts';
 
 /** Silero's voice activity detector, run for many calls at once. */
 export class SileroVad {
-  readonly #narrow: WindowBatch;
-  readonly #wide: WindowBatch;
+  readonly #narrowband: WindowBatch;
+  readonly #wideband: WindowBatch;
 
   private constructor(narrow: WindowBatch, wide: WindowBatch) {
-    this.#narrow = narrow;
-    this.#wide = wide;
+    this.#narrowband = narrow;
+    this.#wideband = wide;
   }
 
   static async load(modelsDir: string): Promise<SileroVad> {
@@ -28,9 +28,9 @@ export class SileroVad {
     return new SileroVad(await batchAt(8000), await batchAt(16000));
   }
 
-  /** With `everyWindow`, the model also runs on what is only the line's noise. */
-  createStream(rate: VadRate, { everyWindow = false } = {}): VadStream {
-    return new VadStream(rate, everyWindow ? undefined : new NoiseGate());
+  /** The stream skips windows that hold only line noise. A `VadStream` that is made without a gate skips none. */
+  createStream(rate: VadRate): VadStream {
+    return new VadStream(rate, new NoiseGate());
   }
 
   /**
@@ -44,7 +44,7 @@ export class SileroVad {
       for (let index = 0; index < streams.length; index++) {
         const stream = streams[index] as VadStream;
         if (!stream.hasWindow) continue;
-        const batch = stream.rate === 8000 ? this.#narrow : this.#wide;
+        const batch = stream.rate === 8000 ? this.#narrowband : this.#wideband;
         const level = stream.level();
         if (stream.gate?.skips(level)) onWindow(index, stream.gate.probability, level);
         else batch.add(stream, index, level);
@@ -52,8 +52,8 @@ export class SileroVad {
         more ||= stream.hasWindow;
         if (batch.full) await batch.run(onWindow);
       }
-      if (!this.#narrow.empty) await this.#narrow.run(onWindow);
-      if (!this.#wide.empty) await this.#wide.run(onWindow);
+      if (!this.#narrowband.empty) await this.#narrowband.run(onWindow);
+      if (!this.#wideband.empty) await this.#wideband.run(onWindow);
     }
   }
 }

@@ -2,7 +2,7 @@ import type { NoiseGate } from './noise-gate.ts';
 
 export type VadRate = 8000 | 16000;
 
-/** Each of the LSTM's two vectors. */
+/** The size of each of the LSTM's two state vectors. */
 export const STATE_SIZE = 128;
 
 /** The model reads 32 ms at a time, after the last 4 ms of the window before. */

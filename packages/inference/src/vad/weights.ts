@@ -13,12 +13,16 @@ const NAMES = [
 
 export type SileroWeights = (name: string) => { values: Float32Array; dims: readonly number[] };
 
-/** The published graph holds a network for each rate, in the two branches of an `If`. Undefined for any other layout. */
+/**
+ * Reads one rate's weights from the published graph, which holds a network for each rate in the two branches of an
+ * `If`. Returns undefined for any other layout, and the published graph is then run as it is.
+ */
 export function findWeights(published: OnnxGraph, rate: VadRate): SileroWeights | undefined {
   const branchName = rate === 16000 ? 'then_branch' : 'else_branch';
   const branch = published.nodes.flatMap(({ attributes }) => attributes).find(({ name }) => name === branchName)?.graph;
   if (!branch) return undefined;
-  // Version 6.3 keeps its weights as initializers, and earlier ones as Constant nodes.
+  // Version 6.3 keeps its weights as initializers. Version 5, which earlier releases downloaded and which is not
+  // replaced on disk, keeps them as Constant nodes.
   const constants = branch.nodes.map(({ outputs, attributes }) => ({
     name: outputs[0],
     tensor: attributes[0]?.tensor,

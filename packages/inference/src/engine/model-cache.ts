@@ -24,26 +24,26 @@ const LOADERS = {
   'minilm-multilingual': SentenceEncoder.load,
 };
 
-/** The VAD runs in the workers. */
+/** Every model but the VAD, which runs in the workers. */
 export type EngineModelName = Exclude<ModelName, 'silero-vad'>;
-export type Loaded<Name extends EngineModelName = EngineModelName> = Awaited<ReturnType<(typeof LOADERS)[Name]>>;
+export type LoadedModel<Name extends EngineModelName = EngineModelName> = Awaited<ReturnType<(typeof LOADERS)[Name]>>;
 
 /** Loads each model once, when it is first asked for. */
-export class Library {
+export class ModelCache {
   readonly #settings: RuntimeSettings;
-  readonly #models = new Map<EngineModelName, Promise<Loaded>>();
+  readonly #models = new Map<EngineModelName, Promise<LoadedModel>>();
 
   constructor(settings: RuntimeSettings) {
     this.#settings = settings;
   }
 
-  get<Name extends EngineModelName>(name: Name): Promise<Loaded<Name>> {
+  get<Name extends EngineModelName>(name: Name): Promise<LoadedModel<Name>> {
     const model = this.#models.get(name) ?? this.#load(name);
     this.#models.set(name, model);
-    return model as Promise<Loaded<Name>>;
+    return model as Promise<LoadedModel<Name>>;
   }
 
-  async #load(name: EngineModelName): Promise<Loaded> {
+  async #load(name: EngineModelName): Promise<LoadedModel> {
     const source = new ModelSource(name, this.#settings);
     try {
       await ensureModels([name], { dir: this.#settings.modelsDir });
@@ -66,12 +66,12 @@ export class Library {
   }
 }
 
-/** Builds now the graphs that the first use of these models would have to. */
+/** Builds ahead of time the graphs that the first use of these models would otherwise build. */
 export async function buildModels(names: readonly ModelName[], modelsDir: string, onBuild: (name: ModelName) => void) {
   const settings = { modelsDir, threads: 1, executionProvider: 'cpu' };
   for (const name of names) {
     if (name === 'silero-vad' || !new ModelSource(name, settings).needsBuilding) continue;
     onBuild(name);
-    await new Library(settings).get(name);
+    await new ModelCache(settings).get(name);
   }
 }

@@ -1,20 +1,26 @@
 import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import { floats, int64Tensor, output } from '../onnx/session.ts';
 
-/** One transcript's way through a speech model's decoder, which keeps its attention in `past.N` and `present.N`. */
-export class Decoding {
+/**
+ * The decoder's state for one transcript. The decoder takes its self-attention cache as `past.N` and returns it as
+ * `present.N`.
+ */
+export class DecoderState {
   readonly #session: InferenceSession;
   readonly #feeds: Record<string, Tensor>;
   readonly #slots: number[];
   #position = 0;
 
-  /** `heard` is the audio's keys and values, `heard.N`, each shaped [1, heads, frames, size]. */
-  constructor(session: InferenceSession, heard: InferenceSession.ReturnType) {
-    const [, heads, , size] = output(heard, 'heard.0').dims as [number, number, number, number];
+  /**
+   * `crossAttention` holds the audio's keys and values, which the graphs name `heard.N`. Each is shaped [1, heads,
+   * frames, size].
+   */
+  constructor(session: InferenceSession, crossAttention: InferenceSession.ReturnType) {
+    const [, heads, , size] = output(crossAttention, 'heard.0').dims as [number, number, number, number];
     const nothing = new Tensor(new Float32Array(0), [1, heads, 0, size]);
     this.#session = session;
-    this.#feeds = { ...heard };
-    this.#slots = Object.keys(heard).map((_, slot) => slot);
+    this.#feeds = { ...crossAttention };
+    this.#slots = Object.keys(crossAttention).map((_, slot) => slot);
     for (const slot of this.#slots) this.#feeds[`past.${slot}`] = nothing;
   }
 

@@ -4,21 +4,21 @@ import { MOONSHINE_RATE, Moonshine } from '../speech/moonshine.ts';
 import { Piper } from '../speech/piper.ts';
 import { Whisper } from '../speech/whisper.ts';
 import { SmartTurn } from '../turn/smart-turn.ts';
-import type { Loaded } from './library.ts';
+import type { LoadedModel } from './model-cache.ts';
 import { oneStep } from './scheduler.ts';
 
 /** A standard turn: 2.6 s of speech, a second of waiting, then a reply of 4.8 s. */
 export const TURN_MS = 8400;
-const HEARD_SAMPLES = 2.8 * MOONSHINE_RATE;
-const HEARD_TOKENS = 12;
+const SPEECH_SAMPLES = 2.8 * MOONSHINE_RATE;
+const SPEECH_TOKENS = 12;
 const REPLY = 'Certainly, I can book a table for four people on Friday at seven in the evening.';
 const KOREAN_REPLY = '네, 금요일 저녁 일곱 시에 네 분 예약해 드릴 수 있습니다.';
 const REPLY_TOKENS = 18;
 
-/** The model's part in a standard turn. It warms the model, and shows what a turn costs on this machine. */
-export function rehearse(model: Loaded): AsyncGenerator<unknown, unknown> {
-  if (model instanceof Moonshine) return model.transcribe(new Float32Array(HEARD_SAMPLES), HEARD_TOKENS);
-  if (model instanceof Whisper) return model.transcribe(new Float32Array(HEARD_SAMPLES), 'ko', HEARD_TOKENS);
+/** Runs the model's part of a standard turn. The run warms the model, and shows what a turn costs on this machine. */
+export function warmUp(model: LoadedModel): AsyncGenerator<unknown, unknown> {
+  if (model instanceof Moonshine) return model.transcribe(new Float32Array(SPEECH_SAMPLES), SPEECH_TOKENS);
+  if (model instanceof Whisper) return model.transcribe(new Float32Array(SPEECH_SAMPLES), 'ko', SPEECH_TOKENS);
   if (model instanceof KoreanKokoro) return model.speak(KOREAN_REPLY, 1);
   if (model instanceof Piper) return model.speak(REPLY, 1, true);
   if (model instanceof ChatModel) {

@@ -1,5 +1,5 @@
 const FRAME_MS = 20;
-/** Soft first and last sounds lie within this of the loud ones. */
+/** The soft first and last sounds of speech lie within this time of the loud ones. */
 const MARGIN_MS = 120;
 const SILENCE_MS = 200;
 /** A frame is part of the speech when it is this far above the quietest one, and this near the loudest. */
@@ -10,7 +10,7 @@ const SHARE_OF_PEAK = 0.02;
  * Puts true silence in place of the line noise before and after an utterance.
  * With even a faint hiss around a single word, Moonshine often hears nothing, or the word twice.
  */
-export function isolateSpeech(samples: Float32Array, rate: number): Float32Array {
+export function trimToSpeech(samples: Float32Array, rate: number): Float32Array {
   const [frame, margin, silence] = [FRAME_MS, MARGIN_MS, SILENCE_MS].map((ms) => (ms * rate) / 1000) as [
     number,
     number,

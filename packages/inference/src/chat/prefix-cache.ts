@@ -6,7 +6,7 @@ interface Entry {
 }
 
 /** Keeps the caches of recent replies, so that a call's next turn reads only its new words. */
-export class PrefixPool {
+export class PrefixCache {
   readonly #shape: CacheShape;
   readonly #maxBytes: number;
   /** Newest first. */
@@ -17,7 +17,9 @@ export class PrefixPool {
     this.#maxBytes = maxBytes;
   }
 
-  /** A copy of the longest known start of `prompt`, short of its last token, whose logits are needed. */
+  /**
+   * Returns a copy of the longest cached prefix of `prompt`. The last token is left out, because its logits are needed.
+   */
   open(prompt: readonly number[]): KvCache {
     let best: KvCache | undefined;
     let longest = 0;
