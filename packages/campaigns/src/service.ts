@@ -17,7 +17,7 @@ import {
   type RowResult,
 } from './campaign.ts';
 import { CampaignRepository, DO_NOT_CALL, runOrThrow } from './repository.ts';
-import { runTick, TICK_MS } from './tick.ts';
+import { CAMPAIGN_TICK_MS, runTick } from './tick.ts';
 
 const QUEUE = 'campaigns';
 const NAMES = keys.campaigns('names');
@@ -160,7 +160,7 @@ export class Campaigns {
       data: { version: CAMPAIGN_VERSION, name },
       opts: { removeOnComplete: true, removeOnFail: true },
     };
-    return runOrThrow(this.#link, () => this.#queue.upsertJobScheduler(name, { every: TICK_MS }, job));
+    return runOrThrow(this.#link, () => this.#queue.upsertJobScheduler(name, { every: CAMPAIGN_TICK_MS }, job));
   }
 
   async #run({ version, name }: TickJob): Promise<void> {

@@ -4,7 +4,7 @@ import { mayCall } from './calling-hours.ts';
 import { type CallOutcome, type CampaignDialler, type CampaignPlan, OutboundError, outcomeOf } from './campaign.ts';
 import type { ActiveAttempt, CampaignRepository } from './repository.ts';
 
-export const TICK_MS = 500;
+export const CAMPAIGN_TICK_MS = 500;
 /**
  * A campaign pauses after this many failures in a row. An empty account or a wrong key would otherwise use up the list.
  */
@@ -62,7 +62,7 @@ async function dial(
  * a crash needs no recovery and two ticks may overlap. Resolves to true when the campaign needs no more ticks.
  */
 export async function runTick(repository: CampaignRepository, dialler: CampaignDialler): Promise<boolean> {
-  const until = performance.now() + TICK_MS;
+  const until = performance.now() + CAMPAIGN_TICK_MS;
   const { plan, state } = await repository.header();
   await Promise.all((await repository.activeAttempts()).map((call) => recordOutcome(repository, plan, dialler, call)));
   if (state === 'running') await dial(repository, plan, dialler, until);

@@ -1,6 +1,6 @@
-import { Connection } from './connection.ts';
+import { CallConnection } from './connection.ts';
 import { CallError } from './errors.ts';
-import { Microphone } from './microphone.ts';
+import { MicrophoneCapture } from './microphone.ts';
 import { type Caption, DIGIT, type ServerMessage } from './protocol.ts';
 import { Speaker } from './speaker.ts';
 
@@ -10,9 +10,9 @@ export interface CallOptions {
   /** The server's public address. Default: this page's origin. */
   url?: string | undefined;
   agent?: string | undefined;
-  /** From `createBrowserToken` on your back end. Not needed where a cookie carries it. */
+  /** A token that your back end made with `createBrowserToken`. It is not needed where a cookie carries the token. */
   token?: string | (() => Promise<string> | string | undefined) | undefined;
-  /** Only names and values that `gateways.browser.parameters` lists. */
+  /** The call's parameters. Only the names and values that `gateways.browser.parameters` lists are allowed. */
   parameters?: Record<string, string> | undefined;
   /** Where you serve `MICROPHONE_WORKLET`, if the page's Content-Security-Policy forbids `blob:` scripts. */
   workletUrl?: string | undefined;
@@ -33,15 +33,15 @@ export function startCall(options: CallOptions = {}): BrowserCall {
 }
 
 export class BrowserCall {
-  /** Never rejects. By the time that it resolves, the microphone is off. */
+  /** This promise never rejects. By the time that it resolves, the microphone is off. */
   readonly ended: Promise<CallEnd>;
   readonly #options: CallOptions;
   readonly #speaker = new Speaker();
-  readonly #microphone = new Microphone({
+  readonly #microphone = new MicrophoneCapture({
     frame: (frame) => this.#connection?.sendAudio(frame),
     lost: () => this.#end({ error: new CallError('microphone_missing') }),
   });
-  #connection: Connection | undefined;
+  #connection: CallConnection | undefined;
   #status: CallStatus = 'connecting';
   #reason: string | undefined;
   #resolveEnded: (end: CallEnd) => void = () => {};
@@ -91,12 +91,12 @@ export class BrowserCall {
     if (this.#status === 'ended') return;
     this.#speaker.wake();
 
-    this.#connection = new Connection(
+    this.#connection = new CallConnection(
       { token, parameters },
       {
         connected: () => this.#setStatus('live'),
         reconnecting: () => {
-          // The resumed call says again what was not heard to its end.
+          // The queued audio is dropped, because the resumed call repeats whatever was not heard to its end.
           this.#speaker.clear();
           this.#setStatus('reconnecting');
         },

@@ -1,4 +1,5 @@
 import { byteLengthOf } from '@trunkline/audio';
+import { backoffMs } from '@trunkline/core/backoff';
 import { CallError, refusalOfCloseCode } from './errors.ts';
 import {
   type CallAnswer,
@@ -10,34 +11,37 @@ import {
 
 const STEP_TIMEOUT_MS = 8000;
 const RESUME_FOR_MS = 15_000;
-const RETRY_DELAYS_MS = { first: 100, longest: 2000 };
+/** Full jitter keeps a failed node's callers from all coming back at once. */
+const RETRY = { firstMs: 100, maxMs: 2000, jitter: 1 };
 const MAX_REDIRECTS = 3;
-/** A socket that has not sent this much is dead, though the browser may not say so for minutes. */
+/** A socket with this much unsent audio is dead, though the browser may not say so for minutes. */
 const MAX_UNSENT_BYTES = byteLengthOf(MICROPHONE_FORMAT, 3000);
-/** Any code but a farewell's tells the server that the page will be back. */
+/** Any close code but `hangUp` tells the server that the page will reconnect. */
 const CloseCode = { hangUp: 1000, stalled: 4000 };
-const PASSING_FAULTS = ['unreachable', 'busy', 'unavailable', 'connection_lost'];
+const TRANSIENT_ERRORS = ['unreachable', 'busy', 'unavailable', 'connection_lost'];
 
-export interface ConnectionEvents {
+export interface CallConnectionEvents {
   connected(): void;
   reconnecting(): void;
   audio(audio: Uint8Array): void;
   message(message: ServerMessage): void;
-  /** Comes once, and nothing follows it. */
+  /** The last event, which is called once. */
   closed(error?: CallError): void;
 }
 
-/** A call's link to the cluster: asks for a stream, and for another each time that one breaks. */
-export class Connection {
-  readonly #events: ConnectionEvents;
+/**
+ * A call's connection to the cluster. The connection asks for a stream, and for a new one whenever the stream breaks.
+ */
+export class CallConnection {
+  readonly #events: CallConnectionEvents;
   readonly #request: CallRequest;
   #socket: WebSocket | undefined;
   #closed = false;
   #resumeUrl: string | undefined;
-  /** The present run of failures. A stream that lasts ends it. */
-  #outage: { since: number; delayMs: number } | undefined;
+  /** The current run of failed attempts, which ends when a stream stays open for a while. */
+  #outage: { since: number; retries: number } | undefined;
 
-  constructor(request: CallRequest, events: ConnectionEvents) {
+  constructor(request: CallRequest, events: CallConnectionEvents) {
     this.#request = request;
     this.#events = events;
   }
@@ -45,17 +49,15 @@ export class Connection {
   /** Resolves when the connection has closed. */
   async run(answerUrl: string): Promise<void> {
     let fault = await this.#attempt(answerUrl);
-    while (fault && this.#resumeUrl && PASSING_FAULTS.includes(fault.code) && !this.#closed) {
+    while (fault && this.#resumeUrl && TRANSIENT_ERRORS.includes(fault.code) && !this.#closed) {
       if (!this.#outage) {
-        this.#outage = { since: performance.now(), delayMs: RETRY_DELAYS_MS.first };
+        this.#outage = { since: performance.now(), retries: 0 };
       } else if (performance.now() - this.#outage.since > RESUME_FOR_MS) {
         return this.#finish(new CallError('connection_lost', fault));
       }
       this.#events.reconnecting();
-      // Jitter keeps a failed node's callers from all coming back at once.
-      const { delayMs } = this.#outage;
-      await new Promise((resolve) => setTimeout(resolve, delayMs * Math.random()));
-      this.#outage.delayMs = Math.min(2 * delayMs, RETRY_DELAYS_MS.longest);
+      const delayMs = backoffMs(RETRY, this.#outage.retries++);
+      await new Promise((resolve) => setTimeout(resolve, delayMs));
       fault = await this.#attempt(this.#resumeUrl);
     }
     this.#finish(fault);
@@ -135,7 +137,7 @@ export class Connection {
         if (refusal) return resolve(new CallError(refusal));
         if (over || code === CloseCode.hangUp) return resolve(undefined);
         if (openedAt === undefined) return resolve(new CallError('unreachable'));
-        if (performance.now() - openedAt > RETRY_DELAYS_MS.longest) this.#outage = undefined;
+        if (performance.now() - openedAt > RETRY.maxMs) this.#outage = undefined;
         this.#resumeUrl = resumeUrl;
         resolve(new CallError('connection_lost'));
       };

@@ -1,4 +1,4 @@
-/** Measures only when asked, so a page that shows no meter pays nothing. */
+/** The level is measured only when it is read, so a page that shows no meter pays nothing. */
 export class LevelMeter {
   readonly node: AnalyserNode;
   readonly #samples = new Float32Array(1024);

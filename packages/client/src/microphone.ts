@@ -19,10 +19,11 @@ export interface MicrophoneEvents {
 }
 
 /** Turns the microphone into frames of the wire's format. */
-export class Microphone {
+export class MicrophoneCapture {
   /** A muted microphone sends silence, as a telephone does. */
   muted = false;
-  // At the device's own rate, because Firefox cannot connect a microphone to a context at any other.
+  // The context runs at the device's own rate, because Firefox cannot connect a microphone to a context at any other
+  // rate.
   readonly #context = new AudioContext();
   readonly #meter = new LevelMeter(this.#context);
   readonly #resampler = new Resampler(this.#context.sampleRate, MICROPHONE_FORMAT.sampleRate);

@@ -4,7 +4,7 @@ import { byteLengthOf, pcm16 } from '@trunkline/audio';
 export const MICROPHONE_FORMAT = pcm16(16_000);
 export const SPEAKER_FORMAT = pcm16(24_000);
 export const FRAME_MS = 20;
-/** Every binary message from the page has this size, by which a worker finds its place in an adopted socket. */
+/** Every binary message from the page has this size, so a worker that adopts the socket can find the next frame. */
 export const FRAME_BYTES = byteLengthOf(MICROPHONE_FORMAT, FRAME_MS);
 
 export const DIGIT = /^[\d*#A-D]$/;

@@ -24,7 +24,10 @@ export class Speaker {
     return this.#meter.level;
   }
 
-  /** Browsers hold back a context made outside a click, until the page is given the microphone. */
+  /**
+   * Resumes the audio context. Browsers suspend a context that was made outside a click until the page is given the
+   * microphone.
+   */
   wake(): void {
     void this.#context.resume();
   }

@@ -62,13 +62,13 @@ export class Tracing {
     for (const span of [...tools.values(), call]) span.end(at(record.durationMs));
   }
 
-  /** A collector that is away loses these spans, and nothing else. */
+  /** If the collector cannot be reached, the pending spans are lost and nothing else fails. */
   async close(): Promise<void> {
     await this.#provider.shutdown().catch(() => {});
   }
 }
 
-/** The LLM may start before the final transcript, so it is placed back from the voice that it feeds. */
+/** The LLM may start before the final transcript, so its span is placed by counting back from the start of the TTS. */
 function stagesOf(timings: TurnTimings, fromMs: number, audioMs: number) {
   const { speechEndToTranscriptMs, llmFirstTokenMs, ttsFirstAudioMs } = timings;
   const ttsFromMs = audioMs - (ttsFirstAudioMs ?? 0);

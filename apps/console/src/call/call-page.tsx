@@ -2,9 +2,9 @@ import type { CallOptions } from '@trunkline/client';
 import { useEffect, useState } from 'preact/hooks';
 import { Brand, Icon } from '../shared/icon.tsx';
 import { stopwatch, useNow } from '../shared/time.ts';
-import { Bubble, Transcript } from '../shared/transcript.tsx';
-import { Keypad } from './keypad.tsx';
-import { type CallView, useCall } from './use-call.ts';
+import { Bubble, TranscriptLog } from '../shared/transcript.tsx';
+import { DialPad } from './keypad.tsx';
+import { type CallState, useCall } from './use-call.ts';
 import { VoiceBars } from './voice-bars.tsx';
 
 const STATUS = { connecting: 'Connecting…', live: 'Connected', reconnecting: 'Reconnecting…', ended: 'Call ended' };
@@ -14,7 +14,7 @@ const ENDINGS: Record<string, string> = {
   silence_limit: 'The call ended after a long silence',
 };
 
-function Status({ view: { call, answeredAt, end } }: { view: CallView }) {
+function Status({ view: { call, answeredAt, end } }: { view: CallState }) {
   const now = useNow(answeredAt !== undefined && !end);
   const neverBegan = !call || (end && answeredAt === undefined);
   return (
@@ -45,19 +45,19 @@ export function CallPage({ options }: { options: CallOptions }) {
         <Status view={view} />
       </header>
 
-      <Transcript>
+      <TranscriptLog>
         {view.captions.map((caption, index) => (
           <Bubble key={index} {...caption} />
         ))}
         {!view.call && <p class="hint">Press Call and allow the microphone. What you both say appears here.</p>}
-      </Transcript>
+      </TranscriptLog>
 
       {view.end?.error && (
         <p class="alert" role="alert">
           {view.end.error.message}
         </p>
       )}
-      {call && <Keypad call={call} open={keypadOpen} />}
+      {call && <DialPad call={call} open={keypadOpen} />}
 
       <footer>
         <button type="button" class="control" disabled={!call} aria-pressed={muted} onClick={() => setMuted(!muted)}>

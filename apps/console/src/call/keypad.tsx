@@ -5,7 +5,7 @@ const KEYS = [...'123456789*0#'];
 const SHOWN_DIGITS = 20;
 
 /** The keyboard's digits work even while the pad is put away. */
-export function Keypad({ call, open }: { call: BrowserCall; open: boolean }) {
+export function DialPad({ call, open }: { call: BrowserCall; open: boolean }) {
   const [pressed, setPressed] = useState('');
 
   function press(key: string): void {

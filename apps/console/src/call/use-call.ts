@@ -2,15 +2,15 @@ import { type BrowserCall, type CallEnd, type CallOptions, type Caption, startCa
 import { useState } from 'preact/hooks';
 import { withCaption } from './captions.ts';
 
-export interface CallView {
+export interface CallState {
   call?: BrowserCall;
   captions: Caption[];
   answeredAt?: number | undefined;
   end?: CallEnd & { at: number };
 }
 
-export function useCall(options: CallOptions): [CallView, () => void] {
-  const [view, setView] = useState<CallView>({ captions: [] });
+export function useCall(options: CallOptions): [CallState, () => void] {
+  const [view, setView] = useState<CallState>({ captions: [] });
 
   function start(): void {
     const call = startCall({

@@ -4,7 +4,7 @@ import { useEffect, useRef } from 'preact/hooks';
 const SHAPE = [0.35, 0.6, 0.85, 1, 0.8, 0.55, 0.3];
 const FALL_PER_FRAME = 0.88;
 
-/** Moves with whoever is louder. It sets one CSS variable a frame, and renders nothing again. */
+/** The bars follow the louder speaker. Each frame sets one CSS variable, so nothing is rendered again. */
 export function VoiceBars({ call }: { call: BrowserCall | undefined }) {
   const bars = useRef<HTMLDivElement>(null);
   useEffect(() => {

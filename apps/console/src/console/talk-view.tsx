@@ -2,7 +2,7 @@ import { Icon } from '../shared/icon.tsx';
 import { Card, PageHeader, Problem } from './parts.tsx';
 import { useResource } from './use-api.ts';
 
-/** Well within the life of a link's token. */
+/** The link is renewed well before its token expires. */
 const RENEW_MS = 60_000;
 
 export function TalkView() {

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { type ApiError, requestJson } from './api.ts';
 
 export interface Resource<Value> {
-  /** The last answer stays while the next is on its way, or fails. */
+  /** The last answer is kept while the next request is pending, and if that request fails. */
   value?: Value | undefined;
   error?: ApiError | undefined;
   refresh(): void;
@@ -56,7 +56,7 @@ export interface Action<Result> {
   error?: Error | undefined;
 }
 
-/** Something that the operator asked for, and how it went. */
+/** Runs an action that the operator asked for, and tracks its outcome. */
 export function useAction<Result>(action: () => Promise<Result>): Action<Result> {
   const [state, setState] = useState<Omit<Action<Result>, 'run'>>({ running: false });
 

@@ -1,6 +1,9 @@
 const KEY = 'trunkline-token';
 
-/** A token in the address's fragment never reaches a server. It leaves the address bar, and lasts as long as the tab. */
+/**
+ * Reads the token from the URL's fragment, which never reaches a server. The token is removed from the address bar and
+ * kept for the life of the tab.
+ */
 export function takeToken(): string | undefined {
   const given = new URLSearchParams(location.hash.slice(1)).get('token');
   if (given) {

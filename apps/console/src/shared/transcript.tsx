@@ -5,7 +5,7 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 const NEAR_END_PX = 40;
 
 /** Keeps the newest line in view, unless the reader has scrolled back. */
-export function Transcript({ children, follow = true }: { children: ComponentChildren; follow?: boolean }) {
+export function TranscriptLog({ children, follow = true }: { children: ComponentChildren; follow?: boolean }) {
   const box = useRef<HTMLDivElement>(null);
   const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = box.current ?? {};
   const wasAtEnd = scrollHeight - scrollTop - clientHeight < NEAR_END_PX;

@@ -45,7 +45,10 @@ function rowsOf(text: string, delimiter: string): SheetRow[] {
   return rows;
 }
 
-/** The header is the first line that has one of `keyColumns`. Titles above it are skipped, and it shows the delimiter. */
+/**
+ * The header is the first line that has one of `keyColumns`. Lines above the header are skipped, and the header decides
+ * the delimiter.
+ */
 export function readSheet(file: string, keyColumns: readonly string[]): Sheet | undefined {
   const text = file.replace(/\r\n?/g, '\n');
   const lines = text.split('\n', MAX_HEADER_LINE);

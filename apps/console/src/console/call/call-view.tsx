@@ -8,13 +8,16 @@ import { callerOf, EndingBadge, StateBadge } from '../calls/call-parts.tsx';
 import { dateAndTime } from '../format.ts';
 import { Card, ConfirmButton, Facts, PageHeader, Problem } from '../parts.tsx';
 import { useAction, useResource } from '../use-api.ts';
-import { Dialogue } from './dialogue.tsx';
-import { momentsOf, turnsOf } from './moments.ts';
+import { CallTranscript } from './call-transcript.tsx';
 import { Recording } from './recording.tsx';
 import { Timeline } from './timeline.tsx';
-import { Turns } from './turns.tsx';
+import { timelineOf, turnsOf } from './timeline-items.ts';
+import { TurnLatencies } from './turn-latencies.tsx';
 
-/** Events say when to look again; this covers a broken stream, a call on another node and a record that is on its way. */
+/**
+ * Events normally trigger a refresh. Polling covers a broken event stream, a call on another node and a record that is
+ * not yet stored.
+ */
 const RECHECK_MS = 2000;
 
 type Call = (LiveCallView & { events?: CallEvent[] }) | (CallRecord & { state: 'ended' });
@@ -49,7 +52,7 @@ export function CallView({ id }: { id: string }) {
   const now = useNow(live);
   const [selected, setSelected] = useState<number>();
   const hangUp = useAction(() => request(path, { method: 'DELETE' }));
-  const moments = useMemo(() => momentsOf(call?.events ?? []), [call]);
+  const items = useMemo(() => timelineOf(call?.events ?? []), [call]);
   const turns = useMemo(() => turnsOf(call?.events ?? []), [call]);
 
   useEffect(() => setOver(call?.state === 'ended'), [call]);
@@ -80,12 +83,12 @@ export function CallView({ id }: { id: string }) {
       </PageHeader>
       <Problem error={hangUp.error} />
       <CallFacts call={call} lengthMs={lengthMs} />
-      <Timeline moments={moments} lengthMs={lengthMs} selected={selected} onSelect={setSelected} />
+      <Timeline items={items} lengthMs={lengthMs} selected={selected} onSelect={setSelected} />
       <div class="columns">
-        <Dialogue path={path} moments={moments} selected={selected} live={live} />
+        <CallTranscript path={path} items={items} selected={selected} live={live} />
         <div class="stack">
           {over && <Recording path={path} />}
-          <Turns turns={turns} />
+          <TurnLatencies turns={turns} />
           <Card title="Id and parameters">
             <Facts facts={[['Call id', call.id], ...Object.entries(call.parameters)]} />
           </Card>

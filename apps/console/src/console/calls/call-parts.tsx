@@ -34,7 +34,7 @@ export function StateBadge({ state }: { state: string }) {
   return <Badge tone="warn">{state === 'disconnected' ? 'Reconnecting' : 'Moving'}</Badge>;
 }
 
-/** Every call that we place is from the same number, so it goes by the other. */
+/** An outbound call is named by the number that was called, since all outbound calls come from the same number. */
 export function callerOf({ from, to, direction }: CallInfo): string {
   return direction === 'outbound' ? `To ${to}` : from || 'Unknown caller';
 }

@@ -5,8 +5,8 @@ import { NONE, plural } from '../format.ts';
 import { PageHeader, Problem } from '../parts.tsx';
 import { useResource } from '../use-api.ts';
 import { CallerCell, StateBadge } from './call-parts.tsx';
-import { LongTable } from './long-table.tsx';
 import { SearchBox, useSearch } from './search-box.tsx';
+import { VirtualTable } from './virtual-table.tsx';
 
 export function LiveCalls() {
   const [search, setSearch] = useSearch('live');
@@ -37,7 +37,7 @@ export function LiveCalls() {
       </PageHeader>
       {error?.status !== 0 && <Problem error={error} />}
       <div class="card calls live" onPointerMove={hold} onPointerLeave={release} onFocusIn={hold} onFocusOut={release}>
-        <LongTable columns={['Caller', 'State', 'Agent?', 'Last said?', 'Worker?', '#Length']} rows={rows}>
+        <VirtualTable columns={['Caller', 'State', 'Agent?', 'Last said?', 'Worker?', '#Length']} rows={rows}>
           {(call) => (
             <tr key={call.id}>
               <CallerCell call={call} list="live" />
@@ -50,7 +50,7 @@ export function LiveCalls() {
               <td class="number">{call.state === 'ending' ? NONE : stopwatch(now - call.startedAt)}</td>
             </tr>
           )}
-        </LongTable>
+        </VirtualTable>
         {calls && rows.length === 0 && (
           <p class="empty">{search ? 'No live call matches.' : 'Nobody is calling now.'}</p>
         )}

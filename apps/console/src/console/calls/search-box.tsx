@@ -4,7 +4,7 @@ import { Icon } from '../../shared/icon.tsx';
 const TYPING_PAUSE_MS = 200;
 const MAX_LENGTH = 200;
 
-/** Outlives the views, so that a search is still there after a look at one of its results. */
+/** Searches are kept outside the views, so that a search is still there after a look at one of its results. */
 const lastSearches = new Map<string, string>();
 
 export function useSearch(list: string): [string, (search: string) => void] {

@@ -4,7 +4,7 @@ interface ChartTileProps {
   note: string;
   /** Oldest first. A sample with no value is passed over. */
   series: (number | undefined)[];
-  /** The scale reaches at least this, so that a trifle does not look like a peak. */
+  /** The scale reaches at least this value, so that a small value does not look like a peak. */
   atLeast: number;
   warn?: boolean;
 }

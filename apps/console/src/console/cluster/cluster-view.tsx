@@ -11,7 +11,7 @@ import { Tiles } from './tiles.tsx';
 /** A restart answers only when its last call has moved. */
 const RESTART_TIMEOUT_MS = 600_000;
 
-/** Counts down from the most that it has seen. With nothing yet to count, the bar only shows that work goes on. */
+/** A progress bar that counts down from the highest value seen. Until there is a count, the bar is indeterminate. */
 function Countdown({ left, children }: { left: number; children: string }) {
   const most = useRef(0);
   most.current = Math.max(most.current, left);

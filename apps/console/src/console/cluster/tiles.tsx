@@ -2,7 +2,7 @@ import type { ActivityView, NodeView } from '@trunkline/dispatcher';
 import { count, milliseconds } from '../format.ts';
 import { ChartTile } from './chart-tile.tsx';
 
-/** A tick that is this late has missed its turn. */
+/** At this lag a worker misses a whole tick. */
 export const HIGH_LAG_MS = 20;
 
 export function Tiles({ node, activity }: { node: NodeView; activity: ActivityView | undefined }) {

@@ -3,18 +3,18 @@ import type { Tone } from '../parts.tsx';
 
 type Outcome = Extract<CallEvent, { type: 'tool_finished' }>['outcome'];
 
-/** A stretch of a call, or with no length an instant. */
-export type Moment = { startMs: number; endMs: number } & (
+/** One item on a call's timeline. An item with no length is an instant. */
+export type TimelineItem = { startMs: number; endMs: number } & (
   | { kind: 'caller' | 'agent'; text: string; interrupted: boolean }
   | { kind: 'tool'; name: string; arguments: Json; outcome: Outcome | 'running'; result?: Json }
   | { kind: 'note'; text: string; tone: Tone }
 );
 
-export interface Turn {
+export interface TurnLatency {
   atMs: number;
   route: string;
   totalMs: number;
-  /** In order, adding up to `totalMs`. */
+  /** The stages in order. Their times add up to `totalMs`. */
   parts: { stage: TurnStage; ms: number }[];
 }
 
@@ -58,17 +58,17 @@ function noteOn(event: CallEvent): { text: string; tone: Tone } | undefined {
   }
 }
 
-/** In the order in which they began. */
-export function momentsOf(events: readonly CallEvent[]): Moment[] {
-  const moments: Moment[] = [];
-  const runningTools = new Map<string, Moment>();
+/** Returns the timeline's items in the order in which they began. */
+export function timelineOf(events: readonly CallEvent[]): TimelineItem[] {
+  const items: TimelineItem[] = [];
+  const runningTools = new Map<string, TimelineItem>();
   for (const event of events) {
     const instant = { startMs: event.atMs, endMs: event.atMs };
     if (event.type === 'caller_said' || (event.type === 'agent_said' && (event.text || event.interrupted))) {
       const startMs = Math.max(0, event.atMs - (event.speech?.startedAgoMs ?? 0));
       const endMs = startMs + (event.speech?.durationMs ?? 0);
       const byAgent = event.type === 'agent_said';
-      moments.push({
+      items.push({
         startMs,
         endMs,
         kind: byAgent ? 'agent' : 'caller',
@@ -76,7 +76,7 @@ export function momentsOf(events: readonly CallEvent[]): Moment[] {
         interrupted: byAgent && event.interrupted,
       });
     } else if (event.type === 'tool_started') {
-      const tool: Moment = {
+      const tool: TimelineItem = {
         ...instant,
         kind: 'tool',
         name: event.name,
@@ -84,7 +84,7 @@ export function momentsOf(events: readonly CallEvent[]): Moment[] {
         outcome: 'running',
       };
       runningTools.set(event.id, tool);
-      moments.push(tool);
+      items.push(tool);
     } else if (event.type === 'tool_finished') {
       Object.assign(runningTools.get(event.id) ?? {}, {
         endMs: event.atMs,
@@ -93,23 +93,23 @@ export function momentsOf(events: readonly CallEvent[]): Moment[] {
       });
     } else {
       const note = noteOn(event);
-      if (note) moments.push({ ...instant, kind: 'note', ...note });
+      if (note) items.push({ ...instant, kind: 'note', ...note });
     }
   }
-  return moments.sort((a, b) => a.startMs - b.startMs);
+  return items.sort((a, b) => a.startMs - b.startMs);
 }
 
-export function turnsOf(events: readonly CallEvent[]): Turn[] {
+export function turnsOf(events: readonly CallEvent[]): TurnLatency[] {
   return events.flatMap((event) => {
     const totalMs =
       event.type === 'turn' ? (event.timings.speechEndToAudioMs ?? event.timings.transcriptToAudioMs) : undefined;
     if (event.type !== 'turn' || totalMs === undefined) return [];
-    return { atMs: event.atMs, route: event.route, totalMs, parts: shareOut(totalMs, event.timings) };
+    return { atMs: event.atMs, route: event.route, totalMs, parts: splitByStage(totalMs, event.timings) };
   });
 }
 
 /** Stages overlap when the model starts on an interim transcript. The model is then charged only for the wait that it added. */
-function shareOut(totalMs: number, timings: TurnTimings): Turn['parts'] {
+function splitByStage(totalMs: number, timings: TurnTimings): TurnLatency['parts'] {
   let leftMs = totalMs;
   const take = (wantedMs = 0) => {
     const ms = Math.max(0, Math.min(wantedMs, leftMs));
@@ -119,7 +119,7 @@ function shareOut(totalMs: number, timings: TurnTimings): Turn['parts'] {
   const stt = take(timings.speechEndToTranscriptMs);
   const tts = take(timings.ttsFirstAudioMs);
   const llm = take(timings.llmFirstTokenMs);
-  const parts: Turn['parts'] = [
+  const parts: TurnLatency['parts'] = [
     { stage: 'stt', ms: stt },
     { stage: 'llm', ms: llm },
     { stage: 'tts', ms: tts },

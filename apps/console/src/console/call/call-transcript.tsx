@@ -1,29 +1,29 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { stopwatch } from '../../shared/time.ts';
-import { Bubble, Transcript } from '../../shared/transcript.tsx';
+import { Bubble, TranscriptLog } from '../../shared/transcript.tsx';
 import { request } from '../api.ts';
 import { milliseconds } from '../format.ts';
 import { Badge, Card, Problem } from '../parts.tsx';
 import { useAction } from '../use-api.ts';
-import type { Moment } from './moments.ts';
+import type { TimelineItem } from './timeline-items.ts';
 
-function Entry({ moment }: { moment: Moment }) {
-  if (moment.kind === 'note') return <p class={`note ${moment.tone}`}>{moment.text}</p>;
-  if (moment.kind !== 'tool') {
+function Entry({ item }: { item: TimelineItem }) {
+  if (item.kind === 'note') return <p class={`note ${item.tone}`}>{item.text}</p>;
+  if (item.kind !== 'tool') {
     return (
-      <Bubble speaker={moment.kind} text={moment.text} final>
-        {moment.interrupted && <Badge tone="warn">Interrupted</Badge>}
+      <Bubble speaker={item.kind} text={item.text} final>
+        {item.interrupted && <Badge tone="warn">Interrupted</Badge>}
       </Bubble>
     );
   }
-  const { name, outcome, startMs, endMs, result } = moment;
+  const { name, outcome, startMs, endMs, result } = item;
   return (
     <details>
       <summary>
         <code>{name}</code> <span class={outcome === 'error' ? 'high' : 'muted'}>{outcome}</span>{' '}
         {outcome !== 'running' && <span class="muted">· {milliseconds(endMs - startMs)}</span>}
       </summary>
-      <pre>{JSON.stringify({ arguments: moment.arguments, result }, null, 2)}</pre>
+      <pre>{JSON.stringify({ arguments: item.arguments, result }, null, 2)}</pre>
     </details>
   );
 }
@@ -54,32 +54,32 @@ function SayForm({ path }: { path: string }) {
   );
 }
 
-interface DialogueProps {
+interface CallTranscriptProps {
   path: string;
-  moments: Moment[];
+  items: TimelineItem[];
   selected: number | undefined;
   live: boolean;
 }
 
-export function Dialogue({ path, moments, selected, live }: DialogueProps) {
+export function CallTranscript({ path, items, selected, live }: CallTranscriptProps) {
   const selectedEntry = useRef<HTMLDivElement>(null);
   useEffect(() => void selectedEntry.current?.scrollIntoView({ block: 'nearest' }), [selected]);
   return (
     <Card title="Conversation">
-      <Transcript follow={live}>
-        {moments.map((moment, index) => (
+      <TranscriptLog follow={live}>
+        {items.map((item, index) => (
           <div
             key={index}
             class="entry"
             aria-current={index === selected}
             ref={index === selected ? selectedEntry : null}
           >
-            <time class="muted">{stopwatch(moment.startMs)}</time>
-            <Entry moment={moment} />
+            <time class="muted">{stopwatch(item.startMs)}</time>
+            <Entry item={item} />
           </div>
         ))}
-        {moments.length === 0 && <p class="empty">Nothing has been said.</p>}
-      </Transcript>
+        {items.length === 0 && <p class="empty">Nothing has been said.</p>}
+      </TranscriptLog>
       {live && <SayForm path={path} />}
     </Card>
   );

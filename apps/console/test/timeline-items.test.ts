@@ -1,8 +1,8 @@
 import fc from 'fast-check';
-import { momentsOf, turnsOf } from '../src/console/call/moments.ts';
+import { timelineOf, turnsOf } from '../src/console/call/timeline-items.ts';
 
 test('lines and tools stand where they began, though they are reported when they end', () => {
-  const moments = momentsOf([
+  const items = timelineOf([
     { type: 'tool_started', atMs: 1000, id: 'a', name: 'book', arguments: {} },
     { type: 'tool_finished', atMs: 1400, id: 'a', name: 'book', outcome: 'error', result: 'full' },
     { type: 'tool_started', atMs: 1500, id: 'a', name: 'book', arguments: {} },
@@ -10,7 +10,7 @@ test('lines and tools stand where they began, though they are reported when they
     { type: 'usage', atMs: 2000, usage: [] },
     { type: 'moved', atMs: 3000, cause: 'crash', worker: 'w2' },
   ]);
-  expect(moments).toMatchObject([
+  expect(items).toMatchObject([
     { kind: 'agent', startMs: 500, endMs: 1200, interrupted: true },
     { kind: 'tool', startMs: 1000, endMs: 1400, outcome: 'error' },
     { kind: 'tool', startMs: 1500, outcome: 'running' },

@@ -1,12 +1,12 @@
 import { stopwatch } from '../../shared/time.ts';
 import { milliseconds } from '../format.ts';
 import { Card } from '../parts.tsx';
-import { TURN_STAGES, type Turn } from './moments.ts';
+import { TURN_STAGES, type TurnLatency } from './timeline-items.ts';
 
 /** A part narrower than this share of the scale has no room for its number. */
 const LABELLED_SHARE = 0.08;
 
-export function Turns({ turns }: { turns: Turn[] }) {
+export function TurnLatencies({ turns }: { turns: TurnLatency[] }) {
   const scaleMs = Math.max(1, ...turns.map(({ totalMs }) => totalMs));
   return (
     <Card title="Turns" aside={<span class="muted">Speech end to first audio</span>}>

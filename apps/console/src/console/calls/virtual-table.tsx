@@ -2,19 +2,19 @@ import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Table } from '../parts.tsx';
 
-/** As in the style sheet. */
+/** The height of a row, which must match the style sheet. */
 const ROW_PX = 44;
 /** Rows kept beyond each edge of the screen, so that a fast scroll and the Tab key always find one. */
 const SPARE_ROWS = 12;
 
-interface LongTableProps<Row> {
+interface VirtualTableProps<Row> {
   columns: string[];
   rows: readonly Row[];
   children(row: Row): ComponentChildren;
 }
 
 /** Puts only the rows near the screen in the document, however many there are. */
-export function LongTable<Row>({ columns, rows, children }: LongTableProps<Row>) {
+export function VirtualTable<Row>({ columns, rows, children }: VirtualTableProps<Row>) {
   const box = useRef<HTMLDivElement>(null);
   const [rowsAbove, setRowsAbove] = useState(0);
   const [rowsInView, setRowsInView] = useState(0);
