@@ -60,7 +60,8 @@ export const english: Language = {
       i'll, i've, we're, we'd, it's, to, of, for, with, at, from, into, name is, number is, address is, i want,
       i need, i'd like, i would like, let me see, let me think, let's see`),
   ),
-  // Speakers group a function word with what follows it. "Of" and "to" cling to the word before as often.
+  // Speakers group a function word with the word after it. "Of" and "to" are left out, since they as often go with the
+  // word before.
   newPhrase: new RegExp(
     endingIn(`because, but, which, when, while, if, by, with, without, during, through, in, at, from, for, about, into,
       is, are, was, were, will, would, can, could, should, a, an, the, your, our`),

@@ -15,13 +15,16 @@ export interface Language {
   readonly newPhrase?: RegExp;
   /** How many digits a word stands for when a number is dictated. */
   digitsIn(word: string): number;
-  /** Their full stop ends no sentence. Lower case, without the last full stop. */
+  /** The abbreviations whose full stop ends no sentence, in lower case and without the last full stop. */
   readonly abbreviations: ReadonlySet<string>;
-  /** `abbreviations` holds only a few of them. */
+  /** Set if `abbreviations` is incomplete, so that other short words may be taken for abbreviations. */
   readonly guessesAbbreviations?: boolean;
   /** A number with a full stop is an ordinal, as in the German "am 3. Mai". */
   readonly dottedOrdinals?: boolean;
-  /** Words that often end a sentence and hardly ever start an address, so a full stop after them needs no proof. */
+  /**
+   * Words that often end a sentence and hardly ever start an address. A full stop after one ends the sentence without a
+   * wait for more text.
+   */
   readonly certainEndings: ReadonlySet<string>;
   /** Matches text after which any word may be part of an address or a code. */
   readonly announcesCode?: RegExp;

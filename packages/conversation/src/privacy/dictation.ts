@@ -1,13 +1,13 @@
 import { CARD_DIGITS, leadingCardNumber, mayStartCardNumber } from './card-number.ts';
-import type { Topic } from './topic.ts';
+import type { NumberTopic } from './topic.ts';
 
 export const LABELS = { card: '[card]', secret: '[secret]', redacted: '[redacted]', undecided: '[digits]' };
 
 /** One run of digits that the caller said or keyed. Plain JSON. */
-export interface Part {
+export interface DictatedPart {
   readonly groups: string[];
-  readonly topic?: Topic | undefined;
-  /** The turn held little else. */
+  readonly topic?: NumberTopic | undefined;
+  /** The turn held little besides these digits. */
   readonly bare: boolean;
   readonly keyed?: boolean;
 }
@@ -20,7 +20,7 @@ export interface HiddenNumber {
 }
 
 /** What makes a number one to hide. */
-export interface Rules {
+export interface MaskingRules {
   readonly cards: boolean;
   readonly secrets: readonly string[];
   /** Whether a `redact` hook would change this text. Absent if there is no hook. */
@@ -31,15 +31,15 @@ const FIRST_GROUP_DIGITS = 4;
 /** With this much of a card given, the rest of it could be guessed. */
 const ABANDONED_DIGITS = 8;
 
-const digitsOf = (parts: readonly Part[]) => parts.flatMap(({ groups }) => groups).join('');
+const digitsOf = (parts: readonly DictatedPart[]) => parts.flatMap(({ groups }) => groups).join('');
 
-function hidden(label: string, parts: readonly Part[]): HiddenNumber {
+function hidden(label: string, parts: readonly DictatedPart[]): HiddenNumber {
   return { label, parts: parts.map((part) => digitsOf([part])), keyed: parts.some(({ keyed }) => keyed) };
 }
 
 /** Whether these parts may be the start of a number to hide. A short run in a sentence is nearly always a count. */
-function isSuspect(parts: readonly Part[], { cards, secrets, redacts }: Rules): boolean {
-  const first = parts[0] as Part;
+function isSuspect(parts: readonly DictatedPart[], { cards, secrets, redacts }: MaskingRules): boolean {
+  const first = parts[0] as DictatedPart;
   const digits = digitsOf([first]);
   if (cards && first.topic === 'card' && (digits.length > 1 || !first.keyed)) return true;
   if (digits.length < (first.bare && !first.keyed ? 2 : 3)) return false;
@@ -48,7 +48,7 @@ function isSuspect(parts: readonly Part[], { cards, secrets, redacts }: Rules): 
   return cards && digitsOf(parts).length >= FIRST_GROUP_DIGITS && mayStartCardNumber(digits);
 }
 
-function labelOf(parts: readonly Part[], { cards, secrets, redacts }: Rules): string | undefined {
+function labelOf(parts: readonly DictatedPart[], { cards, secrets, redacts }: MaskingRules): string | undefined {
   const digits = digitsOf(parts);
   if (secrets.includes(digits)) return LABELS.secret;
   const card = cards ? leadingCardNumber(parts.flatMap(({ groups }) => groups)) : undefined;
@@ -61,7 +61,7 @@ function labelOf(parts: readonly Part[], { cards, secrets, redacts }: Rules): st
 }
 
 /** The stretches of consecutive parts that are a card number, a secret or what the hook redacts. */
-function exactMatches(parts: readonly Part[], rules: Rules): { label: string; parts: Part[] }[] {
+function exactMatches(parts: readonly DictatedPart[], rules: MaskingRules): { label: string; parts: DictatedPart[] }[] {
   return parts.flatMap((first, from) => {
     const matches = [];
     for (let to = from + 1; to <= parts.length; to++) {
@@ -76,8 +76,11 @@ function exactMatches(parts: readonly Part[], rules: Rules): { label: string; pa
   });
 }
 
-/** What was given as a card, though STT misheard it, or the caller corrected it or broke off. */
-function givenAsCard(parts: readonly Part[], lastOfCard: number): Part[] {
+/**
+ * The parts that the caller gave as a card number, even if STT misheard them, or the caller corrected them or broke
+ * off.
+ */
+function givenAsCard(parts: readonly DictatedPart[], lastOfCard: number): DictatedPart[] {
   const given = parts.filter(
     (part, index) =>
       part.topic === 'card' &&
@@ -91,8 +94,8 @@ function givenAsCard(parts: readonly Part[], lastOfCard: number): Part[] {
 }
 
 /** Three or more turns that each hold one group of about four digits, which is how people read from a card. */
-function readLikeCard(parts: readonly Part[]): Part[] {
-  const streaks: Part[][] = [[]];
+function readLikeCard(parts: readonly DictatedPart[]): DictatedPart[] {
+  const streaks: DictatedPart[][] = [[]];
   for (const part of parts) {
     const isGroup = Math.abs(digitsOf([part]).length - 4) <= 1;
     if (!isGroup || !part.bare || part.topic === 'other') streaks.push([]);
@@ -114,10 +117,10 @@ export interface DictationVerdict {
 }
 
 /** Judges the digits that a caller has given over some turns. */
-export function judgeDictation(parts: readonly Part[], rules: Rules): DictationVerdict {
+export function judgeDictation(parts: readonly DictatedPart[], rules: MaskingRules): DictationVerdict {
   const matches = exactMatches(parts, rules);
   const card = matches.findLast(({ label }) => label === LABELS.card);
-  const lastOfCard = card ? parts.indexOf(card.parts.at(-1) as Part) : -1;
+  const lastOfCard = card ? parts.indexOf(card.parts.at(-1) as DictatedPart) : -1;
   const likely = rules.cards ? [givenAsCard(parts, lastOfCard), readLikeCard(parts)] : [];
   const firstSuspect = parts.findIndex((_, index) => isSuspect(parts.slice(index), rules));
   return {

@@ -6,7 +6,10 @@ export interface DigitRun {
   readonly end: number;
   readonly digits: string;
   readonly groups: readonly DigitGroup[];
-  /** Its form shows that it is no card number: it is a price, a count, a code with letters or an international number. */
+  /**
+   * The run's form shows that it is no card number: the run is a price, a count, a code with letters or an
+   * international number.
+   */
   readonly labelled: boolean;
 }
 

@@ -1,27 +1,27 @@
 import { CARD_DIGITS, cardNumberIn } from './card-number.ts';
 import {
+  type DictatedPart,
   type DictationVerdict,
   type HiddenNumber,
   judgeDictation,
   LABELS,
-  type Part,
-  type Rules,
+  type MaskingRules,
 } from './dictation.ts';
 import { type DigitRun, digitRuns, isTelephoneNumber, replaceSpans } from './digit-runs.ts';
-import { type Topic, topicOf } from './topic.ts';
+import { type NumberTopic, topicOf } from './topic.ts';
 
 /** Whose text it is. `data` is anything that was not spoken. */
-export type Source = 'caller' | 'agent' | 'data';
+export type TextSource = 'caller' | 'agent' | 'data';
 
-/** What a `NumberMask` goes on from after a move. Plain JSON. */
+/** The state from which a `NumberMask` resumes after a move. The state is plain JSON. */
 export interface NumberMemory {
   readonly known: readonly HiddenNumber[];
-  readonly parts: readonly Part[];
-  readonly topic?: Topic | undefined;
+  readonly parts: readonly DictatedPart[];
+  readonly topic?: NumberTopic | undefined;
 }
 
 /** A dictation is over after this many of the caller's turns without digits, or this long without any. */
-const PATIENCE = {
+const DICTATION_TIMEOUT = {
   complete: { turns: 1, ms: 15_000 },
   card: { turns: 4, ms: 90_000 },
   other: { turns: 3, ms: 30_000 },
@@ -33,11 +33,14 @@ const MAX_PART_GROUPS = 64;
 const MAX_KNOWN = 64;
 /** A turn with at most this many letters beside its digits is bare, as "and then 4242" is. */
 const BARE_LETTERS = 12;
-/** A shorter stretch of a known number turns up by chance, and a longer one hardly ever. */
+/**
+ * How many digits must match a known number. A run shorter than `likely` matches by chance, and one as long as
+ * `certain` hardly ever does.
+ */
 const FRAGMENT = { likely: 4, certain: 8 };
 const NO_VERDICT: DictationVerdict = { hidden: [], undecided: undefined, complete: false };
 
-/** How many of these digits lie in stretches of four that the number has too. */
+/** Counts the digits that lie in a run of four which also occurs in `number`. */
 function sharedDigits(digits: string, number: string): number {
   let shared = 0;
   for (let at = 0, coveredTo = 0; at + FRAGMENT.likely <= digits.length; at++) {
@@ -48,8 +51,11 @@ function sharedDigits(digits: string, number: string): number {
   return shared;
 }
 
-/** With `near`, the text comes from the same exchange as the number, so that even a digit or two may be of it. */
-function isPartOf({ digits, groups, labelled }: DigitRun, hidden: HiddenNumber, near: Source | undefined): boolean {
+/**
+ * Whether the run is part of a hidden number. With `near`, the text is from the same exchange as the number, so even a
+ * digit or two may belong to the number.
+ */
+function isPartOf({ digits, groups, labelled }: DigitRun, hidden: HiddenNumber, near: TextSource | undefined): boolean {
   const number = hidden.parts.join('');
   const shared = sharedDigits(digits, number);
   if (shared >= FRAGMENT.certain) return true;
@@ -73,16 +79,16 @@ function isAside(words: string): boolean {
 export class NumberMask {
   /** Changes whenever a text that was masked before might now be masked differently. */
   version = 0;
-  readonly #rules: () => Rules;
+  readonly #rules: () => MaskingRules;
   #known: HiddenNumber[];
-  #parts: Part[];
-  #topic: Topic | undefined;
+  #parts: DictatedPart[];
+  #topic: NumberTopic | undefined;
   #verdict = NO_VERDICT;
   #turnsWithoutDigits = 0;
   #activeAt: number;
   #keyedAt = Number.NEGATIVE_INFINITY;
 
-  constructor(rules: () => Rules, now: number, memory?: NumberMemory) {
+  constructor(rules: () => MaskingRules, now: number, memory?: NumberMemory) {
     this.#rules = rules;
     this.#known = [...(memory?.known ?? [])];
     this.#parts = [...(memory?.parts ?? [])];
@@ -91,17 +97,17 @@ export class NumberMask {
     this.rejudge();
   }
 
-  /** Some digits are masked only until it is known what they are. */
+  /** True while some digits are masked only until it is known what they are. */
   get undecided(): boolean {
     return this.#verdict.undecided !== undefined;
   }
 
-  /** Some digits are masked, for now or for good. */
+  /** True if any digits are masked, provisionally or for good. */
   get hiding(): boolean {
     return this.undecided || this.#known.length > 0 || this.#verdict.hidden.length > 0;
   }
 
-  /** The caller's next digits are likely to be a card's. */
+  /** True if the caller's next digits are likely to be a card number. */
   get expectsCard(): boolean {
     return this.#rules().cards && this.#topic === 'card';
   }
@@ -116,12 +122,12 @@ export class NumberMask {
     const parts = this.#parts;
     if (parts.length === 0) return false;
     const kind = this.#verdict.complete ? 'complete' : parts.at(-1)?.topic === 'card' ? 'card' : 'other';
-    const { turns, ms } = PATIENCE[kind];
+    const { turns, ms } = DICTATION_TIMEOUT[kind];
     return this.#turnsWithoutDigits >= turns || now - this.#activeAt > ms || parts.length >= MAX_PARTS;
   }
 
   callerSaid(text: string, now: number): void {
-    this.#note(topicOf(text));
+    this.#setTopic(topicOf(text));
     const runs = digitRuns(text);
     const rest = replaceSpans(
       text,
@@ -136,14 +142,14 @@ export class NumberMask {
     }
     if (dictated.length > 0) this.#added(now);
     else if (now - this.#keyedAt > NEXT_KEY_MS) this.#turnsWithoutDigits++;
-    if (this.#topic === 'other' || this.#turnsWithoutDigits >= PATIENCE.card.turns) this.#topic = undefined;
+    if (this.#topic === 'other' || this.#turnsWithoutDigits >= DICTATION_TIMEOUT.card.turns) this.#topic = undefined;
   }
 
   agentSaid(text: string, now: number): void {
     const topic = topicOf(text);
     // The agent may name another number without asking for it, as in "The price is $40. Go ahead."
     const asksForOther = () => this.#topic !== 'card' && topicOf(text.split(/[.!?]\s+(?=\S)/).at(-1) ?? '') === 'other';
-    this.#note(topic === 'other' && !asksForOther() ? 'unclear' : topic);
+    this.#setTopic(topic === 'other' && !asksForOther() ? 'unclear' : topic);
     if (this.undecided && digitRuns(text).some(({ digits }) => digits.length > 1)) this.#activeAt = now;
   }
 
@@ -178,16 +184,19 @@ export class NumberMask {
   }
 
   /** Masks a text that is written now. Without `undecided`, it is masked as it would be if no more digits came. */
-  mask(text: string, source: Source, undecided: boolean): string {
+  mask(text: string, source: TextSource, undecided: boolean): string {
     return this.#replace(text, source, undecided, undefined);
   }
 
-  /** Masks a text from any time in the call. It errs towards masking too much, so it is for what can be restored. */
-  maskWidely(text: string, source: Source): string {
+  /**
+   * Masks a text from any time in the call. This errs towards masking too much, so use it only where the original can
+   * be restored.
+   */
+  maskWidely(text: string, source: TextSource): string {
     return this.#replace(text, source, true, source);
   }
 
-  #replace(text: string, source: Source, undecided: boolean, nearKnown: Source | undefined): string {
+  #replace(text: string, source: TextSource, undecided: boolean, nearKnown: TextSource | undefined): string {
     const { hiding } = this;
     if (!hiding && text.length < CARD_DIGITS.min) return text;
     const verdict = this.#verdict;
@@ -213,13 +222,13 @@ export class NumberMask {
   #learn(number: HiddenNumber): void {
     const key = number.parts.join(' ');
     if (this.#known.some(({ parts }) => parts.join(' ') === key)) return;
-    // The oldest stay, since a tool that lists many cards must not push out the caller's own.
+    // The oldest numbers are kept, since a tool that lists many cards must not push out the caller's own card.
     if (this.#known.length >= MAX_KNOWN && number.parts.length === 1) return;
     this.#known = [...this.#known, number];
     this.version++;
   }
 
-  #note(topic: Topic | 'unclear' | undefined): void {
+  #setTopic(topic: NumberTopic | 'unclear' | undefined): void {
     if (!topic) return;
     this.#topic = topic === 'unclear' ? undefined : topic;
     if (topic === 'card' && !this.#verdict.complete) this.#turnsWithoutDigits = 0;

@@ -3,7 +3,7 @@ export interface DigitGroup {
   readonly start: number;
   end: number;
   digits: string;
-  /** It is in words, not in numerals. */
+  /** The group is written in words, not in numerals. */
   readonly spelled: boolean;
 }
 
@@ -31,7 +31,10 @@ const REPEATS = new Map(numbered('double triple quadruple', 2));
 const DIGIT_WORD = `\\b(?:${[...ENGLISH].flatMap(([word, value]) => (value < 10 ? word : [])).join('|')})\\b`;
 const HOMOPHONE = `(?:${[...HOMOPHONES.keys()].join('|')})(?<=${DIGIT_WORD},? \\w+)(?=,? ${DIGIT_WORD})`;
 const KOREAN_WORD = '(?:[공영일이삼사오육륙칠팔구십백천]|하나|둘)';
-/** The particles and counters that may follow a Korean number within its word. Before any other syllable, it is none. */
+/**
+ * The particles and counters that may follow a Korean number within its word. Before any other syllable, the word is
+ * not a number.
+ */
 const KOREAN_END = '(?![가-힣])|요|에|의|예요|입니|인데|고|랑|라고|번|다시|[은는을를만억원]';
 const NUMBER = new RegExp(
   [

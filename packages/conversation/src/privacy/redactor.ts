@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { MutedSpan, Occurrence, SessionHost, SessionSnapshot } from '@trunkline/core';
 import { inJson, redactEvent, type TextKind } from '../hooks/redaction.ts';
-import { LABELS, type Rules } from './dictation.ts';
-import { Muting, mutedSpanOf } from './muting.ts';
-import { NumberMask, type NumberMemory, type Source } from './number-mask.ts';
+import { LABELS, type MaskingRules } from './dictation.ts';
+import { MuteTracker, mutedSpanOf } from './mute-tracker.ts';
+import { NumberMask, type NumberMemory, type TextSource } from './number-mask.ts';
 import { mayHoldDigits } from './number-words.ts';
 import { processSealer, type Sealer } from './sealer.ts';
 import { concealSecrets } from './secret-digits.ts';
@@ -15,7 +15,7 @@ interface ProvisionalEvent {
   readonly event: Occurrence;
 }
 
-/** What a snapshot holds in encrypted form. */
+/** What a snapshot holds in encrypted form. The names of these fields, and of the fields within them, are stored. */
 interface Sealed {
   readonly secrets: string[];
   readonly numbers: NumberMemory | undefined;
@@ -42,7 +42,7 @@ const MAX_PROVISIONAL = 64;
 const UNREADABLE =
   "The encrypted part of the checkpoint cannot be opened here, so the call goes on without its secret digits and card numbers. Give every node the same secret for the call's gateway";
 
-function sourceOf({ type }: Occurrence): Source {
+function sourceOf({ type }: Occurrence): TextSource {
   return type === 'caller_said' ? 'caller' : type === 'agent_said' || type === 'awaiting_keys' ? 'agent' : 'data';
 }
 
@@ -55,24 +55,27 @@ export function unmaskSnapshot(snapshot: SessionSnapshot, sealer: Sealer): Sessi
   return restoreSnapshot(snapshot, sealedIn(snapshot, sealer)?.originals ?? []);
 }
 
-/** Stands between a call and all that is stored of it: its events, checkpoints, briefings and recording. */
+/**
+ * Redacts all that is stored of a call: its events, checkpoints, briefings and recording. Digits that may yet turn out
+ * to be a card number are masked in a provisional event, which is revised when the dictation ends.
+ */
 export class Redactor {
   /** The snapshot that the call goes on from, with its masked numbers restored. */
   readonly resume: SessionSnapshot | undefined;
   readonly sealer: Sealer;
-  /** There is a provisional event that the last snapshot lacks, and that a crash would leave masked. */
+  /** True if the last snapshot lacks a provisional event, which a crash would then leave masked. */
   unsaved = false;
   readonly #options: RedactorOptions;
   readonly #numbers: NumberMask;
   readonly #snapshots: SnapshotMask;
-  readonly #muting: Muting;
+  readonly #muteTracker: MuteTracker;
   readonly #secrets: string[];
   #provisional: ProvisionalEvent[];
-  /** Stretches of audio that wait for the dictation's end, with what was said or keyed in each. */
+  /** The spans of audio that are held back until the dictation ends, with what was said or keyed in each. */
   #heldAudio: { span: MutedSpan; text: string; readonly keyed?: true }[] = [];
   #redact: Redact;
   #cards: boolean;
-  /** Until the agent's rules are known, no digits may be found harmless. */
+  /** No digits are unmasked until the agent's rules are known. */
   #hasRules: boolean;
 
   constructor(options: RedactorOptions) {
@@ -86,7 +89,7 @@ export class Redactor {
     this.#provisional = sealed?.provisional ?? [];
     this.#numbers = new NumberMask(() => this.#rules, host.clock.now(), sealed?.numbers);
     this.#snapshots = new SnapshotMask(this.#numbers, (piece, kind) => this.#redactStored(piece, kind));
-    this.#muting = new Muting(host.clock.now());
+    this.#muteTracker = new MuteTracker(host.clock.now());
     this.resume = resume && restoreSnapshot(resume, sealed?.originals ?? []);
     if (resume?.sealed && !sealed) host.report({ type: 'error', source: 'agent', message: UNREADABLE });
   }
@@ -114,7 +117,7 @@ export class Redactor {
 
   /** Takes each transcript, interim ones too, before any is part of a turn. */
   transcribed(text: string): void {
-    if (mayHoldDigits(text)) this.#muting.digitsTranscribed();
+    if (mayHoldDigits(text)) this.#muteTracker.digitsTranscribed();
   }
 
   pressed(key: string): void {
@@ -124,20 +127,20 @@ export class Redactor {
     if (!this.#numbers.pressed(key, now) || !last) {
       if (!/\d/.test(key)) return;
       this.#heldAudio.push({ span, text: key, keyed: true });
-      this.#muting.add(span);
+      this.#muteTracker.add(span);
     } else if (/\d/.test(key)) {
       last.text += key;
       last.span.to = span.to;
     }
   }
 
-  /** The agent is about to press these keys. Returns a function to call once it has. */
+  /** Call this before the agent presses keys, and call the returned function once the tones have played. */
   keying(keys: string): () => void {
     const digits = keys.replace(/\D+/g, ' ');
     if (this.conceal(digits) === digits && !this.#isSensitive(digits, 'agent', true)) return () => {};
     const now = this.#now;
     const span = { ...mutedSpanOf('agent', now, Number.POSITIVE_INFINITY), decided: true };
-    this.#muting.add(span);
+    this.#muteTracker.add(span);
     return () => {
       span.to = mutedSpanOf('agent', now, this.#now).to;
     };
@@ -145,14 +148,14 @@ export class Redactor {
 
   /** `transcribed` says that final transcripts cover all that the caller has said. */
   tick(now: number, transcribed: boolean): void {
-    this.#muting.tick(now, transcribed);
-    if (!transcribed || this.#muting.dictating) return;
+    this.#muteTracker.tick(now, transcribed);
+    if (!transcribed || this.#muteTracker.dictating) return;
     if (this.#numbers.isOver(now) || this.#provisional.length >= MAX_PROVISIONAL) this.#conclude();
   }
 
   report(event: Occurrence): void {
     const { host } = this.#options;
-    if (event.type === 'caller_said' || event.type === 'agent_said') this.#hear(event);
+    if (event.type === 'caller_said' || event.type === 'agent_said') this.#onLine(event);
     const redacted = redactEvent(event, (text) => this.#redactText(text));
     const masked = redacted === event ? event : this.#maskEvent(redacted, true);
     if (!this.#numbers.undecided || JSON.stringify(masked) === JSON.stringify(this.#maskEvent(redacted, false))) {
@@ -182,7 +185,10 @@ export class Redactor {
     return { ...masked, sealed: this.sealer.seal(sealed) };
   }
 
-  /** A warm transfer's person hears no secret or card number. What the hook redacts they hear, and no store holds. */
+  /**
+   * Redacts the briefing of a warm transfer. The person hears no secret or card number. The person does hear what the
+   * `redact` hook removes, so that text is stored only in encrypted form.
+   */
   briefing(text: string): { briefing: string; sealedBriefing?: string } {
     const concealed = this.conceal(text);
     const spoken = this.#numbers.mask(concealed, 'agent', false);
@@ -193,13 +199,13 @@ export class Redactor {
   /** `quiet` says that nobody speaks and nothing is pending. */
   mutedSpans(quiet: boolean): MutedSpan[] {
     const now = this.#now;
-    if (quiet) this.#muting.quiet(now);
-    return this.#muting.spans(now, this.#numbers.hiding || this.hasSecrets);
+    if (quiet) this.#muteTracker.quiet(now);
+    return this.#muteTracker.spans(now, this.#numbers.hiding || this.hasSecrets);
   }
 
   /** The call is over, so no more digits will come. */
   close(): void {
-    if (!this.#numbers.undecided && !this.#numbers.expectsCard) this.#muting.releaseCaller();
+    if (!this.#numbers.undecided && !this.#numbers.expectsCard) this.#muteTracker.releaseCaller();
     this.#conclude();
   }
 
@@ -207,7 +213,7 @@ export class Redactor {
     return this.#options.host.clock.now();
   }
 
-  get #rules(): Rules {
+  get #rules(): MaskingRules {
     if (this.#options.ephemeral) return { cards: false, secrets: [] };
     const redact = this.#redact;
     return { cards: this.#cards, secrets: this.#secrets, redacts: redact && ((text) => redact(text) !== text) };
@@ -237,23 +243,23 @@ export class Redactor {
     return version === this.#numbers.version ? masked : this.#maskEvent(event, undecided);
   }
 
-  /** Follows what was said, and decides what becomes of its audio. */
-  #hear({ type, text, speech }: Extract<Occurrence, { type: 'caller_said' | 'agent_said' }>): void {
+  /** Feeds a spoken line to the number mask, and decides whether the line's audio is muted in the recording. */
+  #onLine({ type, text, speech }: Extract<Occurrence, { type: 'caller_said' | 'agent_said' }>): void {
     const now = this.#now;
     const speaker = type === 'caller_said' ? 'caller' : 'agent';
     const concealed = this.conceal(text);
     if (speaker === 'caller') this.#numbers.callerSaid(concealed, now);
     else this.#numbers.agentSaid(concealed, now);
-    const span = this.#muting.lineEnded(speaker, speech, now);
+    const span = this.#muteTracker.lineEnded(speaker, speech, now);
     const hasSecret = this.hasSecrets && concealed.includes(LABELS.secret);
-    if (hasSecret || this.#isSensitive(concealed, speaker, false)) this.#muting.decide(span, true);
+    if (hasSecret || this.#isSensitive(concealed, speaker, false)) this.#muteTracker.decide(span, true);
     else if (this.#numbers.undecided && this.#isSensitive(concealed, speaker, true)) {
       this.#heldAudio.push({ span, text: concealed });
-      this.#muting.add(span);
+      this.#muteTracker.add(span);
     }
   }
 
-  #isSensitive(text: string, source: Source, undecided: boolean): boolean {
+  #isSensitive(text: string, source: TextSource, undecided: boolean): boolean {
     return this.#numbers.mask(text, source, undecided) !== text;
   }
 
@@ -263,7 +269,7 @@ export class Redactor {
     for (const { id, event } of this.#provisional)
       this.#options.host.report({ type: 'revised', id, event: this.#maskEvent(event, false) });
     for (const { span, text } of this.#heldAudio)
-      this.#muting.decide(span, this.#isSensitive(text, span.speaker, false));
+      this.#muteTracker.decide(span, this.#isSensitive(text, span.speaker, false));
     this.#provisional = [];
     this.#heldAudio = [];
     this.#numbers.conclude();

@@ -24,8 +24,8 @@ function decrypt(key: Buffer, text: string): Buffer | undefined {
 }
 
 /**
- * Encrypts what a call needs after a move and no store may hold in clear. Each value has a key of its own, which is
- * stored once under each of the secrets, so a sealer that shares any one of them can open it.
+ * Envelope encryption for the data that a call needs after a move and that no store may hold in clear. Each value has
+ * its own key, which is stored encrypted under each secret, so a sealer that shares any one secret can open the value.
  */
 export class Sealer {
   readonly #keys: Buffer[];

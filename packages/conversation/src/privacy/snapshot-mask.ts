@@ -10,7 +10,7 @@ export type Originals = [masked: string, original: string][];
 
 interface Entry {
   readonly kind: TextKind;
-  /** What the call goes on from after a move. */
+  /** The text that is restored after a move. */
   readonly original: string;
   readonly hasDigits: boolean;
   masked: string;
@@ -20,7 +20,10 @@ interface Entry {
 /** A tool call's fingerprint is a plain hash of its arguments, from which a card number could be found by trying. */
 const FINGERPRINT = /(?<="fingerprint":")[^"]+/g;
 
-/** Masks a call's snapshots. Each repeats nearly all texts of the one before, and those are not read again. */
+/**
+ * Masks a call's snapshots. Each snapshot repeats nearly all the texts of the previous one, so the masked texts are
+ * cached.
+ */
 export class SnapshotMask {
   readonly #numbers: NumberMask;
   readonly #redact: (text: string, kind: TextKind) => string;

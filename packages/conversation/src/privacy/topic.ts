@@ -1,5 +1,5 @@
 /** What kind of number the conversation has just named: a payment card's, or one that is plainly something else. */
-export type Topic = 'card' | 'other';
+export type NumberTopic = 'card' | 'other';
 
 const CARD =
   /(?<!(?:gift|loyalty|library|membership|id|sim|key|insurance) )\bcard\b|\b(?:visa|master ?card|amex|american express)\b|(?<!(?:기프트|멤버십|포인트|교통) ?)카드/gi;
@@ -11,7 +11,7 @@ function lastIndexOf(pattern: RegExp, text: string): number {
 }
 
 /** `unclear` if the text names a card and then another kind of number, and undefined if it names neither. */
-export function topicOf(text: string): Topic | 'unclear' | undefined {
+export function topicOf(text: string): NumberTopic | 'unclear' | undefined {
   if (text.search(CARD) < 0) return text.search(OTHER) < 0 ? undefined : 'other';
   return lastIndexOf(CARD, text) > lastIndexOf(OTHER, text) ? 'card' : 'unclear';
 }

@@ -1,28 +1,33 @@
 import { type Embedder, ProviderError } from '@trunkline/core';
 import type { Classifier, Intent } from '../contracts/routes.ts';
-import { commonSpelling, overlap, Speller, type Spelling } from './spelling.ts';
+import { meanVector, type NgramVector, NgramVectoriser, overlap } from './ngram-vectors.ts';
 
-/** One step of the inference process, so that the turns of live calls get in between. */
+/**
+ * Examples are embedded this many at a time, which is one step of the inference process, so that live calls get their
+ * turn in between.
+ */
 const BATCH = 32;
-/** Only this many intents, the nearest by their centres, are compared example by example. */
+/** Only this many intents, the nearest by their centroids, are compared example by example. */
 const SHORTLIST = 16;
-/** Shared words count too, since the model knows little of a trade's own terms. */
-const SPELLING_SHARE = 0.3;
+/**
+ * The weight of n-gram overlap in a score. Shared words count because the model knows little of a trade's own terms.
+ */
+const NGRAM_WEIGHT = 0.3;
 
 interface Point {
-  readonly meaning: Float32Array;
-  readonly spelling: Spelling;
+  readonly embedding: Float32Array;
+  readonly ngrams: NgramVector;
 }
 
 interface Cluster {
   readonly name: string;
-  readonly centre: Point;
+  readonly centroid: Point;
   readonly examples: readonly Point[];
 }
 
 interface Index {
   readonly clusters: readonly Cluster[];
-  readonly speller: Speller;
+  readonly vectoriser: NgramVectoriser;
 }
 
 function dot(a: Float32Array, b: Float32Array): number {
@@ -31,25 +36,25 @@ function dot(a: Float32Array, b: Float32Array): number {
   return sum;
 }
 
-function closeness(a: Point, b: Point): number {
-  return (1 - SPELLING_SHARE) * dot(a.meaning, b.meaning) + SPELLING_SHARE * overlap(a.spelling, b.spelling);
+function similarity(a: Point, b: Point): number {
+  return (1 - NGRAM_WEIGHT) * dot(a.embedding, b.embedding) + NGRAM_WEIGHT * overlap(a.ngrams, b.ngrams);
 }
 
-function centreOf(points: readonly Point[]): Point {
+function centroidOf(points: readonly Point[]): Point {
   const sum = points
-    .map(({ meaning }) => meaning)
+    .map(({ embedding }) => embedding)
     .reduce((total, vector) => total.map((value, i) => value + (vector[i] as number)));
   const length = Math.sqrt(dot(sum, sum));
   return {
-    meaning: sum.map((value) => value / length),
-    spelling: commonSpelling(points.map(({ spelling }) => spelling)),
+    embedding: sum.map((value) => value / length),
+    ngrams: meanVector(points.map(({ ngrams }) => ngrams)),
   };
 }
 
-function shortlist(clusters: readonly Cluster[], meaning: Float32Array): Cluster[] {
+function shortlist(clusters: readonly Cluster[], embedding: Float32Array): Cluster[] {
   const best: { cluster: Cluster; score: number }[] = [];
   for (const cluster of clusters) {
-    const score = dot(cluster.centre.meaning, meaning);
+    const score = dot(cluster.centroid.embedding, embedding);
     if (score <= (best[SHORTLIST - 1]?.score ?? -1)) continue;
     best.splice(best.findLastIndex((other) => other.score >= score) + 1, 0, { cluster, score });
     best.length = Math.min(best.length, SHORTLIST);
@@ -57,7 +62,10 @@ function shortlist(clusters: readonly Cluster[], meaning: Float32Array): Cluster
   return best.map(({ cluster }) => cluster);
 }
 
-/** Finds the intent whose example phrases are nearest, in meaning and in words. It needs no training, only their embeddings. */
+/**
+ * Finds the intent whose example phrases are nearest, by embedding and by n-gram overlap. The classifier needs no
+ * training.
+ */
 export class IntentClassifier implements Classifier {
   readonly #embedder: Embedder;
   readonly #language: string;
@@ -81,32 +89,39 @@ export class IntentClassifier implements Classifier {
   }
 
   async classify(text: string, signal: AbortSignal): Promise<Intent> {
-    const { clusters, speller } = await this.prepare();
-    const [meaning] = (await this.#embed([text], signal)) as [Float32Array];
-    const turn = { meaning, spelling: speller.spell(text) };
-    // The centre stands for what the examples share, and the nearest example for an intent with several meanings.
-    const [first, second] = shortlist(clusters, meaning)
-      .map(({ name, centre, examples }) => ({
+    const { clusters, vectoriser } = await this.prepare();
+    const [embedding] = (await this.#embed([text], signal)) as [Float32Array];
+    const turn = { embedding, ngrams: vectoriser.vectorOf(text) };
+    // The centroid stands for what the examples share. The nearest example serves an intent that has several meanings.
+    const [first, second] = shortlist(clusters, embedding)
+      .map(({ name, centroid, examples }) => ({
         name,
-        confidence: (closeness(turn, centre) + Math.max(...examples.map((example) => closeness(turn, example)))) / 2,
+        confidence:
+          (similarity(turn, centroid) + Math.max(...examples.map((example) => similarity(turn, example)))) / 2,
       }))
       .sort((a, b) => b.confidence - a.confidence);
     if (!first) throw new Error('The embedder gave no usable vector');
     return { ...first, lead: first.confidence - (second?.confidence ?? 0) };
   }
 
-  /** Every text is put as a question: STT punctuates at whim, and the model gives Korean statements all one vector. */
+  /**
+   * Every text is embedded as a question, because STT punctuation is unreliable and the model gives all Korean
+   * statements the same vector.
+   */
   #embed(texts: readonly string[], signal?: AbortSignal): Promise<Float32Array[]> {
     const questions = texts.map((text) => `${text.replace(/\p{P}{1,4}$/u, '')}?`);
     const embed = () => this.#embedder.embed(questions, this.#language, signal);
-    // A request that the inference process took with it as it died is answered by the next process.
+    // A request that was lost in a crash of the inference process is sent once more, to the next process.
     return embed().catch((error) => (error instanceof ProviderError && !error.fatal ? embed() : Promise.reject(error)));
   }
 
-  /** Each batch is spelt as it arrives, so that a large index never holds up the calls on this thread. */
+  /**
+   * The n-grams of each batch are computed as the batch arrives, so that a large index never blocks the calls on this
+   * thread.
+   */
   async #build(): Promise<Index> {
-    const speller = new Speller();
-    for (const examples of this.#examples.values()) speller.addIntent(examples);
+    const vectoriser = new NgramVectoriser();
+    for (const examples of this.#examples.values()) vectoriser.addIntent(examples);
     const texts = [...this.#examples.values()].flat();
     const points: Point[] = [];
     const clusters: Cluster[] = [];
@@ -114,14 +129,14 @@ export class IntentClassifier implements Classifier {
     for (const [name, { length }] of this.#examples) {
       for (; points.length < length; from += BATCH) {
         const batch = texts.slice(from, from + BATCH);
-        const meanings = await this.#embed(batch);
+        const embeddings = await this.#embed(batch);
         points.push(
-          ...batch.map((text, i) => ({ meaning: meanings[i] as Float32Array, spelling: speller.spell(text) })),
+          ...batch.map((text, i) => ({ embedding: embeddings[i] as Float32Array, ngrams: vectoriser.vectorOf(text) })),
         );
       }
       const examples = points.splice(0, length);
-      clusters.push({ name, examples, centre: centreOf(examples) });
+      clusters.push({ name, examples, centroid: centroidOf(examples) });
     }
-    return { clusters, speller };
+    return { clusters, vectoriser };
   }
 }

@@ -2,7 +2,7 @@ import type { LlmProvider } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { CallContext } from '../session/context.ts';
 
-/** The LLM that stands in for an agent's hosted ones in a call that must stay local. */
+/** The local LLM that replaces an agent's hosted LLMs in a call that must stay local. */
 export function localLlmOf({ llm, routes }: Agent): LlmProvider | undefined {
   if (llm.local) return llm;
   return [...(routes?.localOnly ?? []), ...(routes?.all ?? [])].find((route) => route.llm?.local)?.llm;
@@ -16,12 +16,15 @@ function requireLocal(agent: Agent): LlmProvider {
   throw new Error(`This call must stay on local providers, and the ${stage} of agent "${agent.name}" is hosted.`);
 }
 
-/** Once a call has met a `localOnly` agent or route, its history holds private words, so it stays local to its end. */
+/**
+ * Keeps a call on local providers from the moment that it meets a `localOnly` agent or route, since its history then
+ * holds private words.
+ */
 export class LocalOnlyPolicy {
   active = false;
   readonly #context: CallContext;
 
-  /** Throws, before any provider is opened, if the agent that takes up a confined call is hosted. */
+  /** Throws, before any provider is opened, if a local-only call resumes with an agent that has a hosted provider. */
   constructor(context: CallContext) {
     this.#context = context;
     this.active = context.memory?.localOnly === true;
@@ -34,7 +37,7 @@ export class LocalOnlyPolicy {
     this.#context.report({ type: 'local_only' });
   }
 
-  /** Throws if the agent may not have this call. */
+  /** Throws if the call must stay local and the agent has a hosted provider. */
   admit(agent: Agent): void {
     if (this.active || agent.localOnly) requireLocal(agent);
     if (agent.localOnly) this.begin();

@@ -47,7 +47,7 @@ export class RouteTable {
     return this.#byPhrase.get(plainWords(text)) ?? this.#withRules.find((route) => matchesRule(route, text, call));
   }
 
-  /** A `localOnly` route has a rule for the text, even if another route comes first. */
+  /** Whether any `localOnly` route has a rule that matches the text, even if another route comes first. */
   isPrivate(text: string, call: Call): boolean {
     return this.localOnly.some((route) => matchesRule(route, text, call));
   }

@@ -6,7 +6,9 @@ import type { LocalOnlyPolicy } from './local-only-policy.ts';
 
 type Settings = Pick<ConversationSettings, 'intents' | 'language'>;
 
-/** The time limit allows for a model that is still loading. After a failure, a call waits only this part of it. */
+/**
+ * The time limit allows for a model that is still loading. After a failure, a call waits only this share of the limit.
+ */
 const SHARE_AFTER_FAILURE = 0.25;
 
 /** The multilingual model finds any two texts closer than the English one does. */
@@ -22,7 +24,7 @@ export function isConfident(intent: Intent, settings: Settings): boolean {
 export class Router {
   readonly #context: CallContext;
   readonly #localOnlyPolicy: LocalOnlyPolicy;
-  #screened: Promise<unknown> | undefined;
+  #privacyChecked: Promise<unknown> | undefined;
   #classifierDown = false;
 
   constructor(context: CallContext, localOnlyPolicy: LocalOnlyPolicy) {
@@ -30,7 +32,7 @@ export class Router {
     this.#localOnlyPolicy = localOnlyPolicy;
   }
 
-  /** Undefined is the agent's own LLM. */
+  /** The default route. Undefined means the agent's own LLM. */
   get fallback(): Route | undefined {
     const { routes, defaultRoute } = this.#context.agent;
     return routes?.named(defaultRoute);
@@ -41,20 +43,21 @@ export class Router {
     const { routes } = agent;
     if (!routes) return undefined;
     const ruled = routes.byRule(text, call);
-    const screening = routes.localOnly.length > 0 && !this.#localOnlyPolicy.active;
-    if (ruled && !screening) return ruled;
+    const checksPrivacy = routes.localOnly.length > 0 && !this.#localOnlyPolicy.active;
+    if (ruled && !checksPrivacy) return ruled;
     const classified = this.#classify(text);
-    if (screening) await this.#screen(text, ruled, classified);
+    if (checksPrivacy) await this.#checkPrivacy(text, ruled, classified);
     const intent = await classified;
     const confident = typeof intent === 'object' && isConfident(intent, agent);
     return ruled ?? (confident ? routes.named(intent.name) : undefined) ?? this.fallback;
   }
 
   /**
-   * Words stay in the history whatever answers them, and even if their reply is dropped. So each turn is checked
-   * against the `localOnly` routes, doubt counts as a match, and no turn overtakes the check of an earlier one.
+   * The caller's words stay in the history whichever route answers, and even if the reply is dropped. So each turn is
+   * checked against the `localOnly` routes, a doubtful match counts as a match, and no turn overtakes the check of an
+   * earlier turn.
    */
-  async #screen(text: string, ruled: Route | undefined, classified: Promise<Intent | 'failed' | undefined>) {
+  async #checkPrivacy(text: string, ruled: Route | undefined, classified: Promise<Intent | 'failed' | undefined>) {
     const { agent, call } = this.#context;
     const { routes } = agent;
     if (ruled?.localOnly || routes?.isPrivate(text, call)) this.#localOnlyPolicy.begin();
@@ -65,8 +68,8 @@ export class Router {
           : intent && isNear(intent, agent) && routes?.named(intent.name)?.localOnly;
       if (suspect) this.#localOnlyPolicy.begin();
     });
-    this.#screened = Promise.all([this.#screened, checked]).then(() => {});
-    await this.#screened;
+    this.#privacyChecked = Promise.all([this.#privacyChecked, checked]).then(() => {});
+    await this.#privacyChecked;
   }
 
   async #classify(text: string): Promise<Intent | 'failed' | undefined> {

@@ -25,13 +25,13 @@ const INITIALS = new RegExp(`^(?![${CJK}])(?:\\p{L}|(?:\\p{L}\\p{M}?\\p{L}?\\.)+
 
 export interface Context {
   readonly language: Language;
-  /** Nothing has gone to the voice yet, so the caller is waiting for this piece. */
-  readonly hurried: boolean;
+  /** Nothing has gone to the TTS yet, so the caller is waiting for this piece. */
+  readonly urgent: boolean;
   /** No more text follows, or none is waited for. */
   readonly ended: boolean;
 }
 
-/** Whether a piece lasts until the audio after it is ready. */
+/** Whether a piece takes long enough to say that the next piece's audio will be ready in time. */
 export function coversNext(piece: string, language: Language): boolean {
   return (piece.length * 1000) / language.lettersPerSecond >= MIN_CLAUSE_MS;
 }
@@ -75,16 +75,16 @@ function dependsOnNext(word: string, mark: string, language: Language): boolean 
  * Judges the mark at `at`. Returns where the piece ends, 0 if it goes on, or undefined if that depends on text that is
  * still to come. Once there is an answer, more text does not change it, so every cutting of a stream gives one result.
  */
-export function pieceEnd(text: string, at: number, { language, hurried, ended }: Context): number | undefined {
+export function pieceEnd(text: string, at: number, { language, urgent, ended }: Context): number | undefined {
   const mark = text.charAt(at);
   if (mark === '\n') return at + 1;
   const before = text.slice(0, at);
   const clause = CLAUSE_MARK.test(mark);
-  if (clause && !(hurried && coversNext(before, language))) return 0;
+  if (clause && !(urgent && coversNext(before, language))) return 0;
   const word = before.slice(before.lastIndexOf(' ') + 1).replace(/^[("'*_]+(?=.)/, '');
   // A code in words, as in "the PIN is four, seven", is known by its announcement.
   if (language.digitsIn(word.toLowerCase()) > 0 && clause && language.announcesCode?.test(before)) return 0;
-  if (hurried && endsAtOnce(before, word, mark, language)) return at + 1;
+  if (urgent && endsAtOnce(before, word, mark, language)) return at + 1;
 
   const ahead = text.slice(at + 1, at + 1 + LOOK_AHEAD);
   const complete = ended || ahead.length === LOOK_AHEAD;

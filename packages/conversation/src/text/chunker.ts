@@ -5,7 +5,7 @@ import { speakable } from './speakable.ts';
 
 /** A longer run without a sentence end is cut between words. */
 const MAX_CHARACTERS = 300;
-/** Even a slow writer writes this many letters while one is spoken. */
+/** Even a slow LLM writes this many letters in the time that one letter takes to say. */
 const WRITING_LEAD = 4;
 const HALF_CHARACTER = /[\ud800-\udbff]$/;
 
@@ -20,13 +20,13 @@ export class Chunker {
   /** No mark before this position ends a piece. */
   #judged = 0;
   #startsLine = true;
-  #hurried: boolean;
+  #urgent: boolean;
   #emittedLength = 0;
 
-  constructor(language: Language, emit: (sentence: string) => void, hurried = true) {
+  constructor(language: Language, emit: (sentence: string) => void, urgent = true) {
     this.#language = language;
     this.#emit = emit;
-    this.#hurried = hurried;
+    this.#urgent = urgent;
   }
 
   get waiting(): boolean {
@@ -39,8 +39,9 @@ export class Chunker {
   }
 
   /**
-   * For a slow writer: lets a piece out in mid-sentence, if the latest word begins a new phrase. The first goes as soon
-   * as it can, and a later one only if it is so long that those before it might run out.
+   * For a slow LLM: emits a piece in mid-sentence if the latest word begins a new phrase. The first piece is emitted as
+   * early as possible. A later piece is emitted only once it is so long that the audio of the earlier pieces might run
+   * out.
    */
   flushPhrase(): void {
     const { newPhrase, unfinished } = this.#language;
@@ -50,12 +51,15 @@ export class Chunker {
     if (![newPhrase, unfinished].some((open) => open.test(phrase.toLowerCase()))) this.#cut(phrase.length);
   }
 
-  /** The writer has paused. A sentence goes out if it only waits to see what follows its mark, and ends in a plain word. */
+  /**
+   * Call this when the LLM has paused. Emits a sentence that ends in a plain word and only waits for the text after its
+   * punctuation.
+   */
   flushSentence(): void {
     if (/(?:^|\s)[^\s\d@/.]+[.!?…。！？।؟]\W*$/.test(this.#pending)) this.#cutPieces(true);
   }
 
-  /** Gives up waiting for a sentence end, and lets out the words that are whole. */
+  /** Stops waiting for a sentence end, and emits the words that are complete. */
   flushWords(): void {
     const text = this.#pending;
     // A lone word in Latin letters or digits may be an address or a number that is still being written.
@@ -63,7 +67,7 @@ export class Chunker {
     if (gap > 0) this.#cut(gap);
   }
 
-  /** Lets out all that waits. More may be written afterwards. */
+  /** Emits all the buffered text. More text may be written afterwards. */
   end(): void {
     this.#cutPieces(true);
     if (this.waiting) this.#cut(this.#pending.length);
@@ -80,7 +84,7 @@ export class Chunker {
     this.#judged = 0;
     this.#startsLine = piece.endsWith('\n');
     if (!sentence) return;
-    this.#hurried = false;
+    this.#urgent = false;
     this.#emittedLength += sentence.length;
     this.#emit(sentence);
   }
@@ -90,7 +94,7 @@ export class Chunker {
     MARK.lastIndex = this.#judged;
     for (let mark = MARK.exec(text); mark && mark.index < MAX_CHARACTERS; mark = MARK.exec(text)) {
       this.#judged = mark.index;
-      const end = pieceEnd(text, mark.index, { language: this.#language, hurried: this.#hurried, ended });
+      const end = pieceEnd(text, mark.index, { language: this.#language, urgent: this.#urgent, ended });
       if (end !== 0) return end ?? 0;
     }
     this.#judged = text.length;

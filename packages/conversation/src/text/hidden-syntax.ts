@@ -1,7 +1,7 @@
 /** A piece of syntax that is not spoken. */
 export interface Hidden {
   readonly length: number;
-  /** What the text gets in its place. A line break ends the sentence before it. */
+  /** The text that replaces the hidden syntax. A line break ends the sentence before it. */
   readonly replacement: string;
   /** The hidden text goes on after `length`: up to and including a pattern, or to the end of a pair of brackets. */
   readonly until?: RegExp | 'brackets';

@@ -14,7 +14,7 @@ export interface ModelText {
   wasReasoning(): void;
 }
 
-/** Follows nested brackets and the strings in them, in JSON or in a call's arguments. */
+/** Tracks nested brackets and the strings in them, in JSON or in a tool call's arguments. */
 class BracketScanner {
   #depth = 0;
   #quote = '';

@@ -6,7 +6,7 @@ type Rule = readonly [RegExp, string];
 /** A sign before a number is not a bullet or a quotation mark, and a list's numbers may be what the caller must press. */
 const LINE_MARKERS =
   /^[\s*#]*\n|^(?:\s*\*){3,}\s*$|^\s*(?:(?:#{1,6}|[-*]|[+>](?! +\d)|\[[ x]\])[ \t]+(?!key\b|button\b|버튼|키))+/;
-/** What closed the piece before this one, if that went to the voice before it was written. */
+/** Punctuation that belongs to the previous piece, but was written after that piece had gone to the TTS. */
 const LEFTOVER = /^(?:[.!?…"'”’»)\]*_]+(?=\s)|[!?…]+|\.{2,})/;
 
 const PICTURES: readonly Rule[] = [
@@ -18,7 +18,7 @@ const PICTURES: readonly Rule[] = [
   [/[©®™]|\ufe0f|\u20e3|\u200b|\ufeff|\p{Cs}/gu, ''],
   // A joiner shapes letters in Indic scripts; anywhere else it is what an emoji left behind.
   [/(?<![\p{L}\p{M}])\u200d/gu, ''],
-  // A space, so that the words or numbers on either side stay apart. A rating keeps its star.
+  // The replacement is a space, so that the words or numbers on either side stay apart. A rating keeps its star.
   [
     /(?:(?!\p{L}|(?<=\d ?)[⭐★])[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}•‣\u2500-\u25ff]|ℹ)+/gu,
     ' ',

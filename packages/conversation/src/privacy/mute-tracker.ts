@@ -8,9 +8,9 @@ const TAIL_MS = 500;
 const MAX_UNTRANSCRIBED_MS = 45_000;
 
 /** Keeps track of the stretches of a call that its recording must leave silent, or may not write yet. */
-export class Muting {
+export class MuteTracker {
   readonly #spans = new Set<MutedSpan>();
-  /** Up to here, the caller's audio is either harmless or in a span. */
+  /** Up to this time, the caller's audio is known to be harmless or is within a muted span. */
   #callerJudgedTo: number;
   /** A transcript of the turn under way held digits. */
   #digitsInTurn = false;
@@ -64,7 +64,7 @@ export class Muting {
     if (muted) this.#spans.add({ ...span, decided: true });
   }
 
-  /** Gives up the caller's untranscribed audio as harmless, since the call is over. */
+  /** Treats the caller's untranscribed audio as harmless, since the call is over. */
   releaseCaller(): void {
     this.#callerJudgedTo = this.#tickedAt;
   }
