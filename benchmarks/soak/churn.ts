@@ -3,17 +3,17 @@ import {
   Caller,
   type CallerScript,
   type Dialer,
+  LoadCaller,
+  LoadStats,
   percentiles,
   STANDARD_TURN_MS,
-  Talker,
-  Tally,
 } from '@trunkline/simulator';
 
 const REDIAL_MS = 1000;
 
 /** Keeps a number of lines busy: each hangs up at a random moment and dials again. It keeps nothing of a past call. */
 export class Churn {
-  readonly #tally = Object.assign(new Tally(), { fromMs: 0 });
+  readonly #tally = Object.assign(new LoadStats(), { fromMs: 0 });
   readonly #callers = new Set<Caller>();
   #connected = 0;
   #reconnects = 0;
@@ -51,7 +51,7 @@ export class Churn {
       const caller = new Caller(this.dialer, { record: false });
       const hangUp = setTimeout(() => caller.hangUp(), Math.random() * this.longestCallMs);
       this.#callers.add(caller);
-      await new Talker(caller, this.script, this.#tally).run();
+      await new LoadCaller(caller, this.script, this.#tally).run();
       clearTimeout(hangUp);
       this.#callers.delete(caller);
       this.#reconnects += caller.reconnects;

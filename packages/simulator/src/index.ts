@@ -1,7 +1,7 @@
 export { Caller, type CallerOptions, describeEnding, type HeardReply, ifHeard, NotHeard } from './caller/caller.ts';
+export { CallerAudio } from './caller/caller-audio.ts';
 export type { CallerEnding, Dialer } from './caller/line.ts';
 export { syntheticSpeech } from './caller/synthetic-speech.ts';
-export { CallerAudio } from './caller/utterance.ts';
 export { type Callee, type CarriedCall, startSimulatedCarrier } from './gateways/carrier.ts';
 export {
   dialTwilio,
@@ -14,12 +14,12 @@ export {
 export type { GatewayOptions } from './gateways/gateway-line.ts';
 export { type Capacity, faultsOf, findCapacity, type Level, lossesIn } from './load/capacity.ts';
 export { htmlReport } from './load/html-report.ts';
+export { type CallerScript, LoadCaller } from './load/load-caller.ts';
+export { LoadStats } from './load/load-stats.ts';
 export { percentiles } from './load/percentiles.ts';
 export { type LoadOptions, type LoadResult, type Progress, runLoad } from './load/run.ts';
 export { ServerMeter, type ServerProcesses } from './load/server-meter.ts';
 export * from './load/standard-call.ts';
-export { type CallerScript, Talker } from './load/talker.ts';
-export { Tally } from './load/tally.ts';
 export {
   describeCapacity,
   describeLevel,

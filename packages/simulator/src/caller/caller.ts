@@ -1,15 +1,15 @@
 import type { AudioFormat } from '@trunkline/audio';
+import { CallerAudio } from './caller-audio.ts';
 import { frameClock } from './frame-clock.ts';
 import type { CallerEnding, CallerLine, Dialer } from './line.ts';
 import { type HeardSpeech, Playout } from './playout.ts';
-import { CallerAudio } from './utterance.ts';
 import { CallerVoice, type Spoken } from './voice.ts';
 
 export interface HeardReply extends Readonly<HeardSpeech> {
   /** From the caller's last word, or from dialling if there was none, to the reply's first sound. */
   readonly responseMs: number;
   readonly durationMs: number;
-  /** It came so late that it may begin with a filler, and so with a pause that is no fault. */
+  /** The reply came so late that it may begin with a filler, and the pause after a filler is no fault. */
   readonly late: boolean;
   /** 8 kHz μ-law; silence unless the caller records. */
   readonly audio: Uint8Array;
@@ -33,10 +33,12 @@ export async function ifHeard<Heard>(waiting: Promise<Heard>): Promise<Heard | u
 }
 
 const WAIT_MS = 15_000;
-/** An agent breaks a silence a little after this with a filler, and again after each such silence until it answers. */
+/**
+ * Shortly after this much silence an agent plays a filler, and does so again after each such silence until it answers.
+ */
 const LATE_MS = 2600;
 const AFTER_FILLER_MS = 3200;
-/** This long between two frames, and the process was held up. */
+/** A longer gap between two frames means that this process stalled. */
 const STALL_MS = 100;
 /** How long after a stall the playout may still be behind because of it. */
 const STALL_LINGERS_MS = 2000;
@@ -83,7 +85,7 @@ export class Caller {
       },
       disconnected: () => {
         this.connected = false;
-        // What this process's stall kept from playing, a real gateway would have played by now.
+        // A real gateway would by now have played the audio that this process's stall held up.
         playout.clear(performance.now() + this.#behindMs);
       },
       play: (audio) => playout.play(audio, performance.now()),
@@ -133,7 +135,10 @@ export class Caller {
     return nowMs - this.#stall.endMs < STALL_LINGERS_MS ? this.#stall.lengthMs : 0;
   }
 
-  /** Resolves once it has been said, or the call has ended. Bytes are 8 kHz μ-law unless `format` says otherwise. */
+  /**
+   * Resolves once the speech has been sent, or the call has ended. Bytes are 8 kHz μ-law unless `format` says
+   * otherwise.
+   */
   say(speech: CallerAudio | Uint8Array, format?: AudioFormat): Promise<Spoken> {
     const spoken = this.#voice.say(speech instanceof CallerAudio ? speech : new CallerAudio(speech, format));
     if (this.ending) this.#voice.stop();

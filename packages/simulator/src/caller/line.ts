@@ -5,13 +5,15 @@ export interface Frame {
 }
 
 export interface CallerEnding {
-  /** `hung_up` is the far end's doing; `failed` means that the gateway could not reach or understand it. */
+  /**
+   * `hung_up` means that the far end hung up, and `failed` that the gateway could not reach or understand the far end.
+   */
   readonly reason: 'caller_hung_up' | 'hung_up' | 'rejected' | 'transferred' | 'failed';
-  /** Why it was rejected, where it was transferred to, or what failed. */
+  /** Why the call was rejected, where it was transferred to, or what failed. */
   readonly detail?: string;
 }
 
-/** What a gateway does to a caller. Audio is 8 kHz μ-law. */
+/** The events that a simulated gateway sends to its caller. Audio is 8 kHz μ-law. */
 export interface Handset {
   connected(): void;
   /** The media stream is gone, with whatever it had buffered. The call may yet reconnect. */
@@ -27,7 +29,7 @@ export interface Handset {
   ended(ending: CallerEnding): void;
 }
 
-/** What a caller does to a gateway. While the line is disconnected, what is sent is lost. */
+/** The actions that a caller takes on a simulated gateway. Whatever is sent while the line is disconnected is lost. */
 export interface CallerLine {
   /** The far end's id for the call, if it gave one. */
   readonly callId: string | undefined;

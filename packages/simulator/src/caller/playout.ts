@@ -3,11 +3,14 @@ import { byteLengthOf, durationMs, silence, TELEPHONE } from '@trunkline/audio';
 /** A stretch of the far end's speech. Times are on the clock of `performance.now()`. */
 export interface HeardSpeech {
   readonly startMs: number;
-  /** When its last sound is played. It moves on as more arrives, and back if the buffer is cleared. */
+  /**
+   * When the speech's last sound is played. The time moves later as more audio arrives, and earlier if the buffer is
+   * cleared.
+   */
   endMs: number;
-  /** The longest that the buffer ran dry within it. Silence that was sent is a pause, not a gap. */
+  /** The longest underrun within the speech. Silence that the far end sent is a pause, not a gap. */
   longestGapMs: number;
-  /** Whether a clear cut it short. */
+  /** Whether the far end cut the speech short by clearing the buffer. */
   cleared: boolean;
 }
 
@@ -24,17 +27,17 @@ export class Playout {
   soundUntilMs = 0;
   #gapMs = 0;
   readonly #marks: { readonly atMs: number; readonly reached: () => void }[] = [];
-  readonly #tape: { readonly atMs: number; audio: Uint8Array }[] | undefined;
+  readonly #recorded: { readonly atMs: number; audio: Uint8Array }[] | undefined;
 
   constructor({ record }: { record: boolean }) {
-    this.#tape = record ? [] : undefined;
+    this.#recorded = record ? [] : undefined;
   }
 
   play(audio: Uint8Array, nowMs: number): void {
     const atMs = Math.max(nowMs, this.playsUntilMs);
     this.#gapMs = Math.max(this.#gapMs, atMs - this.playsUntilMs);
     this.playsUntilMs = atMs + durationMs(TELEPHONE, audio.length);
-    this.#tape?.push({ atMs, audio });
+    this.#recorded?.push({ atMs, audio });
 
     let end = audio.length;
     while (end > 0 && !isSound(audio[end - 1] as number)) end--;
@@ -71,7 +74,7 @@ export class Playout {
     }
     this.playsUntilMs = Math.min(this.playsUntilMs, nowMs);
     this.soundUntilMs = Math.min(this.soundUntilMs, nowMs);
-    for (const piece of this.#tape ?? []) {
+    for (const piece of this.#recorded ?? []) {
       piece.audio = piece.audio.subarray(0, Math.max(0, byteLengthOf(TELEPHONE, nowMs - piece.atMs)));
     }
     this.advance(Number.POSITIVE_INFINITY);
@@ -80,7 +83,7 @@ export class Playout {
   /** What was played between two times, with silence where nothing was. */
   recording(fromMs: number, toMs: number): Uint8Array {
     const heard = silence(TELEPHONE, Math.max(0, toMs - fromMs));
-    for (const { atMs, audio } of this.#tape ?? []) {
+    for (const { atMs, audio } of this.#recorded ?? []) {
       const offset = byteLengthOf(TELEPHONE, atMs - fromMs);
       const within = audio.subarray(Math.max(0, -offset), Math.max(0, heard.length - offset));
       if (within.length > 0) heard.set(within, Math.max(0, offset));

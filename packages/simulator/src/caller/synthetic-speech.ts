@@ -1,6 +1,6 @@
 import { byteLengthOf, encode, TELEPHONE } from '@trunkline/audio';
+import { CallerAudio } from './caller-audio.ts';
 import { atLevel, whiteNoise } from './noise.ts';
-import { CallerAudio } from './utterance.ts';
 
 type Formants = readonly [number, number, number];
 
@@ -56,7 +56,7 @@ const made = new Map<number, CallerAudio>();
 
 /** Babble from a formant synthesiser. A voice detector takes it for speech; a real recogniser finds no words in it. */
 export function syntheticSpeech(durationMs: number): CallerAudio {
-  // Making it blocks the loop, and with it every caller who is in mid-word.
+  // The result is cached, because synthesis blocks the event loop and so stalls every other caller.
   const utterance = made.get(durationMs) ?? synthesise(durationMs);
   made.set(durationMs, utterance);
   return utterance;

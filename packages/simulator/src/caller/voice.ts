@@ -1,6 +1,6 @@
+import { type CallerAudio, roomFrames } from './caller-audio.ts';
 import { CALLER_FRAME_MS } from './frame-clock.ts';
 import type { Frame } from './line.ts';
-import { type CallerAudio, roomFrames } from './utterance.ts';
 
 /** When a voice began and ended, on the clock of `performance.now()`. */
 export interface Spoken {
@@ -8,7 +8,7 @@ export interface Spoken {
   readonly endMs: number;
 }
 
-interface Saying {
+interface QueuedUtterance {
   readonly utterance: CallerAudio;
   readonly done: (spoken: Spoken) => void;
   position: number;
@@ -19,11 +19,11 @@ interface Saying {
 const ROOM_FRAME_COUNT = 250;
 let room: readonly Frame[] | undefined;
 
-/** A caller's microphone: what they have to say, in order, and their room in between. */
+/** Produces a caller's frames: the queued utterances in order, with room noise in between. */
 export class CallerVoice {
   /** When the last word was sent. */
   lastWordMs: number | undefined;
-  readonly #queue: Saying[] = [];
+  readonly #queue: QueuedUtterance[] = [];
   #roomPosition = Math.floor(Math.random() * ROOM_FRAME_COUNT);
 
   say(utterance: CallerAudio): Promise<Spoken> {
@@ -31,27 +31,27 @@ export class CallerVoice {
   }
 
   nextFrame(nowMs: number): Frame {
-    const saying = this.#queue[0];
-    if (!saying) {
+    const queued = this.#queue[0];
+    if (!queued) {
       room ??= roomFrames(ROOM_FRAME_COUNT);
       return room[this.#roomPosition++ % ROOM_FRAME_COUNT] as Frame;
     }
-    const { frames, firstVoiced, lastVoiced } = saying.utterance;
-    const position = saying.position++;
+    const { frames, firstVoiced, lastVoiced } = queued.utterance;
+    const position = queued.position++;
     // A frame is sent when its last sample has been spoken.
-    if (position === firstVoiced) saying.startMs = nowMs - CALLER_FRAME_MS;
-    if (position === lastVoiced) this.lastWordMs = saying.endMs = nowMs;
-    if (saying.position === frames.length) this.#finish();
+    if (position === firstVoiced) queued.startMs = nowMs - CALLER_FRAME_MS;
+    if (position === lastVoiced) this.lastWordMs = queued.endMs = nowMs;
+    if (queued.position === frames.length) this.#finish();
     return frames[position] as Frame;
   }
 
-  /** What was not reached has NaN for its time. */
+  /** Ends every queued utterance. A start or an end that was not reached has NaN for its time. */
   stop(): void {
     while (this.#queue.length > 0) this.#finish();
   }
 
   #finish(): void {
-    const saying = this.#queue.shift();
-    saying?.done({ startMs: saying.startMs, endMs: saying.endMs });
+    const queued = this.#queue.shift();
+    queued?.done({ startMs: queued.startMs, endMs: queued.endMs });
   }
 }

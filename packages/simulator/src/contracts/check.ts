@@ -12,7 +12,7 @@ export interface ContractCheck {
 export interface ContractOptions<Given> {
   /** Default: `en`. */
   readonly language?: string;
-  /** The same provider set up to fail, as with a wrong key. Adds the checks on errors. */
+  /** The same provider, set up to fail, as with a wrong key. Giving this adds the checks on errors. */
   readonly broken?: Given;
 }
 
@@ -39,7 +39,7 @@ export function assertProviderError(error: unknown): void {
   assert.notEqual(error.message, '', 'The error has no message');
 }
 
-/** For providers that are given as a config. */
+/** The context for a provider that is given as a config, and so has no inference process. */
 export const NO_INFERENCE: ProviderContext = {
   get inference(): never {
     throw new Error('The local provider needs a running server. Give a hosted provider, or an object of your own.');

@@ -33,7 +33,7 @@ export interface SttContractOptions extends ContractOptions<Given> {
 }
 
 /** A stream that is fed in real time, as a call feeds it. */
-class Listening {
+class SttProbe {
   readonly transcripts: Transcript[] = [];
   readonly errors: unknown[] = [];
   readonly stream;
@@ -101,13 +101,13 @@ class Listening {
 }
 
 export function sttContract(given: Given, options: SttContractOptions): ContractCheck[] {
-  const check = (name: string, subject: Given, line: AudioFormat, run: (listening: Listening) => Promise<void>) => ({
+  const check = (name: string, subject: Given, line: AudioFormat, run: (probe: SttProbe) => Promise<void>) => ({
     name,
     async run() {
       const provider = 'open' in subject ? subject : createStt(sttConfig.parse(subject), NO_INFERENCE);
       await provider.prepare?.(options.language ?? 'en');
-      const listening = new Listening(provider, line, options);
-      await run(listening).finally(() => listening.stream.close());
+      const probe = new SttProbe(provider, line, options);
+      await run(probe).finally(() => probe.stream.close());
     },
   });
   const assertSaidOnce = (text: string) =>
@@ -118,34 +118,34 @@ export function sttContract(given: Given, options: SttContractOptions): Contract
       'transcribes each utterance on a telephone line once, from the moment it opens',
       given,
       TELEPHONE,
-      async (listening) => {
-        assertSaidOnce(await listening.transcribe());
-        assertSaidOnce(await listening.transcribe());
-        for (const { final, endOfSpeech, audioEndMs = 0 } of listening.transcripts) {
+      async (probe) => {
+        assertSaidOnce(await probe.transcribe());
+        assertSaidOnce(await probe.transcribe());
+        for (const { final, endOfSpeech, audioEndMs = 0 } of probe.transcripts) {
           assert.ok(final || !endOfSpeech, 'A transcript that is not final has endOfSpeech');
           assert.ok(
-            audioEndMs >= 0 && audioEndMs <= listening.writtenMs + 1,
+            audioEndMs >= 0 && audioEndMs <= probe.writtenMs + 1,
             `audioEndMs ${audioEndMs} is outside the audio`,
           );
         }
       },
     ),
-    check('transcribes a wideband line', given, pcm16(16_000), async (listening) =>
-      assertSaidOnce(await listening.transcribe()),
+    check('transcribes a wideband line', given, pcm16(16_000), async (probe) =>
+      assertSaidOnce(await probe.transcribe()),
     ),
-    check('is silent once closed, even with a transcript pending', given, TELEPHONE, async (listening) => {
-      await listening.speak();
-      listening.stream.close();
-      await assertNoMore('close()', () => listening.calls);
+    check('is silent once closed, even with a transcript pending', given, TELEPHONE, async (probe) => {
+      await probe.speak();
+      probe.stream.close();
+      await assertNoMore('close()', () => probe.calls);
     }),
   ];
   if (!options.broken) return checks;
-  const failure = check('reports a failure once, as a ProviderError', options.broken, TELEPHONE, async (listening) => {
-    await listening.speak();
-    await waitFor('an error', () => listening.errors.length > 0);
-    assertProviderError(listening.errors[0]);
-    await assertNoMore('error()', () => listening.calls);
-    assert.equal(listening.errors.length, 1, 'The failure was reported more than once');
+  const failure = check('reports a failure once, as a ProviderError', options.broken, TELEPHONE, async (probe) => {
+    await probe.speak();
+    await waitFor('an error', () => probe.errors.length > 0);
+    assertProviderError(probe.errors[0]);
+    await assertNoMore('error()', () => probe.calls);
+    assert.equal(probe.errors.length, 1, 'The failure was reported more than once');
   });
   return [...checks, failure];
 }

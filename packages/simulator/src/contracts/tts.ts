@@ -21,7 +21,7 @@ export interface TtsContractOptions extends ContractOptions<Given> {
 }
 
 /** One utterance, and all that its listener was told. */
-class Hearing {
+class TtsProbe {
   readonly chunks: Uint8Array[] = [];
   readonly words: TimedWord[] = [];
   readonly errors: unknown[] = [];
@@ -86,25 +86,25 @@ export function ttsContract(given: Given, options: TtsContractOptions = {}): Con
     },
   });
   const speaks = async (voice: Voice, format: AudioFormat) => {
-    const hearing = new Hearing(voice, text);
-    const ms = await hearing.speechMs(format);
+    const probe = new TtsProbe(voice, text);
+    const ms = await probe.speechMs(format);
     assert.ok(ms > 1000 && ms < 4000, `The sentence lasts ${Math.round(ms)} ms at ${format.sampleRate} Hz`);
-    await assertNoMore('done()', () => hearing.calls);
-    assert.equal(hearing.dones, 1, 'done() was called more than once');
+    await assertNoMore('done()', () => probe.calls);
+    assert.equal(probe.dones, 1, 'done() was called more than once');
   };
 
   const checks = [
     check('speaks to a telephone line in the format that it names', given, TELEPHONE, speaks),
     check('speaks to a wideband line in the format that it names', given, pcm16(24_000), speaks),
     check('keeps the audio of two sentences apart', given, TELEPHONE, async (voice, format) => {
-      const [long, short] = [new Hearing(voice, `${text} ${text}`), new Hearing(voice, text, true)];
+      const [long, short] = [new TtsProbe(voice, `${text} ${text}`), new TtsProbe(voice, text, true)];
       assert.ok(
         (await long.speechMs(format)) > 1.4 * (await short.speechMs(format)),
         'The longer text has too little audio',
       );
     }),
     check('is silent once cancelled, and speaks the next sentence clean', given, TELEPHONE, async (voice, format) => {
-      const cut = new Hearing(voice, `${text} ${text} ${text}`);
+      const cut = new TtsProbe(voice, `${text} ${text} ${text}`);
       await waitFor('audio', () => cut.calls > 0);
       cut.utterance.cancel();
       const { calls } = cut;
@@ -112,9 +112,9 @@ export function ttsContract(given: Given, options: TtsContractOptions = {}): Con
       assert.equal(cut.calls, calls, 'The listener was called after cancel()');
     }),
     check('is silent once closed', given, TELEPHONE, async (voice) => {
-      const hearing = new Hearing(voice, text);
+      const probe = new TtsProbe(voice, text);
       voice.close();
-      await assertNoMore('close()', () => hearing.calls);
+      await assertNoMore('close()', () => probe.calls);
     }),
   ];
   if (!broken) return checks;
@@ -124,11 +124,11 @@ export function ttsContract(given: Given, options: TtsContractOptions = {}): Con
     TELEPHONE,
     async (voice) => {
       for (const continues of [false, true]) {
-        const hearing = new Hearing(voice, text, continues);
-        await waitFor('an error', () => hearing.calls > 0);
-        assertProviderError(hearing.errors[0]);
-        await assertNoMore('error()', () => hearing.calls);
-        assert.equal(hearing.calls, 1, 'More than the error was reported');
+        const probe = new TtsProbe(voice, text, continues);
+        await waitFor('an error', () => probe.calls > 0);
+        assertProviderError(probe.errors[0]);
+        await assertNoMore('error()', () => probe.calls);
+        assert.equal(probe.calls, 1, 'More than the error was reported');
       }
     },
   );

@@ -1,24 +1,30 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Outcomes } from './load-stats.ts';
 import { type LoadOptions, type LoadResult, type Progress, runLoad } from './run.ts';
 import { STANDARD_TURN_MS } from './standard-call.ts';
-import type { Outcomes } from './tally.ts';
 
 export const MAX_ADDED_RESPONSE_MS = 100;
 export const MAX_GAPPED_SHARE = 0.01;
 
 export interface Level extends LoadResult {
-  /** The limits that it broke; none if the server carried it. */
+  /** The limits that this level broke. The list is empty if the server carried the load. */
   readonly faults: readonly string[];
 }
 
 export interface Capacity {
   /** The most calls that met the limits. */
   readonly calls: number;
-  /** Unless it was the server, the true capacity may be higher. `refusals` may be a configured cap. */
+  /**
+   * What ended the search. Unless that was the server, the true capacity may be higher. `refusals` may be a configured
+   * cap.
+   */
   readonly limitedBy: 'server' | 'refusals' | 'harness' | 'search';
-  /** The p95 response at one call: a bot whose turns differ is not held to its quickest. */
+  /**
+   * The p95 response time with one call. The p95 is used so that a bot whose turns differ is not held to its quickest
+   * turn.
+   */
   readonly baselineMs: number | undefined;
-  /** In order of size. */
+  /** The levels that were measured, from the fewest calls to the most. */
   readonly levels: readonly Level[];
 }
 
@@ -31,7 +37,7 @@ export interface Search {
   readonly onLevel?: ((level: Level) => void) | undefined;
 }
 
-/** Runs one level, and may give up on it as soon as `hopeless` says so. */
+/** Runs one level, and may stop early as soon as `hopeless` returns true. */
 export type Measure = (calls: number, hopeless: (progress: Progress) => boolean) => Promise<LoadResult>;
 
 /** The search stops when the lowest failure is within this share of the highest pass. */
@@ -79,7 +85,7 @@ export async function searchCapacity(measure: Measure, search: Search): Promise<
     const result = await measure(calls, hopeless);
     if (signal?.aborted) return { calls: passed, limitedBy: 'search', baselineMs, levels: inOrder(levels) };
     baselineMs ??= result.responseMs?.p95;
-    // One call is the yardstick, so its own response is not judged.
+    // One call sets the baseline, so the response time of that level is not judged.
     const level = { ...result, faults: faultsOf(result, calls === 1 ? Infinity : (baselineMs ?? 0)) };
     levels.push(level);
     onLevel?.(level);

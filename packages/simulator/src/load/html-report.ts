@@ -1,11 +1,11 @@
 import { escapeXml } from '@trunkline/gateways';
 import { type Capacity, type Level, MAX_ADDED_RESPONSE_MS, MAX_GAPPED_SHARE } from './capacity.ts';
 import { type LineChart, lineChart } from './line-chart.ts';
-import { GAP_MS } from './talker.ts';
+import { GAP_MS } from './load-caller.ts';
 import { describeCapacity, mb, ms, percent } from './text-report.ts';
 
 export interface ReportContext {
-  /** What was called. */
+  /** The server that was called. */
   readonly target: string;
   readonly workers?: number | undefined;
   readonly date: Date;

@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 export interface ProcessSample {
   readonly pid: number;
   readonly name: string;
-  /** Both include the children that it has reaped. */
+  /** The user and system times include those of the children that the process has reaped. */
   readonly userMs: number;
   readonly systemMs: number;
   /** Proportional set size: pages that processes share are divided among them. */
@@ -37,7 +37,10 @@ function nameOf(commandLine: string): string {
   return basename(words.slice(1).find((word) => /^[^-].*\.(js|ts|py)$/.test(word)) ?? words[0] ?? '');
 }
 
-/** The given processes and all their descendants, but for this one. Empty where there is no /proc. */
+/**
+ * Samples the given processes and all their descendants, except this process. The list is empty where there is no
+ * /proc.
+ */
 export async function sampleProcessTree(roots: readonly number[]): Promise<ProcessSample[]> {
   const entries = await readdir('/proc').catch(() => []);
   const pids = entries.map(Number).filter((pid) => pid > 0 && pid !== process.pid);

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Caller } from '../caller/caller.ts';
 import { CALLER_FRAME_MS, frameClock } from '../caller/frame-clock.ts';
 import type { Dialer } from '../caller/line.ts';
+import { type CallerScript, GREETING_WAIT_MS, LoadCaller } from './load-caller.ts';
+import { LoadStats, type Outcomes } from './load-stats.ts';
 import type { ServerMeter, ServerUsage } from './server-meter.ts';
 import { STANDARD_TURN_MS } from './standard-call.ts';
-import { type CallerScript, GREETING_WAIT_MS, Talker } from './talker.ts';
-import { type Outcomes, Tally } from './tally.ts';
 
 export interface Progress {
   readonly phase: 'dialling' | 'measuring' | 'finishing';
@@ -32,9 +32,9 @@ export interface LoadOptions {
 export interface HarnessHealth {
   readonly frameLateP99Ms: number;
   readonly cores: number;
-  /** The share of the time that its event loop was at work, or waiting for a core to work on. */
+  /** The share of the time that the harness's event loop was working or waiting for a core. */
   readonly busyShare: number;
-  /** If so, the figures say more about the harness than about the server. */
+  /** Whether the harness was the bottleneck, in which case the figures say little about the server. */
   readonly bottleneck: boolean;
 }
 
@@ -51,7 +51,10 @@ const PROGRESS_MS = 1000;
 const MAX_DIALS_PER_SECOND = 100;
 const MAX_BUSY_SHARE = 0.9;
 
-/** Whole turns, so that callers who dial at random times within it are at every stage of a turn alike. */
+/**
+ * The ramp lasts a whole number of turns, so that callers who dial at random times are spread evenly over the stages of
+ * a turn.
+ */
 function rampMs(calls: number): number {
   return Math.ceil((calls * 1000) / MAX_DIALS_PER_SECOND / STANDARD_TURN_MS) * STANDARD_TURN_MS;
 }
@@ -73,47 +76,47 @@ function watchHarness(): () => HarnessHealth {
 /** Brings up `calls` callers, measures, lets the measured turns finish under the same load, and hangs up. */
 export async function runLoad(options: LoadOptions): Promise<LoadResult> {
   const { dialer, script, calls, durationMs, meter, signal, onProgress } = options;
-  const tally = new Tally();
+  const stats = new LoadStats();
   const callers: Caller[] = [];
   const talks: Promise<void>[] = [];
   const dial = () => {
     const caller = new Caller(dialer, { record: false });
     callers.push(caller);
-    talks.push(new Talker(caller, script, tally).run());
+    talks.push(new LoadCaller(caller, script, stats).run());
   };
   const endedCount = () => callers.filter(({ ending }) => ending).length;
   const waitFor = async (done: () => boolean) => {
     while (!done() && !signal?.aborted && endedCount() < calls) await sleep(POLL_MS);
   };
-  const measuredMs = () => Math.max(0, Math.min(performance.now(), tally.untilMs) - tally.fromMs);
+  const measuredMs = () => Math.max(0, Math.min(performance.now(), stats.untilMs) - stats.fromMs);
 
   let phase: Progress['phase'] = 'dialling';
   const report = () =>
-    onProgress?.({ phase, calls, live: tally.live, measuredMs: measuredMs(), outcomes: tally.outcomes });
+    onProgress?.({ phase, calls, live: stats.live, measuredMs: measuredMs(), outcomes: stats.outcomes });
   const reporter = setInterval(report, PROGRESS_MS);
   const spreadMs = calls > 1 ? (options.rampMs ?? rampMs(calls)) : 0;
   const dials = Array.from({ length: calls }, (_, index) => setTimeout(dial, index && Math.random() * spreadMs));
-  await waitFor(() => tally.live + endedCount() >= calls);
+  await waitFor(() => stats.live + endedCount() >= calls);
   const upMs = performance.now() + GREETING_WAIT_MS;
   await waitFor(() => performance.now() >= upMs);
 
   phase = 'measuring';
   const serverUsage = await meter?.start();
   const harnessHealth = watchHarness();
-  const liveAtStart = tally.live;
-  tally.fromMs = performance.now();
+  const liveAtStart = stats.live;
+  stats.fromMs = performance.now();
   await waitFor(() => measuredMs() >= durationMs);
-  tally.untilMs = performance.now();
+  stats.untilMs = performance.now();
   const harness = harnessHealth();
-  const meanLive = (liveAtStart + tally.live) / 2;
+  const meanLive = (liveAtStart + stats.live) / 2;
   const server = meanLive > 0 ? await serverUsage?.(meanLive) : undefined;
 
   phase = 'finishing';
-  await waitFor(() => tally.openTurns === 0);
+  await waitFor(() => stats.openTurns === 0);
   clearInterval(reporter);
   for (const timer of dials) clearTimeout(timer);
   // Hanging up cuts replies short, which is no fault of the server's.
-  const { outcomes } = tally;
+  const { outcomes } = stats;
   const reconnects = callers.reduce((sum, caller) => sum + caller.reconnects, 0);
   await Promise.all([...callers.map((caller) => caller.hangUp()), ...talks]);
   return { calls, measuredMs: measuredMs(), ...outcomes, reconnects, harness, server };

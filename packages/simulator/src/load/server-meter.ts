@@ -21,7 +21,7 @@ export interface ServerUsage {
 }
 
 export interface ServerProcesses {
-  /** These and their descendants are counted. */
+  /** These processes and their descendants are measured. */
   readonly pids: readonly number[];
   readonly metricsUrl?: string | undefined;
 }
@@ -57,13 +57,14 @@ export class ServerMeter {
     this.#idleMemoryBytes = idleMemoryBytes;
   }
 
-  /** Call it while the server is idle. Undefined if its processes cannot be seen from here. */
+  /** Call this while the server is idle. Resolves to undefined if the server's processes cannot be seen from here. */
   static async attach(server: ServerProcesses): Promise<ServerMeter | undefined> {
     const idle = await sampleProcessTree(server.pids);
     const memoryBytes = sum(idle, (each) => each.memoryBytes);
     if (idle.length === 0) return undefined;
     const meter = new ServerMeter(server, memoryBytes);
-    // A worker too busy to answer a scrape in time is shown by its last answer, so it needs to have given one.
+    // A worker that is too busy to answer a scrape is reported by its last answer, so each worker is scraped once while
+    // idle.
     await meter.#readLagBuckets();
     return meter;
   }
@@ -74,7 +75,8 @@ export class ServerMeter {
     return async (calls) => {
       const after = await this.#read();
       const processes = after.tree.map((each) => usageSince(before.tree, each, after.atMs - before.atMs));
-      // From the totals, since a process that died meanwhile is in its parent's times from its birth.
+      // CPU time is taken from the tree's totals, because all the time of a process that died meanwhile is added to its
+      // parent's.
       const cpuMs = (tree: ProcessSample[]) => sum(tree, (each) => each.userMs + each.systemMs);
       const cores = (cpuMs(after.tree) - cpuMs(before.tree)) / (after.atMs - before.atMs);
       const memoryBytes = sum(processes, (each) => each.memoryBytes);

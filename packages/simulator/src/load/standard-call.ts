@@ -1,6 +1,6 @@
-import type { CallerAudio } from '../caller/utterance.ts';
+import type { CallerAudio } from '../caller/caller-audio.ts';
 import { PROVIDER_FLOOR_MS, type TimingOptions } from '../providers/index.ts';
-import { type CallerScript, PAUSE_MS } from './talker.ts';
+import { type CallerScript, PAUSE_MS } from './load-caller.ts';
 
 /** The standard call: 2.6 s of speech, then a 4.8 s reply, over and over. */
 export const STANDARD_SPEECH_MS = 2600;

@@ -1,8 +1,8 @@
 import type { Capacity, Level } from './capacity.ts';
+import { GAP_MS } from './load-caller.ts';
 import type { Percentiles } from './percentiles.ts';
 import type { HarnessHealth, LoadResult, Progress } from './run.ts';
 import type { ServerUsage } from './server-meter.ts';
-import { GAP_MS } from './talker.ts';
 
 const RECOMMENDED_SHARE = 0.75;
 
@@ -91,7 +91,7 @@ const CAVEATS: Record<Capacity['limitedBy'], string | undefined> = {
   search: 'The search ended before it closed in on a limit.',
 };
 
-/** The finding first, then what qualifies it. `workers` is known only of a Trunkline server. */
+/** Describes the result, then its caveats. `workers` is known only for a Trunkline server. */
 export function describeCapacity(capacity: Capacity, workers?: number): string[] {
   const caveat = CAVEATS[capacity.limitedBy];
   if (capacity.calls === 0) return ['Not even one call met the limits.', ...(caveat ? [caveat] : [])];

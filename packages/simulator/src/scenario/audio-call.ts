@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallEvent, Ending, EndReason } from '@trunkline/core';
 import { type Caller, describeEnding } from '../caller/caller.ts';
-import type { CallerAudio } from '../caller/utterance.ts';
-import type { TestCall } from './player.ts';
+import type { CallerAudio } from '../caller/caller-audio.ts';
+import type { TestCall } from './runner.ts';
 
 /** What the admin API says of a call. */
 export interface ObservedCall {
@@ -40,7 +40,7 @@ export class AudioCall implements TestCall {
     return this.#caller.soundUntilMs > this.now();
   }
 
-  /** A line that has been cut is not quiet: its record, which says why, is still to come. */
+  /** A disconnected call does not count as quiet, because its record, which says why it ended, is still to come. */
   get quiet(): boolean {
     const last = this.events.findLast(({ type }) => type === 'caller_said' || type === 'agent_said');
     const owed = last?.type === 'caller_said' || !this.#caller.connected;

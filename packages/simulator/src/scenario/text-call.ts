@@ -13,7 +13,7 @@ import {
 import { type FakeAnswer, FakeCall } from '@trunkline/conversation/testing';
 import type { LlmProvider } from '@trunkline/core';
 import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
-import type { TestCall } from './player.ts';
+import type { TestCall } from './runner.ts';
 import type { ParsedScenario } from './scenario.ts';
 
 function scriptOf(answers: NonNullable<ParsedScenario['llm']>): () => FakeAnswer {
@@ -27,14 +27,14 @@ function scriptOf(answers: NonNullable<ParsedScenario['llm']>): () => FakeAnswer
 }
 
 /**
- * The real conversation, routes, tools and hooks, with fake ears and voice. The clock races ahead, except that it
- * keeps to real time while the user's code or a real LLM is at work, and stands still for the classifier.
+ * Runs the real session, routes, tools and hooks with a fake STT and TTS. The fake clock runs ahead of real time,
+ * except that the clock keeps to real time while the user's code or a real LLM works, and stops for the classifier.
  */
-class StagedCall extends FakeCall {
+class TextCall extends FakeCall {
   readonly #scenario: ParsedScenario;
   readonly #working = new Set<Promise<unknown>>();
   readonly #classifying = new Set<Promise<unknown>>();
-  /** The user's code is only waiting for the call, as for keys. */
+  /** The promises of user code that is only waiting for the call, as when a tool waits for keys. */
   readonly #idling = new Set<Promise<unknown>>();
 
   constructor(scenario: ParsedScenario, agent: string, find: AgentSource) {
@@ -65,11 +65,11 @@ class StagedCall extends FakeCall {
   }
 
   #inRealTime<Input extends unknown[], Output>(run: (...input: Input) => Output) {
-    return this.#noted(run, this.#working);
+    return this.#tracked(run, this.#working);
   }
 
   /** Keeps each call of `run` in `pending` until it settles. */
-  #noted<Input extends unknown[], Output>(run: (...input: Input) => Output, pending: Set<Promise<unknown>>) {
+  #tracked<Input extends unknown[], Output>(run: (...input: Input) => Output, pending: Set<Promise<unknown>>) {
     return async (...input: Input): Promise<Awaited<Output>> => {
       const work = Promise.resolve(run(...input));
       pending.add(work);
@@ -81,8 +81,8 @@ class StagedCall extends FakeCall {
     const { collectDigits, sendDigits } = controls;
     return {
       ...controls,
-      collectDigits: this.#noted(collectDigits, this.#idling),
-      sendDigits: this.#noted(sendDigits, this.#idling),
+      collectDigits: this.#tracked(collectDigits, this.#idling),
+      sendDigits: this.#tracked(sendDigits, this.#idling),
     };
   }
 
@@ -116,7 +116,7 @@ class StagedCall extends FakeCall {
     }));
     return new RouteTable(
       routes,
-      classifier && { classify: this.#noted(classifier.classify.bind(classifier), this.#classifying) },
+      classifier && { classify: this.#tracked(classifier.classify.bind(classifier), this.#classifying) },
     );
   }
 
@@ -131,7 +131,7 @@ class StagedCall extends FakeCall {
 }
 
 export function textCall(scenario: ParsedScenario, agent: string, find: AgentSource): TestCall {
-  const call = new StagedCall(scenario, agent, find);
+  const call = new TextCall(scenario, agent, find);
   return {
     events: call.events,
     get ending() {

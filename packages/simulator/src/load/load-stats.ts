@@ -5,11 +5,11 @@ import { type Percentiles, percentiles } from './percentiles.ts';
 /** Calls, `unanswered` and `cutShort` count over the whole run; the rest over the turns that were measured. */
 export interface Outcomes {
   readonly connected: number;
-  /** Turned away, or sent elsewhere, before any stream. */
+  /** The calls that were rejected or transferred before any stream opened. */
   readonly refused: number;
-  /** Never connected, through an error. */
+  /** The calls that never connected because of an error. */
   readonly failed: number;
-  /** Connected, then ended by the far end. */
+  /** The calls that connected and were then ended by the far end. */
   readonly dropped: number;
   /** How the refused, failed and dropped calls ended. */
   readonly endings: Readonly<Record<string, number>>;
@@ -28,8 +28,8 @@ export interface Outcomes {
   readonly refusalMs: Percentiles | undefined;
 }
 
-/** What all the callers of one run write down. */
-export class Tally {
+/** The counts and timings that all the callers of one run add to. */
+export class LoadStats {
   /** A turn is measured if its question ends between these times. */
   fromMs = Number.POSITIVE_INFINITY;
   untilMs = Number.POSITIVE_INFINITY;

@@ -1,6 +1,6 @@
 import { type Caller, type HeardReply, ifHeard } from '../caller/caller.ts';
-import type { CallerAudio } from '../caller/utterance.ts';
-import type { Tally } from './tally.ts';
+import type { CallerAudio } from '../caller/caller-audio.ts';
+import type { LoadStats } from './load-stats.ts';
 
 /** How the callers of a load test behave. */
 export interface CallerScript {
@@ -23,33 +23,33 @@ export const GAP_MS = 40;
 const BARGE_IN_AFTER_MS = 1000;
 
 /** One caller of a load test: asks, listens, and asks again until the call ends. */
-export class Talker {
+export class LoadCaller {
   readonly #caller: Caller;
   readonly #script: CallerScript;
-  readonly #tally: Tally;
-  /** What is left to judge of the last turn, once the next question has been said. */
+  readonly #stats: LoadStats;
+  /** The checks on the last turn that can be made only after the next question has been said. */
   #afterQuestion: ((startMs: number) => void) | undefined;
 
-  constructor(caller: Caller, script: CallerScript, tally: Tally) {
+  constructor(caller: Caller, script: CallerScript, stats: LoadStats) {
     this.#caller = caller;
     this.#script = script;
-    this.#tally = tally;
+    this.#stats = stats;
   }
 
   async run(): Promise<void> {
     const caller = this.#caller;
-    const tally = this.#tally;
+    const stats = this.#stats;
     await caller.answered;
     const answeredAfterMs = performance.now() - caller.dialledMs;
-    if (caller.ending) return tally.notConnected(caller.ending, answeredAfterMs);
+    if (caller.ending) return stats.notConnected(caller.ending, answeredAfterMs);
 
-    tally.connectMs.push(answeredAfterMs);
-    tally.live++;
+    stats.connectMs.push(answeredAfterMs);
+    stats.live++;
     const greeting = await ifHeard(caller.waitForReply({ timeoutMs: GREETING_WAIT_MS, quietMs: PAUSE_MS }));
-    if (greeting) tally.greetingMs.push(greeting.responseMs);
+    if (greeting) stats.greetingMs.push(greeting.responseMs);
     for (let turn = 0; !caller.ending; turn++) await this.#takeTurn(turn);
-    tally.live--;
-    tally.ended(caller.ending);
+    stats.live--;
+    stats.ended(caller.ending);
   }
 
   async #takeTurn(turn: number): Promise<void> {
@@ -59,26 +59,26 @@ export class Talker {
     this.#afterQuestion?.(startMs);
     this.#afterQuestion = undefined;
 
-    const measured = turn >= warmUpTurns && this.#tally.measures(endMs);
-    if (measured) this.#tally.openTurns++;
+    const measured = turn >= warmUpTurns && this.#stats.measures(endMs);
+    if (measured) this.#stats.openTurns++;
     const fault = await this.#listen(endMs, measured);
-    if (fault && !this.#caller.ending && !this.#caller.hungUp) this.#tally[fault]++;
-    if (measured) this.#tally.openTurns--;
+    if (fault && !this.#caller.ending && !this.#caller.hungUp) this.#stats[fault]++;
+    if (measured) this.#stats.openTurns--;
   }
 
   async #listen(askedMs: number, measured: boolean): Promise<'unanswered' | 'cutShort' | undefined> {
     const caller = this.#caller;
-    const tally = this.#tally;
+    const stats = this.#stats;
     const speech = await ifHeard(caller.waitForSound({ timeoutMs: this.#script.replyTimeoutMs }));
     if (!speech) return 'unanswered';
-    if (measured) tally.responseMs.push(speech.startMs - askedMs);
+    if (measured) stats.responseMs.push(speech.startMs - askedMs);
 
     if (Math.random() < this.#script.bargeInShare) {
       await ifHeard(caller.until((nowMs) => nowMs >= speech.startMs + BARGE_IN_AFTER_MS));
       if (speech.endMs > performance.now()) {
         if (!measured) return undefined;
         this.#countReply(speech.longestGapMs);
-        this.#afterQuestion = (startMs) => tally.bargeInMs.push(Math.max(0, speech.endMs - startMs));
+        this.#afterQuestion = (startMs) => stats.bargeInMs.push(Math.max(0, speech.endMs - startMs));
         return undefined;
       }
     }
@@ -93,12 +93,12 @@ export class Talker {
     if (reply.longestGapMs > GAP_MS) return;
     // Sound during the next question means that what the caller took for the reply's end was a long gap.
     this.#afterQuestion = () => {
-      if (this.#caller.soundUntilMs > reply.endMs) this.#tally.gappedReplies++;
+      if (this.#caller.soundUntilMs > reply.endMs) this.#stats.gappedReplies++;
     };
   }
 
   #countReply(longestGapMs: number): void {
-    this.#tally.replies++;
-    if (longestGapMs > GAP_MS) this.#tally.gappedReplies++;
+    this.#stats.replies++;
+    if (longestGapMs > GAP_MS) this.#stats.gappedReplies++;
   }
 }

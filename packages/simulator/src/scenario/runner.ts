@@ -56,14 +56,14 @@ function transcriptLine(event: CallEvent): string | [] {
 }
 
 /** Acts as a caller who lets the agent finish, unless told to interrupt. */
-class Player {
+class ScenarioRunner {
   readonly #call: TestCall;
   /** Where the events of the caller's last action begin. */
   #from = 0;
   #actedAt: number;
   #responseMs: number | undefined;
   #wasSpeaking = false;
-  /** Nothing that the caller has done calls for an answer, though one may come. */
+  /** True while nothing that the caller has done requires an answer, though an answer may come. */
   #optional = true;
   #answered = false;
 
@@ -148,10 +148,10 @@ class Player {
 }
 
 async function firstFailure({ steps }: ParsedScenario, call: TestCall): Promise<string | undefined> {
-  const player = new Player(call);
+  const runner = new ScenarioRunner(call);
   for (const [index, step] of steps.entries()) {
     try {
-      await player.play(step);
+      await runner.play(step);
     } catch (error) {
       if (error instanceof StepFailure) return `Step ${index + 1}: ${error.message}.`;
       throw error;
