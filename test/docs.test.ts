@@ -7,7 +7,6 @@ import { parseScenario } from '@trunkline/simulator/scenario';
 import GithubSlugger from 'github-slugger';
 import { marked } from 'marked';
 import { parse } from 'yaml';
-import { loadChoices } from '../apps/cli/src/options.ts';
 import { program } from '../apps/cli/src/program.ts';
 import { ROOT, runCli } from './support/cluster.ts';
 import { expectCurrent, typeErrors, vendorVariables } from './support/manual.ts';
@@ -111,7 +110,6 @@ test('the README leads to every page', () => {
 });
 
 test('the list of commands is current', async () => {
-  await loadChoices();
   expectCurrent('docs/reference/commands.md', 'commands', commandSections(program).slice(1));
 });
 
