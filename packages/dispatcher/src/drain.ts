@@ -1,4 +1,7 @@
-import type { Node } from './node.ts';
+import type { Admission } from './calls/admission.ts';
+import type { CallTable } from './calls/call-table.ts';
+import type { EndHooks } from './calls/end-hooks.ts';
+import type { GatewayListeners } from './ingress/listeners.ts';
 import { until } from './until.ts';
 
 /** How long the closing line may take, past the drain's deadline. */
@@ -7,26 +10,33 @@ const CLOSING_LINE_MS = 15_000;
 const LAST_WEBHOOK_MS = 1500;
 /** Workers that outlived the last dispatcher have this long to report their calls. */
 const REATTACH_WAIT_MS = 1500;
-/** How long the end hook of a lost call may wait for a worker to start. */
+/** How long the end hook of a call with no worker may wait for a worker to start. */
 const END_HOOKS_MS = 15_000;
+
+interface Dependencies {
+  readonly admission: Admission;
+  readonly calls: CallTable;
+  readonly endHooks: EndHooks;
+  readonly listeners: GatewayListeners;
+}
 
 /** Decides when a node that takes no new calls has finished with those that it has. */
 export class Drain {
-  readonly #node: Node;
+  readonly #deps: Dependencies;
   readonly #reattachUntil = performance.now() + REATTACH_WAIT_MS;
   #webhookUntil = 0;
 
-  constructor(node: Node) {
-    this.#node = node;
-    node.calls.on('removed', (_call, ending) => {
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+    deps.calls.on('removed', (_call, ending) => {
       if (ending?.reason !== 'caller_hung_up') this.#webhookUntil = performance.now() + LAST_WEBHOOK_MS;
     });
   }
 
-  /** Waits for the calls to move or end, and past `drainTimeoutMs` ends them. */
-  async finishCalls(): Promise<void> {
-    const { calls, fleet, endHooks } = this.#node;
-    await until(() => this.#idle, fleet.generation.drainTimeoutMs);
+  /** Waits for the calls to move or end, and ends those that remain after `timeoutMs`. */
+  async finishCalls(timeoutMs: number): Promise<void> {
+    const { calls, endHooks } = this.#deps;
+    await until(() => this.#idle, timeoutMs);
     for (const call of calls.all()) calls.hangUp(call, { reason: 'drain_deadline' });
     await until(() => this.#idle, CLOSING_LINE_MS);
     await Promise.all(calls.all().map((call) => calls.end(call, { reason: 'drain_deadline' })));
@@ -34,7 +44,7 @@ export class Drain {
   }
 
   get #idle(): boolean {
-    const { admission, listeners } = this.#node;
+    const { admission, listeners } = this.#deps;
     return admission.idle && !listeners.busy && performance.now() > Math.max(this.#reattachUntil, this.#webhookUntil);
   }
 }

@@ -6,7 +6,7 @@ export interface AgentEntry {
   /** The called numbers that this agent answers, as digits only. */
   readonly numbers: readonly string[];
   readonly seats: readonly SeatLimit[];
-  /** Its lists of providers. Unknown for an agent function. */
+  /** The agent's providers for each stage. They are unknown for an agent function. */
   readonly providerLists: readonly { readonly stage: string; readonly names: readonly string[] }[] | undefined;
   /** Two generations in which this is the same give the agent the same providers, with the same keys. */
   readonly providersFingerprint: string;
@@ -37,7 +37,7 @@ export interface Generation {
   readonly gateways: ReadonlyMap<string, GatewayControl>;
   /** The gateways that have ports of their own, and no webhook. */
   readonly listeners: ReadonlyMap<string, ListenerPlan>;
-  /** With the `uws` engine: where gateways reach a worker's own port. */
+  /** With the `uws` engine, the URL at which gateways reach a worker's own port. */
   workerUrl?(port: number): string;
   forkWorker(id: string): ChildProcess;
 }
@@ -49,7 +49,7 @@ export interface Deployer {
   settle(generation: Generation): Promise<void>;
 }
 
-/** For settings that only a new dispatcher can take. */
+/** The error for a change to settings that only a new dispatcher can apply. */
 export function restartRefusal(settings: readonly string[]): Error {
   return new Error(
     `A restart cannot change ${settings.join(' or ')}. Undo that, or drain this node and start it again.`,

@@ -1,17 +1,33 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type DiskSpace, type JobCounts, PROBLEM_KINDS, type RecordService } from '@trunkline/records';
+import type { Directory } from '@trunkline/cluster';
+import {
+  type DiskSpace,
+  type JobCounts,
+  PROBLEM_KINDS,
+  type RecordService,
+  type RecordsHealth,
+} from '@trunkline/records';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
-import { type RecordsHealthSource, unreadyReason } from './admin/readiness.ts';
-import type { Node } from './node.ts';
+import type { Admission } from './calls/admission.ts';
+import type { CallTable } from './calls/call-table.ts';
+import { REFUSAL_REASONS, type RefusalReason } from './ingress/ingress.ts';
+import type { Fleet } from './workers/fleet.ts';
 import type { WorkerProcess } from './workers/worker-process.ts';
 
 /** A scrape waits this long for a worker, then uses its last answer. */
 const SCRAPE_WAIT_MS = 250;
 const JOBS_POLL_MS = 5000;
-const REFUSALS = ['full', 'draining', 'limit', 'unauthorised', 'no_such_agent'] as const;
 
 type MetricsJson = readonly object[];
 type Samples = [labels: Record<string, string>, value: number][];
+
+interface Dependencies {
+  readonly admission: Admission;
+  readonly calls: CallTable;
+  readonly directory: Directory;
+  readonly fleet: Fleet;
+  isGenerationFailing(): boolean;
+}
 
 /** The dispatcher's own metrics, and the sum of its workers'. */
 export class NodeMetrics {
@@ -19,29 +35,29 @@ export class NodeMetrics {
   readonly #registry = new Registry();
   readonly #refusals = this.#counter('refusals_total', 'Calls that were refused, by reason.', 'reason');
   readonly #snapshots = new Map<WorkerProcess, MetricsJson>();
-  readonly #node: Node;
-  /** Dead workers' counts stay in the sum, so that it never goes down. */
-  #departed: Promise<MetricsJson> = Promise.resolve([]);
+  readonly #fleet: Fleet;
+  /** Dead workers' counts stay in the sum, so that a counter never goes down. */
+  #exitedWorkers: Promise<MetricsJson> = Promise.resolve([]);
   #scrape: { awaited: Set<WorkerProcess>; complete(): void; result: Promise<string> } | undefined;
 
-  constructor(node: Node) {
-    this.#node = node;
-    for (const reason of REFUSALS) this.#refusals.inc({ reason }, 0);
-    this.#countEvents(node);
-    this.#addGauges(node);
-    node.fleet.on('message', (worker, message) => {
+  constructor(deps: Dependencies) {
+    this.#fleet = deps.fleet;
+    for (const reason of REFUSAL_REASONS) this.#refusals.inc({ reason }, 0);
+    this.#countEvents(deps);
+    this.#addGauges(deps);
+    deps.fleet.on('message', (worker, message) => {
       if (message.type !== 'metrics') return;
       this.#snapshots.set(worker, message.metrics);
       if (this.#scrape?.awaited.delete(worker) && this.#scrape.awaited.size === 0) this.#scrape.complete();
     });
-    node.fleet.on('exit', (worker) => this.#keepCounts(worker));
+    deps.fleet.on('exit', (worker) => this.#keepCounts(worker));
   }
 
-  refused(reason: (typeof REFUSALS)[number]): void {
+  refused(reason: RefusalReason): void {
     this.#refusals.inc({ reason });
   }
 
-  /** Polled, so that a scrape never waits for the jobs process. */
+  /** The counts are polled, so that a scrape never waits for the jobs process. */
   watchJobs(records: RecordService): void {
     let counts: JobCounts = { pendingJobs: 0, failedWebhooks: 0 };
     this.#gauge('jobs_pending', 'Summaries and webhooks not yet done.', () => [[{}, counts.pendingJobs]]);
@@ -52,8 +68,8 @@ export class NodeMetrics {
     setInterval(poll, JOBS_POLL_MS).unref();
   }
 
-  watchRecords(records: RecordsHealthSource): void {
-    this.#gauge('ready', 'Whether /readyz answers 200.', () => [[{}, Number(!unreadyReason(this.#node, records))]]);
+  watchRecords(records: { readonly health: RecordsHealth }, isReady: () => boolean): void {
+    this.#gauge('ready', 'Whether /readyz answers 200.', () => [[{}, Number(isReady())]]);
     this.#gauge(
       'records_waiting',
       'Call records that could not be stored yet, by place: memory or outbox.',
@@ -79,7 +95,7 @@ export class NodeMetrics {
   /** Scrapes that overlap share one round of the workers. */
   scrape(): Promise<string> {
     if (this.#scrape) return this.#scrape.result;
-    const awaited = new Set(this.#node.workers());
+    const awaited = new Set(this.#fleet.active());
     for (const worker of awaited) worker.send({ type: 'send_metrics' });
     let complete = () => {};
     const answered = new Promise<void>((resolve) => (complete = resolve));
@@ -99,7 +115,7 @@ export class NodeMetrics {
 
   async #render(): Promise<string> {
     const living = [...this.#snapshots.values()];
-    const workers = AggregatorRegistry.aggregate([await this.#departed, ...living]);
+    const workers = AggregatorRegistry.aggregate([await this.#exitedWorkers, ...living]);
     return `${await this.#registry.metrics()}\n${await workers.metrics()}`;
   }
 
@@ -107,12 +123,12 @@ export class NodeMetrics {
     const counts = this.#snapshots.get(worker)?.filter((metric) => 'type' in metric && metric.type !== 'gauge');
     this.#snapshots.delete(worker);
     if (!counts) return;
-    this.#departed = this.#departed.then((earlier) =>
+    this.#exitedWorkers = this.#exitedWorkers.then((earlier) =>
       AggregatorRegistry.aggregate([earlier, counts]).getMetricsAsJSON(),
     );
   }
 
-  #countEvents({ calls, fleet }: Node): void {
+  #countEvents({ calls, fleet }: Dependencies): void {
     const ended = this.#counter('calls_ended_total', 'Calls that ended on this node, by reason.', 'reason');
     const moves = this.#counter('call_moves_total', 'Calls that moved to another worker, by cause.', 'cause');
     const crashes = this.#counter('worker_crashes_total', 'Workers that died or hung.');
@@ -123,25 +139,25 @@ export class NodeMetrics {
     fleet.on('exit', (_worker, crashed) => crashed && crashes.inc());
   }
 
-  #addGauges(node: Node): void {
+  #addGauges(deps: Dependencies): void {
     const ofNode = (name: string, help: string, read: () => number | boolean) =>
       this.#gauge(name, help, () => [[{}, Number(read())]]);
-    ofNode('calls', 'Calls on this node.', () => node.calls.size);
-    ofNode('seats', 'The most calls that this node can hold.', () => node.admission.totalSeats);
-    ofNode('seats_free', 'How many more calls this node would accept now.', () => node.admission.freeSeats);
-    ofNode('draining', 'Whether this node is draining.', () => node.draining);
+    ofNode('calls', 'Calls on this node.', () => deps.calls.size);
+    ofNode('seats', 'The most calls that this node can hold.', () => deps.admission.totalSeats);
+    ofNode('seats_free', 'How many more calls this node would accept now.', () => deps.admission.freeSeats);
+    ofNode('draining', 'Whether this node is draining.', () => deps.admission.draining);
     ofNode(
       'generation_failing',
       'Whether calls are failing on the newest code and falling back to the previous code.',
-      () => node.restarts.failure !== undefined,
+      deps.isGenerationFailing,
     );
-    ofNode('redis_up', 'Zero while a configured Redis is unavailable.', () => node.directory.healthy);
+    ofNode('redis_up', 'Zero while a configured Redis is unavailable.', () => deps.directory.healthy);
 
     const ofWorker = (name: string, help: string, read: (worker: WorkerProcess) => number) =>
       this.#gauge(
         `worker_${name}`,
         help,
-        () => node.workers().map((each) => [{ worker: each.id }, read(each)]),
+        () => deps.fleet.active().map((each) => [{ worker: each.id }, read(each)]),
         'worker',
       );
     ofWorker('calls', 'Calls on each worker.', ({ callIds }) => callIds.size);

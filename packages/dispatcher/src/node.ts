@@ -1,4 +1,4 @@
-import type { Directory, NodeCommand, NodeStatus } from '@trunkline/cluster';
+import type { Directory, NodeStatus } from '@trunkline/cluster';
 import type { Logger } from 'pino';
 import { Admission } from './calls/admission.ts';
 import { CallTable, type RecordWriter } from './calls/call-table.ts';
@@ -7,19 +7,15 @@ import { Mover } from './calls/mover.ts';
 import { Placement } from './calls/placement.ts';
 import { Drain } from './drain.ts';
 import type { Deployer, Generation } from './generation.ts';
-import { deskFor } from './ingress/desk.ts';
-import { Reception } from './ingress/ingress.ts';
+import { Ingress, type RefusalReason } from './ingress/ingress.ts';
 import { GatewayListeners } from './ingress/listeners.ts';
 import { NodeMetrics } from './metrics.ts';
 import { Outbound } from './outbound/outbound.ts';
 import { Restarts } from './restart/restarts.ts';
-import { until } from './until.ts';
 import { Fleet } from './workers/fleet.ts';
-import type { WorkerProcess } from './workers/worker-process.ts';
 
 const ANNOUNCE_MS = 1000;
 const SWEEP_MS = 5000;
-const START_WAIT_MS = 3000;
 
 export interface NodeOptions {
   readonly id: string;
@@ -36,7 +32,7 @@ export interface NodeOptions {
   readonly log: Logger;
 }
 
-/** One machine's part of the cluster: its workers and calls, from start through restarts to the drain. */
+/** One machine's part of the cluster. This class builds the dispatcher's parts, and starts and stops them. */
 export class Node {
   readonly id: string;
   readonly publicUrl: string;
@@ -45,67 +41,60 @@ export class Node {
   readonly fleet: Fleet;
   readonly calls: CallTable;
   readonly admission: Admission;
-  readonly placement: Placement;
   readonly mover: Mover;
-  readonly endHooks: EndHooks;
-  readonly reception = new Reception(this);
+  readonly ingress: Ingress;
   readonly listeners: GatewayListeners;
   readonly outbound: Outbound;
   readonly metrics: NodeMetrics;
   readonly restarts: Restarts;
   /** Resolves when a drain has finished. */
   readonly drained: Promise<void>;
-  draining = false;
   readonly #options: NodeOptions;
   readonly #timers: NodeJS.Timeout[] = [];
   readonly #drain: Drain;
   #onDrained = () => {};
-  #started = false;
 
   constructor(options: NodeOptions) {
-    const { directory, log } = options;
+    const { deployer, directory, generation, log, publicUrl } = options;
+    // The order matters: the parts hear the events of `fleet` and `calls` in the order in which they are built.
+    const fleet = new Fleet(generation, log);
+    const calls = new CallTable(directory, options.writeRecord, log);
+    const admission = new Admission(fleet, calls, directory, options.mayAdmit);
+    const placement = new Placement(fleet, calls, directory, log);
+    const mover = new Mover(fleet, calls, placement, directory, log);
+    const endHooks = new EndHooks(fleet, calls);
+    const listeners = new GatewayListeners(generation.listeners);
+    const shared = { admission, calls, directory, fleet, log };
+    this.outbound = new Outbound({ ...shared, listeners, publicUrl });
+    this.metrics = new NodeMetrics({ ...shared, isGenerationFailing: () => this.restarts.failure !== undefined });
+    const configure = () => this.#configure();
+    this.restarts = new Restarts({ ...shared, configure, deployer, listeners, mover, placement });
+    this.ingress = new Ingress({ ...shared, placement, publicUrl, countRefusal: this.countRefusal });
+    this.#drain = new Drain({ admission, calls, endHooks, listeners });
+    this.drained = new Promise((resolve) => (this.#onDrained = resolve));
     this.#options = options;
     this.id = options.id;
-    this.publicUrl = options.publicUrl;
+    this.publicUrl = publicUrl;
     this.log = log;
     this.directory = directory;
-    this.fleet = new Fleet(options.generation, log);
-    this.calls = new CallTable(directory, options.writeRecord, log);
-    this.admission = new Admission(this.fleet, this.calls, options.mayAdmit);
-    this.placement = new Placement(this.fleet, this.calls, directory, log);
-    this.mover = new Mover(this.fleet, this.calls, this.placement, directory, log);
-    this.endHooks = new EndHooks(this.fleet, this.calls);
-    this.listeners = new GatewayListeners(options.generation.listeners);
-    this.outbound = new Outbound(this);
-    this.metrics = new NodeMetrics(this);
-    this.restarts = new Restarts(this, options.deployer);
-    this.#drain = new Drain(this);
-    this.drained = new Promise((resolve) => (this.#onDrained = resolve));
+    this.fleet = fleet;
+    this.calls = calls;
+    this.admission = admission;
+    this.mover = mover;
+    this.listeners = listeners;
 
-    this.fleet.on('message', (worker, message) => 'callId' in message && this.calls.receive(worker, message));
-    this.fleet.on('available', () => this.shareDisabledProviders());
-    directory.onCommand((command) => this.obey(command));
+    fleet.on('message', (worker, message) => 'callId' in message && calls.handleReport(worker, message));
+    fleet.on('available', this.shareDisabledProviders);
+    directory.onCommand((command) => calls.handleCommand(command));
   }
 
   get status(): NodeStatus {
-    const { id, draining, calls, admission } = this;
-    return { id, url: this.#options.nodeUrl, draining, calls: calls.size, freeSeats: admission.freeSeats };
-  }
-
-  /** Why this node could not serve a new call, if it could not. Being full is no such reason. */
-  get unreadyReason(): string | undefined {
-    if (!this.admission.open) return this.draining ? 'draining' : 'starting';
-    if (this.fleet.inState('ready').length > 0) return undefined;
-    return this.fleet.outage ? 'no worker can be started' : 'no worker is running';
-  }
-
-  /** The workers that hold calls or may be given one. */
-  workers(): WorkerProcess[] {
-    return this.fleet.inState('ready', 'standby', 'quarantine', 'retiring', 'inherited');
+    const { draining, freeSeats } = this.admission;
+    return { id: this.id, url: this.#options.nodeUrl, draining, calls: this.calls.size, freeSeats };
   }
 
   openListeners(): Promise<void> {
-    return this.listeners.open((gateway) => deskFor(this, gateway));
+    return this.listeners.open((gateway) => this.ingress.forListener(gateway));
   }
 
   async start(): Promise<void> {
@@ -116,43 +105,28 @@ export class Node {
     this.#announce();
     await this.fleet.launch(this.fleet.generation);
     await this.#options.deployer.settle(this.fleet.generation);
-    this.#started = true;
-    this.admission.open = !this.draining;
-    this.listeners.configure(this.fleet.generation.listeners);
+    this.admission.start();
     this.#announce();
-    await this.outbound.configure();
-  }
-
-  /** Lets a call that arrives just before the first workers are up wait for them. */
-  untilStarted(): Promise<void> {
-    return until(() => this.#started, START_WAIT_MS);
+    await this.#configure();
   }
 
   drain(): void {
-    if (this.draining) return;
-    this.draining = this.mover.leavingNode = true;
-    this.admission.open = false;
+    if (this.admission.draining) return;
+    this.admission.drain();
+    this.mover.leavingNode = true;
     this.listeners.drain();
     this.outbound.drain();
     this.#announce();
     this.log.info({ calls: this.calls.size }, 'Draining: no new calls are taken');
-    void this.#drain.finishCalls().then(this.#onDrained);
+    void this.#drain.finishCalls(this.fleet.generation.drainTimeoutMs).then(this.#onDrained);
   }
 
-  /** False if the call is not on this node. */
-  obey(command: NodeCommand): boolean {
-    const call = this.calls.get(command.callId);
-    if (!call) return false;
-    if (command.type === 'hang_up') this.calls.hangUp(call, { reason: 'operator_hung_up' });
-    else if (command.type === 'say') call.worker?.send(command);
-    else if (command.epoch > call.epoch) this.calls.evict(call);
-    return true;
-  }
+  readonly countRefusal = (reason: RefusalReason): void => this.metrics.refused(reason);
 
-  shareDisabledProviders(): void {
+  readonly shareDisabledProviders = (): void => {
     const names = this.directory.disabledProviders();
-    for (const worker of this.workers()) worker.send({ type: 'disable_providers', names });
-  }
+    for (const worker of this.fleet.active()) worker.send({ type: 'disable_providers', names });
+  };
 
   async close(): Promise<void> {
     for (const timer of this.#timers) clearInterval(timer);
@@ -169,6 +143,11 @@ export class Node {
       await Promise.all(this.calls.all().map((call) => this.calls.end(call, { reason: 'operator_hung_up' })));
   }
 
+  #configure(): Promise<void> {
+    this.listeners.configure(this.fleet.generation.listeners);
+    return this.outbound.configure();
+  }
+
   #announce(): void {
     // A load balancer sends nothing to a node that is not ready, so its peers must not count on its seats.
     const ready = this.#options.keepsRecords?.() ?? true;
@@ -178,6 +157,6 @@ export class Node {
 
   async #recordAbandoned(): Promise<void> {
     for (const call of await this.directory.claimAbandoned())
-      await this.calls.finish(call, { reason: 'connection_lost' });
+      await this.calls.record(call, { reason: 'connection_lost' });
   }
 }

@@ -8,6 +8,7 @@ afterEach(() => jest.useRealTimers());
 
 /** A node of one worker with 1,000 calls, whose processes are ready as soon as they are forked. */
 async function restartAt(loopUtilization) {
+  let forked = 0;
   const generation = () => ({
     workers: 1,
     movesPerSecond: 50,
@@ -23,7 +24,8 @@ async function restartAt(loopUtilization) {
           requests.map(({ requestId }) => ({ type: 'prepared', requestId })),
         );
       };
-      void Promise.resolve().then(() => child.emit('message', [{ type: 'ready' }]));
+      const load = { loopUtilization: forked++ === 0 ? loopUtilization : 0, memoryBytes: 0 };
+      void Promise.resolve().then(() => child.emit('message', [{ type: 'ready' }, { type: 'heartbeat', load }]));
       setInterval(() => child.emit('message', [{ type: 'metrics' }]), 200);
       return child;
     },
@@ -31,21 +33,26 @@ async function restartAt(loopUtilization) {
   const fleet = new Fleet(generation(), { error() {} });
   await fleet.launch(fleet.generation);
   const [old] = fleet.inState('ready');
-  old.load = { ...old.load, loopUtilization };
   old.callIds.add('many');
   let moved = 0;
   const calls = Array.from({ length: 1000 }, (_, id) => ({
     id,
     agent: 'default',
     info: { gateway: 'twilio' },
-    phase: 'live',
-    enter(phase) {
-      this.phase = phase;
-      moved++;
-    },
+    phase: { name: 'live' },
   }));
   const placement = { leastLoaded: ([worker]) => worker, takesCalls: () => true };
-  new Mover(fleet, { on() {}, onWorker: () => calls, get: (id) => calls[id] }, placement);
+  const table = {
+    on() {},
+    onWorker: () => calls,
+    get: (id) => calls[id],
+    setTarget: (call, target) => Object.assign(call, { target }),
+    release(call) {
+      call.phase = { name: 'releasing' };
+      moved++;
+    },
+  };
+  new Mover(fleet, table, placement);
   await fleet.launch(generation());
   await jest.advanceTimersByTimeAsync(2050);
   return { fleet, old, moved };

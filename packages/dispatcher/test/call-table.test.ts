@@ -1,7 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { jest } from '@jest/globals';
 import { openDirectory } from '@trunkline/cluster';
-import { ManagedCall } from '../src/calls/call-state.ts';
 import { CallTable } from '../src/calls/call-table.ts';
 import { Mover } from '../src/calls/mover.ts';
 
@@ -18,14 +17,12 @@ async function setUp() {
   const calls = new CallTable(directory, async (_call, { reason }) => void records.push(reason), log);
   const worker = { callIds: new Set(), expectedCallIds: new Set(), send: jest.fn() };
   async function connect() {
-    const call = new ManagedCall((await directory.claim(info)).call);
-    call.link = { socket: new EventEmitter(), close() {} };
-    call.knock = { worker, upgradeId: 1 };
-    calls.add(call);
-    calls.give(call, worker);
+    const link = { socket: new EventEmitter(), close() {} };
+    const call = calls.add((await directory.claim(info)).call, { link, upgrade: { worker, upgradeId: 1 } });
+    calls.assign(call, worker);
     return call;
   }
-  const report = (body) => calls.receive(worker, { callId: info.id, ...body });
+  const report = (body) => calls.handleReport(worker, { callId: info.id, ...body });
   return { directory, calls, records, worker, connect, report, call: await connect() };
 }
 
@@ -33,16 +30,16 @@ test('a late report about the last connection leaves the new one alone', async (
   const { call, connect, report } = await setUp();
   const next = await connect();
   report({ type: 'disconnected', epoch: call.epoch });
-  expect(next.phase).toBe('adopting');
+  expect(next.phase.name).toBe('adopting');
   report({ type: 'disconnected', epoch: next.epoch });
-  expect(next.phase).toBe('disconnected');
+  expect(next.phase.name).toBe('disconnected');
 });
 
 test('a call waits afresh once its gateway has asked for a new stream', async () => {
   const { calls, call, records } = await setUp();
   calls.disconnect(call);
   await jest.advanceTimersByTimeAsync(9000);
-  calls.expectBack(call.id);
+  calls.expectReconnect(call.id);
   await jest.advanceTimersByTimeAsync(9000);
   expect(records).toEqual([]);
   await jest.advanceTimersByTimeAsync(1000);
@@ -68,8 +65,8 @@ describe('an order to hang up is not lost', () => {
   test('when the call is about to leave the node', async () => {
     const { calls, call, directory, records, report } = await setUp();
     new Mover(new EventEmitter(), calls, undefined, directory, log).close();
-    call.leavingNode = true;
-    call.enter('releasing');
+    report({ type: 'adopted' });
+    calls.release(call, true);
     calls.hangUp(call, hungUp);
     report({ type: 'released' });
     await jest.advanceTimersByTimeAsync(0);

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { Socket } from 'node:net';
 import { jest } from '@jest/globals';
 import { openDirectory } from '@trunkline/cluster';
-import { ManagedCall } from '../src/calls/call-state.ts';
+import { adminStateOf } from '../src/calls/call-phase.ts';
 import { CallTable } from '../src/calls/call-table.ts';
 import { Placement } from '../src/calls/placement.ts';
 
@@ -23,22 +23,23 @@ async function callIn(phase) {
   const placement = new Placement(fleet, calls, directory, log);
   const socket = Object.create(Socket.prototype, { _handle: { value: {} } });
   const link = { socket, close() {}, transfer() {} };
-  const call = new ManagedCall((await directory.claim(info)).call);
-  call.link = link;
-  calls.add(call);
-  const report = (body) => calls.receive(worker, { callId: info.id, ...body });
+  const call = calls.add((await directory.claim(info)).call, { link });
+  const report = (body) => calls.handleReport(worker, { callId: info.id, ...body });
   const events = {
-    assign: () => calls.give(call, worker),
+    assign: () => calls.assign(call, worker),
     noWorker: () => placement.place(call),
     adopted: () => report({ type: 'adopted' }),
-    release: () => call.enter('releasing'),
+    release: () => calls.release(call, false),
+    leaveNode: () => calls.release(call, true),
+    cancelRelease: () => calls.cancelRelease(call),
+    fallBack: () => calls.awaitFallback(call),
     socketBroke: () => report({ type: 'disconnected', epoch: call.epoch }),
     workerEnded: () => report({ type: 'ended', ending: { reason: 'caller_hung_up' } }),
     crash: () => fleet.emit('exit', worker, true, false),
     hangUp: () => calls.hangUp(call, { reason: 'operator_hung_up' }),
     disconnect: () => calls.disconnect(call),
     evict: () => calls.evict(call),
-    expectBack: () => calls.expectBack(call.id),
+    expectReconnect: () => calls.expectReconnect(call.id),
     transferFailed: () => calls.linkEventsOf(call).transferFailed('busy'),
     canTransfer: () => report({ type: 'line', line: { canTransfer: true } }),
     outage: () => Object.assign(fleet, { outage: 'A worker died' }).emit('outage'),
@@ -48,6 +49,8 @@ async function callIn(phase) {
     adopting: ['assign'],
     live: ['assign', 'adopted'],
     releasing: ['assign', 'adopted', 'release'],
+    leaving: ['assign', 'adopted', 'leaveNode'],
+    falling_back: ['assign', 'adopted', 'crash', 'fallBack'],
     disconnected: ['assign', 'adopted', 'socketBroke'],
     transferring: ['assign', 'adopted', 'canTransfer', 'crash', 'outage'],
     ending: ['assign', 'adopted', 'workerEnded'],
@@ -56,7 +59,7 @@ async function callIn(phase) {
     events,
     records,
     sent,
-    state: () => call.phase,
+    state: () => adminStateOf(call.phase),
     pinned: () => worker.callIds.has(call.id),
     // Not awaited, since a call stays in `ending` only until its record is written.
     enter() {
@@ -84,8 +87,15 @@ test.each([
   ['live', 'crash', 'waiting', [], false],
   ['live', 'hangUp', 'live', ['close'], true],
   ['live', 'evict', 'ending', ['drop'], false],
-  ['live', 'expectBack', 'live', [], true],
+  ['live', 'expectReconnect', 'live', [], true],
   ['live', 'transferFailed', 'live', ['transfer_failed'], true],
+  ['live', 'release', 'releasing', ['release'], true],
+  ['live', 'cancelRelease', 'live', [], true],
+  ['live', 'fallBack', 'releasing', [], true],
+  ['leaving', 'cancelRelease', 'releasing', [], true],
+  ['falling_back', 'cancelRelease', 'releasing', [], false],
+  ['falling_back', 'assign', 'adopting', ['adopt'], true],
+  ['releasing', 'cancelRelease', 'live', ['cancel_release'], true],
   ['releasing', 'assign', 'adopting', ['adopt'], true],
   ['releasing', 'noWorker', 'waiting', [], false],
   ['releasing', 'socketBroke', 'disconnected', ['drop'], false],
@@ -93,10 +103,10 @@ test.each([
   ['releasing', 'crash', 'waiting', [], false],
   ['disconnected', 'adopted', 'disconnected', [], false],
   ['disconnected', 'workerEnded', 'disconnected', [], false],
-  ['disconnected', 'expectBack', 'disconnected', [], false],
+  ['disconnected', 'expectReconnect', 'disconnected', [], false],
   ['disconnected', 'hangUp', 'ending', [], false],
   ['disconnected', 'evict', 'ending', [], false],
-  ['transferring', 'expectBack', 'disconnected', [], false],
+  ['transferring', 'expectReconnect', 'disconnected', [], false],
   ['transferring', 'transferFailed', 'ending', [], false],
   ['ending', 'adopted', 'ending', [], true],
   ['ending', 'socketBroke', 'ending', [], true],
@@ -111,6 +121,7 @@ test.each([
 
 test.each([
   ['waiting', 15_000, 'disconnected', []],
+  ['falling_back', 15_000, 'disconnected', []],
   ['adopting', 10_000, 'disconnected', []],
   ['disconnected', 10_000, 'ending', ['connection_lost']],
   ['transferring', 90_000, 'ending', ['internal_error']],

@@ -17,16 +17,16 @@ test("one agent's answers do not prove another, and a failing agent keeps its fa
     setProven() {},
     prependListener() {},
   };
-  const calls = new EventEmitter();
+  const calls = Object.assign(new EventEmitter(), {
+    awaitFallback: (call) => Object.assign(call, { phase: { name: 'falling_back' } }),
+    setTarget: (call, target) => Object.assign(call, { target }),
+  });
   const placement = { leastLoaded: ([worker]) => worker, place() {} };
   const fallback = new GenerationFallback({ calls, fleet, placement, log: { info() {}, error() {} } });
   const callOf = (agent) => ({
     agent,
     info: { gateway: 'twilio' },
     worker: { generation: serving },
-    enter(phase) {
-      this.phase = phase;
-    },
   });
   const answer = (agent, times) => calls.emit('progress', callOf(agent), Array(times).fill({ type: 'turn' }));
   fallback.begin(serving, previous);

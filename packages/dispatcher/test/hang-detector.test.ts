@@ -25,7 +25,7 @@ test('each message starts the count again', () => {
   const detector = new HangDetector(() => undefined);
   for (let round = 0; round < 5; round++) {
     expect(Array.from({ length: 14 }, () => detector.isHung())).not.toContain(true);
-    detector.heard();
+    detector.reset();
   }
 });
 

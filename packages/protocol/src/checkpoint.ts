@@ -3,7 +3,7 @@ import { z } from 'zod';
 
 const CHECKPOINT_VERSION = 1;
 
-/** All that a worker needs, beside the connection, to go on with a call. */
+/** Everything that a worker needs, apart from the connection, to resume a call. */
 export interface Checkpoint {
   readonly gateway: Json;
   readonly snapshot: SessionSnapshot;
@@ -16,7 +16,7 @@ export function encodeCheckpoint({ gateway, snapshot }: Checkpoint): string {
   return JSON.stringify({ version: CHECKPOINT_VERSION, gateway, snapshot });
 }
 
-/** Undefined if the text is damaged, or comes from a later release. */
+/** Returns undefined if the text is damaged, or comes from a later release. */
 export function decodeCheckpoint(text: string): Checkpoint | undefined {
   try {
     const { gateway, snapshot } = stored.parse(JSON.parse(text));

@@ -8,19 +8,18 @@ export interface CallData {
   readonly epoch: number;
   readonly checkpoint?: string | undefined;
   readonly events: readonly CallEvent[];
-  /** What the gateway's two halves agree on, where its socket does not say all. */
+  /** What the gateway's signalling tells its media code, such as the codec and address that SIP negotiated. */
   readonly mediaParams?: object | undefined;
 }
 
-/** What a socket's last reader had taken from it but not used, in base64. */
+/** Input that the socket's previous reader had received but not yet used, in base64. */
 export interface BufferedInput {
-  /** The start of a message. */
+  /** The bytes of a message that has only partly arrived. */
   readonly socketBytes: string;
-  /** Audio that no transcript covers yet. */
   readonly untranscribedAudio: string;
 }
 
-/** An upgrade request, as it reached a worker's own port. */
+/** With the `uws` engine, a worker asks whether to accept an upgrade request that reached its own port. */
 export interface UpgradeRequest {
   readonly type: 'upgrade_request';
   readonly upgradeId: number;
@@ -29,18 +28,18 @@ export interface UpgradeRequest {
   readonly address: string;
 }
 
-/** Sent with the socket's handle, or in answer to a knock. */
+/** Gives a call to a worker. The message comes with the socket's handle, or answers an `UpgradeRequest`. */
 export interface Adoption {
   readonly type: 'adopt';
   readonly upgradeId?: number | undefined;
   readonly call: CallData;
   /** Absent for a new call. */
   readonly cause?: MoveCause | undefined;
-  /** Absent after a crash, when the socket may stand in the middle of a frame. */
+  /** Absent after a crash, when the next byte on the socket may be in the middle of a frame. */
   readonly bufferedInput?: BufferedInput | undefined;
-  /** The call had begun somewhere, but nothing of it can be found. */
+  /** The call was under way on some node, but its checkpoint cannot be found. */
   readonly checkpointLost?: boolean | undefined;
-  /** One of a dead worker's calls, which may wait for `all_sent` before it starts. */
+  /** The call comes from a dead worker and is not urgent, so its start may wait for `all_sent`. */
   readonly mayWait?: boolean | undefined;
   /** The call has failed on newer code, and is not to be handed back a second time. */
   readonly handedBack?: boolean | undefined;
@@ -74,17 +73,17 @@ export type CallCommand = { readonly callId: string } & (
   | { readonly type: 'transfer_failed'; readonly why: string }
   | { readonly type: 'media_params'; readonly mediaParams: object | undefined }
   | { readonly type: 'signal'; readonly signal: Json }
-  /** Suspend at the next quiet moment, or after `withinMs` at the latest, and report `released`. */
+  /** The worker suspends the call at a quiet moment, or after `withinMs` at the latest, and reports `released`. */
   | { readonly type: 'release'; readonly withinMs: number }
-  /** The release is called off, unless it has happened. */
+  /** The worker keeps the call, unless the worker has already released it. */
   | { readonly type: 'cancel_release' }
-  /** Let go of the call. With `disconnect`, close its socket so that the gateway reconnects. */
+  /** The worker forgets the call. With `disconnect`, it also closes the socket, so that the gateway reconnects. */
   | { readonly type: 'drop'; readonly disconnect: boolean }
-  /** The call's end is on record. */
+  /** The call's record has been written, so the worker may forget the call. */
   | { readonly type: 'recorded' }
 );
 
-/** A call that ended on no worker. Its end hook is still to run. */
+/** Asks a worker to run the agent's end hook for a call that ended while no worker had it. */
 export interface EndHookRequest {
   readonly type: 'run_end_hook';
   readonly info: CallInfo;
@@ -109,11 +108,11 @@ export type ToWorker =
   | { readonly type: 'exit' };
 
 export interface WorkerLoad {
-  /** How late the tick has run of late. */
+  /** The recent mean lateness of the tick. */
   readonly loopLagMs: number;
-  /** How long audio has waited for the pool of late. */
+  /** The recent mean time that audio waits for the audio pool. */
   readonly poolBacklogMs: number;
-  /** The share of its time that the loop has of late been working, or waiting for a core. */
+  /** The recent share of time in which the event loop was working or waiting for a core. */
   readonly loopUtilization: number;
   readonly memoryBytes: number;
 }
@@ -129,18 +128,18 @@ export type CallReport = { readonly callId: string } & (
       readonly urgency: Urgency;
       readonly sequence: number;
     }
-  /** Answered with `consulted`. With no request, the one under way is called off. */
+  /** Answered with `consulted`. With no request, the consultation under way is cancelled. */
   | { readonly type: 'consult'; readonly request?: Consultation }
   /** Answered with `stop` or `transfer_failed`. */
   | { readonly type: 'transfer'; readonly to: string }
-  /** With a `failure`, the worker was not asked for the call, and hands it back. */
+  /** With a `failure`, no release was requested: the call failed, and the worker hands it back. */
   | { readonly type: 'released'; readonly bufferedInput: BufferedInput; readonly failure?: string | undefined }
-  /** The connection broke with no goodbye, so the gateway may come back. */
+  /** The connection broke without a clean close, so the gateway may reconnect. */
   | { readonly type: 'disconnected'; readonly epoch: number }
   | { readonly type: 'ended'; readonly ending: Ending }
 );
 
-/** How a worker that outlived its dispatcher introduces itself to the next one. */
+/** The first message that a worker which outlived its dispatcher sends to the next dispatcher. */
 export interface Reattachment {
   readonly type: 'reattach';
   readonly id: string;
@@ -162,5 +161,5 @@ export type FromWorker =
 export const TICK_MS = 20;
 export const HEARTBEAT_MS = 200;
 
-/** Where on the admin port such a worker opens its WebSocket. */
+/** The path on the admin port at which a worker that outlived its dispatcher opens a WebSocket. */
 export const REATTACH_PATH = '/v1/workers/reunion';

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { Reattachment } from './messages.ts';
 
-/** What a dispatcher relies on. It lets more pass, since a refusal would cost the worker's calls their owner. */
+/** Only the fields that the dispatcher relies on are checked, because a refusal leaves the worker's calls unowned. */
 const reattachment = z.looseObject({
   type: z.literal('reattach'),
   id: z.string(),
-  // It is killed if it hangs, and a lower number would name a whole group of processes.
+  // The dispatcher kills a worker that hangs, and a pid of zero or less would name a whole process group.
   pid: z.int32().positive(),
   calls: z.array(
     z.looseObject({
@@ -18,7 +18,7 @@ const reattachment = z.looseObject({
   ),
 });
 
-/** Reads the first batch of a worker that outlived its dispatcher. Undefined if it is malformed. */
+/** Reads the first batch of a worker that outlived its dispatcher. Returns undefined if the batch is malformed. */
 export function readReattachment(text: string): Reattachment | undefined {
   try {
     const [first] = JSON.parse(text);

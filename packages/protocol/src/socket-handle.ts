@@ -22,7 +22,7 @@ function udpHandleOf(socket: UdpSocket): UdpHandle | undefined {
   return (key && (Reflect.get(socket, key) as { handle: UdpHandle | null }).handle) ?? undefined;
 }
 
-/** `pause()` goes on reading, and would steal the worker's bytes. */
+/** Stops all reads. `pause()` would go on filling Node's buffer with bytes that belong to the worker. */
 export function stopReading(socket: Socket | UdpSocket): void {
   if (!(socket instanceof Socket)) {
     udpHandleOf(socket)?.recvStop();
@@ -62,16 +62,16 @@ export function udpSocketFromHandle(received: unknown): UdpSocket {
   return createRtpSocket(address.family === 'IPv6').bind(received as number);
 }
 
-/** Reads what waits in a paused socket, without the event loop. 0 at its end, and undefined if nothing waits. */
+/** Reads from a paused socket synchronously. Returns 0 at the end of the stream, and undefined if no data waits. */
 export function readWaiting(socket: Socket, buffer: Buffer): number | undefined {
   return readFrom((socket as unknown as { _handle: { fd: number } | null })._handle, buffer);
 }
 
-/** Takes the reading of an open UDP socket from the event loop, and gives it back. */
+/** Switches an open UDP socket between reads by the event loop and synchronous reads. */
 export interface UdpReader {
   pause(): void;
   resume(): void;
-  /** One datagram, whose source is not told. 0 or undefined if there is none. */
+  /** Reads one datagram, without its source address. Returns 0 or undefined if there is none. */
   read(buffer: Buffer): number | undefined;
 }
 

@@ -1,6 +1,8 @@
 import type { CallEvent, Role, TurnTimings } from '@trunkline/core';
 import type { MetricValue } from 'prom-client';
-import type { Node } from '../node.ts';
+import type { CallTable } from '../calls/call-table.ts';
+import type { NodeMetrics } from '../metrics.ts';
+import type { Fleet } from '../workers/fleet.ts';
 import { type AdminRoute, route } from './route.ts';
 
 const SAMPLE_MS = 2000;
@@ -34,16 +36,16 @@ function quantile(periods: Pick<Period, 'turns'>[], timing: keyof TurnTimings, s
   return Float32Array.from(values).sort()[Math.floor(share * values.length)];
 }
 
-/** The node's last five minutes, so that the console has a past to draw from the moment that it opens. */
+/** The node's last five minutes, so that the console's charts have data as soon as the console opens. */
 class Activity {
   readonly #samples: Sample[] = [];
   #period = newPeriod();
 
-  constructor(node: Node) {
-    node.calls.on('progress', (_call, events) => {
+  constructor(calls: CallTable, fleet: Fleet) {
+    calls.on('progress', (_call, events) => {
       for (const event of events) this.#observe(event);
     });
-    setInterval(() => this.#sample(node), SAMPLE_MS).unref();
+    setInterval(() => this.#sample(calls, fleet), SAMPLE_MS).unref();
   }
 
   /** `metric` gives the samples of one of the workers' metrics. */
@@ -94,9 +96,9 @@ class Activity {
     }
   }
 
-  #sample(node: Node): void {
-    const loopLagMs = Math.max(0, ...node.workers().map(({ load }) => load.loopLagMs));
-    this.#samples.push({ ...this.#period, at: Date.now(), calls: node.calls.size, loopLagMs });
+  #sample(calls: CallTable, fleet: Fleet): void {
+    const loopLagMs = Math.max(0, ...fleet.active().map(({ load }) => load.loopLagMs));
+    this.#samples.push({ ...this.#period, at: Date.now(), calls: calls.size, loopLagMs });
     if (this.#samples.length > KEPT_SAMPLES) this.#samples.shift();
     this.#period = newPeriod();
   }
@@ -104,8 +106,8 @@ class Activity {
 
 export type ActivityView = ReturnType<Activity['describe']>;
 
-export function activityRoutes(node: Node): AdminRoute[] {
-  const activity = new Activity(node);
+export function activityRoutes(calls: CallTable, fleet: Fleet, nodeMetrics: NodeMetrics): AdminRoute[] {
+  const activity = new Activity(calls, fleet);
   return [
     route(
       'GET',
@@ -116,7 +118,7 @@ export function activityRoutes(node: Node): AdminRoute[] {
         answer: 'Activity',
       },
       async () => {
-        const metrics = await node.metrics.ofWorkers();
+        const metrics = await nodeMetrics.ofWorkers();
         return activity.describe((name) => metrics.find((metric) => metric.name === `trunkline_${name}`)?.values ?? []);
       },
     ),

@@ -12,16 +12,15 @@ import { callLinkRoutes } from './call-links.ts';
 import { callRoutes } from './calls.ts';
 import { clusterRoutes } from './cluster.ts';
 import { eventRoutes } from './events.ts';
-import { healthRoutes } from './health.ts';
+import { healthRoutes, type RecordsHealthSource } from './health.ts';
 import { providerRoutes } from './providers.ts';
-import type { RecordsHealthSource } from './readiness.ts';
 import { recordingRoutes } from './recordings.ts';
 import { recordRoutes } from './records.ts';
 import { type AdminRoute, route } from './route.ts';
 
 export interface AdminOptions {
   readonly token: string;
-  /** For the commands that place test calls. The token is known only to those who can read the data folder. */
+  /** Commands that place test calls fetch gateways' secrets with this token, which is kept in the data folder. */
   readonly callers: { readonly token: string; secrets(): object };
   readonly consoleDir: string;
   readonly records: RecordService;
@@ -32,16 +31,16 @@ export interface AdminOptions {
 function allRoutes(node: Node, { records, recordsMonitor, recordingPath }: AdminOptions): AdminRoute[] {
   let document: Promise<object> | undefined;
   const routes: AdminRoute[] = [
-    ...healthRoutes(node, recordsMonitor),
+    ...healthRoutes(node.admission, node.metrics, recordsMonitor),
     ...clusterRoutes(node, recordsMonitor),
-    ...providerRoutes(node),
-    ...callRoutes(node, records),
+    ...providerRoutes(node.fleet, node.directory, node.shareDisabledProviders),
+    ...callRoutes(node, node.outbound.dialler, records),
     ...recordingRoutes(recordingPath),
     ...recordRoutes(records),
     ...outboundRoutes(node.outbound),
     ...eventRoutes(node),
-    ...activityRoutes(node),
-    ...callLinkRoutes(node),
+    ...activityRoutes(node.calls, node.fleet, node.metrics),
+    ...callLinkRoutes(node.fleet),
     route(
       'GET',
       '/openapi.json',
@@ -58,7 +57,7 @@ function allRoutes(node: Node, { records, recordsMonitor, recordingPath }: Admin
 export function adminRoutes(node: Node, options: AdminOptions): Hono {
   const { token, callers, consoleDir } = options;
   const app = new Hono();
-  // No part of the admin API: to the admin token, there is no such route.
+  // This route is not part of the admin API, so a request with the admin token gets a 404.
   app.get('/v1/caller-secrets', (context, next) =>
     bearsToken(context.req.header('authorization'), callers.token) ? context.json(callers.secrets()) : next(),
   );

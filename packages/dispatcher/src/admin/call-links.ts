@@ -1,10 +1,10 @@
 import { HTTPException } from 'hono/http-exception';
-import type { Node } from '../node.ts';
+import type { Fleet } from '../workers/fleet.ts';
 import { type AdminRoute, route } from './route.ts';
 
 const GATEWAY_OFF = 'Browser calls are off. Add gateways.browser to the config.';
 
-export function callLinkRoutes(node: Node): AdminRoute[] {
+export function callLinkRoutes(fleet: Fleet): AdminRoute[] {
   return [
     route(
       'GET',
@@ -16,7 +16,7 @@ export function callLinkRoutes(node: Node): AdminRoute[] {
         refusals: { 409: GATEWAY_OFF },
       },
       ({ context }) => {
-        const { gateways, agents } = node.fleet.generation;
+        const { gateways, agents } = fleet.generation;
         const callLink = gateways.get('browser')?.callLink;
         if (!callLink) throw new HTTPException(409, { message: GATEWAY_OFF });
         context.header('cache-control', 'no-store');

@@ -3,35 +3,32 @@ import { applyRevisions } from '@trunkline/core';
 import type { RecordService } from '@trunkline/records';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
-import type { Node } from '../node.ts';
-import { describeCall, listLiveCalls } from './live-calls.ts';
+import type { Dialler } from '../outbound/dialler.ts';
+import { type CallSource, describeCall, listLiveCalls } from './live-calls.ts';
 import { fromRecords, RECORDS_AWAY, searchWords } from './records.ts';
 import { type AdminRoute, route } from './route.ts';
 
 const REFUSALS = { 404: 'There is no such call.', 503: "The call's node cannot be reached." };
 const refusal = (status: keyof typeof REFUSALS) => new HTTPException(status, { message: REFUSALS[status] });
 
-/** Gives the command to the call's node, wherever that is. */
-async function command(node: Node, order: NodeCommand): Promise<void> {
-  if (node.obey(order)) return;
-  const status = await node.directory.status(order.callId);
-  if (status.state !== 'live') throw refusal(404);
-  if (!(await node.directory.send(status.call.node, order))) throw refusal(503);
+async function deliver({ calls }: CallSource, command: NodeCommand): Promise<void> {
+  const result = await calls.sendCommand(command);
+  if (result !== 'delivered') throw refusal(result === 'no_such_call' ? 404 : 503);
 }
 
-async function findCall(node: Node, records: RecordService, id: string) {
+async function findCall(node: CallSource, dialler: Dialler, records: RecordService, id: string) {
   const call = node.calls.get(id);
   if (call) return { ...describeCall(node, call), events: applyRevisions(call.events) };
   const elsewhere = await node.directory.liveCall(id);
   if (elsewhere) return { ...elsewhere, events: applyRevisions(elsewhere.events), state: 'live' as const };
-  const ringing = node.outbound.dialler.ringing(id);
+  const ringing = dialler.ringing(id);
   if (ringing) return { ...ringing, state: 'ringing' as const };
   const record = await fromRecords(records.get(id));
   if (!record) throw refusal(404);
   return { ...record, state: 'ended' as const };
 }
 
-export function callRoutes(node: Node, records: RecordService): AdminRoute[] {
+export function callRoutes(node: CallSource, dialler: Dialler, records: RecordService): AdminRoute[] {
   return [
     route(
       'GET',
@@ -53,15 +50,14 @@ export function callRoutes(node: Node, records: RecordService): AdminRoute[] {
         answer: 'Call',
         refusals: { ...REFUSALS, ...RECORDS_AWAY },
       },
-      ({ params }) => findCall(node, records, params.id),
+      ({ params }) => findCall(node, dialler, records, params.id),
     ),
     route(
       'DELETE',
       '/v1/calls/:id',
       { operationId: 'hangUp', summary: 'Hang up, or stop the ringing', refusals: REFUSALS },
       async ({ params }) => {
-        if (!(await node.outbound.dialler.cancel(params.id)))
-          await command(node, { type: 'hang_up', callId: params.id });
+        if (!(await dialler.cancel(params.id))) await deliver(node, { type: 'hang_up', callId: params.id });
       },
     ),
     route(
@@ -73,7 +69,7 @@ export function callRoutes(node: Node, records: RecordService): AdminRoute[] {
         body: z.strictObject({ text: z.string().trim().min(1).max(1000) }),
         refusals: REFUSALS,
       },
-      ({ params, body }) => command(node, { type: 'say', callId: params.id, text: body.text }),
+      ({ params, body }) => deliver(node, { type: 'say', callId: params.id, text: body.text }),
     ),
   ];
 }

@@ -1,7 +1,7 @@
 import { HTTPException } from 'hono/http-exception';
 import type { Node } from '../node.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
-import { type RecordsHealthSource, unreadyReason } from './readiness.ts';
+import { type RecordsHealthSource, unreadyReason } from './health.ts';
 import { type AdminRoute, route } from './route.ts';
 
 function describeWorker({ id, pid, state, callIds, load, generation }: WorkerProcess) {
@@ -9,7 +9,7 @@ function describeWorker({ id, pid, state, callIds, load, generation }: WorkerPro
 }
 
 function describeNode(node: Node, records: RecordsHealthSource) {
-  const reason = unreadyReason(node, records);
+  const reason = unreadyReason(node.admission, records);
   return {
     ...node.status,
     pid: process.pid,
@@ -46,7 +46,7 @@ export function clusterRoutes(node: Node, records: RecordsHealthSource): AdminRo
       () => [node.status, ...node.directory.peers()],
     ),
     route('GET', '/v1/workers', { operationId: 'listWorkers', summary: "This node's workers", answer: 'Workers' }, () =>
-      node.workers().map(describeWorker),
+      node.fleet.active().map(describeWorker),
     ),
     route(
       'POST',

@@ -1,17 +1,16 @@
 import type { CallEvent, Ending } from '@trunkline/core';
 import { z } from 'zod';
-import type { ManagedCall } from '../calls/call-state.ts';
-import type { Node } from '../node.ts';
-import { describeCall } from './live-calls.ts';
+import type { ManagedCall } from '../calls/call-table.ts';
+import { type CallSource, describeCall } from './live-calls.ts';
 import { type AdminRoute, route } from './route.ts';
 
 /** Keeps a proxy from closing a quiet stream. */
 const KEEP_ALIVE_MS = 15_000;
-/** A reader that falls this far behind has its stream ended, so that it never costs the dispatcher more. */
+/** A reader that falls this far behind has its stream ended, which bounds the dispatcher's memory. */
 const MAX_UNREAD_BYTES = 1024 * 1024;
 
-/** Writes this node's events, or one call's, as server-sent events. Returns a function that stops it. */
-function subscribe(node: Node, onlyCall: string | undefined, write: (text: string) => void): () => void {
+/** Writes this node's events, or one call's, as server-sent events. Returns a function that unsubscribes. */
+function subscribe(node: CallSource, onlyCall: string | undefined, write: (text: string) => void): () => void {
   function send(call: ManagedCall, name: string, data: object): void {
     if (onlyCall !== undefined && call.id !== onlyCall) return;
     write(`event: ${name}\ndata: ${JSON.stringify({ callId: call.id, ...data })}\n\n`);
@@ -31,7 +30,7 @@ function subscribe(node: Node, onlyCall: string | undefined, write: (text: strin
   };
 }
 
-function streamEvents(node: Node, onlyCall: string | undefined): ReadableStream<Uint8Array> {
+function streamEvents(node: CallSource, onlyCall: string | undefined): ReadableStream<Uint8Array> {
   let unsubscribe = () => {};
   return new ReadableStream<Uint8Array>(
     {
@@ -53,7 +52,7 @@ function streamEvents(node: Node, onlyCall: string | undefined): ReadableStream<
   );
 }
 
-export function eventRoutes(node: Node): AdminRoute[] {
+export function eventRoutes(node: CallSource): AdminRoute[] {
   return [
     route(
       'GET',

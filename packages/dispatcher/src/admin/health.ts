@@ -1,9 +1,19 @@
+import type { RecordsHealth } from '@trunkline/records';
 import { HTTPException } from 'hono/http-exception';
-import type { Node } from '../node.ts';
-import { type RecordsHealthSource, unreadyReason } from './readiness.ts';
+import type { Admission } from '../calls/admission.ts';
+import type { NodeMetrics } from '../metrics.ts';
 import { type AdminRoute, route } from './route.ts';
 
-export function healthRoutes(node: Node, records: RecordsHealthSource): AdminRoute[] {
+export interface RecordsHealthSource {
+  readonly health: RecordsHealth;
+}
+
+/** Why the node could not serve a new call or keep its record, or undefined if the node is ready. */
+export function unreadyReason(admission: Admission, { health }: RecordsHealthSource): string | undefined {
+  return admission.unreadyReason ?? health.problems[0]?.detail;
+}
+
+export function healthRoutes(admission: Admission, metrics: NodeMetrics, records: RecordsHealthSource): AdminRoute[] {
   return [
     route(
       'GET',
@@ -21,7 +31,7 @@ export function healthRoutes(node: Node, records: RecordsHealthSource): AdminRou
         refusals: { 503: 'It cannot, and the error says why.' },
       },
       ({ context }) => {
-        const message = unreadyReason(node, records);
+        const message = unreadyReason(admission, records);
         if (message === undefined) return context.text('ready');
         throw new HTTPException(503, { message });
       },
@@ -30,8 +40,7 @@ export function healthRoutes(node: Node, records: RecordsHealthSource): AdminRou
       'GET',
       '/metrics',
       { operationId: 'getMetrics', summary: "This node's metrics, for Prometheus", answer: 'text/plain' },
-      async ({ context }) =>
-        context.body(await node.metrics.scrape(), 200, { 'content-type': node.metrics.contentType }),
+      async ({ context }) => context.body(await metrics.scrape(), 200, { 'content-type': metrics.contentType }),
     ),
   ];
 }

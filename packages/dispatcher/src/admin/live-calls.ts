@@ -1,26 +1,32 @@
-import type { LiveCall } from '@trunkline/cluster';
+import type { Directory, LiveCall } from '@trunkline/cluster';
 import { applyRevisions, type CallEvent } from '@trunkline/core';
-import type { CallPhase, ManagedCall } from '../calls/call-state.ts';
-import type { Node } from '../node.ts';
+import { adminStateOf } from '../calls/call-phase.ts';
+import type { CallTable, ManagedCall } from '../calls/call-table.ts';
 
 const LAST_SAID_LENGTH = 120;
 
-/** Of a call on another node, neither the worker nor the words are known. */
+export interface CallSource {
+  readonly id: string;
+  readonly calls: CallTable;
+  readonly directory: Directory;
+}
+
+/** A call on another node has neither `worker` nor `lastSaid`. */
 export interface LiveCallView extends LiveCall {
-  readonly state: CallPhase;
+  readonly state: ReturnType<typeof adminStateOf>;
   readonly worker?: string | undefined;
   readonly lastSaid?: string | undefined;
 }
 
 const isSpeech = (event: CallEvent) => event.type === 'caller_said' || event.type === 'agent_said';
 
-export function describeCall(node: Node, { info, worker, phase, events }: ManagedCall): LiveCallView {
+export function describeCall(node: CallSource, { info, worker, phase, events }: ManagedCall): LiveCallView {
   const lastSaid = applyRevisions(events).findLast(isSpeech)?.text.slice(0, LAST_SAID_LENGTH);
-  return { ...info, node: node.id, worker: worker?.id, state: phase, lastSaid };
+  return { ...info, node: node.id, worker: worker?.id, state: adminStateOf(phase), lastSaid };
 }
 
 /** The cluster's live calls that hold every word of `search`, in their details or in what has been said. */
-export async function listLiveCalls(node: Node, search: string): Promise<LiveCallView[]> {
+export async function listLiveCalls(node: CallSource, search: string): Promise<LiveCallView[]> {
   const everywhere = await node.directory.liveCalls();
   const elsewhere = everywhere.filter((call) => call.node !== node.id && !node.calls.get(call.id));
   const calls = [

@@ -1,14 +1,15 @@
+import type { Directory } from '@trunkline/cluster';
 import { HTTPException } from 'hono/http-exception';
 import { z } from 'zod';
 import { type AgentEntry, stagesWithoutProvider } from '../generation.ts';
-import type { Node } from '../node.ts';
+import type { Fleet } from '../workers/fleet.ts';
 import { type AdminRoute, route } from './route.ts';
 
 const NAME = /^[\w.:-]{1,100}$/;
 
 type Agents = ReadonlyMap<string, AgentEntry>;
 
-/** An agent function chooses its providers in the call, so beside one any name may be in use. */
+/** An agent function chooses its providers during the call, so if the config has one, any name may be in use. */
 function mayBeUsed(agents: Agents, name: string): boolean {
   return [...agents.values()].some(({ providerLists }) =>
     providerLists
@@ -27,7 +28,7 @@ function checkEveryStageServed(agents: Agents, alreadyOff: readonly string[], na
   throw new HTTPException(409, { message });
 }
 
-export function providerRoutes(node: Node): AdminRoute[] {
+export function providerRoutes(fleet: Fleet, directory: Directory, onSwitched: () => void): AdminRoute[] {
   return [
     route(
       'PUT',
@@ -40,14 +41,14 @@ export function providerRoutes(node: Node): AdminRoute[] {
         refusals: { 404: 'No agent uses it.', 409: 'It is the last provider that some stage has left.' },
       },
       async ({ params: { name }, body: { enabled } }) => {
-        const { agents } = node.fleet.generation;
-        const off = node.directory.disabledProviders();
-        // A switch outlives the config that it was set for.
+        const { agents } = fleet.generation;
+        const off = directory.disabledProviders();
+        // A provider stays switched off after the config stops using it, and must still be possible to switch on.
         if (!off.includes(name) && !mayBeUsed(agents, name))
           throw new HTTPException(404, { message: 'No agent uses a provider of that name.' });
         if (!enabled) checkEveryStageServed(agents, off, name);
-        await node.directory.setProviderDisabled(name, !enabled);
-        node.shareDisabledProviders();
+        await directory.setProviderDisabled(name, !enabled);
+        onSwitched();
         return { name, enabled };
       },
     ),

@@ -6,7 +6,7 @@ import type { Shapes } from './shapes.ts';
 const MAX_BODY_BYTES = 64 * 1024;
 
 type MediaType = `${string}/${string}`;
-/** Shapes go by name, so that their schemas are built only when the OpenAPI document is asked for. */
+/** A route names its shape, so that the schemas are built only when the OpenAPI document is asked for. */
 type Answer = keyof Shapes | MediaType | undefined;
 
 type Result<A extends Answer> = A extends keyof Shapes ? z.output<Shapes[A]> : A extends MediaType ? Response : unknown;
@@ -18,7 +18,7 @@ type ParamsOf<Path extends string> = Path extends `${string}/:${infer Name}/${in
     : never;
 
 interface Description<Query, Body, A> {
-  /** What a generated client calls it. */
+  /** The name of the route's method in a generated client. */
   readonly operationId: string;
   readonly summary: string;
   readonly query?: Query;
@@ -27,7 +27,7 @@ interface Description<Query, Body, A> {
   /** A JSON shape, or the media type of a response that the handler makes. With neither, the status is 204. */
   readonly answer?: A;
   readonly status?: 201 | 202;
-  /** Besides those that any route may give. */
+  /** The route's own error statuses, beyond those that any route may return. */
   readonly refusals?: { readonly [status: number]: string };
 }
 

@@ -1,28 +1,66 @@
+import type { Directory, OwnedCall } from '@trunkline/cluster';
+import type { CallInfo } from '@trunkline/core';
+import type { Refusal, Reservation } from '@trunkline/gateways';
+import { until } from '../until.ts';
 import type { Fleet } from '../workers/fleet.ts';
-import type { WorkerProcess } from '../workers/worker-process.ts';
-import type { CallTable } from './call-table.ts';
+import type { CallTable, Handover } from './call-table.ts';
 
-/** How long a webhook's seat waits for its stream, which may well reach another node. */
+/** How long a reserved seat waits for the call's connection, which may well reach another node. */
 export const SEAT_HOLD_MS = 5000;
+const START_WAIT_MS = 3000;
 
-export function isOverloaded({ load, generation }: WorkerProcess): boolean {
-  const limitMs = generation?.maxLoopLagMs ?? Number.POSITIVE_INFINITY;
-  // Audio waits a tick for the pool even on an idle worker.
-  return load.loopLagMs > limitMs || load.poolBacklogMs > 2 * limitMs;
+export interface SeatRequest {
+  readonly call: CallInfo;
+  /** A `stream` carries a token from an earlier `webhook`. A `direct` call, such as a SIP call, had no webhook. */
+  readonly via: 'webhook' | 'stream' | 'direct' | 'dial';
+  /** The call is under way, or is the outbound leg of a warm transfer. */
+  readonly begun: boolean;
+  /** How many streams in a row the gateway has tried without success. */
+  readonly attempt?: number;
+  /** How long the call counts against its agent's and providers' limits if it never connects. */
+  readonly holdMs?: number;
 }
 
-/** Counts this node's seats. A seat is taken synchronously, so no burst can exceed the cap. */
+/** `peer` means that only another node has room. `limit` means an agent's or a provider's cluster-wide limit. */
+export type SeatDecision = 'here' | 'peer' | 'full' | 'draining' | 'limit';
+
+/** A call that this node owns in the directory, but has not yet given to a worker. */
+export interface CallClaim {
+  readonly owned: OwnedCall;
+  readonly begun: boolean;
+  readonly handover: Handover;
+}
+
+/** Decides whether a call gets a seat. A node's seat is reserved synchronously, so no burst can exceed the cap. */
 export class Admission {
   readonly #fleet: Fleet;
   readonly #calls: CallTable;
+  readonly #directory: Directory;
   readonly #mayAdmit: () => boolean;
-  readonly #holds = new Map<string, NodeJS.Timeout>();
-  open = false;
+  readonly #reservations = new Map<string, NodeJS.Timeout>();
+  #started = false;
+  #draining = false;
 
-  constructor(fleet: Fleet, calls: CallTable, mayAdmit = () => true) {
-    this.#mayAdmit = mayAdmit;
+  constructor(fleet: Fleet, calls: CallTable, directory: Directory, mayAdmit = () => true) {
     this.#fleet = fleet;
     this.#calls = calls;
+    this.#directory = directory;
+    this.#mayAdmit = mayAdmit;
+  }
+
+  get open(): boolean {
+    return this.#started && !this.#draining;
+  }
+
+  get draining(): boolean {
+    return this.#draining;
+  }
+
+  /** Why this node could not serve a new call, or undefined if it could. A full node still counts as ready. */
+  get unreadyReason(): string | undefined {
+    if (!this.open) return this.#draining ? 'draining' : 'starting';
+    if (this.#fleet.inState('ready').length > 0) return undefined;
+    return this.#fleet.outage ? 'no worker can be started' : 'no worker is running';
   }
 
   get totalSeats(): number {
@@ -35,30 +73,82 @@ export class Admission {
     let seated = 0;
     for (const worker of this.#fleet.all()) {
       seated += worker.callIds.size;
-      if (worker.state !== 'ready' || isOverloaded(worker)) continue;
+      if (worker.state !== 'ready' || worker.overloaded) continue;
       room += Math.max(0, this.#fleet.generation.maxCallsPerWorker - worker.callIds.size);
     }
-    return Math.max(0, Math.min(room, this.totalSeats - seated) - this.#holds.size);
+    return Math.max(0, Math.min(room, this.totalSeats - seated) - this.#reservations.size);
   }
 
-  /** Whether the node has nothing to finish and nobody on the way. */
+  /** Whether the node has no calls and expects none. */
   get idle(): boolean {
-    return this.#calls.size === 0 && this.#holds.size === 0;
+    return this.#calls.size === 0 && this.#reservations.size === 0;
   }
 
-  /** Takes a seat for the call, or renews the one that it holds. `force` may exceed the cap. */
-  hold(callId: string, force = false): boolean {
-    if (!force && !this.#holds.has(callId) && this.freeSeats === 0) return false;
+  start(): void {
+    this.#started = true;
+  }
+
+  drain(): void {
+    this.#draining = true;
+  }
+
+  /** Lets a call that arrives just before the first workers are up wait for them. */
+  untilStarted(): Promise<void> {
+    return until(() => this.#started, START_WAIT_MS);
+  }
+
+  /** Every call passes through here, however it arrives. With `here`, a seat is reserved until `claim` or a timeout. */
+  async admit({ call, via, begun, attempt = 0, holdMs = SEAT_HOLD_MS }: SeatRequest): Promise<SeatDecision> {
+    const peerHasRoom = this.#directory.peers().some((peer) => peer.freeSeats > 0);
+    // A call under way exceeds the cap, and delays a drain, unless its gateway can be sent to a node that has room.
+    const canTryPeer = via !== 'dial' && peerHasRoom && (this.#draining || attempt === 0);
+    const mustStay = begun && via !== 'webhook' && !canTryPeer;
+    const here = mustStay || this.#reservations.has(call.id) || this.freeSeats > 0;
+    if (here) this.reserve(call.id);
+    else if (!peerHasRoom) return this.#draining ? 'draining' : 'full';
+    // A webhook's answer can name the other node, so the cluster's limits apply to that call too.
+    else if (via !== 'webhook') return 'peer';
+    // `claim` checks a stream's limits, once its token has proved unused.
+    const checksLimits = via === 'dial' || (via !== 'stream' && !begun);
+    if (!checksLimits || (await this.#takeClusterSeats(call, holdMs))) return here ? 'here' : 'peer';
+    this.release(call.id);
+    return 'limit';
+  }
+
+  /** Makes this node the owner of an admitted call, and spends the call's single-use token if it has one. */
+  async claim(
+    { call, begun }: Pick<Reservation, 'call' | 'begun'>,
+    token?: { readonly tokenId: string; readonly validForMs: number },
+  ): Promise<CallClaim | Refusal> {
+    try {
+      if (token && !(await this.#directory.spendToken(token.tokenId, token.validForMs))) return 'unauthorised';
+      if (!(await this.#takeClusterSeats(call)) && !begun) return 'busy';
+      const claimed = await this.#directory.claim(call);
+      if (claimed.state === 'ended') {
+        this.#directory.disown(call.id);
+        return 'unauthorised';
+      }
+      const { known, call: owned } = claimed;
+      return { owned, begun, handover: { cause: known ? 'reconnect' : undefined, checkpointLost: begun && !known } };
+    } finally {
+      // The reservation must last until a worker has the call, or the seat would look free for a moment.
+      setImmediate(() => this.release(call.id));
+    }
+  }
+
+  /** Starts or renews a reservation, whatever the cap. */
+  reserve(callId: string): void {
     this.release(callId);
-    this.#holds.set(
-      callId,
-      setTimeout(() => this.#holds.delete(callId), SEAT_HOLD_MS),
-    );
-    return true;
+    const expiry = setTimeout(() => this.release(callId), SEAT_HOLD_MS);
+    this.#reservations.set(callId, expiry);
   }
 
   release(callId: string): void {
-    clearTimeout(this.#holds.get(callId));
-    this.#holds.delete(callId);
+    clearTimeout(this.#reservations.get(callId));
+    this.#reservations.delete(callId);
+  }
+
+  #takeClusterSeats({ id, agent }: CallInfo, holdMs?: number): Promise<boolean> {
+    return this.#directory.takeSeats(id, this.#fleet.generation.agents.get(agent)?.seats ?? [], holdMs);
   }
 }

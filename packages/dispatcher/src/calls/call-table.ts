@@ -1,38 +1,126 @@
 import { EventEmitter } from 'node:events';
-import type { Directory, OwnedCall } from '@trunkline/cluster';
-import type { CallEvent, Ending } from '@trunkline/core';
-import type { LinkEvents } from '@trunkline/gateways';
-import { type CallReport, type EndHookRequest, handleOf } from '@trunkline/protocol';
+import type { Directory, NodeCommand, OwnedCall } from '@trunkline/cluster';
+import type { CallEvent, CallInfo, Ending, Json } from '@trunkline/core';
+import type { Link, LinkEvents } from '@trunkline/gateways';
+import {
+  type Adoption,
+  type CallCommand,
+  type CallReport,
+  type EndHookRequest,
+  handleOf,
+  type LineDescription,
+  Urgency,
+} from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { WorkerProcess } from '../workers/worker-process.ts';
-import type { ManagedCall } from './call-state.ts';
+import {
+  type CallPhase,
+  isLeavingNode,
+  isOver,
+  type PhaseEvent,
+  timeoutOf,
+  transition,
+  workerOf,
+} from './call-phase.ts';
 
-const ADOPTION_TIMEOUT_MS = 10_000;
 const RECONNECT_GRACE_MS = 10_000;
-const MAX_WAITING_SIGNALS = 64;
+/** A call with no quiet moment in this time moves anyway, and its reply goes on from the last sentence heard. */
+const QUIET_WAIT_MS = 15_000;
+const MAX_BUFFERED_SIGNALS = 64;
+
+/** What the next worker is told about how the call comes to it. */
+export type Handover = Omit<Adoption, 'type' | 'call'>;
+
+/** With the `uws` engine, an upgrade request that waits at a worker's own port. Only that worker can take the call. */
+export interface PendingUpgrade {
+  readonly worker: WorkerProcess;
+  readonly upgradeId: number;
+}
+
+/** Everything that the dispatcher needs in order to give a call to another worker at any moment. */
+class CallEntry implements OwnedCall {
+  readonly info: CallInfo;
+  readonly epoch: number;
+  readonly events: CallEvent[] = [];
+  /** How many workers in a row have crashed while holding the call, and when the last one did. */
+  readonly crashes = { count: 0, lastAt: 0 };
+  phase: CallPhase = { name: 'waiting' };
+  phaseTimer: NodeJS.Timeout | undefined;
+  /** The current agent, which differs from `info.agent` after a hand-off. */
+  agent: string;
+  line: LineDescription | undefined;
+  checkpoint: string | undefined;
+  urgency: Urgency = Urgency.idle;
+  /** The dispatcher keeps the link's socket open but never reads it. An inherited worker's WebSocket has no link. */
+  link: Link | undefined;
+  upgrade: PendingUpgrade | undefined;
+  handover: Handover = {};
+  /** The worker that the call is to move to, which has been asked to open the call's provider connections. */
+  target: WorkerProcess | undefined;
+  /** The worker that released the call keeps its copy of the socket until the next worker confirms its own. */
+  previousWorker: WorkerProcess | undefined;
+  /** A hang-up command is repeated to each new worker, in case the previous one had already released the call. */
+  pendingHangUp: Extract<CallCommand, { ending: Ending }> | undefined;
+  /** Signals, such as a key press in a SIP INFO, that came while the call was between workers. */
+  bufferedSignals: Json[] = [];
+  /** Set on the outbound leg of an accepted warm transfer. Resolves to whether the two parties were connected. */
+  bridged: Promise<boolean> | undefined;
+
+  constructor({ info, epoch, checkpoint, events }: OwnedCall) {
+    this.info = info;
+    this.epoch = epoch;
+    this.checkpoint = checkpoint;
+    this.agent = info.agent;
+    this.addEvents(events);
+  }
+
+  get id(): string {
+    return this.info.id;
+  }
+
+  get worker(): WorkerProcess | undefined {
+    return workerOf(this.phase);
+  }
+
+  get toolRunning(): boolean {
+    const count = (type: CallEvent['type']) => this.events.filter((event) => event.type === type).length;
+    return count('tool_started') > count('tool_finished');
+  }
+
+  addEvents(events: readonly CallEvent[]): void {
+    for (const event of events) {
+      this.events.push(event);
+      if (event.type === 'handed_off') this.agent = event.agent;
+    }
+  }
+}
+
+/** A call on this node. Other files can only read a call; they change it through `CallTable`. */
+export type ManagedCall = Readonly<CallEntry>;
 
 interface CallTableEvents {
   added: [ManagedCall];
   progress: [ManagedCall, readonly CallEvent[]];
-  /** Its worker has suspended it, and it waits for the next. */
+  /** The call's worker has suspended the call, which now needs its next worker. */
   released: [ManagedCall];
-  /** It failed on unproven code, and its worker has suspended it before the caller could hear of that. */
+  /** The call failed on unproven code, and its worker suspended it before the caller heard an apology. */
   handedBack: [call: ManagedCall, failure: string];
-  /** Its link is still open. */
+  /** The call has begun to end, and its link is still open. */
   ending: [ManagedCall, Ending];
-  lost: [EndHookRequest];
-  /** With no ending, the call goes on elsewhere. */
+  /** No worker saw the call end, so some worker must still run the agent's end hook. */
+  endHookNeeded: [EndHookRequest];
+  /** With no ending, the call goes on at another node. */
   removed: [ManagedCall, Ending | undefined];
 }
 
-/** A worker that ends a call has run its end hook. */
+/** A worker that ends a call has already run the agent's end hook. */
 type EndedBy = 'worker' | 'dispatcher';
 
 export type RecordWriter = (call: OwnedCall, ending: Ending) => Promise<void>;
 
-/** This node's calls, from adoption to their record. */
+/** Owns this node's calls from their arrival to their record. Every change of phase goes through `#apply`. */
 export class CallTable extends EventEmitter<CallTableEvents> {
-  readonly #calls = new Map<string, ManagedCall>();
+  readonly #calls = new Map<string, CallEntry>();
   readonly #directory: Directory;
   readonly #writeRecord: RecordWriter;
   readonly #log: Logger;
@@ -61,61 +149,108 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     return [...worker.callIds].flatMap((id) => this.#calls.get(id) ?? []);
   }
 
-  /** Replaces the call's earlier connection, if this node still holds one. */
-  add(call: ManagedCall): void {
+  /** Adds a call in the `waiting` phase. If this node still holds an earlier connection of the call, that one closes. */
+  add(owned: OwnedCall, connection: Partial<Pick<CallEntry, 'link' | 'upgrade' | 'handover'>> = {}): ManagedCall {
+    const call: CallEntry = Object.assign(new CallEntry(owned), connection);
     const earlier = this.#calls.get(call.id);
-    if (earlier) this.#letGo(earlier);
-    call.pendingHangUp ??= earlier?.pendingHangUp;
+    if (earlier) this.#closeConnection(earlier, { type: 'close' });
+    call.pendingHangUp = earlier?.pendingHangUp;
     // With the `uws` engine, a call is handed back by reconnecting.
     if (earlier?.target && earlier.handover.handedBack) call.handover = { ...call.handover, handedBack: true };
     this.#calls.set(call.id, call);
     this.emit('added', call);
+    return call;
   }
 
-  give(call: ManagedCall, worker: WorkerProcess): void {
+  /** Sends the call's socket and checkpoint to a worker. A call whose socket has gone is disconnected instead. */
+  assign(call: CallEntry, worker: WorkerProcess): void {
     const handle = call.link?.socket && handleOf(call.link.socket);
-    const upgradeId = call.knock?.upgradeId;
-    call.knock = undefined;
-    if (!handle && upgradeId === undefined) {
-      this.disconnect(call);
-      return;
+    const upgradeId = call.upgrade?.upgradeId;
+    call.upgrade = undefined;
+    if (!handle && upgradeId === undefined) this.disconnect(call);
+    else if (this.#apply(call, { type: 'assign', worker })) {
+      call.target = undefined;
+      // A worker that gets a call again drops its earlier copy by itself.
+      if (call.previousWorker === worker) call.previousWorker = undefined;
+      const { info, epoch, checkpoint, events } = call;
+      const data = { info, epoch, checkpoint, events, mediaParams: call.link?.mediaParams };
+      worker.send({ type: 'adopt', call: data, ...call.handover, upgradeId }, handle);
+      for (const signal of call.bufferedSignals) worker.send({ type: 'signal', callId: call.id, signal });
+      if (call.pendingHangUp) worker.send(call.pendingHangUp);
     }
-    const { info, epoch, checkpoint, events } = call;
-    call.target = undefined;
-    // A worker that gets a call again drops its earlier copy by itself.
-    if (call.previousWorker === worker) call.previousWorker = undefined;
-    call.pin(worker);
-    // A worker that is out of descriptors loses sockets without any error.
-    call.enter('adopting', { afterMs: ADOPTION_TIMEOUT_MS, action: () => this.disconnect(call) });
-    const parcel = { info, epoch, checkpoint, events, mediaParams: call.link?.mediaParams };
-    worker.send({ type: 'adopt', call: parcel, ...call.handover, upgradeId }, handle);
-    for (const signal of call.signals) worker.send({ type: 'signal', callId: call.id, signal });
-    if (call.pendingHangUp) worker.send(call.pendingHangUp);
   }
 
-  /** For a listener to say what its signalling has learned of the call. */
-  linkEventsOf(call: ManagedCall): LinkEvents {
+  /** Records that a worker of the previous dispatcher is serving the call. */
+  reattach(call: CallEntry, worker: WorkerProcess, recoverLink?: (events: LinkEvents) => Link | undefined): void {
+    this.#apply(call, { type: 'reattach', worker });
+    if (!recoverLink) return;
+    const events = this.linkEventsOf(call);
+    call.link = recoverLink(events);
+    events.changed();
+  }
+
+  unassign(call: CallEntry): void {
+    this.#apply(call, { type: 'unassign' });
+  }
+
+  /** Takes the call from its dead worker. The next worker resumes the call from its last checkpoint. */
+  recover(call: CallEntry, handover: Pick<Handover, 'mayWait' | 'handedBack'>): void {
+    call.handover = { cause: 'crash', checkpointLost: call.handover.checkpointLost, ...handover };
+    this.unassign(call);
+  }
+
+  setTarget(call: CallEntry, target: WorkerProcess | undefined): void {
+    call.target = target;
+  }
+
+  /** Asks the worker to suspend the call at a quiet moment. The `released` event follows. */
+  release(call: CallEntry, leavingNode: boolean): void {
+    if (this.#apply(call, { type: 'release', leavingNode }))
+      call.worker?.send({ type: 'release', callId: call.id, withinMs: QUIET_WAIT_MS });
+  }
+
+  cancelRelease(call: CallEntry): void {
+    if (this.#apply(call, { type: 'cancel_release' })) call.worker?.send({ type: 'cancel_release', callId: call.id });
+  }
+
+  awaitFallback(call: CallEntry): void {
+    this.#apply(call, { type: 'fall_back' });
+  }
+
+  transferWithoutWorker(call: CallEntry, to: string): void {
+    if (this.#apply(call, { type: 'transfer' })) call.link?.transfer?.(to);
+  }
+
+  /** Keeps an ending call's link open until `bridged` settles. Call this from an `ending` listener. */
+  awaitBridge(call: CallEntry, bridged: Promise<boolean>): void {
+    call.bridged = bridged;
+  }
+
+  /** A gateway's listener reports through these what its signalling learns about the call. */
+  linkEventsOf(call: CallEntry): LinkEvents {
+    const callId = call.id;
     return {
-      changed: () => call.worker?.send({ type: 'media_params', callId: call.id, mediaParams: call.link?.mediaParams }),
+      changed: () => call.worker?.send({ type: 'media_params', callId, mediaParams: call.link?.mediaParams }),
       signal: (signal) => {
-        if (call.phase !== 'live') call.signals = [...call.signals, signal].slice(-MAX_WAITING_SIGNALS);
-        call.worker?.send({ type: 'signal', callId: call.id, signal });
+        if (call.phase.name !== 'live')
+          call.bufferedSignals = [...call.bufferedSignals, signal].slice(-MAX_BUFFERED_SIGNALS);
+        call.worker?.send({ type: 'signal', callId, signal });
       },
       transferFailed: (why) => {
-        if (call.worker) call.worker.send({ type: 'transfer_failed', callId: call.id, why });
-        else if (call.phase === 'disconnected') void this.end(call, { reason: 'transfer_failed' });
+        if (call.worker) call.worker.send({ type: 'transfer_failed', callId, why });
+        else if (this.#awaitsGateway(call)) void this.end(call, { reason: 'transfer_failed' });
       },
       ended: (ending) => this.hangUp(call, ending, 'stop'),
     };
   }
 
-  receive(worker: WorkerProcess, report: CallReport): void {
+  handleReport(worker: WorkerProcess, report: CallReport): void {
     const call = this.#calls.get(report.callId);
-    if (call?.worker !== worker || call.phase === 'ending') return;
+    if (call?.worker !== worker || isOver(call.phase)) return;
     switch (report.type) {
       case 'adopted':
-        call.enter('live');
-        call.signals = [];
+        this.#apply(call, { type: 'adopted' });
+        call.bufferedSignals = [];
         call.previousWorker?.send({ type: 'drop', callId: call.id, disconnect: false });
         call.previousWorker = undefined;
         break;
@@ -128,18 +263,16 @@ export class CallTable extends EventEmitter<CallTableEvents> {
       case 'transfer':
         call.link?.transfer?.(report.to);
         break;
-      case 'released':
-        call.handover = {
-          cause: 'restart',
-          bufferedInput: report.bufferedInput,
-          handedBack: report.failure !== undefined,
-        };
+      case 'released': {
+        const { bufferedInput, failure } = report;
+        call.handover = { cause: 'restart', bufferedInput, handedBack: failure !== undefined };
         call.previousWorker = worker;
-        if (report.failure === undefined || call.leavingNode) this.emit('released', call);
-        else this.emit('handedBack', call, report.failure);
+        if (failure === undefined || isLeavingNode(call.phase)) this.emit('released', call);
+        else this.emit('handedBack', call, failure);
         break;
+      }
       case 'disconnected':
-        // The gateway may be back before a slow worker has noticed that it left.
+        // The gateway may have reconnected before a slow worker noticed that the earlier connection closed.
         if (report.epoch === call.epoch) this.disconnect(call);
         break;
       case 'ended':
@@ -148,60 +281,72 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     }
   }
 
-  /** Asks for the parting line, or with `stop` for none; or ends the call at once if no worker has it. */
-  hangUp(call: ManagedCall, ending: Ending, type: 'close' | 'stop' = 'close'): void {
+  /** Runs a command from the admin API or another node. Returns false if the call is not on this node. */
+  handleCommand(command: NodeCommand): boolean {
+    const call = this.#calls.get(command.callId);
+    if (!call) return false;
+    if (command.type === 'hang_up') this.hangUp(call, { reason: 'operator_hung_up' });
+    else if (command.type === 'say') call.worker?.send(command);
+    else if (command.epoch > call.epoch) this.evict(call);
+    return true;
+  }
+
+  /** Delivers a command to whichever node has the call. */
+  async sendCommand(command: NodeCommand): Promise<'delivered' | 'no_such_call' | 'unreachable'> {
+    if (this.handleCommand(command)) return 'delivered';
+    const status = await this.#directory.status(command.callId);
+    if (status.state !== 'live') return 'no_such_call';
+    return (await this.#directory.send(status.call.node, command)) ? 'delivered' : 'unreachable';
+  }
+
+  /** With `close` the worker first speaks a closing line, and with `stop` it does not. A call with no worker ends now. */
+  hangUp(call: CallEntry, ending: Ending, type: 'close' | 'stop' = 'close'): void {
     call.pendingHangUp = { type, callId: call.id, ending };
     if (call.worker) call.worker.send(call.pendingHangUp);
     else void this.end(call, ending);
   }
 
-  /** Closes the connection and gives the gateway time to come back, here or at another node. */
-  disconnect(call: ManagedCall): void {
-    if (call.phase === 'ending') return;
-    if (call.pendingHangUp) {
-      void this.end(call, call.pendingHangUp.ending);
-      return;
-    }
+  /** Closes the connection and gives the gateway time to reconnect, to this node or another. */
+  disconnect(call: CallEntry): void {
+    if (isOver(call.phase)) return;
     const graceMs = call.link?.reconnects === false ? 0 : RECONNECT_GRACE_MS;
-    this.#letGo(call);
-    call.enter('disconnected', {
-      afterMs: graceMs,
-      action: () => void this.end(call, { reason: 'connection_lost' }),
-    });
+    if (call.pendingHangUp) void this.end(call, call.pendingHangUp.ending);
+    else this.#closeConnection(call, { type: 'disconnect', graceMs });
   }
 
-  /** A gateway has asked for a new stream, so its call waits afresh. */
-  expectBack(callId: string): void {
+  /** Restarts a disconnected call's grace period, because its gateway has asked for a new stream. */
+  expectReconnect(callId: string): void {
     const call = this.#calls.get(callId);
-    if (call?.phase === 'disconnected') this.disconnect(call);
+    if (call && this.#awaitsGateway(call)) this.disconnect(call);
   }
 
-  /** The call has, or is about to have, another owner. */
-  evict(call: ManagedCall): void {
+  /** Removes a call without a record, because another node owns the call or soon will. */
+  evict(call: CallEntry): void {
     if (this.#calls.get(call.id) !== call) return;
-    this.#letGo(call);
+    this.#closeConnection(call, { type: 'close' });
     this.#directory.disown(call.id);
     this.#remove(call, undefined);
   }
 
-  async end(call: ManagedCall, intended: Ending, by: EndedBy = 'dispatcher'): Promise<void> {
-    if (call.phase === 'ending') return;
-    call.enter('ending');
+  async end(call: CallEntry, intended: Ending, by: EndedBy = 'dispatcher'): Promise<void> {
+    if (!this.#apply(call, { type: 'end' })) return;
     this.emit('ending', call, intended);
-    const stranded = call.bridged && !(await call.bridged);
-    const ending: Ending = stranded ? { ...intended, reason: 'transfer_failed' } : intended;
-    const owned = await this.finish(call, ending, by);
+    const bridgeFailed = call.bridged && !(await call.bridged);
+    const ending: Ending = bridgeFailed ? { ...intended, reason: 'transfer_failed' } : intended;
+    const owned = await this.record(call, ending, by);
     call.worker?.send({ type: 'recorded', callId: call.id });
-    call.pin(undefined);
-    this.#letGo(call);
+    // Closing the phase first unpins the worker, which ends its side of the connection by itself and needs no `drop`.
+    this.#apply(call, { type: 'close' });
+    this.#closeConnection(call, { type: 'close' });
     this.#remove(call, owned ? ending : undefined);
   }
 
-  /** Leaves a tombstone and a record, unless the call has a later owner. */
-  async finish(call: OwnedCall, ending: Ending, by: EndedBy = 'dispatcher'): Promise<boolean> {
+  /** Writes a call's tombstone and record. Returns false, and writes nothing, if the call has a later owner. */
+  async record(call: OwnedCall, ending: Ending, by: EndedBy = 'dispatcher'): Promise<boolean> {
     if (!(await this.#directory.finish(call, ending))) return false;
     const { info, checkpoint } = call;
-    if (by === 'dispatcher' && checkpoint) this.emit('lost', { type: 'run_end_hook', info, checkpoint, ending });
+    if (by === 'dispatcher' && checkpoint)
+      this.emit('endHookNeeded', { type: 'run_end_hook', info, checkpoint, ending });
     const callId = info.id;
     this.#log.info({ callId, reason: ending.reason, durationMs: Date.now() - info.startedAt }, 'Call ended');
     await this.#writeRecord(call, ending).catch((error: unknown) => {
@@ -210,7 +355,29 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     return true;
   }
 
-  async #save(call: ManagedCall, worker: WorkerProcess, report: CallReport & { type: 'progress' }): Promise<void> {
+  /** Makes a transition, updates the workers' call counts and restarts the timeout. Returns false if none applies. */
+  #apply(call: CallEntry, event: PhaseEvent): boolean {
+    const next = transition(call.phase, event);
+    if (!next) return false;
+    const worker = workerOf(next);
+    if (worker !== call.worker || event.type === 'assign') {
+      call.worker?.callIds.delete(call.id);
+      worker?.callIds.add(call.id);
+      worker?.expectedCallIds.delete(call.id);
+    }
+    call.phase = next;
+    clearTimeout(call.phaseTimer);
+    const timeout = timeoutOf(next);
+    const expire = () => (timeout?.reason ? this.end(call, { reason: timeout.reason }) : this.disconnect(call));
+    call.phaseTimer = timeout && setTimeout(expire, timeout.afterMs);
+    return true;
+  }
+
+  #awaitsGateway({ phase }: CallEntry): boolean {
+    return phase.name === 'disconnected' || phase.name === 'transferring';
+  }
+
+  async #save(call: CallEntry, worker: WorkerProcess, report: CallReport & { type: 'progress' }): Promise<void> {
     call.addEvents(report.events);
     if (report.events.length > 0) this.emit('progress', call, report.events);
     if (report.checkpoint === undefined) return;
@@ -218,20 +385,20 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     call.urgency = report.urgency;
     const owned = await this.#directory.save(call);
     worker.send({ type: 'saved', callId: call.id, sequence: report.sequence, owned });
-    if (!owned && call.phase !== 'ending') this.evict(call);
+    if (!owned && !isOver(call.phase)) this.evict(call);
   }
 
-  #letGo(call: ManagedCall): void {
-    for (const worker of new Set([call.worker, call.previousWorker])) {
+  /** Closes every copy of the call's socket: the workers' and the dispatcher's own. */
+  #closeConnection(call: CallEntry, event: PhaseEvent): void {
+    for (const worker of new Set([call.worker, call.previousWorker]))
       worker?.send({ type: 'drop', callId: call.id, disconnect: true });
-    }
     call.previousWorker = undefined;
-    call.pin(undefined);
-    call.closeLink();
-    call.enter('ending');
+    this.#apply(call, event);
+    call.link?.close();
+    call.link = undefined;
   }
 
-  #remove(call: ManagedCall, ending: Ending | undefined): void {
+  #remove(call: CallEntry, ending: Ending | undefined): void {
     if (this.#calls.get(call.id) !== call) return;
     this.#calls.delete(call.id);
     this.emit('removed', call, ending);

@@ -2,14 +2,14 @@ import type { EndHookRequest } from '@trunkline/protocol';
 import type { Fleet } from '../workers/fleet.ts';
 import type { CallTable } from './call-table.ts';
 
-/** Has some worker run the end hook of each call that ended on none. */
+/** Asks a worker to run the agent's end hook for each call that ended while no worker had it. */
 export class EndHooks {
   readonly #fleet: Fleet;
   readonly #waiting = new Set<EndHookRequest>();
 
   constructor(fleet: Fleet, calls: CallTable) {
     this.#fleet = fleet;
-    calls.on('lost', this.#send);
+    calls.on('endHookNeeded', this.#send);
     fleet.on('available', () => [...this.#waiting].forEach(this.#send));
   }
 
@@ -17,12 +17,12 @@ export class EndHooks {
     return this.#waiting.size === 0;
   }
 
-  readonly #send = (lost: EndHookRequest): void => {
-    // Its code may crash one more worker, so that must be one with no calls.
-    const workers = this.#fleet.inState(lost.ending.reason === 'crashed_worker' ? 'spare' : 'ready');
+  readonly #send = (request: EndHookRequest): void => {
+    // The hook of a call that crashed a worker may crash another, so the hook runs on a spare, which has no calls.
+    const workers = this.#fleet.inState(request.ending.reason === 'crashed_worker' ? 'spare' : 'ready');
     const worker = workers[Math.floor(Math.random() * workers.length)];
-    worker?.send(lost);
-    if (worker) this.#waiting.delete(lost);
-    else this.#waiting.add(lost);
+    worker?.send(request);
+    if (worker) this.#waiting.delete(request);
+    else this.#waiting.add(request);
   };
 }

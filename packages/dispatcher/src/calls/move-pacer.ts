@@ -1,4 +1,4 @@
-/** For a provider that refuses a connection and does not say for how long. */
+/** The pause after a provider refuses a connection without saying when to try again. */
 const DEFAULT_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 60_000;
 const MIN_MOVES_PER_SECOND = 1;
@@ -13,7 +13,7 @@ export class MovePacer {
   #providersRate = Number.POSITIVE_INFINITY;
   #pausedUntil = 0;
 
-  /** Earns the moves of the next `ms`, at no more than `movesPerSecond`. */
+  /** Refills the token bucket for the next `ms`, at no more than `movesPerSecond`. */
   advance(ms: number, movesPerSecond: number): void {
     this.#rate = Math.min(movesPerSecond, this.#providersRate);
     const paused = performance.now() < this.#pausedUntil;
@@ -30,7 +30,7 @@ export class MovePacer {
     this.#providersRate += RECOVERY_PER_MOVE;
   }
 
-  /** Returns true for the first refusal of a pause. The moves that were under way with it are refused too. */
+  /** Pauses moves. Only the first refusal of a pause halves the rate and returns true, since parallel moves fail too. */
   rateLimited(retryAfterMs = 0): boolean {
     const now = performance.now();
     const first = now >= this.#pausedUntil;
@@ -40,7 +40,6 @@ export class MovePacer {
     return first;
   }
 
-  /** Forgets what providers allowed. */
   reset(): void {
     this.#providersRate = Number.POSITIVE_INFINITY;
     this.#pausedUntil = 0;

@@ -1,27 +1,24 @@
 import { EventEmitter } from 'node:events';
 import type { Directory } from '@trunkline/cluster';
-import type { CallEvent } from '@trunkline/core';
+import { backoffMs, type CallEvent } from '@trunkline/core';
 import type { PreparationFailure } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { Generation } from '../generation.ts';
 import { AMPLE_HEADROOM, type Fleet } from '../workers/fleet.ts';
 import { Preparer } from '../workers/preparer.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
-import type { ManagedCall } from './call-state.ts';
-import type { CallTable } from './call-table.ts';
+import { isLeavingNode } from './call-phase.ts';
+import type { CallTable, ManagedCall } from './call-table.ts';
 import { MovePacer } from './move-pacer.ts';
 import type { Placement } from './placement.ts';
 
 const STEP_MS = 100;
-/** A call with no quiet moment in this time moves anyway, and its reply goes on from the last sentence heard. */
-const QUIET_WAIT_MS = 15_000;
 const SLOWEST_PACE = 0.2;
-/** Long enough for a waiting call to try its provider again. */
+/** Moves pause for long enough that a waiting call can try its provider again. */
 const YIELD_MS = 5000;
-/** Past this, new callers are waiting for some other reason, and the calls must still move. */
+/** After this many pauses, new callers must be waiting for some other reason, and the calls still have to move. */
 const MAX_YIELDS = 10;
-const RETRY_MS = 1000;
-const MAX_RETRY_MS = 15_000;
+const RETRY_BACKOFF = { firstMs: 1000, maxMs: 15_000, factor: 'linear' } as const;
 
 interface Move {
   readonly call: ManagedCall;
@@ -29,7 +26,7 @@ interface Move {
 }
 
 interface MoverEvents {
-  /** A worker has answered whether it can serve a call. `failures` counts the call's, but for rate limits. */
+  /** A worker has answered whether it can serve a call. `failures` counts the call's failures, except rate limits. */
   prepared: [target: WorkerProcess, failure: PreparationFailure | undefined, failures: number];
 }
 
@@ -38,7 +35,7 @@ export function canServe({ agents, gateways, listeners }: Generation, { agent, i
   return agents.has(agent) && (gateways.has(info.gateway) || listeners.has(info.gateway));
 }
 
-/** A caller who is asked to wait before any word of theirs has been transcribed has probably got no connection. */
+/** A filler line before the caller's first transcript suggests that the call could not connect to its providers. */
 function waitsForProviders(call: ManagedCall, latest: readonly CallEvent[]): boolean {
   return latest.some(({ type }) => type === 'filler') && !call.events.some(({ type }) => type === 'caller_said');
 }
@@ -71,7 +68,7 @@ export class Mover extends EventEmitter<MoverEvents> {
     this.#placement = placement;
     this.#directory = directory;
     this.#log = log;
-    calls.on('released', (call) => (call.leavingNode ? void this.#sendAway(call) : placement.place(call)));
+    calls.on('released', (call) => (isLeavingNode(call.phase) ? void this.#moveOffNode(call) : placement.place(call)));
     calls.on('handedBack', (call) => this.#cancel(this.#moves.get(call)));
     calls.on('progress', (call, events) => {
       if (this.#moves.size > 0 && waitsForProviders(call, events)) this.#yieldToNewCalls();
@@ -91,7 +88,7 @@ export class Mover extends EventEmitter<MoverEvents> {
     return from.flatMap((worker) => this.#calls.onWorker(worker)).filter((call) => canServe(generation, call));
   }
 
-  /** For when calls are to go to other workers than before, which owe nothing to the failures of those. */
+  /** Forgets earlier failures and rate limits, because calls are now to move to another generation's workers. */
   reset(): void {
     this.#retries = new WeakMap();
     this.#yields = 0;
@@ -112,7 +109,7 @@ export class Mover extends EventEmitter<MoverEvents> {
     for (const move of this.#moves.values()) this.#review(move);
     this.#pacer.advance(STEP_MS, fleet.generation.movesPerSecond * this.#pace());
     if (this.leavingNode) {
-      for (const call of this.#ableToLeave()) if (this.#pacer.take()) this.#release(call, true);
+      for (const call of this.#ableToLeave()) if (this.#pacer.take()) this.#calls.release(call, true);
     }
     if (this.canary) this.#moveCanaries(this.canary.generation, this.canary.calls);
     for (const call of this.pending) this.#begin(call, fleet.inState('ready'));
@@ -141,17 +138,17 @@ export class Mover extends EventEmitter<MoverEvents> {
   }
 
   #begin(call: ManagedCall, workers: WorkerProcess[]): void {
-    if (call.phase !== 'live' || this.#moves.has(call) || performance.now() < (this.#retries.get(call)?.at ?? 0))
+    if (call.phase.name !== 'live' || this.#moves.has(call) || performance.now() < (this.#retries.get(call)?.at ?? 0))
       return;
     const target = workers.length > 0 && this.#pacer.take() ? this.#placement.leastLoaded(workers) : undefined;
     if (!target) return;
     const move = { call, target };
     this.#moves.set(call, move);
-    call.target = target;
+    this.#calls.setTarget(call, target);
     target.expectedCallIds.add(call.id);
     const { info, checkpoint, line } = call;
     const [before, after] = [call.worker, target].map((worker) => worker?.generation?.agents.get(call.agent));
-    // A restart probes the other agents' providers before any call moves. A function names its own only for a call.
+    // A restart probes providers before any call moves, but an agent function names its providers only for a call.
     const probe = !after?.providerLists && before?.providersFingerprint !== after?.providersFingerprint;
     void this.preparer.prepare(target, { info, checkpoint, line, probe }).then((failure) => {
       if (this.#moves.get(call) === move) this.#onPrepared(move, failure);
@@ -161,14 +158,14 @@ export class Mover extends EventEmitter<MoverEvents> {
   #onPrepared(move: Move, failure: PreparationFailure | undefined): void {
     const { call, target } = move;
     let failures = this.#retries.get(call)?.failures ?? 0;
-    if (!failure && call.phase === 'live') this.#release(call, false);
+    if (!failure && call.phase.name === 'live') this.#calls.release(call, false);
     else this.#cancel(move);
     if (!failure) this.#pacer.accepted();
     else if (failure.rateLimited) {
       if (this.#pacer.rateLimited(failure.retryAfterMs)) this.#log.warn(`Moves slow down. ${failure.message}`);
     } else {
       failures++;
-      this.#retries.set(call, { failures, at: performance.now() + Math.min(MAX_RETRY_MS, failures * RETRY_MS) });
+      this.#retries.set(call, { failures, at: performance.now() + backoffMs(RETRY_BACKOFF, failures - 1) });
       this.#log.warn({ callId: call.id }, `The call stays on its worker for now. ${failure.message}`);
     }
     this.emit('prepared', target, failure, failures);
@@ -181,7 +178,7 @@ export class Mover extends EventEmitter<MoverEvents> {
     for (const move of this.#moves.values()) if (move.call.worker && move.call.target) this.#cancel(move);
   }
 
-  /** Forgets a move that is complete, and calls off one whose call or target has gone. */
+  /** Forgets a move that is complete, and cancels one whose call or target has gone. */
   #review(move: Move): void {
     const { call, target } = move;
     const current = this.#calls.get(call.id);
@@ -193,12 +190,10 @@ export class Mover extends EventEmitter<MoverEvents> {
     if (!move) return;
     const { call, target } = move;
     this.#moves.delete(call);
-    call.target = undefined;
+    this.#calls.setTarget(call, undefined);
     target.expectedCallIds.delete(call.id);
     target.send({ type: 'cancel_preparation', callId: call.id });
-    if (call.phase !== 'releasing' || call.leavingNode) return;
-    call.enter('live');
-    call.worker?.send({ type: 'cancel_release', callId: call.id });
+    this.#calls.cancelRelease(call);
   }
 
   #ableToLeave(): ManagedCall[] {
@@ -206,23 +201,19 @@ export class Mover extends EventEmitter<MoverEvents> {
     const calls = this.#calls.all();
     const room = this.#directory.peers().reduce((sum, peer) => sum + peer.freeSeats, 0);
     const { gateways } = this.#fleet.generation;
-    const promised = calls.filter((call) => call.leavingNode).length;
+    const leaving = calls.filter((call) => isLeavingNode(call.phase)).length;
     return calls
-      .filter((call) => call.phase === 'live' && (call.link?.reconnects ?? gateways.get(call.info.gateway)?.reconnects))
-      .slice(0, Math.max(0, room - promised));
+      .filter(
+        (call) => call.phase.name === 'live' && (call.link?.reconnects ?? gateways.get(call.info.gateway)?.reconnects),
+      )
+      .slice(0, Math.max(0, room - leaving));
   }
 
-  #release(call: ManagedCall, leavingNode: boolean): void {
-    call.leavingNode = leavingNode;
-    call.enter('releasing');
-    call.worker?.send({ type: 'release', callId: call.id, withinMs: QUIET_WAIT_MS });
-  }
-
-  /** Closing the socket makes the gateway reconnect, so the checkpoint must be there for it to find. */
-  async #sendAway(call: ManagedCall): Promise<void> {
+  /** Closing the socket makes the gateway reconnect, so the checkpoint must reach the directory first. */
+  async #moveOffNode(call: ManagedCall): Promise<void> {
     await this.#directory.save(call);
-    if (call.phase !== 'releasing') return;
-    // An order to end it, given after its worker let go, would not reach the next node.
+    if (call.phase.name !== 'releasing') return;
+    // A hang-up command that came after the worker released the call would not reach the next node.
     if (this.#directory.healthy && !call.pendingHangUp) this.#calls.evict(call);
     else this.#calls.disconnect(call);
   }

@@ -3,18 +3,14 @@ import { Urgency } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
-import { isOverloaded, SEAT_HOLD_MS } from './admission.ts';
-import type { ManagedCall } from './call-state.ts';
-import type { CallTable } from './call-table.ts';
+import { SEAT_HOLD_MS } from './admission.ts';
+import { isOver } from './call-phase.ts';
+import type { CallTable, ManagedCall } from './call-table.ts';
 import { bisectCrash, CRASH_WINDOW_MS } from './crash-bisection.ts';
 
-/** A call that no worker takes in this time is closed, so that its gateway can try another node. */
-const WORKER_WAIT_MS = 15_000;
-/** Longer than a link tries a transfer. */
-const TRANSFER_WAIT_MS = 90_000;
 const MAX_QUARANTINES = 8;
 
-/** A reply that is playing needs only the voice. */
+/** A call whose reply is already playing needs only TTS at first, so a cold worker serves it well enough. */
 function needsEveryStage({ urgency }: ManagedCall): boolean {
   return urgency === Urgency.callerWaiting || urgency === Urgency.callerSpeaking;
 }
@@ -38,13 +34,16 @@ export class Placement {
   }
 
   place(call: ManagedCall): void {
-    const worker = call.knock?.worker ?? this.#targetOf(call) ?? this.leastLoaded();
-    if (worker) this.#calls.give(call, worker);
-    else if (this.#fleet.outage) this.#releaseCaller(call);
-    else this.#wait(call);
+    const worker = call.upgrade?.worker ?? this.#targetOf(call) ?? this.leastLoaded();
+    if (worker) {
+      this.#calls.assign(call, worker);
+      return;
+    }
+    this.#calls.unassign(call);
+    if (this.#fleet.outage) this.#handleOutage(call);
   }
 
-  /** With the `uws` engine, the port of the worker that is to have the call. */
+  /** With the `uws` engine, picks the call's worker in advance and returns that worker's own port. */
   portFor(callId: string): number | undefined {
     const worker = this.#targetOf(this.#calls.get(callId)) ?? this.leastLoaded();
     if (worker?.port === undefined) return undefined;
@@ -55,15 +54,14 @@ export class Placement {
 
   leastLoaded(among = this.#fleet.inState('ready')): WorkerProcess | undefined {
     const { maxCallsPerWorker } = this.#fleet.generation;
-    // A worker's lag is a reason to prefer another, but never to put that one over its cap.
+    // A worker's lag is a reason to prefer another, but never a reason to put the other over its cap.
     const rank = (worker: WorkerProcess) => {
       const calls = worker.callIds.size + worker.expectedCallIds.size;
-      return calls + (calls >= maxCallsPerWorker ? 2 : Number(isOverloaded(worker))) * 1e9;
+      return calls + (calls >= maxCallsPerWorker ? 2 : Number(worker.overloaded)) * 1e9;
     };
     return among.toSorted((a, b) => rank(a) - rank(b))[0];
   }
 
-  /** Whether a call may be sent to the worker. */
   takesCalls(worker: WorkerProcess): boolean {
     return this.#fleet.inState('ready', 'standby').includes(worker);
   }
@@ -72,85 +70,67 @@ export class Placement {
     return call?.target && this.takesCalls(call.target) ? call.target : undefined;
   }
 
-  /** No worker will come, so the caller goes to another node, to the overflow number, or off the line. */
-  #releaseCaller(call: ManagedCall): void {
+  /** No worker can be started, so the call goes to another node, is transferred to the overflow number, or ends. */
+  #handleOutage(call: ManagedCall): void {
     const { overflow, gateways } = this.#fleet.generation;
     const reconnects = call.link?.reconnects ?? gateways.get(call.info.gateway)?.reconnects;
     const transferTo = overflow && 'number' in overflow && call.line?.canTransfer ? overflow.number : undefined;
-    const hangUp = () => void this.#calls.end(call, { reason: 'internal_error' });
     this.#log.error({ callId: call.id }, 'No worker can be started, so this call cannot go on here');
-    call.pin(undefined);
-    if (call.pendingHangUp || (reconnects && this.#directory.peers().some((peer) => peer.freeSeats > 0))) {
-      this.#calls.disconnect(call);
-    } else if (transferTo === undefined) hangUp();
-    else if (call.link?.transfer) {
-      call.enter('disconnected', { afterMs: TRANSFER_WAIT_MS, action: hangUp });
-      call.link.transfer(transferTo);
-    } else void this.#calls.end(call, { reason: 'transferred', transferTo });
+    const peerHasRoom = this.#directory.peers().some((peer) => peer.freeSeats > 0);
+    if (call.pendingHangUp || (reconnects && peerHasRoom)) this.#calls.disconnect(call);
+    else if (transferTo === undefined) void this.#calls.end(call, { reason: 'internal_error' });
+    else if (call.link?.transfer) this.#calls.transferWithoutWorker(call, transferTo);
+    else void this.#calls.end(call, { reason: 'transferred', transferTo });
   }
 
   #recover(worker: WorkerProcess, killedExternally: boolean): void {
-    const held = this.#calls.onWorker(worker).filter((call) => call.phase !== 'ending');
-    // Where the worker had the only copy of the socket, it is for the gateway to bring the call back.
+    const held = this.#calls.onWorker(worker).filter((call) => !isOver(call.phase));
+    // If the worker had the only copy of a call's socket, the gateway must reconnect.
     for (const call of held) if (!call.link?.socket) this.#calls.disconnect(call);
-    const victims = held.filter((call) => call.link?.socket);
-    for (const call of victims) call.pin(undefined);
-    const verdict = bisectCrash(victims, worker.state === 'quarantine', performance.now(), killedExternally);
-    if ('culprit' in verdict) {
-      this.#log.error({ callId: verdict.culprit.id }, 'This call crashed a worker that held no other, so it was ended');
-      void this.#calls.end(verdict.culprit, { reason: 'crashed_worker' });
+    const affected = held.filter((call) => call.link?.socket);
+    for (const call of affected) this.#calls.recover(call, { mayWait: call.urgency !== Urgency.callerWaiting });
+    const result = bisectCrash(affected, worker.state === 'quarantine', performance.now(), killedExternally);
+    if ('culprit' in result) {
+      this.#log.error({ callId: result.culprit.id }, 'This call crashed a worker that held no other, so it was ended');
+      void this.#calls.end(result.culprit, { reason: 'crashed_worker' });
       return;
     }
-    const isolated = this.#fleet.inState('quarantine').length < MAX_QUARANTINES ? verdict.isolate : [];
+    const isolated = this.#fleet.inState('quarantine').length < MAX_QUARANTINES ? result.isolate : [];
     if (isolated.length > 0) this.#awaitingQuarantine.push(isolated);
-    for (const call of victims) {
-      call.handover = {
-        cause: 'crash',
-        checkpointLost: call.handover.checkpointLost,
-        mayWait: call.urgency !== Urgency.callerWaiting,
-      };
-      this.#wait(call);
-    }
     this.#placeWaiting();
   }
 
-  #wait(call: ManagedCall): void {
-    call.pin(undefined);
-    call.enter('waiting', { afterMs: WORKER_WAIT_MS, action: () => this.#calls.disconnect(call) });
-  }
-
   #placeWaiting(): void {
-    const waiting = this.#calls.all().filter((call) => call.phase === 'waiting');
+    const waiting = this.#calls.all().filter((call) => call.phase.name === 'waiting');
     if (this.#fleet.outage) {
-      for (const call of waiting) this.#releaseCaller(call);
+      for (const call of waiting) this.#handleOutage(call);
       return;
     }
-    // Calls start in the order in which they are sent.
+    // A worker starts calls in the order in which they are sent.
     waiting.sort((a, b) => b.urgency - a.urgency);
-    this.#quarantineSuspects(waiting);
+    this.#placeIsolated(waiting);
     this.#placeOthers(waiting);
     for (const worker of new Set(waiting.map((call) => call.worker))) worker?.send({ type: 'all_sent' });
   }
 
-  /** Suspects wait for a worker of their own, or a call that crashes faster than spares start would never be found. */
-  #quarantineSuspects(waiting: readonly ManagedCall[]): void {
+  /** Isolated calls wait for a spare. Otherwise a call that crashes workers faster than they start is never found. */
+  #placeIsolated(waiting: readonly ManagedCall[]): void {
     for (const spare of this.#fleet.inState('spare')) {
-      const suspects = this.#awaitingQuarantine.shift();
-      if (!suspects) break;
-      spare.state = 'quarantine';
-      setTimeout(() => spare.state === 'quarantine' && this.#fleet.retire(spare), CRASH_WINDOW_MS).unref();
-      for (const call of waiting) if (suspects.includes(call)) this.#calls.give(call, spare);
+      const isolated = this.#awaitingQuarantine.shift();
+      if (!isolated) break;
+      this.#fleet.quarantine(spare, CRASH_WINDOW_MS);
+      for (const call of waiting) if (isolated.includes(call)) this.#calls.assign(call, spare);
     }
   }
 
   #placeOthers(waiting: readonly ManagedCall[]): void {
     if (this.#fleet.inState('ready').length === 0) return;
-    const suspects = new Set(this.#awaitingQuarantine.flat());
+    const isolated = new Set(this.#awaitingQuarantine.flat());
     // A worker that has been taking calls has compiled code and open provider connections, which a spare lacks.
-    const warm = this.#fleet.inState('ready').filter((worker) => worker.callIds.size > 0 && !isOverloaded(worker));
-    for (const call of waiting.filter((call) => call.phase === 'waiting' && !suspects.has(call))) {
+    const warm = this.#fleet.inState('ready').filter((worker) => worker.callIds.size > 0 && !worker.overloaded);
+    for (const call of waiting.filter((call) => call.phase.name === 'waiting' && !isolated.has(call))) {
       const worker = needsEveryStage(call) ? this.leastLoaded(warm) : undefined;
-      if (worker && worker.callIds.size < this.#fleet.generation.maxCallsPerWorker) this.#calls.give(call, worker);
+      if (worker && worker.callIds.size < this.#fleet.generation.maxCallsPerWorker) this.#calls.assign(call, worker);
       else this.place(call);
     }
   }

@@ -3,7 +3,7 @@ import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 
 const REQUEST_TIMEOUT_MS = 10_000;
-/** Longer than load balancers' usual 60 s, so that none sends a webhook on a connection as it closes. */
+/** This is longer than load balancers' usual 60 s, so that none sends a webhook on a connection as it closes. */
 const KEEP_ALIVE_MS = 75_000;
 const BACKLOG = 4096;
 
@@ -16,7 +16,7 @@ const FIXES: Record<string, (setting: string) => string> = {
 
 export interface HttpListener {
   readonly server: Server;
-  /** Where this machine reaches it. */
+  /** The URL at which processes on this machine reach the server. */
   readonly url: string;
 }
 

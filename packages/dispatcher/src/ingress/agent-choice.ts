@@ -1,4 +1,4 @@
-/** Who takes a call that names no agent: the one with the called number, the only one, or else "default". */
+/** Chooses the agent for a call that names none: the one with the called number, the only one, or else "default". */
 export function agentAnswering(
   to: string,
   agents: Iterable<[string, { readonly numbers: readonly string[] }]>,

@@ -5,7 +5,7 @@ import { listenError } from '../http/listen.ts';
 
 type Plans = ReadonlyMap<string, ListenerPlan>;
 
-/** The gateways that listen on ports of their own. They outlast restarts. */
+/** The gateways that listen on ports of their own. The listeners stay open across restarts. */
 export class GatewayListeners {
   readonly #plans: Plans;
   readonly #open = new Map<string, GatewayListener>();
@@ -18,7 +18,6 @@ export class GatewayListeners {
     return [...this.#open.values()].some((listener) => listener.busy);
   }
 
-  /** By gateway. */
   get addresses(): Record<string, string> {
     return Object.fromEntries([...this.#open].map(([name, listener]) => [name, listener.address]));
   }
@@ -27,9 +26,9 @@ export class GatewayListeners {
     return this.#open.get(gateway);
   }
 
-  async open(deskFor: (gateway: string) => CallAdmission): Promise<void> {
+  async open(admissionFor: (gateway: string) => CallAdmission): Promise<void> {
     for (const [name, { settings, open }] of this.#plans) {
-      const listener = await open(deskFor(name)).catch((cause: unknown) => {
+      const listener = await open(admissionFor(name)).catch((cause: unknown) => {
         throw listenError(settings, `gateways.${name}.`, cause);
       });
       this.#open.set(name, listener);

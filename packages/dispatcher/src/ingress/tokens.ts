@@ -5,9 +5,9 @@ const IV_BYTES = 12;
 const TAG_BYTES = 16;
 const LIFETIME_MS = { stream: 60_000, dial: 600_000, resume: 24 * 3_600_000 };
 
-export type Purpose = keyof typeof LIFETIME_MS;
+type Purpose = keyof typeof LIFETIME_MS;
 
-/** What a token carries, so that any node can act on it alone. */
+/** What a token carries, so that any node can act on the token without a look-up. */
 export interface CallToken {
   readonly call: CallInfo;
   readonly issuedAt: number;
@@ -23,7 +23,7 @@ function keyFor(secret: string, purpose: Purpose): Buffer {
   return createHash('sha256').update(`trunkline ${purpose} token 1\n${secret}`).digest();
 }
 
-/** Encrypted as well as signed, because tokens end up in proxies' logs and hold callers' numbers. */
+/** Tokens are encrypted as well as authenticated, because they end up in proxies' logs and hold callers' numbers. */
 export function sealToken(claims: CallToken, secret: string, purpose: Purpose): string {
   const iv = randomBytes(IV_BYTES);
   const cipher = createCipheriv('aes-256-gcm', keyFor(secret, purpose), iv);
@@ -32,12 +32,12 @@ export function sealToken(claims: CallToken, secret: string, purpose: Purpose): 
 }
 
 export interface OpenedToken extends CallToken {
-  /** The same however the token's base64 is spelled. */
+  /** The id is the same for every base64 spelling of a token, so that a token can be spent only once. */
   readonly tokenId: string;
   readonly validForMs: number;
 }
 
-/** Undefined if the token is forged, meant for something else, or expired. */
+/** Returns undefined if the token is forged, meant for something else, or expired. */
 export function openToken(token: string, secret: string, purpose: Purpose, now = Date.now()): OpenedToken | undefined {
   const bytes = Buffer.from(token, 'base64url');
   const iv = bytes.subarray(0, IV_BYTES);

@@ -3,12 +3,13 @@ import type { GatewayControl, Webhook, WebhookAnswer } from '@trunkline/gateways
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { servePage } from '../http/pages.ts';
-import type { Node } from '../node.ts';
-import { isTooLarge, MAX_OFFER_BYTES } from './ingress.ts';
+import type { Dialler } from '../outbound/dialler.ts';
+import { type Ingress, type IngressDependencies, isTooLarge, MAX_OFFER_BYTES } from './ingress.ts';
 import { openToken } from './tokens.ts';
 
 const MAX_WEBHOOK_BYTES = 64 * 1024;
 
+type Dependencies = Omit<IngressDependencies, 'calls' | 'placement'> & { readonly dialler: Dialler };
 type Env = { Bindings: HttpBindings; Variables: { control: GatewayControl; webhook: Webhook } };
 
 function reply(context: Context<Env>, answer: WebhookAnswer, callId?: string): Response {
@@ -17,33 +18,33 @@ function reply(context: Context<Env>, answer: WebhookAnswer, callId?: string): R
   return new Response(body, { status, headers: named ? { ...headers, 'Trunkline-Call-Id': callId } : headers });
 }
 
-/** The public port's HTTP side. */
-export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
-  const { reception } = node;
+/** The public port's HTTP routes: gateways' webhooks and the call page. */
+export function publicRoutes(ingress: Ingress, deps: Dependencies, callPageDir: string): Hono<Env> {
+  const { admission, countRefusal, dialler, directory, fleet, log, publicUrl } = deps;
   const app = new Hono<Env>();
 
   function refuse(context: Context<Env>, why: 'unauthorised' | 'no_such_agent'): Response {
-    node.metrics.refused(why);
-    node.log.debug({ gateway: context.req.param('gateway'), why }, 'A webhook was refused');
+    countRefusal(why);
+    log.debug({ gateway: context.req.param('gateway'), why }, 'A webhook was refused');
     return reply(context, { kind: 'refuse', why });
   }
 
   const readRequest: MiddlewareHandler<Env, '/:gateway/*'> = async (context, next) => {
-    const control = node.fleet.generation.gateways.get(context.req.param('gateway'));
+    const control = fleet.generation.gateways.get(context.req.param('gateway'));
     if (!control) return context.text('That gateway is not in the config.', 404);
     const { url, headers, method, socket } = context.env.incoming;
     if (method !== 'POST' && !control.answersGet) return context.text('Set this webhook to POST.', 405);
     const address = socket.remoteAddress ?? '';
-    await node.untilStarted();
+    await admission.untilStarted();
     context.set('control', control);
     // Signatures cover the address that the gateway used, whatever a proxy made of it.
-    context.set('webhook', { url: node.publicUrl + url, headers, address, body: await context.req.text() });
+    context.set('webhook', { url: publicUrl + url, headers, address, body: await context.req.text() });
     return next();
   };
   app.post('/:gateway/*', bodyLimit({ maxSize: MAX_WEBHOOK_BYTES }), readRequest);
   app.get('/:gateway/answer', readRequest);
 
-  // For a vendor that insists on an address for events.
+  // Some vendors require a URL for events, although Trunkline needs none of them.
   app.on(['GET', 'POST'], '/:gateway/events', (context) => context.body(null, 204));
 
   app.on(['GET', 'POST'], '/:gateway/answer', async (context) => {
@@ -52,9 +53,9 @@ export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
     const offer = control.readWebhook(webhook, false);
     if (!offer) return refuse(context, 'unauthorised');
     if (isTooLarge(offer)) return context.text(`A call's parameters may total ${MAX_OFFER_BYTES} bytes.`, 413);
-    const call = reception.newCall(context.req.param('gateway'), offer, context.req.query('agent'));
+    const call = ingress.newCall(context.req.param('gateway'), offer, context.req.query('agent'));
     if (!call) return refuse(context, 'no_such_agent');
-    const answer = offer.callId ? reception.answerNamed(control, call) : reception.answer(control, call);
+    const answer = offer.callId ? ingress.answerById(control, call) : ingress.answer(control, call);
     return reply(context, await answer, call.id);
   });
 
@@ -63,7 +64,7 @@ export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
     if (control.isNotice?.(webhook)) return context.body(null, 204);
     const claims = openToken(context.req.param('token'), control.secret, 'resume');
     if (!claims || !control.readWebhook(webhook, true)) return refuse(context, 'unauthorised');
-    return reply(context, await reception.resume(control, claims), claims.call.id);
+    return reply(context, await ingress.resume(control, claims), claims.call.id);
   });
 
   app.post('/:gateway/answered/:token', async (context) => {
@@ -71,9 +72,9 @@ export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
     if (control.isNotice?.(webhook)) return context.body(null, 204);
     const call = openToken(context.req.param('token'), control.secret, 'dial')?.call;
     if (!call || !control.readWebhook(webhook, true)) return refuse(context, 'unauthorised');
-    const over = (await node.directory.status(call.id)).state === 'ended';
-    const answer = over ? undefined : await reception.answer(control, { ...call, startedAt: Date.now() });
-    // Whoever we called is not passed on to the overflow number.
+    const over = (await directory.status(call.id)).state === 'ended';
+    const answer = over ? undefined : await ingress.answer(control, { ...call, startedAt: Date.now() });
+    // A person whom we called is never transferred to the overflow number.
     return reply(context, answer?.kind === 'stream' ? answer : { kind: 'hang_up' }, call.id);
   });
 
@@ -83,11 +84,11 @@ export function publicRoutes(node: Node, callPageDir: string): Hono<Env> {
     const status = control.readStatus?.(webhook);
     if (!status) return refuse(context, 'unauthorised');
     // A long call's last report comes after its token has expired, and says nothing new.
-    if (call && status.outcome !== 'other') await node.outbound.dialler.unanswered(call, status);
+    if (call && status.outcome !== 'other') await dialler.unanswered(call, status);
     return context.body(null, 204);
   });
 
   const callPage = servePage(callPageDir);
-  app.get('*', (context, next) => (node.fleet.generation.gateways.has('browser') ? callPage(context, next) : next()));
+  app.get('*', (context, next) => (fleet.generation.gateways.has('browser') ? callPage(context, next) : next()));
   return app;
 }

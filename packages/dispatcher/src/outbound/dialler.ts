@@ -1,14 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CampaignDialler, type DialOrder, type DialSettings, OutboundError } from '@trunkline/campaigns';
-import type { CallLookup } from '@trunkline/cluster';
+import type { CallLookup, Directory } from '@trunkline/cluster';
 import { type CallInfo, destinationOf, type EndReason } from '@trunkline/core';
 import { DialError, type DialOutcome, type GatewayControl } from '@trunkline/gateways';
-import { SEAT_HOLD_MS } from '../calls/admission.ts';
+import type { Logger } from 'pino';
+import { type Admission, SEAT_HOLD_MS } from '../calls/admission.ts';
+import type { CallTable } from '../calls/call-table.ts';
+import { agentAnswering } from '../ingress/agent-choice.ts';
+import type { GatewayListeners } from '../ingress/listeners.ts';
 import { sealToken } from '../ingress/tokens.ts';
-import type { Node } from '../node.ts';
+import type { Fleet } from '../workers/fleet.ts';
 
 export const POLL_MS = 200;
-/** Beyond the ringing: for a vendor's queue, and its report. */
+/** Beyond the ringing time, a vendor gets this long to queue the call and to report its outcome. */
 const REPORT_SLACK_MS = 30_000;
 
 type Unanswered = Exclude<DialOutcome, { outcome: 'answered' }>;
@@ -19,20 +23,30 @@ const REASONS: Record<Unanswered['outcome'], EndReason> = {
   failed: 'dial_failed',
 };
 
+export interface OutboundDependencies {
+  readonly admission: Admission;
+  readonly calls: CallTable;
+  readonly directory: Directory;
+  readonly fleet: Fleet;
+  readonly listeners: GatewayListeners;
+  readonly publicUrl: string;
+  readonly log: Logger;
+}
+
 /**
- * Places calls. Whether one was answered is left in the directory, as a live call or a tombstone, because a vendor's
- * webhook may reach any node, and whoever waits for the outcome may outlive this one.
+ * Places calls. Each outcome is stored in the directory, as a live call or a tombstone, because a vendor's
+ * webhook may reach any node, and whoever waits for the outcome may outlive this node.
  */
 export class Dialler implements CampaignDialler {
-  readonly #node: Node;
+  readonly #deps: OutboundDependencies;
   readonly #ringing = new Map<string, { readonly call: CallInfo; readonly stop: AbortController }>();
 
-  constructor(node: Node) {
-    this.#node = node;
+  constructor(deps: OutboundDependencies) {
+    this.#deps = deps;
   }
 
   get hasRoom(): boolean {
-    return this.#node.admission.freeSeats > 0;
+    return this.#deps.admission.freeSeats > 0;
   }
 
   get reportWithinMs(): number {
@@ -48,14 +62,14 @@ export class Dialler implements CampaignDialler {
   }
 
   async status(callId: string): Promise<CallLookup | undefined> {
-    const { directory } = this.#node;
+    const { directory } = this.#deps;
     const status = await directory.status(callId);
     return directory.healthy ? status : undefined;
   }
 
   /** Fills in the defaults. Throws if no call could be made with them. */
   resolve({ agent, gateway, from = this.#settings.from }: DialSettings): Pick<CallInfo, 'agent' | 'gateway' | 'from'> {
-    const { fleet, listeners } = this.#node;
+    const { fleet, listeners } = this.#deps;
     const { gateways, listeners: plans } = fleet.generation;
     const invalid = (message: string) => new OutboundError('invalid', message);
     if (this.#settings.allow.length === 0)
@@ -73,10 +87,11 @@ export class Dialler implements CampaignDialler {
       throw invalid(`Name a gateway that can dial: ${able.join(', ')}.`);
     if (from === undefined && gateways.has(chosen))
       throw invalid('A call needs a caller id. Give "from", or set outbound.from.');
-    // The agent that would answer if they called back.
-    const call = this.#node.reception.newCall(chosen, { from: '', to: from ?? '', parameters: {} }, agent);
-    if (!call) throw invalid(`There is no agent "${agent ?? 'default'}".`);
-    return { agent: call.agent, gateway: chosen, from: from ?? '' };
+    // The default is the agent that would answer if the person called back.
+    const { agents } = fleet.generation;
+    const name = agent ?? agentAnswering(from ?? '', agents);
+    if (!agents.has(name)) throw invalid(`There is no agent "${agent ?? 'default'}".`);
+    return { agent: name, gateway: chosen, from: from ?? '' };
   }
 
   async dial({ id, to, parameters, ...settings }: DialOrder): Promise<CallInfo> {
@@ -93,18 +108,15 @@ export class Dialler implements CampaignDialler {
     return call;
   }
 
-  /** Checks no destination. Resolves once the call has its seats, which it keeps while it rings. */
+  /** Dials without checking `outbound.allow`. Resolves once the call has its seats, which it keeps while ringing. */
   async place(call: CallInfo): Promise<void> {
-    const { admission, directory, fleet, log } = this.#node;
-    // A warm transfer is part of a call under way, so neither a full node nor a drain refuses it.
-    const underWay = call.briefing !== undefined;
-    const limits = fleet.generation.agents.get(call.agent)?.seats ?? [];
-    if (!admission.hold(call.id, underWay))
-      throw new OutboundError('unavailable', 'This node is full, or takes no new calls.');
-    if (!(await directory.takeSeats(call.id, limits, this.reportWithinMs + SEAT_HOLD_MS))) {
-      admission.release(call.id);
+    const { admission, log } = this.#deps;
+    // A warm transfer is part of a call under way, so neither a full node nor a drain refuses the transfer.
+    const begun = call.briefing !== undefined;
+    const decision = await admission.admit({ call, via: 'dial', begun, holdMs: this.reportWithinMs + SEAT_HOLD_MS });
+    if (decision === 'limit')
       throw new OutboundError('unavailable', 'The agent, or one of its providers, is at its limit of calls.');
-    }
+    if (decision !== 'here') throw new OutboundError('unavailable', 'This node is full, or takes no new calls.');
     const stop = new AbortController();
     this.#ringing.set(call.id, { call, stop });
     void Promise.all([this.#ring(call, stop.signal), this.#holdSeat(call)])
@@ -112,7 +124,7 @@ export class Dialler implements CampaignDialler {
       .finally(() => this.#ringing.delete(call.id));
   }
 
-  /** False unless the call is ringing from this node. A vendor's call rings on, and is hung up if answered. */
+  /** Returns false unless the call is ringing from this node. A vendor's call rings on, and is hung up if answered. */
   async cancel(callId: string): Promise<boolean> {
     const ringing = this.#ringing.get(callId);
     if (!ringing || !(await this.#record(ringing.call, 'no_answer', 'The call was cancelled.'))) return false;
@@ -125,19 +137,19 @@ export class Dialler implements CampaignDialler {
   }
 
   get #settings() {
-    return this.#node.fleet.generation.outbound;
+    return this.#deps.fleet.generation.outbound;
   }
 
   async #ring(call: CallInfo, signal: AbortSignal): Promise<void> {
-    const { listeners, fleet } = this.#node;
+    const { listeners, fleet } = this.#deps;
     const control = fleet.generation.gateways.get(call.gateway);
-    if (control) return this.#order(control, call);
+    if (control) return this.#dialThroughVendor(control, call);
     const result = await listeners.get(call.gateway)?.dial?.(call, { ringMs: this.#settings.ringMs, signal });
     if (result && result.outcome !== 'answered') await this.unanswered(call, result);
   }
 
-  async #order({ dial, secret }: GatewayControl, call: CallInfo): Promise<void> {
-    const { publicUrl } = this.#node;
+  async #dialThroughVendor({ dial, secret }: GatewayControl, call: CallInfo): Promise<void> {
+    const { publicUrl } = this.#deps;
     const token = sealToken(
       { call, issuedAt: Date.now(), baseUrl: publicUrl, begun: false, attempt: 0 },
       secret,
@@ -151,7 +163,7 @@ export class Dialler implements CampaignDialler {
       if (!(error instanceof DialError)) throw error;
       if (!error.maybePlaced) await this.unanswered(call, { outcome: 'failed', detail: error.message });
       else
-        this.#node.log.warn(
+        this.#deps.log.warn(
           { callId: call.id, status: error.status },
           'The gateway did not say whether it placed a call',
         );
@@ -159,25 +171,25 @@ export class Dialler implements CampaignDialler {
   }
 
   async #holdSeat(call: CallInfo): Promise<void> {
-    const { admission, directory } = this.#node;
+    const { admission, directory } = this.#deps;
     const deadline = performance.now() + this.reportWithinMs;
     while ((await directory.status(call.id)).state === 'unknown') {
       if (performance.now() > deadline)
         await this.#record(call, 'dial_unconfirmed', 'The gateway never reported on the call.');
-      admission.hold(call.id, true);
+      admission.reserve(call.id);
       await sleep(POLL_MS, undefined, { ref: false });
     }
     admission.release(call.id);
   }
 
-  /** Leaves a record of a call that never began. False if it has begun, or has a record. */
+  /** Writes the record of a call that never began. Returns false if the call has begun or already has a record. */
   async #record(info: CallInfo, reason: EndReason, message?: string): Promise<boolean> {
-    const { calls, directory } = this.#node;
+    const { calls, directory } = this.#deps;
     if ((await directory.status(info.id)).state !== 'unknown') return false;
     const claim = await directory.claim(info);
     if (claim.state === 'ended') return false;
     const atMs = Date.now() - info.startedAt;
     const events = message === undefined ? [] : [{ type: 'error', source: 'gateway', message, atMs } as const];
-    return calls.finish({ ...claim.call, events }, { reason });
+    return calls.record({ ...claim.call, events }, { reason });
   }
 }

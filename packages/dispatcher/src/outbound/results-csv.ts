@@ -2,7 +2,7 @@ import type { RowResult } from '@trunkline/campaigns';
 import { stringify } from 'csv-stringify/sync';
 
 const HEADER = ['line', 'phone', 'outcome', 'attempts', 'end_reason', 'dialled_at', 'call_id'];
-/** Quoted, so that a spreadsheet which splits at semicolons finds no cell of the user's making either. */
+/** Strings are quoted, so that a spreadsheet that splits at semicolons cannot find a formula inside one. */
 const AS_TEXT = { escape_formulas: true, quoted_string: true, record_delimiter: 'windows' } as const;
 
 export async function* resultsCsv(

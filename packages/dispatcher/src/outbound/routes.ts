@@ -12,7 +12,7 @@ import { z } from 'zod';
 import { type AdminRoute, route } from '../admin/route.ts';
 import type { Outbound } from './outbound.ts';
 
-/** Enough for a whole batch of rows with the largest parameters. */
+/** This is enough for a whole batch of rows with the largest parameters. */
 const MAX_BATCH_BYTES = 2 * 1024 * 1024;
 
 export const STATUS_OF = {

@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { outcomeOf } from '@trunkline/campaigns';
 import { type Consultation, type ConsultationResult, type Ending, messageOf } from '@trunkline/core';
-import type { ManagedCall } from '../calls/call-state.ts';
-import type { Node } from '../node.ts';
-import { type Dialler, POLL_MS } from './dialler.ts';
+import type { ManagedCall } from '../calls/call-table.ts';
+import { type Dialler, type OutboundDependencies, POLL_MS } from './dialler.ts';
 
 /** Once the person has accepted, the agent has this long to finish its sentence. */
 const FINISH_SENTENCE_MS = 1500;
 
+type Dependencies = Pick<OutboundDependencies, 'calls' | 'directory' | 'fleet' | 'log'>;
 type Failure = Exclude<ConsultationResult['outcome'], 'accepted'>;
 
 function failureOf({ reason }: Ending): Failure {
@@ -19,36 +19,37 @@ function failureOf({ reason }: Ending): Failure {
 
 /** Calls the person whom a held caller waits for, and connects the two if that person accepts. */
 export class WarmTransfers {
-  readonly #node: Node;
+  readonly #deps: Dependencies;
   readonly #dialler: Dialler;
-  /** The id of the call to the person, by the caller's. */
+  /** Maps the id of each caller's call to the id of its outbound leg. */
   readonly #legs = new Map<string, string>();
 
-  constructor(node: Node, dialler: Dialler) {
-    this.#node = node;
+  constructor(deps: Dependencies, dialler: Dialler) {
+    this.#deps = deps;
     this.#dialler = dialler;
-    node.fleet.on('message', (worker, message) => {
+    deps.fleet.on('message', (worker, message) => {
       if (message.type !== 'consult') return;
-      const caller = node.calls.get(message.callId);
+      const caller = deps.calls.get(message.callId);
       if (caller?.worker !== worker) return;
       if (!message.request) this.#cancel(caller.id);
       // A worker that adopted the call asks again, and gets the answer to the first request.
       else if (!this.#legs.has(caller.id)) void this.#transfer(caller, message.request);
     });
-    node.calls.on('ending', (leg, { meeting }) => {
+    deps.calls.on('ending', (leg, { meeting }) => {
       if (meeting !== leg.id || !leg.link?.join) return;
       const [callerId = ''] = [...this.#legs].find(([, legId]) => legId === meeting) ?? [];
-      leg.bridged = node.calls.get(callerId)?.link?.join?.(leg.link, meeting) ?? Promise.resolve(false);
+      const bridged = deps.calls.get(callerId)?.link?.join?.(leg.link, meeting);
+      deps.calls.awaitBridge(leg, bridged ?? Promise.resolve(false));
     });
   }
 
-  /** It is too late for that once the person has accepted, and waits to be connected. */
+  /** A transfer can no longer be cancelled once the person has accepted and is waiting to be connected. */
   #cancel(callerId: string): void {
-    if (!this.#node.calls.get(this.#legs.get(callerId) ?? '')?.bridged) this.#legs.delete(callerId);
+    if (!this.#deps.calls.get(this.#legs.get(callerId) ?? '')?.bridged) this.#legs.delete(callerId);
   }
 
   async #transfer(caller: ManagedCall, request: Consultation): Promise<void> {
-    const { calls, log } = this.#node;
+    const { calls, log } = this.#deps;
     const callId = caller.id;
     const legId = randomUUID();
     this.#legs.set(callId, legId);
@@ -63,12 +64,12 @@ export class WarmTransfers {
     const sentenceFinished = sleep(FINISH_SENTENCE_MS);
     // After a bridge that failed, the caller is back with the agent.
     const bridged = await Promise.race([sentenceFinished, calls.get(legId)?.bridged ?? sentenceFinished]);
-    const lingering = calls.get(callId);
-    if (bridged !== undefined || !lingering) return;
-    if (!lingering.link?.join) calls.hangUp(lingering, result.ending, 'stop');
-    // The worker is to ask for the bridge, so that it takes the caller back if that fails.
-    else if (lingering.phase === 'live') lingering.worker?.send({ type: 'close', callId, ending: result.ending });
-    else lingering.link.transfer?.(request.to);
+    const held = calls.get(callId);
+    if (bridged !== undefined || !held) return;
+    if (!held.link?.join) calls.hangUp(held, result.ending, 'stop');
+    // The worker asks for the bridge itself, so that the agent can take the caller back if the bridge fails.
+    else if (held.phase.name === 'live') held.worker?.send({ type: 'close', callId, ending: result.ending });
+    else held.link.transfer?.(request.to);
   }
 
   async #consult(
@@ -76,7 +77,7 @@ export class WarmTransfers {
     legId: string,
     request: Consultation,
   ): Promise<ConsultationResult> {
-    const { calls, directory, fleet } = this.#node;
+    const { calls, directory, fleet } = this.#deps;
     const control = fleet.generation.gateways.get(info.gateway);
     if (!link?.join && !(control?.conferences && control.dial))
       throw new Error('It needs SIP, or Twilio with gateways.twilio.accountSid.');
@@ -93,15 +94,7 @@ export class WarmTransfers {
       }
       await sleep(POLL_MS);
     }
-    await this.#hangUp(legId);
+    if (!(await this.#dialler.cancel(legId))) await calls.sendCommand({ type: 'hang_up', callId: legId });
     return { outcome: 'cancelled' };
-  }
-
-  async #hangUp(callId: string): Promise<void> {
-    const { directory } = this.#node;
-    const command = { type: 'hang_up', callId } as const;
-    if ((await this.#dialler.cancel(callId)) || this.#node.obey(command)) return;
-    const status = await directory.status(callId);
-    if (status.state === 'live') await directory.send(status.call.node, command);
   }
 }

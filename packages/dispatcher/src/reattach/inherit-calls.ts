@@ -2,69 +2,68 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Directory } from '@trunkline/cluster';
 import type { Reattachment } from '@trunkline/protocol';
 import type { Logger } from 'pino';
-import { ManagedCall } from '../calls/call-state.ts';
-import type { CallTable } from '../calls/call-table.ts';
-import type { Generation } from '../generation.ts';
+import type { CallTable, ManagedCall } from '../calls/call-table.ts';
 import type { GatewayListeners } from '../ingress/listeners.ts';
+import type { Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
-/** Time for every other inherited worker to report, in case one had already adopted a released call. */
-const ROLL_CALL_MS = 1000;
+/** The other inherited workers get this long to report, in case one of them had already adopted a released call. */
+const OTHER_WORKERS_WAIT_MS = 1000;
 
-interface Node {
+type ReportedCall = Reattachment['calls'][number];
+
+export interface ReattachDependencies {
   readonly calls: CallTable;
   readonly directory: Directory;
+  readonly fleet: Fleet;
   readonly listeners: GatewayListeners;
-  readonly generation: Generation;
   readonly log: Logger;
 }
 
-/** Takes up the calls of a worker that outlived the last dispatcher. */
-export function inheritCalls(worker: WorkerProcess, reunion: Reattachment, node: Node): void {
-  for (const parcel of reunion.calls) {
-    (parcel.released ? settleReleased : inheritCall)(worker, parcel, node).catch((error: unknown) =>
-      node.log.error({ callId: parcel.info.id, err: error }, 'An inherited call was not wholly taken over'),
+/** Takes over the calls of a worker that outlived the previous dispatcher. */
+export function inheritCalls(deps: ReattachDependencies, worker: WorkerProcess, calls: readonly ReportedCall[]): void {
+  for (const reported of calls) {
+    (reported.released ? inheritReleasedCall : inheritCall)(deps, worker, reported).catch((error: unknown) =>
+      deps.log.error({ callId: reported.info.id, err: error }, 'An inherited call was not wholly taken over'),
     );
   }
 }
 
-type Parcel = Reattachment['calls'][number];
-
-async function inheritCall(worker: WorkerProcess, parcel: Parcel, node: Node): Promise<ManagedCall | undefined> {
-  const { calls, directory, listeners, generation } = node;
-  const call = new ManagedCall(parcel);
-  if ((calls.get(call.id)?.epoch ?? 0) > call.epoch) {
-    worker.send({ type: 'drop', callId: call.id, disconnect: true });
+async function inheritCall(
+  { calls, directory, fleet, listeners }: ReattachDependencies,
+  worker: WorkerProcess,
+  reported: ReportedCall,
+): Promise<ManagedCall | undefined> {
+  const { info, epoch, mediaParams, ending } = reported;
+  if ((calls.get(info.id)?.epoch ?? 0) > epoch) {
+    worker.send({ type: 'drop', callId: info.id, disconnect: true });
     return undefined;
   }
-  calls.add(call);
-  call.pin(worker);
-  call.enter('live');
-  if (parcel.mediaParams !== undefined) {
-    const events = calls.linkEventsOf(call);
-    call.link = listeners.get(call.info.gateway)?.recover(parcel.mediaParams, events);
-    events.changed();
-  }
+  const call = calls.add(reported);
+  if (mediaParams === undefined) calls.reattach(call, worker);
+  else calls.reattach(call, worker, (events) => listeners.get(info.gateway)?.recover(mediaParams, events));
   if (!(await directory.reclaim(call))) {
     calls.evict(call);
     return undefined;
   }
-  await directory.takeSeats(call.id, generation.agents.get(call.info.agent)?.seats ?? []);
+  await directory.takeSeats(call.id, fleet.generation.agents.get(info.agent)?.seats ?? []);
   worker.send({ type: 'saved', callId: call.id, sequence: Number.MAX_SAFE_INTEGER, owned: true });
-  if (parcel.ending) await calls.end(call, parcel.ending, 'worker');
+  if (ending) await calls.end(call, ending, 'worker');
   return call;
 }
 
-/** The last dispatcher died while moving this call. If nobody adopted it, its gateway must reconnect. */
-async function settleReleased(worker: WorkerProcess, parcel: Parcel, node: Node): Promise<void> {
-  const callId = parcel.info.id;
+/** The previous dispatcher died while moving this call. If no other worker adopted the call, its gateway must reconnect. */
+async function inheritReleasedCall(
+  deps: ReattachDependencies,
+  worker: WorkerProcess,
+  reported: ReportedCall,
+): Promise<void> {
+  const callId = reported.info.id;
+  // An inherited worker with no calls would be told to exit during the wait.
   worker.callIds.add(callId);
-  await sleep(ROLL_CALL_MS);
+  await sleep(OTHER_WORKERS_WAIT_MS);
   worker.callIds.delete(callId);
-  if (node.calls.get(callId)) {
-    worker.send({ type: 'drop', callId, disconnect: false });
-    return;
-  }
-  const call = await inheritCall(worker, parcel, node);
-  if (call) node.calls.disconnect(call);
+  if (deps.calls.get(callId)) return worker.send({ type: 'drop', callId, disconnect: false });
+  const call = await inheritCall(deps, worker, reported);
+  if (call) deps.calls.disconnect(call);
 }

@@ -1,25 +1,32 @@
 import type { CallEvent } from '@trunkline/core';
-import type { ManagedCall } from '../calls/call-state.ts';
+import type { Logger } from 'pino';
+import { isOver } from '../calls/call-phase.ts';
+import type { CallTable, ManagedCall } from '../calls/call-table.ts';
 import { canServe } from '../calls/mover.ts';
+import type { Placement } from '../calls/placement.ts';
 import type { Generation } from '../generation.ts';
-import type { Node } from '../node.ts';
+import type { Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
 /** An agent is proven by this many answers with no failure among them. */
 const PROOF_ANSWERS = 10;
 /** After this long, agents that have had few calls and no failure count as proven too. */
 const PROOF_MS = 3_600_000;
-const START_WAIT_MS = 15_000;
 
-export type FallbackParts = Pick<Node, 'calls' | 'fleet' | 'log' | 'placement'>;
+export interface FallbackDependencies {
+  readonly calls: CallTable;
+  readonly fleet: Fleet;
+  readonly placement: Placement;
+  readonly log: Logger;
+}
 
 interface Trial {
   readonly generation: Generation;
   readonly previous: Generation;
   readonly startedAt: number;
-  /** By agent: its answers since its last failure. */
+  /** How many turns each agent has answered since its last failure. */
   readonly answers: Map<string, number>;
-  /** By agent: its last failure, until it is proven. */
+  /** Each agent's last failure, which is kept until the agent is proven. */
   readonly failures: Map<string, string>;
   starting?: Promise<void> | undefined;
 }
@@ -34,14 +41,14 @@ function isProven({ answers }: Trial, agent: string): boolean {
  * that they hold.
  */
 export class GenerationFallback {
-  readonly #node: FallbackParts;
+  readonly #deps: FallbackDependencies;
   #trial: Trial | undefined;
 
-  constructor(node: FallbackParts) {
-    this.#node = node;
-    node.calls.on('progress', (call, events) => this.#trial && this.#observe(this.#trial, call, events));
-    // First, so that the dead worker's calls are not given to the code that killed it.
-    node.fleet.prependListener('exit', (worker, crashed, killedExternally) => {
+  constructor(deps: FallbackDependencies) {
+    this.#deps = deps;
+    deps.calls.on('progress', (call, events) => this.#trial && this.#observe(this.#trial, call, events));
+    // This listener runs before that of `Placement`, so that the dead worker's calls are not given to the code that killed it.
+    deps.fleet.prependListener('exit', (worker, crashed, killedExternally) => {
       if (crashed && !killedExternally) this.#recover(worker);
     });
   }
@@ -51,7 +58,7 @@ export class GenerationFallback {
     return this.#trial?.failures.values().next().value;
   }
 
-  /** `generation` has replaced `previous`. If that one has failed or never answered, the one before it stays the fallback. */
+  /** `generation` has replaced `previous`. If `previous` failed or never answered, its own fallback is kept. */
   begin(generation: Generation, previous: Generation): void {
     const earlier = this.#trial;
     const doubtful = earlier && (earlier.failures.size > 0 || earlier.answers.size === 0);
@@ -66,7 +73,7 @@ export class GenerationFallback {
 
   /** Places a call that was handed back: on the previous generation if the serving one may be at fault. */
   async place(call: ManagedCall, failure: string): Promise<void> {
-    const { fleet, placement } = this.#node;
+    const { fleet, placement } = this.#deps;
     const trial = this.#trialFor(call);
     const knownFailure = trial?.failures.get(call.agent);
     if (trial && call.worker?.generation === fleet.generation) await this.#fallBack(trial, call, failure);
@@ -78,7 +85,7 @@ export class GenerationFallback {
   #trialFor(call: ManagedCall): Trial | undefined {
     if (this.#trial) this.#endIfProven(this.#trial);
     const trial = this.#trial;
-    if (trial?.generation !== this.#node.fleet.generation) return undefined;
+    if (trial?.generation !== this.#deps.fleet.generation) return undefined;
     return isProven(trial, call.agent) || !canServe(trial.previous, call) ? undefined : trial;
   }
 
@@ -91,35 +98,34 @@ export class GenerationFallback {
     if (worker?.generation !== trial.generation || answers === 0) return;
     trial.answers.set(agent, (trial.answers.get(agent) ?? 0) + answers);
     if (isProven(trial, agent) && trial.failures.delete(agent))
-      this.#node.log.info(`Agent ${agent} answers calls on generation ${trial.generation.id} again`);
+      this.#deps.log.info(`Agent ${agent} answers calls on generation ${trial.generation.id} again`);
     this.#endIfProven(trial);
   }
 
   #recover(worker: WorkerProcess): void {
-    for (const call of this.#node.calls.onWorker(worker)) {
+    for (const call of this.#deps.calls.onWorker(worker)) {
       const trial = this.#trialFor(call);
-      if (!trial || worker.generation !== trial.generation || call.phase === 'ending' || !call.link?.socket) continue;
-      call.pin(undefined);
-      call.handover = { cause: 'crash', checkpointLost: call.handover.checkpointLost, handedBack: true };
+      if (!trial || worker.generation !== trial.generation || isOver(call.phase) || !call.link?.socket) continue;
+      this.#deps.calls.recover(call, { handedBack: true });
       void this.#fallBack(trial, call, 'A worker died or hung. The log says how.');
     }
   }
 
   async #fallBack(trial: Trial, call: ManagedCall, failure: string): Promise<void> {
-    const { calls, fleet, log, placement } = this.#node;
+    const { calls, fleet, log, placement } = this.#deps;
     trial.answers.delete(call.agent);
     trial.failures.set(call.agent, failure);
     const message = `The call goes to generation ${trial.previous.id}, since calls fail on ${trial.generation.id}. ${failure}`;
     log.error({ callId: call.id }, message);
-    call.enter('releasing', { afterMs: START_WAIT_MS, action: () => calls.disconnect(call) });
+    calls.awaitFallback(call);
     await this.#startWorkers(trial);
-    if (call.phase !== 'releasing') return;
-    call.target = placement.leastLoaded(fleet.standbyOf(trial.previous));
+    if (call.phase.name !== 'falling_back') return;
+    calls.setTarget(call, placement.leastLoaded(fleet.standbyOf(trial.previous)));
     placement.place(call);
   }
 
   #startWorkers(trial: Trial): Promise<void> {
-    const { fleet, log } = this.#node;
+    const { fleet, log } = this.#deps;
     trial.starting ??= fleet
       .startStandby(trial.previous)
       .catch((error: unknown) => log.error({ err: error }, 'The previous generation could not be started'))
@@ -131,7 +137,7 @@ export class GenerationFallback {
   }
 
   #endIfProven(trial: Trial): void {
-    const { fleet } = this.#node;
+    const { fleet } = this.#deps;
     // A restart that is under way may yet need to hand calls back to this generation's own fallback.
     if (trial.failures.size > 0 || fleet.rollbackTo) return;
     const allProven = [...trial.generation.agents.keys()].every((agent) => isProven(trial, agent));

@@ -1,7 +1,8 @@
+import type { Directory } from '@trunkline/cluster';
 import { type Deployer, type Generation, stagesWithoutProvider } from '../generation.ts';
-import type { Node } from '../node.ts';
-import { GenerationFallback } from './fallback.ts';
-import { Rollout } from './rollout.ts';
+import type { GatewayListeners } from '../ingress/listeners.ts';
+import { type FallbackDependencies, GenerationFallback } from './fallback.ts';
+import { Rollout, type RolloutDependencies } from './rollout.ts';
 
 export interface RestartResult {
   readonly generation: string;
@@ -9,26 +10,30 @@ export interface RestartResult {
   readonly durationMs: number;
 }
 
-/** A node's rolling restarts, one at a time. */
+interface Dependencies extends FallbackDependencies, RolloutDependencies {
+  readonly deployer: Deployer;
+  readonly directory: Directory;
+  readonly listeners: GatewayListeners;
+}
+
+/** Runs a node's rolling restarts, one at a time. */
 export class Restarts {
   underWay = false;
-  readonly #node: Node;
-  readonly #deployer: Deployer;
+  readonly #deps: Dependencies;
   readonly #fallback: GenerationFallback;
   #rollout: Rollout | undefined;
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(node: Node, deployer: Deployer) {
-    this.#node = node;
-    this.#deployer = deployer;
-    this.#fallback = new GenerationFallback(node);
-    node.calls.on('handedBack', (call, failure) => {
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+    this.#fallback = new GenerationFallback(deps);
+    deps.calls.on('handedBack', (call, failure) => {
       if (call.worker?.generation === this.#rollout?.to) this.#rollout?.takeBack(call, failure);
       void this.#fallback.place(call, failure);
     });
   }
 
-  /** Why calls fail on the serving generation, if they began to after its restart had ended. */
+  /** Why calls fail on the serving generation, if the failures began after its restart had ended. */
   get failure(): string | undefined {
     return this.#fallback.failure;
   }
@@ -36,25 +41,25 @@ export class Restarts {
   /** Resolves once the calls have moved. If the new generation fails, logs why, and rejects with the old one serving. */
   request(): Promise<RestartResult> {
     const restart = this.#last.then(() => this.#run());
-    this.#last = restart.catch((error: Error) => this.#node.log.error(`The restart was refused. ${error.message}`));
+    this.#last = restart.catch((error: Error) => this.#deps.log.error(`The restart was refused. ${error.message}`));
     return restart;
   }
 
   async #run(): Promise<RestartResult> {
-    const { admission, listeners, draining, fleet, log } = this.#node;
-    if (!admission.open) throw new Error(`This node is ${draining ? 'draining' : 'still starting'}.`);
+    const { admission, deployer, listeners, fleet, log } = this.#deps;
+    if (!admission.open) throw new Error(`This node is ${admission.draining ? 'draining' : 'still starting'}.`);
     const startedAt = performance.now();
     this.underWay = true;
     try {
-      const generation = await this.#deployer.prepare();
+      const generation = await deployer.prepare();
       listeners.checkSamePorts(generation.listeners);
       this.#checkProvidersOn(generation);
-      const rollout = new Rollout(this.#node, generation);
+      const rollout = new Rollout(this.#deps, generation);
       this.#rollout = rollout;
       const movedCalls = await rollout.run();
       this.#rollout = undefined;
       this.#fallback.begin(generation, rollout.from);
-      await this.#deployer.settle(fleet.generation);
+      await deployer.settle(fleet.generation);
       const result = { generation: generation.id, movedCalls, durationMs: Math.round(performance.now() - startedAt) };
       log.info(result, 'Restarted');
       return result;
@@ -65,7 +70,7 @@ export class Restarts {
   }
 
   #checkProvidersOn({ agents }: Generation): void {
-    const [stranded] = stagesWithoutProvider(agents, this.#node.directory.disabledProviders());
+    const [stranded] = stagesWithoutProvider(agents, this.#deps.directory.disabledProviders());
     if (!stranded) return;
     const { agent, stage, names } = stranded;
     throw new Error(

@@ -2,23 +2,33 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallEvent } from '@trunkline/core';
 import { messageOf } from '@trunkline/core/errors';
 import type { PreparationFailure } from '@trunkline/protocol';
-import type { ManagedCall } from '../calls/call-state.ts';
+import type { Admission } from '../calls/admission.ts';
+import { isLeavingNode } from '../calls/call-phase.ts';
+import type { CallTable, ManagedCall } from '../calls/call-table.ts';
+import type { Mover } from '../calls/mover.ts';
 import type { Generation } from '../generation.ts';
-import type { Node } from '../node.ts';
 import { until } from '../until.ts';
+import type { Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
 const CANARY_CALLS = 3;
-/** If none of the first calls has had an answer in this time, their callers are silent and the rest move too. */
+/** If no canary call has had an answer in this time, their callers are silent and the rest move too. */
 const CANARY_WATCH_MS = 5000;
 const MAX_FAILURES = 3;
 const PROBE_RETRY_MS = 1000;
 /** Some providers count new connections by the minute, so a rate limit is given longer than that to lift. */
 const RATE_LIMIT_WAIT_MS = 75_000;
-/** Calls that take longer to go back still do, after the command has returned. */
+/** A rollback waits this long for calls to move back. Slower calls still move, after the command has returned. */
 const ROLLBACK_WAIT_MS = 30_000;
 
-export type RolloutParts = Pick<Node, 'calls' | 'listeners' | 'draining' | 'fleet' | 'mover' | 'outbound'>;
+export interface RolloutDependencies {
+  readonly admission: Admission;
+  readonly calls: CallTable;
+  readonly fleet: Fleet;
+  readonly mover: Mover;
+  /** Applies the serving generation's settings to the parts of the node that outlast a restart. */
+  configure(): Promise<void>;
+}
 
 /**
  * Replaces the serving generation in steps, and undoes them all at the first failure: start the new workers, probe the
@@ -27,29 +37,29 @@ export type RolloutParts = Pick<Node, 'calls' | 'listeners' | 'draining' | 'flee
 export class Rollout {
   readonly from: Generation;
   readonly to: Generation;
-  readonly #node: RolloutParts;
-  /** They serve the calls that fail on `from`, and go on doing so if this rollout is undone. */
+  readonly #deps: RolloutDependencies;
+  /** These workers serve the calls that fail on `from`, and go on doing so if this rollout is undone. */
   readonly #fallbackWorkers: readonly WorkerProcess[];
-  /** For each of the first calls to move, the old worker that holds provider connections ready for its return. */
+  /** For each canary call, the old worker that keeps provider connections open in case the call must return. */
   readonly #rollbackTargets = new Map<ManagedCall, WorkerProcess>();
   #failure: string | undefined;
   #answered = false;
   #rateLimitedSince: number | undefined;
 
-  constructor(node: RolloutParts, to: Generation) {
-    this.#node = node;
-    this.from = node.fleet.generation;
+  constructor(deps: RolloutDependencies, to: Generation) {
+    this.#deps = deps;
+    this.from = deps.fleet.generation;
     this.to = to;
-    this.#fallbackWorkers = node.fleet.inState('standby');
+    this.#fallbackWorkers = deps.fleet.inState('standby');
   }
 
-  /** Resolves to the number of calls that were to move, once they have. Rejects once they are back. */
+  /** Resolves to the number of calls once they have moved. After a failure, rejects once they have moved back. */
   async run(): Promise<number> {
-    const { calls, fleet, mover } = this.#node;
+    const { calls, fleet, mover } = this.#deps;
     fleet.setProven(this.to, false);
     await fleet.startStandby(this.to);
     fleet.rollbackTo = this.from;
-    // First, so that a dead worker's calls are not given to its own generation.
+    // This listener runs before that of `Placement`, so that a dead worker's calls are not given to its own generation.
     fleet.prependListener('exit', this.#onExit);
     calls.on('progress', this.#onProgress).on('released', this.#onReleased);
     mover.on('prepared', this.#onPrepared).reset();
@@ -57,14 +67,14 @@ export class Rollout {
       await this.#probeChangedAgents();
       const moving = mover.movableTo(this.to).length;
       await this.#moveCanaries();
-      if (this.#node.draining) throw new Error('This node is draining.');
+      if (this.#deps.admission.draining) throw new Error('This node is draining.');
       fleet.promote(this.to);
-      await this.#configure();
+      await this.#deps.configure();
       await this.#until(() => this.#allMoved);
       return moving;
     } catch (error) {
       this.fail(messageOf(error));
-      await this.#configure();
+      await this.#deps.configure();
       await until(() => this.#allMoved, ROLLBACK_WAIT_MS);
       throw new Error(`${this.#failure} The restart was undone, and generation ${this.from.id} still serves.`);
     } finally {
@@ -78,7 +88,7 @@ export class Rollout {
 
   /** Gives the node back to the old generation at once, so that a call which failed can be placed there. */
   fail(cause: string): void {
-    const { fleet, mover } = this.#node;
+    const { fleet, mover } = this.#deps;
     if (this.#failure !== undefined) return;
     this.#failure = /[.!?]$/.test(cause) ? cause : `${cause}.`;
     mover.canary = undefined;
@@ -88,14 +98,14 @@ export class Rollout {
     for (const worker of this.#fallbackWorkers) fleet.returnToStandby(worker);
   }
 
-  /** A call has failed on the new code. Its next worker is the one that is ready for it, if there is one. */
+  /** Rolls back because a call failed on the new code. A canary call returns to the worker that is prepared for it. */
   takeBack(call: ManagedCall, failure: string): void {
     this.fail(`A call failed on the new code: ${failure}`);
-    call.target = this.#rollbackTargets.get(call);
+    this.#deps.calls.setTarget(call, this.#rollbackTargets.get(call));
   }
 
   get #allMoved(): boolean {
-    const { calls, mover } = this.#node;
+    const { calls, mover } = this.#deps;
     return mover.pending.length === 0 && !calls.all().some((call) => call.previousWorker);
   }
 
@@ -108,7 +118,7 @@ export class Rollout {
   }
 
   async #probe(agent: string): Promise<void> {
-    const { fleet, mover } = this.#node;
+    const { fleet, mover } = this.#deps;
     const info = { id: 'probe', gateway: '', agent, from: '', to: '', parameters: {}, startedAt: Date.now() };
     for (let failures = 0; ; ) {
       const [worker] = fleet.standbyOf(this.to);
@@ -124,7 +134,7 @@ export class Rollout {
   }
 
   async #moveCanaries(): Promise<void> {
-    const { calls, fleet, mover } = this.#node;
+    const { calls, fleet, mover } = this.#deps;
     const moved = () => fleet.standbyOf(this.to).flatMap((worker) => calls.onWorker(worker)).length;
     const noneLeft = () => mover.movableTo(this.to).length === 0;
     mover.canary = { generation: this.to, calls: CANARY_CALLS };
@@ -141,12 +151,6 @@ export class Rollout {
         worker.send({ type: 'cancel_preparation', callId: call.id });
     }
     this.#rollbackTargets.clear();
-  }
-
-  async #configure(): Promise<void> {
-    const { listeners, fleet, outbound } = this.#node;
-    listeners.configure(fleet.generation.listeners);
-    await outbound.configure();
   }
 
   async #until(done: () => boolean): Promise<void> {
@@ -170,11 +174,11 @@ export class Rollout {
     this.fail(`A call could not be moved${hint}: ${failure?.message}`);
   };
 
-  /** A provider that has begun to refuse connections must not keep the first calls from going back. */
+  /** Prepares a canary call's return now, because its provider may be refusing connections by the time it fails. */
   readonly #onReleased = (call: ManagedCall): void => {
-    const { mover } = this.#node;
+    const { mover } = this.#deps;
     const { info, checkpoint, line, previousWorker } = call;
-    if (!mover.canary || !previousWorker || call.leavingNode) return;
+    if (!mover.canary || !previousWorker || isLeavingNode(call.phase)) return;
     this.#rollbackTargets.set(call, previousWorker);
     void mover.preparer.prepare(previousWorker, { info, checkpoint, line, probe: false });
   };

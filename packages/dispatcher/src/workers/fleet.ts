@@ -1,39 +1,45 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { messageOf } from '@trunkline/core/errors';
-import type { FromWorker, Reattachment } from '@trunkline/protocol';
+import { backoffMs, messageOf } from '@trunkline/core';
+import type { FromWorker } from '@trunkline/protocol';
 import type { Logger } from 'pino';
-import type { WebSocket } from 'ws';
 import type { Generation } from '../generation.ts';
 import { HANG_CHECK_MS, HangDetector, sampleMainThread } from './hang-detector.ts';
-import { type WorkerEvents, WorkerProcess, type WorkerState } from './worker-process.ts';
+import {
+  type ChannelEvents,
+  ipcChannel,
+  type WorkerChannel,
+  WorkerProcess,
+  type WorkerState,
+  type WorkerStatus,
+} from './worker-process.ts';
 
 const START_TIMEOUT_MS = 120_000;
 const EXIT_TIMEOUT_MS = 15_000;
-const FIRST_BACKOFF_MS = 100;
-const MAX_BACKOFF_MS = 10_000;
+const RESTART_BACKOFF = { firstMs: 100, maxMs: 10_000 };
+const NO_LOAD = { loopLagMs: 0, poolBacklogMs: 0, loopUtilization: 0, memoryBytes: 0 };
 /** A worker that dies sooner after starting than this counts as having failed to start. */
 const SETTLED_AFTER_MS = 1000;
-/** After a crash a second spare stands by for this long, in case suspects need a worker of their own. */
+/** After a crash a second spare is kept for this long, in case some calls need a quarantine worker. */
 const EXTRA_SPARE_MS = 30_000;
-/** With this much of their cores unused, calls do not feel others being moved, or a process starting. */
+/** With this share of the workers' cores unused, moving calls or starting a process delays no other call. */
 export const AMPLE_HEADROOM = 0.5;
 /** A retiring worker may keep some calls to their end, and the node must not lack a spare for that long. */
 const SPARE_WAIT_MS = 60_000;
 
-interface Supervision {
-  /** Set from the moment that the worker is up. */
+interface Supervision extends WorkerStatus {
+  /** Set once the worker has reported that it is ready. */
   hang?: HangDetector;
   readyAt?: number;
   deadline?: NodeJS.Timeout;
   failure?: string;
-  /** Set while `startStandby` waits for this worker, which until then is no part of the serving fleet. */
+  /** Set while `startStandby` waits for this worker, which until then is not part of the serving fleet. */
   launch?: { resolve(): void; reject(error: Error): void } | undefined;
 }
 
 interface FleetEvents {
   message: [WorkerProcess, FromWorker];
-  /** `crashed` is false if it had been told to exit. `killedExternally` means a SIGKILL that was not ours. */
+  /** `crashed` is false if the worker was told to exit. `killedExternally` means a SIGKILL from another process. */
   exit: [worker: WorkerProcess, crashed: boolean, killedExternally: boolean];
   /** A worker has become ready, standby or spare. */
   available: [];
@@ -41,7 +47,7 @@ interface FleetEvents {
   outage: [];
 }
 
-/** Keeps the serving generation's workers and a spare running. Knows nothing of calls. */
+/** Keeps the serving generation's workers and a spare running. Only this class changes a worker's state. */
 export class Fleet extends EventEmitter<FleetEvents> {
   generation: Generation;
   /** While a restart may yet be rolled back, this generation's workers keep running even with no calls. */
@@ -51,14 +57,10 @@ export class Fleet extends EventEmitter<FleetEvents> {
   readonly #log: Logger;
   readonly #idPrefix = randomBytes(2).toString('hex');
   readonly #checks = setInterval(() => this.#check(), HANG_CHECK_MS);
-  readonly #events: WorkerEvents = {
-    message: (worker, message) => this.#onMessage(worker, message),
-    exit: (worker, how) => this.#onExit(worker, how),
-  };
   #forked = 0;
   #startFailure: string | undefined;
   #replenishing = false;
-  #backoffMs = 0;
+  #failedStarts = 0;
   #forkAt = 0;
   #extraSpareUntil = 0;
   #sparesWaitUntil = 0;
@@ -75,6 +77,11 @@ export class Fleet extends EventEmitter<FleetEvents> {
 
   all(): WorkerProcess[] {
     return [...this.#workers.keys()];
+  }
+
+  /** The workers that hold calls or may be given one. */
+  active(): WorkerProcess[] {
+    return this.inState('ready', 'standby', 'quarantine', 'retiring', 'inherited');
   }
 
   /** The share of the serving workers' cores that calls leave unused. */
@@ -99,7 +106,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     this.promote(generation);
   }
 
-  /** Starts a generation's workers beside the serving ones; or, if any fails, leaves all as it was. */
+  /** Starts a generation's workers beside the serving ones. If any fails to start, all of the new ones are stopped. */
   async startStandby(generation: Generation): Promise<void> {
     const missing = generation.workers - this.standbyOf(generation).length;
     const workers = Array.from({ length: missing }, () => this.#fork(generation));
@@ -117,7 +124,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     }
     for (const [worker, supervision] of workers) {
       supervision.launch = undefined;
-      worker.state = 'standby';
+      this.#setState(worker, 'standby');
     }
     this.emit('available');
   }
@@ -127,21 +134,21 @@ export class Fleet extends EventEmitter<FleetEvents> {
     if (this.#replenishing && this.headroom < AMPLE_HEADROOM) this.#sparesWaitUntil = performance.now() + SPARE_WAIT_MS;
     this.generation = generation;
     for (const worker of this.inState('starting', 'spare')) if (worker.generation !== generation) this.stop(worker);
-    for (const worker of this.inState('ready', 'standby', 'quarantine', 'retiring')) worker.state = 'retiring';
+    for (const worker of this.inState('ready', 'standby', 'quarantine', 'retiring')) this.#setState(worker, 'retiring');
     const own = this.inState('retiring').filter((worker) => worker.generation === generation);
-    for (const worker of own.slice(-generation.workers)) worker.state = 'ready';
+    for (const worker of own.slice(-generation.workers)) this.#setState(worker, 'ready');
     this.#replenishing = true;
-    this.#backoffMs = this.#forkAt = 0;
+    this.#failedStarts = this.#forkAt = 0;
     this.#startFailure = undefined;
     this.emit('available');
   }
 
   returnToStandby(worker: WorkerProcess): void {
-    if (worker.state === 'retiring') worker.state = 'standby';
+    if (worker.state === 'retiring') this.#setState(worker, 'standby');
   }
 
   retireStandby(generation: Generation): void {
-    for (const worker of this.standbyOf(generation)) worker.state = 'retiring';
+    for (const worker of this.standbyOf(generation)) this.#setState(worker, 'retiring');
   }
 
   /** The workers of an unproven generation hand back the calls that fail on them. */
@@ -153,15 +160,22 @@ export class Fleet extends EventEmitter<FleetEvents> {
     }
   }
 
-  inherit({ id, pid }: Reattachment, socket: WebSocket): WorkerProcess {
-    const worker = WorkerProcess.inherit(id, pid, socket, this.#events);
-    this.#workers.set(worker, { hang: new HangDetector(() => sampleMainThread(pid)) });
+  /** Supervises a worker that outlived the previous dispatcher. */
+  inherit(id: string, open: (events: ChannelEvents) => WorkerChannel): WorkerProcess {
+    const [worker, supervision] = this.#add(id, undefined, open);
+    supervision.hang = new HangDetector(() => sampleMainThread(worker.pid));
     return worker;
+  }
+
+  /** Sets a spare aside for calls that may be crashing workers. If the spare survives `forMs`, it retires. */
+  quarantine(spare: WorkerProcess, forMs: number): void {
+    this.#setState(spare, 'quarantine');
+    setTimeout(() => spare.state === 'quarantine' && this.retire(spare), forMs).unref();
   }
 
   /** Takes a worker out of service and fills its place. */
   retire(worker: WorkerProcess): void {
-    worker.state = 'retiring';
+    this.#setState(worker, 'retiring');
     this.#replenish();
   }
 
@@ -169,7 +183,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   stop(worker: WorkerProcess): void {
     const supervision = this.#workers.get(worker);
     if (!supervision || worker.state === 'exiting') return;
-    worker.state = 'exiting';
+    this.#setState(worker, 'exiting');
     if (supervision.hang) worker.send({ type: 'exit' });
     else worker.kill();
     clearTimeout(supervision.deadline);
@@ -186,28 +200,50 @@ export class Fleet extends EventEmitter<FleetEvents> {
   kill(): void {
     this.#replenishing = false;
     for (const worker of this.all()) {
-      worker.state = 'exiting';
+      this.#setState(worker, 'exiting');
       worker.kill();
     }
   }
 
-  #fork(generation: Generation): [WorkerProcess, Supervision] {
-    const worker = WorkerProcess.fork(`${this.#idPrefix}-${++this.#forked}`, generation, this.#events);
-    const supervision: Supervision = {
-      deadline: setTimeout(() => {
-        supervision.failure = `A worker did not start within ${START_TIMEOUT_MS / 1000} s.`;
-        worker.kill();
-      }, START_TIMEOUT_MS),
-    };
+  #setState(worker: WorkerProcess, state: WorkerState): void {
+    const supervision = this.#workers.get(worker);
+    if (supervision) supervision.state = state;
+  }
+
+  #add(
+    id: string,
+    generation: Generation | undefined,
+    open: (events: ChannelEvents) => WorkerChannel,
+  ): [WorkerProcess, Supervision] {
+    const supervision: Supervision = { state: generation ? 'starting' : 'inherited', load: NO_LOAD };
+    const channel = open({
+      // The user's code may send messages of its own over the same channel.
+      batch: (messages) => {
+        if (!Array.isArray(messages)) return;
+        for (const message of messages) if (typeof message?.type === 'string') this.#onMessage(worker, message);
+      },
+      exit: (how) => this.#onExit(worker, how),
+    });
+    const worker = new WorkerProcess(id, generation, supervision, channel);
     this.#workers.set(worker, supervision);
+    return [worker, supervision];
+  }
+
+  #fork(generation: Generation): [WorkerProcess, Supervision] {
+    const id = `${this.#idPrefix}-${++this.#forked}`;
+    const [worker, supervision] = this.#add(id, generation, (events) => ipcChannel(generation.forkWorker(id), events));
+    supervision.deadline = setTimeout(() => {
+      supervision.failure = `A worker did not start within ${START_TIMEOUT_MS / 1000} s.`;
+      worker.kill();
+    }, START_TIMEOUT_MS);
     return [worker, supervision];
   }
 
   #onMessage(worker: WorkerProcess, message: FromWorker): void {
     const supervision = this.#workers.get(worker);
     if (!supervision) return;
-    supervision.hang?.heard();
-    if (message.type === 'heartbeat') worker.load = message.load;
+    supervision.hang?.reset();
+    if (message.type === 'heartbeat') supervision.load = message.load;
     else if (message.type === 'failed') supervision.failure = message.message;
     else if (message.type === 'ready') this.#onReady(worker, supervision, message.port);
     else this.emit('message', worker, message);
@@ -215,7 +251,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
 
   #onReady(worker: WorkerProcess, supervision: Supervision, port: number | undefined): void {
     if (worker.state !== 'starting') return;
-    worker.port = port;
+    supervision.port = port;
     clearTimeout(supervision.deadline);
     supervision.hang = new HangDetector(() => sampleMainThread(worker.pid));
     supervision.readyAt = performance.now();
@@ -225,7 +261,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
       supervision.launch.resolve();
       return;
     }
-    worker.state = 'spare';
+    this.#setState(worker, 'spare');
     this.#startFailure = undefined;
     this.#replenish();
     this.emit('available');
@@ -244,7 +280,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
       const cause = supervision.failure ?? `A worker died (${how})`;
       this.#log.error({ worker: id, workerPid: pid, calls: callIds.size }, cause);
       this.#noteCrash(supervision.readyAt);
-      // A worker that somebody killed says nothing of whether the next can start.
+      // A kill from outside is no sign that the next worker will fail to start.
       if (worker.state === 'starting' && !killedExternally) this.#noteStartFailure(cause);
     }
     this.#replenish();
@@ -259,9 +295,10 @@ export class Fleet extends EventEmitter<FleetEvents> {
   #noteCrash(readyAt: number | undefined): void {
     const now = performance.now();
     const settled = readyAt !== undefined && now - readyAt > SETTLED_AFTER_MS;
-    this.#backoffMs = settled ? 0 : Math.min(MAX_BACKOFF_MS, Math.max(FIRST_BACKOFF_MS, 2 * this.#backoffMs));
+    this.#failedStarts = settled ? 0 : this.#failedStarts + 1;
+    const delayMs = settled ? 0 : backoffMs(RESTART_BACKOFF, this.#failedStarts - 1);
     // Even after a first crash, calls get to move before a starting process takes their CPU.
-    this.#forkAt = now + Math.max(this.#backoffMs, this.inState('spare').length > 0 ? 1000 : 0);
+    this.#forkAt = now + Math.max(delayMs, this.inState('spare').length > 0 ? 1000 : 0);
     this.#extraSpareUntil = now + EXTRA_SPARE_MS;
     this.#sparesWaitUntil = 0;
   }
@@ -281,13 +318,13 @@ export class Fleet extends EventEmitter<FleetEvents> {
     const spares = this.inState('spare');
     let vacancies = this.generation.workers - this.inState('ready').length;
     for (const spare of spares.splice(0, Math.max(0, vacancies))) {
-      spare.state = 'ready';
+      this.#setState(spare, 'ready');
       vacancies--;
     }
     const sparesWanted = now < this.#extraSpareUntil ? 2 : 1;
     for (const surplus of spares.splice(sparesWanted)) this.stop(surplus);
     const starting = this.inState('starting').filter((worker) => worker.generation === this.generation).length;
-    // Spares start one at a time, and not while a busy node moves calls, so that they take little from those calls.
+    // Spares start one at a time, and not while a busy node moves calls, because a starting process uses much CPU.
     const sparesAtOnce = now < this.#sparesWaitUntil && this.inState('retiring').length > 0 ? 0 : 1;
     const wanted = vacancies > 0 ? vacancies : Math.min(sparesAtOnce, sparesWanted - spares.length);
     if (starting >= wanted || now < this.#forkAt) return;

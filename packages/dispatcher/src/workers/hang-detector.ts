@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 export const HANG_CHECK_MS = 100;
 const SAMPLE_AFTER_MS = 500;
 const HUNG_AFTER_MS = 1500;
-/** Of the time since it became suspect, how much a worker must have had to itself. */
+/** A silent worker counts as blocked once it has run or slept this long, as opposed to waiting for a core. */
 const BLOCKED_FOR_MS = 400;
 const STARVED_AFTER_MS = 10_000;
 const CLOCK_TICK_MS = 10;
@@ -13,7 +13,7 @@ export interface ThreadSample {
   readonly cpuMs: number;
 }
 
-/** Undefined where there is no /proc. */
+/** Returns undefined where there is no /proc. */
 export function sampleMainThread(pid: number): ThreadSample | undefined {
   try {
     const stat = readFileSync(`/proc/${pid}/task/${pid}/stat`, 'latin1');
@@ -25,8 +25,8 @@ export function sampleMainThread(pid: number): ThreadSample | undefined {
 }
 
 /**
- * Tells a blocked loop from a busy machine: time that a silent worker spends waiting for a core
- * does not count against it. Time is counted in checks, so neither does a pause of the dispatcher.
+ * Distinguishes a blocked event loop from a busy machine. Time that a silent worker spends waiting for a core does not
+ * count as blocked. Time is counted in checks, so a pause of the dispatcher does not count either.
  */
 export class HangDetector {
   readonly #sample: () => ThreadSample | undefined;
@@ -38,7 +38,7 @@ export class HangDetector {
     this.#sample = sample;
   }
 
-  heard(): void {
+  reset(): void {
     this.#silentMs = this.#blockedMs = 0;
     this.#previous = undefined;
   }

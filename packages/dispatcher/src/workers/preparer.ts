@@ -23,7 +23,7 @@ export class Preparer {
     });
   }
 
-  /** Resolves to why the worker could not serve the call, or to undefined once it can. The worker keeps the deadline. */
+  /** Resolves to undefined once the worker can serve the call, or to the failure. The worker enforces the deadline. */
   prepare(worker: WorkerProcess, request: PreparationRequest): Promise<PreparationFailure | undefined> {
     const requestId = ++this.#requests;
     worker.send({ type: 'prepare', requestId, ...request });

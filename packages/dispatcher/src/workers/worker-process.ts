@@ -1,103 +1,97 @@
 import type { ChildProcess, SendHandle } from 'node:child_process';
-import type { FromWorker, ToWorker, WorkerLoad } from '@trunkline/protocol';
-import type { WebSocket } from 'ws';
+import type { ToWorker, WorkerLoad } from '@trunkline/protocol';
 import type { Generation } from '../generation.ts';
 
 export type WorkerState =
   | 'starting'
-  /** Started, and kept idle to take a dead worker's calls at once. */
+  /** The worker is kept idle, so that it can take a dead worker's calls at once. */
   | 'spare'
-  /** The only state that takes new calls. */
+  /** Only a worker in this state takes new calls. */
   | 'ready'
-  /** Of a generation that does not serve. It takes a restart's first calls, or those that fail on newer code. */
+  /** The worker's generation is not serving. It takes a restart's canary calls, or calls that fail on newer code. */
   | 'standby'
-  /** Holds calls that are suspected of crashing workers. */
+  /** The worker holds only calls that may be crashing workers. */
   | 'quarantine'
-  /** Exits once its calls have moved or ended. */
+  /** The worker exits once its calls have moved or ended. */
   | 'retiring'
-  /** Started by a dispatcher that died. It can be given no socket, and exits with its last call. */
+  /** A dispatcher that has died started the worker. It cannot be sent a socket, and exits after its last call. */
   | 'inherited'
   | 'exiting';
 
-interface Channel {
+/** `Fleet` keeps and changes this record. Everything else reads it through `WorkerProcess`. */
+export interface WorkerStatus {
+  state: WorkerState;
+  load: WorkerLoad;
+  /** The worker's own port, with the `uws` engine. */
+  port?: number | undefined;
+}
+
+export interface WorkerChannel {
+  readonly pid: number;
   send(messages: ToWorker[], handle?: SendHandle): void;
   kill(): void;
 }
 
-export interface WorkerEvents {
-  message(worker: WorkerProcess, message: FromWorker): void;
-  /** The process is gone, so it can read no socket any more. */
-  exit(worker: WorkerProcess, how: string): void;
+export interface ChannelEvents {
+  batch(messages: unknown): void;
+  /** The process is gone, so it can no longer read from any socket. */
+  exit(how: string): void;
 }
 
-/** The user's code may send messages of its own. */
-function messagesIn(batch: unknown): FromWorker[] {
-  return Array.isArray(batch) ? batch.filter((message) => typeof message?.type === 'string') : [];
+export function ipcChannel(child: ChildProcess, events: ChannelEvents): WorkerChannel {
+  child.on('message', events.batch);
+  // A worker's last reports may still be in the pipe when it exits, and a checkpoint may be among them.
+  child.once('exit', (code, signal) => setImmediate(() => events.exit(signal ?? `exit code ${code}`)));
+  child.once('error', (error) => child.pid === undefined && events.exit(error.message));
+  return {
+    pid: child.pid ?? 0,
+    // The callback keeps a write to a dead worker from throwing. The exit event reports the death.
+    send: (messages, handle) => child.connected && child.send(messages, handle, () => {}),
+    // A blocked event loop would never run the handler of a gentler signal.
+    kill: () => child.kill('SIGKILL'),
+  };
 }
 
 /** The dispatcher's view of one worker. */
 export class WorkerProcess {
   readonly id: string;
   readonly pid: number;
-  /** Unknown for an inherited worker. */
+  /** An inherited worker's generation is unknown. */
   readonly generation: Generation | undefined;
   readonly callIds = new Set<string>();
-  /** The calls that are moving to it, or were sent to its own port, and have yet to arrive. */
+  /** The calls that are moving to this worker, or were sent to its own port, and have not arrived yet. */
   readonly expectedCallIds = new Set<string>();
-  /** Its own, with the `uws` engine. */
-  port: number | undefined;
-  state: WorkerState;
-  load: WorkerLoad = { loopLagMs: 0, poolBacklogMs: 0, loopUtilization: 0, memoryBytes: 0 };
-  readonly #channel: Channel;
+  readonly #status: Readonly<WorkerStatus>;
+  readonly #channel: WorkerChannel;
   #outbox: ToWorker[] = [];
 
-  private constructor(id: string, pid: number, generation: Generation | undefined, channel: Channel) {
+  constructor(id: string, generation: Generation | undefined, status: WorkerStatus, channel: WorkerChannel) {
     this.id = id;
-    this.pid = pid;
+    this.pid = channel.pid;
     this.generation = generation;
-    this.state = generation ? 'starting' : 'inherited';
+    this.#status = status;
     this.#channel = channel;
   }
 
-  static fork(id: string, generation: Generation, events: WorkerEvents): WorkerProcess {
-    const child: ChildProcess = generation.forkWorker(id);
-    const worker = new WorkerProcess(id, child.pid ?? 0, generation, {
-      // The callback keeps a write to a dead worker from throwing; its exit is what counts.
-      send: (messages, handle) => child.connected && child.send(messages, handle, () => {}),
-      kill: () => child.kill('SIGKILL'),
-    });
-    child.on('message', (batch: unknown) => {
-      for (const message of messagesIn(batch)) events.message(worker, message);
-    });
-    // A worker's last reports may still be in the pipe when it exits, and a checkpoint may be among them.
-    child.once('exit', (code, signal) => setImmediate(() => events.exit(worker, signal ?? `exit code ${code}`)));
-    child.once('error', (error) => child.pid === undefined && events.exit(worker, error.message));
-    return worker;
+  get state(): WorkerState {
+    return this.#status.state;
   }
 
-  static inherit(id: string, pid: number, socket: WebSocket, events: WorkerEvents): WorkerProcess {
-    const worker = new WorkerProcess(id, pid, undefined, {
-      send: (messages) => socket.send(JSON.stringify(messages)),
-      kill() {
-        try {
-          process.kill(pid, 'SIGKILL');
-        } catch {
-          socket.terminate();
-        }
-      },
-    });
-    socket.on('message', (data) => {
-      try {
-        for (const message of messagesIn(JSON.parse(String(data)))) events.message(worker, message);
-      } catch {
-        socket.terminate();
-      }
-    });
-    socket.once('close', () => events.exit(worker, 'connection closed'));
-    return worker;
+  get load(): WorkerLoad {
+    return this.#status.load;
   }
 
-  /** Messages keep their order. Those of one turn of the loop leave in one write. */
+  get port(): number | undefined {
+    return this.#status.port;
+  }
+
+  get overloaded(): boolean {
+    const limitMs = this.generation?.maxLoopLagMs ?? Number.POSITIVE_INFINITY;
+    // Audio waits one tick for the pool even on an idle worker, so the pool gets twice the limit.
+    return this.load.loopLagMs > limitMs || this.load.poolBacklogMs > 2 * limitMs;
+  }
+
+  /** Messages keep their order, and those of one turn of the event loop leave in one write. */
   send(message: ToWorker, handle?: SendHandle): void {
     if (handle) {
       this.#flush();
@@ -107,7 +101,6 @@ export class WorkerProcess {
     }
   }
 
-  /** A blocked loop would never run a handler for any gentler signal. */
   kill(): void {
     this.#channel.kill();
   }
