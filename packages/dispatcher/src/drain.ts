@@ -1,7 +1,4 @@
-import type { Admission } from './calls/admission.ts';
-import type { CallTable } from './calls/call-table.ts';
-import type { EndHooks } from './calls/end-hooks.ts';
-import type { GatewayListeners } from './ingress/listeners.ts';
+import type { Uses } from './core-parts.ts';
 import { until } from './until.ts';
 
 /** How long the closing line may take, past the drain's deadline. */
@@ -13,12 +10,7 @@ const REATTACH_WAIT_MS = 1500;
 /** How long the end hook of a call with no worker may wait for a worker to start. */
 const END_HOOKS_MS = 15_000;
 
-interface Dependencies {
-  readonly admission: Admission;
-  readonly calls: CallTable;
-  readonly endHooks: EndHooks;
-  readonly listeners: GatewayListeners;
-}
+type Dependencies = Uses<'admission' | 'calls' | 'endHooks' | 'listeners'>;
 
 /** Decides when a node that takes no new calls has finished with those that it has. */
 export class Drain {

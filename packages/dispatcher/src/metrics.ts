@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Directory } from '@trunkline/cluster';
 import {
   type DiskSpace,
   type JobCounts,
@@ -8,8 +7,7 @@ import {
   type RecordsHealth,
 } from '@trunkline/records';
 import { AggregatorRegistry, Counter, Gauge, Registry } from 'prom-client';
-import type { Admission } from './calls/admission.ts';
-import type { CallTable } from './calls/call-table.ts';
+import type { Uses } from './core-parts.ts';
 import { REFUSAL_REASONS, type RefusalReason } from './ingress/ingress.ts';
 import type { Fleet } from './workers/fleet.ts';
 import type { WorkerProcess } from './workers/worker-process.ts';
@@ -21,11 +19,7 @@ const JOBS_POLL_MS = 5000;
 type MetricsJson = readonly object[];
 type Samples = [labels: Record<string, string>, value: number][];
 
-interface Dependencies {
-  readonly admission: Admission;
-  readonly calls: CallTable;
-  readonly directory: Directory;
-  readonly fleet: Fleet;
+interface Dependencies extends Uses<'admission' | 'calls' | 'directory' | 'fleet'> {
   isGenerationFailing(): boolean;
 }
 
@@ -53,9 +47,7 @@ export class NodeMetrics {
     deps.fleet.on('exit', (worker) => this.#keepCounts(worker));
   }
 
-  refused(reason: RefusalReason): void {
-    this.#refusals.inc({ reason });
-  }
+  readonly countRefusal = (reason: RefusalReason): void => this.#refusals.inc({ reason });
 
   /** The counts are polled, so that a scrape never waits for the jobs process. */
   watchJobs(records: RecordService): void {

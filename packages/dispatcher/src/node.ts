@@ -7,7 +7,7 @@ import { Mover } from './calls/mover.ts';
 import { Placement } from './calls/placement.ts';
 import { Drain } from './drain.ts';
 import type { Deployer, Generation } from './generation.ts';
-import { Ingress, type RefusalReason } from './ingress/ingress.ts';
+import { Ingress } from './ingress/ingress.ts';
 import { GatewayListeners } from './ingress/listeners.ts';
 import { NodeMetrics } from './metrics.ts';
 import { Outbound } from './outbound/outbound.ts';
@@ -64,13 +64,12 @@ export class Node {
     const mover = new Mover(fleet, calls, placement, directory, log);
     const endHooks = new EndHooks(fleet, calls);
     const listeners = new GatewayListeners(generation.listeners);
-    const shared = { admission, calls, directory, fleet, log };
-    this.outbound = new Outbound({ ...shared, listeners, publicUrl });
-    this.metrics = new NodeMetrics({ ...shared, isGenerationFailing: () => this.restarts.failure !== undefined });
-    const configure = () => this.#configure();
-    this.restarts = new Restarts({ ...shared, configure, deployer, listeners, mover, placement });
-    this.ingress = new Ingress({ ...shared, placement, publicUrl, countRefusal: this.countRefusal });
-    this.#drain = new Drain({ admission, calls, endHooks, listeners });
+    const parts = { admission, calls, directory, endHooks, fleet, listeners, log, mover, placement, publicUrl };
+    this.outbound = new Outbound(parts);
+    this.metrics = new NodeMetrics({ ...parts, isGenerationFailing: () => this.restarts.failure !== undefined });
+    this.restarts = new Restarts({ ...parts, deployer, configure: () => this.#configure() });
+    this.ingress = new Ingress({ ...parts, countRefusal: this.metrics.countRefusal });
+    this.#drain = new Drain(parts);
     this.drained = new Promise((resolve) => (this.#onDrained = resolve));
     this.#options = options;
     this.id = options.id;
@@ -121,8 +120,6 @@ export class Node {
     void this.#drain.finishCalls(this.fleet.generation.drainTimeoutMs).then(this.#onDrained);
   }
 
-  readonly countRefusal = (reason: RefusalReason): void => this.metrics.refused(reason);
-
   readonly shareDisabledProviders = (): void => {
     const names = this.directory.disabledProviders();
     for (const worker of this.fleet.active()) worker.send({ type: 'disable_providers', names });
@@ -134,7 +131,7 @@ export class Node {
     await Promise.all([this.listeners.close(), this.outbound.close(), this.fleet.close()]);
   }
 
-  /** Ends every call now. Those that no other node can resume still get their records. */
+  /** Ends every call now. Calls that no other node can resume still get their records. */
   async abort(): Promise<void> {
     this.fleet.kill();
     void this.listeners.close();

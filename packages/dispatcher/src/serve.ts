@@ -15,8 +15,8 @@ const STALL_MS = 20_000;
 const FOR_HEALTH_CHECKS = { hostname: 'localhost' };
 
 export function servePublic(server: Server, node: Node, callPageDir: string): void {
-  const { admission, countRefusal, directory, fleet, ingress, log, publicUrl } = node;
-  const deps = { admission, countRefusal, fleet, publicUrl };
+  const { admission, directory, fleet, ingress, log, metrics, publicUrl } = node;
+  const deps = { admission, countRefusal: metrics.countRefusal, fleet, publicUrl };
   const routes = publicRoutes(ingress, { ...deps, dialler: node.outbound.dialler, directory, log }, callPageDir);
   const streams = new StreamEndpoint(ingress, deps);
   const logFailure = (error: unknown) => log.error({ err: error }, 'A stream could not be admitted');

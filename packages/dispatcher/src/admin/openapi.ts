@@ -5,7 +5,7 @@ import { shapes } from './shapes.ts';
 const PATH_PARAMETER = /:(\w+)/g;
 const SHAPES_PATH = '#/components/schemas/';
 
-/** As input, an object allows further fields, so a client made today reads tomorrow's answers. */
+/** Input schemas allow unknown fields, so a client generated today can read a later release's responses. */
 const AS_INPUT = { io: 'input', unrepresentable: 'any' } as const;
 
 function jsonSchemaOf(schema: z.ZodType) {

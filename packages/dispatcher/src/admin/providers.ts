@@ -43,7 +43,7 @@ export function providerRoutes(fleet: Fleet, directory: Directory, onSwitched: (
       async ({ params: { name }, body: { enabled } }) => {
         const { agents } = fleet.generation;
         const off = directory.disabledProviders();
-        // A provider stays switched off after the config stops using it, and must still be possible to switch on.
+        // A provider stays off after the config stops using it, so an operator can still switch such a provider on.
         if (!off.includes(name) && !mayBeUsed(agents, name))
           throw new HTTPException(404, { message: 'No agent uses a provider of that name.' });
         if (!enabled) checkEveryStageServed(agents, off, name);

@@ -46,7 +46,7 @@ function waitsForProviders(call: ManagedCall, latest: readonly CallEvent[]): boo
  */
 export class Mover extends EventEmitter<MoverEvents> {
   readonly preparer: Preparer;
-  /** Set while a restart tries a generation on the first few calls. */
+  /** Set while a restart tries a generation on a few canary calls. */
   canary: { readonly generation: Generation; readonly calls: number } | undefined;
   leavingNode = false;
   readonly #fleet: Fleet;
@@ -122,7 +122,7 @@ export class Mover extends EventEmitter<MoverEvents> {
 
   #checkMemory(worker: WorkerProcess): void {
     const megabytes = Math.round(worker.load.memoryBytes / 2 ** 20);
-    // Waiting for a spare keeps a limit that every worker exceeds from leaving the node with none.
+    // A worker retires only when a spare exists. Otherwise a limit that all workers exceed would leave none running.
     if (megabytes <= this.#fleet.generation.maxWorkerMemoryMb || this.#fleet.inState('spare').length === 0) return;
     this.#log.warn({ worker: worker.id, megabytes }, 'A worker is past maxWorkerMemoryMb, and is being replaced');
     this.#fleet.retire(worker);

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { Directory } from '@trunkline/cluster';
 import type { CallInfo, Ending } from '@trunkline/core';
 import type {
   CallAdmission,
@@ -12,11 +11,9 @@ import type {
   WebhookAnswer,
 } from '@trunkline/gateways';
 import { stopReading } from '@trunkline/protocol';
-import type { Logger } from 'pino';
-import type { Admission, CallClaim } from '../calls/admission.ts';
-import type { CallTable, PendingUpgrade } from '../calls/call-table.ts';
-import type { Placement } from '../calls/placement.ts';
-import type { Fleet } from '../workers/fleet.ts';
+import type { CallClaim } from '../calls/admission.ts';
+import type { PendingUpgrade } from '../calls/call-table.ts';
+import type { Uses } from '../core-parts.ts';
 import { agentAnswering } from './agent-choice.ts';
 import { type CallToken, sealToken, streamUrl } from './tokens.ts';
 
@@ -33,14 +30,8 @@ export type RefusalReason = (typeof REFUSAL_REASONS)[number];
 
 type TokenRequest = Pick<CallToken, 'call' | 'begun' | 'attempt'>;
 
-export interface IngressDependencies {
-  readonly admission: Admission;
-  readonly calls: CallTable;
-  readonly directory: Directory;
-  readonly fleet: Fleet;
-  readonly placement: Placement;
-  readonly publicUrl: string;
-  readonly log: Logger;
+export interface IngressDependencies
+  extends Uses<'admission' | 'calls' | 'directory' | 'fleet' | 'placement' | 'publicUrl' | 'log'> {
   countRefusal(reason: RefusalReason): void;
 }
 

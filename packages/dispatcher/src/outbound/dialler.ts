@@ -1,15 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CampaignDialler, type DialOrder, type DialSettings, OutboundError } from '@trunkline/campaigns';
-import type { CallLookup, Directory } from '@trunkline/cluster';
+import type { CallLookup } from '@trunkline/cluster';
 import { type CallInfo, destinationOf, type EndReason } from '@trunkline/core';
 import { DialError, type DialOutcome, type GatewayControl } from '@trunkline/gateways';
-import type { Logger } from 'pino';
-import { type Admission, SEAT_HOLD_MS } from '../calls/admission.ts';
-import type { CallTable } from '../calls/call-table.ts';
+import { SEAT_HOLD_MS } from '../calls/admission.ts';
+import type { Uses } from '../core-parts.ts';
 import { agentAnswering } from '../ingress/agent-choice.ts';
-import type { GatewayListeners } from '../ingress/listeners.ts';
 import { sealToken } from '../ingress/tokens.ts';
-import type { Fleet } from '../workers/fleet.ts';
 
 export const POLL_MS = 200;
 /** Beyond the ringing time, a vendor gets this long to queue the call and to report its outcome. */
@@ -23,15 +20,9 @@ const REASONS: Record<Unanswered['outcome'], EndReason> = {
   failed: 'dial_failed',
 };
 
-export interface OutboundDependencies {
-  readonly admission: Admission;
-  readonly calls: CallTable;
-  readonly directory: Directory;
-  readonly fleet: Fleet;
-  readonly listeners: GatewayListeners;
-  readonly publicUrl: string;
-  readonly log: Logger;
-}
+export type OutboundDependencies = Uses<
+  'admission' | 'calls' | 'directory' | 'fleet' | 'listeners' | 'publicUrl' | 'log'
+>;
 
 /**
  * Places calls. Each outcome is stored in the directory, as a live call or a tombstone, because a vendor's

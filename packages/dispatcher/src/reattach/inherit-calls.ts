@@ -1,10 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Directory } from '@trunkline/cluster';
 import type { Reattachment } from '@trunkline/protocol';
-import type { Logger } from 'pino';
-import type { CallTable, ManagedCall } from '../calls/call-table.ts';
-import type { GatewayListeners } from '../ingress/listeners.ts';
-import type { Fleet } from '../workers/fleet.ts';
+import type { ManagedCall } from '../calls/call-table.ts';
+import type { Uses } from '../core-parts.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
 /** The other inherited workers get this long to report, in case one of them had already adopted a released call. */
@@ -12,13 +9,7 @@ const OTHER_WORKERS_WAIT_MS = 1000;
 
 type ReportedCall = Reattachment['calls'][number];
 
-export interface ReattachDependencies {
-  readonly calls: CallTable;
-  readonly directory: Directory;
-  readonly fleet: Fleet;
-  readonly listeners: GatewayListeners;
-  readonly log: Logger;
-}
+export type ReattachDependencies = Uses<'calls' | 'directory' | 'fleet' | 'listeners' | 'log'>;
 
 /** Takes over the calls of a worker that outlived the previous dispatcher. */
 export function inheritCalls(deps: ReattachDependencies, worker: WorkerProcess, calls: readonly ReportedCall[]): void {

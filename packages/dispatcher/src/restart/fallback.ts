@@ -1,11 +1,9 @@
 import type { CallEvent } from '@trunkline/core';
-import type { Logger } from 'pino';
 import { isOver } from '../calls/call-phase.ts';
-import type { CallTable, ManagedCall } from '../calls/call-table.ts';
+import type { ManagedCall } from '../calls/call-table.ts';
 import { canServe } from '../calls/mover.ts';
-import type { Placement } from '../calls/placement.ts';
+import type { Uses } from '../core-parts.ts';
 import type { Generation } from '../generation.ts';
-import type { Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
 /** An agent is proven by this many answers with no failure among them. */
@@ -13,12 +11,7 @@ const PROOF_ANSWERS = 10;
 /** After this long, agents that have had few calls and no failure count as proven too. */
 const PROOF_MS = 3_600_000;
 
-export interface FallbackDependencies {
-  readonly calls: CallTable;
-  readonly fleet: Fleet;
-  readonly placement: Placement;
-  readonly log: Logger;
-}
+export type FallbackDependencies = Uses<'calls' | 'fleet' | 'placement' | 'log'>;
 
 interface Trial {
   readonly generation: Generation;
@@ -36,9 +29,9 @@ function isProven({ answers }: Trial, agent: string): boolean {
 }
 
 /**
- * A restart of a quiet node ends before any caller has tried its code. Until enough callers have, the previous
- * generation serves each call that fails. The node's own settings are not rolled back, since the operator has been told
- * that they hold.
+ * A restart of a quiet node ends before any caller has tried the new code. Until enough callers have, the previous
+ * generation serves each call that fails. The node's settings are not rolled back, because the restart has already
+ * been reported as successful.
  */
 export class GenerationFallback {
   readonly #deps: FallbackDependencies;
@@ -47,7 +40,7 @@ export class GenerationFallback {
   constructor(deps: FallbackDependencies) {
     this.#deps = deps;
     deps.calls.on('progress', (call, events) => this.#trial && this.#observe(this.#trial, call, events));
-    // This listener runs before that of `Placement`, so that the dead worker's calls are not given to the code that killed it.
+    // This listener runs before that of `Placement`, so that the calls do not return to the code that crashed.
     deps.fleet.prependListener('exit', (worker, crashed, killedExternally) => {
       if (crashed && !killedExternally) this.#recover(worker);
     });

@@ -1,6 +1,5 @@
-import type { Directory } from '@trunkline/cluster';
+import type { Uses } from '../core-parts.ts';
 import { type Deployer, type Generation, stagesWithoutProvider } from '../generation.ts';
-import type { GatewayListeners } from '../ingress/listeners.ts';
 import { type FallbackDependencies, GenerationFallback } from './fallback.ts';
 import { Rollout, type RolloutDependencies } from './rollout.ts';
 
@@ -10,10 +9,8 @@ export interface RestartResult {
   readonly durationMs: number;
 }
 
-interface Dependencies extends FallbackDependencies, RolloutDependencies {
+interface Dependencies extends FallbackDependencies, RolloutDependencies, Uses<'directory' | 'listeners'> {
   readonly deployer: Deployer;
-  readonly directory: Directory;
-  readonly listeners: GatewayListeners;
 }
 
 /** Runs a node's rolling restarts, one at a time. */

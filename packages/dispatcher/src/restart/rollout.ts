@@ -2,13 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CallEvent } from '@trunkline/core';
 import { messageOf } from '@trunkline/core/errors';
 import type { PreparationFailure } from '@trunkline/protocol';
-import type { Admission } from '../calls/admission.ts';
 import { isLeavingNode } from '../calls/call-phase.ts';
-import type { CallTable, ManagedCall } from '../calls/call-table.ts';
-import type { Mover } from '../calls/mover.ts';
+import type { ManagedCall } from '../calls/call-table.ts';
+import type { Uses } from '../core-parts.ts';
 import type { Generation } from '../generation.ts';
 import { until } from '../until.ts';
-import type { Fleet } from '../workers/fleet.ts';
 import type { WorkerProcess } from '../workers/worker-process.ts';
 
 const CANARY_CALLS = 3;
@@ -21,11 +19,7 @@ const RATE_LIMIT_WAIT_MS = 75_000;
 /** A rollback waits this long for calls to move back. Slower calls still move, after the command has returned. */
 const ROLLBACK_WAIT_MS = 30_000;
 
-export interface RolloutDependencies {
-  readonly admission: Admission;
-  readonly calls: CallTable;
-  readonly fleet: Fleet;
-  readonly mover: Mover;
+export interface RolloutDependencies extends Uses<'admission' | 'calls' | 'fleet' | 'mover'> {
   /** Applies the serving generation's settings to the parts of the node that outlast a restart. */
   configure(): Promise<void>;
 }
@@ -59,7 +53,7 @@ export class Rollout {
     fleet.setProven(this.to, false);
     await fleet.startStandby(this.to);
     fleet.rollbackTo = this.from;
-    // This listener runs before that of `Placement`, so that a dead worker's calls are not given to its own generation.
+    // This listener runs before that of `Placement`, so that the calls do not return to the code that crashed.
     fleet.prependListener('exit', this.#onExit);
     calls.on('progress', this.#onProgress).on('released', this.#onReleased);
     mover.on('prepared', this.#onPrepared).reset();
@@ -109,7 +103,7 @@ export class Rollout {
     return mover.pending.length === 0 && !calls.all().some((call) => call.previousWorker);
   }
 
-  /** An agent whose providers are as they were is left out, so that one vendor's outage does not block every restart. */
+  /** Agents with unchanged providers are not probed, so that one vendor's outage does not block every restart. */
   async #probeChangedAgents(): Promise<void> {
     for (const [name, { providerLists, providersFingerprint }] of this.to.agents) {
       if (providerLists && providersFingerprint !== this.from.agents.get(name)?.providersFingerprint)
