@@ -7,24 +7,24 @@ import type { Tool } from './tools.ts';
 /** An agent with its defaults filled in and its providers built. */
 export interface Agent extends Readonly<ConversationSettings> {
   readonly name: string;
-  /** No function of the call made it, so its lines hold no caller's data and calls may share their audio. */
+  /** No agent function made this agent, so its lines hold no caller's data and calls may share their audio. */
   readonly fixed?: boolean;
   readonly stt: SttProvider;
   readonly llm: LlmProvider;
   readonly tts: TtsProvider;
-  /** With this the call is relayed: `stt` is not used, `llm` only for summaries, and `tts` only for fixed lines. */
+  /** With a speech-to-speech model, `stt` is not used, `llm` only for summaries, and `tts` only for fixed lines. */
   readonly sts?: StsProvider | undefined;
   readonly tools: readonly Tool[];
-  /** Tools that have to be asked for, such as an MCP server's. */
+  /** Lists the tools that are not known in advance, such as an MCP server's. */
   readonly moreTools?: (() => Promise<readonly Tool[]>) | undefined;
   /**
-   * Starts what a call with this agent will need, such as its MCP connections, and returns the function that gives
-   * it up. A call does so when it ends or moves away.
+   * Starts what a call with this agent will need, such as its MCP connections, and returns a function that
+   * releases it. The session calls that function when the call ends or moves away.
    */
   readonly acquire?: (() => () => void) | undefined;
   readonly routes?: RouteTable | undefined;
   readonly hooks?: Hooks | undefined;
-  /** Asked whether the caller has finished, where the words leave doubt. */
+  /** This model is asked whether the caller has finished, where the words leave doubt. */
   readonly turnModel?: TurnModel | undefined;
 }
 

@@ -16,12 +16,12 @@ export class InvalidAgentError extends Error {
 /** Stands in for an agent whose function fails. Only its voice, phrases, `failureTransferTo` and `onEnd` are used. */
 export interface FallbackAgent {
   readonly agent: Agent;
-  /** Without one, the caller hears a tone. */
+  /** Without a voice, the caller hears a tone. */
   readonly hasVoice: boolean;
 }
 
 export interface FallbackAgents {
-  /** What a call keeps of its agent, in case the function fails after a move. It may hold credentials. */
+  /** Returns what a call keeps of its agent, in case the function fails after a move. The result may hold credentials. */
   save(agent: Agent): Json | undefined;
   /** `error` is the function's latest failure, if it has failed yet. */
   find(name: string, call: CallInfo, known: { saved: Json | undefined; error: unknown }): FallbackAgent | undefined;

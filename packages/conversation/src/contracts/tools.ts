@@ -1,7 +1,7 @@
 import type { Call, JsonObject, ToolDescription } from '@trunkline/core';
 
 export interface DigitRequest {
-  /** Said first. Keys count from its start. */
+  /** The prompt is said first, and keys count from its start. */
   readonly prompt?: string | undefined;
   /** Exactly this many digits. Without it, `#` or a pause ends the entry. `*` starts it again. */
   readonly length?: number | undefined;
@@ -40,7 +40,7 @@ export interface Controls {
 }
 
 export interface ToolContext<Secret extends string = string> extends Controls {
-  /** The same for one tool call wherever it runs, so that a service can refuse a repeat. */
+  /** This key is the same for one tool call wherever it runs, so that a service can refuse a repeat. */
   readonly idempotencyKey: string;
   /** Aborts at the tool's time limit. An interruption leaves the tool to finish. */
   readonly signal: AbortSignal;
@@ -50,11 +50,11 @@ export interface ToolContext<Secret extends string = string> extends Controls {
 
 export interface Tool extends ToolDescription {
   readonly timeoutMs: number;
-  /** Said if the tool keeps the caller waiting. `true` is the agent's own phrase for that. */
+  /** This line is said if the tool keeps the caller waiting. `true` is the agent's own phrase for that. */
   readonly filler?: string | boolean;
-  /** Asked for on the keypad before the tool runs. */
+  /** The caller is asked to key these in before the tool runs. */
   readonly secretDigits?: Readonly<Record<string, DigitRequest>>;
-  /** What is wrong with the arguments, for the model to correct. */
+  /** Says what is wrong with the arguments, for the model to correct. */
   problemWith?(input: JsonObject): string | undefined | Promise<string | undefined>;
   /** The model is shown the result as JSON, or the message of what is thrown. */
   run(input: JsonObject, context: ToolContext): Promise<unknown>;
@@ -64,7 +64,7 @@ export interface Tool extends ToolDescription {
 export class ToolError extends Error {
   override readonly name = 'ToolError';
   readonly outcome: 'error' | 'unknown';
-  /** A retry gets the same idempotency key, since the tool may have done part of its work. So it does after `unknown`. */
+  /** A retry gets the same idempotency key, since the tool may have done part of its work. `unknown` implies this. */
   readonly keepKey: boolean;
 
   constructor(

@@ -12,7 +12,7 @@ export class CallHooks {
   readonly #redactor: Redactor;
   readonly #call: Call;
   #hooks: Hooks = {};
-  /** Of each agent that has had the call, since the history holds the turns of all. */
+  /** The `redact` hook of every agent that has had the call, since the history holds the turns of all of them. */
   readonly #redactHooks = new Map<string, Rewrite>();
   readonly #failed = new Set<keyof Hooks>();
   #question = '';
@@ -51,7 +51,7 @@ export class CallHooks {
     return this.#hooks.onStart && this.#observe('onStart', (hooks, call) => hooks.onStart?.(call));
   }
 
-  /** The worker reports the call's end first, so that a hook which blocks cannot cost the record its true reason. */
+  /** Runs `onEnd` a microtask later. The worker reports the call's end first, so a hook that blocks cannot delay the report. */
   async end(ending: Ending, history: () => readonly Message[]): Promise<void> {
     if (!this.#hooks.onEnd) return;
     const end = await Promise.resolve({ ...ending, history: history() });
@@ -95,7 +95,7 @@ export class CallHooks {
       if (typeof rewritten === 'string') return rewritten;
       throw new Error('it must return a string, and cannot be async');
     } catch (error) {
-      this.#complain(name, error);
+      this.#reportFailure(name, error);
       return onFailure;
     }
   }
@@ -104,12 +104,12 @@ export class CallHooks {
     try {
       await run(this.#hooks, this.#call);
     } catch (error) {
-      this.#complain(name, error);
+      this.#reportFailure(name, error);
     }
   }
 
-  /** Once a call for each hook, and past `onError`, so that a broken hook neither floods the record nor loops. */
-  #complain(name: keyof Hooks, error: unknown): void {
+  /** Reports a hook's first failure only, and not to `onError`, so that a broken hook neither floods the record nor loops. */
+  #reportFailure(name: keyof Hooks, error: unknown): void {
     if (this.#failed.has(name)) return;
     this.#failed.add(name);
     this.#redactor.reportFailure(`The ${name} hook failed: `, messageOf(error));

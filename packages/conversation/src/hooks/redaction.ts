@@ -6,7 +6,7 @@ type Change = (text: string) => string;
 /** `interim` is the caller's words in a turn that is not over. `tool`, `state` and `memory` are JSON. */
 export type TextKind = 'caller' | 'agent' | 'interim' | 'tool' | 'state' | 'memory';
 
-/** Keeps JSON whole, whatever the change does to quotes and digits. JSON that it does not change stays as written. */
+/** Changes the texts inside JSON, so that the result is still valid JSON. JSON without a change stays as written. */
 export function inJson(json: string, change: Change): string {
   let value: JsonObject;
   try {

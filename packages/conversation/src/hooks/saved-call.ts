@@ -7,22 +7,22 @@ import type { Sealer } from '../privacy/sealer.ts';
 import { findAgent } from '../startup/find-agent.ts';
 import { CallHooks } from './call-hooks.ts';
 
-/** A call that ended while no conversation held it. */
+/** A call that ended while it existed only as a snapshot, such as between two workers. */
 export interface SavedCall {
   readonly call: CallInfo;
-  /** As it was stored. */
+  /** The snapshot as it was stored, with its secrets still sealed. */
   readonly snapshot: SessionSnapshot;
   readonly ending: Ending;
   readonly sealer?: Sealer | undefined;
   readonly clock?: Clock;
-  /** It ended because its agent function kept failing. */
+  /** The call ended because its agent function kept failing. */
   readonly agentFailed?: boolean;
   report(event: CallEventBody): void;
 }
 
 /**
- * Runs its end hook, on the history and state of the snapshot. A call that never began has none, unless it was its agent
- * function that failed. If the function fails now, the hook is the fallback's.
+ * Runs `onEnd` for a saved call, on the history and state of its snapshot. A call that never began is skipped, unless
+ * its agent function had failed. If the function fails now, the fallback agent's hook runs.
  */
 export async function endSavedCall(saved: SavedCall, agents: AgentSource, fallbacks?: FallbackAgents): Promise<void> {
   const { call: info, snapshot, ending, sealer, report, clock = systemClock } = saved;
@@ -33,7 +33,7 @@ export async function endSavedCall(saved: SavedCall, agents: AgentSource, fallba
   const agent = await new Promise<Agent | undefined>((found) => {
     const gaveUp = (error: unknown) => {
       const fallback = fallbacks?.find(snapshot.agent, info, { saved: undefined, error })?.agent;
-      // Where the function never gave an agent, nobody knows that there is a hook to miss.
+      // Where the function never gave an agent, there may be no hook at all, so nothing is reported.
       if (!fallback?.hooks?.onEnd && !snapshot.owed?.start)
         redactor.reportFailure('The onEnd hook was not run: ', messageOf(error));
       found(fallback);

@@ -3,7 +3,7 @@ import type { QueueDepths, SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { EchoDetector } from '../input/echo.ts';
 import { joinText } from '../text/words.ts';
-import { Pacer } from './pacer.ts';
+import { LinePacer } from './line-pacer.ts';
 import type { Segment } from './segment.ts';
 import type { Synthesiser, SynthesisListener } from './synthesiser.ts';
 
@@ -34,7 +34,7 @@ export class Playout {
   audible = false;
   readonly #host: SessionHost;
   readonly #synthesiser: Synthesiser;
-  readonly #pacer: Pacer;
+  readonly #pacer: LinePacer;
   readonly #listener: PlayoutListener;
   readonly #synthesis: SynthesisListener = {
     progress: (segment) => {
@@ -54,7 +54,7 @@ export class Playout {
   constructor(host: SessionHost, synthesiser: Synthesiser, echo: EchoDetector, listener: PlayoutListener) {
     this.#host = host;
     this.#synthesiser = synthesiser;
-    this.#pacer = new Pacer(host, echo);
+    this.#pacer = new LinePacer(host, echo);
     this.#listener = listener;
   }
 
@@ -63,7 +63,7 @@ export class Playout {
     return this.#queue;
   }
 
-  /** When the last audio ended, or will. */
+  /** When the last audio that was sent ended, or will end. */
   get silentFrom(): number {
     return this.#pacer.endsAt;
   }

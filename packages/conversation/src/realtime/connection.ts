@@ -43,7 +43,7 @@ export interface ModelConnectionListener {
 
 /** Keeps a call connected to its model, and streams the caller's audio to it. Reconnects with back-off, or gives up. */
 export class ModelConnection {
-  /** Set while the connection is ready. */
+  /** The link exists only while the connection is ready. */
   link: StsLink | undefined;
   readonly formats: StsFormats;
   readonly #host: SessionHost;

@@ -45,7 +45,7 @@ function toolsOf(entry: Entry): readonly ToolRecord[] {
   return entry.role === 'assistant' ? entry.tools : [];
 }
 
-/** The start of a result, in the shape that shows how its call went. Shortening it again changes nothing. */
+/** Returns the start of a result, in a shape that still shows whether its call succeeded. Shortening it again changes nothing. */
 function shortened(result: string): string {
   if (result.length <= SHORT_RESULT.whole) return result;
   // Half of a number or a word would be a wrong one, and half of a secret could no longer be masked.

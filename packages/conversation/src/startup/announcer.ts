@@ -31,7 +31,7 @@ export class Announcer {
     });
   }
 
-  /** When the last audio ended, or will. */
+  /** When the last audio that was sent ended, or will end. */
   get silentFrom(): number {
     return Math.max(this.#playout.silentFrom, this.#toneEndsAt);
   }

@@ -24,7 +24,7 @@ export function hum(format: AudioFormat, ms: number, level: number): Uint8Array 
   return audio;
 }
 
-/** Does at once, and by loudness alone, what a worker does in its pool. */
+/** Stands in for a worker's audio pool. It works in this thread, and detects speech by loudness alone. */
 export const fakeAudioWork: AudioWork = {
   detectVoice(format, onWindow) {
     const queue = new ByteQueue();

@@ -25,7 +25,7 @@ import { FakeTts } from './fake-tts.ts';
 const FRAME_MS = 20;
 const CALLER_LEVEL = 0.2;
 const CALLER_WORD_MS = 260;
-/** From the end of speech to the final transcript. */
+/** The time from the end of speech to the final transcript. */
 const FINAL_MS = 250;
 
 /** Stores and reads a snapshot as a worker does. The schema drops a field that it lacks, which would lose it in a move. */
@@ -50,7 +50,7 @@ export interface FakeCallOptions {
   readonly resume?: SessionSnapshot;
   /** Makes the line one that reports how a transfer went, as SIP does. */
   readonly transfer?: SessionHost['transfer'];
-  /** Goes over the options that the session is started with. */
+  /** Overrides the options that the session is started with. */
   readonly pipeline?: Partial<CallSessionOptions>;
 }
 
@@ -117,7 +117,7 @@ export class FakeCall implements SessionHost {
     return this.eventsOf('agent_said').map(({ text }) => text);
   }
 
-  /** As of the last checkpoint. */
+  /** The history as of the last checkpoint. */
   get history(): SessionSnapshot['history'] {
     return this.checkpoints.at(-1)?.history ?? [];
   }
@@ -156,7 +156,7 @@ export class FakeCall implements SessionHost {
     }
   }
 
-  /** Until the agent has nothing left to say or do, or has hung up. */
+  /** Waits until the agent has nothing left to say or do, or has hung up. */
   untilQuiet(withinMs?: number): Promise<void> {
     return this.until(() => this.ending ?? this.session.quiet, withinMs);
   }

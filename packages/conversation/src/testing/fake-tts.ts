@@ -25,7 +25,7 @@ export class FakeTts implements TtsProvider {
   timesWords = true;
   /** The format to insist on, instead of the line's. */
   format: AudioFormat | undefined;
-  /** Asked before each word. */
+  /** This is called before each word, and may return a fault. */
   fault: (text: string, wordIndex: number) => 'error' | 'hang' | undefined = () => undefined;
   /** The audio of one word. */
   sound = (word: string, format: AudioFormat): Uint8Array =>

@@ -18,9 +18,9 @@ export class Keypad {
   readonly #context: CallContext;
   #onKey: ((key: string) => void) | undefined;
   #cancelLinger = () => {};
-  /** Until then, keys are the rest of a secret whose start was lost in a move. */
+  /** Until this time, keys are the rest of a secret whose start was lost in a move. */
   #staleUntil = Number.NEGATIVE_INFINITY;
-  /** Until then, keys are the rest of an entry that was broken off, and not choices from the menu. */
+  /** Until this time, keys are the rest of an entry that was broken off, and not choices from the menu. */
   #leftoverUntil = Number.NEGATIVE_INFINITY;
 
   constructor(context: CallContext) {

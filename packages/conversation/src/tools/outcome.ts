@@ -3,7 +3,7 @@ import { messageOf } from '@trunkline/core';
 import { ToolError } from '../contracts/tools.ts';
 import { toJson } from './to-json.ts';
 
-/** For arguments and for results. A longer result is cut, and says so. */
+/** The limit for a tool's arguments and for its result. A longer result is cut, and is marked as truncated. */
 export const MAX_CHARACTERS = 8000;
 
 export interface ToolOutcome {
@@ -28,7 +28,7 @@ export function outcomeOfThrown(error: unknown): ToolOutcome {
   return { outcome: 'unknown', value: { outcome: 'unknown', error: error.message, note } };
 }
 
-/** What the history holds of an outcome. */
+/** Returns the text that the history holds for an outcome. */
 export function contentOf({ outcome, value }: ToolOutcome): string {
   const json = JSON.stringify(value);
   if (json.length <= MAX_CHARACTERS) return json;

@@ -9,7 +9,7 @@ const TOP_UP_MS = 150;
 const UNDERRUN_MS = 10;
 
 /** Paces audio onto the line, and knows by the clock how much of it the gateway has played. */
-export class Pacer {
+export class LinePacer {
   /** When the audio sent so far ends. */
   endsAt = Number.NEGATIVE_INFINITY;
   readonly #host: SessionHost;
