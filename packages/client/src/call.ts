@@ -1,4 +1,4 @@
-import { CallConnection } from './connection.ts';
+import { ClientConnection } from './connection.ts';
 import { CallError } from './errors.ts';
 import { MicrophoneCapture } from './microphone.ts';
 import { type Caption, DIGIT, type ServerMessage } from './protocol.ts';
@@ -41,7 +41,7 @@ export class BrowserCall {
     frame: (frame) => this.#connection?.sendAudio(frame),
     lost: () => this.#end({ error: new CallError('microphone_missing') }),
   });
-  #connection: CallConnection | undefined;
+  #connection: ClientConnection | undefined;
   #status: CallStatus = 'connecting';
   #reason: string | undefined;
   #resolveEnded: (end: CallEnd) => void = () => {};
@@ -91,7 +91,7 @@ export class BrowserCall {
     if (this.#status === 'ended') return;
     this.#speaker.wake();
 
-    this.#connection = new CallConnection(
+    this.#connection = new ClientConnection(
       { token, parameters },
       {
         connected: () => this.#setStatus('live'),

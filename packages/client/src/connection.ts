@@ -20,7 +20,7 @@ const MAX_UNSENT_BYTES = byteLengthOf(MICROPHONE_FORMAT, 3000);
 const CloseCode = { hangUp: 1000, stalled: 4000 };
 const TRANSIENT_ERRORS = ['unreachable', 'busy', 'unavailable', 'connection_lost'];
 
-export interface CallConnectionEvents {
+export interface ClientConnectionEvents {
   connected(): void;
   reconnecting(): void;
   audio(audio: Uint8Array): void;
@@ -32,8 +32,8 @@ export interface CallConnectionEvents {
 /**
  * A call's connection to the cluster. The connection asks for a stream, and for a new one whenever the stream breaks.
  */
-export class CallConnection {
-  readonly #events: CallConnectionEvents;
+export class ClientConnection {
+  readonly #events: ClientConnectionEvents;
   readonly #request: CallRequest;
   #socket: WebSocket | undefined;
   #closed = false;
@@ -41,7 +41,7 @@ export class CallConnection {
   /** The current run of failed attempts, which ends when a stream stays open for a while. */
   #outage: { since: number; retries: number } | undefined;
 
-  constructor(request: CallRequest, events: CallConnectionEvents) {
+  constructor(request: CallRequest, events: ClientConnectionEvents) {
     this.#request = request;
     this.#events = events;
   }

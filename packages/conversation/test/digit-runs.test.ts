@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { isCardNumber } from '../src/privacy/card-number.ts';
 import { digitRuns } from '../src/privacy/digit-runs.ts';
 import { Sealer } from '../src/privacy/sealer.ts';
-import { concealSecrets } from '../src/privacy/secret-digits.ts';
+import { maskSecretDigits } from '../src/privacy/secret-digits.ts';
 import { anyCard, anyStyle, digitsOfLength, STYLES } from './card-support.ts';
 
 /** A run that its form rules out as a card's is in brackets. */
@@ -68,7 +68,7 @@ test('a card number needs its check digit, a network and one of its lengths', ()
 });
 
 test('a secret is hidden where it stands whole, in numerals or in words', () => {
-  expect(concealSecrets('8642, 86 42, eight six four two, 팔육사이; not 18642 or one', ['8642', '1'])).toBe(
+  expect(maskSecretDigits('8642, 86 42, eight six four two, 팔육사이; not 18642 or one', ['8642', '1'])).toBe(
     '[secret], [secret], [secret], [secret]; not 18642 or one',
   );
 });

@@ -36,7 +36,7 @@ export interface SpeechSpan {
 
 export type WarmTransferOutcome = 'accepted' | 'busy' | 'no_answer' | 'declined' | 'failed' | 'cancelled';
 
-export type Occurrence =
+export type EventData =
   | { readonly type: 'caller_said'; readonly text: string; readonly speech?: SpeechSpan }
   /** `text` holds only the words that the caller heard. */
   | { readonly type: 'agent_said'; readonly text: string; readonly interrupted: boolean; readonly speech?: SpeechSpan }
@@ -78,9 +78,9 @@ export type Occurrence =
 
 /** What happened in a call. Call records, metrics and logs are all made from these. */
 export type CallEventBody = (
-  | Occurrence
+  | EventData
   /** The final form of the earlier event that has this `id` as its `provisional`. */
-  | { readonly type: 'revised'; readonly id: string; readonly event: Occurrence }
+  | { readonly type: 'revised'; readonly id: string; readonly event: EventData }
 ) & {
   /** Marks an event whose digits may be part of a card number. They are masked until a `revised` event follows. */
   readonly provisional?: string | undefined;

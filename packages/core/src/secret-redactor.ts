@@ -25,7 +25,7 @@ export interface ServiceCredentials {
  * Redacts a text. From a failure, all that may be a credential is removed. A result is data, so only sure credentials
  * are removed.
  */
-export type Conceal = (text: string, kind?: 'failure' | 'result') => string;
+export type SecretRedactor = (text: string, kind?: 'failure' | 'result') => string;
 
 function namesSecret(name: string): boolean {
   return SECRET_NAME.test(name.replace(INNOCENT_NAME, ' '));
@@ -93,7 +93,7 @@ function hideShort(text: string, secret: string, inFailure: boolean): string {
 }
 
 /** Returns a function that takes these credentials out of a text, since a service may quote what it was sent. */
-export function secretRedactor(credentials: ServiceCredentials): Conceal {
+export function secretRedactor(credentials: ServiceCredentials): SecretRedactor {
   const { sure, likely } = secretsIn(credentials);
   const forms = { failure: formsOf([...sure, ...likely]), result: formsOf(sure) };
   return (text, kind = 'failure') =>

@@ -10,7 +10,7 @@ export interface Clock {
   after(ms: number, action: () => void): () => void;
 }
 
-export interface Caption {
+export interface CaptionUpdate {
   readonly speaker: 'caller' | 'agent';
   readonly text: string;
   /** Until a caption is final, the same speaker's next caption replaces it. */
@@ -36,7 +36,7 @@ export interface Line {
   /** Present where the gateway has a message for digits; elsewhere they are played as tones. */
   sendDigits?(digits: string): void;
   /** Present where the caller has a screen. */
-  caption?(caption: Caption): void;
+  caption?(caption: CaptionUpdate): void;
 }
 
 export interface AudioSink {

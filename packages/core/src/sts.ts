@@ -34,15 +34,15 @@ export interface StsListener {
   transcript(turnId: string, text: string, final: boolean): void;
   /** The model has sent all of a response that was not interrupted. */
   responded(toolCalls: readonly ToolCall[]): void;
-  used(usage: Usage): void;
+  usage(usage: Usage): void;
   /** The model refused a request, but the connection stays open. */
-  complained(error: ProviderError): void;
+  warning(error: ProviderError): void;
   /** The connection has failed, and is closed. */
   error(error: ProviderError): void;
 }
 
 /** One call's connection to a speech-to-speech model. The optional methods are those of a turn-based one. */
-export interface StsLink {
+export interface StsConnection {
   /** `audio` is valid only until this returns. */
   write(audio: Uint8Array): void;
   /** Cancels the response. The caller will never hear the last `unheardMs` of the audio that was sent so far. */
@@ -64,5 +64,5 @@ export interface StsProvider extends Provider {
    */
   readonly fullDuplex: boolean;
   formatsFor(line: { readonly input: AudioFormat; readonly output: AudioFormat }): StsFormats;
-  open(options: StsOptions, listener: StsListener): StsLink;
+  open(options: StsOptions, listener: StsListener): StsConnection;
 }

@@ -122,7 +122,7 @@ const PROBES: { [R in Role]: Probe<R> } = {
       const link = provider.open(
         { ...formats, language, instructions, tools: [], history: [] },
         {
-          ...{ alive: ignore, text: ignore, listening: ignore, complained: ignore },
+          ...{ alive: ignore, text: ignore, listening: ignore, warning: ignore },
           ...{ callerStarted: ignore, callerFinished: ignore, transcript: ignore },
           ready() {
             on.connected?.();
@@ -134,7 +134,7 @@ const PROBES: { [R in Role]: Probe<R> } = {
             on.answered();
           },
           responded: () => asked && resolve(),
-          used: ({ unit, amount, provider: name }) => on.used?.(unit, amount, name),
+          usage: ({ unit, amount, provider: name }) => on.used?.(unit, amount, name),
           error: reject,
         },
       );

@@ -1,10 +1,10 @@
 import { silence, TELEPHONE } from '@trunkline/audio';
 import fc from 'fast-check';
-import { Playout } from '../src/caller/playout.ts';
+import { PlayoutBuffer } from '../src/caller/playout-buffer.ts';
 import { sound } from './bot.ts';
 
 test('a dry buffer is a gap, but silence that was sent is not', () => {
-  const playout = new Playout({ record: false });
+  const playout = new PlayoutBuffer({ record: false });
   playout.play(sound(100), 1000);
   playout.play(silence(TELEPHONE, 300), 1010);
   playout.play(sound(100), 1020);
@@ -14,7 +14,7 @@ test('a dry buffer is a gap, but silence that was sent is not', () => {
 });
 
 test('speech starts at its first sound, however much silence is streamed before it', () => {
-  const playout = new Playout({ record: false });
+  const playout = new PlayoutBuffer({ record: false });
   playout.play(silence(TELEPHONE, 100), 1000);
   expect(playout.speech).toBeUndefined();
   playout.play(Buffer.concat([silence(TELEPHONE, 50), sound(50)]), 1000);
@@ -22,7 +22,7 @@ test('speech starts at its first sound, however much silence is streamed before 
 });
 
 test('a clear drops what has not played, and returns every mark', () => {
-  const playout = new Playout({ record: true });
+  const playout = new PlayoutBuffer({ record: true });
   const reached = [];
   playout.play(sound(500), 1000);
   playout.mark(() => reached.push('a'), 1000);
@@ -39,7 +39,7 @@ test('a clear drops what has not played, and returns every mark', () => {
 test('whatever the arrival times, every sample plays once, in order', () => {
   const pieces = fc.array(fc.tuple(fc.integer({ min: 1, max: 60 }), fc.nat(100)), { minLength: 1, maxLength: 30 });
   const property = fc.property(pieces, (arrivals) => {
-    const playout = new Playout({ record: true });
+    const playout = new PlayoutBuffer({ record: true });
     let nowMs = 0;
     const sent = arrivals.map(([ms, waitMs], index) => {
       const audio = Buffer.alloc(ms * 8, index);

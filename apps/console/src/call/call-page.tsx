@@ -4,7 +4,7 @@ import { Brand, Icon } from '../shared/icon.tsx';
 import { stopwatch, useNow } from '../shared/time.ts';
 import { Bubble, TranscriptLog } from '../shared/transcript.tsx';
 import { DialPad } from './keypad.tsx';
-import { type CallState, useCall } from './use-call.ts';
+import { type CallPageState, useCall } from './use-call.ts';
 import { VoiceBars } from './voice-bars.tsx';
 
 const STATUS = { connecting: 'Connecting…', live: 'Connected', reconnecting: 'Reconnecting…', ended: 'Call ended' };
@@ -14,7 +14,7 @@ const ENDINGS: Record<string, string> = {
   silence_limit: 'The call ended after a long silence',
 };
 
-function Status({ view: { call, answeredAt, end } }: { view: CallState }) {
+function Status({ view: { call, answeredAt, end } }: { view: CallPageState }) {
   const now = useNow(answeredAt !== undefined && !end);
   const neverBegan = !call || (end && answeredAt === undefined);
   return (

@@ -2,15 +2,15 @@ import { type BrowserCall, type CallEnd, type CallOptions, type Caption, startCa
 import { useState } from 'preact/hooks';
 import { withCaption } from './captions.ts';
 
-export interface CallState {
+export interface CallPageState {
   call?: BrowserCall;
   captions: Caption[];
   answeredAt?: number | undefined;
   end?: CallEnd & { at: number };
 }
 
-export function useCall(options: CallOptions): [CallState, () => void] {
-  const [view, setView] = useState<CallState>({ captions: [] });
+export function useCall(options: CallOptions): [CallPageState, () => void] {
+  const [view, setView] = useState<CallPageState>({ captions: [] });
 
   function start(): void {
     const call = startCall({

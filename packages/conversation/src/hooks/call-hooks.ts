@@ -1,4 +1,4 @@
-import type { Call, Ending, Message, Occurrence } from '@trunkline/core';
+import type { Call, Ending, EventData, Message } from '@trunkline/core';
 import { messageOf } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import type { FinishedTurn, Hooks } from '../contracts/hooks.ts';
@@ -30,21 +30,21 @@ export class CallHooks {
   use({ name, hooks = {}, maskCardNumbers }: Agent): void {
     this.#hooks = hooks;
     if (hooks.redact) this.#redactHooks.set(name, hooks.redact);
-    this.#redactor.use(this.#redactHooks.size > 0 ? (text) => this.#redact(text) : undefined, maskCardNumbers);
+    this.#redactor.setRules(this.#redactHooks.size > 0 ? (text) => this.#redact(text) : undefined, maskCardNumbers);
   }
 
   /** From now on these digits are hidden wherever they turn up, even in groups or after a move. */
   keepSecret(digits: string): void {
-    this.#redactor.keepSecret(digits);
+    this.#redactor.addSecret(digits);
   }
 
   conceal(text: string): string {
-    return this.#redactor.conceal(text);
+    return this.#redactor.maskSecrets(text);
   }
 
   /** The agent presses these keys until `pressing` settles. The recording leaves out their tones if they are sensitive. */
   keying<Result>(keys: string, pressing: Promise<Result>): Promise<Result> {
-    return pressing.finally(this.#redactor.keying(keys));
+    return pressing.finally(this.#redactor.muteAgentKeys(keys));
   }
 
   start(): Promise<void> | undefined {
@@ -67,7 +67,7 @@ export class CallHooks {
     return this.#rewrite('rewriteReply', this.#hooks.rewriteReply, text, '');
   }
 
-  report(event: Occurrence): void {
+  report(event: EventData): void {
     this.#redactor.report(event);
     if (event.type === 'caller_said') this.#question = event.text;
     else if (event.type === 'turn') this.#turn = { route: event.route, timings: event.timings };

@@ -1,4 +1,4 @@
-import type { JsonObject, Message, Occurrence, SessionSnapshot } from '@trunkline/core';
+import type { EventData, JsonObject, Message, SessionSnapshot } from '@trunkline/core';
 import { mapText } from './map-text.ts';
 
 type Change = (text: string) => string;
@@ -24,7 +24,7 @@ export function inJson(json: string, change: Change): string {
 }
 
 /** Changes whatever in an event may hold a caller's words or data. Any other event is returned as it is. */
-export function redactEvent(event: Occurrence, change: Change): Occurrence {
+export function redactEvent(event: EventData, change: Change): EventData {
   if ('text' in event) return { ...event, text: change(event.text) };
   if ('prompt' in event) return { ...event, prompt: change(event.prompt) };
   if ('message' in event) return { ...event, message: change(event.message) };

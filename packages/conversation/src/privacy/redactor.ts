@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import type { MutedSpan, Occurrence, SessionHost, SessionSnapshot } from '@trunkline/core';
+import type { EventData, MutedSpan, SessionHost, SessionSnapshot } from '@trunkline/core';
 import { inJson, redactEvent, type TextKind } from '../hooks/redaction.ts';
 import { LABELS, type MaskingRules } from './dictation.ts';
 import { MuteTracker, mutedSpanOf } from './mute-tracker.ts';
 import { NumberMask, type NumberMemory, type TextSource } from './number-mask.ts';
 import { mayHoldDigits } from './number-words.ts';
 import { processSealer, type Sealer } from './sealer.ts';
-import { concealSecrets } from './secret-digits.ts';
+import { maskSecretDigits } from './secret-digits.ts';
 import { type Originals, restoreSnapshot, SnapshotMask } from './snapshot-mask.ts';
 
 /** An event that was stored with undecided digits masked, as it will be stored if they prove harmless. */
 interface ProvisionalEvent {
   readonly id: string;
-  readonly event: Occurrence;
+  readonly event: EventData;
 }
 
 /** What a snapshot holds in encrypted form. The names of these fields, and of the fields within them, are stored. */
@@ -42,7 +42,7 @@ const MAX_PROVISIONAL = 64;
 const UNREADABLE =
   "The encrypted part of the checkpoint cannot be opened here, so the call goes on without its secret digits and card numbers. Give every node the same secret for the call's gateway";
 
-function sourceOf({ type }: Occurrence): TextSource {
+function sourceOf({ type }: EventData): TextSource {
   return type === 'caller_said' ? 'caller' : type === 'agent_said' || type === 'awaiting_keys' ? 'agent' : 'data';
 }
 
@@ -98,7 +98,7 @@ export class Redactor {
     return this.#secrets.length > 0;
   }
 
-  use(redact: Redact, cards: boolean): void {
+  setRules(redact: Redact, cards: boolean): void {
     this.#redact = redact;
     this.#cards = cards;
     this.#hasRules = true;
@@ -106,13 +106,13 @@ export class Redactor {
   }
 
   /** From now on these digits are hidden wherever they turn up, even from the live call. */
-  keepSecret(digits: string): void {
+  addSecret(digits: string): void {
     if (!this.#secrets.includes(digits)) this.#secrets.push(digits);
     this.#rulesChanged();
   }
 
-  conceal(text: string): string {
-    return concealSecrets(text, this.#secrets);
+  maskSecrets(text: string): string {
+    return maskSecretDigits(text, this.#secrets);
   }
 
   /** Takes each transcript, interim ones too, before any is part of a turn. */
@@ -135,9 +135,9 @@ export class Redactor {
   }
 
   /** Call this before the agent presses keys, and call the returned function once the tones have played. */
-  keying(keys: string): () => void {
+  muteAgentKeys(keys: string): () => void {
     const digits = keys.replace(/\D+/g, ' ');
-    if (this.conceal(digits) === digits && !this.#isSensitive(digits, 'agent', true)) return () => {};
+    if (this.maskSecrets(digits) === digits && !this.#isSensitive(digits, 'agent', true)) return () => {};
     const now = this.#now;
     const span = { ...mutedSpanOf('agent', now, Number.POSITIVE_INFINITY), decided: true };
     this.#muteTracker.add(span);
@@ -153,7 +153,7 @@ export class Redactor {
     if (this.#numbers.isOver(now) || this.#provisional.length >= MAX_PROVISIONAL) this.#conclude();
   }
 
-  report(event: Occurrence): void {
+  report(event: EventData): void {
     const { host } = this.#options;
     if (event.type === 'caller_said' || event.type === 'agent_said') this.#onLine(event);
     const redacted = redactEvent(event, (text) => this.#redactText(text));
@@ -174,7 +174,7 @@ export class Redactor {
     this.#options.host.report({ type: 'error', source: 'agent', message });
   }
 
-  storable(snapshot: SessionSnapshot): SessionSnapshot {
+  redactSnapshot(snapshot: SessionSnapshot): SessionSnapshot {
     const { cards } = this.#rules;
     this.unsaved = false;
     const { masked, originals } = this.#snapshots.mask(snapshot, this.hasSecrets || !!this.#redact, cards);
@@ -189,10 +189,10 @@ export class Redactor {
    * Redacts the briefing of a warm transfer. The person hears no secret or card number. The person does hear what the
    * `redact` hook removes, so that text is stored only in encrypted form.
    */
-  briefing(text: string): { briefing: string; sealedBriefing?: string } {
-    const concealed = this.conceal(text);
-    const spoken = this.#numbers.mask(concealed, 'agent', false);
-    const briefing = this.#numbers.mask(this.#redactText(concealed), 'agent', true);
+  redactBriefing(text: string): { briefing: string; sealedBriefing?: string } {
+    const withoutSecrets = this.maskSecrets(text);
+    const spoken = this.#numbers.mask(withoutSecrets, 'agent', false);
+    const briefing = this.#numbers.mask(this.#redactText(withoutSecrets), 'agent', true);
     return briefing === spoken ? { briefing } : { briefing, sealedBriefing: this.sealer.seal(spoken) };
   }
 
@@ -225,18 +225,18 @@ export class Redactor {
   }
 
   #redactText(text: string): string {
-    const concealed = this.conceal(text);
-    return this.#redact?.(concealed) ?? concealed;
+    const withoutSecrets = this.maskSecrets(text);
+    return this.#redact?.(withoutSecrets) ?? withoutSecrets;
   }
 
   /** `call.state` and the call's own memory are not words, so the hook does not see them. */
   #redactStored(text: string, kind: TextKind): string {
     if (kind === 'memory' || !(this.hasSecrets || this.#redact)) return text;
-    if (kind === 'state') return inJson(text, (piece) => this.conceal(piece));
+    if (kind === 'state') return inJson(text, (piece) => this.maskSecrets(piece));
     return kind === 'tool' ? inJson(text, (piece) => this.#redactText(piece)) : this.#redactText(text);
   }
 
-  #maskEvent(event: Occurrence, undecided: boolean): Occurrence {
+  #maskEvent(event: EventData, undecided: boolean): EventData {
     const { version } = this.#numbers;
     const masked = redactEvent(event, (text) => this.#numbers.mask(text, sourceOf(event), undecided));
     // A card that came to light late in the event may have parts earlier in it.
@@ -244,17 +244,17 @@ export class Redactor {
   }
 
   /** Feeds a spoken line to the number mask, and decides whether the line's audio is muted in the recording. */
-  #onLine({ type, text, speech }: Extract<Occurrence, { type: 'caller_said' | 'agent_said' }>): void {
+  #onLine({ type, text, speech }: Extract<EventData, { type: 'caller_said' | 'agent_said' }>): void {
     const now = this.#now;
     const speaker = type === 'caller_said' ? 'caller' : 'agent';
-    const concealed = this.conceal(text);
-    if (speaker === 'caller') this.#numbers.callerSaid(concealed, now);
-    else this.#numbers.agentSaid(concealed, now);
+    const withoutSecrets = this.maskSecrets(text);
+    if (speaker === 'caller') this.#numbers.callerSaid(withoutSecrets, now);
+    else this.#numbers.agentSaid(withoutSecrets, now);
     const span = this.#muteTracker.lineEnded(speaker, speech, now);
-    const hasSecret = this.hasSecrets && concealed.includes(LABELS.secret);
-    if (hasSecret || this.#isSensitive(concealed, speaker, false)) this.#muteTracker.decide(span, true);
-    else if (this.#numbers.undecided && this.#isSensitive(concealed, speaker, true)) {
-      this.#heldAudio.push({ span, text: concealed });
+    const hasSecret = this.hasSecrets && withoutSecrets.includes(LABELS.secret);
+    if (hasSecret || this.#isSensitive(withoutSecrets, speaker, false)) this.#muteTracker.decide(span, true);
+    else if (this.#numbers.undecided && this.#isSensitive(withoutSecrets, speaker, true)) {
+      this.#heldAudio.push({ span, text: withoutSecrets });
       this.#muteTracker.add(span);
     }
   }

@@ -5,7 +5,7 @@ import { digitRuns, replaceSpans } from './digit-runs.ts';
 const SHORTEST_IN_WORDS = 3;
 
 /** Hides each secret where it stands whole, in numerals or in number words, even in groups. */
-export function concealSecrets(text: string, secrets: readonly string[]): string {
+export function maskSecretDigits(text: string, secrets: readonly string[]): string {
   if (secrets.length === 0) return text;
   const longest = Math.max(...secrets.map(({ length }) => length));
   const spans = [];

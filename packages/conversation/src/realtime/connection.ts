@@ -1,5 +1,5 @@
 import { silence } from '@trunkline/audio';
-import type { SessionHost, StsFormats, StsLink, StsOptions, StsProvider } from '@trunkline/core';
+import type { SessionHost, StsConnection, StsFormats, StsOptions, StsProvider } from '@trunkline/core';
 import { asProviderError, backoffMs, ProviderError } from '@trunkline/core';
 import type { AudioInput } from '../input/audio-input.ts';
 import type { Meter } from '../meter.ts';
@@ -34,7 +34,7 @@ export interface ModelConnectionListener {
   /** Returns the instructions, tools and history for a new connection. */
   options(): Omit<StsOptions, keyof StsFormats>;
   /** Returns the handler for a connection that has just become ready. */
-  connected(link: StsLink): ModelHandler;
+  connected(link: StsConnection): ModelHandler;
   disconnected(): void;
   /** The model has been away long enough to tell the caller. This is called once in each outage. */
   late(): void;
@@ -44,7 +44,7 @@ export interface ModelConnectionListener {
 /** Keeps a call connected to its model, and streams the caller's audio to it. Reconnects with back-off, or gives up. */
 export class ModelConnection {
   /** The link exists only while the connection is ready. */
-  link: StsLink | undefined;
+  link: StsConnection | undefined;
   readonly formats: StsFormats;
   readonly #host: SessionHost;
   readonly #provider: StsProvider;
@@ -52,7 +52,7 @@ export class ModelConnection {
   readonly #meter: Meter;
   readonly #maxOutageMs: number;
   readonly #listener: ModelConnectionListener;
-  #attempt: StsLink | undefined;
+  #attempt: StsConnection | undefined;
   #outage: Outage | undefined;
   /** A model that takes connections but refuses to answer for a rate limit is in one outage until it answers. */
   #rateLimit: Outage | undefined;
@@ -148,7 +148,7 @@ export class ModelConnection {
 
   #open(): void {
     let events: ModelHandler | undefined;
-    const link: StsLink = this.#provider.open(
+    const link: StsConnection = this.#provider.open(
       { ...this.formats, ...this.#listener.options() },
       {
         ready: () => {
@@ -171,15 +171,15 @@ export class ModelConnection {
         callerFinished: (turnId) => events?.callerFinished?.(turnId),
         transcript: (turnId, text, final) => events?.transcript?.(turnId, text, final),
         responded: (toolCalls) => events?.responded?.(toolCalls),
-        used: (usage) => this.#meter.add(usage),
-        complained: (error) => this.#report(error),
+        usage: (usage) => this.#meter.add(usage),
+        warning: (error) => this.#report(error),
         error: (error) => this.fail(error),
       },
     );
     this.#attempt = link;
   }
 
-  #connectInput(link: StsLink): void {
+  #connectInput(link: StsConnection): void {
     const { audio, line } = this.#host;
     const backlog = this.#input.unheard();
     this.#input.sink = audio.convert(

@@ -1,5 +1,5 @@
 import { durationMs, isAudible, type PackedFormat } from '@trunkline/audio';
-import type { AudioSink, StsLink } from '@trunkline/core';
+import type { AudioSink, StsConnection } from '@trunkline/core';
 import type { AudioInput } from '../input/audio-input.ts';
 import type { ModelHandler } from './model-handler.ts';
 import type { RealtimeOutput, SegmentWriter } from './output.ts';
@@ -17,7 +17,7 @@ const ANSWER_MS = 5000;
 export class FullDuplexHandler implements ModelHandler {
   readonly #output: RealtimeOutput;
   readonly #input: AudioInput;
-  readonly #link: StsLink;
+  readonly #link: StsConnection;
   readonly #conversion: AudioSink;
   #writer: SegmentWriter | undefined;
   #beganAt = Number.POSITIVE_INFINITY;
@@ -28,7 +28,7 @@ export class FullDuplexHandler implements ModelHandler {
   #bargedIn = false;
   #answeredAt = Number.NEGATIVE_INFINITY;
 
-  constructor(output: RealtimeOutput, link: StsLink, format: PackedFormat, onError: (error: Error) => void) {
+  constructor(output: RealtimeOutput, link: StsConnection, format: PackedFormat, onError: (error: Error) => void) {
     const { audio, line } = output.context.host;
     this.#output = output;
     this.#input = output.context.input;

@@ -1,6 +1,6 @@
 import type { StsListener } from '@trunkline/core';
 
-type ModelEvents = Omit<StsListener, 'ready' | 'alive' | 'used' | 'complained' | 'error'>;
+type ModelEvents = Omit<StsListener, 'ready' | 'alive' | 'usage' | 'warning' | 'error'>;
 
 /** Turns the messages of one connection into replies. A model either takes turns or is full duplex. */
 export interface ModelHandler extends Partial<ModelEvents> {

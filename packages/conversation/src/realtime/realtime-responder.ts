@@ -1,4 +1,12 @@
-import type { Ending, PendingOutput, StsFormats, StsLink, StsOptions, StsProvider, ToolCall } from '@trunkline/core';
+import type {
+  Ending,
+  PendingOutput,
+  StsConnection,
+  StsFormats,
+  StsOptions,
+  StsProvider,
+  ToolCall,
+} from '@trunkline/core';
 import { messageOf, withDeadline } from '@trunkline/core';
 import type { Tool } from '../contracts/tools.ts';
 import type { AudioInput } from '../input/audio-input.ts';
@@ -248,7 +256,7 @@ export class RealtimeResponder implements Responder {
     };
   }
 
-  #onConnected(link: StsLink): ModelHandler {
+  #onConnected(link: StsConnection): ModelHandler {
     const format = this.#connection.formats.output;
     const request = this.#pendingRequest;
     const fail = (error: Error) => this.#connection.fail(error);

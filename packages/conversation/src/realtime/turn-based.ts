@@ -1,5 +1,5 @@
 import { durationMs, type PackedFormat } from '@trunkline/audio';
-import type { Conversion, StsLink, ToolCall } from '@trunkline/core';
+import type { Conversion, StsConnection, ToolCall } from '@trunkline/core';
 import type { AudioInput } from '../input/audio-input.ts';
 import type { Reply } from '../reply/reply.ts';
 import { spanOf } from '../reply/timings.ts';
@@ -26,7 +26,7 @@ export class TurnBasedHandler implements ModelHandler {
   callerSpeaking = false;
   readonly #output: RealtimeOutput;
   readonly #input: AudioInput;
-  readonly #link: StsLink;
+  readonly #link: StsConnection;
   readonly #format: PackedFormat;
   readonly #onError: (error: Error) => void;
   readonly #runTools: RunTools;
@@ -37,7 +37,7 @@ export class TurnBasedHandler implements ModelHandler {
 
   constructor(
     output: RealtimeOutput,
-    link: StsLink,
+    link: StsConnection,
     format: PackedFormat,
     onError: (error: Error) => void,
     runTools: RunTools,

@@ -4,9 +4,9 @@ import type {
   Consultation,
   ConsultationResult,
   Ending,
+  EventData,
   Json,
   MutedSpan,
-  Occurrence,
   PendingOutput,
   QueueDepths,
   Session,
@@ -137,7 +137,7 @@ class CallSession implements Session, ResponderSession {
     this.#options = options;
     this.#redactor = new Redactor(options);
     const { resume } = this.#redactor;
-    const host = { ...options.host, report: (event: Occurrence) => this.#hooks.report(event) };
+    const host = { ...options.host, report: (event: EventData) => this.#hooks.report(event) };
     this.#host = host;
     this.#resume = resume;
     this.#call = { ...options.call, state: structuredClone(resume?.state ?? {}) };
@@ -468,7 +468,7 @@ class CallSession implements Session, ResponderSession {
     const conversation = this.#conversation;
     const assumed = { outcome: 'accepted', ending: { reason: 'transferred', transferTo: request.to } } as const;
     this.#transition({ name: 'consulting', conversation });
-    const storable = { ...request, ...this.#redactor.briefing(request.briefing) };
+    const storable = { ...request, ...this.#redactor.redactBriefing(request.briefing) };
     const result = (await this.#host.consult?.(storable, signal)) ?? assumed;
     this.#transition({ name: 'active', conversation });
     if (!this.#over) this.#host.report({ type: 'warm_transfer', outcome: result.outcome });
@@ -524,7 +524,7 @@ class CallSession implements Session, ResponderSession {
 
   #snapshot(moving: boolean): SessionSnapshot {
     const resume = this.#resume;
-    return this.#redactor.storable({
+    return this.#redactor.redactSnapshot({
       ...this.#conversationSnapshot(moving),
       agent: this.#agentName,
       state: this.#state.copy(),

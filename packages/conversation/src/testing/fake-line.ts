@@ -1,5 +1,5 @@
 import { type AudioFormat, byteLengthOf, durationMs, silence, TELEPHONE } from '@trunkline/audio';
-import type { Caption, Clock, Line } from '@trunkline/core';
+import type { CaptionUpdate, Clock, Line } from '@trunkline/core';
 
 export interface Played {
   readonly at: number;
@@ -18,7 +18,7 @@ export class FakeLine implements Line {
   /** One entry a write, cut short by any clear. */
   played: Played[] = [];
   readonly clears: number[] = [];
-  readonly captions: Caption[] = [];
+  readonly captions: CaptionUpdate[] = [];
   /** When the audio in the buffer ends. */
   endsAt = 0;
   readonly #clock: Clock;
@@ -61,7 +61,7 @@ export class FakeLine implements Line {
     this.#marks.set(name, cancel);
   }
 
-  caption(caption: Caption): void {
+  caption(caption: CaptionUpdate): void {
     this.captions.push(caption);
   }
 

@@ -8,7 +8,7 @@ import {
   type ServerMessage,
   SPEAKER_FORMAT,
 } from '@trunkline/client/protocol';
-import type { Caption, Ending, EndReason } from '@trunkline/core';
+import type { CaptionUpdate, Ending, EndReason } from '@trunkline/core';
 import { z } from 'zod';
 import {
   type LineEvents,
@@ -100,7 +100,7 @@ class BrowserStream implements MediaStream {
     this.#send({ type: 'mark', name });
   }
 
-  caption(caption: Caption): void {
+  caption(caption: CaptionUpdate): void {
     this.#send({ type: 'caption', ...caption });
   }
 

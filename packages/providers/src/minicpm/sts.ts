@@ -1,6 +1,6 @@
 import { ByteQueue, type PackedFormat, pcm16 } from '@trunkline/audio';
 import { quote } from '@trunkline/conversation';
-import type { StsLink, StsListener, StsOptions } from '@trunkline/core';
+import type { StsConnection, StsListener, StsOptions } from '@trunkline/core';
 import { hostedConfig, type Vendor } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { bearer } from '../openai/vendor.ts';
@@ -38,7 +38,7 @@ function inTemplate(prompt: string): string {
   return `<|audio_end|>${prompt.replaceAll('<|', '< |')}<|im_end|>\n`;
 }
 
-function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener): StsLink {
+function connect(endpoint: Endpoint, options: StsOptions, listener: StsListener): StsConnection {
   const waiting = new ByteQueue();
   /**
    * After a barge-in this is `asking` until the model reports that it listens, and then `stale` until the model's next

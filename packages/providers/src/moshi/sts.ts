@@ -1,5 +1,5 @@
 import { type PackedFormat, pcm16 } from '@trunkline/audio';
-import type { StsLink, StsListener } from '@trunkline/core';
+import type { StsConnection, StsListener } from '@trunkline/core';
 import { hostedConfig, type Vendor } from '../account.ts';
 import { defineProvider } from '../definition.ts';
 import { bearer } from '../openai/vendor.ts';
@@ -13,7 +13,7 @@ const FORMAT: PackedFormat = { ...pcm16(24_000), packing: 'ogg-opus' };
 const KIND = { handshake: 0, audio: 1, text: 2, error: 5 };
 const AUDIO_PREFIX = Uint8Array.of(KIND.audio);
 
-function connect(endpoint: Endpoint, listener: StsListener): StsLink {
+function connect(endpoint: Endpoint, listener: StsListener): StsConnection {
   let ready = false;
   const binary = (data: Buffer) => {
     const payload = data.subarray(1);

@@ -1,5 +1,5 @@
 import { type AudioFormat, durationMs } from '@trunkline/audio';
-import type { Message, StsLink, StsListener, StsOptions, Usage } from '@trunkline/core';
+import type { Message, StsConnection, StsListener, StsOptions, Usage } from '@trunkline/core';
 import type { RealtimeClientEvent, RealtimeResponse, RealtimeServerEvent } from 'openai/resources/realtime/realtime';
 import type { Endpoint } from '../transport/endpoint.ts';
 import { base64Of } from '../transport/formats.ts';
@@ -16,7 +16,7 @@ const MAX_AUDIO_ITEMS = 16;
 const NOT_RUN = JSON.stringify({ error: 'Not run: the caller spoke first.' });
 
 /** One call's socket to OpenAI Realtime. */
-export class RealtimeLink implements StsLink {
+export class RealtimeLink implements StsConnection {
   readonly #endpoint: Endpoint;
   readonly #socket: ServiceSocket<RealtimeServerEvent>;
   readonly #output: AudioFormat;
@@ -135,7 +135,7 @@ export class RealtimeLink implements StsLink {
           );
         break;
       case 'conversation.item.input_audio_transcription.failed':
-        listener.complained(this.#endpoint.error(`a turn has no transcript (${event.error.code})`));
+        listener.warning(this.#endpoint.error(`a turn has no transcript (${event.error.code})`));
         this.#transcribed(event.item_id, '');
         break;
       case 'response.created':
@@ -200,7 +200,7 @@ export class RealtimeLink implements StsLink {
 
   #used(amounts: [Usage['unit'], number][], suffix = ''): void {
     const provider = this.#endpoint.name + suffix;
-    for (const [unit, amount] of amounts) this.#listener.used({ stage: 'sts', provider, unit, amount });
+    for (const [unit, amount] of amounts) this.#listener.usage({ stage: 'sts', provider, unit, amount });
   }
 
   #refused({ type, code, message }: { type: string; code?: string | null; message: string }): void {
@@ -212,6 +212,6 @@ export class RealtimeLink implements StsLink {
     const error =
       code === 'invalid_api_key' ? this.#endpoint.refusal(401, '') : this.#endpoint.error(message, { fatal });
     if (fatal || !invalid) throw error;
-    this.#listener.complained(error);
+    this.#listener.warning(error);
   }
 }

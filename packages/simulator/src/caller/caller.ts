@@ -2,7 +2,7 @@ import type { AudioFormat } from '@trunkline/audio';
 import { CallerAudio } from './caller-audio.ts';
 import { frameClock } from './frame-clock.ts';
 import type { CallerEnding, CallerLine, Dialer } from './line.ts';
-import { type HeardSpeech, Playout } from './playout.ts';
+import { type HeardSpeech, PlayoutBuffer } from './playout-buffer.ts';
 import { CallerVoice, type Spoken } from './voice.ts';
 
 export interface HeardReply extends Readonly<HeardSpeech> {
@@ -65,11 +65,11 @@ export class Caller {
   #leaveClock: (() => void) | undefined;
   readonly #line: CallerLine;
   readonly #voice = new CallerVoice();
-  readonly #playout: Playout;
+  readonly #playout: PlayoutBuffer;
   readonly #waits = new Set<(nowMs: number) => void>();
 
   constructor(dialer: Dialer, { record = true }: CallerOptions = {}) {
-    const playout = new Playout({ record });
+    const playout = new PlayoutBuffer({ record });
     let answer = () => {};
     let end = (_: CallerEnding) => {};
     this.#playout = playout;

@@ -1,7 +1,7 @@
 import { durationMs, TELEPHONE } from '@trunkline/audio';
 import { CALLER_FRAME_MS } from '../caller/frame-clock.ts';
 import type { Handset } from '../caller/line.ts';
-import { isSound } from '../caller/playout.ts';
+import { isSound } from '../caller/playout-buffer.ts';
 
 /**
  * Plays μ-law that the far end paces. Like a phone's jitter buffer, the player drops silence when it has fallen

@@ -54,8 +54,8 @@ function connect(sts: StsProvider, { language, tools }: Agent): Probe {
       const link = sts.open(
         { ...formats, language, instructions: '', tools, history: [] },
         {
-          ...{ alive: ignore, audio: ignore, text: ignore, listening: ignore, responded: ignore, used: ignore },
-          ...{ callerStarted: ignore, callerFinished: ignore, transcript: ignore, complained: ignore },
+          ...{ alive: ignore, audio: ignore, text: ignore, listening: ignore, responded: ignore, usage: ignore },
+          ...{ callerStarted: ignore, callerFinished: ignore, transcript: ignore, warning: ignore },
           ready: resolve,
           error: reject,
         },

@@ -18,7 +18,7 @@ export interface HeardSpeech {
 export const isSound = (byte: number) => (byte & 0x60) !== 0x60;
 
 /** A gateway's playout buffer: plays what it is given in real time, and notes what a listener would notice. */
-export class Playout {
+export class PlayoutBuffer {
   /** The speech heard since the last `nextSpeech()`, if any. */
   speech: HeardSpeech | undefined;
   /** When the buffer runs dry. */
