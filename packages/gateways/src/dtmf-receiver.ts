@@ -35,10 +35,7 @@ interface Press {
   releasedAtMs: number;
 }
 
-/**
- * Collects a caller's DTMF from every source. The receiver detects in-band tones, and reports each press once, in
- * however many ways the caller sends it.
- */
+/** Detects a caller's in-band DTMF tones, and reports each press once, in however many ways the caller sends it. */
 export class DtmfReceiver {
   readonly #format: AudioFormat;
   readonly #silence: Uint8Array;
@@ -50,10 +47,7 @@ export class DtmfReceiver {
   #echoes: { readonly key: string; readonly untilMs: number }[] = [];
   #redundant: boolean;
   #playedMs = 0;
-  /**
-   * Time is counted in ticks, so that a stall in this process cannot turn two reports of one press into two
-   * presses.
-   */
+  /** Time is counted in ticks, so that a stall in this process cannot make one press count twice. */
   #nowMs = 0;
 
   constructor(format: AudioFormat, listener: Pick<LineEvents, 'audio' | 'digit'>, state: DtmfState) {
@@ -78,10 +72,7 @@ export class DtmfReceiver {
     return presses.length > 0 || this.#redundant || sounding ? { presses, redundant: this.#redundant, sounding } : null;
   }
 
-  /**
-   * Passes the caller's audio on with each DTMF tone silenced, so that the tone is neither taken for speech nor
-   * recorded.
-   */
+  /** Passes the caller's audio on with DTMF tones silenced, so that they are not taken for speech or recorded. */
   receiveAudio(audio: Uint8Array): void {
     if (audio.length <= this.#silence.length) this.#receiveFrame(audio);
     else {

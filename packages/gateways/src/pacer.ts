@@ -42,10 +42,7 @@ export class Pacer {
     this.#marks.push({ name, atFrame });
   }
 
-  /**
-   * Sends one frame even if the tick is early or late. The pacer corrects its drift only once that is a whole
-   * frame.
-   */
+  /** Sends one frame even if the tick is early or late. Drift is corrected only once it is a whole frame. */
   tick(now: number): void {
     this.#dueAt ??= now;
     const behind = Math.floor((now - this.#dueAt) / PACKET_MS);

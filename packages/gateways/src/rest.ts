@@ -6,10 +6,7 @@ const MAX_REASON_LENGTH = 300;
 /** These error codes mean that the request never left this machine. */
 const UNSENT = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
 
-/**
- * A vendor refused to place a call, or did not answer. The message quotes the vendor, so it may hold a phone
- * number.
- */
+/** A vendor refused a call, or did not answer. The message quotes the vendor, so it may hold a phone number. */
 export class DialError extends Error {
   override readonly name = 'DialError';
   /** The vendor may have placed the call all the same, so trying again could ring twice. */

@@ -1,15 +1,7 @@
-export interface SipClock {
-  /** Monotonic milliseconds. */
-  now(): number;
-  /** Returns a function that cancels the timer. */
-  after(ms: number, action: () => void): () => void;
-}
+import type { Clock } from '@trunkline/core';
 
-/**
- * These timers do not keep the process alive, because a transaction lingers for half a minute after its work is
- * done.
- */
-export const systemSipClock: SipClock = {
+/** These timers do not keep the process alive, because a finished transaction lingers for half a minute. */
+export const systemSipClock: Clock = {
   now: () => performance.now(),
   after(ms, action) {
     const timer = setTimeout(action, ms).unref();

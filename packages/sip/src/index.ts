@@ -1,4 +1,4 @@
-export { type SipClock, systemSipClock } from './clock.ts';
+export { systemSipClock } from './clock.ts';
 export {
   CODEC_NAMES,
   CODECS,

@@ -10,10 +10,7 @@ import { type CallConnection, CloseCode } from './transports/connection.ts';
 import { FrameError, RealignmentError } from './transports/frame-reader.ts';
 import type { MediaConnection } from './transports/transport.ts';
 
-/**
- * How long a hang-up waits for the call's end to be recorded. Before that, the gateway would try to resume the
- * call.
- */
+/** How long a hang-up waits for the call's end to be recorded. Until then, the gateway could resume the call. */
 const TOMBSTONE_WAIT_MS = 1000;
 
 /** What a worker gives each of its calls. */
@@ -24,10 +21,7 @@ export interface CallHost extends SessionServices {
   messageRead(): void;
   /** Whether a dispatcher or Redis knows the call, and so can resume or record it if its connection breaks. */
   isRecoverable(): boolean;
-  /**
-   * True while this worker runs new code after a restart, and a worker with the old code can take a call that
-   * fails.
-   */
+  /** True while this worker runs a restart's new code, and a worker with the old code can take a failed call. */
   handsBackFailures(): boolean;
   /** Sends the queued reports now. They otherwise leave together, at the end of the tick. */
   flushReports(): void;
@@ -91,8 +85,7 @@ export class HostedCall {
       hungUp: (ending) => this.#stop(ending),
       handBack: () => !adoption.handedBack && this.#handBack(),
       checkpointed: () => {
-        // New code may crash this process before the next tick, so the checkpoint with the caller's question leaves
-        // now.
+        // New code may crash this process before the next tick, so the caller's question is saved at once.
         if (!host.handsBackFailures()) return;
         this.#sendProgress();
         host.flushReports();
@@ -125,10 +118,7 @@ export class HostedCall {
     }
   }
 
-  /**
-   * With `batchReads`, a silent caller's socket is read every other tick, because two frames cost little more than
-   * one.
-   */
+  /** With `batchReads`, a silent caller is read every other tick, because two frames cost little more than one. */
   read(batchReads: boolean): void {
     if (this.#phase.name !== 'live') return;
     this.#readsThisTick = !this.#readsThisTick;

@@ -14,10 +14,7 @@ const SILENT_PEER_TIMEOUT_MS = 30_000;
 const SILENT_AFTER_MS = 500;
 const PING_EVERY_MS = 10_000;
 
-/**
- * Rate limits and timeouts, which stop a peer that floods or says nothing from using up a worker's time or
- * capacity.
- */
+/** Rate limits and timeouts, which stop a peer that floods or says nothing from tying up a worker. */
 export class InboundLimits {
   #messages = MESSAGE_BURST;
   #audioMs = AUDIO_BURST_MS;

@@ -27,10 +27,7 @@ import { NODE_TRANSPORTS, openMediaConnection, type Transports } from './transpo
 const ORPHAN_WAIT_MS = 3000;
 const MESSAGES_PER_CLOCK_CHECK = 512;
 
-/**
- * From this many calls on, saving CPU matters more than the 20 ms that polling adds, on average, to noticing
- * speech.
- */
+/** From this many calls on, CPU matters more than the 20 ms that polling adds, on average, to noticing speech. */
 const BATCH_READS_FROM_CALLS = 150;
 
 export interface WorkerOptions {
@@ -130,10 +127,7 @@ export class Worker {
     this.#link.flush();
   }
 
-  /**
-   * A backlog of messages can delay the tick for seconds, so heartbeats are also sent here to show that the worker
-   * is alive.
-   */
+  /** A backlog of messages can delay the tick for seconds, so reading messages also sends heartbeats. */
   #messageRead(): void {
     if (++this.#messagesRead < MESSAGES_PER_CLOCK_CHECK) return;
     this.#messagesRead = 0;

@@ -41,10 +41,7 @@ export class AudioSocketReader implements MessageReader {
     return this.#partial;
   }
 
-  /**
-   * Finds the next frame. Asterisk's frames last 10, 20, 30 or 40 ms, so audio is very unlikely to look like a
-   * header.
-   */
+  /** Finds the next frame. Asterisk's frames last 10, 20, 30 or 40 ms, so audio rarely looks like a header. */
   #realign(bytes: Buffer, end: number, rate: number): number {
     const type = FrameType.audio + SAMPLE_RATES.indexOf(rate);
     let at = 0;

@@ -23,16 +23,10 @@ export function browserControl(config: BrowserConfig, node: NodeContext): Gatewa
     );
   }
   const sites = new SitePolicy(config, node);
-  /**
-   * `readWebhook` keeps the reason for a refusal here, because `reply` is told only that the request was not
-   * authentic.
-   */
+  /** `readWebhook` keeps a refusal's reason here, because `reply` is told only "unauthorised". */
   const refusals = new WeakMap<Webhook, Refused>();
 
-  /**
-   * Rewrites `url` to the request's host, because a page opened as localhost or through a forwarded port must keep
-   * using that address.
-   */
+  /** A page that was opened as localhost, or through a forwarded port, must keep using that host. */
   function withRequestHost({ headers: { host } }: Webhook, url: string): string {
     const own = new URL(node.publicUrl).host;
     return isLoopback(own) && isLoopback(host) ? url.replace(`://${own}/`, `://${host}/`) : url;

@@ -24,10 +24,7 @@ function readBody(body: string): CallRequest | undefined {
   }
 }
 
-/**
- * Reads the caller and the parameters. No free text from the page gets through, so an agent can safely put the
- * whole offer in a prompt.
- */
+/** Reads the caller and the parameters. No free text from the page gets through, so the offer is safe in a prompt. */
 export function readOffer({ headers, body }: Webhook, config: BrowserConfig): CallOffer | Refused {
   const request = readBody(body);
   if (!request) return refused('bad_request', 'The body must be empty, or JSON with token and parameters (strings).');

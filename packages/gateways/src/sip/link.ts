@@ -2,16 +2,7 @@ import type { Socket } from 'node:dgram';
 import type { Ending } from '@trunkline/core';
 import type { NegotiatedMedia, SipCall, SipCallState } from '@trunkline/sip';
 import type { Link, LinkEvents } from '../listener.ts';
-
-/** What a transfer needs to know of a call. */
-export interface TransferParties {
-  /** The number that the caller dialled, or that we called from. */
-  readonly ownNumber?: string | undefined;
-  /** The peer says that it is Asterisk. */
-  readonly asterisk?: boolean | undefined;
-  /** The peer is the trunk, which may ask for its password at any request. */
-  readonly viaTrunk?: boolean | undefined;
-}
+import type { TransferParties, Transfers } from './transfers.ts';
 
 export interface SipStreamInfo extends TransferParties {
   /** Every worker uses the same SSRC, so that the peer sees one stream. */
@@ -29,20 +20,6 @@ export interface SipMediaParams extends SipStreamInfo {
 /** A key that came in an INFO. */
 export type SipSignal = { readonly key: string; readonly sequence: number };
 
-/** Carries out a link's transfers. */
-export interface TransferHandler {
-  /**
-   * Makes a cold transfer, and resolves to the reason if that fails. `signal` cancels a call that is ringing the
-   * target.
-   */
-  transfer(call: SipCall, target: string, parties: TransferParties, signal: AbortSignal): Promise<string | undefined>;
-  /**
-   * Completes a warm transfer, and resolves to the reason if that fails. A failure hangs up on the person, and
-   * also on a caller whose phone refused the bridge.
-   */
-  connect(caller: SipCall, person: SipCall): Promise<string | undefined>;
-}
-
 /** A warm transfer that a person has accepted. */
 interface WarmTransfer {
   readonly id: string;
@@ -56,7 +33,7 @@ export class SipLink implements Link<SipMediaParams> {
   readonly reconnects = false;
   readonly #call: SipCall;
   readonly #stream: SipStreamInfo;
-  readonly #transfers: TransferHandler;
+  readonly #transfers: Transfers;
   #warmTransfer: WarmTransfer | undefined;
   #events: LinkEvents | undefined;
   #transfer: AbortController | undefined;
@@ -65,7 +42,7 @@ export class SipLink implements Link<SipMediaParams> {
   #transferred = false;
   #closed = false;
 
-  constructor(call: SipCall, stream: SipStreamInfo, transfers: TransferHandler, socket?: Socket) {
+  constructor(call: SipCall, stream: SipStreamInfo, transfers: Transfers, socket?: Socket) {
     this.#call = call;
     this.#stream = stream;
     this.#transfers = transfers;

@@ -231,10 +231,7 @@ class SipListener implements GatewayListener<SipSettings, SipMediaParams> {
     return { outcome: OUTCOMES[response.status] ?? 'failed', detail: `${response.status} ${response.reason}` };
   }
 
-  /**
-   * Hands the call to the node. If the claim or the SIP call is missing, the rest is released and the result is
-   * false.
-   */
+  /** Hands the call to the node, or releases everything if the claim or the SIP call is missing. */
   #connect(
     claim: ClaimedCall | undefined,
     call: SipCall | undefined,

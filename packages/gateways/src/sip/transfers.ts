@@ -12,12 +12,21 @@ import {
 import type { Logger } from 'pino';
 import { diversion, numberIn, uriFor } from './addressing.ts';
 import type { SipSettings } from './config.ts';
-import type { TransferHandler, TransferParties } from './link.ts';
 
 const RING_MS = 45_000;
 /** These statuses mean that we may not call the target. They say nothing about whether the target would answer. */
 const NOT_ROUTED = [401, 403, 404, 407, 484, 488];
 const NO_BRIDGE = "One side hung up, or would not take the other's audio";
+
+/** What a transfer needs to know of a call. */
+export interface TransferParties {
+  /** The number that the caller dialled, or that we called from. */
+  readonly ownNumber?: string | undefined;
+  /** The peer says that it is Asterisk. */
+  readonly asterisk?: boolean | undefined;
+  /** The peer is the trunk, which may ask for its password at any request. */
+  readonly viaTrunk?: boolean | undefined;
+}
 
 export interface TransferContext {
   readonly agent: UserAgent;
@@ -38,13 +47,14 @@ type Failure = { readonly why: string; readonly untried?: boolean };
 const remoteUriOf = (call: SipCall) => parseAddress(call.state.dialog.remote).uri;
 
 /** Hands calls on from the agent to somebody else. */
-export class Transfers implements TransferHandler {
+export class Transfers {
   readonly #context: TransferContext;
 
   constructor(context: TransferContext) {
     this.#context = context;
   }
 
+  /** Makes a cold transfer, and resolves to the reason if that fails. `signal` stops the target's ringing. */
   async transfer(
     call: SipCall,
     target: string,
@@ -56,6 +66,10 @@ export class Transfers implements TransferHandler {
     return failure;
   }
 
+  /**
+   * Completes a warm transfer, and resolves to the reason if that fails. A failure hangs up on the person, and
+   * also on a caller whose phone refused the bridge.
+   */
   async connect(caller: SipCall, person: SipCall): Promise<string | undefined> {
     if (await bridge(caller, person)) return undefined;
     this.#warn(caller, NO_BRIDGE);

@@ -16,10 +16,7 @@ import { ReorderBuffer } from './reorder-buffer.ts';
 const MEDIA_EVENT = '"event":"media"';
 const PAYLOAD_KEY = '"payload":"';
 const CHUNK = /"chunk":"?(\d+)/;
-/**
- * Only audio needs a larger message. A large message of arrays and objects would stall the parser and the
- * collector.
- */
+/** Only audio needs a larger message. A large message of arrays and objects would stall the parser. */
 const SMALL_MESSAGE_BYTES = 4096;
 const MAX_BRACKETS = 256;
 const LEAD_MS = 300;
@@ -112,10 +109,7 @@ class WebSocketStream implements MediaStream<WebSocketMediaParams> {
     } else if (!this.#fastPath || !this.#receiveMediaFastPath(data)) this.#receiveMessage(this.#parse(data));
   }
 
-  /**
-   * Reads a media message, of which there are 50 a second, without `JSON.parse`. Returns false for any other
-   * message.
-   */
+  /** Reads a media message (50 come each second) without `JSON.parse`. Returns false for other messages. */
   #receiveMediaFastPath(data: Buffer): boolean {
     const text = data.toString('latin1');
     const keyAt = text.includes(MEDIA_EVENT) ? text.indexOf(PAYLOAD_KEY) : -1;
@@ -238,17 +232,11 @@ class WebSocketStream implements MediaStream<WebSocketMediaParams> {
   }
 }
 
-/**
- * Builds the worker's half of a WebSocket gateway. A stream keeps its first sample rate, even if a restart changes
- * `sampleRate`.
- */
+/** A stream keeps its first sample rate, even if a restart changes `sampleRate`. */
 export function webSocketMedia(protocolAt: (sampleRate: number) => StreamProtocol, sampleRate = 8000): WebSocketMedia {
   const protocol = protocolAt(sampleRate);
   const frameBytes = byteLengthOf(protocol.format, 20);
-  /**
-   * Only one 16-bit length in thousands matches. Shorter frames have 7-bit lengths, which noise would match too
-   * often.
-   */
+  /** Few 16-bit lengths match. Shorter frames have 7-bit lengths, which noise would match too often. */
   const isAudioLength = (length: number) =>
     length >= frameBytes && length <= MAX_FRAMES_AT_ONCE * frameBytes && length % (frameBytes / 2) === 0;
   return {

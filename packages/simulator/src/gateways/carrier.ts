@@ -16,10 +16,7 @@ import { callWebhook } from './webhook.ts';
 
 type Pickup = 'answer' | 'busy' | 'no_answer' | 'failed';
 
-/**
- * How a dialled party responds. A promise keeps the phone ringing until it settles, and a status makes the REST
- * API refuse.
- */
+/** A promise keeps the callee's phone ringing until it settles. A status makes the REST API refuse the call. */
 export type Callee = Pickup | Promise<Pickup> | { readonly status: number };
 
 export interface CarriedCall {

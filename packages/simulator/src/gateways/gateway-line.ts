@@ -38,10 +38,7 @@ export function newGatewayCall({
   return { id: randomUUID(), from, to, codec, outbound: false, secret: authToken, streamed: false };
 }
 
-/**
- * One call through a simulated gateway. The line follows the instructions of the bot's webhooks, and ends when
- * they run out.
- */
+/** One call through a simulated gateway, which follows the bot's webhook instructions until they run out. */
 export class GatewayLine implements CallerLine {
   callId: string | undefined;
   readonly #simulator: GatewaySimulator;

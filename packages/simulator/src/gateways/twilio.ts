@@ -43,10 +43,7 @@ export const readTwimlStream: StreamReader = (stream, parent) => {
   return { name: 'Stream', url, parameters: Object.fromEntries(parameters) };
 };
 
-/**
- * Reads the messages that Twilio and its close copies share. `echo` writes the reply to a mark that has been
- * reached.
- */
+/** Reads the messages that Twilio and its close copies share. `echo` writes the reply to a mark. */
 export function readTwilioCommand(
   message: UnknownJson | undefined,
   echo: (name: string) => object,

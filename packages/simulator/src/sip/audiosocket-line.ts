@@ -7,10 +7,7 @@ import { callWebhook } from '../gateways/webhook.ts';
 import { pacedPlayout } from './playout.ts';
 
 export interface AudioSocketOptions {
-  /**
-   * The query of a dialplan that asks before each connection, such as `{from, to}`. By default, the line connects
-   * once.
-   */
+  /** The query of a dialplan that asks before each connection, such as `{from, to}`. Default: connect once. */
   readonly ask?: Record<string, string>;
 }
 
@@ -22,10 +19,7 @@ function frameOf(type: number, payload: Uint8Array): Buffer {
 
 /** One call as Asterisk's AudioSocket application makes it, under the dialplan in the manual. */
 class AudioSocketLine implements CallerLine {
-  /**
-   * Trunkline uses this id for the call if the dialplan asks first. Otherwise the id is the call's parameter
-   * `uuid`.
-   */
+  /** This UUID is Trunkline's id for the call if the dialplan asks first, and otherwise the parameter `uuid`. */
   readonly callId = randomUUID();
   readonly #handset: Handset;
   readonly #toLine = new Converter(TELEPHONE, SLIN);

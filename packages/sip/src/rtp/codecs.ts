@@ -11,10 +11,7 @@ import {
 } from '@trunkline/audio';
 
 export const PACKET_MS = 20;
-/**
- * Every codec here has 160 bytes and 160 RTP timestamp ticks in a frame. G.722 declares 8 kHz though it samples at
- * 16.
- */
+/** Every codec here has 160 bytes and 160 timestamp ticks a frame. G.722 declares 8 kHz though it samples at 16. */
 export const FRAME_TICKS = 160;
 export const MAX_DATAGRAM_BYTES = 2048;
 /** RFC 4733's event codes, in order. */
@@ -38,10 +35,7 @@ export interface NegotiatedMedia {
   readonly payloadType: number;
   /** The peer's payload type for telephone events, if it has one. */
   readonly eventType?: number | undefined;
-  /**
-   * The payload type that we last gave for telephone events. A peer whose answer changed it may send with either
-   * type.
-   */
+  /** The payload type that we last gave for telephone events. The peer may send with this type or its own. */
   readonly localEventType?: number | undefined;
   /** Whether we may send. This is false while the peer has us on hold. */
   readonly sends: boolean;

@@ -26,10 +26,7 @@ function findPeriod(samples: Float32Array, perMs: number): number {
   return best.period;
 }
 
-/**
- * Fills a gap by repeating the last pitch period and fading it out, because a hole or a click can split a word in
- * two.
- */
+/** Fills a gap by repeating the last pitch period as it fades, because a hole or a click can split a word. */
 export class PacketLossConcealer {
   readonly #format: AudioFormat;
   readonly #history: Uint8Array;

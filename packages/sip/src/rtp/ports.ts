@@ -3,10 +3,7 @@ import { createSocket, type Socket } from 'node:dgram';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 
-/**
- * Creates a socket with no DNS look-up. RTP uses only IP addresses, and Node's look-up would delay every send by a
- * turn.
- */
+/** The socket does no DNS look-up, because RTP uses only IP addresses and a look-up delays every send by a turn. */
 export function createRtpSocket(ipv6: boolean): Socket {
   return createSocket({
     type: ipv6 ? 'udp6' : 'udp4',

@@ -3,10 +3,7 @@ import { isRtp } from './packet.ts';
 
 /** After this many packets in a row from a source that the SDP did not give, our packets go to that source too. */
 const FOLLOW_AFTER = 4;
-/**
- * After this many packets, the socket latches on to that source. By then any stream from before a re-INVITE has
- * stopped.
- */
+/** After this many packets, the socket latches on to that source. Any stream from before a re-INVITE has stopped. */
 const LOCK_AFTER = 250;
 
 export interface RtpPeer {

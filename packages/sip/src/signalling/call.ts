@@ -1,4 +1,4 @@
-import type { SipClock } from '../clock.ts';
+import type { Clock } from '@trunkline/core';
 import type { NegotiatedMedia } from '../rtp/codecs.ts';
 import { type Content, type Header, headersNamed, isSuccess, type SipResponse } from '../wire/message.ts';
 import { contactOf, type Dialog, type DialogState } from './dialog.ts';
@@ -38,7 +38,7 @@ export interface SipCallState {
 }
 
 export interface SipCallOptions {
-  readonly clock: SipClock;
+  readonly clock: Clock;
   readonly dialog: Dialog;
   readonly sdp: SdpState;
   readonly timer: SessionTimer;
@@ -117,10 +117,7 @@ export class SipCall {
     this.#ourInfos = this.#ourInfos.then(() => (this.#over ? undefined : this.#dialog.request('INFO', dtmfInfo(key))));
   }
 
-  /**
-   * Asks the peer to send its audio elsewhere. Resolves to false if the peer refuses, in which case nothing
-   * changes.
-   */
+  /** Asks the peer to send its audio elsewhere. Resolves to false, with nothing changed, if the peer refuses. */
   async redirectAudio(to: LocalMedia): Promise<boolean> {
     const before = this.#sdp.local;
     this.#sdp.local = to;

@@ -22,10 +22,7 @@ export type DialResult = {
 
 const failure = (status: number, reason: string): DialResult => ({ response: { status, reason, headers: [] } });
 
-/**
- * Sends an initial INVITE. Every 2xx is acknowledged. Later ones from a fork are hung up, as is one that follows a
- * cancel.
- */
+/** Sends an initial INVITE. Every 2xx is acknowledged, and any that is a second answer or too late is hung up. */
 export function dial(
   opening: Dialog,
   options: InviteOptions,

@@ -35,10 +35,7 @@ export interface DialogState {
   readonly remote: string;
   readonly routes: readonly string[];
   readonly protocol: SipPeer['protocol'];
-  /**
-   * Where the peer's messages came from. Our requests go there while they can, because the peer's Contact may be
-   * behind NAT.
-   */
+  /** Our requests go to where the peer's messages came from, because the peer's Contact may be behind NAT. */
   readonly flow?: SipPeer | undefined;
   target: string;
   sequence: number;

@@ -1,6 +1,6 @@
 // Digest authentication (RFC 3261, section 22, and RFC 8760), from both sides.
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import type { SipClock } from '../clock.ts';
+import type { Clock } from '@trunkline/core';
 import { type Parameters, parseParameters, quotedString, splitOutsideQuotes } from '../wire/fields.ts';
 import { type Content, type Header, headersNamed, type SipRequest, type SipResponse } from '../wire/message.ts';
 import type { SipResponseInit } from './server-transactions.ts';
@@ -69,18 +69,15 @@ function sameText(a: string, b: string): boolean {
 
 /** Challenges requests and checks their answers. Nonces are signed, so a challenge keeps no state. */
 export class DigestAuthenticator {
-  readonly #clock: SipClock;
+  readonly #clock: Clock;
   readonly #key = randomBytes(32);
   readonly #spent = new Set<string>();
 
-  constructor(clock: SipClock) {
+  constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  /**
-   * Returns a rejection, or undefined if the request proves that it knows a user's password. A proof cannot be
-   * replayed.
-   */
+  /** Returns a rejection unless the request proves that it knows a user's password. A proof works only once. */
   validate(request: SipRequest, passwordOf: (username: string) => string | undefined): SipResponseInit | undefined {
     const fields = digestsIn(request, 'Authorization').find((fields) => fields.get('realm') === REALM);
     if (!fields) return this.#challenge(false);

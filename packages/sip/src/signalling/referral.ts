@@ -1,4 +1,4 @@
-import type { SipClock } from '../clock.ts';
+import type { Clock } from '@trunkline/core';
 import { parseAddress } from '../wire/fields.ts';
 import { type Content, type Header, header, isSuccess } from '../wire/message.ts';
 import type { Dialog } from './dialog.ts';
@@ -36,7 +36,7 @@ export class Referral {
     take(parseAddress(target).uri);
   }
 
-  constructor(clock: SipClock, dialog: Dialog, target: string) {
+  constructor(clock: Clock, dialog: Dialog, target: string) {
     const stopWaiting = clock.after(NOTIFY_TIMEOUT_MS, () => this.#settle(ACCEPTED));
     this.outcome = new Promise<ReferralOutcome>((resolve) => {
       this.#settle = resolve;

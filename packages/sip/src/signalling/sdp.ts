@@ -85,10 +85,7 @@ function negotiate(
   );
 }
 
-/**
- * Chooses the first audio stream that shares a codec with us. The current codec is preferred, and then the peer's
- * order.
- */
+/** Chooses the first audio stream that shares a codec with us: the current codec, or else the peer's first. */
 export function readSdp(
   sdp: string,
   codecs: readonly CodecName[],

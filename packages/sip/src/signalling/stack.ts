@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { backoffMs } from '@trunkline/core';
-import type { SipClock } from '../clock.ts';
+import { backoffMs, type Clock } from '@trunkline/core';
 import type { SipTransport } from '../wire/transport.ts';
 
 /** RFC 3261's timers: the estimate of a round trip, the longest wait between retransmissions, and the timeout. */
@@ -11,7 +10,7 @@ export const TIMEOUT_MS = 64 * T1_MS;
 export const ALLOWED_METHODS = 'INVITE, ACK, CANCEL, BYE, OPTIONS, UPDATE, NOTIFY, INFO';
 
 export interface Stack {
-  readonly clock: SipClock;
+  readonly clock: Clock;
   readonly transport: SipTransport;
   /** `host:port`, as peers reach us. */
   readonly address: string;
@@ -23,7 +22,7 @@ export function randomToken(): string {
 }
 
 /** Calls `send` at doubling intervals until the returned function is called. */
-export function resend(clock: SipClock, longestWaitMs: number, send: () => void): () => void {
+export function resend(clock: Clock, longestWaitMs: number, send: () => void): () => void {
   let cancel = schedule(0);
   function schedule(retry: number): () => void {
     return clock.after(backoffMs({ firstMs: T1_MS, maxMs: longestWaitMs }, retry), () => {

@@ -23,10 +23,7 @@ export interface Invitation {
   readonly request: ReceivedRequest;
   readonly from: SipPeer;
   refuse(reply: SipResponseInit): void;
-  /**
-   * Returns undefined if the caller has given up. `credentials` answer the caller's challenges to our later
-   * requests.
-   */
+  /** Returns undefined if the caller has given up. `credentials` answer the caller's later challenges. */
   accept(
     media: Omit<LocalMedia, 'codecs'>,
     headers?: readonly Header[],
@@ -76,10 +73,7 @@ function warning(text: string): Header {
   return ['Warning', `399 trunkline "${text}"`];
 }
 
-/**
- * Accepts and places calls. The user agent owns no socket: it sends through `stack.transport`, and is fed by
- * `receive`.
- */
+/** Accepts and places calls. The user agent owns no socket: `stack.transport` sends, and `receive` takes input. */
 export class UserAgent implements MessageReceiver {
   readonly #stack: Stack;
   readonly #handler: UserAgentHandler;

@@ -31,10 +31,7 @@ export interface CallConnection {
   listen?(): void;
   /** Pings the peer, if the transport can. The answer counts as activity. */
   ping?(): void;
-  /**
-   * Stops reading and flushes writes. Resolves to the unprocessed bytes, or to undefined if the socket cannot be
-   * moved.
-   */
+  /** Stops reading and flushes writes. Resolves to the unused bytes, or to undefined if the socket cannot move. */
   release(): Promise<Buffer | undefined>;
   /** Closes only this process's copy of the socket. The peer notices nothing while another copy is open. */
   abandon(): void;

@@ -135,10 +135,7 @@ export class FrameReader {
     if (final) this.#onMessage(this.#fragmentedOpcode, Buffer.concat(this.#fragments.splice(0)));
   }
 
-  /**
-   * Returns the offset of the first recognised frame, or else the first offset where one might start given more
-   * bytes.
-   */
+  /** Returns the offset of the first recognised frame, or else of the first bytes that may still become one. */
   #realign(bytes: Buffer, end: number, recognises: FrameMatcher): number {
     let at = 0;
     for (; at + 2 <= end; at++) {
