@@ -2,11 +2,11 @@ import { TELEPHONE } from '@trunkline/audio';
 import { gatewayListeners, gatewayMedia, gatewaysConfig, MalformedMessage } from '@trunkline/gateways';
 import fc from 'fast-check';
 import { mutationsOf } from '../../sip/test/mutations.ts';
-import { Pacer } from '../src/pacer.ts';
+import { FramePacer } from '../src/frame-pacer.ts';
 
 function startPacer() {
   const sent = [];
-  const pacer = new Pacer(TELEPHONE, {
+  const pacer = new FramePacer(TELEPHONE, {
     frame: (audio) => sent.push(Buffer.from(audio)),
     skipped: (frames) => sent.push({ skipped: frames }),
     mark: (name) => sent.push(name),

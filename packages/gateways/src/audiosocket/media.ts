@@ -2,8 +2,8 @@ import { type AudioFormat, pcm16 } from '@trunkline/audio';
 import type { Json } from '@trunkline/core';
 import { GapFiller } from '@trunkline/sip';
 import { DtmfReceiver, dtmfState } from '../dtmf-receiver.ts';
+import { FramePacer } from '../frame-pacer.ts';
 import { type LineEvents, MalformedMessage, type MediaStream, type TcpMedia, type TcpWriter } from '../media.ts';
-import { Pacer } from '../pacer.ts';
 import { digit } from '../websocket/protocol.ts';
 import { AudioSocketReader, FRAME_HEADER_BYTES, FrameType, SAMPLE_RATES } from './frames.ts';
 
@@ -20,7 +20,7 @@ class AudioSocketStream implements MediaStream<AudioSocketParams> {
   canTransfer = false;
   readonly #events: LineEvents;
   readonly #audioType: number;
-  readonly #pacer: Pacer;
+  readonly #pacer: FramePacer;
   readonly #filler: GapFiller;
   readonly #dtmf: DtmfReceiver;
 
@@ -31,7 +31,7 @@ class AudioSocketStream implements MediaStream<AudioSocketParams> {
     this.#dtmf = new DtmfReceiver(this.input, events, dtmfState.parse(state));
     // Asterisk sends nothing while a phone suppresses silence.
     this.#filler = new GapFiller(this.input, (audio) => this.#dtmf.receiveAudio(audio));
-    this.#pacer = new Pacer(this.output, {
+    this.#pacer = new FramePacer(this.output, {
       // Asterisk gives up on a frame that pauses for 5 ms, so each frame leaves in one write.
       frame: (audio) => {
         const frame = Buffer.allocUnsafe(FRAME_HEADER_BYTES + audio.length);

@@ -11,8 +11,8 @@ import {
 } from '@trunkline/sip';
 import { z } from 'zod';
 import { DtmfReceiver, dtmfState } from '../dtmf-receiver.ts';
+import { FramePacer } from '../frame-pacer.ts';
 import type { LineEvents, Media, MediaStream, RtpWriter } from '../media.ts';
-import { Pacer } from '../pacer.ts';
 import type { SipMediaParams, SipSignal } from './link.ts';
 
 /** A dispatcher may deliver a signal again after a move, and a phone may repeat an INFO to a new dispatcher. */
@@ -53,7 +53,7 @@ interface RtpPipeline {
   readonly codec: CodecName;
   readonly receiver: RtpReceiver;
   readonly sender: RtpSender;
-  readonly pacer: Pacer;
+  readonly pacer: FramePacer;
   readonly keys: DtmfReceiver;
 }
 
@@ -154,7 +154,7 @@ class RtpStream implements MediaStream<SipMediaParams> {
     });
     receiver.events.state = this.#saved?.digits ?? [];
     const sender = new RtpSender(format, ssrc, currentFrame() + 1, (packet) => this.#writer.sendBinary(packet));
-    const pacer = new Pacer(format, {
+    const pacer = new FramePacer(format, {
       frame: (audio) => sender.sendFrame(audio),
       skipped: (frames) => sender.skip(frames),
       mark: this.#events.mark,

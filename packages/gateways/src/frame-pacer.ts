@@ -15,7 +15,7 @@ export interface FrameSink {
 }
 
 /** The playout buffer for a gateway that has none: one frame every 20 ms, silence when there is nothing to say. */
-export class Pacer {
+export class FramePacer {
   readonly #sink: FrameSink;
   readonly #silence: Uint8Array;
   readonly #queue = new ByteQueue();
