@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { byteLengthOf, Converter, encode, pcm16, TELEPHONE } from '@trunkline/audio';
 import { until } from '../../../test/support/until.ts';
+import { AudioInput } from '../../conversation/src/input/audio-input.ts';
 import { Recorder } from '../src/recording/recorder.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'trunkline-recorder-'));
@@ -54,7 +55,7 @@ function read(name) {
 
 test('each side lies where it was heard, and audio that was cleared is left out', async () => {
   await record('talk', { toMs: 10_000 }, (recorder, now) => {
-    recorder.heard(now >= 1000 && now < 2000 ? sound(20) : quiet, true);
+    recorder.heard(now >= 1000 && now < 2000 ? sound(20) : quiet);
     if (now === 3000 || now === 3100 || now === 8000) recorder.played(sound(300));
     if (now === 8100) recorder.cleared();
   });
@@ -63,28 +64,35 @@ test('each side lies where it was heard, and audio that was cleared is left out'
 
 test('audio that stalls for a second and then bursts keeps its place', async () => {
   await record('burst', { toMs: 8000 }, (recorder, now) => {
-    if (now === 4000) for (let frame = 0; frame < 50; frame++) recorder.heard(sound(20), true);
-    if (now < 3000 || now >= 4000) recorder.heard(quiet, true);
+    if (now === 4000) for (let frame = 0; frame < 50; frame++) recorder.heard(sound(20));
+    if (now < 3000 || now >= 4000) recorder.heard(quiet);
   });
   expect(read('burst')).toMatchObject({ lengthMs: 8000, caller: [3000, 4000] });
 });
 
 test('a line that sends nothing for a while stays in time', async () => {
   await record('hold', { toMs: 30_000 }, (recorder, now) => {
-    if (now < 1000 || now >= 20_000) recorder.heard(now >= 25_000 && now < 26_000 ? sound(20) : quiet, true);
+    if (now < 1000 || now >= 20_000) recorder.heard(now >= 25_000 && now < 26_000 ? sound(20) : quiet);
   });
   expect(read('hold')).toMatchObject({ lengthMs: 30_000, caller: [25_000, 26_000] });
 });
 
 test('secret digits are silence', async () => {
-  await record('secret', { toMs: 3000 }, (recorder, now) => recorder.heard(sound(20), now < 1000 || now >= 2000));
+  await record('secret', { toMs: 3000 }, (recorder, now) => {
+    const host = {
+      line: { input: TELEPHONE },
+      audio: audioWork,
+      inputTap: { write: (audio) => recorder.heard(audio) },
+    };
+    new AudioInput(host, undefined).hear(sound(20), now < 1000 || now >= 2000 ? 'listen' : 'secret');
+  });
   expect(read('secret').caller).toEqual([0, 1000, 2000, 3000]);
 });
 
 test('the next worker goes on in the same file, at any rates', async () => {
   const line = { input: pcm16(16_000), output: pcm16(24_000) };
   const talk = (recorder, now) => {
-    recorder.heard(sound(20, line.input), true);
+    recorder.heard(sound(20, line.input));
     if (now % 5000 === 1000) recorder.played(sound(200, line.output));
   };
   await record('moved', { toMs: 4000, line }, talk);
@@ -98,7 +106,7 @@ test('undecided audio reaches no file until it is decided, while the audio after
   const neverDecided = { speaker: 'caller', from: 15_000, to: 16_000, decided: false };
   const mutedSpans = (now) => [...(now < 12_000 ? [undecided] : []), readBack, neverDecided];
   await record('muted', { toMs: 17_000, mutedSpans }, async (recorder, now) => {
-    recorder.heard(sound(20), true);
+    recorder.heard(sound(20));
     if (now === 8000) recorder.played(sound(2000));
     if (now !== 8000) return;
     await until(() => read('muted').lengthMs === 6000);

@@ -2,7 +2,7 @@ import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
 const CHECK_EVERY_MS = 1000;
-/** What recordings leave free for call records, or half of a volume that is smaller than twice this. */
+/** Recordings leave this much free for call records, or half of the volume if that is less. */
 const RESERVE_BYTES = 512 * 1024 * 1024;
 /** Recording resumes only this far above the reserve, so that it does not stop and start at every check. */
 const RESUME_FACTOR = 1.1;
@@ -11,7 +11,7 @@ const RESUME_FACTOR = 1.1;
 export class DiskReserve {
   /** The free space is under the reserve. */
   low = false;
-  /** As of the last check. */
+  /** The figures from the last check. */
   space = { freeBytes: 0, reserveBytes: 0 };
   readonly #folder: string;
   readonly #onChange: (low: boolean) => void;
@@ -23,7 +23,8 @@ export class DiskReserve {
 
   /** Resolves after the first check. The later ones do not keep the process alive. */
   async watch(): Promise<void> {
-    // The folder is made with the first recording. If neither can be read, the writes will fail and say why.
+    // The folder does not exist before the first recording. If its parent cannot be read either, the writes will fail
+    // and say why.
     const volume = await statfs(this.#folder)
       .catch(() => statfs(dirname(this.#folder)))
       .catch(() => undefined);

@@ -3,7 +3,7 @@ import type { MutedSpan } from '@trunkline/core';
 import type { Piece } from './stereo-file.ts';
 
 const FRAME_BYTES = 4;
-/** Past this much audio in memory, the oldest undecided piece is silenced and written. It is 4 minutes of a phone call. */
+/** Past this much audio in memory, which is 4 minutes of a phone call, the oldest undecided piece is silenced. */
 const MAX_HELD_BYTES = 8 * 1024 * 1024;
 
 function interleave(left: Uint8Array, right: Uint8Array): Uint8Array {
@@ -17,7 +17,7 @@ function interleave(left: Uint8Array, right: Uint8Array): Uint8Array {
   return frames;
 }
 
-/** Joins the two channels into pieces, and keeps each in memory until it is known what of it must be silenced. */
+/** Interleaves the two channels, and holds each piece in memory until it is known which parts must be silenced. */
 export class MutingQueue {
   readonly #format: AudioFormat;
   readonly #channels = [new ByteQueue(), new ByteQueue()] as const;
@@ -29,7 +29,7 @@ export class MutingQueue {
     this.#position = this.#positionOf(fromMs);
   }
 
-  /** Channel 0 is the caller's. Returns whether that has completed a piece. */
+  /** Channel 0 is the caller's. Returns whether the audio has completed a piece. */
   add(channel: 0 | 1, audio: Uint8Array): boolean {
     const [left, right] = this.#channels;
     this.#channels[channel].push(audio);
@@ -40,7 +40,7 @@ export class MutingQueue {
     return true;
   }
 
-  /** Removes the pieces that no undecided span touches or, with `all`, every piece. What spans cover is silenced. */
+  /** Removes the pieces that no undecided span touches or, with `all`, every piece. Audio within a span is silenced. */
   take(spans: readonly MutedSpan[], all: boolean): Piece[] {
     let excess = this.#held.reduce((bytes, { frames }) => bytes + frames.length, -MAX_HELD_BYTES);
     const taken: Piece[] = [];

@@ -5,12 +5,12 @@ import { type FileOwner, StereoFile } from './stereo-file.ts';
 import { Track } from './track.ts';
 
 const WRITE_EVERY_MS = 2000;
-/** Audio is written this long after its time, so that what a network held up can still take its place. */
+/** Audio is written this long after its time, so that frames which the network delayed can still take their place. */
 const SETTLE_MS = 1500;
 const JITTER_MS = 300;
-/** Late audio that has not caught up in this time is no burst: the line had stopped sending. */
+/** If late audio has not caught up in this time, the line had stopped sending, and no burst is coming. */
 const CATCH_UP_MS = 200;
-/** A longer piece is not live: it is what the caller said before a move, which had its place in the file then. */
+/** A longer chunk is a replay of what the caller said before a move, which the previous worker has recorded. */
 const MAX_HEARD_MS = 1000;
 
 /** Times count from the call's start. */
@@ -47,18 +47,18 @@ export class Recorder {
     ];
   }
 
-  /** Nothing reaches the file at present. */
+  /** No audio is being written, because writes fail or the disk is nearly full. */
   get paused(): boolean {
     return this.#file.failing || !this.#call.hasSpace();
   }
 
-  heard(audio: Uint8Array, audible: boolean): void {
+  heard(audio: Uint8Array): void {
     if (audio.length > this.#maxHeardBytes) return;
     const now = this.#call.nowMs();
     if (!this.#caller.endsBefore(now - JITTER_MS)) this.#lateSinceMs = undefined;
     else this.#lateSinceMs ??= now;
     if (now - (this.#lateSinceMs ?? now) > CATCH_UP_MS) this.#caller.seek(now);
-    if (this.#caller.endsBefore(now + JITTER_MS)) this.#caller.add(audio, audible);
+    if (this.#caller.endsBefore(now + JITTER_MS)) this.#caller.add(audio);
   }
 
   played(audio: Uint8Array): void {

@@ -1,28 +1,50 @@
 import { dirname } from 'node:path';
-import type { Session } from '@trunkline/core';
+import type { Line, Session } from '@trunkline/core';
 import type { Logger } from 'pino';
 import type { WorkerMetrics } from '../metrics.ts';
 import type { SessionFactory } from '../session-runner.ts';
 import { DiskReserve } from './disk-reserve.ts';
 import { Recorder } from './recorder.ts';
 
-/** `target`, with some members replaced. The rest stay live, getters included. */
-function overlay<Target extends object>(target: Target, replaced: Partial<Target>): Target {
-  return new Proxy(target, {
-    get(_target, key) {
-      const member: unknown = Reflect.get(key in replaced ? replaced : target, key);
-      return typeof member === 'function' && !(key in replaced) ? member.bind(target) : member;
+/** How often the recorders write what is due, and notice that they are paused. */
+const TICK_MS = 100;
+
+/** Returns `line` with a tap that gives the agent's audio to the recorder. */
+function tapOutput(line: Line, recorder: Recorder): Line {
+  return {
+    input: line.input,
+    output: line.output,
+    leadMs: line.leadMs,
+    maxCallMs: line.maxCallMs,
+    get canTransfer() {
+      return line.canTransfer;
     },
-  });
+    get held() {
+      return line.held;
+    },
+    play(audio: Uint8Array) {
+      recorder.played(audio);
+      line.play(audio);
+    },
+    clear() {
+      recorder.cleared();
+      line.clear();
+    },
+    mark: (name: string) => line.mark(name),
+    sendDigits: line.sendDigits?.bind(line),
+    caption: line.caption?.bind(line),
+  } satisfies Record<keyof Line, unknown> as Line;
 }
 
-/** Records sessions from the outside, so that neither they nor gateways know of it. */
+/** Records a worker's calls. The caller's side comes from `SessionHost.inputTap`, and the agent's from the line. */
 export class Recordings {
   readonly #pathOf: (callId: string) => string;
   readonly #log: Logger;
   readonly #metrics: WorkerMetrics;
   readonly #disk: DiskReserve;
   readonly #closing = new Set<Promise<void>>();
+  /** Each open recording's tick. */
+  readonly #ticks = new Set<() => void>();
   #loggedLow = false;
 
   constructor(pathOf: (callId: string) => string, log: Logger, metrics: WorkerMetrics) {
@@ -34,9 +56,13 @@ export class Recordings {
 
   /** Resolves once it is known whether the disk has room for recordings. */
   start(): Promise<void> {
+    setInterval(() => {
+      for (const tick of this.#ticks) tick();
+    }, TICK_MS).unref();
     return this.#disk.watch();
   }
 
+  /** Returns a factory whose sessions are recorded. */
   around(startSession: SessionFactory): SessionFactory {
     return ({ host, ...options }) => {
       const { id: callId, startedAt } = options.call;
@@ -51,49 +77,26 @@ export class Recordings {
       });
       this.#logSpace();
       let paused = false;
-      let closed = false;
-      const close = () => {
-        if (!closed) this.#track(recorder.close());
-        closed = true;
+      const tick = () => {
+        recorder.tick();
+        if (recorder.paused === paused) return;
+        paused = !paused;
+        this.#logSpace();
+        host.report({ type: 'recording', state: paused ? 'paused' : 'resumed' });
       };
-      const line = overlay(host.line, {
-        play(audio) {
-          recorder.played(audio);
-          host.line.play(audio);
+      const inputTap = {
+        write: (audio: Uint8Array) => recorder.heard(audio),
+        close: () => {
+          // The session is still freeing itself, and its last transcripts may add to the spans that must be silenced.
+          if (this.#ticks.delete(tick)) this.#track(Promise.resolve().then(() => recorder.close()));
         },
-        clear() {
-          recorder.cleared();
-          host.line.clear();
-        },
-      });
-      const hangUp: typeof host.hangUp = (ending) => {
-        close();
-        host.hangUp(ending);
       };
-      const session: Session = startSession({ ...options, host: { ...host, line, hangUp } });
-      return overlay(session, {
-        hear(audio) {
-          recorder.heard(audio, !session.confidential);
-          session.hear(audio);
-        },
-        tick: (now) => {
-          recorder.tick();
-          if (recorder.paused !== paused) {
-            paused = !paused;
-            this.#logSpace();
-            host.report({ type: 'recording', state: paused ? 'paused' : 'resumed' });
-          }
-          session.tick(now);
-        },
-        stop(ending) {
-          close();
-          session.stop(ending);
-        },
-        suspend() {
-          close();
-          return session.suspend();
-        },
+      const session: Session = startSession({
+        ...options,
+        host: { ...host, line: tapOutput(host.line, recorder), inputTap },
       });
+      this.#ticks.add(tick);
+      return session;
     };
   }
 
@@ -102,7 +105,7 @@ export class Recordings {
     await Promise.all(this.#closing);
   }
 
-  /** Only a worker that has a call to record says so, which a spare never does. */
+  /** Logs a change in disk space. Only a worker that is recording a call logs it, so spare workers stay quiet. */
   #logSpace(): void {
     const { low, space } = this.#disk;
     if (low === this.#loggedLow) return;

@@ -2,7 +2,7 @@ import { constants, type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type AudioFormat, durationMs, wavHeader } from '@trunkline/audio';
 
-/** Past this much unwritten audio, pieces are left out. Each has its own place, so the rest stays in time. */
+/** Past this much unwritten audio, pieces are skipped. Each piece has its own position, so the rest stay in time. */
 const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
 
 /** Interleaved frames, and their byte position in the file's audio. */
@@ -20,8 +20,8 @@ export interface FileOwner {
 }
 
 /**
- * A PCM16 WAV file that is valid after every write. Audio goes to the place that its time gives
- * it, so a worker that adopts the call goes on in the same file, and what was missed is silence.
+ * A PCM16 WAV file that is valid after every write. Each piece is written at the position for its time in the call, so
+ * a worker that adopts the call goes on in the same file, and missed audio is silence.
  */
 export class StereoFile {
   /** The last write failed. The next one tries again. */

@@ -7,7 +7,7 @@ export class Track {
   readonly #format: AudioFormat;
   readonly #window: Uint8Array;
   readonly #silentByte: number;
-  /** Byte positions, also from the call's start. */
+  /** `#start` and `#end` are byte positions from the call's start. */
   #start: number;
   #end: number;
 
@@ -22,20 +22,20 @@ export class Track {
     return this.#end < byteLengthOf(this.#format, ms);
   }
 
-  /** What is added next starts at `ms`. Anything later is erased. */
+  /** Makes the next audio start at `ms`, and erases any audio after that time. */
   seek(ms: number): void {
     const position = Math.max(this.#start, byteLengthOf(this.#format, ms));
     this.#window.fill(this.#silentByte, position - this.#start, Math.max(0, this.#end - this.#start));
     this.#end = position;
   }
 
-  add(audio: Uint8Array, audible = true): void {
+  add(audio: Uint8Array): void {
     const at = this.#end - this.#start;
-    if (audible && at + audio.length <= this.#window.length) this.#window.set(audio, at);
+    if (at + audio.length <= this.#window.length) this.#window.set(audio, at);
     this.#end += audio.length;
   }
 
-  /** Removes all up to `ms`, with silence where nothing was added. */
+  /** Removes and returns the audio up to `ms`, with silence where nothing was added. */
   take(ms: number): Uint8Array {
     const taken = new Uint8Array(Math.max(0, byteLengthOf(this.#format, ms) - this.#start)).fill(this.#silentByte);
     const held = Math.min(taken.length, this.#window.length);
