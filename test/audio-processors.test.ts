@@ -1,9 +1,9 @@
 // The chain of audio processors between a call's AudioInput and its readers, with the real audio thread.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { decode, encode, pcm16 } from '@trunkline/audio';
 import { systemClock } from '@trunkline/core';
-import { defaultModelsDir } from '@trunkline/inference/models';
 import { buildSync } from 'esbuild';
 import { AudioInput } from '../packages/conversation/src/input/audio-input.ts';
 import { AudioPool } from '../packages/worker/src/audio/pool.ts';
@@ -22,13 +22,13 @@ let folder;
 const pools = [];
 
 beforeAll(() => {
-  // The bundled thread must lie where it can find the native modules.
-  folder = mkdtempSync(join('node_modules', '.audio-processors-'));
+  folder = mkdtempSync(join(tmpdir(), 'audio-processors-'));
+  // The chain needs no VAD, so the test's threads load no native code.
+  writeFileSync(join(folder, 'vad.js'), 'export const SileroVad = { load: async () => ({ run() {} }) };');
   const contents = `
-    import { Piscina } from 'piscina';
     import { AudioThread } from './packages/worker/src/audio/thread.ts';
     import { processors } from './test/support/audio-processors.ts';
-    const thread = AudioThread.load(Piscina.workerData.modelsDir, processors);
+    const thread = AudioThread.load('', processors);
     export default async (batch) => (await thread).process(batch);`;
   buildSync({
     stdin: { contents, resolveDir: '.' },
@@ -36,8 +36,8 @@ beforeAll(() => {
     bundle: true,
     platform: 'node',
     format: 'esm',
-    external: ['piscina', 'onnxruntime-node', '@evan/opus'],
-    banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
+    alias: { '@trunkline/inference/vad': join(folder, 'vad.js') },
+    external: ['*/opus.ts'],
   });
 });
 
@@ -47,7 +47,7 @@ afterAll(async () => {
 });
 
 async function startPool(registered) {
-  const pool = new AudioPool(join(process.cwd(), folder, 'thread.mjs'), defaultModelsDir(), console, registered);
+  const pool = new AudioPool(join(folder, 'thread.mjs'), '', console, registered);
   pools.push(pool);
   await pool.ready();
   return pool;
@@ -75,7 +75,7 @@ function openInput(pool) {
     });
     return atOnce;
   };
-  return { hear, errors, recorded: () => levels(recorded), buffered: () => levels([input.unheard()]) };
+  return { input, hear, errors, recorded: () => levels(recorded), buffered: () => levels([input.unheard()]) };
 }
 
 describe.each([
@@ -104,6 +104,12 @@ describe.each([
       [0.2, 0.2, 0],
       [0, 0],
     ]);
+  });
+
+  test('leaves audio that moved with a call as it is', () => {
+    const call = openInput(pool);
+    call.input.hear(frame(0.4), 'listen', true);
+    expect(call.buffered()).toEqual([0.4]);
   });
 
   test('is left out of a call in which a processor throws, and stays in the other calls', async () => {

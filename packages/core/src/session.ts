@@ -203,12 +203,13 @@ export interface Session {
   readonly quiet: boolean;
   /** The caller is silent and no transcript is awaited, so their audio may come a tick late. */
   readonly inputIdle?: boolean;
-  /** The caller is keying in a secret, so the audio, which may hold its tones, must not be recorded. */
-  readonly confidential?: boolean;
   /** This method also works after `stop` and `suspend`. Spans that are still undecided then must be silenced. */
   mutedSpans?(): readonly MutedSpan[];
-  /** Takes a frame of the caller's audio. `audio` is valid only until this method returns. */
-  hear(audio: Uint8Array): void;
+  /**
+   * Takes a frame of the caller's audio, which is valid only until this method returns. `replayed` marks
+   * `Suspended.unheard`, which must not go through the audio processors twice.
+   */
+  hear(audio: Uint8Array, replayed?: boolean): void;
   /** The caller pressed a key (DTMF). */
   pressed(digit: string): void;
   /** The audio before this `Line.mark` has played. */

@@ -126,10 +126,6 @@ export class AudioInput {
     );
   }
 
-  get unanswered(): boolean {
-    return !this.settled;
-  }
-
   /** The latest transcript, final or not, reaches the end of the speech so far. */
   get upToDate(): boolean {
     return this.settled || this.#transcribedMs >= this.voice.endMs - INTERIM_SLACK_MS;
@@ -164,9 +160,10 @@ export class AudioInput {
     if (!agent.sts && (agent.stt !== earlier?.stt || agent.language !== earlier.language)) this.#openStream(agent);
   }
 
-  hear(frame: Uint8Array, mode: InputMode = 'listen'): void {
+  /** `replayed` audio is what `unheard` returned before a move, so it has been through the processors already. */
+  hear(frame: Uint8Array, mode: InputMode = 'listen', replayed = false): void {
     const audio = mode === 'secret' ? this.#silenceLike(frame) : frame;
-    if (this.#processors) {
+    if (this.#processors && !replayed) {
       this.#mode = mode;
       this.#processors.write(audio);
     } else this.#accept(audio, mode);
