@@ -34,12 +34,12 @@ import type { Reply } from '../reply/reply.ts';
 import { LocalOnlyPolicy } from '../routing/local-only-policy.ts';
 import { AgentResolver } from '../startup/agent-resolver.ts';
 import { ToolRunner } from '../tools/tool-runner.ts';
-import { CallState } from './call-state.ts';
 import type { CallContext } from './context.ts';
 import { History } from './history.ts';
 import { goodbyeFor, outageEnding, phrase, segmentsOf } from './phrases.ts';
 import type { Responder, ResponderSession } from './responder.ts';
 import { SilenceTimer } from './silence-timer.ts';
+import { StorableState } from './storable-state.ts';
 
 export interface CallSessionOptions {
   readonly host: SessionHost;
@@ -111,7 +111,7 @@ class CallSession implements Session, ResponderSession {
   readonly #resume: SessionSnapshot | undefined;
   readonly #redactor: Redactor;
   readonly #hooks: CallHooks;
-  readonly #state: CallState;
+  readonly #state: StorableState;
   readonly #meter: Meter;
   readonly #input: AudioInput;
   readonly #synthesiser: Synthesiser;
@@ -142,7 +142,7 @@ class CallSession implements Session, ResponderSession {
     this.#resume = resume;
     this.#call = { ...options.call, state: structuredClone(resume?.state ?? {}) };
     this.#hooks = new CallHooks(this.#redactor, this.#call);
-    this.#state = new CallState(host, this.#call.state);
+    this.#state = new StorableState(host, this.#call.state);
     this.#meter = new Meter(host);
     this.#input = new AudioInput(host, this.#meter);
     this.#synthesiser = new Synthesiser(host, this.#meter);
@@ -183,11 +183,11 @@ class CallSession implements Session, ResponderSession {
     return this.#redactor.mutedSpans(this.#phase.name === 'over' ? this.#phase.nothingUnsaid : this.quiet);
   }
 
-  hear(audio: Uint8Array): void {
+  hear(audio: Uint8Array, replayed = false): void {
     const phase = this.#phase;
     if (phase.name === 'over') return;
     if (phase.name === 'detectingVoicemail') phase.detector.hear(audio);
-    this.#input.hear(audio, this.#inputMode(phase));
+    this.#input.hear(audio, this.#inputMode(phase), replayed);
   }
 
   pressed(digit: string): void {

@@ -189,7 +189,7 @@ export class FakeCall implements SessionHost {
   move(): void {
     const { snapshot, unheard } = this.session.suspend();
     this.session = this.#start(roundTrip(snapshot));
-    this.session.hear(unheard);
+    this.session.hear(unheard, true);
   }
 
   /** Loses the session as a crash does, and goes on from the last checkpoint. */

@@ -4,7 +4,7 @@ import { messageOf } from '@trunkline/core';
 const MAX_STATE_BYTES = 16 * 1024;
 
 /** Keeps the last copy of `call.state` that could be stored, since users' code may put anything in it. */
-export class CallState {
+export class StorableState {
   readonly #live: JsonObject;
   readonly #host: SessionHost;
   #stored: JsonObject;
