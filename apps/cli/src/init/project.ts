@@ -72,7 +72,7 @@ export const takeMessage = tool({
 
 const SCENARIO = `- name: tells the hours
   steps:
-    - expect: publicListener desk
+    - expect: front desk
     - say: When are you open?
     - expect: { route: hours, reply: nine to five }
 
