@@ -20,11 +20,11 @@ function mayBeUsed(agents: Agents, name: string): boolean {
 
 function checkEveryStageServed(agents: Agents, alreadyOff: readonly string[], name: string): void {
   const before = stagesWithoutProvider(agents, alreadyOff);
-  const stranded = stagesWithoutProvider(agents, [...alreadyOff, name]).find(
+  const unserved = stagesWithoutProvider(agents, [...alreadyOff, name]).find(
     (each) => !before.some(({ names }) => names === each.names),
   );
-  if (!stranded) return;
-  const message = `That would leave agent ${stranded.agent} with no ${stranded.stage} provider. List another, or switch one on.`;
+  if (!unserved) return;
+  const message = `That would leave agent ${unserved.agent} with no ${unserved.stage} provider. List another, or switch one on.`;
   throw new HTTPException(409, { message });
 }
 

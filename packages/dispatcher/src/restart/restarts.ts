@@ -67,9 +67,9 @@ export class Restarts {
   }
 
   #checkProvidersOn({ agents }: Generation): void {
-    const [stranded] = stagesWithoutProvider(agents, this.#deps.directory.disabledProviders());
-    if (!stranded) return;
-    const { agent, stage, names } = stranded;
+    const [unserved] = stagesWithoutProvider(agents, this.#deps.directory.disabledProviders());
+    if (!unserved) return;
+    const { agent, stage, names } = unserved;
     throw new Error(
       `Agent ${agent} would have no ${stage} provider, since ${names.join(' and ')} ${names.length > 1 ? 'are' : 'is'} switched off. List another, or switch one on.`,
     );
