@@ -43,9 +43,12 @@ module.exports = {
       from: { path: '^packages/(audio|core|conversation)/' },
       to: { dependencyTypes: ['core'], pathNot: '^(crypto|querystring)$' },
     },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'resolvable', severity: 'error', from: {}, to: { couldNotResolve: true } },
   ],
   options: {
+    // Type-only imports count too.
+    tsPreCompilationDeps: true,
     exclude: '^(apps|packages)/[^/]+/test/',
     doNotFollow: { path: 'node_modules' },
     enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },

@@ -1,4 +1,4 @@
-// Every check: lint, types, import direction, then the tests. Arguments go to Jest.
+// Every check: lint, types, import direction and cycles, then the tests. Arguments go to Jest.
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { installPrograms } from './programs.js';
