@@ -40,7 +40,7 @@ export const nodeSettings = z.strictObject({
     .enum(['ws', 'uws'])
     .default('ws')
     .describe(
-      'With ws the dispatcher hands sockets to workers. With uws each worker has a port, and calls move by reconnecting.',
+      'The WebSocket server. With ws the dispatcher hands sockets to workers. With uws each worker has a port, and calls move by reconnecting.',
     ),
   uws: z
     .strictObject({
@@ -84,7 +84,7 @@ export const nodeSettings = z.strictObject({
   maxLoopLagMs: count
     .default(25)
     .describe(
-      'A worker whose event loop lags this much on average takes no new calls. It is low because RTP has no buffer to hide lag.',
+      'A worker whose event loop lags this much on average takes no new calls. The default is low because RTP has no buffer to hide lag.',
     ),
   maxWorkerMemoryMb: count
     .min(256)

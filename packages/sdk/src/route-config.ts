@@ -41,14 +41,14 @@ const routeConfig = z
     hangUp: z.boolean().describe('Ends the call after the answer.'),
     transfer: z.string().describe("Transfers the call after the answer, to one of the agent's transfers."),
     briefing: sentence.describe(
-      'Makes the transfer warm: the person hears this, and chooses whether to take the call.',
+      'Makes the transfer warm: its target hears this, and chooses whether to take the call.',
     ),
     handOff: name.describe('Gives the call to this agent.'),
     run: callback<(turn: Turn) => unknown>().describe('Answers with your own code.'),
     llm: providers('llm', llmConfig).describe("Answers in place of the agent's LLM."),
     instructions: z.string().describe("Replaces the agent's instructions."),
     tools: z.array(z.string()).describe("The only tools that the LLM is offered. Default: all of the agent's."),
-    escalateTo: name.describe('The route that takes over if the LLM fails, says nothing or is unsure.'),
+    escalateTo: name.describe('The route that takes over if the LLM fails, says nothing or calls the escalate tool.'),
   })
   .partial()
   .superRefine((route, context) => {

@@ -84,7 +84,7 @@ const builtInTool = z
       .describe('For a built-in tool: the action that it takes.'),
     description: description.optional(),
     agent: name.optional().describe('For handOff: the agent that gets the call.'),
-    warm: z.boolean().optional().describe('For transfer: holds the caller and briefs the person first.'),
+    warm: z.boolean().optional().describe("For transfer: holds the caller, and briefs the transfer's target first."),
   })
   .refine(({ builtIn, warm }) => !warm || builtIn === 'transfer', {
     path: ['warm'],
