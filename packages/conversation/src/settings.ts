@@ -55,7 +55,7 @@ const limits = z.strictObject({
     .min(1000)
     .max(100_000)
     .default(24_000)
-    .describe('The oldest turns leave the history, but not the call record, once it is this long'),
+    .describe('Once the history is this long, its oldest turns are dropped. The call record keeps them'),
 });
 
 const phrases = z
@@ -66,7 +66,7 @@ const phrases = z
     failure: sentence.describe('Apologises before the call ends on a fault'),
     failureTransfer: sentence.describe('Apologises before the call is transferred on a fault'),
     hold: sentence.describe('Asks the caller to wait during a warm transfer'),
-    transferOffer: sentence.describe("Tells a warm transfer's person to press 1"),
+    transferOffer: sentence.describe('Tells the target of a warm transfer to press 1'),
     transferFailed: sentence.describe('Tells the caller that a transfer failed, or that the line cannot make one'),
     silenceLimit: sentence.describe('Ends a call that stayed silent'),
     lengthLimit: sentence.describe('Ends a call that reached its length limit'),
