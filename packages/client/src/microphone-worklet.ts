@@ -1,8 +1,8 @@
 export const PROCESSOR_NAME = 'trunkline-microphone';
 
 /**
- * The script that runs on the audio thread, where it only gathers samples into blocks of 20 ms.
- * It is text so that it survives any bundler. A page whose policy forbids `blob:` scripts serves it as a file.
+ * The audio worklet, which only gathers samples into blocks of 20 ms. The script is a string so that no bundler changes
+ * it. A page whose policy forbids `blob:` scripts serves the script as a file.
  */
 export const MICROPHONE_WORKLET = `registerProcessor('${PROCESSOR_NAME}', class extends AudioWorkletProcessor {
   block = new Float32Array(Math.round(sampleRate / 50));

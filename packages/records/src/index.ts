@@ -5,5 +5,13 @@ export { priceOf } from './cost.ts';
 export { closeDatabase } from './database/close.ts';
 export { type DiskSpace, PROBLEM_KINDS, type RecordsHealth, type RecordsProblem } from './health.ts';
 export { Outbox } from './outbox/outbox.ts';
-export * from './record.ts';
-export * from './service.ts';
+export { buildRecord, type CallRecord, RECORD_VERSION } from './record.ts';
+export {
+  type JobCounts,
+  MAX_PAGE,
+  MAX_SEARCH_LENGTH,
+  type Page,
+  type RecordOverview,
+  RecordQueryError,
+  type RecordService,
+} from './service.ts';

@@ -45,7 +45,7 @@ export interface JobCounts {
   readonly failedWebhooks: number;
 }
 
-/** What the jobs process answers, for the whole cluster. */
+/** The queries that the jobs process answers, over the records of the whole cluster. */
 export interface RecordService {
   get(callId: string): Promise<CallRecord | undefined>;
   /** The most recently ended first. */

@@ -4,7 +4,7 @@
  */
 const SERVER_REFUSES =
   /(?:^|: -?)(?:LOADING|READONLY|OOM|MISCONF|BUSY|MASTERDOWN|CLUSTERDOWN|NOREPLICAS|NOAUTH|WRONGPASS) /;
-/** What our own code throws, as when a stored value is not JSON. */
+/** The errors that this code itself throws, as when a stored value is not JSON. */
 const OWN_ERRORS = ['SyntaxError', 'TypeError', 'RangeError'];
 
 /** Whether the next command would fail too. In ioredis, a connection fault is any error but a `ReplyError`. */

@@ -19,7 +19,7 @@ export interface HiddenNumber {
   readonly keyed?: boolean;
 }
 
-/** What makes a number one to hide. */
+/** The rules that decide which numbers are hidden. */
 export interface MaskingRules {
   readonly cards: boolean;
   readonly secrets: readonly string[];
@@ -108,9 +108,9 @@ function readLikeCard(parts: readonly DictatedPart[]): DictatedPart[] {
 }
 
 export interface DictationVerdict {
-  /** What is to be hidden if no more digits come. */
+  /** The numbers to hide if no more digits come. */
   readonly hidden: readonly HiddenNumber[];
-  /** What more digits might make part of a number to hide. */
+  /** The digits that may yet turn out to be part of a number to hide. */
   readonly undecided: HiddenNumber | undefined;
   /** A valid card number has been given in full. */
   readonly complete: boolean;

@@ -35,12 +35,12 @@ export class CapacityEstimator {
   async turnCostMs(name: ModelName): Promise<number> {
     if (name === 'silero-vad') return 0;
     await this.#modelCache.get(name);
-    const cost = this.#turnCostsMs.get(name) ?? this.#rehearse(name);
+    const cost = this.#turnCostsMs.get(name) ?? this.#measure(name);
     this.#turnCostsMs.set(name, cost);
     return cost;
   }
 
-  async #rehearse(name: EngineModelName): Promise<number> {
+  async #measure(name: EngineModelName): Promise<number> {
     const dueAt = () => performance.now() + REHEARSAL_SLACK_MS;
     return this.#scheduler.run(dueAt(), paced(timed(warmUp(await this.#modelCache.get(name))), dueAt));
   }

@@ -20,7 +20,7 @@ export interface CallerOptions {
   readonly record?: boolean;
 }
 
-/** What was waited for did not happen: the time ran out, or the call ended. */
+/** The error of a wait that ended because the time ran out or the call ended. */
 export class NotHeard extends Error {}
 
 export async function ifHeard<Heard>(waiting: Promise<Heard>): Promise<Heard | undefined> {
