@@ -3,10 +3,7 @@ import { COLUMN_HZ, KEYS, ROW_HZ } from './dtmf.ts';
 import { type AudioFormat, bytesPerSample } from './format.ts';
 
 const RATE = 8000;
-/**
- * A block is 10 ms. Wherever it begins, a tone or a pause of 40 ms covers three whole blocks, and one of 23 ms covers
- * two.
- */
+/** A block is 10 ms, so a tone or a pause of 40 ms always covers three whole blocks, and one of 23 ms two. */
 const BLOCK = 80;
 const BLOCKS_TO_DECIDE = 3;
 const WINDOW = BLOCKS_TO_DECIDE * BLOCK;

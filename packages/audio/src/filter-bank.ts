@@ -1,7 +1,4 @@
-/**
- * A polyphase filter: a low-pass filter cut into one short filter for each position that an output can have between two
- * inputs.
- */
+/** A polyphase low-pass filter: one short filter for each position that an output can have between two inputs. */
 export interface FilterBank {
   /** Every `up` outputs use `down` inputs. */
   readonly up: number;

@@ -24,10 +24,7 @@ export class Speaker {
     return this.#meter.level;
   }
 
-  /**
-   * Resumes the audio context. Browsers suspend a context that was made outside a click until the page is given the
-   * microphone.
-   */
+  /** Browsers suspend an audio context that was made outside a click until the page is given the microphone. */
   wake(): void {
     void this.#context.resume();
   }

@@ -54,9 +54,6 @@ export interface Ending {
   readonly reason: EndReason;
   /** With `transferred`: the number or SIP address that takes the call. */
   readonly transferTo?: string;
-  /**
-   * With a warm transfer: the id of the conference that bridges the two calls, which is the id of the consultation
-   * call.
-   */
+  /** With a warm transfer: the id of the conference that bridges the two calls. It is the consultation call's id. */
   readonly meeting?: string;
 }

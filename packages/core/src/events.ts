@@ -65,10 +65,7 @@ export type EventData =
   | { readonly type: 'stall'; readonly provider: string; readonly waitedMs: number }
   /** The line ran out of audio in the middle of a reply. */
   | { readonly type: 'underrun'; readonly gapMs: number }
-  /**
-   * The caller was kept waiting in silence, and heard `text` or, if that is empty, a tone. A filler is not in the
-   * history.
-   */
+  /** A long silence was filled with `text` or, if that is empty, a tone. A filler is not in the history. */
   | { readonly type: 'filler'; readonly text: string; readonly waitedMs: number }
   | { readonly type: 'error'; readonly source: Role | 'tool' | 'agent' | 'gateway'; readonly message: string }
   /** The recording has stopped for lack of disk space or a failed write, or goes on again. */

@@ -79,10 +79,7 @@ function formsOf(secrets: readonly string[]): string[] {
   return [...new Set(forms)].sort((a, b) => b.length - a.length);
 }
 
-/**
- * Hides a short secret where it stands alone. A secret that may be an ordinary word is hidden only after a credential's
- * name.
- */
+/** Hides a short secret where it stands alone. One that may be an ordinary word must follow a credential's name. */
 function hideShort(text: string, secret: string, inFailure: boolean): string {
   const telling = secret.length > 2 && (inFailure || !WORD_OR_NUMBER.test(secret));
   return text.replaceAll(secret, (_, at: number) => {

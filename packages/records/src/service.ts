@@ -57,10 +57,7 @@ export interface RecordService {
   /** Tries one failed webhook again, or without an id all of them. Resolves to how many. */
   replay(webhookId?: string): Promise<number>;
   counts(): Promise<JobCounts>;
-  /**
-   * Sends Redis the records that cannot be written to this node's disk, with their jobs. Resolves to false if that
-   * failed.
-   */
+  /** Sends Redis the records that this node's disk cannot take, with their jobs. False if that failed. */
   publish(records: readonly CallRecord[]): Promise<boolean>;
 }
 

@@ -1,10 +1,7 @@
 import { REPLICATION_LAG_MS, type RedisLink } from '../redis/link.ts';
 import type { HeartbeatResult } from './node-registry.ts';
 
-/**
- * Resyncs after a failed command are this far apart, since the command may fail every time and a resync sends every
- * call.
- */
+/** Resyncs are this far apart, since a command may fail every time and each resync sends every call. */
 const REPAIR_EVERY_MS = 5_000;
 
 /** Detects that Redis has missed or lost some of this node's writes, and has the node write its state again. */

@@ -76,10 +76,7 @@ function exactMatches(parts: readonly DictatedPart[], rules: MaskingRules): { la
   });
 }
 
-/**
- * The parts that the caller gave as a card number, even if STT misheard them, or the caller corrected them or broke
- * off.
- */
+/** The parts given as a card number, even if STT misheard them, or the caller corrected them or broke off. */
 function givenAsCard(parts: readonly DictatedPart[], lastOfCard: number): DictatedPart[] {
   const given = parts.filter(
     (part, index) =>

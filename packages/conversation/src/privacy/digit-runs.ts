@@ -6,10 +6,7 @@ export interface DigitRun {
   readonly end: number;
   readonly digits: string;
   readonly groups: readonly DigitGroup[];
-  /**
-   * The run's form shows that it is no card number: the run is a price, a count, a code with letters or an
-   * international number.
-   */
+  /** The run's form rules out a card number: a price, a count, a code with letters or an international number. */
   readonly labelled: boolean;
 }
 

@@ -20,10 +20,7 @@ interface Entry {
 /** A tool call's fingerprint is a plain hash of its arguments, from which a card number could be found by trying. */
 const FINGERPRINT = /(?<="fingerprint":")[^"]+/g;
 
-/**
- * Masks a call's snapshots. Each snapshot repeats nearly all the texts of the previous one, so the masked texts are
- * cached.
- */
+/** Masks a call's snapshots. The masked texts are cached, since each snapshot repeats most of the last one. */
 export class SnapshotMask {
   readonly #numbers: NumberMask;
   readonly #redact: (text: string, kind: TextKind) => string;

@@ -62,10 +62,7 @@ function shortlist(clusters: readonly Cluster[], embedding: Float32Array): Clust
   return best.map(({ cluster }) => cluster);
 }
 
-/**
- * Finds the intent whose example phrases are nearest, by embedding and by n-gram overlap. The classifier needs no
- * training.
- */
+/** Finds the intent whose example phrases are nearest, by embedding and n-gram overlap, with no training. */
 export class IntentClassifier implements Classifier {
   readonly #embedder: Embedder;
   readonly #language: string;
@@ -115,10 +112,7 @@ export class IntentClassifier implements Classifier {
     return embed().catch((error) => (error instanceof ProviderError && !error.fatal ? embed() : Promise.reject(error)));
   }
 
-  /**
-   * The n-grams of each batch are computed as the batch arrives, so that a large index never blocks the calls on this
-   * thread.
-   */
+  /** N-grams are computed batch by batch, so that a large index never blocks the calls on this thread. */
   async #build(): Promise<Index> {
     const vectoriser = new NgramVectoriser();
     for (const examples of this.#examples.values()) vectoriser.addIntent(examples);

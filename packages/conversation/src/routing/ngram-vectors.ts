@@ -35,10 +35,7 @@ export function meanVector(vectors: readonly NgramVector[]): NgramVector {
   return unit(sum);
 }
 
-/**
- * Turns texts into vectors of character n-grams, giving most weight to the n-grams that few intents have (as in
- * TF-IDF).
- */
+/** Turns texts into vectors of character n-grams. As in TF-IDF, the n-grams that few intents have weigh most. */
 export class NgramVectoriser {
   readonly #intentsWith = new Map<string, number>();
   #intents = 0;

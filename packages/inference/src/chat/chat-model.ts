@@ -70,10 +70,7 @@ export class ChatModel {
     }
   }
 
-  /**
-   * Speculative decoder. A run costs little more for a few tokens than for one, so each run also checks a draft of the
-   * next tokens.
-   */
+  /** Speculative decoding: a run costs little more for several tokens, so each run also checks a draft. */
   async *#decode(cache: KvCache, prompt: readonly number[], maxTokens: number): AsyncGenerator<number> {
     const reply: number[] = [];
     let unread = prompt.slice(cache.tokens.length);

@@ -5,7 +5,7 @@ const DRAFTS = [
 ] as const;
 
 /**
- * Prompt look-up decoder. Replies repeat the question and the instructions, so the draft is what followed the latest
+ * Prompt look-up decoding. Replies repeat the question and the instructions, so the draft is what followed the latest
  * tokens the last time that they occurred.
  */
 export function draftTokens(tokens: readonly number[]): number[] {

@@ -59,10 +59,7 @@ export interface ChatUsage {
 /** An envelope without a request cancels the request that has this id. */
 export const envelopeSchema = z.object({ id: z.int(), request: z.unknown().optional() });
 
-/**
- * A request is answered by any number of parts, whose payload is audio, UTF-8 text or vectors, and then by one final
- * message.
- */
+/** A request gets any number of parts, which carry audio, UTF-8 text or vectors, and then one final message. */
 export type InferenceReply =
   | { readonly type: 'part' }
   | { readonly type: 'done'; readonly result: unknown }

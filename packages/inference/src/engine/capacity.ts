@@ -3,10 +3,7 @@ import type { EngineModelName, ModelCache } from './model-cache.ts';
 import { paced, type Scheduler } from './scheduler.ts';
 import { TURN_MS, warmUp } from './warm-up.ts';
 
-/**
- * Capacity counts on only this share of the engine's time. Turns do not come evenly, so a busier engine makes callers
- * wait.
- */
+/** Only this share of the engine's time counts: turns come unevenly, so a busier engine makes callers wait. */
 const USABLE_SHARE = 0.6;
 const REHEARSAL_SLACK_MS = 1000;
 

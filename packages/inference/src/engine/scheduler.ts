@@ -1,9 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 
-/**
- * A job that works in short steps. After each step the job yields the deadline of its next step, on
- * `performance.now()`.
- */
+/** A job in short steps. Each step yields the deadline of the next, on the clock of `performance.now()`. */
 export type Steps<Result> = AsyncGenerator<number, Result>;
 
 interface Job {

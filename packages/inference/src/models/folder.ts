@@ -23,10 +23,7 @@ export function missingFiles(dir: string, name: ModelName): string[] {
   return files.map(({ path }) => path).filter((path) => !existsSync(modelPath(dir, name, path)));
 }
 
-/**
- * Writes through a temporary file, so that no reader sees half a file at `path`, even when several processes write at
- * once.
- */
+/** Writes through a temporary file, so that no reader sees half a file, even if several processes write at once. */
 export async function writeAtomically(path: string, write: (temporaryPath: string) => Promise<void>): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   await removeAbandoned(dirname(path));

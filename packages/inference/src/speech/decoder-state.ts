@@ -1,10 +1,7 @@
 import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import { floats, int64Tensor, output } from '../onnx/session.ts';
 
-/**
- * The decoder's state for one transcript. The decoder takes its self-attention cache as `past.N` and returns it as
- * `present.N`.
- */
+/** The decoder's state for one transcript. The self-attention cache goes in as `past.N` and out as `present.N`. */
 export class DecoderState {
   readonly #session: InferenceSession;
   readonly #feeds: Record<string, Tensor>;

@@ -13,10 +13,7 @@ export const MOONSHINE_RATE = 16000;
 
 const START_TOKEN = 1;
 const END_TOKEN = 2;
-/**
- * The model's makers use this bound to stop a model that repeats itself. Extra tokens allow for a short word's
- * punctuation.
- */
+/** The makers' limit, which stops a model that repeats itself. Extra tokens allow for a short word's punctuation. */
 const TOKENS_PER_SECOND = 6.5;
 const SPARE_TOKENS = 4;
 

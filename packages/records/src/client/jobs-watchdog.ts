@@ -2,10 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { RecordsProblem } from '../health.ts';
 import { HEALTH_REPORT_MS, type JobsMessage } from '../service.ts';
 
-/**
- * This many crashes in a row count as a problem. One crash is mended within seconds, and is no reason to send calls
- * elsewhere.
- */
+/** This many crashes in a row are a problem. One is mended in seconds, and is no reason to send calls elsewhere. */
 const CRASH_LOOP_COUNT = 3;
 /** A process that has run for this long resets the count of crashes. */
 const SETTLED_MS = 5_000;

@@ -11,10 +11,7 @@ import { JobsWatchdog } from './jobs-watchdog.ts';
 
 const ANSWER_DEADLINE_MS = 10_000;
 
-/**
- * The dispatcher's client for the jobs process. Queries run there, so that no search blocks the dispatcher's event
- * loop.
- */
+/** The dispatcher's client for the jobs process, where queries run so that no search blocks the dispatcher. */
 export class RecordsClient implements RecordService {
   readonly get = this.#method('get');
   readonly list = this.#method('list');
@@ -33,10 +30,7 @@ export class RecordsClient implements RecordService {
     return this.#watchdog.problem;
   }
 
-  /**
-   * Call this as soon as each jobs process is forked. Requests that the previous process left unanswered are sent
-   * again.
-   */
+  /** Call this when each jobs process is forked. Requests that the last process left unanswered are sent again. */
   attach(jobs: ChildProcess): void {
     this.#watchdog.follow(jobs);
     jobs.on('message', (message: JobsMessage | null) => {

@@ -4,10 +4,7 @@ import type { Database } from './database.ts';
 import { pageOf, readCursor } from './paging.ts';
 import { matchExpression, searchText } from './search-text.ts';
 
-/**
- * Lists and searches calls. A call's position is its end time in microseconds, so both tables are already in list
- * order.
- */
+/** Lists and searches calls. A call's position is its end time in microseconds, so both tables are in list order. */
 export class CallIndex {
   readonly #database: Database;
 

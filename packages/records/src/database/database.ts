@@ -5,10 +5,7 @@ import { RecordsError } from '../health.ts';
 import { asRecordsError, checkNotEmptied, checkPages, databasePath } from './integrity.ts';
 
 const SCHEMA_VERSION = 1;
-/**
- * A larger file would take too long to check at each restart. Its damage is found when SQLite reads a bad page, or by
- * `doctor`.
- */
+/** A larger file is too slow to check at each restart. SQLite finds its damage in use, and so does `doctor`. */
 const MAX_CHECKED_BYTES = 256 * 2 ** 20;
 
 // The table `entries` is the source of truth, and is replicated. The tables `calls`, `search` and `jobs` are derived

@@ -117,10 +117,7 @@ export class RecordStore {
     });
   }
 
-  /**
-   * Marks entries to be sent to Redis again. Of those written since `time`, these are all deletions and the newest
-   * `count`.
-   */
+  /** Marks for resending all deletions, and the newest `count` entries, that were written since `time`. */
   markUnreplicated(time: number, count: number): void {
     this.#database.run(
       `UPDATE entries SET shared = 0 WHERE writtenAt >= ?1 AND (version = ${DELETED_VERSION} OR rowid IN

@@ -106,10 +106,7 @@ export class Replicator {
     return false;
   }
 
-  /**
-   * Sends entries that the local store cannot write. Other nodes replicate them, and so does this node once its store
-   * works.
-   */
+  /** Sends entries that the local store cannot write. Every node replicates them, this one once its store works. */
   async publish(entries: readonly Entry[]): Promise<boolean> {
     return (await this.#run({ generation: SEND_ONLY, position: '0' }, entries)) !== undefined;
   }

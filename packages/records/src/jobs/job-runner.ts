@@ -13,10 +13,7 @@ const SUMMARY_TIMEOUT_MS = 60_000;
 /** A summary gets few and short retries, since the call's webhooks wait for the summary. */
 const SUMMARY_RETRY_DELAYS_MS = [1_000, 5_000];
 
-/**
- * Runs the steps that follow a call: its cost, then its summary, then its webhooks. Each step is stored before the next
- * begins.
- */
+/** Works out a call's cost, then its summary, then sends its webhooks. Each step is stored before the next. */
 export class JobRunner {
   readonly #store: RecordStore;
   readonly #config: RecordsConfig;

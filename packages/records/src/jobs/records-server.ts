@@ -34,10 +34,7 @@ export interface JobsOptions {
   readonly log: Log;
 }
 
-/**
- * The core of the jobs process. Moves records from the outbox to the store, Redis and the job queue, and answers
- * queries.
- */
+/** Moves records from the outbox to the store, Redis and the job queue, and answers the dispatcher's queries. */
 export class RecordsServer implements RecordService {
   readonly #options: JobsOptions;
   readonly #store: RecordStore;

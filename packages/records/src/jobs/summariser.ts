@@ -3,10 +3,7 @@ import type { CallRecord } from '../record.ts';
 
 export type Summarise = (record: CallRecord, signal: AbortSignal) => Promise<string>;
 
-/**
- * Summarises with the LLM of the agent that answered. The LLM gets no tools, so nothing that the caller said can run
- * one.
- */
+/** Summarises with the LLM of the agent that answered. The LLM gets no tools, whatever the caller said. */
 export function summariser(findAgent: AgentSource, instructions: string): Summarise {
   return async ({ id, gateway, agent, from, to, parameters, startedAt, transcript, events, endReason }, signal) => {
     const call = { id, gateway, agent, from, to, parameters, startedAt, state: {} };

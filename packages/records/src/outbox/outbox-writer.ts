@@ -136,10 +136,7 @@ export class OutboxWriter {
     }
   });
 
-  /**
-   * Resolves to false if the write fails or hangs. If a hung write finishes after all, the store ignores the second
-   * copy.
-   */
+  /** False if the write fails or hangs. If a hung write finishes after all, the store ignores the second copy. */
   #attempt(write: () => Promise<void>): Promise<boolean> {
     return new Promise((resolve) => {
       const fail = (error: unknown) => {

@@ -135,10 +135,7 @@ export class Caller {
     return nowMs - this.#stall.endMs < STALL_LINGERS_MS ? this.#stall.lengthMs : 0;
   }
 
-  /**
-   * Resolves once the speech has been sent, or the call has ended. Bytes are 8 kHz μ-law unless `format` says
-   * otherwise.
-   */
+  /** Resolves once the speech is sent or the call ends. Bytes are 8 kHz μ-law unless `format` says otherwise. */
   say(speech: CallerAudio | Uint8Array, format?: AudioFormat): Promise<Spoken> {
     const spoken = this.#voice.say(speech instanceof CallerAudio ? speech : new CallerAudio(speech, format));
     if (this.ending) this.#voice.stop();

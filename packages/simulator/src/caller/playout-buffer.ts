@@ -3,10 +3,7 @@ import { byteLengthOf, durationMs, silence, TELEPHONE } from '@trunkline/audio';
 /** A stretch of the far end's speech. Times are on the clock of `performance.now()`. */
 export interface HeardSpeech {
   readonly startMs: number;
-  /**
-   * When the speech's last sound is played. The time moves later as more audio arrives, and earlier if the buffer is
-   * cleared.
-   */
+  /** When the last sound is played. The time moves later as audio arrives, and earlier if the buffer is cleared. */
   endMs: number;
   /** The longest underrun within the speech. Silence that the far end sent is a pause, not a gap. */
   longestGapMs: number;

@@ -14,15 +14,9 @@ export interface Level extends LoadResult {
 export interface Capacity {
   /** The most calls that met the limits. */
   readonly calls: number;
-  /**
-   * What ended the search. Unless that was the server, the true capacity may be higher. `refusals` may be a configured
-   * cap.
-   */
+  /** Unless the server ended the search, the true capacity may be higher. `refusals` may be a configured cap. */
   readonly limitedBy: 'server' | 'refusals' | 'harness' | 'search';
-  /**
-   * The p95 response time with one call. The p95 is used so that a bot whose turns differ is not held to its quickest
-   * turn.
-   */
+  /** The p95 response time with one call, so that a bot whose turns differ is not held to its quickest turn. */
   readonly baselineMs: number | undefined;
   /** The levels that were measured, from the fewest calls to the most. */
   readonly levels: readonly Level[];

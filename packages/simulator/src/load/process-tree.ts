@@ -37,10 +37,7 @@ function nameOf(commandLine: string): string {
   return basename(words.slice(1).find((word) => /^[^-].*\.(js|ts|py)$/.test(word)) ?? words[0] ?? '');
 }
 
-/**
- * Samples the given processes and all their descendants, except this process. The list is empty where there is no
- * /proc.
- */
+/** Samples the given processes and their descendants, except this process. Empty where there is no /proc. */
 export async function sampleProcessTree(roots: readonly number[]): Promise<ProcessSample[]> {
   const entries = await readdir('/proc').catch(() => []);
   const pids = entries.map(Number).filter((pid) => pid > 0 && pid !== process.pid);

@@ -51,10 +51,7 @@ const PROGRESS_MS = 1000;
 const MAX_DIALS_PER_SECOND = 100;
 const MAX_BUSY_SHARE = 0.9;
 
-/**
- * The ramp lasts a whole number of turns, so that callers who dial at random times are spread evenly over the stages of
- * a turn.
- */
+/** The ramp lasts whole turns, so that callers who dial at random are spread evenly over the stages of a turn. */
 function rampMs(calls: number): number {
   return Math.ceil((calls * 1000) / MAX_DIALS_PER_SECOND / STANDARD_TURN_MS) * STANDARD_TURN_MS;
 }
