@@ -79,8 +79,8 @@ export interface GatewayControl {
   /** Whether `reply` can connect two calls, as a warm transfer needs. */
   readonly conferences?: boolean | undefined;
   reply(answer: WebhookAnswer, webhook: Webhook): WebhookReply;
-  /** Present if the config has what dialling needs. Resolves to the vendor's id for the call; throws a `DialError`. */
-  readonly dial?: ((request: DialRequest) => Promise<string>) | undefined;
+  /** Present if the config has what dialling needs. Rejects with a `DialError`. */
+  readonly dial?: ((request: DialRequest) => Promise<void>) | undefined;
   /** Reads a request to `statusUrl`. Returns undefined unless the request is authentic. */
   readonly readStatus?: (webhook: Webhook) => DialStatus | undefined;
 }

@@ -1,5 +1,5 @@
 export { isLoopback } from './browser/site-policy.ts';
-export { type BrowserTokenOptions, createBrowserToken } from './browser/token.ts';
+export { createBrowserToken } from './browser/token.ts';
 export * from './catalogue.ts';
 export * from './gateway.ts';
 export { signJambonz } from './jambonz/signature.ts';

@@ -1,5 +1,4 @@
 import { secretRedactor } from '@trunkline/core';
-import { z } from 'zod';
 
 const TIMEOUT_MS = 15_000;
 const MAX_REASON_LENGTH = 300;
@@ -27,8 +26,6 @@ export interface CreateCallRequest {
   readonly authorization: string;
   /** The body is sent as JSON, unless it is a form. */
   readonly body: URLSearchParams | object;
-  /** Finds the call's id in the answer. */
-  readonly id: z.ZodType<string>;
 }
 
 export function basic(username: string, password: string): string {
@@ -39,13 +36,8 @@ export function seconds(ms: number): number {
   return Math.ceil(ms / 1000);
 }
 
-/** The id under `key`, at the top of an answer. */
-export function idAt(key: string): z.ZodType<string> {
-  return z.object({ [key]: z.string() }).transform((answer) => answer[key] ?? '');
-}
-
 /** Asks a vendor to place a call. There is no retry, because no vendor promises that a repeat would not ring again. */
-export async function createCall({ vendor, url, authorization, body, id }: CreateCallRequest): Promise<string> {
+export async function createCall({ vendor, url, authorization, body }: CreateCallRequest): Promise<void> {
   const form = body instanceof URLSearchParams;
   try {
     const response = await fetch(url, {
@@ -57,8 +49,7 @@ export async function createCall({ vendor, url, authorization, body, id }: Creat
     });
     const { status } = response;
     const text = await response.text();
-    // A successful status means that the call was placed, even if the body cannot be read.
-    if (response.ok) return id.catch('').parse(await new Response(text).json().catch(() => undefined));
+    if (response.ok) return;
     const quoted = secretRedactor({ url, fields: { authorization } })(text).replace(/\s+/g, ' ');
     // A 401's body may quote a part of the credentials, which the redactor would not recognise.
     const reason = status === 401 ? 'Check the credentials.' : quoted.slice(0, MAX_REASON_LENGTH);

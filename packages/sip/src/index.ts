@@ -17,7 +17,7 @@ export { type RtpPeer, RtpSocket } from './rtp/rtp-socket.ts';
 export { RtpSender } from './rtp/sender.ts';
 export { bridge } from './signalling/bridge.ts';
 export type { SipCall, SipCallState } from './signalling/call.ts';
-export type { DialResult, InviteOptions } from './signalling/dialling.ts';
+export type { DialResult } from './signalling/dialling.ts';
 export { type Destination, peerAt } from './signalling/dialog.ts';
 export { type Credentials, DigestAuthenticator } from './signalling/digest.ts';
 export type { Registration } from './signalling/registration.ts';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { backoffMs, messageOf } from '@trunkline/core';
+import { backoffMs } from '@trunkline/core';
 import type { FromWorker } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { Generation } from '../generation.ts';
@@ -58,7 +58,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   readonly #idPrefix = randomBytes(2).toString('hex');
   readonly #checks = setInterval(() => this.#check(), HANG_CHECK_MS);
   #forked = 0;
-  #startFailure: string | undefined;
+  #lastStartFailed = false;
   #replenishing = false;
   #failedStarts = 0;
   #forkAt = 0;
@@ -91,9 +91,9 @@ export class Fleet extends EventEmitter<FleetEvents> {
     return Math.max(0, 1 - used / this.generation.workers);
   }
 
-  /** Why there is no worker, if the last one that was started failed to come up. */
-  get outage(): string | undefined {
-    return this.inState('ready').length === 0 ? this.#startFailure : undefined;
+  /** Whether no worker is ready, and the last one that was started failed to come up. */
+  get outage(): boolean {
+    return this.#lastStartFailed && this.inState('ready').length === 0;
   }
 
   standbyOf(generation: Generation): WorkerProcess[] {
@@ -139,7 +139,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     for (const worker of own.slice(-generation.workers)) this.#setState(worker, 'ready');
     this.#replenishing = true;
     this.#failedStarts = this.#forkAt = 0;
-    this.#startFailure = undefined;
+    this.#lastStartFailed = false;
     this.emit('available');
   }
 
@@ -262,7 +262,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
       return;
     }
     this.#setState(worker, 'spare');
-    this.#startFailure = undefined;
+    this.#lastStartFailed = false;
     this.#replenish();
     this.emit('available');
   }
@@ -281,14 +281,14 @@ export class Fleet extends EventEmitter<FleetEvents> {
       this.#log.error({ worker: id, workerPid: pid, calls: callIds.size }, cause);
       this.#noteCrash(supervision.readyAt);
       // A kill from outside is no sign that the next worker will fail to start.
-      if (worker.state === 'starting' && !killedExternally) this.#noteStartFailure(cause);
+      if (worker.state === 'starting' && !killedExternally) this.#noteStartFailure();
     }
     this.#replenish();
     this.emit('exit', worker, crashed, killedExternally);
   }
 
-  #noteStartFailure(cause: string): void {
-    this.#startFailure = cause;
+  #noteStartFailure(): void {
+    this.#lastStartFailed = true;
     if (this.outage) this.emit('outage');
   }
 
@@ -333,7 +333,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     } catch (error) {
       this.#log.error({ err: error }, 'A worker could not be started');
       this.#noteCrash(undefined);
-      this.#noteStartFailure(messageOf(error));
+      this.#noteStartFailure();
     }
   }
 }

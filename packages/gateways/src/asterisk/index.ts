@@ -43,10 +43,10 @@ export const asterisk = {
   config,
   variables: ['ASTERISK_PASSWORD'],
   authentication: { method: 'password', secret: (settings) => settings.password },
-  control: (settings, node) =>
-    dialplanControl(createBasicAuth('asterisk', settings, node), {
-      // The socket's address is fixed in websocket_client.conf. A dialplan can add only a query.
-      connection: (url) => [url.slice(url.lastIndexOf('/') + 1), codecAt(settings.sampleRate)],
-    }),
+  control(settings, node) {
+    // The socket's address is fixed in websocket_client.conf. A dialplan can add only a query.
+    const connection = (url: string) => [url.slice(url.lastIndexOf('/') + 1), codecAt(settings.sampleRate)] as const;
+    return dialplanControl(createBasicAuth('asterisk', settings, node), connection);
+  },
   media: ({ sampleRate }) => webSocketMedia(protocolAt, sampleRate),
 } satisfies WebhookGateway<z.output<typeof config>>;

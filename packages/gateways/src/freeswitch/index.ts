@@ -14,8 +14,6 @@ export const freeswitch = {
   variables: ['FREESWITCH_PASSWORD'],
   authentication: { method: 'password', secret: (settings) => settings.password },
   control: (settings, node) =>
-    dialplanControl(createBasicAuth('freeswitch', settings, node), {
-      connection: (url) => [url, String(settings.sampleRate)],
-    }),
+    dialplanControl(createBasicAuth('freeswitch', settings, node), (url) => [url, String(settings.sampleRate)]),
   media: ({ sampleRate }) => webSocketMedia(audioFork, sampleRate),
 } satisfies WebhookGateway<z.output<typeof config>>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { DialRequest, Webhook, WebhookAnswer, WebhookGateway, WebhookReply } from '../gateway.ts';
-import { createCall, idAt, seconds } from '../rest.ts';
+import { createCall, seconds } from '../rest.ts';
 import { apiUrl, optionalSetting, requiredSetting, sampleRateSetting } from '../settings.ts';
 import { createOffer, dialStatus, faultReply, isSip, jsonOf, jsonReply, queryOf, stringsOf } from '../webhook/http.ts';
 import { audioFork } from '../websocket/audio-fork.ts';
@@ -52,7 +52,7 @@ function reply({ sampleRate }: Config, answer: WebhookAnswer): WebhookReply {
   }
 }
 
-function dial({ accountSid, apiKey, url }: Config, request: DialRequest): Promise<string> {
+function dial({ accountSid, apiKey, url }: Config, request: DialRequest): Promise<void> {
   return createCall({
     vendor: 'jambonz',
     url: `${url}/v1/Accounts/${accountSid}/Calls`,
@@ -65,7 +65,6 @@ function dial({ accountSid, apiKey, url }: Config, request: DialRequest): Promis
       timeout: seconds(request.ringMs),
       ...SPEECH,
     },
-    id: idAt('sid'),
   });
 }
 

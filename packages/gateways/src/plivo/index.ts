@@ -1,7 +1,7 @@
 import { TELEPHONE } from '@trunkline/audio';
 import { z } from 'zod';
 import type { DialRequest, WebhookGateway } from '../gateway.ts';
-import { basic, createCall, idAt, seconds } from '../rest.ts';
+import { basic, createCall, seconds } from '../rest.ts';
 import { optionalSetting, requiredSetting, vendorUrl } from '../settings.ts';
 import { formOf, withPlus } from '../webhook/http.ts';
 import { twimlControl, type Verbs } from '../webhook/twiml.ts';
@@ -37,7 +37,7 @@ const protocol = twilioLike({
   }),
 });
 
-function dial({ authId, authToken, url }: Config, request: DialRequest): Promise<string> {
+function dial({ authId, authToken, url }: Config, request: DialRequest): Promise<void> {
   return createCall({
     vendor: 'Plivo',
     url: `${url}/v1/Account/${authId}/Call/`,
@@ -49,7 +49,6 @@ function dial({ authId, authToken, url }: Config, request: DialRequest): Promise
       hangup_url: request.statusUrl,
       ring_timeout: seconds(request.ringMs),
     },
-    id: idAt('request_uuid'),
   });
 }
 

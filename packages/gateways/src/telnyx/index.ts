@@ -2,7 +2,7 @@ import { createPublicKey, type KeyObject, verify } from 'node:crypto';
 import { TELEPHONE } from '@trunkline/audio';
 import { z } from 'zod';
 import type { DialRequest, Webhook, WebhookGateway } from '../gateway.ts';
-import { createCall, idAt, seconds } from '../rest.ts';
+import { createCall, seconds } from '../rest.ts';
 import { isFresh } from '../secrets.ts';
 import { optionalSetting, requiredSetting, vendorUrl } from '../settings.ts';
 import { TWIML, twimlControl } from '../webhook/twiml.ts';
@@ -45,7 +45,7 @@ function isSigned(key: KeyObject, { headers, body }: Webhook): boolean {
   return isFresh(timestamp) && verify(null, signed, key, Buffer.from(String(signature), 'base64'));
 }
 
-function dial({ accountSid, applicationSid, apiKey, url }: Config, request: DialRequest): Promise<string> {
+function dial({ accountSid, applicationSid, apiKey, url }: Config, request: DialRequest): Promise<void> {
   return createCall({
     vendor: 'Telnyx',
     url: `${url}/v2/texml/Accounts/${accountSid}/Calls`,
@@ -60,7 +60,6 @@ function dial({ accountSid, applicationSid, apiKey, url }: Config, request: Dial
       StatusCallbackMethod: 'POST',
       Timeout: Math.max(MIN_RING_SECONDS, seconds(request.ringMs)),
     },
-    id: idAt('sid'),
   });
 }
 

@@ -1,7 +1,7 @@
 import { TELEPHONE } from '@trunkline/audio';
 import { z } from 'zod';
 import type { DialRequest, WebhookGateway } from '../gateway.ts';
-import { basic, createCall, idAt, seconds } from '../rest.ts';
+import { basic, createCall, seconds } from '../rest.ts';
 import { optionalSetting, requiredSetting, vendorUrl } from '../settings.ts';
 import { TWIML, twimlControl } from '../webhook/twiml.ts';
 import { webSocketMedia } from '../websocket/stream.ts';
@@ -18,7 +18,7 @@ type Config = z.output<typeof config>;
 
 const protocol = twilioLike({ vendor: 'Twilio', format: TELEPHONE, encoding: 'audio/x-mulaw', idKey: 'streamSid' });
 
-function dial({ accountSid, authToken, url }: Config, request: DialRequest): Promise<string> {
+function dial({ accountSid, authToken, url }: Config, request: DialRequest): Promise<void> {
   return createCall({
     vendor: 'Twilio',
     url: `${url}/2010-04-01/Accounts/${accountSid}/Calls.json`,
@@ -30,7 +30,6 @@ function dial({ accountSid, authToken, url }: Config, request: DialRequest): Pro
       StatusCallback: request.statusUrl,
       Timeout: String(seconds(request.ringMs)),
     }),
-    id: idAt('sid'),
   });
 }
 

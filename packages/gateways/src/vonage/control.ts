@@ -1,7 +1,7 @@
 import { createHash, createPrivateKey, randomUUID, sign } from 'node:crypto';
 import { z } from 'zod';
 import type { DialRequest, GatewayControl, GatewayRequest, Webhook, WebhookAnswer, WebhookReply } from '../gateway.ts';
-import { createCall, idAt, seconds } from '../rest.ts';
+import { createCall, seconds } from '../rest.ts';
 import { decodeJwt, encodeJwt, isFresh, isJwtSignedWith } from '../secrets.ts';
 import { optionalSetting, requiredSetting, sampleRateSetting, vendorUrl } from '../settings.ts';
 import {
@@ -85,7 +85,7 @@ function reply({ sampleRate }: VonageConfig, answer: WebhookAnswer, webhook: Web
   }
 }
 
-function dial({ applicationId, privateKey, url }: VonageConfig, request: DialRequest): Promise<string> {
+function dial({ applicationId, privateKey, url }: VonageConfig, request: DialRequest): Promise<void> {
   const iat = Math.floor(Date.now() / 1000);
   const token = encodeJwt('RS256', { application_id: applicationId, iat, exp: iat + 900, jti: randomUUID() }, (text) =>
     sign('sha256', Buffer.from(text), privateKey).toString('base64url'),
@@ -102,7 +102,6 @@ function dial({ applicationId, privateKey, url }: VonageConfig, request: DialReq
       event_url: [request.statusUrl],
       ringing_timer: Math.min(seconds(request.ringMs), 120),
     },
-    id: idAt('uuid'),
   });
 }
 

@@ -2,10 +2,8 @@ import type { CallOffer, GatewayControl, WebhookAnswer } from '../gateway.ts';
 import type { BasicAuth } from './basic-auth.ts';
 import { createOffer, type Fields, faultReply, formOf, plainReply, queryOf } from './http.ts';
 
-export interface Dialplan {
-  /** What the dialplan needs in order to connect to `streamUrl`: where, and in what format. */
-  connection(streamUrl: string): readonly [string, string];
-}
+/** Returns what the dialplan needs in order to connect to `streamUrl`: where, and in what format. */
+type ConnectionFields = (streamUrl: string) => readonly [string, string];
 
 /** Reads an offer from fields that the user's own set-up names: `from`, `to`, `agent`, and any parameters. */
 export function offerFromFields({ from, to, ...own }: Fields): CallOffer {
@@ -13,7 +11,7 @@ export function offerFromFields({ from, to, ...own }: Fields): CallOffer {
 }
 
 /** Replies are fields joined by `|`, which a dialplan can split more easily than it can read JSON. */
-function replyFields(answer: WebhookAnswer, { connection }: Dialplan): readonly string[] {
+function replyFields(answer: WebhookAnswer, connection: ConnectionFields): readonly string[] {
   switch (answer.kind) {
     case 'stream':
       return ['connect', ...connection(answer.url), answer.resumeUrl];
@@ -29,7 +27,7 @@ function replyFields(answer: WebhookAnswer, { connection }: Dialplan): readonly 
 }
 
 /** Builds the control of a PBX, whose dialplan either asks what to do before each connection or just connects. */
-export function dialplanControl(auth: BasicAuth, dialplan: Dialplan): GatewayControl {
+export function dialplanControl(auth: BasicAuth, connection: ConnectionFields): GatewayControl {
   return {
     secret: auth.secret,
     reconnects: true,
@@ -42,6 +40,6 @@ export function dialplanControl(auth: BasicAuth, dialplan: Dialplan): GatewayCon
     reply: (answer) =>
       answer.kind === 'refuse' && (answer.why === 'unauthorised' || answer.why === 'no_such_agent')
         ? faultReply(answer.why, auth.settings)
-        : plainReply(200, replyFields(answer, dialplan).join('|')),
+        : plainReply(200, replyFields(answer, connection).join('|')),
   };
 }

@@ -5,13 +5,7 @@ import { text } from 'node:stream/consumers';
 import { Caller } from '../caller/caller.ts';
 import { GATEWAY_SIMULATORS } from './catalogue.ts';
 import { GatewayLine, newGatewayCall } from './gateway-line.ts';
-import type {
-  GatewayCall,
-  GatewaySimulator,
-  RestApi,
-  SimulatedCallRequest,
-  WebhookFields,
-} from './gateway-simulator.ts';
+import type { GatewaySimulator, WebhookFields } from './gateway-simulator.ts';
 import { callWebhook } from './webhook.ts';
 
 type Pickup = 'answer' | 'busy' | 'no_answer' | 'failed';
@@ -45,43 +39,30 @@ export async function startSimulatedCarrier({
   const calls: CarriedCall[] = [];
   const closed = new AbortController();
 
-  async function ring(
-    simulator: GatewaySimulator,
-    rest: RestApi,
-    callRequest: SimulatedCallRequest,
-    party: GatewayCall,
-    call: CarriedCall,
-    pickup: Pickup,
-  ) {
-    if (pickup === 'answer' && !closed.signal.aborted) {
-      // The REST request has set the method, so the simulator's own `begin` does not apply.
-      const posting: GatewaySimulator = { ...simulator, begin: undefined };
-      call.caller = new Caller((handset) => new GatewayLine(posting, callRequest.answerUrl, party, {}, handset));
-      await call.caller.ended;
-    }
-    const fields = rest.status(pickup === 'answer' ? 'completed' : pickup);
-    // As with the vendors, a status that cannot be delivered is lost.
-    await callWebhook(
-      simulator.request({ name: 'Webhook', url: callRequest.statusUrl, fields }, party),
-      closed.signal,
-    ).catch(() => {});
-  }
-
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const reply = (status: number, body: object) =>
       void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     const { simulator, rest } = SERVICES.find(({ rest }) => rest.path === request.url) ?? {};
     if (!simulator || !rest || request.method !== 'POST') return reply(404, { message: 'Not found' });
     if (!rest.accepts(request.headers.authorization ?? '', secret)) return reply(401, { message: 'Authenticate' });
-    const callRequest = rest.read(await text(request));
-    const { to, from } = callRequest;
-    const call: CarriedCall = { to, from, ringMs: 1000 * callRequest.ringSeconds };
+    const { to, from, answerUrl, statusUrl, ringSeconds } = rest.read(await text(request));
+    const call: CarriedCall = { to, from, ringMs: 1000 * ringSeconds };
     const pickup = callee(call);
     if (typeof pickup === 'object' && 'status' in pickup) return reply(pickup.status, { message: 'Refused' });
     const party = { ...newGatewayCall({ authToken: secret, from, to }), outbound: true };
     calls.push(call);
     reply(201, rest.created(party.id));
-    await ring(simulator, rest, callRequest, party, call, await pickup);
+    const outcome = await pickup;
+    if (outcome === 'answer' && !closed.signal.aborted) {
+      // The REST request has set the method, so the simulator's own `begin` does not apply.
+      const posting: GatewaySimulator = { ...simulator, begin: undefined };
+      call.caller = new Caller((handset) => new GatewayLine(posting, answerUrl, party, {}, handset));
+      await call.caller.ended;
+    }
+    const fields = rest.status(outcome === 'answer' ? 'completed' : outcome);
+    const status = simulator.request({ name: 'Webhook', url: statusUrl, fields }, party);
+    // As with the vendors, a status that cannot be delivered is lost.
+    await callWebhook(status, closed.signal).catch(() => {});
   }
 
   const server = createServer((request, response) => {

@@ -120,7 +120,7 @@ export class GatewayLine implements CallerLine {
   #connect(stream: StreamInstruction): Promise<string | undefined> {
     const { splitFrames = false, onDigit, onStream } = this.#options;
     const { url } = stream;
-    const headers = this.#simulator.upgradeHeaders(url, this.#party);
+    const headers = this.#simulator.upgradeHeaders?.(url, this.#party) ?? {};
     const options = { url, headers, protocol: this.#simulator.protocol, splitFrames, onDigit };
     onStream?.(url);
     this.#party.streamed = true;

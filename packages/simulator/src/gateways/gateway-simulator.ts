@@ -111,7 +111,7 @@ export interface GatewaySimulator {
   /** An HTTP status that means "go on to the next instruction". Any other error status ends the call. */
   readonly skipStatus?: number;
   read(body: string, webhook: WebhookInstruction): Instruction[];
-  upgradeHeaders(url: string, party: GatewayCall): WebhookFields;
+  upgradeHeaders?(url: string, party: GatewayCall): WebhookFields;
   readonly protocol?: string;
   serializer(stream: StreamInstruction, party: GatewayCall): SimulatedSerializer;
   readonly rest?: RestApi;

@@ -38,6 +38,7 @@ const verb = z.union([
   z.object({ verb: z.literal('sip:decline') }).transform((): Instruction[] => [{ name: 'Reject', reason: 'busy' }]),
   z.object({ verb: z.literal('hangup') }).transform((): Instruction[] => [{ name: 'Hangup' }]),
 ]);
+const verbs = z.array(verb);
 
 const hook = z.object({ url: z.url() }).transform(({ url }) => url);
 const required = z.string().min(1);
@@ -71,12 +72,7 @@ export const jambonzSimulator: GatewaySimulator = {
       secret === undefined ? {} : { 'jambonz-signature': signJambonz(secret, body, nowSeconds()) };
     return { url, headers: { ...JSON_BODY, ...signed }, body };
   },
-  read: (body) =>
-    z
-      .array(verb)
-      .parse(JSON.parse(body || '[]'))
-      .flat(),
-  upgradeHeaders: () => ({}),
+  read: (body) => verbs.parse(JSON.parse(body || '[]')).flat(),
   protocol: 'audio.jambonz.org',
   serializer: (stream, { id, from, to }) =>
     audioForkSerializer(stream, { sampleRate: stream.sampleRate, mixType: 'mono', callSid: id, from, to }),

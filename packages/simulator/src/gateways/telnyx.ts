@@ -77,12 +77,9 @@ function serializer(_stream: StreamInstruction, { id, from, to, codec = 'PCMU' }
     digit: (digit) => event('dtmf', { digit }),
     stop: () => event('stop', { call_control_id: id }),
     text(message): BotCommand {
-      const callRequest = readTwilioCommand(message, (name) => event('mark', { name })) ?? {
-        fault: '100003: malformed frame',
-      };
-      return 'play' in callRequest && callRequest.play.length < 160
-        ? { fault: '100004: less than 20 ms of audio' }
-        : callRequest;
+      const command = readTwilioCommand(message, (name) => event('mark', { name }));
+      if (!command) return { fault: '100003: malformed frame' };
+      return 'play' in command && command.play.length < 160 ? { fault: '100004: less than 20 ms of audio' } : command;
     },
   };
 }
@@ -94,7 +91,6 @@ export const telnyxSimulator: GatewaySimulator = {
   }),
   request: (webhook, party) => formRequest(webhook, twimlFields(party), (_url, form) => signature(party, form)),
   read: (body, { url }) => readTwiml(body, url, readStream),
-  upgradeHeaders: () => ({}),
   serializer,
   rest: {
     path: `/v2/texml/Accounts/${ACCOUNT_SID}/Calls`,

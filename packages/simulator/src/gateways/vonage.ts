@@ -37,6 +37,7 @@ const action = z.union([
     .object({ action: z.literal('notify'), eventUrl: urls })
     .transform(({ eventUrl }): Instruction[] => [{ name: 'Webhook', url: eventUrl[0] }]),
 ]);
+const actions = z.array(action);
 
 const callRequest = z.object({
   to: z.tuple([target]),
@@ -83,11 +84,7 @@ export const vonageSimulator: GatewaySimulator = {
     const body = JSON.stringify(all);
     return { url, headers: { ...JSON_BODY, ...signature(party, body) }, body };
   },
-  read: (body) =>
-    z
-      .array(action)
-      .parse(JSON.parse(body || '[]'))
-      .flat(),
+  read: (body) => actions.parse(JSON.parse(body || '[]')).flat(),
   upgradeHeaders: (_url, party) => signature(party),
   serializer,
   rest: {
