@@ -204,7 +204,7 @@ export class HostedCall {
     this.#host.report({ type: 'line', callId: this.id, line: { input, output, canTransfer } });
     const session = this.#runner.start(resume);
     if (lost) session.close({ reason: 'checkpoint_lost' });
-    else if (unheard) session.hear(Buffer.from(unheard, 'base64'));
+    else if (unheard) session.hear(Buffer.from(unheard, 'base64'), true);
   }
 
   #sendProgress(): void {

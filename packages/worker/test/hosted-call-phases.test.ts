@@ -79,7 +79,7 @@ describe('a live call', () => {
     expect(savedState).toEqual({ streamId: 'old' });
     expect(host.startSession.mock.calls[0][0].resume.state).toEqual({ step: 2 });
     expect(connection.feed).toHaveBeenCalledWith(Buffer.from('half'));
-    expect(session.hear).toHaveBeenCalledWith(Buffer.from('speech'));
+    expect(session.hear).toHaveBeenCalledWith(Buffer.from('speech'), true);
   });
 
   test("leaves the old stream's state behind when the gateway has reconnected", () => {
