@@ -1,6 +1,6 @@
 export { RecordsClient } from './client/records-client.ts';
 export { RecordsMonitor } from './client/records-monitor.ts';
-export { type RecordsConfig, recordsConfig } from './config.ts';
+export { recordsConfig } from './config.ts';
 export { priceOf } from './cost.ts';
 export { closeDatabase } from './database/close.ts';
 export { type DiskSpace, PROBLEM_KINDS, type RecordsHealth, type RecordsProblem } from './health.ts';

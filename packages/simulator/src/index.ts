@@ -1,8 +1,8 @@
-export { Caller, type CallerOptions, describeEnding, type HeardReply, ifHeard, NotHeard } from './caller/caller.ts';
+export { Caller, describeEnding, type HeardReply, ifHeard, NotHeard } from './caller/caller.ts';
 export { CallerAudio } from './caller/caller-audio.ts';
-export type { CallerEnding, Dialer } from './caller/line.ts';
+export type { Dialer } from './caller/line.ts';
 export { syntheticSpeech } from './caller/synthetic-speech.ts';
-export { type Callee, type CarriedCall, startSimulatedCarrier } from './gateways/carrier.ts';
+export { type Callee, startSimulatedCarrier } from './gateways/carrier.ts';
 export {
   dialTwilio,
   GATEWAY_NAMES,
@@ -11,13 +11,12 @@ export {
   simulatedGateways,
   twilioDialer,
 } from './gateways/catalogue.ts';
-export type { GatewayOptions } from './gateways/gateway-line.ts';
 export { type Capacity, faultsOf, findCapacity, type Level, lossesIn } from './load/capacity.ts';
 export { htmlReport } from './load/html-report.ts';
 export { type CallerScript, LoadCaller } from './load/load-caller.ts';
 export { LoadStats } from './load/load-stats.ts';
 export { percentiles } from './load/percentiles.ts';
-export { type LoadOptions, type LoadResult, type Progress, runLoad } from './load/run.ts';
+export { type LoadOptions, type Progress, runLoad } from './load/run.ts';
 export { ServerMeter, type ServerProcesses } from './load/server-meter.ts';
 export * from './load/standard-call.ts';
 export {
@@ -28,5 +27,5 @@ export {
   recommendedCallsPerWorker,
 } from './load/text-report.ts';
 export * from './providers/index.ts';
-export { type AudioSocketOptions, audioSocketDialer } from './sip/audiosocket-line.ts';
-export { dialSip, type SipOptions, sipDialer } from './sip/sip-line.ts';
+export { audioSocketDialer } from './sip/audiosocket-line.ts';
+export { dialSip, sipDialer } from './sip/sip-line.ts';

@@ -1,7 +1,7 @@
 import type { ChatMessage } from '../client/messages.ts';
 
 /** SmolLM2's `<|im_start|>` and `<|im_end|>`. */
-export const MESSAGE_START = 1;
+const MESSAGE_START = 1;
 export const MESSAGE_END = 2;
 
 /** Messages are dropped this many at a time, so that the start of the prompt stays cached for several turns. */

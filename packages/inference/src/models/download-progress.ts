@@ -1,4 +1,5 @@
-import { type DownloadProgress, ensureModels, type ModelName } from './index.ts';
+import type { ModelName } from './catalogue.ts';
+import { type DownloadProgress, ensureModels } from './ensure.ts';
 
 const BAR_WIDTH = 24;
 

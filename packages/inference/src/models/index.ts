@@ -8,5 +8,5 @@ export {
   type ModelOf,
   modelsOf,
 } from './catalogue.ts';
-export { type DownloadProgress, downloadSize, ensureModels, MissingModelError } from './ensure.ts';
+export { downloadSize, ensureModels, MissingModelError } from './ensure.ts';
 export { defaultModelsDir, missingFiles, modelPath, writeAtomically } from './folder.ts';

@@ -1,2 +1,2 @@
 export { SileroVad } from './silero.ts';
-export { type VadRate, VadStream } from './stream.ts';
+export { VadStream } from './stream.ts';

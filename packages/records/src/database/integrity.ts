@@ -8,7 +8,7 @@ export const databasePath = (dataDir: string): string => join(dataDir, 'records.
 
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
-export function damageError(file: string, why: string): RecordsError {
+function damageError(file: string, why: string): RecordsError {
   return new RecordsError({
     kind: 'database_damaged',
     detail: `${file} is damaged (${why}).`,
