@@ -174,8 +174,7 @@ test.each(Object.keys(STACKS))(
   600_000,
 );
 
-// Speech-to-speech is left out, because a new connection to a stalled model restarts the filler's timer.
-test.each(['cascade', 'cascade with failover'])(
+test.each(Object.keys(STACKS))(
   '%s: whatever stalls, a caller who has finished never waits 3 s in silence',
   async (stack) => {
     const question = fc.tuple(fc.constant('ask'), fc.constantFrom('Are you open?', 'I want a'));

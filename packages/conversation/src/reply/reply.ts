@@ -7,6 +7,8 @@ import { type CallerTurn, timingsOf } from './timings.ts';
 
 /** About five minutes of speech. A model that writes more is stopped, and what it wrote is spoken. */
 const MAX_REPLY_CHARACTERS = 4000;
+/** Where only a speech-to-speech model heard the turn, the caller has already been silent for about this long. */
+const MODEL_PAUSE_MS = 500;
 export const CONTINUE_PROMPT =
   '(The line dropped for a moment. Go on from where you stopped, without repeating yourself.)';
 /** Every abort has this one reason, since making an error costs a stack trace. */
@@ -146,7 +148,8 @@ export class Reply {
   confirm(turn?: CallerTurn): void {
     const deferred = this.#status.name === 'speculative' ? this.#status.deferred : [];
     this.#untimedTurn = turn;
-    this.#expectedAt = turn?.speechEndedAt ?? turn?.transcribedAt ?? this.#context.clock.now();
+    this.#expectedAt =
+      turn?.speechEndedAt ?? turn?.transcribedAt ?? this.#context.clock.now() - (turn ? MODEL_PAUSE_MS : 0);
     this.answering = turn !== undefined;
     this.#transition({ name: 'generating' });
     this.extendDeadline(0);

@@ -273,7 +273,7 @@ class CallSession implements Session, ResponderSession {
     if (this.#over || !conversation) return;
     conversation.responder.step(now);
     if (this.#over) return;
-    const waitingSince = this.reply ? this.reply.waitingSince : conversation.responder.waitingSince(now);
+    const waitingSince = this.reply?.waitingSince ?? conversation.responder.waitingSince(now);
     if (waitingSince === undefined || this.#host.line.held) this.#wait = undefined;
     else {
       this.#wait ??= startWait(waitingSince, now);
