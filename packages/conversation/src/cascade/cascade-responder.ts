@@ -94,7 +94,7 @@ export class CascadeResponder implements Responder, AudioInputListener {
     this.#input.use(agent);
   }
 
-  // Events. Each one only records what happened, and `step` decides what follows.
+  // Events. Each one records what happened, and leaves every decision to `step`, which some of them then run.
 
   voiceChanged(began: boolean): void {
     if (began) this.#context.agent.llm.warm?.();
