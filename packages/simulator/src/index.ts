@@ -1,6 +1,6 @@
 export { Caller, describeEnding, type HeardReply, ifHeard, NotHeard } from './caller/caller.ts';
 export { CallerAudio } from './caller/caller-audio.ts';
-export type { Dialer } from './caller/line.ts';
+export type { CallerEnding, Dialer } from './caller/line.ts';
 export { syntheticSpeech } from './caller/synthetic-speech.ts';
 export { type Callee, startSimulatedCarrier } from './gateways/carrier.ts';
 export {
