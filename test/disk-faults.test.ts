@@ -197,6 +197,8 @@ scenario('a webhook whose outcome cannot be stored is not sent again', async (ow
   receiver.respond = (response) => held.push(response);
   const ids = await placeShortCalls(own, cluster, 3);
   await until(() => held.length === 3);
+  // SQLite reuses a checkpointed write-ahead log, which needs no free space. Deleting a record empties that log.
+  expect((await cluster.request('DELETE', `/v1/records/${ids[0]}`)).status).toBe(204);
   await disk.fill();
   for (const response of held) response.end();
   await cluster.untilMetric('trunkline_records_problem{kind="database"', 1);
