@@ -1,5 +1,6 @@
 import { type AudioFormat, ByteQueue, byteLengthOf, durationMs, silence } from '@trunkline/audio';
 import type { ProviderError, SttListener, SttStream, Transcript } from '@trunkline/core';
+import { Acceptance } from './acceptance.ts';
 import { type QueuedConnection, queueConnection } from './connect-queue.ts';
 import type { Endpoint } from './endpoint.ts';
 import { PaddedTimeline } from './padded-timeline.ts';
@@ -63,7 +64,7 @@ export class SdkSttStream implements SttStream {
   readonly #timeline = new PaddedTimeline();
   readonly #timer = setInterval(() => this.#tick(), TICK_MS).unref();
   readonly #queued: QueuedConnection;
-  readonly #acceptWaiters: { resolve(): void; reject(error: ProviderError): void }[] = [];
+  readonly #acceptance = new Acceptance();
   #session: SdkSession | undefined;
   /** The session before this one, which may still send its last results. */
   #draining: SdkSession | undefined;
@@ -73,13 +74,12 @@ export class SdkSttStream implements SttStream {
   #ticksSinceAudio = 0;
   /** The call's audio and the added silence. */
   #queuedBytes = 0;
-  #accepted = false;
   #speaking = false;
   /** Speech or words have been heard that have no final result yet. */
   #pending = false;
   /** Where the caller spoke again before the result for their earlier speech had come. */
   #resumedMs = 0;
-  #endReason: ProviderError | undefined;
+  #ended = false;
 
   constructor(recogniser: SdkRecogniser, listener: SttListener) {
     this.#recogniser = recogniser;
@@ -89,12 +89,7 @@ export class SdkSttStream implements SttStream {
   }
 
   accepted(): Promise<void> {
-    if (this.#endReason) return Promise.reject(this.#endReason);
-    if (this.#accepted) return Promise.resolve();
-    return new Promise((resolve, reject) => {
-      this.#acceptWaiters.push({ resolve, reject });
-      this.#recogniser.trial?.().then(resolve, reject);
-    });
+    return this.#acceptance.wait(() => this.#recogniser.trial?.());
   }
 
   write(audio: Uint8Array): void {
@@ -121,7 +116,7 @@ export class SdkSttStream implements SttStream {
   }
 
   #send(audio: Uint8Array): void {
-    if (this.#endReason) return;
+    if (this.#ended) return;
     this.#queuedBytes += audio.length;
     this.#unsent.push(audio);
     this.#flush();
@@ -137,10 +132,10 @@ export class SdkSttStream implements SttStream {
     const startMs = durationMs(format, this.#queuedBytes - this.#unsent.length);
     this.#sessionStartMs = startMs;
     this.#sessionTicks = 0;
-    this.#accepted = false;
+    this.#acceptance.reset();
     try {
       const session: SdkSession = connect({
-        accepted: () => session === this.#session && this.#accept(),
+        accepted: () => session === this.#session && this.#acceptance.accept(),
         result: (result) => (session === this.#session || session === this.#draining) && this.#report(result, startMs),
         ended: (error) => {
           if (session === this.#session) this.#fail(error ?? endpoint.error('ended the stream'));
@@ -156,11 +151,6 @@ export class SdkSttStream implements SttStream {
     }
   }
 
-  #accept(): void {
-    this.#accepted = true;
-    for (const { resolve } of this.#acceptWaiters.splice(0)) resolve();
-  }
-
   #report({ text, final, language, endMs }: SdkResult, sessionStartMs: number): void {
     const reachedMs = Math.min(sessionStartMs + endMs, this.#queuedMs);
     // A final result can be a second late, so it may close a phrase that the caller has since continued.
@@ -174,7 +164,7 @@ export class SdkSttStream implements SttStream {
   #tick(): void {
     const { endpoint, trial } = this.#recogniser;
     this.#queued.connectNow();
-    if (++this.#sessionTicks > ACCEPT_TICKS && !this.#accepted && !trial)
+    if (++this.#sessionTicks > ACCEPT_TICKS && !this.#acceptance.accepted && !trial)
       this.#fail(endpoint.error('did not begin the session'));
     else if ((this.#session?.unsent ?? 0) > MAX_UNSENT_MESSAGES)
       this.#fail(endpoint.error('stopped taking what it is sent'));
@@ -208,15 +198,15 @@ export class SdkSttStream implements SttStream {
   }
 
   #finish(reason: ProviderError): boolean {
-    if (this.#endReason) return false;
-    this.#endReason = reason;
+    if (this.#ended) return false;
+    this.#ended = true;
     clearInterval(this.#timer);
     this.#queued.cancel();
     this.#closeDraining();
     const session = this.#session;
     this.#session = undefined;
     session?.close();
-    for (const { reject } of this.#acceptWaiters.splice(0)) reject(reason);
+    this.#acceptance.end(reason);
     return true;
   }
 }

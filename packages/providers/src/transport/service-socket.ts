@@ -1,5 +1,6 @@
 import type { ProviderError, ProviderErrorOptions } from '@trunkline/core';
 import type WebSocket from 'ws';
+import { Acceptance } from './acceptance.ts';
 import type { QueuedConnection } from './connect-queue.ts';
 import type { Endpoint } from './endpoint.ts';
 import { openSocket } from './handshake.ts';
@@ -64,11 +65,8 @@ export class ServiceSocket<Message> {
   #ticksSinceReceive = 0;
   #ticksSinceSend = 0;
   #ended = false;
-  #failure: ProviderError | undefined;
-  /** Whether the service has accepted the session, by sending a message or answering a ping. */
-  #accepted = false;
-  /** The pending promises of `accepted()`. */
-  readonly #acceptWaiters: { resolve(): void; reject(error: ProviderError): void }[] = [];
+  /** The service accepts the session by sending a message or answering a ping. */
+  readonly #acceptance = new Acceptance();
   #acceptTicks = 0;
 
   constructor(endpoint: Endpoint, url: URL, options: ServiceSocketOptions, listener: SocketListener<Message>) {
@@ -94,10 +92,9 @@ export class ServiceSocket<Message> {
    * detects a close straight after the handshake.
    */
   accepted(): Promise<void> {
-    if (this.#ended) return Promise.reject(this.#endReason());
-    if (this.#accepted) return Promise.resolve();
-    if (!this.#options.sendsFirstMessage) this.#socket?.ping();
-    return new Promise((resolve, reject) => this.#acceptWaiters.push({ resolve, reject }));
+    return this.#acceptance.wait(() => {
+      if (!this.#options.sendsFirstMessage) this.#socket?.ping();
+    });
   }
 
   send(data: string | Uint8Array): void {
@@ -143,10 +140,10 @@ export class ServiceSocket<Message> {
       if (this.#ticksSinceReceive > HANDSHAKE_TICKS) this.#fail(this.#endpoint.error('did not answer the handshake'));
       return;
     }
-    if (this.#acceptWaiters.length > 0 && ++this.#acceptTicks > HANDSHAKE_TICKS)
+    if (this.#acceptance.awaited && ++this.#acceptTicks > HANDSHAKE_TICKS)
       this.#fail(this.#endpoint.error('did not begin the session'));
     const { keepAlive, blocksUntilReady } = this.#options;
-    if (blocksUntilReady && !this.#accepted) return;
+    if (blocksUntilReady && !this.#acceptance.accepted) return;
     if (keepAlive && ++this.#ticksSinceSend * TICK_MS >= keepAlive.afterMs) this.send(keepAlive.message);
     if (this.#options.answersPingsLate) return;
     if (this.#ticksSinceReceive === PING_AFTER_TICKS) this.#socket.ping();
@@ -161,17 +158,12 @@ export class ServiceSocket<Message> {
       .on('close', (code, reason) => this.#closed(code, String(reason)));
     this.#ticksSinceReceive = 0;
     for (const data of this.#sendQueue.splice(0)) socket.send(data);
-    if (this.#acceptWaiters.length > 0 && !this.#options.sendsFirstMessage) socket.ping();
+    if (this.#acceptance.awaited && !this.#options.sendsFirstMessage) socket.ping();
   }
 
   #onPong(): void {
     this.#ticksSinceReceive = 0;
-    if (!this.#options.sendsFirstMessage) this.#accept();
-  }
-
-  #accept(): void {
-    this.#accepted = true;
-    for (const { resolve } of this.#acceptWaiters.splice(0)) resolve();
+    if (!this.#options.sendsFirstMessage) this.#acceptance.accept();
   }
 
   #received(data: Buffer, binary: boolean): void {
@@ -180,7 +172,7 @@ export class ServiceSocket<Message> {
     try {
       if (binary) this.#listener.binary?.(data);
       else this.#listener.message(JSON.parse(data.toString()));
-      if (!this.#accepted) this.#accept();
+      if (!this.#acceptance.accepted) this.#acceptance.accept();
     } catch (error) {
       this.#fail(this.#endpoint.unreadable(error));
     }
@@ -198,15 +190,10 @@ export class ServiceSocket<Message> {
     this.#listener.failed(error);
   }
 
-  #endReason(): ProviderError {
-    return this.#failure ?? this.#endpoint.error('the connection was closed on this side');
-  }
-
   #finish(failure?: ProviderError): boolean {
     if (this.#ended) return false;
     this.#ended = true;
-    this.#failure = failure;
-    for (const { reject } of this.#acceptWaiters.splice(0)) reject(this.#endReason());
+    this.#acceptance.end(failure ?? this.#endpoint.error('the connection was closed on this side'));
     liveSockets.delete(this);
     if (liveSockets.size === 0) {
       clearInterval(ticker);
