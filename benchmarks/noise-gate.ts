@@ -1,5 +1,5 @@
 // Whether skipping the VAD model on the line's noise changes what is taken for speech.
-import { decode, encode, TELEPHONE } from '@trunkline/audio';
+import { decode, encode, pcm16, TELEPHONE } from '@trunkline/audio';
 import { defaultModelsDir } from '@trunkline/inference/models';
 import { SileroVad, VadStream } from '@trunkline/inference/vad';
 import { VoiceActivity } from '../packages/conversation/src/input/voice-activity.ts';
@@ -22,9 +22,9 @@ function scene(clip: Float32Array, index: number, voiceDb: number, noiseDb: numb
 
 /** When speech began and ended in each scene, by the product's own rules. */
 async function spans(scenes: Float32Array[], everyWindow: boolean) {
-  const streams = scenes.map(() => (everyWindow ? new VadStream(8000) : vad.createStream(8000)));
+  const streams = scenes.map(() => (everyWindow ? new VadStream(8000, 'pcm16') : vad.createStream(8000, 'pcm16')));
   const heard = scenes.map(() => ({ voice: new VoiceActivity(), startMs: undefined }));
-  for (const [index, samples] of scenes.entries()) streams[index].write(samples);
+  for (const [index, samples] of scenes.entries()) streams[index].write(encode(pcm16(8000), samples));
   await vad.run(streams, (index, probability, level) => {
     const each = heard[index];
     if (each.voice.window(probability, level, 0.5, 0)) each.startMs ??= each.voice.startMs;

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { byteLengthOf, convertAudio, decode, encode, pcm16, silence, TELEPHONE } from '@trunkline/audio';
 import { defaultModelsDir } from '@trunkline/inference/models';
+import fc from 'fast-check';
 import { AudioPool } from '../packages/worker/src/audio/pool.ts';
 import { CLI } from './support/cluster.ts';
 
@@ -81,6 +82,37 @@ function conversion(from, to) {
   return { write: (audio) => stream.write(audio), finish, errors };
 }
 
+/** The thread adds in single precision, so a sample may round to the next step: of 16 bits, or of G.711's scale. */
+function expectConverted(actual, from, to, audio) {
+  const [samples, expected] = [actual, convertAudio(from, to, audio)].map((bytes) => decode(to, bytes));
+  expect(samples).toHaveLength(expected.length);
+  const step = (sample) => (to.encoding === 'pcm16' ? 2 ** -15 : 2 ** -11 + Math.abs(sample) / 16);
+  expect(expected.filter((sample, i) => Math.abs(sample - samples[i]) > step(sample))).toHaveLength(0);
+}
+
+test('streams that share batches are each converted as if alone, however they are cut', async () => {
+  const format = fc.record({
+    encoding: fc.constantFrom('pcm16', 'mulaw', 'alaw'),
+    sampleRate: fc.constantFrom(8000, 16_000, 24_000, 48_000),
+  });
+  const sizes = fc.array(fc.oneof(fc.integer({ min: 1, max: 9 }), fc.integer({ min: 1, max: 20_000 })));
+  const streams = fc
+    .sample(fc.tuple(format, format, sizes), { seed: 1, numRuns: 60 })
+    .map(([from, to, cuts], index) => {
+      const audio = tone(from, 100 + 10 * index);
+      return { from, to, cuts, audio, written: 0, stream: conversion(from, to) };
+    });
+  for (let round = 0; round < 5; round++) {
+    for (const each of streams) {
+      const piece = each.audio.subarray(each.written, round < 4 ? each.written + (each.cuts[round] ?? 0) : undefined);
+      each.stream.write(piece);
+      each.written += piece.length;
+    }
+    if (round % 2 === 1) await drained();
+  }
+  for (const { from, to, audio, stream } of streams) expectConverted(await stream.finish(), from, to, audio);
+});
+
 test.each([
   ['a rate in quotes', { encoding: 'pcm16', sampleRate: '16000' }, undefined, "sampleRate: '16000'"],
   ['an unknown encoding', { encoding: 'flac', sampleRate: 16_000 }, undefined, "encoding: 'flac'"],
@@ -96,7 +128,7 @@ test.each([
   before.write(speech);
   bad.write(audio ?? tone(WIDE, 20));
   after.write(speech);
-  expect(await after.finish()).toEqual(Buffer.from(convertAudio(TELEPHONE, WIDE, speech)));
+  expectConverted(await after.finish(), TELEPHONE, WIDE, speech);
   expect(await bad.finish()).toHaveLength(0);
   expect(bad.errors).toEqual([expect.stringContaining(cause)]);
   expect(before.levels).toHaveLength(10);

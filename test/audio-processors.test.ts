@@ -23,8 +23,9 @@ const pools = [];
 
 beforeAll(() => {
   folder = mkdtempSync(join(tmpdir(), 'audio-processors-'));
-  // The chain needs no VAD, so the test's threads load no native code.
-  writeFileSync(join(folder, 'vad.js'), 'export const SileroVad = { load: async () => ({ run() {} }) };');
+  // The chain needs no VAD or resampling, so the test's threads load no native code.
+  const stubs = join(folder, 'stubs.js');
+  writeFileSync(stubs, 'export const SileroVad = { load: async () => ({ run() {} }) }, BatchConverter = {};');
   const contents = `
     import { AudioThread } from './packages/worker/src/audio/thread.ts';
     import { processors } from './test/support/audio-processors.ts';
@@ -36,7 +37,7 @@ beforeAll(() => {
     bundle: true,
     platform: 'node',
     format: 'esm',
-    alias: { '@trunkline/inference/vad': join(folder, 'vad.js') },
+    alias: { '@trunkline/inference/vad': stubs, '@trunkline/inference/batch-converter': stubs },
     external: ['*/opus.ts'],
   });
 });

@@ -1,4 +1,4 @@
-import { byteLengthOf, decode, TELEPHONE } from '@trunkline/audio';
+import { byteLengthOf, TELEPHONE } from '@trunkline/audio';
 import { conversationSettings } from '@trunkline/conversation';
 import { VAD_WINDOW_MS } from '@trunkline/core';
 import type { SileroVad } from '@trunkline/inference/vad';
@@ -29,8 +29,8 @@ function openInput(now: () => number) {
 /** The median CPU time for a second of a call, in µs. The calls' frames are interleaved, as they are on a worker. */
 export async function measureCost(vad: SileroVad, scene: Scene): Promise<string | undefined> {
   const windows: { probability: number; level: number }[] = [];
-  const stream = vad.createStream(8000);
-  stream.write(decode(TELEPHONE, scene.audio));
+  const stream = vad.createStream(8000, TELEPHONE.encoding);
+  stream.write(scene.audio);
   await vad.run([stream], (_, probability, level) => windows.push({ probability, level }));
 
   const round = () => {

@@ -1,4 +1,4 @@
-import { decode, pcm16 } from '@trunkline/audio';
+import { byteLengthOf, pcm16 } from '@trunkline/audio';
 import { defaultModelsDir, ensureModels } from '@trunkline/inference/models';
 import { SileroVad, VadStream } from '@trunkline/inference/vad';
 import { recording } from '../../test/support/recordings.ts';
@@ -9,14 +9,14 @@ export async function measureVad(): Promise<object[]> {
   const vad = await SileroVad.load(defaultModelsDir());
   const rows = [];
   for (const rate of [8000, 16000] as const) {
-    const samples = decode(pcm16(rate), recording('demo-congrats', pcm16(rate)));
-    const windowSize = rate * 0.032;
+    const audio = recording('demo-congrats', pcm16(rate));
+    const windowSize = byteLengthOf(pcm16(rate), 32);
     const row: Record<string, number> = { rate };
     for (const calls of [256, 64, 16, 1]) {
-      const streams = Array.from({ length: calls }, () => new VadStream(rate));
+      const streams = Array.from({ length: calls }, () => new VadStream(rate, 'pcm16'));
       const runsMs = [];
-      for (let start = 0; start + windowSize <= samples.length; start += windowSize) {
-        const window = samples.subarray(start, start + windowSize);
+      for (let start = 0; start + windowSize <= audio.length; start += windowSize) {
+        const window = audio.subarray(start, start + windowSize);
         const startedAt = performance.now();
         for (const stream of streams) stream.write(window);
         await vad.run(streams, () => {});

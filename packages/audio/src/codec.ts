@@ -16,16 +16,24 @@ export function decodeInto(format: AudioFormat, bytes: Uint8Array, target: Float
   if (offset + count > target.length) {
     throw new RangeError(`${count} samples do not fit at ${offset} in a buffer of ${target.length}`);
   }
-  if (format.encoding === 'pcm16') {
-    for (let i = 0; i < count; i++) {
-      const unsigned = (bytes[2 * i] as number) | ((bytes[2 * i + 1] as number) << 8);
-      target[offset + i] = ((unsigned << 16) >> 16) / PCM_ZERO;
-    }
-  } else {
-    const { samples } = LAWS[format.encoding];
-    for (let i = 0; i < count; i++) target[offset + i] = samples[bytes[i] as number] as number;
-  }
+  if (format.encoding === 'pcm16') decodeLinear(viewOf(bytes), count, target, offset);
+  else expand(LAWS[format.encoding].samples, bytes, target, offset);
   return count;
+}
+
+// Each inner loop has a function of its own, which V8 compiles for that loop's arrays alone.
+
+function decodeLinear(view: DataView, count: number, target: Float32Array, offset: number): void {
+  for (let i = 0; i < count; i++) target[(offset + i) | 0] = view.getInt16(i << 1, true) * (1 / PCM_ZERO);
+}
+
+function expand(samples: Float32Array, bytes: Uint8Array, target: Float32Array, offset: number): void {
+  const count = bytes.length | 0;
+  for (let i = 0; i < count; i++) target[(offset + i) | 0] = samples[bytes[i] as number] as number;
+}
+
+function viewOf({ buffer, byteOffset, byteLength }: Uint8Array): DataView {
+  return new DataView(buffer, byteOffset, byteLength);
 }
 
 /** Samples beyond -1 and 1 are clipped. */
@@ -37,26 +45,27 @@ export function encode(format: AudioFormat, samples: Float32Array): Uint8Array<A
 
 /** Writes the samples into `bytes`, which must have room for them, after `offset` samples. */
 export function encodeInto(format: AudioFormat, samples: Float32Array, bytes: Uint8Array, offset = 0): void {
-  if (format.encoding === 'pcm16') {
-    for (let i = 0; i < samples.length; i++) {
-      const value = quantize(samples[i] as number, PCM_ZERO);
-      bytes[2 * (offset + i)] = value;
-      bytes[2 * (offset + i) + 1] = value >> 8;
-    }
-  } else {
-    const { codes } = LAWS[format.encoding];
-    for (let i = 0; i < samples.length; i++) {
-      bytes[offset + i] = codes[quantize(samples[i] as number, LINEAR_ZERO) + LINEAR_ZERO] as number;
-    }
-  }
+  if (format.encoding === 'pcm16') encodeLinear(samples, viewOf(bytes), offset);
+  else compress(LAWS[format.encoding].codes, samples, bytes, offset);
 }
 
-/** The nearest integer from -fullScale to fullScale - 1. NaN gives 0. */
-function quantize(sample: number, fullScale: number): number {
-  const scaled = sample * fullScale;
-  if (scaled >= fullScale - 1) return fullScale - 1;
-  if (scaled <= -fullScale) return -fullScale;
-  return Math.floor(scaled + 0.5) | 0;
+function encodeLinear(samples: Float32Array, view: DataView, offset: number): void {
+  const count = samples.length | 0;
+  for (let i = 0; i < count; i++)
+    view.setInt16((offset + i) << 1, quantize(samples[i] as number, PCM_ZERO) - PCM_ZERO, true);
+}
+
+function compress(codes: Uint8Array, samples: Float32Array, bytes: Uint8Array, offset: number): void {
+  const [count, zero] = [samples.length | 0, LINEAR_ZERO | 0];
+  for (let i = 0; i < count; i++) bytes[(offset + i) | 0] = codes[quantize(samples[i] as number, zero)] as number;
+}
+
+/** The nearest level from 0 to twice `zero`, less one. Levels are never negative, so dropping the fraction rounds. */
+function quantize(sample: number, zero: number): number {
+  const level = sample * zero + (zero + 0.5);
+  if (level >= 0 && level < 2 * zero) return level | 0;
+  if (Number.isNaN(level)) return zero;
+  return level < 0 ? 0 : 2 * zero - 1;
 }
 
 /** -40 dBFS: above a codec's noise, and below the softest speech. */

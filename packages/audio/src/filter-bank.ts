@@ -43,8 +43,8 @@ export function filterBank(fromRate: number, toRate: number): FilterBank {
 }
 
 /** True among 8, 16, 24 and 48 kHz, where even a short chunk uses each row many times. */
-export function isSimpleRatio(up: number, down: number): boolean {
-  return up <= 6 && down <= 6;
+export function isSimpleRatio(first: number, second: number): boolean {
+  return Math.max(first, second) <= 6 * greatestCommonDivisor(first, second);
 }
 
 /** A Kaiser-windowed sinc whose stop band starts at the lower rate's Nyquist frequency. */

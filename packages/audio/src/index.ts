@@ -3,6 +3,8 @@ export * from './codec.ts';
 export * from './converter.ts';
 export { dtmfTones } from './dtmf.ts';
 export * from './dtmf-detector.ts';
+export { type FilterBank, isSimpleRatio } from './filter-bank.ts';
+export * from './filter-history.ts';
 export * from './format.ts';
 export * from './g722.ts';
 export * from './resampler.ts';

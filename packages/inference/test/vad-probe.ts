@@ -1,5 +1,5 @@
 // Prints, as JSON, what SileroVad and Silero's published graph each make of the same audio.
-import { decode, pcm16 } from '@trunkline/audio';
+import { decode, encode, pcm16 } from '@trunkline/audio';
 import { Tensor } from 'onnxruntime-node';
 import { recording } from '../../../test/support/recordings.ts';
 import { defaultModelsDir, ensureModels, modelPath } from '../src/models/index.ts';
@@ -41,14 +41,15 @@ const clips = [
 // More streams than one batch holds, each fed in pieces of its own size.
 const calls = [...clips, ...Array(150).fill(clips[2])].map((clip, index) => ({
   clip,
-  stream: new VadStream(clip.rate),
-  pieceSize: [160, 1500, 97, 320][index % 4],
+  stream: new VadStream(clip.rate, 'pcm16'),
+  audio: encode(pcm16(clip.rate), clip.samples),
+  pieceSize: [320, 3000, 193, 640][index % 4],
   probabilities: [],
   levels: [],
 }));
-for (let piece = 0; calls.some(({ clip, pieceSize }) => piece * pieceSize < clip.samples.length); piece++) {
-  for (const { clip, stream, pieceSize } of calls)
-    stream.write(clip.samples.subarray(piece * pieceSize, (piece + 1) * pieceSize));
+for (let piece = 0; calls.some(({ audio, pieceSize }) => piece * pieceSize < audio.length); piece++) {
+  for (const { audio, stream, pieceSize } of calls)
+    stream.write(audio.subarray(piece * pieceSize, (piece + 1) * pieceSize));
   await vad.run(
     calls.map(({ stream }) => stream),
     (index, probability, level) => {

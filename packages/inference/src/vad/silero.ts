@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import type { Encoding } from '@trunkline/audio';
 import { modelPath } from '../models/folder.ts';
 import { readOnnx } from '../onnx/format.ts';
 import { createSession } from '../onnx/session.ts';
@@ -29,8 +30,8 @@ export class SileroVad {
   }
 
   /** The stream skips windows that hold only line noise. A `VadStream` that is made without a gate skips none. */
-  createStream(rate: VadRate): VadStream {
-    return new VadStream(rate, new NoiseGate());
+  createStream(rate: VadRate, encoding: Encoding): VadStream {
+    return new VadStream(rate, encoding, new NoiseGate());
   }
 
   /**
@@ -45,10 +46,7 @@ export class SileroVad {
         const stream = streams[index] as VadStream;
         if (!stream.hasWindow) continue;
         const batch = stream.rate === 8000 ? this.#narrowband : this.#wideband;
-        const level = stream.level();
-        if (stream.gate?.skips(level)) onWindow(index, stream.gate.probability, level);
-        else batch.add(stream, index, level);
-        stream.advance();
+        batch.add(stream, index, onWindow);
         more ||= stream.hasWindow;
         if (batch.full) await batch.run(onWindow);
       }

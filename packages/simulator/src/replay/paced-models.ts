@@ -1,4 +1,3 @@
-import { decode } from '@trunkline/audio';
 import { type FakeClock, fakeAudioWork } from '@trunkline/conversation/testing';
 import type { AudioWork } from '@trunkline/core';
 import type { SileroVad, VadStream } from '@trunkline/inference/vad';
@@ -24,9 +23,9 @@ export class PacedModels {
   readonly audio: AudioWork = {
     ...fakeAudioWork,
     detectVoice: (format, onWindow) => {
-      const stream = this.#vad.createStream(format.sampleRate === 8000 ? 8000 : 16000);
+      const stream = this.#vad.createStream(format.sampleRate === 8000 ? 8000 : 16000, format.encoding);
       this.#streams.set(stream, onWindow);
-      return { write: (audio) => stream.write(decode(format, audio)), close: () => void this.#streams.delete(stream) };
+      return { write: (audio) => stream.write(audio), close: () => void this.#streams.delete(stream) };
     },
   };
 

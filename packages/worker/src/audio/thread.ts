@@ -1,4 +1,5 @@
-import { bytesPerSample, type PackedFormat } from '@trunkline/audio';
+import { bytesPerSample, isSimpleRatio, type PackedFormat } from '@trunkline/audio';
+import { BatchConverter } from '@trunkline/inference/batch-converter';
 import { SileroVad } from '@trunkline/inference/vad';
 import { type Batch, type BatchResult, ChunkWriter, readChunks, type StreamSpec } from './batch.ts';
 import { openTranscoder, type Transcoder } from './packing/index.ts';
@@ -6,10 +7,16 @@ import { type AudioProcessor, openChain } from './processors/chain.ts';
 import { AUDIO_PROCESSORS } from './processors/index.ts';
 import { VadJob } from './vad-job.ts';
 
+/** Takes a stream's audio. What it makes of that is in the result of the same batch. */
+interface Sink {
+  write(audio: Uint8Array): void;
+  finish(): void;
+}
+
 /** A job that turns audio into other audio: a conversion, or the chain of processors. */
 interface Transform {
   readonly from: PackedFormat;
-  readonly transcoder: Transcoder;
+  readonly sink: Sink;
   started: boolean;
 }
 
@@ -19,6 +26,8 @@ export class AudioThread {
   readonly #processors: readonly AudioProcessor[];
   readonly #vadJobs = new Map<number, VadJob>();
   readonly #transforms = new Map<number, Transform>();
+  /** One for each pair of rates that has been used. Rates are a provider's or a codec's, so there are few. */
+  readonly #converters = new Map<string, BatchConverter>();
   readonly #output = new ChunkWriter();
   #failures: { id: number; message: string }[] = [];
   #knowsStreams = false;
@@ -37,6 +46,7 @@ export class AudioThread {
     if (batch.restart) {
       this.#vadJobs.clear();
       this.#transforms.clear();
+      this.#converters.clear();
     } else if (!this.#knowsStreams) throw new Error('The audio thread was replaced, and the new one has no streams.');
     this.#knowsStreams = true;
     this.#output.clear();
@@ -55,12 +65,13 @@ export class AudioThread {
     });
     for (const id of batch.finish) {
       try {
-        this.#emit(id, this.#transforms.get(id)?.transcoder.flush());
+        this.#transforms.get(id)?.sink.finish();
       } catch (error) {
         this.#fail(id, error);
       }
     }
     for (const id of [...batch.finish, ...batch.close]) this.#close(id);
+    for (const converter of this.#converters.values()) await converter.run();
 
     const windows: number[] = [];
     await this.#vad.run(
@@ -76,15 +87,31 @@ export class AudioThread {
 
   async #open(spec: StreamSpec): Promise<void> {
     const { id, from } = spec;
-    const add = (transcoder: Transcoder) => void this.#transforms.set(id, { from, transcoder, started: false });
+    const add = (sink: Sink) => void this.#transforms.set(id, { from, sink, started: false });
     switch (spec.type) {
       case 'vad':
         return void this.#vadJobs.set(id, new VadJob(this.#vad, id, from, 0));
       case 'convert':
-        return add(await openTranscoder(from, spec.to));
+        return add(await this.#openConversion(id, from, spec.to));
       case 'process':
-        return add({ push: openChain(this.#processors, from), flush: () => new Uint8Array(0) });
+        return add(this.#sinkOf(id, { push: openChain(this.#processors, from), flush: () => new Uint8Array(0) }));
     }
+  }
+
+  async #openConversion(id: number, from: PackedFormat, to: PackedFormat): Promise<Sink> {
+    const rates = [from.sampleRate, to.sampleRate] as const;
+    if (from.packing || to.packing || rates[0] === rates[1] || !isSimpleRatio(...rates))
+      return this.#sinkOf(id, await openTranscoder(from, to));
+    const converter = this.#converters.get(rates.join()) ?? (await BatchConverter.create(...rates));
+    this.#converters.set(rates.join(), converter);
+    return converter.open(from, to, (audio) => this.#emit(id, audio));
+  }
+
+  #sinkOf(id: number, transcoder: Transcoder): Sink {
+    return {
+      write: (audio) => this.#emit(id, transcoder.push(audio)),
+      finish: () => this.#emit(id, transcoder.flush()),
+    };
   }
 
   #detect(known: VadJob, audio: Uint8Array, position: number, due: VadJob[]): void {
@@ -102,18 +129,18 @@ export class AudioThread {
   #transform(id: number, audio: Uint8Array, position: number): void {
     const transform = this.#transforms.get(id);
     if (!transform) return;
-    const { from, transcoder, started } = transform;
+    const { from, sink, started } = transform;
     transform.started = true;
     // A stream that a dead thread began may go on in the middle of a sample. Padding keeps the samples aligned.
     if (!started && from.packing !== 'ogg-opus') {
       const sampleBytes = from.packing ? Float32Array.BYTES_PER_ELEMENT : bytesPerSample(from);
-      this.#emit(id, transcoder.push(new Uint8Array(position % sampleBytes)));
+      sink.write(new Uint8Array(position % sampleBytes));
     }
-    this.#emit(id, transcoder.push(audio));
+    sink.write(audio);
   }
 
-  #emit(id: number, audio: Uint8Array | undefined): void {
-    if (audio?.length) this.#output.write(id, audio);
+  #emit(id: number, audio: Uint8Array): void {
+    if (audio.length > 0) this.#output.write(id, audio);
   }
 
   #fail(id: number, error: unknown): void {
