@@ -62,6 +62,18 @@ test("an export has every page, and callers' text stays text", async () => {
   expect(lines.trim().split('\n').map(JSON.parse)).toMatchObject(Array(210).fill(changes));
 });
 
+test('a column exported alone is as it is among all the others', async () => {
+  const changes = { tenant: 'ash', outcome: { paid: true }, parameters: { vip: 'yes' }, summary: 'A booking.' };
+  await new Outbox(data).put(recordOf('hello', changes));
+  const exported = async (columns) => {
+    const response = await cluster.request('GET', `/v1/records/export?tenant=ash&columns=${columns}`);
+    return parse(await response.text(), { bom: true, columns: true });
+  };
+  const [whole] = await exported('');
+  expect(whole).toMatchObject({ transcript: 'caller: hello', summary: 'A booking.' });
+  for (const [column, value] of Object.entries(whole)) expect(await exported(column)).toEqual([{ [column]: value }]);
+});
+
 test.each([
   ['records?since=yesterday', 'since must be a date'],
   ['records?since=2027-02-30', 'since must be a date'],
@@ -85,7 +97,7 @@ test('an erasure leaves nothing of a number, even of its live call', async () =>
   await until(async () => (await cluster.get('/v1/calls')).length === 0);
   await until(() => ['recordings', 'outbox'].every((folder) => readdirSync(join(data, folder)).length === 0));
   expect((await cluster.get(`/v1/records?number=${PERSON}`)).items).toEqual([]);
-  expect((await cluster.get('/v1/reports')).total.calls).toBe(210);
+  expect((await cluster.get('/v1/reports')).total.calls).toBe(211);
   for (const file of readdirSync(data).filter((name) => name.startsWith('records.db')))
     expect([file, readFileSync(join(data, file)).includes('79460123')]).toEqual([file, false]);
 });

@@ -3,6 +3,7 @@ export { RecordsMonitor } from './client/records-monitor.ts';
 export { closeDatabase } from './close-database.ts';
 export { recordsConfig, tenantRecordsConfig } from './config.ts';
 export { priceOf } from './cost.ts';
+export { SPREADSHEET_CSV } from './export/spreadsheet.ts';
 export { type DiskSpace, ownProblem, type RecordsHealth } from './health.ts';
 export { oneAtATime } from './one-at-a-time.ts';
 export { Outbox } from './outbox/outbox.ts';

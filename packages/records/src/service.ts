@@ -66,6 +66,17 @@ export interface Page<Item> {
   readonly next?: string | undefined;
 }
 
+export interface ExportQuery extends RecordFilter, Pick<PageQuery, 'cursor'> {
+  readonly format: 'csv' | 'jsonl';
+  /** The names of a CSV's columns, with commas between. By default it has them all. */
+  readonly columns?: string | undefined;
+}
+
+/** The first page of a CSV begins with its header. */
+export interface ExportPage extends Pick<Page<never>, 'next'> {
+  readonly text: string;
+}
+
 /** A record without its long lists. */
 export type RecordOverview = Omit<
   CallRecord,
@@ -106,8 +117,8 @@ export interface RecordService {
   isBeingRead(callId: string): Promise<boolean>;
   /** The most recently ended first. */
   list(query: RecordQuery): Promise<Page<RecordOverview>>;
-  /** As `list`, with whole records. */
-  listWhole(query: RecordQuery): Promise<Page<CallRecord>>;
+  /** A page of the records that `list` would find, as the text of a file. */
+  exportPage(query: ExportQuery): Promise<ExportPage>;
   report(query: ReportQuery): Promise<Report>;
   /**
    * Deletes some of a number's records: repeat it until it finds none. The records of calls that have begun, and are

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { type CallRecord, MAX_PAGE, type RecordService } from '@trunkline/records';
+import type { RecordService } from '@trunkline/records';
 import { z } from 'zod';
 import { soleTenant } from '../access/rights.ts';
 import { readFilter, recordFilter } from './record-filter.ts';
@@ -7,11 +7,6 @@ import { fromRecords, RECORDS_AWAY } from './records.ts';
 import { type AdminRoute, route } from './route.ts';
 
 const MEDIA_TYPES = { csv: 'text/csv; charset=utf-8', jsonl: 'application/jsonl; charset=utf-8' };
-
-const JSON_LINES = {
-  header: '',
-  lines: (records: readonly CallRecord[]) => records.map((record) => `${JSON.stringify(record)}\n`).join(''),
-};
 
 export function exportRoute(records: RecordService): AdminRoute {
   return route(
@@ -32,17 +27,16 @@ export function exportRoute(records: RecordService): AdminRoute {
     },
     async ({ query: { format = 'csv', columns, ...query }, access, audit, context }) => {
       const filter = await readFilter(query, access.tenants);
-      const writer = format === 'csv' ? (await import('./record-csv.ts')).recordCsv(columns) : JSON_LINES;
       audit({ tenant: soleTenant(filter.tenants), details: { format } });
-      const pageAt = (cursor?: string) => records.listWhole({ ...filter, cursor, limit: MAX_PAGE });
+      const pageAt = (cursor?: string) => records.exportPage({ ...filter, format, columns, cursor });
       // The first page can still be refused with a status. A later failure breaks the connection.
       let page = await fromRecords(pageAt());
       async function* chunks() {
-        yield Buffer.from(writer.header + writer.lines(page.items));
+        yield Buffer.from(page.text);
         while (page.next) {
           if (!(await access.isValid())) throw new Error('The token of an export is no longer valid');
           page = await pageAt(page.next);
-          yield Buffer.from(writer.lines(page.items));
+          yield Buffer.from(page.text);
         }
       }
       // The next page is read only once the client has taken the last.

@@ -1,7 +1,7 @@
 import type { RowResult } from '@trunkline/campaigns';
 import type { Campaigns, StoredCampaign } from '@trunkline/campaigns/service';
+import { SPREADSHEET_CSV } from '@trunkline/records';
 import { stringify } from 'csv-stringify/sync';
-import { SPREADSHEET_CSV } from '../http/csv.ts';
 
 const HEADER = ['line', 'phone', 'outcome', 'attempts', 'end_reason', 'dialled_at', 'call_id'];
 

@@ -17,7 +17,7 @@ export class RecordsClient implements RecordService {
   readonly get = this.#method('get');
   readonly isBeingRead = this.#method('isBeingRead');
   readonly list = this.#method('list');
-  readonly listWhole = this.#method('listWhole');
+  readonly exportPage = this.#method('exportPage');
   readonly report = this.#method('report');
   readonly erase = this.#method('erase');
   readonly delete = this.#method('delete');

@@ -15,7 +15,15 @@ import type { CallRecord } from '../record.ts';
 import { readReport } from '../reports/read-report.ts';
 import type { ReportQuery } from '../reports/report.ts';
 import { RecordingStore } from '../s3/recording-store.ts';
-import type { Erasure, PageQuery, RecordQuery, RecordService, WebhookChoice, WithinTenants } from '../service.ts';
+import type {
+  Erasure,
+  ExportQuery,
+  PageQuery,
+  RecordQuery,
+  RecordService,
+  WebhookChoice,
+  WithinTenants,
+} from '../service.ts';
 import { type Changes, RecordStore } from '../store/record-store.ts';
 import { allWebhooks, type RecordSettings, tenantRetentions } from '../tenants.ts';
 import type { JobHandler } from './job.ts';
@@ -137,9 +145,9 @@ export class RecordsServer implements RecordService {
     return this.#store.calls.list(query);
   }
 
-  async listWhole(query: RecordQuery) {
+  async exportPage(query: ExportQuery) {
     await this.#refresh();
-    return this.#store.listWhole(query);
+    return (await import('../export/export-page.ts')).readExportPage(this.#store, query);
   }
 
   async report(query: ReportQuery) {

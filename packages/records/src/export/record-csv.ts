@@ -1,7 +1,8 @@
-import { type CallRecord, resultOf } from '@trunkline/records';
 import { stringify } from 'csv-stringify/sync';
-import { SPREADSHEET_CSV } from '../http/csv.ts';
-import { badRequest } from './record-filter.ts';
+import type { CallRecord } from '../record.ts';
+import { resultOf } from '../reports/call-result.ts';
+import { RecordQueryError } from '../service.ts';
+import { SPREADSHEET_CSV } from './spreadsheet.ts';
 
 type Cell = (record: CallRecord) => unknown;
 
@@ -33,12 +34,15 @@ const COLUMNS = new Map<string, Cell>([
   ],
 ]);
 
+/** Every other column can be filled from a record's overview. */
+const WHOLE_RECORD_COLUMNS = ['transcript', 'result'];
+
 function cellOf(column: string): Cell {
   const [, kind, name] = /^(parameters|outcome)\.(.+)$/s.exec(column) ?? [];
   const inner: Cell = (record) => new Map(Object.entries(record[kind as 'outcome'] ?? {})).get(name ?? '');
   const cell = name ? inner : COLUMNS.get(column);
   if (cell) return cell;
-  throw badRequest(
+  throw new RecordQueryError(
     `There is no column "${column}". Use ${[...COLUMNS.keys()].join(', ')}, outcome.FIELD or parameters.NAME.`,
   );
 }
@@ -50,6 +54,7 @@ export function recordCsv(columns: string | undefined) {
   // The library would write false as an empty cell, and take a negative number for a formula.
   const cast = { boolean: String, number: (value: number) => ({ value: String(value), escape_formulas: false }) };
   return {
+    needsWholeRecords: names.some((name) => WHOLE_RECORD_COLUMNS.includes(name)),
     header: stringify([names], { ...SPREADSHEET_CSV, bom: true }),
     lines: (records: readonly CallRecord[]) =>
       stringify(
