@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
-import { makeFolder, runCli, startCluster, TOLERANT } from './support/cluster.ts';
+import { CLI, makeFolder, runCli, startCluster, TOLERANT } from './support/cluster.ts';
 import { ask, dial, startProviders, withCleanUp } from './support/rig.ts';
 
 const agent = {
@@ -39,6 +40,18 @@ async function listening(own, handler) {
   await once(server, 'listening');
   return server.address().port;
 }
+
+test('no command loads a large library before it has been chosen', () => {
+  const files = new Set(['cli.js']);
+  const libraries = new Set();
+  for (const file of files) {
+    const code = readFileSync(join(dirname(CLI), file), 'utf8');
+    for (const [, chunk] of code.matchAll(/^(?:import|} from) "\.\/(.+)";$/gm)) files.add(chunk);
+    for (const [, name] of code.matchAll(/^\/\/ .*node_modules\/([^/]+)/gm)) libraries.add(name);
+  }
+  expect(files.size).toBeGreaterThan(1);
+  expect([...libraries]).toEqual(['commander']);
+});
 
 test.concurrent.each([
   ['an unknown key', yaml({ maxCalls: 5 }), /maxCalls: unknown key/],

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeRecords } from '@trunkline/diagnostics/records-text';
 import type { NodeView } from '@trunkline/dispatcher';
-import { Outbox } from '@trunkline/records/outbox';
 import { askServer, findDataDir, type ServerOptions } from '@trunkline/server/admin-client';
 import { readRuntime } from '@trunkline/server/runtime';
 import { Command } from 'commander';
@@ -13,6 +12,7 @@ const POLL_MS = 250;
 
 /** Warns of records that are not in records.db yet, because an operator may copy that file after a drain. */
 async function warnOfRecordsElsewhere(dataDir: string): Promise<void> {
+  const { Outbox } = await import('@trunkline/records/outbox');
   const inOutbox = await new Outbox(dataDir).count().catch(() => 0);
   if (inOutbox > 0 || existsSync(join(dataDir, 'records.db-wal')))
     console.error(`records.db alone lacks the newest records, so keep all of ${dataDir}. The server's log says why.`);
