@@ -18,7 +18,8 @@ const QUESTIONS: string[] = [...Object.values(answerable).flat(), ...unanswerabl
 async function timeAnswers(server): Promise<number[]> {
   const { id } = JSON.parse(await request(server, 'POST', '/v1/chats', {}));
   const times: number[] = [];
-  for (const text of QUESTIONS) times.push(await timed(() => request(server, 'POST', `/v1/chats/${id}/messages`, { text })));
+  for (const text of QUESTIONS)
+    times.push(await timed(() => request(server, 'POST', `/v1/chats/${id}/messages`, { text })));
   return times;
 }
 
@@ -35,7 +36,10 @@ export async function timeKnowledge(own, report: Report): Promise<void> {
       report('An answer from /v1/chats, p50', input, p50);
       report('An answer from /v1/chats, p95', input, p95);
       const test = () => trunkline(server.folder, 'test', 'asks.json');
-      writeFileSync(join(server.folder, 'asks.json'), JSON.stringify({ steps: [{ say: 'How much is an oil change?' }, { expect: '49' }] }));
+      writeFileSync(
+        join(server.folder, 'asks.json'),
+        JSON.stringify({ steps: [{ say: 'How much is an oil change?' }, { expect: '49' }] }),
+      );
       report('test, with the index in the cache', input, await timed(test));
     } finally {
       await server.close();

@@ -22,7 +22,9 @@ function listOf(count: number): string {
 async function countDoNotCall(server): Promise<number> {
   let count = 0;
   for (let cursor = ''; cursor !== undefined; ) {
-    const page = JSON.parse(await request(server, 'GET', `/v1/do-not-call?${new URLSearchParams({ limit: '1000', cursor })}`));
+    const page = JSON.parse(
+      await request(server, 'GET', `/v1/do-not-call?${new URLSearchParams({ limit: '1000', cursor })}`),
+    );
     count += page.items.length;
     cursor = page.next;
   }
@@ -51,7 +53,9 @@ export async function timeLists(own, report: Report): Promise<void> {
     expectCount('rows', (await server.get(`/v1/campaigns/sent-${count}`)).rows, count);
 
     await time('do-not-call add', () => command('do-not-call add --file list.csv --country US'));
-    await time('The do-not-call list, read in pages', async () => expectCount('numbers', await countDoNotCall(server), count));
+    await time('The do-not-call list, read in pages', async () =>
+      expectCount('numbers', await countDoNotCall(server), count),
+    );
     await time('do-not-call remove', () => command('do-not-call remove --file list.csv --country US'));
     expectCount('numbers', await countDoNotCall(server), 0);
   }

@@ -25,7 +25,9 @@ async function fillStore(dataDir: string, count: number) {
   const store = new RecordStore(database);
   const endOf = (index: number) => Math.round(Date.now() - PERIOD_MS * (1 - index / count));
   for (let done = 0; done < count; done += BATCH)
-    await store.write({ records: Array.from({ length: BATCH }, (_, at) => storedRecord(clinicRecord(endOf(done + at)))) });
+    await store.write({
+      records: Array.from({ length: BATCH }, (_, at) => storedRecord(clinicRecord(endOf(done + at)))),
+    });
   const [newest] = (await store.calls.list({ limit: 1 })).items;
   await database.close();
   return newest;
@@ -39,7 +41,8 @@ export async function timeRecords(own, report: Report): Promise<void> {
     const input = `${count} records`;
     const time = async (what: string, ...args: string[]) =>
       report(what, input, await timed(() => trunkline(folder, 'records', ...args)));
-    const linesIn = (name: string) => readFileSync(join(folder, name), 'latin1').split(name.endsWith('csv') ? '\r\n' : '\n').length - 1;
+    const linesIn = (name: string) =>
+      readFileSync(join(folder, name), 'latin1').split(name.endsWith('csv') ? '\r\n' : '\n').length - 1;
     for (const [what, path] of Object.entries(REPORTS))
       report(what, input, await medianMs(5, () => request(server, 'GET', path)));
     await time('records export, as JSON Lines', 'export', '-o', 'all.jsonl');
