@@ -1,5 +1,5 @@
-import type { Connection, Database } from '@trunkline/database';
-import { sql } from 'kysely';
+import type { Connection, Database, DatabaseEngine } from '@trunkline/database';
+import { CompiledQuery } from 'kysely';
 import { type CallFigures, MEASURES } from './call-figures.ts';
 import { DAY_SPAN_MS, periodStart, SPANS_MS } from './periods.ts';
 
@@ -30,26 +30,35 @@ class Differences {
       row.amounts[name] = (row.amounts[name] ?? 0) + sign * amount;
   }
 
-  async write(db: Connection): Promise<void> {
+  async write(db: Connection, engine: DatabaseEngine): Promise<void> {
     // Every node locks rows in the same order, so that two transactions cannot deadlock.
     const changed = [...this.#rows]
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([, row]) => row)
       .filter(({ amounts }) => Object.values(amounts).some(Boolean));
-    const names = (columns: readonly string[]) => sql.raw(columns.map((name) => `"${name}"`).join(', '));
-    const sums = sql.raw(this.#measures.map((name) => `"${name}" = old."${name}" + excluded."${name}"`).join(', '));
     const size = Math.floor(VALUES_PER_STATEMENT / (this.#key.length + this.#measures.length));
     for (let first = 0; first < changed.length; first += size) {
-      const rows = changed
-        .slice(first, first + size)
-        .map(({ key, amounts }) => sql`(${sql.join([...key, ...this.#measures.map((name) => amounts[name] ?? 0)])})`);
-      await sql`insert into ${sql.table(this.#table)} as old (${names([...this.#key, ...this.#measures])})
-        values ${sql.join(rows)} on conflict (${names(this.#key)}) do update set ${sums}`.execute(db);
+      const rows = changed.slice(first, first + size);
+      const values: (string | number)[] = [];
+      for (const { key, amounts } of rows) values.push(...key, ...this.#measures.map((name) => amounts[name] ?? 0));
+      await db.executeQuery(CompiledQuery.raw(this.#upsert(rows.length, engine), values));
     }
     const starts = new Set(changed.flatMap(({ key, amounts }) => ((amounts.calls ?? 0) < 0 ? Number(key[1]) : [])));
     if (starts.size === 0) return;
     const emptied = db.deleteFrom(this.#table).where('span', 'in', SPANS_MS).where('calls', '=', 0);
     await emptied.where('start', 'in', [...starts]).execute();
+  }
+
+  /** The statement is written as text, because Kysely is slow to build one with thousands of values. */
+  #upsert(rowCount: number, engine: DatabaseEngine): string {
+    const columns = [...this.#key, ...this.#measures];
+    const names = (list: readonly string[]) => list.map((name) => `"${name}"`).join(', ');
+    const placeholders = (row: number) =>
+      columns.map((_, at) => (engine === 'sqlite' ? '?' : `$${row * columns.length + at + 1}`)).join(', ');
+    const rows = Array.from({ length: rowCount }, (_, row) => `(${placeholders(row)})`);
+    const sums = this.#measures.map((name) => `"${name}" = old."${name}" + excluded."${name}"`);
+    return `insert into "${this.#table}" as old (${names(columns)}) values ${rows.join(', ')}
+      on conflict (${names(this.#key)}) do update set ${sums.join(', ')}`;
   }
 }
 
@@ -77,9 +86,7 @@ export class CallTotals {
     };
     for (const figures of added) count(figures, 1);
     for (const figures of removed) count(figures, -1);
-    await calls.write(db);
-    await outcomes.write(db);
-    await topics.write(db);
+    for (const differences of [calls, outcomes, topics]) await differences.write(db, this.#database.engine);
   }
 
   /** Each tenant that has calls, and the start of the first UTC day on which one ended. */
