@@ -6,7 +6,6 @@ import { createLog } from '@trunkline/process/log';
 import { LOCAL_VOICE_LANGUAGES, localVoiceFor } from '@trunkline/providers';
 import { InferenceHost } from '@trunkline/server/inference-host';
 import { CallerAudio } from '@trunkline/simulator';
-import { CachingInferenceClient } from './caching-client.ts';
 
 const VOICE_RATE = 16_000;
 
@@ -28,7 +27,7 @@ export async function localModels(
   dataDir = 'data',
 ): Promise<LocalModels> {
   const host = new InferenceHost(inference, { modelsDir, dataDir }, 'test', await createLog('error'));
-  const client = new CachingInferenceClient(host.address);
+  const client = new InferenceClient(host.address);
   const localClient = new InferenceClient(host.localAddress);
   return {
     modelsDir,
