@@ -89,6 +89,15 @@ export function writeOnnx(model: OnnxModel): Uint8Array {
   return ModelMessage.encode(model).finish();
 }
 
+/** The values of a tensor of floats, or of signed 8-bit or 32-bit integers. */
+export function floatsOf({ type, bytes, floats = [], int32s = [] }: OnnxTensor): Float32Array {
+  if (bytes.length === 0) return Float32Array.from([...floats, ...int32s]);
+  // The bytes are copied because wider values must be aligned.
+  const { buffer } = new Uint8Array(bytes);
+  if (type === ELEMENT.float32) return new Float32Array(buffer);
+  return new Float32Array(type === ELEMENT.int8 ? new Int8Array(buffer) : new Int32Array(buffer));
+}
+
 export function declareValue(name: string, type: ElementType): OnnxValue {
   return { name, type: { tensor: { element: ELEMENT[type] } } };
 }

@@ -5,6 +5,7 @@ import {
   type ElementType,
   type OnnxAttribute,
   type OnnxGraph,
+  type OnnxTensor,
   writeOnnx,
 } from './format.ts';
 
@@ -42,6 +43,13 @@ export class GraphBuilder {
 
   bytes(values: Uint8Array | Int8Array, dims: readonly number[]): string {
     return this.#constant(values instanceof Int8Array ? 'int8' : 'uint8', values, dims);
+  }
+
+  /** A constant from another model, as it is. */
+  tensor(tensor: OnnxTensor): string {
+    const name = this.#name();
+    this.#graph.initializers.push({ ...tensor, name });
+    return name;
   }
 
   /** ONNX Runtime's own operators are written `com.microsoft.Name`. An empty name leaves an input out. */

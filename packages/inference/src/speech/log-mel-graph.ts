@@ -7,14 +7,10 @@ const HOP = 160;
 const BINS = FRAME / 2 + 1;
 const BANDS = 80;
 
-/** Whisper's log-mel spectrogram, of audio as it is or first normalised: `samples` [1, 1, n] to `features` [1, 80, n / 160]. */
-export function buildLogMel({ normalize }: { normalize: boolean }): Uint8Array {
+/** Whisper's log-mel spectrogram: `samples` [1, 1, n] to `features` [1, 80, n / 160]. */
+export function buildLogMel(): Uint8Array {
   const graph = new GraphBuilder();
-  let samples = graph.input('samples', 'float32');
-  if (normalize) {
-    const scaleAndBias = [1, 0].map((value) => graph.floats(Float32Array.of(value)));
-    samples = graph.op('InstanceNormalization', [samples, ...scaleAndBias], { epsilon: { float: 1e-7 } });
-  }
+  const samples = graph.input('samples', 'float32');
   // The end is a hop short, as Whisper drops the last frame.
   const padded = graph.op('Pad', [samples, graph.integers(0, 0, FRAME / 2, 0, 0, FRAME / 2 - HOP)], {
     mode: 'reflect',

@@ -1,4 +1,4 @@
-import type { OnnxModel, OnnxTensor } from '../onnx/format.ts';
+import { floatsOf, type OnnxModel, type OnnxTensor } from '../onnx/format.ts';
 
 /** A weight is `(level - zero) * scale`. */
 export interface ByteMatrix {
@@ -22,7 +22,7 @@ export class MoonshineWeights {
   }
 
   vector(name: string): Float32Array {
-    return new Float32Array(new Uint8Array(this.#tensor(`model.decoder.${name}_merged_0`).bytes).buffer);
+    return floatsOf(this.#tensor(`model.decoder.${name}_merged_0`));
   }
 
   /** Shaped [inputs, outputs]. */

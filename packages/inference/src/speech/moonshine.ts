@@ -2,8 +2,9 @@ import { readFile } from 'node:fs/promises';
 import type { Tokenizer } from '@huggingface/tokenizers';
 import { type InferenceSession, Tensor } from 'onnxruntime-node';
 import type { ModelSource } from '../engine/model-source.ts';
-import { readOnnx } from '../onnx/format.ts';
+import { readOnnx, writeOnnx } from '../onnx/format.ts';
 import { argMax, output } from '../onnx/session.ts';
+import { signedProductsAreExact, withSignedWeights } from '../onnx/signed-weights.ts';
 import { DecoderState } from './decoder-state.ts';
 import { KeywordBias } from './keyword-bias.ts';
 import { buildMoonshineBridge, buildMoonshineDecoder, type MoonshineConfig } from './moonshine-graph.ts';
@@ -41,11 +42,14 @@ export class Moonshine {
   static async load(source: ModelSource): Promise<Moonshine> {
     const config = await source.json<MoonshineConfig>('config.json');
     const weights = new MoonshineWeights(readOnnx(await readFile(source.path('decoder_model_merged_quantized.onnx'))));
+    const signed = await signedProductsAreExact();
+    const session = (model: Uint8Array) =>
+      source.session(signed ? writeOnnx(withSignedWeights(readOnnx(model))) : model);
     return new Moonshine({
       tokenizer: await source.tokenizer(),
-      encoder: await source.session(source.path('encoder_model_quantized.onnx')),
-      bridge: await source.session(buildMoonshineBridge(config, weights)),
-      decoder: await source.session(buildMoonshineDecoder(config, weights)),
+      encoder: await session(await readFile(source.path('encoder_model_quantized.onnx'))),
+      bridge: await session(buildMoonshineBridge(config, weights)),
+      decoder: await session(buildMoonshineDecoder(config, weights)),
     });
   }
 

@@ -31,6 +31,23 @@ export function splitVoice(model: OnnxModel) {
     cutPoints: { plan, mask, latent } satisfies CutPoints,
     encoder: writeOnnx(cutModel(model, inputs, values(plan))),
     flow: writeOnnx(cutModel(model, values(plan, mask), values(latent))),
-    vocoder: writeOnnx(cutModel(model, values(latent), outputs)),
+    vocoder: writeOnnx(inTwoDimensions(cutModel(model, values(latent), outputs))),
   };
+}
+
+/**
+ * Gives a model of convolutions a further axis of length 1, so that it takes [1, channels, 1, frames]. ONNX Runtime has
+ * its fastest kernels only for two dimensions.
+ */
+function inTwoDimensions(model: OnnxModel): OnnxModel {
+  const convolutions = model.graph.nodes.filter(({ op }) => op.startsWith('Conv'));
+  const weights = new Set(convolutions.map(({ inputs }) => inputs[1]));
+  for (const tensor of model.graph.initializers)
+    if (weights.has(tensor.name)) tensor.dims = tensor.dims.toSpliced(2, 0, 1);
+  for (const attribute of convolutions.flatMap(({ attributes }) => attributes)) {
+    if (attribute.type !== ATTRIBUTE_TYPE.ints) continue;
+    // Padding has a value for each end of the axis.
+    attribute.ints = (attribute.ints ?? []).flatMap((value) => [attribute.name === 'pads' ? 0 : 1, value]);
+  }
+  return model;
 }

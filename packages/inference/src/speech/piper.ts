@@ -98,7 +98,10 @@ export class Piper {
     const { vocoder, cutPoints } = this.#parts;
     const from = Math.max(0, start - VOCODER_MARGIN_FRAMES);
     const piece = frames(latent, from, end + VOCODER_MARGIN_FRAMES);
-    const samples = floats(await vocoder.run({ [cutPoints.latent]: piece }), 'output');
+    const samples = floats(
+      await vocoder.run({ [cutPoints.latent]: piece.reshape(piece.dims.toSpliced(2, 0, 1)) }),
+      'output',
+    );
     const samplesPerFrame = samples.length / frameCount(piece);
     return samples.subarray((start - from) * samplesPerFrame, (end - from) * samplesPerFrame);
   }

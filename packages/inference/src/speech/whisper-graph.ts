@@ -1,6 +1,7 @@
 import { GraphBuilder } from '../onnx/graph-builder.ts';
 import { QuantizedMatrix } from '../onnx/quantized.ts';
 import type { WeightReader } from '../onnx/safetensors.ts';
+import { hasBias, WhisperLayers } from './whisper-layers.ts';
 
 const KERNEL = 3;
 
@@ -12,38 +13,18 @@ export interface WhisperConfig {
   readonly encoder_attention_heads: number;
 }
 
-/** The layers that the encoder and the decoder have in common. */
-function layersOf(graph: GraphBuilder, config: WhisperConfig, read: WeightReader) {
+function layersOf(graph: GraphBuilder, config: WhisperConfig, read: WeightReader): WhisperLayers {
   const vector = async (name: string) => graph.floats((await read(name)).values);
   const linear = async (input: string, name: string) => {
     const product = new QuantizedMatrix(graph, await read(`${name}.weight`)).apply(input);
-    return name.endsWith('k_proj') ? product : graph.op('Add', [product, await vector(`${name}.bias`)]);
+    return hasBias(name) ? graph.op('Add', [product, await vector(`${name}.bias`)]) : product;
   };
-  const normalize = async (input: string, name: string) =>
-    graph.op('LayerNormalization', [input, await vector(`${name}.weight`), await vector(`${name}.bias`)]);
-  return {
-    vector,
-    linear,
-    normalize,
-    heads: { num_heads: config.encoder_attention_heads },
-    async positions(half: string) {
-      const { values, rows, columns } = await read(`model.${half}.embed_positions.weight`);
-      return graph.floats(values, [rows, columns]);
-    },
-    /** Queries, keys and values for a layer's attention to its own input. */
-    async project(hidden: string, layer: string) {
-      const normalized = await normalize(hidden, `${layer}.self_attn_layer_norm`);
-      const projections: string[] = [];
-      for (const part of 'qkv') projections.push(await linear(normalized, `${layer}.self_attn.${part}_proj`));
-      return projections;
-    },
-    addAttended: async (hidden: string, attended: string, attention: string) =>
-      graph.op('Add', [hidden, await linear(attended, `${attention}.out_proj`)]),
-    async feedForward(hidden: string, layer: string) {
-      const expanded = await linear(await normalize(hidden, `${layer}.final_layer_norm`), `${layer}.fc1`);
-      return graph.op('Add', [hidden, await linear(graph.op('com.microsoft.Gelu', [expanded]), `${layer}.fc2`)]);
-    },
-  };
+  return new WhisperLayers(graph, config.encoder_attention_heads, { vector, linear });
+}
+
+async function positionsOf(graph: GraphBuilder, read: WeightReader, half: 'encoder' | 'decoder'): Promise<string> {
+  const { values, rows, columns } = await read(`model.${half}.embed_positions.weight`);
+  return graph.floats(values, [rows, columns]);
 }
 
 /**
@@ -63,14 +44,11 @@ export async function buildWhisperEncoder(config: WhisperConfig, read: WeightRea
     hidden = graph.op('com.microsoft.Gelu', [convolved]);
   }
   const length = graph.op('Shape', [hidden], { start: 2 });
-  const positions = graph.op('Slice', [await layers.positions('encoder'), graph.integers(0), length]);
+  const positions = graph.op('Slice', [await positionsOf(graph, read, 'encoder'), graph.integers(0), length]);
   hidden = graph.op('Add', [graph.op('Transpose', [hidden], { perm: [0, 2, 1] }), positions]);
 
-  for (let index = 0; index < config.encoder_layers; index++) {
-    const layer = `model.encoder.layers.${index}`;
-    const attended = graph.op('com.microsoft.MultiHeadAttention', await layers.project(hidden, layer), layers.heads);
-    hidden = await layers.feedForward(await layers.addAttended(hidden, attended, `${layer}.self_attn`), layer);
-  }
+  for (let index = 0; index < config.encoder_layers; index++)
+    hidden = await layers.encode(hidden, `model.encoder.layers.${index}`);
   hidden = await layers.normalize(hidden, 'model.encoder.layer_norm');
 
   for (let slot = 0; slot < 2 * config.decoder_layers; slot++) {
@@ -86,7 +64,7 @@ export async function buildWhisperDecoder(config: WhisperConfig, read: WeightRea
   const graph = new GraphBuilder();
   const layers = layersOf(graph, config, read);
   const embeddings = new QuantizedMatrix(graph, await read('model.decoder.embed_tokens.weight'));
-  const positions = graph.op('Gather', [await layers.positions('decoder'), graph.input('positions', 'int64')]);
+  const positions = graph.op('Gather', [await positionsOf(graph, read, 'decoder'), graph.input('positions', 'int64')]);
 
   let hidden = graph.op('Add', [embeddings.lookUp(graph.input('tokens', 'int64')), positions]);
   for (let index = 0; index < config.decoder_layers; index++) {

@@ -49,7 +49,7 @@ export class Whisper {
     return new Whisper({
       generation: await source.json('generation_config.json'),
       tokenizer: await source.tokenizer(),
-      logMel: await source.session(buildLogMel({ normalize: false })),
+      logMel: await source.session(buildLogMel()),
       encoder: await source.builtSession((read) => buildWhisperEncoder(config, read), 'encoder-'),
       decoder: await source.builtSession((read) => buildWhisperDecoder(config, read)),
     });

@@ -1,4 +1,4 @@
-import type { OnnxGraph, OnnxTensor } from '../onnx/format.ts';
+import { floatsOf, type OnnxGraph, type OnnxTensor } from '../onnx/format.ts';
 import type { VadRate } from './stream.ts';
 
 export const ENCODER_STRIDES = [1, 2, 2, 1];
@@ -31,7 +31,7 @@ export function findWeights(published: OnnxGraph, rate: VadRate): SileroWeights 
   const find = (suffix: string) => all.find(({ name }) => name?.endsWith(suffix))?.tensor;
   if (!NAMES.every((name) => find(name)?.bytes.length)) return undefined;
   return (name) => {
-    const { bytes, dims } = find(name) as OnnxTensor;
-    return { values: new Float32Array(new Uint8Array(bytes).buffer), dims };
+    const tensor = find(name) as OnnxTensor;
+    return { values: floatsOf(tensor), dims: tensor.dims };
   };
 }
