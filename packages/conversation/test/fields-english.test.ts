@@ -332,6 +332,15 @@ describe('what a form learns beyond the value', () => {
     expect(parser.read(text, { ...GB, asked })).toEqual({ [asked]: reading });
   });
 
+  test('a count is whole only if no number within its limit could begin with it', async () => {
+    const counts = await loadFieldParser(
+      { few: { type: 'integer', max: 8 }, many: { type: 'integer', max: 30 } },
+      'en',
+    );
+    expect(counts.isComplete('few', 'There will be five of us', GB)).toBe(true);
+    expect(counts.isComplete('many', 'twenty', GB)).toBeUndefined();
+  });
+
   test.each([
     ['phone', '07700', '900 123', '+447700900123'],
     ['phone', '07700', '020 7946 0958', '+442079460958'],

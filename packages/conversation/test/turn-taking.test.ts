@@ -1,6 +1,8 @@
 import { jest } from '@jest/globals';
 import { FakeCall } from '@trunkline/conversation/testing';
+import { prepareForms } from '../src/forms/parsers.ts';
 import { languageOf } from '../src/languages/index.ts';
+import { RouteTable } from '../src/routing/route-table.ts';
 import { completenessOf } from '../src/turns/completeness.ts';
 import { agent, bookingTool, callerSaid, responseMs, user } from './support.ts';
 
@@ -146,6 +148,29 @@ describe('the turn model', () => {
     const call = withModel(async () => 0.5);
     for (const text of ['Yes', 'Are you open?', 'I would like a', 'A table for two.']) await call.ask(text);
     expect(call.turnModel.finished).toHaveBeenCalledTimes(0);
+  });
+
+  test("is not asked about a service's interim words", async () => {
+    const call = withModel(async () => 0.5);
+    await responseMs(call, 'A table for two.', 'a table for two');
+    expect(call.turnModel.finished).toHaveBeenCalledTimes(0);
+  });
+
+  const form = { examples: ['Book a table'], collect: { note: { type: 'text', ask: 'Anything to note?' } } };
+  test.each([
+    ['a pattern takes it', { pattern: /reserve/ }, 0, 700, 900],
+    ['it asks for a form', form, 0.9, 700, 900],
+    ['it is unlike the examples of a form', form, 0.1, 1500, 1700],
+    ['a function takes every turn', { when: () => true }, 0, 1500, 1700],
+  ])('makes a sentence that sounds unfinished wait by whether %s', async (_, route, confidence, atLeast, atMost) => {
+    const classifier = { classify: async () => ({ name: 'booking', confidence, lead: confidence }) };
+    const routes = new RouteTable([{ name: 'booking', ...route }], classifier);
+    await prepareForms(routes, 'en');
+    const call = new FakeCall({ agent: { routes, turnModel: { finished: async () => 0.1 } } });
+    // With no interim words, the STT is one whose full stops are distrusted.
+    const ms = await responseMs(call, 'I want to reserve a table.', '');
+    expect(ms).toBeGreaterThanOrEqual(atLeast);
+    expect(ms).toBeLessThanOrEqual(atMost);
   });
 });
 

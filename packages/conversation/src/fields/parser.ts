@@ -24,6 +24,8 @@ const MAX_TOTAL_CHARACTERS = 2000;
 const CHECKABLE = new Set<FieldType>(['birthDate', 'name', 'phone', 'email', 'postcode', 'code']);
 /** The types whose values do not show where they end. */
 const OPEN_ENDED = new Set<FieldType>(['name', 'address', 'text', 'integer', 'money']);
+/** "Ten" may be the start of eleven in Korean or Japanese, but no smaller number is the start of one below this. */
+const FIRST_COMPOUND_NUMBER = 11;
 
 function endOf(text: string): string {
   const end = text.length > MAX_CHARACTERS ? text.slice(-MAX_CHARACTERS).replace(/^\S*/, '') : text;
@@ -92,7 +94,9 @@ class Parser implements FieldParser {
     const { field, format } = this.#field(name);
     const reading = this.read(text, { ...options, asked: name })[name];
     if (reading?.status === 'partial') return false;
-    if (reading?.status !== 'found' || OPEN_ENDED.has(field.type)) return undefined;
+    if (reading?.status !== 'found') return undefined;
+    if (field.type === 'integer' && (field.max ?? Number.POSITIVE_INFINITY) < FIRST_COMPOUND_NUMBER) return true;
+    if (OPEN_ENDED.has(field.type)) return undefined;
     // A code that could go on is not known to be whole.
     const characters = String(reading.value).replace(/\W/g, '');
     return field.type === 'code' && ['0', 'A'].some((next) => format?.valueOf(characters + next)) ? undefined : true;

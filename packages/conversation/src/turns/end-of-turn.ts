@@ -4,6 +4,7 @@ import type { CallContext } from '../session/context.ts';
 import { byPitch, byTurnModel, CONFIDENCE, type Judgement, judgeWords, withSound } from './confidence.ts';
 import type { Expectation, Question } from './expectation.ts';
 import { endingPitchRank } from './intonation.ts';
+import { isKnownRequest } from './known-request.ts';
 
 /** The model is surer when it hears a little of the silence too. */
 const MODEL_AFTER_MS = 190;
@@ -17,6 +18,8 @@ export class EndOfTurn {
   /** What the sound adds to each kind of words, since the final transcript may come later and be of the other kind. */
   #bySound: { readonly statement: number; readonly other: number } | undefined;
   #asking: AbortController | undefined;
+  /** The latest words that were compared with the routes, and whether one of those knows them. */
+  #request: { readonly text: string; known: boolean } | undefined;
 
   constructor(context: CallContext) {
     this.#context = context;
@@ -28,11 +31,13 @@ export class EndOfTurn {
     const sound = this.#bySound;
     // A turn model that is slow or gone must not leave a doubtful turn waiting for longer than an unsure one.
     if (words.doubtful && !sound && this.#context.agent.turnModel) return Math.max(words.confidence, CONFIDENCE.unsure);
-    return withSound(words, sound?.[words.statement ? 'statement' : 'other'] ?? 0);
+    const confidence = withSound(words, sound?.[words.statement ? 'statement' : 'other'] ?? 0);
+    const known = words.doubtful && this.#request?.known && this.#request.text === this.#text;
+    return known ? Math.max(confidence, CONFIDENCE.unsure) : confidence;
   }
 
   /** Judges the words if they are new, and asks the turn model once in a pause if they leave doubt. */
-  update(text: string, asked: Expectation | Question | undefined, silentMs: number): void {
+  update(text: string, asked: Expectation | Question | undefined, silentMs: number, transcribed: boolean): void {
     const { agent, input } = this.#context;
     // An STT model that is handed each stretch of speech by itself takes every one for a sentence.
     const trustFullStop = input.streamsWords || !agent.turnModel;
@@ -41,14 +46,31 @@ export class EndOfTurn {
       this.#asked = asked;
       this.#byWords = judgeWords(text, { language: languageOf(agent.language), asked, trustFullStop });
     }
-    if (this.#byWords.doubtful && agent.turnModel && !this.#asking && silentMs >= MODEL_AFTER_MS)
-      this.#askModel(agent, silentMs);
+    // A service's interim words lag behind the speech, so they leave doubt about nearly every turn.
+    const doubtful = this.#byWords.doubtful && (transcribed || !input.streamsWords);
+    if (doubtful && agent.turnModel && !this.#asking && silentMs >= MODEL_AFTER_MS) this.#askModel(agent, silentMs);
+    // Where full stops are distrusted, even a whole request gets the longest wait if the voice does not fall at its end.
+    if (
+      !trustFullStop &&
+      transcribed &&
+      this.#asking &&
+      this.#request?.text !== text &&
+      this.confidence < CONFIDENCE.unsure
+    )
+      this.#askRoutes(text, this.#asking.signal);
   }
 
   /** Forgets the turn model's answer, or cancels the request for it, because the pause or the turn is over. */
   reset(): void {
     this.#asking?.abort();
-    this.#asking = this.#bySound = undefined;
+    this.#asking = this.#bySound = this.#request = undefined;
+  }
+
+  async #askRoutes(text: string, signal: AbortSignal): Promise<void> {
+    const request = { text, known: false };
+    this.#request = request;
+    // A fault in a rule or in the classifier is reported when the turn is routed.
+    request.known = await isKnownRequest(this.#context, text, signal).catch(() => false);
   }
 
   async #askModel({ turnModel }: Agent, silentMs: number): Promise<void> {

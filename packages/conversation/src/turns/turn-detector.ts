@@ -162,8 +162,10 @@ export class TurnDetector {
       if (this.needsAnswer) return;
       this.#pauses.forget();
       this.#reset(now);
-    } else if (!tooLong && !this.#endedByService)
-      this.#endOfTurn.update(this.words.text, expectation ?? this.#setting?.question, this.silentMs(now) ?? 0);
+    } else if (!tooLong && !this.#endedByService) {
+      const asked = expectation ?? this.#setting?.question;
+      this.#endOfTurn.update(this.words.text, asked, this.silentMs(now) ?? 0, this.#transcribed(now));
+    }
   }
 
   verdict(agent: Agent, now: number): TurnVerdict {

@@ -78,6 +78,7 @@ export const englishTurnTaking: TurnVocabulary = {
     ...setOf(`yes, yeah, yep, yup, sure, ok, okay, alright, all right, correct, right, exactly, absolutely, definitely,
       certainly, of course, perfect, great, fine, lovely, please, yes please, please do, go ahead, do it, sounds good,
       sounds great, that's right, that's correct, that's fine, that's good, that's great, that's perfect, that's it,
+      that is right, that is correct, that is fine, that is good, that is great, that is perfect, that is it,
       that works, it is, i do, i am, i would, i have`),
   ],
   no: [
