@@ -1,9 +1,10 @@
 // The local models' accuracy and speed. With no argument it runs every part, for about ten minutes.
-// Run: npx tsx benchmarks/local-models.ts [vad] [intents] [speech] [real-time] [chat] [streaming] [chat-calls] [rule-calls]
-// The last two take [--calls MOST] [--seconds PER_LEVEL].
+// Run: npx tsx benchmarks/local-models.ts [vad] [intents] [speech] [real-time] [chat] [streaming] [chat-calls] [rule-calls] [demo-calls]
+// The last three take [--calls MOST] [--seconds PER_LEVEL].
 import { parseArgs } from 'node:util';
 import { type CallsSize, measureChatCalls, measureRuleCalls } from './local-models/calls.ts';
 import { measureChat } from './local-models/chat.ts';
+import { measureDemoCalls } from './local-models/demo-calls.ts';
 import { measureIntents } from './local-models/intents.ts';
 import { measureRealTime, measureSpeech } from './local-models/speech.ts';
 import { measureStreaming } from './local-models/streaming.ts';
@@ -19,6 +20,7 @@ const PARTS: Record<string, (size: CallsSize) => Promise<object[]>> = {
   streaming: measureStreaming,
   'chat-calls': measureChatCalls,
   'rule-calls': measureRuleCalls,
+  'demo-calls': measureDemoCalls,
 };
 
 const { values, positionals } = parseArgs({

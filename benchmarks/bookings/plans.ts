@@ -19,7 +19,7 @@ export const TODAY = '2027-03-03';
 export const MAX_BOOKING_TURNS = 16;
 export const PIPER = 'piper';
 export const NOISES = ['coffee-shop.ogg', 'city.ogg', 'dog-bark', 'baby-cry', 'rain'];
-const VOICES = ['slt', 'rms', 'awb', 'kal16', PIPER];
+export const VOICES = ['slt', 'rms', 'awb', 'kal16', PIPER];
 /** Of every four calls, one has noise and one a correction. */
 const KINDS = ['noise', 'plain', 'correction', 'plain'] as const;
 const GOALS = [

@@ -36,7 +36,11 @@ export interface PlacedCall {
 }
 
 /** Nobody says a sentence twice in just the same way, so the pace varies. */
-async function voiced(text: string, { voice, random }: Plan, { inference }: Models): Promise<Float32Array> {
+export async function voiced(
+  text: string,
+  { voice, random }: Pick<Plan, 'voice' | 'random'>,
+  { inference }: Pick<Models, 'inference'>,
+): Promise<Float32Array> {
   const stretch = 0.95 + 0.25 * random();
   const samples =
     voice === PIPER ? speechIn(decode(TELEPHONE, await speak(inference, text))) : fliteSpeech(voice, text, stretch);
