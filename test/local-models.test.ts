@@ -204,5 +204,8 @@ test('capacity falls with each local stage, and light models do not limit it', a
   const all = await inference.capacity(['moonshine-base', CHAT, 'piper-ljspeech']);
   expect(all).toBeGreaterThanOrEqual(1);
   expect(all).toBeLessThan(hearing);
+  expect(await inference.capacity(['piper-ljspeech'], true)).toBeGreaterThan(
+    await inference.capacity(['piper-ljspeech']),
+  );
   expect(await inference.capacity(['silero-vad', 'minilm'])).toBe(Number.POSITIVE_INFINITY);
 });

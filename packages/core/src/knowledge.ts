@@ -23,6 +23,8 @@ export interface KnowledgeQuery {
 export interface Knowledge {
   /** How long a turn waits for a search. */
   readonly timeoutMs: number;
+  /** The passages are the same for every caller, so their audio may be cached. */
+  readonly fixed?: boolean;
   /** Does ahead of time the work that the first search would otherwise wait for. */
   prepare?(): Promise<unknown>;
   /** Resolves to the passages, the best first. */

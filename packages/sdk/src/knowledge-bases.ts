@@ -82,6 +82,7 @@ export class KnowledgeBases {
     const sources = sourcesIn(this.#folder, files);
     return {
       timeoutMs: SEARCH_TIMEOUT_MS,
+      fixed: true,
       prepare: () => this.#idOf(sources),
       search: async (query, _call, signal) => {
         const search = async () => this.#client.search(await this.#idOf(sources), sources, query, signal);

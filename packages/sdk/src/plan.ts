@@ -26,6 +26,8 @@ export interface AgentNeeds {
   readonly seats: SeatLimit[];
   /** The local models of the primary providers, which every turn of a call may use. */
   readonly localModels: ModelName[];
+  /** No model or code writes its replies, so their audio mostly comes from the cache. */
+  readonly fixedLines: boolean;
   /** A hash of the providers' settings. Undefined for an agent function, or if a provider is the user's own object. */
   readonly providersHash: string | undefined;
 }
@@ -65,6 +67,11 @@ function firstLocalModels(agent: ParsedAgent): ModelName[] {
   if (agent.sts) return [];
   const lists = providerListsOf(agent).filter(({ path }) => path[0] !== 'routes');
   return [...new Set(lists.flatMap((list) => localModelsOf({ ...list, choices: list.choices.slice(0, 1) })))];
+}
+
+function saysFixedLines({ llm, routes, knowledge }: ParsedAgent): boolean {
+  const searchesItself = knowledge !== undefined && 'search' in knowledge;
+  return llm.length === 0 && !searchesItself && Object.values(routes).every((route) => !route.run && !route.llm);
 }
 
 function providerNamesOf(agent: ParsedAgent): NonNullable<AgentPlan['providerLists']> {
@@ -110,6 +117,7 @@ function needsOf(name: string, versions: readonly ParsedAgent[], settings: NodeS
   return {
     seats: seatsOf(name, versions, settings),
     localModels: [...new Set(versions.flatMap(firstLocalModels))],
+    fixedLines: versions.every(saysFixedLines),
     providersHash: providersHashOf(versions),
   };
 }

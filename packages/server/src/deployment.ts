@@ -101,7 +101,7 @@ export class Deployment implements Deployer {
     this.#localSeats.set(config, localSeat);
     const codeHash = hash(config.snapshot.code);
     const workers = settings.workers ?? usableCores();
-    const entryOf = <Planned extends AgentNeeds>({ localModels, providersHash, ...planned }: Planned) => ({
+    const entryOf = <Planned extends AgentNeeds>({ localModels, fixedLines, providersHash, ...planned }: Planned) => ({
       ...planned,
       seats: localModels.length > 0 ? [...planned.seats, localSeat] : planned.seats,
       // Keys usually come from the variables in `.env`.

@@ -59,10 +59,12 @@ export class InferenceHost {
     const encoders = new Set(plan.knowledge.map(({ model }) => model));
     await fetchModels(here ? plan.models : ['silero-vad', ...encoders], this.#setup.modelsDir);
     if (here ? plan.needsInference : mayHaveKnowledge(plan)) await this.#start();
-    const inUse = Object.values(plan.agents).flatMap(({ localModels }) => localModels);
+    const local = Object.values(plan.agents).filter(({ localModels }) => localModels.length > 0);
+    const inUse = local.flatMap(({ localModels }) => localModels);
     if (inUse.length === 0) return Number.POSITIVE_INFINITY;
     this.#log.info('Loading the local models');
-    const measured = await this.#client.capacity(inUse);
+    const allFixed = local.every(({ fixedLines }) => fixedLines);
+    const measured = await this.#client.capacity(inUse, allFixed);
     const maxCalls = plan.settings.inference.maxCalls ?? measured;
     this.#log.info({ maxCalls }, `The local models take up to ${maxCalls} calls at once`);
     return maxCalls;

@@ -14,5 +14,5 @@ export async function answerFromKnowledge(
 ): Promise<FixedLine | undefined> {
   const [passage] = await lookUp(context, reply, 'answer', question);
   reportPassages(context, reply, passage ? [passage] : [], passage !== undefined);
-  return passage && { text: passage.text };
+  return passage && { text: passage.text, cacheable: context.agent.knowledge?.fixed ?? false };
 }

@@ -45,9 +45,14 @@ export class InferenceClient {
     return this.#request({ type: 'load', model });
   }
 
-  /** How many calls that use `models` in every turn can run without stutter. Infinite when none of them is heavy. */
-  async capacity(models: readonly ModelName[]): Promise<number> {
-    return (await this.#request<number | undefined>({ type: 'capacity', models })) ?? Number.POSITIVE_INFINITY;
+  /**
+   * How many calls that use `models` in every turn can run without stutter. Infinite when none of them is heavy.
+   * `fixedLines` says that the agents' words are all written in the config or in the knowledge.
+   */
+  async capacity(models: readonly ModelName[], fixedLines = false): Promise<number> {
+    return (
+      (await this.#request<number | undefined>({ type: 'capacity', models, fixedLines })) ?? Number.POSITIVE_INFINITY
+    );
   }
 
   /** `language` is a primary subtag, for a model that knows several. */

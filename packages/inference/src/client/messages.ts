@@ -27,7 +27,7 @@ const knowledgeSources = z.object({
 
 export const requestSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('load'), model: z.enum(MODEL_NAMES) }),
-  z.object({ type: z.literal('capacity'), models: z.array(z.enum(MODEL_NAMES)) }),
+  z.object({ type: z.literal('capacity'), models: z.array(z.enum(MODEL_NAMES)), fixedLines: z.boolean().optional() }),
   z.object({
     type: z.literal('transcribe'),
     model: z.enum(modelsOf('stt')),

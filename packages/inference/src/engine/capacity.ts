@@ -5,6 +5,10 @@ import { TURN_MS, warmUp } from './warm-up.ts';
 
 /** Only this share of the engine's time counts: turns come unevenly, so a busier engine makes callers wait. */
 const USABLE_SHARE = 0.6;
+/** Fixed lines come from the workers' caches, but for the sentences that hold a caller's details, such as a read-back. */
+const UNCACHED_SHARE_OF_FIXED_LINES = 0.25;
+/** A model's first run also allocates its memory, which can double the time of a fast one, so that is run again. */
+const MAX_REPEATED_MS = 800;
 const REHEARSAL_SLACK_MS = 1000;
 
 /** Finds how many calls this machine holds, by timing each model on a standard turn. */
@@ -19,11 +23,12 @@ export class CapacityEstimator {
   }
 
   /** Counts the costliest model of each stage, as if every turn used it. */
-  async calls(models: readonly ModelName[]): Promise<number | undefined> {
+  async calls(models: readonly ModelName[], fixedLines = false): Promise<number | undefined> {
     let totalMs = 0;
     for (const role of ['stt', 'llm', 'tts']) {
       const costs = models.filter((name) => MODELS[name].role === role).map((name) => this.turnCostMs(name));
-      totalMs += Math.max(0, ...(await Promise.all(costs)));
+      const share = role === 'tts' && fixedLines ? UNCACHED_SHARE_OF_FIXED_LINES : 1;
+      totalMs += share * Math.max(0, ...(await Promise.all(costs)));
     }
     return totalMs > 0 ? Math.max(1, Math.floor((TURN_MS * USABLE_SHARE) / totalMs)) : undefined;
   }
@@ -39,7 +44,12 @@ export class CapacityEstimator {
 
   async #measure(name: EngineModelName): Promise<number> {
     const dueAt = () => performance.now() + REHEARSAL_SLACK_MS;
-    return this.#scheduler.run(dueAt(), paced(timed(warmUp(await this.#modelCache.get(name))), dueAt));
+    const model = await this.#modelCache.get(name);
+    const run = () => this.#scheduler.run(dueAt(), paced(timed(warmUp(model)), dueAt));
+    const firstMs = await run();
+    // A chat model would find its prompt in the cache.
+    const repeats = ['stt', 'tts'].includes(MODELS[name].role) && firstMs < MAX_REPEATED_MS;
+    return repeats ? Math.min(firstMs, await run()) : firstMs;
   }
 }
 

@@ -81,7 +81,7 @@ export class Engine {
       case 'load':
         return this.#capacity.turnCostMs(request.model).then(() => undefined);
       case 'capacity':
-        return this.#capacity.calls(request.models);
+        return this.#capacity.calls(request.models, request.fixedLines);
       case 'transcribe':
         return request.onlyIfIdle && !this.#scheduler.idle ? Promise.resolve() : this.#transcribe(request, task);
       case 'turn':
