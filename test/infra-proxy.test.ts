@@ -80,7 +80,7 @@ test('a 503 and a dead node are retried on the other node, before any check noti
   const caller = callers.find(({ callId }) => callId === stranded.id);
   await Promise.all(callers.filter((other) => other !== caller).map((other) => other.hangUp()));
   // A stream is logged when it closes. So far, only a 503 from the full node can have caused a retry.
-  await dialUntilLogged(/GET 101 ready\/node2 retries=\+1/);
+  await dialUntilLogged(/GET 101 streams\/node2 retries=\+1/);
   expect(callers.map(({ reconnects }) => reconnects)).toEqual(callers.map(() => 0));
   await ask(caller);
 
@@ -88,7 +88,7 @@ test('a 503 and a dead node are retried on the other node, before any check noti
   await until(async () => (await large.get(`/v1/calls/${caller.callId}`)).worker);
   await ask(caller);
   await dialUntilLogged(/POST 200 ready\/node2 retries=\+1/);
-  expect(proxy.log).not.toMatch(/ 50\d ready|\/twilio/);
+  expect(proxy.log).not.toMatch(/ 50\d (ready|streams)|\/twilio/);
 });
 
 test("a draining node's calls move to the other, and the last node still answers while it drains", async () => {
@@ -109,9 +109,9 @@ test("a draining node's calls move to the other, and the last node still answers
   await proxy.untilReady(0);
   const late = await dialTwilio(`${proxy.url}/twilio/answer`, { authToken: AUTH_TOKEN });
   expect(late.ending.reason).toBe('rejected');
-  // The proxy cuts a dead node's streams after four checks, but never a draining node's.
+  // The proxy cuts a frozen node's streams at the first failed check, but never a draining node's.
   const drainingSince = Date.now();
-  await until(() => Date.now() - drainingSince > 5_000);
+  await until(() => Date.now() - drainingSince > 2_000);
   expect([caller.connected, caller.reconnects]).toEqual([true, 1]);
   await caller.hangUp();
   const record = await second.record(caller.callId);

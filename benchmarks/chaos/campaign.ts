@@ -48,7 +48,7 @@ async function midCampaign(own, calls: number, { records = {}, release = undefin
       records: { ...receiver.config, ...records },
       maxCallsPerWorker: calls * 2,
     },
-    release,
+    { release, shippedTimeout: true },
   );
   const [a, b] = target.nodes;
   async function post(node, path: string, body?: object) {

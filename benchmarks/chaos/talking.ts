@@ -48,5 +48,5 @@ export const oneNode = (own, calls, { recording = false, ...options } = {}) =>
 export const twoNodes = (own, calls) =>
   talking(own, calls, async (config) => ({
     config,
-    target: await startTwoNodes(own, { ...config, maxCallsPerWorker: calls * 2 }),
+    target: await startTwoNodes(own, { ...config, maxCallsPerWorker: calls * 2 }, { shippedTimeout: true }),
   }));

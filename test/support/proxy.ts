@@ -13,21 +13,24 @@ const CONFIG = fileURLToPath(new URL('../../infra/haproxy.cfg', import.meta.url)
 
 /**
  * The shipped HAProxy config, on loopback, in front of two nodes that are yet to start. Spread
- * each of `nodes` into a node's config. With `tls`, callers must trust `certFile`.
+ * each of `nodes` into a node's config. With `tls`, callers must trust `certFile`. Tests start many nodes at once
+ * on few cores, so the proxy waits longer for a node than it does as shipped, unless `shippedTimeout` is set.
  */
-export async function startProxy({ tls = false } = {}) {
+export async function startProxy({ tls = false, shippedTimeout = false } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'trunkline-proxy-'));
   const { certFile, keyFile, pem } = makeCertificate(folder);
   const site = join(folder, 'site.pem');
   writeFileSync(site, pem + readFileSync(keyFile));
-  const [tlsPort, plainPort, ...ports] = await Promise.all(Array.from({ length: 6 }, freePort));
+  const [tlsPort, plainPort, checkPort, ...ports] = await Promise.all(Array.from({ length: 7 }, freePort));
   const url = tls ? `https://127.0.0.1:${tlsPort}` : `http://127.0.0.1:${plainPort}`;
   const nodes = [0, 2].map((i) => ({ publicUrl: url, port: ports[i], admin: { port: ports[i + 1] } }));
   const env = {
     PATH: `${process.env.PATH}:/usr/sbin`,
     PROXY_TLS_ADDRESS: `127.0.0.1:${tlsPort}`,
     PROXY_PLAIN_ADDRESS: `127.0.0.1:${plainPort}`,
+    PROXY_CHECK_PORT: String(checkPort),
     PROXY_CERTIFICATE: site,
+    ...(!shippedTimeout && { NODE_TIMEOUT: '7s' }),
     NODE1_ADDRESS: `127.0.0.1:${ports[0]}`,
     NODE1_ADMIN_PORT: String(ports[1]),
     NODE2_ADDRESS: `127.0.0.1:${ports[2]}`,

@@ -10,10 +10,10 @@ import { until } from './until.ts';
  * Two nodes on one Redis and one PostgreSQL, behind the shipped proxy. `own` is given all that must be closed. With
  * `release`, a built checkout of the first release, each node runs that until its `upgrade`.
  */
-export async function startTwoNodes(own, config, release = undefined) {
+export async function startTwoNodes(own, config, { release = undefined, shippedTimeout = false } = {}) {
   const redis = own(await startRedis());
   const postgres = own(await startPostgres());
-  const proxy = own(await startProxy());
+  const proxy = own(await startProxy({ shippedTimeout }));
   const nodes = [];
   const configs = proxy.nodes.map((addresses) => ({ ...config, ...addresses, redisUrl: redis.url }));
   const commands = configs.map(() => [process.execPath, release ? join(release, 'dist/cli.js') : CLI]);
@@ -30,6 +30,7 @@ export async function startTwoNodes(own, config, release = undefined) {
     return (await node.get('/v1/calls')).filter((call) => call.node === id).map((call) => call.id);
   };
   return {
+    proxy,
     redis,
     postgres,
     nodes,
