@@ -25,10 +25,10 @@ async function expectResumed({ cluster, caller, other, providers }) {
   expect(lastHistory(providers)).toEqual(['A question.', 'Certainly.', 'A question.']);
 }
 
-async function expectOneWholeRecord({ caller, other, receiver }) {
+async function expectOneWholeRecord({ caller, other, receiver }, between = []) {
   await untilSaid(other, caller, 'Certainly.', 2);
   await caller.hangUp();
-  expect(spoken(await other.record(caller.callId), 'agent_said')).toEqual(['Certainly.', 'Certainly.']);
+  expect(spoken(await other.record(caller.callId), 'agent_said')).toEqual(['Certainly.', ...between, 'Certainly.']);
   await until(() => receiver.records.length > 0);
   expect(receiver.records).toMatchObject([{ id: caller.callId, endReason: 'caller_hung_up' }]);
 }
@@ -44,14 +44,19 @@ test.concurrent(
 );
 
 test.concurrent(
-  'a node that froze and wakes gives up its call, and writes no second record',
+  "a frozen node's caller is asked to repeat, and the node that wakes gives up the call and writes no second record",
   withCleanUp(async (own) => {
     const talk = await startTalking(own);
     talk.owner.signalAll('SIGSTOP');
-    await expectResumed(talk);
+    const retry = ['Sorry, something went wrong on my side. Could you say that again?'];
+    await talk.caller.until(() => talk.caller.reconnects > 0, { timeoutMs: 40_000 });
+    await talk.caller.waitForReply();
+    await untilSaid(talk.other, talk.caller, retry[0]);
+    await ask(talk.caller);
+    expect(await talk.cluster.callsOn(talk.other)).toEqual([talk.caller.callId]);
     talk.owner.signalAll('SIGCONT');
     await until(async () => (await talk.cluster.callsOn(talk.owner)).length === 0);
-    await expectOneWholeRecord(talk);
+    await expectOneWholeRecord(talk, retry);
   }),
 );
 

@@ -28,6 +28,8 @@ export interface Turn {
   toMs: number;
   responseMs: number;
   longestGapMs: number;
+  /** The wait for the agent's first sound, even if no whole answer followed. */
+  firstSoundMs: number;
 }
 
 /** Talks until the call ends. A reply that stops short is waited for, however long the gap. */
@@ -35,6 +37,7 @@ class Member {
   readonly turns: Turn[] = [];
   unanswered = 0;
   readonly done: Promise<void>;
+  #firstSoundMs = 0;
 
   constructor(
     readonly caller: Caller,
@@ -47,19 +50,23 @@ class Member {
     while (!this.caller.ending) {
       const { startMs } = await this.caller.say(speech);
       try {
-        this.turns.push({ fromMs: startMs, ...(await this.#listen()), toMs: performance.now() });
+        const reply = await this.#listen();
+        this.turns.push({ fromMs: startMs, ...reply, toMs: performance.now(), firstSoundMs: this.#firstSoundMs });
       } catch (error) {
         if (!(error instanceof NotHeard)) throw error;
         if (this.caller.ending) return;
         this.unanswered++;
-        this.turns.push({ fromMs: startMs, toMs: performance.now(), responseMs: REPLY_WAIT_MS, longestGapMs: 0 });
+        const reply = { responseMs: REPLY_WAIT_MS, longestGapMs: 0 };
+        this.turns.push({ fromMs: startMs, ...reply, toMs: performance.now(), firstSoundMs: this.#firstSoundMs });
       }
     }
   }
 
   async #listen() {
     const next = () => this.caller.waitForReply({ quietMs: PAUSE_MS, timeoutMs: REPLY_WAIT_MS });
+    this.#firstSoundMs = REPLY_WAIT_MS;
     let part = await next();
+    this.#firstSoundMs = part.responseMs;
     let { responseMs, longestGapMs, durationMs: heardMs } = part;
     while (heardMs < 0.95 * STANDARD_REPLY_MS) {
       const { endMs } = part;

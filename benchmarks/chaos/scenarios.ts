@@ -191,11 +191,36 @@ export const scenarios = {
   async 'node-freeze'(own, calls) {
     const talk = await twoNodes(own, calls);
     const [frozen] = talk.target.nodes;
+    const members = talk.crowd.withIds(await talk.target.callsOn(frozen));
+    const frozenAtMs = performance.now();
     const resumes = await timeResumes(talk, (node) => node.signalAll('SIGSTOP'));
     frozen.signalAll('SIGCONT');
     await sleep(2000);
     const stillHeld = (await frozen.get('/v1/node')).calls;
-    return `${resumes}; 2 s after waking it held ${stillHeld}; ${(await talk.finish()).summary}`;
+    const { summary } = await talk.finish();
+    const waits = members.map(({ turns }) =>
+      Math.max(
+        ...turns.filter(({ toMs }) => toMs >= frozenAtMs).flatMap((turn) => [turn.firstSoundMs, turn.longestGapMs]),
+      ),
+    );
+    return `${resumes}; their longest silence was ${spread(waits)}; 2 s after waking it held ${stillHeld}; ${summary}`;
+  },
+
+  async 'busy-restart'(own, calls) {
+    const { target, crowd, finish } = await twoNodes(own, calls);
+    const answerMs: number[] = [];
+    const timeCheck = async (node) => {
+      const askedAtMs = performance.now();
+      await (await node.request('GET', '/readyz')).text();
+      answerMs.push(performance.now() - askedAtMs);
+    };
+    const checks = setInterval(() => target.nodes.forEach(timeCheck), 250);
+    const codes = await Promise.all(target.nodes.map(async (node) => (await node.cli('restart')).code));
+    clearInterval(checks);
+    const { summary } = await finish();
+    const cut = crowd.members.filter(({ caller }) => caller.reconnects > 0).length;
+    const failedChecks = target.proxy.log.match(/ready\/node\d is DOWN/g)?.length ?? 0;
+    return `exit codes ${codes.join(' and ')}; /readyz answered after ${spread(answerMs)}; ${failedChecks} nodes taken for frozen, ${cut} streams cut; ${summary}`;
   },
 
   async drain(own, calls) {

@@ -25,6 +25,8 @@ export interface OwnedCall {
   readonly epoch: number;
   /** The serialised session, which this package never parses. Absent until the call's first checkpoint. */
   readonly checkpoint?: string | undefined;
+  /** The same text as `head + tail`, if its head is long and seldom changes. A store then writes each head only once. */
+  readonly checkpointParts?: { readonly head: string; readonly tail: string } | undefined;
   readonly events: readonly CallEvent[];
 }
 
@@ -43,8 +45,14 @@ export type CallLookup =
   | { readonly state: 'unknown'; readonly lookUpFailed?: true };
 
 export type ClaimResult =
-  /** `known` is false when the directory had never heard of the call, or cannot be asked. */
-  | { readonly state: 'owned'; readonly call: OwnedCall; readonly known: boolean }
+  | {
+      readonly state: 'owned';
+      readonly call: OwnedCall;
+      /** False when the directory had never heard of the call, or cannot be asked. */
+      readonly known: boolean;
+      /** If another dispatcher owned the call, the time since its last heartbeat. */
+      readonly ownerSilentMs?: number | undefined;
+    }
   | { readonly state: 'ended'; readonly ending: Ending };
 
 export type NodeCommand =
@@ -91,8 +99,11 @@ export interface Directory {
    * peer has since claimed the call as abandoned. Resolves to false if the call has a newer owner.
    */
   reclaim(call: OwnedCall): Promise<boolean>;
-  /** Stores the call's checkpoint and new events. Resolves to false if the call has a newer owner. */
-  save(call: OwnedCall): Promise<boolean>;
+  /**
+   * Stores the call's checkpoint and new events. Resolves to false if the call has a newer owner. A `routine` save may
+   * wait a little, so that the saves of many calls share one write.
+   */
+  save(call: OwnedCall, routine?: boolean): Promise<boolean>;
   /** Leaves a tombstone and frees the call's seats. Resolves to false if the call has a newer owner. */
   finish(call: OwnedCall, ending: Ending): Promise<boolean>;
   /** Gives up a call that is expected to resume on another node, and frees its seats. */

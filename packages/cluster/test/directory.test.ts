@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../../test/support/until.ts';
-import { after, HUNG_UP, LOST, newCall, own, said, startNode, stopNodes, untilAbandoned } from './nodes.ts';
+import { after, HUNG_UP, inParts, LOST, newCall, own, said, startNode, stopNodes, untilAbandoned } from './nodes.ts';
 import { cluster, type Setup, sentinel, single, tls } from './redis-setups.ts';
 
 const alone = async () => undefined;
@@ -141,6 +142,28 @@ describe.each(Object.entries({ alone, single, tls, sentinel, cluster }))('%s', (
 
     await b.save(after(moved, 'three'));
     expect((await own(a, info)).events).toEqual([said('one'), said('두 번째'), said('three')]);
+  });
+
+  test('a checkpoint in parts reaches each next owner whole, and a routine save is fenced too', async () => {
+    const [a, b] = [await node(), await node()];
+    const call = await own(a);
+    for (const [head, tail] of ['a1', 'a2', 'b3', 'b4']) await a.save(inParts(call, head, tail), true);
+    const moved = await own(b, call.info);
+    expect(moved.checkpoint).toBe('b4');
+    expect(await a.save(inParts(call, 'b', '5'), true)).toBe(false);
+    await b.save(inParts(moved, 'c', '6'));
+    const back = await own(a, call.info);
+    await a.save({ ...back, checkpoint: 'whole' });
+    expect([back.checkpoint, (await own(b, call.info)).checkpoint]).toEqual(['c6', 'whole']);
+  });
+
+  test('a claim says how long the last owner has been silent', async () => {
+    const [a, b] = [await node(), await node()];
+    const { info } = await own(a);
+    a.fallSilent();
+    await a.liveCalls();
+    await sleep(200);
+    expect((await b.claim(info)).ownerSilentMs).toBeGreaterThan(150);
   });
 
   test("a dead node's seats are freed, and one other node takes each of its calls", async () => {

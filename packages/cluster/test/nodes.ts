@@ -26,6 +26,12 @@ export const after = (call: OwnedCall, text: string): OwnedCall => ({
   events: [...call.events, said(text)],
 });
 
+export const inParts = (call: OwnedCall, head: string, tail: string): OwnedCall => ({
+  ...call,
+  checkpoint: head + tail,
+  checkpointParts: { head, tail },
+});
+
 export async function own(directory: Directory, info = newCall()): Promise<OwnedCall> {
   const claim = await directory.claim(info);
   if (claim.state !== 'owned') throw new Error('the call has ended');

@@ -53,6 +53,44 @@ test('a crash at the last word, before any pause, still leaves most of the quest
   ]);
 });
 
+describe("after some of the caller's audio was lost", () => {
+  const REPEAT = expect.stringMatching(/say that again/);
+  async function resumed(before = (call) => call.ask('Hello.')) {
+    const call = new FakeCall({ answers: ['Hello there.', 'We open at nine.'] });
+    await before(call);
+    call.crash();
+    call.session.missedAudio();
+    return call;
+  }
+
+  test('a silent caller is asked, once and within a second, to repeat', async () => {
+    const call = await resumed();
+    await call.until(() => call.line.playing, 1000);
+    await call.untilQuiet();
+    await call.wait(3000);
+    expect(call.said).toEqual(['Hello there.', REPEAT]);
+  });
+
+  test('a caller whose last sound has no words is asked too', async () => {
+    const call = await resumed();
+    await call.sound(600);
+    expect(call.line.playing).toBe(false);
+    await call.until(() => call.said.length === 2, 8000);
+    expect(call.said).toEqual(['Hello there.', REPEAT]);
+  });
+
+  test('a caller who is speaking, or whose question was saved, gets only the answer', async () => {
+    const speaking = await resumed();
+    await speaking.ask('When do you open?');
+    const saved = await resumed((call) => call.say('Hello.').then(() => call.wait(300)));
+    await Promise.all([speaking.wait(5000), saved.wait(5000)]);
+    expect([speaking.said, saved.said]).toEqual([
+      ['Hello there.', 'We open at nine.'],
+      [expect.not.stringMatching(/again/)],
+    ]);
+  });
+});
+
 test.each(['crash', 'move'])('a reply cut by a %s goes on from the last sentence heard', async (how) => {
   const call = new FakeCall({ answers: [LONG_REPLY] });
   await call.say('Tell me everything.');

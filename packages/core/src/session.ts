@@ -160,8 +160,11 @@ export interface SessionHost {
   /** Present while the call is recorded. The tap is written the caller's processed audio, and closed with the session. */
   readonly inputTap?: AudioSink;
   report(event: CallEventBody): void;
-  /** Resolves once the snapshot would outlive this process; false if the call has another owner. */
-  checkpoint(snapshot: SessionSnapshot): Promise<boolean>;
+  /**
+   * Resolves once the snapshot would outlive this process; false if the call has another owner. Nothing waits for a
+   * `routine` checkpoint, so it is stored without an acknowledgement and its result says nothing.
+   */
+  checkpoint(snapshot: SessionSnapshot, routine?: boolean): Promise<boolean>;
   /** Absent where there is nobody to call, as in a scenario test. The person then counts as having accepted. */
   consult?(request: Consultation, signal: AbortSignal): Promise<ConsultationResult>;
   /**
@@ -215,6 +218,8 @@ export interface Session {
    * `Suspended.unheard`, which must not go through the audio processors twice.
    */
   hear(audio: Uint8Array, replayed?: boolean): void;
+  /** Some seconds of the caller's audio were lost. If the agent has nothing to say, it asks the caller to repeat. */
+  missedAudio(): void;
   /** The caller pressed a key (DTMF). */
   pressed(digit: string): void;
   /** The audio before this `Line.mark` has played. */

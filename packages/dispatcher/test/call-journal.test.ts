@@ -18,16 +18,17 @@ import { isStillRunning, processIdentity } from '../src/journal/process-identity
 const folder = mkdtempSync(join(tmpdir(), 'trunkline-journal-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 const callOf = (id) => ({ info: { id }, epoch: 1, events: [] });
+const inParts = (head, tail) => ({ checkpoint: head + tail, checkpointParts: { head, tail } });
 
 test('after any changes and a torn write, the journal gives exactly the live calls', async () => {
   const path = join(folder, 'property');
   const change = fc.tuple(
     fc.constantFrom(...'abc'),
-    fc.constantFrom('event', 'checkpoint', 'move', 'end'),
+    fc.constantFrom('event', 'checkpoint', 'head', 'tail', 'move', 'end'),
     fc.string({ unit: 'grapheme' }),
   );
   const property = fc.asyncProperty(
-    fc.array(fc.array(change, { maxLength: 4 }), { minLength: 1, maxLength: 6 }),
+    fc.array(fc.array(change, { minLength: 1, maxLength: 4 }), { minLength: 1, maxLength: 6 }),
     async (batches) => {
       const journal = new CallJournal(path);
       const calls = new Map();
@@ -38,7 +39,9 @@ test('after any changes and a torn write, the journal gives exactly the live cal
           if (kind === 'event') call.events.push({ text });
           calls.set(id, {
             ...call,
-            ...(kind === 'checkpoint' && { checkpoint: text }),
+            ...(kind === 'checkpoint' && { checkpoint: text, checkpointParts: undefined }),
+            ...(kind === 'head' && inParts(text, 'tail')),
+            ...(kind === 'tail' && inParts(call.checkpointParts?.head ?? 'head', text)),
             ...(kind === 'move' && { worker: text }),
           });
           if (kind === 'end') calls.delete(id);
@@ -49,7 +52,7 @@ test('after any changes and a torn write, the journal gives exactly the live cal
       expect(existsSync(path)).toBe(calls.size > 0);
       appendFileSync(path, '{"id":"a","events":[{"te');
       const found = new Map((await readJournal(path)).map(({ seenAt, ...call }) => [call.info.id, call]));
-      expect(found).toEqual(calls);
+      expect(found).toEqual(new Map([...calls].map(([id, { checkpointParts, ...call }]) => [id, call])));
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 30 });

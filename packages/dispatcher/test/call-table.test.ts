@@ -60,6 +60,20 @@ test('a transfer, by signalling or by webhook, gets the caller id of a tenant th
   expect((await directory.status(call.id)).ending.callerId).toBe("elm's number");
 });
 
+test('a tail joins the head that was reported last, and only a checkpoint that is waited for is acknowledged', async () => {
+  const { call, worker, connect, report } = await setUp();
+  const progress = { type: 'progress', events: [], routine: true };
+  report({ ...progress, sequence: 1, head: 'old words, ', checkpoint: 'one' });
+  report({ ...progress, sequence: 2, head: true, checkpoint: 'two', routine: false });
+  await jest.advanceTimersByTimeAsync(0);
+  expect(call.checkpoint).toBe('old words, two');
+  expect(worker.send.mock.calls.flat().filter((message) => message?.type === 'saved')).toMatchObject([{ sequence: 2 }]);
+
+  const next = await connect();
+  report({ ...progress, sequence: 3, head: true, checkpoint: 'late' });
+  expect(next.checkpoint).toBe('old words, two');
+});
+
 describe('an order to hang up is not lost', () => {
   test('when the connection breaks', async () => {
     const { calls, call, records, report } = await setUp();

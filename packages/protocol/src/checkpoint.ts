@@ -1,7 +1,7 @@
 import { type Json, type SessionSnapshot, snapshotSchema } from '@trunkline/core';
 import { z } from 'zod';
 
-const CHECKPOINT_VERSION = 1;
+export const CHECKPOINT_VERSION = 1;
 
 /** Everything that a worker needs, apart from the connection, to resume a call. */
 export interface Checkpoint {

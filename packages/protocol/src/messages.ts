@@ -51,6 +51,8 @@ export interface Adoption {
   readonly bufferedInput?: BufferedInput | undefined;
   /** The call was under way on some node, but its checkpoint cannot be found. */
   readonly checkpointLost?: boolean | undefined;
+  /** The call comes from a node that had stopped answering, so some seconds of the caller's audio were lost. */
+  readonly missedAudio?: boolean | undefined;
   /** The call comes from a dead worker and is not urgent, so its start may wait for `all_sent`. */
   readonly mayWait?: boolean | undefined;
   /** The call has failed on newer code, and is not to be handed back a second time. */
@@ -136,11 +138,15 @@ export type CallReport = { readonly callId: string } & (
   | { readonly type: 'adopted' }
   | SupervisionReport
   | { readonly type: 'line'; readonly line: LineDescription }
-  /** A report with a checkpoint is answered with `saved`. */
+  /** A report with a checkpoint is answered with `saved`, unless it is `routine`. */
   | {
       readonly type: 'progress';
       readonly events: readonly CallEvent[];
+      /** The checkpoint's text, or its tail if `head` is given. */
       readonly checkpoint?: string | undefined;
+      /** The start of the checkpoint's text, or `true` if that is the same as in the call's last report. */
+      readonly head?: string | true | undefined;
+      readonly routine?: boolean | undefined;
       readonly urgency: Urgency;
       readonly sequence: number;
     }

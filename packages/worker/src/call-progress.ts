@@ -1,5 +1,5 @@
 import { type CallEvent, type CallEventBody, type CallInfo, withTenant, withVariants } from '@trunkline/core';
-import { type CallData, type CallReport, Urgency } from '@trunkline/protocol';
+import { type CallData, type CallReport, type CheckpointParts, Urgency } from '@trunkline/protocol';
 
 /** Holds a call's events and latest checkpoint, and tracks how much of them has been reported to the dispatcher. */
 export class CallProgress {
@@ -7,7 +7,8 @@ export class CallProgress {
   mediaParams: object | undefined;
   readonly #epoch: number;
   readonly #events: CallEvent[];
-  #checkpoint: string | undefined;
+  #checkpoint: CheckpointParts | undefined;
+  #sentHead = '';
   #urgency: Urgency = Urgency.idle;
   #sentEvents: number;
   #sequence = 0;
@@ -17,7 +18,7 @@ export class CallProgress {
   constructor({ info, epoch, checkpoint, events }: CallData) {
     this.info = info;
     this.#epoch = epoch;
-    this.#checkpoint = checkpoint;
+    this.#checkpoint = checkpoint === undefined ? undefined : { head: '', tail: checkpoint };
     this.#events = [...events];
     this.#sentEvents = events.length;
   }
@@ -26,7 +27,7 @@ export class CallProgress {
     return {
       info: this.info,
       epoch: this.#epoch,
-      checkpoint: this.#checkpoint,
+      checkpoint: this.#checkpoint && this.#checkpoint.head + this.#checkpoint.tail,
       events: this.#events,
       mediaParams: this.mediaParams,
     };
@@ -42,12 +43,18 @@ export class CallProgress {
     this.#events.push({ ...event, atMs: Date.now() - this.info.startedAt });
   }
 
-  /** Resolves to whether this worker still owns the call. */
-  checkpoint(text: string, urgency: Urgency): Promise<boolean> {
-    this.#checkpoint = text;
+  checkpoint(parts: CheckpointParts, urgency: Urgency): void {
+    this.#checkpoint = parts;
     this.#urgency = urgency;
-    const sequence = ++this.#sequence;
-    return new Promise((resolve) => this.#waiting.push({ sequence, resolve }));
+    this.#sequence++;
+  }
+
+  /**
+   * Resolves once the latest checkpoint is stored, to whether this worker still owns the call. Call this before the
+   * checkpoint is reported.
+   */
+  acknowledgement(): Promise<boolean> {
+    return new Promise((resolve) => this.#waiting.push({ sequence: this.#sequence, resolve }));
   }
 
   /** Settles the checkpoints up to `sequence`. */
@@ -63,13 +70,24 @@ export class CallProgress {
     this.#sentEvents = this.#events.length;
     this.#sentSequence = this.#sequence;
     const checkpoint = checkpointed ? this.#checkpoint : undefined;
+    const head = checkpoint?.head ? checkpoint.head === this.#sentHead || checkpoint.head : undefined;
+    this.#sentHead = checkpoint?.head ?? this.#sentHead;
     return {
       type: 'progress',
       callId: this.info.id,
       events,
-      checkpoint,
+      checkpoint: checkpoint?.tail,
+      head,
+      routine: this.#waiting.length === 0,
       urgency: this.#urgency,
       sequence: this.#sequence,
     };
+  }
+
+  /** Describes the whole call to a new dispatcher, which has seen none of the earlier reports. */
+  takeWhole(): CallData {
+    this.takeReport();
+    this.#sentHead = '';
+    return this.callData;
   }
 }

@@ -72,7 +72,7 @@ export class HostedCall {
       failed: (error) => (error instanceof RealignmentError ? this.#disconnect() : this.#fail(error)),
     };
     const lineEvents: LineEvents = {
-      started: () => this.#startSession(checkpoint?.snapshot, bufferedInput?.untranscribedAudio, lost),
+      started: () => this.#startSession(checkpoint?.snapshot, adoption, lost),
       audio: (audio) => {
         this.#limits.countAudio(durationMs(this.#stream.input, audio.length));
         this.#runner.session?.hear(audio);
@@ -207,12 +207,14 @@ export class HostedCall {
     } else if (this.#runner.session?.quiet === false) this.#limits.resetSilenceTimer();
   }
 
-  #startSession(resume: SessionSnapshot | undefined, unheard: string | undefined, lost: boolean): void {
+  #startSession(resume: SessionSnapshot | undefined, adoption: Adoption, lost: boolean): void {
     if (this.#phase.name !== 'live') return;
     this.#sessionStarted = true;
     const { input, output, canTransfer } = this.#stream;
     this.#host.report({ type: 'line', callId: this.id, line: { input, output, canTransfer } });
     const session = this.#runner.start(resume);
+    const unheard = adoption.bufferedInput?.untranscribedAudio;
+    if (adoption.missedAudio) session.missedAudio();
     if (lost) session.close({ reason: 'checkpoint_lost' });
     else if (unheard) session.hear(Buffer.from(unheard, 'base64'), true);
   }

@@ -12,7 +12,7 @@ import type {
   Suspended,
 } from '@trunkline/core';
 import type { MediaStream } from '@trunkline/gateways';
-import { type CallReport, encodeCheckpoint, urgencyOf } from '@trunkline/protocol';
+import { type CallReport, CheckpointEncoder, encodeCheckpoint, urgencyOf } from '@trunkline/protocol';
 import type { CallProgress } from './call-progress.ts';
 
 /** This is longer than a dispatcher tries a transfer, so the wait runs out only if the dispatcher has died. */
@@ -80,6 +80,7 @@ export class SessionRunner {
   readonly #stream: MediaStream;
   readonly #services: SessionServices;
   readonly #listener: SessionRunnerListener;
+  readonly #encoder = new CheckpointEncoder();
   #transfer: { readonly dueAt: number; comeBack(snapshot: SessionSnapshot): SessionSnapshot } | undefined;
 
   constructor(progress: CallProgress, stream: MediaStream, services: SessionServices, listener: SessionRunnerListener) {
@@ -110,10 +111,16 @@ export class SessionRunner {
     return session;
   }
 
-  /** Frees the session, and checkpoints its state. */
+  /** Frees the session, and checkpoints its state in one piece, which a node of the first release can read too. */
   suspend(): Suspended | undefined {
     const suspended = this.take()?.suspend();
-    if (suspended) void this.#checkpoint(suspended.snapshot);
+    if (!suspended) return undefined;
+    const { snapshot } = suspended;
+    const tail = encodeCheckpoint({ gateway: this.#stream.state, snapshot });
+    this.#progress.checkpoint({ head: '', tail }, urgencyOf(snapshot.owed));
+    // The call is about to change hands, so the dispatcher must not hold this checkpoint back as a routine one.
+    void this.#progress.acknowledgement();
+    this.#listener.checkpointed();
     return suspended;
   }
 
@@ -135,9 +142,10 @@ export class SessionRunner {
     return this.#progress.info.id;
   }
 
-  #checkpoint(snapshot: SessionSnapshot): Promise<boolean> {
-    const text = encodeCheckpoint({ gateway: this.#stream.state, snapshot });
-    const saved = this.#progress.checkpoint(text, urgencyOf(snapshot.owed));
+  #checkpoint(snapshot: SessionSnapshot, routine = false): Promise<boolean> {
+    const parts = this.#encoder.encode({ gateway: this.#stream.state, snapshot });
+    this.#progress.checkpoint(parts, urgencyOf(snapshot.owed));
+    const saved = routine ? Promise.resolve(true) : this.#progress.acknowledgement();
     this.#listener.checkpointed();
     return saved;
   }
@@ -156,7 +164,7 @@ export class SessionRunner {
       prepared: this.#services.preparedConnections(this.#callId),
       handBack: () => this.#listener.handBack(),
       report: (event) => this.record(event),
-      checkpoint: (snapshot) => this.#checkpoint(snapshot),
+      checkpoint: (snapshot, routine) => this.#checkpoint(snapshot, routine),
       consult: (request, signal) => this.consultations.ask(request, signal),
       ...(this.#stream.confirmsTransfers && {
         transfer: (to, comeBack) => {

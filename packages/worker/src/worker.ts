@@ -238,10 +238,11 @@ export class Worker {
   }
 
   #reattachment(): Reattachment {
-    const calls = [...this.#calls.values()].map(({ progress, released, ending }) => {
-      progress.takeReport();
-      return { ...progress.callData, released, ending };
-    });
+    const calls = [...this.#calls.values()].map(({ progress, released, ending }) => ({
+      ...progress.takeWhole(),
+      released,
+      ending,
+    }));
     return { type: 'reattach', id: this.#options.id, pid: process.pid, calls };
   }
 

@@ -1,6 +1,9 @@
+const SWEEP_EVERY_MS = 10_000;
+
 /** A map whose entries expire. Reads never return an expired entry, and `sweep` frees the memory. */
 export class ExpiringMap<Value> {
   readonly #entries = new Map<string, { value: Value; setAt: number; expiresAt: number }>();
+  #nextSweepAt = 0;
 
   get(key: string): Value | undefined {
     const entry = this.#entries.get(key);
@@ -16,13 +19,12 @@ export class ExpiringMap<Value> {
     this.#entries.delete(key);
   }
 
-  /** The sweep stops at the oldest live entry, so it costs almost nothing while few entries have expired. */
+  /** Entries have different lifetimes, so a sweep looks at them all. Most calls to this method therefore do nothing. */
   sweep(): void {
     const now = Date.now();
-    for (const [key, { expiresAt }] of this.#entries) {
-      if (expiresAt > now) return;
-      this.#entries.delete(key);
-    }
+    if (now < this.#nextSweepAt) return;
+    this.#nextSweepAt = now + SWEEP_EVERY_MS;
+    for (const [key, { expiresAt }] of this.#entries) if (expiresAt <= now) this.#entries.delete(key);
   }
 
   setSince(time: number): { key: string; value: Value; ttlMs: number }[] {

@@ -11,7 +11,7 @@ import type {
   PeerMessage,
   SeatLimit,
 } from '../directory.ts';
-import type { Timings } from '../timings.ts';
+import { type Timings, tombstoneLifetimeMs } from '../timings.ts';
 import { ExpiringMap } from './expiring-map.ts';
 import { LocalSeatStore } from './seat-store.ts';
 
@@ -117,7 +117,7 @@ export class LocalDirectory implements Directory {
   async finish(call: OwnedCall, ending: Ending): Promise<boolean> {
     if (!this.isCurrent(call)) return false;
     this.forget(call.info.id);
-    this.tombstones.set(call.info.id, { epoch: call.epoch, ending }, this.timings.tombstoneMs);
+    this.tombstones.set(call.info.id, { epoch: call.epoch, ending }, tombstoneLifetimeMs(call, ending, this.timings));
     return true;
   }
 

@@ -10,7 +10,6 @@ import { isOutage } from './errors.ts';
 const FAIL_FAST = { enableOfflineQueue: false, autoResendUnfulfilledCommands: false, maxRetriesPerRequest: 0 };
 /** A connection that has waited this long for a reply is replaced, since the server may have vanished. */
 const SOCKET_TIMEOUT_MS = 5_000;
-const BATCH_MS = 25;
 const START_WAIT_MS = 3_000;
 /** Failures are logged at most this often, since a failing command may be sent many times a second. */
 const FAILURE_LOG_MS = 10_000;
@@ -91,12 +90,12 @@ export class RedisLink extends EventEmitter<{ connected: []; lost: []; commandFa
   }
 
   /**
-   * Resolves at once if the link has been idle, and otherwise when the next batch starts. The commands of one batch
+   * Resolves at once if the link has been idle for `everyMs`, and otherwise when the next batch starts. The commands of one batch
    * share one socket write and one read, which cost far more than a command does.
    */
-  nextBatch(): Promise<void> {
-    if (!this.healthy || performance.now() > this.#batchAt + BATCH_MS) this.#batchAt = performance.now();
-    else this.#batch ??= sleep(BATCH_MS).then(() => this.#startBatch());
+  nextBatch(everyMs: number): Promise<void> {
+    if (!this.healthy || performance.now() > this.#batchAt + everyMs) this.#batchAt = performance.now();
+    else this.#batch ??= sleep(everyMs).then(() => this.#startBatch());
     return (this.healthy && this.#batch) || Promise.resolve();
   }
 

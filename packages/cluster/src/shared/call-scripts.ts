@@ -4,14 +4,16 @@ import type { LuaScript } from '../redis/link.ts';
 // index of the batch's first event. A tombstone keeps only lease, node, epoch and ending. Either may have the field
 // `presumed`: the epoch at which a peer claimed the call as abandoned because the owner's heartbeat stopped. The call's
 // worker may have outlived its dispatcher, and in that case the worker's state overrides the peer's claim.
+// A long checkpoint is stored in two parts: `head`, and `checkpoint` with a plus sign before the tail. The owner numbers
+// each head, and `headId` says which one is stored.
 
 const READ_OWNER = `
   local call, lease, node, epoch, ttl = KEYS[1], ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
-  local oldLease, oldNode, oldEpoch, ending, count, presumed =
-    unpack(redis.call('HMGET', call, 'lease', 'node', 'epoch', 'ending', 'count', 'presumed'))
+  local oldLease, oldNode, oldEpoch, ending, presumed =
+    unpack(redis.call('HMGET', call, 'lease', 'node', 'epoch', 'ending', 'presumed'))
   oldEpoch = tonumber(oldEpoch) or 0
-  local function own(at)
-    redis.call('HSET', call, 'lease', lease, 'node', node, 'epoch', at)
+  local function own(at, ...)
+    redis.call('HSET', call, 'lease', lease, 'node', node, 'epoch', at, ...)
     redis.call('PEXPIRE', call, ttl)
   end
   local function clear()
@@ -20,8 +22,7 @@ const READ_OWNER = `
   end
   local function writeTombstone(at, how)
     clear()
-    own(at)
-    redis.call('HSET', call, 'ending', how)
+    own(at, 'ending', how)
   end`;
 
 const FENCE = `
@@ -36,27 +37,34 @@ export const CLAIM: LuaScript = {
     if ARGV[6] ~= '' and ARGV[6] ~= oldLease then return {'taken'} end
     if ARGV[6] ~= '' then redis.call('HSETNX', call, 'presumed', oldEpoch)
     elseif presumed then redis.call('HDEL', call, 'presumed') end
-    own(math.max(oldEpoch, epoch) + 1)
+    own(math.max(oldEpoch, epoch) + 1, 'headId', 0)
     redis.call('HSETNX', call, 'info', ARGV[5])
     redis.call('HSETNX', call, 'count', 0)
     return {'owned', oldEpoch, oldLease, oldNode, redis.call('HGETALL', call)}`,
 };
 
-export const WRITE: LuaScript = {
-  name: 'trunklineWrite',
+/** The arguments from the fifth on are the names and values of all the call's other fields. */
+export const REPLACE: LuaScript = {
+  name: 'trunklineReplace',
   lua: `${READ_OWNER} ${FENCE}
-    local info, checkpoint, from, to, events = ARGV[5], ARGV[6], ARGV[7], ARGV[8], ARGV[9]
     if ending and oldEpoch >= epoch then return {'fenced', oldEpoch} end
-    if info ~= '' then
-      clear()
-      redis.call('HSET', call, 'info', info, 'count', 0)
-    elseif oldLease ~= lease or count ~= from then
-      return {'behind'}
-    end
-    own(math.max(oldEpoch, epoch))
-    if checkpoint ~= '' then redis.call('HSET', call, 'checkpoint', checkpoint) end
-    if from ~= to then redis.call('HSET', call, 'count', to, from, events) end
+    clear()
+    own(math.max(oldEpoch, epoch), unpack(ARGV, 5))
     return {'written', oldEpoch, oldLease, oldNode}`,
+};
+
+/**
+ * Sets some fields, if the call is as its owner last left it. Otherwise the script returns 0, and the owner tries
+ * `REPLACE`, which decides whether it is fenced. Nearly every write is one of these.
+ */
+export const APPEND: LuaScript = {
+  name: 'trunklineAppend',
+  lua: `
+    local stored = redis.call('HMGET', KEYS[1], 'lease', 'epoch', 'count', 'headId')
+    if stored[1] ~= ARGV[1] or tonumber(stored[2]) < tonumber(ARGV[2]) then return 0 end
+    if stored[3] ~= ARGV[3] or stored[4] ~= ARGV[4] then return 0 end
+    redis.call('HSET', KEYS[1], unpack(ARGV, 5))
+    return 1`,
 };
 
 export const END: LuaScript = {

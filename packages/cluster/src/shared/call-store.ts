@@ -4,7 +4,7 @@ import type { Tombstone } from '../local/local-directory.ts';
 import { KEY_TTL_MS, keys } from '../redis/keys.ts';
 import type { LuaScript, RedisLink } from '../redis/link.ts';
 import { TIMINGS } from '../timings.ts';
-import { CLAIM, END, FINAL_EPOCH, REVIVE, WRITE } from './call-scripts.ts';
+import { APPEND, CLAIM, END, FINAL_EPOCH, REPLACE, REVIVE } from './call-scripts.ts';
 
 export interface Owner {
   /** The id of one run of one dispatcher. A restarted dispatcher has a new lease. */
@@ -30,12 +30,25 @@ type OldOwner = [oldEpoch: number, oldLease: string | null, oldNode: string | nu
 type WriteReply = ['written', ...OldOwner] | ['fenced', number];
 type ClaimReply = ['owned', ...OldOwner, fields: string[]] | ['ended', string] | ['taken'];
 
+/** What Redis is thought to have of a call. */
+interface Sent {
+  readonly epoch: number;
+  readonly eventCount: number;
+  readonly head?: string;
+  /** 0 until this owner has written a head. */
+  readonly headId: number;
+}
+
+const NOTHING_SENT: Sent = { epoch: 0, eventCount: 0, headId: 0 };
+const WRITTEN: WriteResult = { state: 'written', previous: undefined };
+const TAIL_MARK = '+';
+
 /** The calls of all nodes, in Redis. Each method resolves to undefined if Redis is down or the command fails. */
 export class RedisCallStore {
   readonly #link: RedisLink;
   readonly #self: Owner;
-  /** How many of each call's events Redis is thought to have. */
-  readonly #eventsSent = new Map<string, number>();
+  readonly #sent = new Map<string, Sent>();
+  #lastHeadId = 0;
 
   constructor(link: RedisLink, me: Owner) {
     this.#link = link;
@@ -68,7 +81,9 @@ export class RedisCallStore {
       if (reply[0] === 'taken') return { state: 'taken' };
       const [, oldEpoch, lease, node, fields] = reply;
       const call = readCall(fields);
-      this.#eventsSent.set(info.id, call.events.length);
+      // The last owner's head is unknown here, so the first save replaces it.
+      const head = oldEpoch > 0 && { head: '' };
+      this.#sent.set(info.id, { epoch: call.epoch, eventCount: call.events.length, headId: 0, ...head });
       return { state: 'owned', call, oldEpoch, previous: this.#otherOwner(lease, node) };
     });
   }
@@ -77,13 +92,29 @@ export class RedisCallStore {
     await this.#link.attempt(() => this.#run(REVIVE, info.id, epoch, KEY_TTL_MS));
   }
 
-  /** Sends only the new events, unless Redis turns out to lack the older ones. */
-  append(call: OwnedCall): Promise<WriteResult | undefined> {
-    return this.#write(call, this.#eventsSent.get(call.info.id));
+  /** Sends only what is new, unless Redis turns out to lack what came before. */
+  async append(call: OwnedCall): Promise<WriteResult | undefined> {
+    const { id } = call.info;
+    const sent = this.#sent.get(id);
+    if (!sent) return this.replace(call);
+    const expected = [this.#self.lease, call.epoch, sent.eventCount, sent.headId];
+    const appended = await this.#link.attempt(() =>
+      this.#link.run<0 | 1>(APPEND, [keys.call(id)], [...expected, ...this.#takeFields(call, sent)]),
+    );
+    if (appended !== 0) return appended && WRITTEN;
+    const latest = this.#sent.get(id);
+    // The call has ended, or the message that it has another owner came before this answer.
+    if (!latest) return { state: 'fenced', epoch: call.epoch };
+    // If this node has claimed the call again, that claim writes the call.
+    return latest.epoch === call.epoch ? this.replace(call) : undefined;
   }
 
   replace(call: OwnedCall): Promise<WriteResult | undefined> {
-    return this.#write(call, undefined);
+    const { info, epoch } = call;
+    return this.#link.attempt(async () => {
+      const fields = ['info', JSON.stringify(info), 'headId', 0, ...this.#takeFields(call, NOTHING_SENT)];
+      return this.#toWriteResult(await this.#run<WriteReply>(REPLACE, info.id, epoch, KEY_TTL_MS, ...fields));
+    });
   }
 
   end(callId: string, { epoch, ending }: Tombstone, ttlMs: number): Promise<WriteResult | undefined> {
@@ -93,19 +124,23 @@ export class RedisCallStore {
   }
 
   forget(callId: string): void {
-    this.#eventsSent.delete(callId);
+    this.#sent.delete(callId);
   }
 
-  async #write(call: OwnedCall, from: number | undefined): Promise<WriteResult | undefined> {
-    const { info, epoch, checkpoint = '', events } = call;
-    const reply = await this.#link.attempt(() => {
-      this.#eventsSent.set(info.id, events.length);
-      const content = [from === undefined ? JSON.stringify(info) : '', checkpoint];
-      const batch = [from ?? 0, events.length, JSON.stringify(events.slice(from))];
-      return this.#run<WriteReply | ['behind']>(WRITE, info.id, epoch, KEY_TTL_MS, ...content, ...batch);
-    });
-    if (reply?.[0] !== 'behind') return reply && this.#toWriteResult(reply);
-    return this.#eventsSent.has(info.id) ? this.replace(call) : undefined;
+  /** Returns the names and values of the fields that Redis lacks after `sent`, and counts them as sent. */
+  #takeFields(call: OwnedCall, sent: Sent): (string | number)[] {
+    const { info, epoch, checkpoint, checkpointParts: parts, events } = call;
+    const fields: (string | number)[] = ['count', events.length];
+    const next = { ...sent, epoch, eventCount: events.length };
+    if (sent.eventCount < events.length) fields.push(sent.eventCount, JSON.stringify(events.slice(sent.eventCount)));
+    if (checkpoint) fields.push('checkpoint', parts ? TAIL_MARK + parts.tail : checkpoint);
+    // A head that is no longer used is emptied, since it may hold words that have been masked since.
+    if (parts?.head !== sent.head) {
+      Object.assign(next, { head: parts?.head, headId: ++this.#lastHeadId });
+      fields.push('head', parts?.head ?? '', 'headId', next.headId);
+    }
+    this.#sent.set(info.id, next);
+    return fields;
   }
 
   #run<Reply>(script: LuaScript, callId: string, ...args: (string | number)[]): Promise<Reply> {
@@ -132,7 +167,7 @@ export function finalEpochOf(
   { id, node, epoch }: { readonly id: string; readonly node: string; readonly epoch: number },
   ending: Ending,
 ): Promise<number | undefined> {
-  const args = ['', node, epoch, TIMINGS.tombstoneMs, JSON.stringify(ending)];
+  const args = ['', node, epoch, TIMINGS.lateTombstoneMs, JSON.stringify(ending)];
   return link.attempt(() => link.run<number>(FINAL_EPOCH, [keys.call(id)], args));
 }
 
@@ -144,5 +179,7 @@ function readCall(namesAndValues: readonly string[]): OwnedCall {
     for (const event of JSON.parse(batch)) events.push(event);
   }
   const info = JSON.parse(String(fields.get('info')));
-  return { info, epoch: Number(fields.get('epoch')), checkpoint: fields.get('checkpoint'), events };
+  const stored = fields.get('checkpoint');
+  const checkpoint = stored?.startsWith(TAIL_MARK) ? fields.get('head') + stored.slice(TAIL_MARK.length) : stored;
+  return { info, epoch: Number(fields.get('epoch')), checkpoint, events };
 }

@@ -25,6 +25,12 @@ const LIVE: LuaScript = {
     return redis.call('ZRANGEBYSCORE', KEYS[1], now - ARGV[1], '+inf')`,
 };
 
+const SILENCE: LuaScript = {
+  name: 'trunklineSilence',
+  lua: `${LUA_NOW}
+    return now - (tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1])) or now)`,
+};
+
 const LIST: LuaScript = {
   name: 'trunklineListCalls',
   lua: `
@@ -86,6 +92,11 @@ export class NodeRegistry {
       const peers = [...new Map(nodes.filter(({ id }) => id !== node).map((peer) => [peer.id, peer])).values()];
       return { silentMs: silentMs < 0 ? undefined : silentMs, peers, dead };
     });
+  }
+
+  /** The time since a lease's last heartbeat, or 0 if the lease has left the cluster. */
+  silenceOf(lease: string): Promise<number | undefined> {
+    return this.#link.attempt(() => this.#link.run<number>(SILENCE, [keys.leases], [lease]));
   }
 
   /** Adds to this lease's list of calls or, with `only`, replaces the list. */

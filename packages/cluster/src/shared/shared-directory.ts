@@ -14,13 +14,15 @@ import type {
 import { LocalDirectory } from '../local/local-directory.ts';
 import { keys } from '../redis/keys.ts';
 import type { RedisLink } from '../redis/link.ts';
-import type { Timings } from '../timings.ts';
+import { type Timings, tombstoneLifetimeMs } from '../timings.ts';
 import { type Owner, RedisCallStore, type WriteResult } from './call-store.ts';
 import { type HeartbeatResult, NodeRegistry } from './node-registry.ts';
 import { Resync } from './resync.ts';
 import { RedisSeatStore } from './seat-store.ts';
 
 const BATCH = 100;
+/** How long routine saves wait for each other. A node with few calls would save little by waiting. */
+const SAVE_WAIT_MS = { perCall: 0.25, most: 100 };
 
 /**
  * The directory of a cluster. Each change is made in memory and then written to Redis. Where Redis answers, its answer
@@ -35,6 +37,8 @@ export class SharedDirectory extends LocalDirectory {
   readonly #resync: Resync;
   /** The calls that this node claimed from a silent owner. Their workers may still be running them. */
   readonly #claimedAsAbandoned = new WeakSet<OwnedCall>();
+  /** The calls that have a routine save waiting for the next batch. */
+  readonly #batched = new Set<string>();
   #status: NodeStatus | undefined;
   #lastHeartbeat: HeartbeatResult | undefined;
   #heartbeatsRefusedSince: number | undefined;
@@ -117,11 +121,17 @@ export class SharedDirectory extends LocalDirectory {
     return this.#applyWriteResult(call, await this.#callStore.replace(call));
   }
 
-  override async save(call: OwnedCall): Promise<boolean> {
+  override async save(call: OwnedCall, routine = false): Promise<boolean> {
     const { id, tenant } = call.info;
     const tenantIsNew = tenant !== this.ownedCalls.get(id)?.info.tenant;
     if (!(await super.save(call))) return false;
-    await this.#link.nextBatch();
+    if (routine && !tenantIsNew) {
+      // The save that is waiting writes the call's latest state.
+      if (this.#batched.has(id)) return true;
+      this.#batched.add(id);
+      await this.#link.nextBatch(Math.min(SAVE_WAIT_MS.most, SAVE_WAIT_MS.perCall * this.ownedCalls.size));
+      this.#batched.delete(id);
+    }
     const latest = this.ownedCalls.get(id);
     if (latest?.epoch !== call.epoch) return this.tombstones.get(id)?.epoch === call.epoch;
     if (!tenantIsNew) return this.#applyWriteResult(latest, await this.#callStore.append(latest));
@@ -132,7 +142,10 @@ export class SharedDirectory extends LocalDirectory {
 
   override async finish(call: OwnedCall, ending: Ending): Promise<boolean> {
     if (!(await super.finish(call, ending))) return false;
-    const written = await this.#callStore.end(call.info.id, { epoch: call.epoch, ending }, this.timings.tombstoneMs);
+    const tombstone = { epoch: call.epoch, ending };
+    const written = await this.#callStore.end(call.info.id, tombstone, tombstoneLifetimeMs(call, ending, this.timings));
+    // Redis may still hold the call as live, so the tombstone must last until it can be written back.
+    if (!written) this.tombstones.set(call.info.id, tombstone, this.timings.lateTombstoneMs);
     // An abandoned call's tombstone is kept only in Redis, where a worker that still has the call can remove it.
     if (written && (written.state === 'fenced' || this.#claimedAsAbandoned.has(call)))
       this.tombstones.delete(call.info.id);
@@ -189,7 +202,9 @@ export class SharedDirectory extends LocalDirectory {
     if (localIsNewest) void this.#callStore.replace(call);
     void this.#registry.addCalls([call.info], 'also');
     if (claimed.previous) this.#evict(claimed.previous, call);
-    return { state: 'owned', call, known: localIsNewest || claimed.oldEpoch > 0 };
+    const ownerSilentMs =
+      claimed.previous && !onlyFrom ? await this.#registry.silenceOf(claimed.previous.lease) : undefined;
+    return { state: 'owned', call, known: localIsNewest || claimed.oldEpoch > 0, ownerSilentMs };
   }
 
   async #claimFromLease(calls: readonly CallInfo[], lease: string): Promise<OwnedCall[]> {

@@ -65,7 +65,8 @@ export function otherNumberWords(text: string): NumberToken[] {
   const lower = text.replaceAll('İ', 'I').toLowerCase();
   const runs: RegExpExecArray[][] = [];
   let end = Number.NEGATIVE_INFINITY;
-  for (const match of lower.matchAll(NUMBER)) {
+  // `matchAll` would copy the pattern for each text, which takes longer than the search.
+  for (let match = NUMBER.exec(lower); match; match = NUMBER.exec(lower)) {
     if (end < 0 || !WITHIN_RUN.test(lower.slice(end, match.index))) runs.push([]);
     runs.at(-1)?.push(match);
     end = match.index + match[0].length;

@@ -15,16 +15,22 @@ interface Entry {
   readonly hasDigits: boolean;
   masked: string;
   version: number;
+  /** The number of the latest snapshot that had this text. */
+  usedIn: number;
 }
 
 /** A tool call's fingerprint is a plain hash of its arguments, from which a card number could be found by trying. */
 const FINGERPRINT = /(?<="fingerprint":")[^"]+/g;
 
+/** Texts that are no longer in the snapshots leave the cache after at most this many. */
+const PRUNE_EVERY = 16;
+
 /** Masks a call's snapshots. The masked texts are cached, since each snapshot repeats most of the last one. */
 export class SnapshotMask {
   readonly #numbers: NumberMask;
   readonly #redact: (text: string, kind: TextKind) => string;
-  #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, Entry>();
+  #snapshots = 0;
 
   /** What `redact` takes out is gone for good. What `numbers` masks can be restored. */
   constructor(numbers: NumberMask, redact: (text: string, kind: TextKind) => string) {
@@ -40,18 +46,19 @@ export class SnapshotMask {
   /** `guarded` says that the call has secrets or a `redact` hook, and `cards` that it masks card numbers. */
   mask(snapshot: SessionSnapshot, guarded: boolean, cards: boolean): { masked: SessionSnapshot; originals: Originals } {
     const { version } = this.#numbers;
-    const entries = new Map<string, Entry>();
+    const serial = ++this.#snapshots;
     const originals: Originals = [];
     const masked = mapSnapshot(snapshot, (text, kind) => {
       const entry = this.#entryFor(text, kind);
-      entries.set(text, entry);
+      entry.usedIn = serial;
       let stored = entry.masked;
       if (kind === 'interim' && entry.hasDigits && (guarded || cards)) stored = this.maskInterim(entry.original);
       if (kind === 'memory' && (guarded || this.#numbers.hiding)) stored = stored.replace(FINGERPRINT, '');
       if (stored !== entry.original) originals.push([stored, entry.original]);
       return stored;
     });
-    this.#entries = entries;
+    if (serial % PRUNE_EVERY === 0)
+      for (const [text, { usedIn }] of this.#entries) if (usedIn < serial) this.#entries.delete(text);
     // A card that came to light in a late text may have parts in the earlier ones.
     return version === this.#numbers.version ? { masked, originals } : this.mask(snapshot, guarded, cards);
   }
@@ -61,7 +68,8 @@ export class SnapshotMask {
     let entry = this.#entries.get(text);
     if (entry?.kind !== kind) {
       const original = this.#redact(text, kind);
-      entry = { kind, original, hasDigits: mayHoldDigits(original), masked: original, version: -1 };
+      entry = { kind, original, hasDigits: mayHoldDigits(original), masked: original, version: -1, usedIn: 0 };
+      this.#entries.set(text, entry);
     }
     if (!entry.hasDigits || entry.version === numbers.version || kind === 'interim') return entry;
     entry.version = numbers.version;

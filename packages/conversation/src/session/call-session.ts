@@ -1,11 +1,9 @@
 import type {
   Call,
-  CallInfo,
   Consultation,
   ConsultationResult,
   Ending,
   EventData,
-  Json,
   MutedSpan,
   PendingOutput,
   QueueDepths,
@@ -16,10 +14,8 @@ import type {
 import { messageOf, shownKeys } from '@trunkline/core';
 import { CascadeResponder } from '../cascade/cascade-responder.ts';
 import type { TypedSession } from '../chat/typed-session.ts';
-import type { Agent, AgentSource } from '../contracts/agent.ts';
-import type { FallbackAgent, FallbackAgents } from '../contracts/fallback.ts';
+import type { Agent } from '../contracts/agent.ts';
 import { CallHooks } from '../hooks/call-hooks.ts';
-import type { SavedCall } from '../hooks/saved-call.ts';
 import { useAgentHours } from '../hours/opening-hours.ts';
 import { AudioInput, type InputMode } from '../input/audio-input.ts';
 import { agentForCall, agentIn } from '../languages/agent-languages.ts';
@@ -37,7 +33,6 @@ import { DeadAirFiller, startWait, type Wait } from '../playout/dead-air.ts';
 import { Playout } from '../playout/playout.ts';
 import { Synthesiser } from '../playout/synthesiser.ts';
 import { Redactor } from '../privacy/redactor.ts';
-import type { Sealer } from '../privacy/sealer.ts';
 import { RealtimeResponder } from '../realtime/realtime-responder.ts';
 import type { Reply } from '../reply/reply.ts';
 import { LocalOnlyPolicy } from '../routing/local-only-policy.ts';
@@ -48,68 +43,18 @@ import { checkTenant, joinTenant } from './call-tenant.ts';
 import { joinVariant } from './call-variant.ts';
 import type { CallContext } from './context.ts';
 import { History } from './history.ts';
+import type { CallSessionOptions } from './options.ts';
+import { type Conversation, NEXT_PHASES, type Phase, pendingAtStart } from './phases.ts';
 import { goodbyeFor, outageEnding, phrase, segmentsOf } from './phrases.ts';
 import type { Responder, ResponderSession } from './responder.ts';
+import { SavedFallback } from './saved-fallback.ts';
 import { SilenceTimer } from './silence-timer.ts';
-import { StateReporter } from './state-reporter.ts';
-import { StorableState } from './storable-state.ts';
-
-export interface CallSessionOptions {
-  readonly host: SessionHost;
-  readonly call: CallInfo;
-  readonly agents: AgentSource;
-  /** Without fallbacks, a call whose agent function keeps failing ends with no apology. */
-  readonly fallbacks?: FallbackAgents;
-  readonly resume?: SessionSnapshot | undefined;
-  /** Encrypts the secrets in snapshots. Without a sealer, only this process can decrypt them. */
-  readonly sealer?: Sealer | undefined;
-  /** Nothing of the call is stored, as in a scenario test, so it has no checkpoints, and its events keep card numbers. */
-  readonly ephemeral?: boolean;
-  /** Runs the end hook of a resumed call that ends before its agent is found. */
-  endSavedCall(call: SavedCall): void;
-}
+import { Snapshots, trimHistory } from './snapshots.ts';
 
 /** At most this many keys are kept until the agent is known. Later ones are dropped. */
 const MAX_EARLY_INPUTS = 32;
 /** The VAD needs this long to work through the audio that was buffered before the agent was known. */
 const VAD_CATCH_UP_MS = 1000;
-
-/** The parts of a call that exist only once its agent is known. */
-interface Conversation {
-  readonly context: CallContext;
-  readonly responder: Responder;
-  readonly tools: ToolRunner;
-  readonly localOnly: LocalOnlyPolicy;
-  readonly startedAt: number;
-}
-
-type Phase =
-  /** The agent function is running, or is being retried. */
-  | { readonly name: 'resolving'; readonly resolver: AgentResolver; readonly conversation?: undefined }
-  /** An outbound call was picked up, by a person or by a machine. */
-  | { readonly name: 'detectingVoicemail'; readonly detector: VoicemailDetector; readonly conversation?: undefined }
-  | { readonly name: 'active'; readonly conversation: Conversation; readonly toVoicemail?: boolean }
-  /** The caller is on hold while a person is asked to take a warm transfer. */
-  | { readonly name: 'consulting'; readonly conversation: Conversation }
-  /** The gateway is transferring the call, and will say how that went. A call whose agent failed has no conversation. */
-  | { readonly name: 'transferring'; readonly conversation: Conversation | undefined }
-  /** The call has ended or moved. `nothingUnsaid` is false if a move cut a line short. */
-  | { readonly name: 'over'; readonly conversation: Conversation | undefined; readonly nothingUnsaid: boolean };
-
-const NEXT_PHASES: Record<Phase['name'], readonly Phase['name'][]> = {
-  resolving: ['detectingVoicemail', 'active', 'transferring', 'over'],
-  detectingVoicemail: ['active', 'over'],
-  active: ['consulting', 'transferring', 'over'],
-  consulting: ['active', 'transferring', 'over'],
-  transferring: ['over'],
-  over: [],
-};
-
-function pendingAtStart(resume: SessionSnapshot | undefined): PendingOutput {
-  if (!resume) return { start: true, lines: [], answer: false };
-  const lastRole = resume.history.at(-1)?.role;
-  return resume.owed ?? { lines: [], answer: lastRole === 'user' || lastRole === 'tool' };
-}
 
 /**
  * One call in one worker, from its start or its move here until its end or its move away. The session owns the input,
@@ -124,8 +69,8 @@ class CallSession implements TypedSession, ResponderSession {
   readonly #resume: SessionSnapshot | undefined;
   readonly #redactor: Redactor;
   readonly #hooks: CallHooks;
-  readonly #state: StorableState;
-  readonly #stateReporter: StateReporter;
+  readonly #snapshots: Snapshots;
+  readonly #fallback: SavedFallback;
   readonly #meter: Meter;
   readonly #input: AudioInput;
   readonly #synthesiser: Synthesiser;
@@ -137,7 +82,6 @@ class CallSession implements TypedSession, ResponderSession {
   readonly #releases: (() => void)[] = [];
   #phase: Phase;
   #agentName: string;
-  #sealedFallback: string | undefined;
   /** An ending that was asked for before the agent, and so the voice for a goodbye, was known. */
   #requestedEnding: Ending | undefined;
   /** Exists only while the person who picked up may yet prove to be a mailbox. */
@@ -160,8 +104,8 @@ class CallSession implements TypedSession, ResponderSession {
     this.#resume = resume;
     this.#call = { ...options.call, state: structuredClone(resume?.state ?? {}) };
     this.#hooks = new CallHooks(this.#redactor, this.#call);
-    this.#state = new StorableState(host, this.#call.state);
-    this.#stateReporter = new StateReporter(host, resume?.state);
+    this.#snapshots = new Snapshots(host, this.#call, this.#redactor);
+    this.#fallback = new SavedFallback(options, this.#call, this.#redactor);
     this.#meter = new Meter(host);
     this.#input = new AudioInput(host, this.#meter, resume?.memory);
     this.#synthesiser = new Synthesiser(host, this.#meter);
@@ -173,12 +117,11 @@ class CallSession implements TypedSession, ResponderSession {
     this.#deadAir = new DeadAirFiller(host, this.#playout, this.#synthesiser);
     this.#agentName = resume?.agent ?? options.call.agent;
     this.#startedAt = host.clock.now() - (resume?.elapsedMs ?? 0);
-    this.#sealedFallback = resume?.fallback;
     const resolver = new AgentResolver(host, this.#meter, {
       resolve: async () => options.agents(this.#agentName, this.#call),
       found: (agent) => this.#onAgent(agentForCall(agent, this.#call, resume?.memory)),
-      fallback: (error) => this.#findFallback(error),
-      endingFor: (fallback) => this.#endingWithoutAgent(fallback),
+      fallback: (error) => this.#fallback.find(this.#agentName, error),
+      endingFor: (fallback) => this.#requestedEnding ?? this.#fallback.endingFor(fallback),
       end: (ending, fallback) => this.#end(ending, fallback?.agent),
     });
     this.#phase = { name: 'resolving', resolver };
@@ -225,6 +168,10 @@ class CallSession implements TypedSession, ResponderSession {
     if (!this.ignoresCaller) this.#deliver((responder) => responder.pressed(digit));
   }
 
+  missedAudio(): void {
+    this.silence.missedAudio();
+  }
+
   supervision(): CallSupervision | undefined {
     const { conversation } = this.#phase;
     if (this.#over || !conversation) return undefined;
@@ -260,7 +207,7 @@ class CallSession implements TypedSession, ResponderSession {
     this.#supervision?.tick(now);
     const transcribed = responder.transcribed && this.#supervision?.callerTranscribed !== false;
     this.#redactor.tick(now, transcribed && now > startedAt + VAD_CATCH_UP_MS);
-    if (this.#redactor.unsaved) void this.#checkpoint();
+    if (this.#redactor.unsaved) void this.#checkpoint(true);
   }
 
   /** Ends the call, after a goodbye if the reason has one. A goodbye that is already under way is left to finish. */
@@ -282,7 +229,7 @@ class CallSession implements TypedSession, ResponderSession {
   suspend(): Suspended {
     if (!this.#over) this.#supervision?.suspend(this.#host.clock.now());
     if (!this.#over) this.#phase.conversation?.responder.suspend(this.#host.clock.now());
-    this.#trimHistory();
+    trimHistory(this.#phase.conversation);
     const suspended = { snapshot: this.#snapshot(true), unheard: this.#input.unheard() };
     this.#dispose();
     return suspended;
@@ -334,7 +281,7 @@ class CallSession implements TypedSession, ResponderSession {
     }
     if (!this.#changed) return;
     this.#changed = false;
-    void this.#checkpoint();
+    void this.#checkpoint(true);
   }
 
   markChanged(): void {
@@ -343,6 +290,7 @@ class CallSession implements TypedSession, ResponderSession {
 
   beginReply(reply: Reply): void {
     this.reply = reply;
+    this.silence.replyBegan();
   }
 
   finishReply(now: number): void {
@@ -362,6 +310,7 @@ class CallSession implements TypedSession, ResponderSession {
     if (this.#host.line.held) this.silence.restart(now);
     const due = this.silence.due(context, now);
     if (tools.background.isDue(now)) responder.tellResults(tools.background.beginTelling(), now);
+    else if (due === 'repeat') responder.promptCaller(phrase(context.agent, 'retry'), now);
     else if (due && !tools.background.idle) responder.promptCaller(phrase(context.agent, 'hold'), now);
     else if (due === 'limit') this.close({ reason: 'silence_limit' });
     else if (due === 'prompt') {
@@ -483,7 +432,7 @@ class CallSession implements TypedSession, ResponderSession {
     noteLanguage(conversation.context, pending.start === true);
     this.#playout.useBackground(toVoicemail ? undefined : agent.backgroundSound);
     this.silence.restart(conversation.startedAt);
-    this.#saveFallback(agent);
+    this.#fallback.save(agent, this.#agentName);
     const supervision = this.#resume?.memory?.supervision ? this.supervision() : undefined;
     try {
       if (ending) this.close(ending);
@@ -533,7 +482,7 @@ class CallSession implements TypedSession, ResponderSession {
 
   #useHooks(agent: Agent): void {
     this.#hooks.use(agent);
-    if (this.#call.briefing === undefined) this.#stateReporter.use(agent);
+    if (this.#call.briefing === undefined) this.#snapshots.use(agent);
   }
 
   #acquire(agent: Agent): void {
@@ -553,7 +502,7 @@ class CallSession implements TypedSession, ResponderSession {
     joinVariant(this.#call, agent, this.#options.host);
     this.#acquire(agent);
     this.#agentName = name;
-    this.#saveFallback(agent);
+    this.#fallback.save(agent, this.#agentName);
     const languageChanges = agent.language !== context.agent.language || !context.agent.languages;
     context.agent = agent;
     noteLanguage(context, languageChanges);
@@ -600,7 +549,7 @@ class CallSession implements TypedSession, ResponderSession {
     conversation?.tools.close(ending);
     if (ending) {
       if (conversation) void this.#hooks.end(ending, () => conversation.context.history.messages('heard'));
-      this.#stateReporter.report(this.#state.copy());
+      this.#snapshots.reportState();
       this.#redactor.close();
       // An agent function that failed for good leads from `resolving` to here, directly or through a transfer.
       const agentFailed = previous.name === 'resolving' ? previous.resolver.failed : previous.name === 'transferring';
@@ -610,84 +559,29 @@ class CallSession implements TypedSession, ResponderSession {
     return true;
   }
 
-  // Checkpoints.
-
-  async #checkpoint(): Promise<boolean> {
+  /** Nothing waits for a `routine` checkpoint, so its result says nothing. */
+  async #checkpoint(routine = false): Promise<boolean> {
     if (this.#over) return false;
-    this.#trimHistory();
+    trimHistory(this.#phase.conversation);
     if (this.#options.ephemeral) {
-      this.#stateReporter.report(this.#state.copy());
+      this.#snapshots.reportState();
       return true;
     }
-    const saved = await this.#host.checkpoint(this.#snapshot(false)).catch(() => false);
+    const saved = await this.#host.checkpoint(this.#snapshot(false), routine).catch(() => false);
     return saved && !this.#over;
   }
 
-  #trimHistory(): void {
-    const context = this.#phase.conversation?.context;
-    context?.history.trim(context.agent.limits.contextCharacters);
-  }
-
   #snapshot(moving: boolean): SessionSnapshot {
-    const resume = this.#resume;
-    const state = this.#state.copy();
-    this.#stateReporter.report(state);
-    return this.#redactor.redactSnapshot({
-      ...this.#conversationSnapshot(moving),
-      agent: this.#agentName,
-      state,
-      elapsedMs: Math.round(this.#host.clock.now() - this.#startedAt),
-      ...(this.#sealedFallback && { fallback: this.#sealedFallback }),
-      ...(resume?.failedTransfers && { failedTransfers: resume.failedTransfers }),
-    });
-  }
-
-  #conversationSnapshot(moving: boolean): Pick<SessionSnapshot, 'history' | 'owed' | 'memory'> {
-    if (!this.#phase.conversation) {
-      const ending = this.#requestedEnding;
-      const owed = ending ? { lines: [], answer: false, ending } : pendingAtStart(this.#resume);
-      return { history: [], ...this.#resume, owed };
-    }
-    const { context, responder, tools, localOnly } = this.#phase.conversation;
-    const memory = {
-      tools: tools.memory(this.reply),
-      ...(context.agent.languages && { language: context.agent.language }),
-      ...(localOnly.active && { localOnly: true }),
-      ...(tools.keypad.confidential && { confidential: true }),
-      ...this.#lateBeep?.memory(),
-      ...this.#supervision?.memory(),
-      ...this.#input.memory(),
-      ...responder.memory?.(),
+    const parts = {
+      agentName: this.#agentName,
+      elapsedMs: this.#host.clock.now() - this.#startedAt,
+      conversation: this.#phase.conversation,
+      reply: this.reply,
+      requestedEnding: this.#requestedEnding,
+      sealedFallback: this.#fallback.sealed,
+      memory: { ...this.#lateBeep?.memory(), ...this.#supervision?.memory(), ...this.#input.memory() },
     };
-    return { history: context.history.messages('heard'), owed: responder.pendingOutput(moving), memory };
-  }
-
-  // What happens when the agent function fails.
-
-  /** A fixed agent that the call knows by its own name can be found again without a function, so nothing is saved. */
-  #saveFallback(agent: Agent): void {
-    const saved = agent.fixed && agent.name === this.#agentName ? undefined : this.#options.fallbacks?.save(agent);
-    this.#sealedFallback = saved === undefined ? undefined : this.#redactor.sealer.seal(saved);
-  }
-
-  #findFallback(error: unknown): FallbackAgent | undefined {
-    const sealed = this.#sealedFallback;
-    const saved = sealed === undefined ? undefined : this.#redactor.sealer.open<Json>(sealed);
-    const fallback = this.#options.fallbacks?.find(this.#agentName, this.#call, { saved, error });
-    const voiceBarred = this.#resume?.memory?.localOnly === true && !fallback?.agent.tts.local;
-    return fallback && voiceBarred ? { ...fallback, hasVoice: false } : fallback;
-  }
-
-  /** An ending that was already agreed stands. A transfer that has failed before is not tried again. */
-  #endingWithoutAgent(fallback: FallbackAgent | undefined): Ending {
-    const resume = this.#resume;
-    const mayTransfer = this.#host.line.canTransfer && this.#call.briefing === undefined && !resume?.failedTransfers;
-    const transferTo = mayTransfer ? fallback?.agent.failureTransferTo : undefined;
-    return (
-      this.#requestedEnding ??
-      resume?.owed?.ending ??
-      (transferTo ? { reason: 'transferred', transferTo } : { reason: 'internal_error' })
-    );
+    return this.#snapshots.take(parts, moving);
   }
 
   #runEndHookWithoutAgent(ending: Ending, agentFailed: boolean): void {

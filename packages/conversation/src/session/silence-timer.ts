@@ -2,6 +2,9 @@ import { languagesOf } from '../languages/index.ts';
 import { callerIsAway } from '../turns/hold-on.ts';
 import type { CallContext } from './context.ts';
 
+/** A caller whose words may have been lost, and who is silent for this long, is not in the middle of a sentence. */
+const REPEAT_AFTER_MS = 400;
+
 /** Times the caller's silence. Sounds without words do not break it. */
 export class SilenceTimer {
   #limitFrom = 0;
@@ -9,11 +12,21 @@ export class SilenceTimer {
   #prompting = false;
   /** The history has been searched for a request to wait, which is done once in a silence. */
   #holdChecked = false;
+  /** Some of the caller's audio was lost, and the agent has said nothing since. */
+  #missedAudio = false;
 
   /** Call this when the caller has spoken or pressed a key. */
   restart(now: number): void {
     this.#limitFrom = this.#promptFrom = now;
     this.#prompting = this.#holdChecked = false;
+  }
+
+  missedAudio(): void {
+    this.#missedAudio = true;
+  }
+
+  replyBegan(): void {
+    this.#missedAudio = false;
   }
 
   promptStarted(): void {
@@ -27,7 +40,11 @@ export class SilenceTimer {
     this.#prompting = false;
   }
 
-  due({ agent, history }: CallContext, now: number): 'prompt' | 'limit' | undefined {
+  due({ agent, history, input }: CallContext, now: number): 'repeat' | 'prompt' | 'limit' | undefined {
+    if (this.#missedAudio && !input.voice.speaking && now - this.#promptFrom >= REPEAT_AFTER_MS) {
+      this.#missedAudio = false;
+      return 'repeat';
+    }
     const { silenceMs, idlePromptMs, holdOnMs } = agent.limits;
     const due =
       now - this.#limitFrom >= silenceMs ? 'limit' : now - this.#promptFrom >= idlePromptMs ? 'prompt' : undefined;

@@ -9,6 +9,8 @@ import { tenantSeats } from './tenant-limits.ts';
 
 /** How long a reserved seat waits for the call's connection, which may well reach another node. */
 export const SEAT_HOLD_MS = 5000;
+/** Heartbeats come every second. A node that has missed one was frozen, or has been dead for a while. */
+const MISSED_AUDIO_MS = 1100;
 const START_WAIT_MS = 3000;
 
 export interface SeatRequest {
@@ -147,7 +149,8 @@ export class Admission {
       const checkpointLost = !known && (begun || owned.checkpoint !== undefined);
       // A call that has moved here may have a tenant that its token does not name.
       if (owned.info.tenant !== call.tenant) await this.#takeClusterSeats(owned.info);
-      return { owned, begun, handover: { cause: known ? 'reconnect' : undefined, checkpointLost } };
+      const missedAudio = (claimed.ownerSilentMs ?? 0) > MISSED_AUDIO_MS;
+      return { owned, begun, handover: { cause: known ? 'reconnect' : undefined, checkpointLost, missedAudio } };
     } finally {
       // The reservation must last until a worker has the call, or the seat would look free for a moment.
       setImmediate(() => this.release(call.id));

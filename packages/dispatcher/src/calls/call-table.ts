@@ -50,6 +50,7 @@ class CallEntry implements OwnedCall {
   agent: string;
   line: LineDescription | undefined;
   checkpoint: string | undefined;
+  checkpointParts: OwnedCall['checkpointParts'];
   urgency: Urgency = Urgency.idle;
   /** The dispatcher keeps the link's socket open but never reads it. An inherited worker's WebSocket has no link. */
   link: Link | undefined;
@@ -401,10 +402,15 @@ export class CallTable extends EventEmitter<CallTableEvents> {
     if (call.info.tenant !== tenant) this.emit('tenantKnown', call);
     if (report.events.length > 0) this.emit('progress', call, report.events);
     if (report.checkpoint === undefined) return;
-    call.checkpoint = report.checkpoint;
+    const head = report.head === true ? call.checkpointParts?.head : (report.head ?? '');
+    // A late report about the call's last connection may continue a head that this entry never had.
+    if (head === undefined) return;
+    // Joining two strings copies neither until the result is read, which happens only when the call moves.
+    call.checkpoint = head + report.checkpoint;
+    call.checkpointParts = head === '' ? undefined : { head, tail: report.checkpoint };
     call.urgency = report.urgency;
-    const owned = await this.#directory.save(call);
-    worker.send({ type: 'saved', callId: call.id, sequence: report.sequence, owned });
+    const owned = await this.#directory.save(call, report.routine);
+    if (!report.routine) worker.send({ type: 'saved', callId: call.id, sequence: report.sequence, owned });
     if (!owned && !isOver(call.phase)) this.evict(call);
   }
 

@@ -22,12 +22,19 @@ export interface JournalledCall extends OwnedCall {
   readonly seenAt?: number | undefined;
 }
 
-/** A line with `info` starts a call afresh. A line with only `events` adds to its call. */
+/**
+ * A line with `info` starts a call afresh. A line with only `events` adds to its call. A line's checkpoint is either
+ * whole, or the call's latest `head` followed by the line's `tail`.
+ */
 type Line =
   | { readonly version: number }
   | { readonly at: number }
   | { readonly ended: string }
-  | ({ readonly id: string } & Pick<JournalledCall, 'events'> & Partial<JournalledCall>);
+  | ({ readonly id: string; readonly head?: string | undefined; readonly tail?: string } & Pick<
+      JournalledCall,
+      'events'
+    > &
+      Partial<JournalledCall>);
 
 interface Written extends Omit<JournalledCall, 'events'> {
   /** The call's own list, which only grows. */
@@ -36,6 +43,12 @@ interface Written extends Omit<JournalledCall, 'events'> {
 }
 
 const serialise = (line: Line) => `${JSON.stringify(line)}\n`;
+
+/** Leaves out a head that was written with `before`. */
+function checkpointOf({ checkpoint, checkpointParts: parts }: JournalledCall, before?: JournalledCall) {
+  if (!parts) return { checkpoint };
+  return { head: parts.head === before?.checkpointParts?.head ? undefined : parts.head, tail: parts.tail };
+}
 
 function parse(text: string): Line | undefined {
   try {
@@ -48,6 +61,7 @@ function parse(text: string): Line | undefined {
 /** Resolves to the calls that had not ended. A line that a crash cut short is ignored. */
 export async function readJournal(path: string): Promise<JournalledCall[]> {
   const calls = new Map<string, JournalledCall>();
+  const heads = new Map<string, string>();
   let at = 0;
   try {
     for await (const text of createInterface({ input: createReadStream(path) })) {
@@ -57,7 +71,9 @@ export async function readJournal(path: string): Promise<JournalledCall[]> {
       if ('at' in line) at = line.at;
       if ('ended' in line) calls.delete(line.ended);
       if (!('id' in line)) continue;
-      const { id, ...change } = line;
+      const { id, head, tail, ...change } = line;
+      if (head !== undefined) heads.set(id, head);
+      if (tail !== undefined) change.checkpoint = heads.get(id) + tail;
       const before = change.info ? { events: [] } : calls.get(id);
       if (before)
         calls.set(id, { ...before, ...change, events: [...before.events, ...change.events] } as JournalledCall);
@@ -131,11 +147,12 @@ export class CallJournal {
     for (const call of calls) {
       const { info, epoch, checkpoint, events, worker, seenAt } = call;
       const before = this.#written.get(info.id);
+      const hasNewCheckpoint = before?.checkpointParts !== call.checkpointParts || before?.checkpoint !== checkpoint;
       if (before?.events !== events || before.info !== info || before.worker !== worker) {
-        lines += serialise({ id: info.id, info, epoch, worker, seenAt, checkpoint, events });
-      } else if (before.checkpoint !== checkpoint || before.eventCount < events.length) {
-        const newer = before.checkpoint === checkpoint ? undefined : checkpoint;
-        lines += serialise({ id: info.id, checkpoint: newer, events: events.slice(before.eventCount) });
+        lines += serialise({ id: info.id, info, epoch, worker, seenAt, ...checkpointOf(call), events });
+      } else if (hasNewCheckpoint || before.eventCount < events.length) {
+        const newer = hasNewCheckpoint && checkpointOf(call, before);
+        lines += serialise({ id: info.id, ...newer, events: events.slice(before.eventCount) });
       } else continue;
       this.#written.set(info.id, { ...call, eventCount: events.length });
     }

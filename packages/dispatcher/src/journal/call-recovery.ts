@@ -105,9 +105,10 @@ export class CallRecovery {
     await this.#journal.close();
   }
 
-  readonly #journalled = ({ info, epoch, checkpoint, events, worker }: ManagedCall): JournalledCall => {
+  readonly #journalled = (call: ManagedCall): JournalledCall => {
+    const { info, epoch, checkpoint, checkpointParts, events, worker } = call;
     if (worker && !this.#identities.has(worker)) this.#identities.set(worker, processIdentity(worker.pid));
-    return { info, epoch, checkpoint, events, worker: worker && this.#identities.get(worker) };
+    return { info, epoch, checkpoint, checkpointParts, events, worker: worker && this.#identities.get(worker) };
   };
 
   async #settleLeftovers(): Promise<void> {
