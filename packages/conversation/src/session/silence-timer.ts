@@ -2,8 +2,11 @@ import { languagesOf } from '../languages/index.ts';
 import { callerIsAway } from '../turns/hold-on.ts';
 import type { CallContext } from './context.ts';
 
-/** A caller whose words may have been lost, and who is silent for this long, is not in the middle of a sentence. */
-const REPEAT_AFTER_MS = 400;
+/**
+ * When a caller whose words may have been lost is asked to repeat, by the audio that has been heard since. Any sooner
+ * they may be between two words. Any later, as after an operator's takeover, they would not know what is meant.
+ */
+const REPEAT_WINDOW_MS = { from: 400, to: 10_000 };
 
 /** Times the caller's silence. Sounds without words do not break it. */
 export class SilenceTimer {
@@ -41,9 +44,9 @@ export class SilenceTimer {
   }
 
   due({ agent, history, input }: CallContext, now: number): 'repeat' | 'prompt' | 'limit' | undefined {
-    if (this.#missedAudio && !input.voice.speaking && now - this.#promptFrom >= REPEAT_AFTER_MS) {
+    if (this.#missedAudio && !input.voice.speaking && input.voice.positionMs >= REPEAT_WINDOW_MS.from) {
       this.#missedAudio = false;
-      return 'repeat';
+      if (input.voice.positionMs < REPEAT_WINDOW_MS.to) return 'repeat';
     }
     const { silenceMs, idlePromptMs, holdOnMs } = agent.limits;
     const due =
