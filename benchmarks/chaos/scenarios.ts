@@ -208,19 +208,11 @@ export const scenarios = {
 
   async 'busy-restart'(own, calls) {
     const { target, crowd, finish } = await twoNodes(own, calls);
-    const answerMs: number[] = [];
-    const timeCheck = async (node) => {
-      const askedAtMs = performance.now();
-      await (await node.request('GET', '/readyz')).text();
-      answerMs.push(performance.now() - askedAtMs);
-    };
-    const checks = setInterval(() => target.nodes.forEach(timeCheck), 250);
     const codes = await Promise.all(target.nodes.map(async (node) => (await node.cli('restart')).code));
-    clearInterval(checks);
     const { summary } = await finish();
     const cut = crowd.members.filter(({ caller }) => caller.reconnects > 0).length;
     const failedChecks = target.proxy.log.match(/ready\/node\d is DOWN/g)?.length ?? 0;
-    return `exit codes ${codes.join(' and ')}; /readyz answered after ${spread(answerMs)}; ${failedChecks} nodes taken for frozen, ${cut} streams cut; ${summary}`;
+    return `exit codes ${codes.join(' and ')}; ${failedChecks} nodes taken for frozen, ${cut} streams cut; ${summary}`;
   },
 
   async drain(own, calls) {

@@ -79,6 +79,17 @@ describe("after some of the caller's audio was lost", () => {
     expect(call.said).toEqual(['Hello there.', REPEAT]);
   });
 
+  test('a question that was saved is acknowledged without the usual wait', async () => {
+    const call = await resumed(async (call) => {
+      call.llm.answers = [{ text: 'Hello there.', firstTokenMs: 1500 }];
+      await call.say('Hello.');
+      await call.until(() => call.checkpoints.at(-1).owed.answer);
+    });
+    await call.until(() => call.line.playing, 1000);
+    await call.untilQuiet();
+    expect([call.eventsOf('filler').length, call.said]).toEqual([1, ['Hello there.']]);
+  });
+
   test('a caller who is speaking, or whose question was saved, gets only the answer', async () => {
     const speaking = await resumed();
     await speaking.ask('When do you open?');

@@ -33,6 +33,11 @@ export function startWait(since: number, now: number): Wait {
   return { since: from, acknowledgementPrepared: false, fillerPrepared: false, filled: false, tones: 0 };
 }
 
+/** The wait of a caller who has already been kept in silence, so that an answer is acknowledged at once. */
+export function overdueWait(now: number): Wait {
+  return { ...startWait(now, now), since: now - ACKNOWLEDGEMENT.playMs };
+}
+
 /** A speech-to-speech model's voice is not that of the agent's `tts`, so it has none unless the agent lists some. */
 function acknowledgementsOf(agent: Agent): FixedLine[] {
   if (agent.acknowledgements) return agent.acknowledgements.map((text) => agentLine(agent, text));

@@ -29,7 +29,7 @@ import {
   VoicemailDetector,
   voicemailMessage,
 } from '../outbound/voicemail-detector.ts';
-import { DeadAirFiller, startWait, type Wait } from '../playout/dead-air.ts';
+import { DeadAirFiller, overdueWait, startWait, type Wait } from '../playout/dead-air.ts';
 import { Playout } from '../playout/playout.ts';
 import { Synthesiser } from '../playout/synthesiser.ts';
 import { Redactor } from '../privacy/redactor.ts';
@@ -290,7 +290,7 @@ class CallSession implements TypedSession, ResponderSession {
 
   beginReply(reply: Reply): void {
     this.reply = reply;
-    this.silence.replyBegan();
+    if (this.silence.replyBegan(this.#input.voice.positionMs)) this.#wait = overdueWait(this.#host.clock.now());
   }
 
   finishReply(now: number): void {

@@ -7,6 +7,8 @@ import type { CallContext } from './context.ts';
  * they may be between two words. Any later, as after an operator's takeover, they would not know what is meant.
  */
 const REPEAT_WINDOW_MS = { from: 400, to: 10_000 };
+/** A turn that was saved before the lost audio has ended by the time that this much more has been heard. */
+const OVERDUE_WITHIN_MS = 1000;
 
 /** Times the caller's silence. Sounds without words do not break it. */
 export class SilenceTimer {
@@ -28,8 +30,11 @@ export class SilenceTimer {
     this.#missedAudio = true;
   }
 
-  replyBegan(): void {
+  /** Returns true if the reply answers words from before the lost audio, so that the caller has waited all that time. */
+  replyBegan(heardMs: number): boolean {
+    const overdue = this.#missedAudio && heardMs < OVERDUE_WITHIN_MS;
     this.#missedAudio = false;
+    return overdue;
   }
 
   promptStarted(): void {
