@@ -124,7 +124,7 @@ async function talk(caller: Caller, turnAt: (index: number) => FieldTurn, entry:
 }
 
 async function start(entry: Entry) {
-  const field = new FieldTurns(seed, entry.cached ? undefined : turns);
+  const field = new FieldTurns(seed, { plainTurns: entry.cached ? undefined : turns });
   return { entry, field, contender: await entry.start(field.options) };
 }
 

@@ -48,7 +48,7 @@ export class Churn {
   async #keepBusy(): Promise<void> {
     await sleep(Math.random() * 2 * STANDARD_TURN_MS);
     while (!this.#stopped) {
-      const caller = new Caller(this.dialer, { record: false });
+      const caller = new Caller(this.dialer, { record: false, from: this.script.nextNumber?.() });
       const hangUp = setTimeout(() => caller.hangUp(), Math.random() * this.longestCallMs);
       this.#callers.add(caller);
       await new LoadCaller(caller, this.script, this.#tally).run();

@@ -1,6 +1,7 @@
 import { byteLengthOf, TELEPHONE } from '@trunkline/audio';
 import {
   CallerAudio,
+  type CallerScript,
   type Capacity,
   type Dialer,
   describeLevel,
@@ -20,6 +21,8 @@ import { hasRecordings, recording } from '../../test/support/recordings.ts';
 export interface Contender extends ServerProcesses {
   readonly name: string;
   readonly dialer: Dialer;
+  /** Default: the standard call's. */
+  readonly script?: CallerScript | undefined;
   stop(): Promise<void>;
 }
 
@@ -38,20 +41,39 @@ export function standardSpeech(): CallerAudio {
 export async function standardLoad(contender: Contender, durationMs = LEVEL_MS): Promise<Omit<LoadOptions, 'calls'>> {
   return {
     dialer: contender.dialer,
-    script: standardScript([standardSpeech()]),
+    script: contender.script ?? standardScript([standardSpeech()]),
     durationMs,
     meter: await ServerMeter.attach(contender),
     onProgress: process.stderr.isTTY ? showProgress : undefined,
   };
 }
 
-export async function capacityOf(contender: Contender, startAt: number, durationMs?: number): Promise<Capacity> {
+interface SearchOptions {
+  readonly startAt: number;
+  readonly durationMs?: number;
+  readonly baselineMs?: number | undefined;
+}
+
+/**
+ * A production call's levels are held to `baselineMs` above the providers' own delays. Otherwise, or if it is undefined,
+ * they are held to what one call measures.
+ */
+export async function capacityOf(
+  contender: Contender,
+  { startAt, durationMs, baselineMs }: SearchOptions,
+): Promise<Capacity> {
   const onLevel = (level: Level) => {
     clearProgress();
     console.error(describeLevel(level));
   };
   console.error(`\n${contender.name}`);
-  return findCapacity(await standardLoad(contender, durationMs), { startAt, maxCalls: 5000, growth: 1.25, onLevel });
+  return findCapacity(await standardLoad(contender, durationMs), {
+    startAt,
+    baselineMs,
+    maxCalls: 5000,
+    growth: 1.14,
+    onLevel,
+  });
 }
 
 export function levelAtCapacity({ levels, calls }: Capacity): Level | undefined {

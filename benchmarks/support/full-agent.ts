@@ -1,9 +1,7 @@
 // An agent with the turn model, a form and knowledge, and what its callers say.
 import { join } from 'node:path';
-import type { SimulatedProvidersOptions } from '@trunkline/simulator';
 import { ROOT } from '../../test/support/cluster.ts';
-
-type Speech = Pick<Parameters<NonNullable<SimulatedProvidersOptions['transcript']>>[0], 'connection' | 'index'>;
+import type { Speech } from './field-turns.ts';
 
 /** Each line takes about as long to say as the standard reply, so that a call has as many turns as the standard one. */
 export const FULL_AGENT = {
@@ -38,22 +36,12 @@ export const FULL_AGENT = {
 const NUMBERS = ['two', 'three', 'four', 'five', 'six', 'seven', 'eight'];
 const WEEKDAYS = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday', 'Sunday'];
 const NAMES = ['Smith', 'Patel', 'Garcia', 'Nguyen', 'Okafor', 'Murphy', 'Kowalski', 'Jones', 'Larsen', 'Haddad'];
-const SYLLABLES = [...'bdfghjklmnprstvz'].flatMap((consonant) => [...'aeiou'].map((vowel) => consonant + vowel));
-
-/** A made-up name for each turn. It makes the turn's words its own, so that no cache of embeddings can help. */
-function guestOf({ connection, index }: Speech): string {
-  const serial = connection * 100 + index;
-  const name = [1, 80, 6400].map((place) => SYLLABLES[Math.floor(serial / place) % 80]).join('');
-  return name.charAt(0).toUpperCase() + name.slice(1);
-}
 
 interface Turn {
-  readonly answeredBy: 'form' | 'knowledge' | 'llm';
   readonly words: (choose: (options: readonly string[]) => string, guest: string) => string;
 }
 
 const question: Turn = {
-  answeredBy: 'knowledge',
   words: (choose, guest) =>
     choose([
       `Where can ${guest} leave the car?`,
@@ -67,7 +55,6 @@ const question: Turn = {
 };
 
 const remark = (end: string): Turn => ({
-  answeredBy: 'llm',
   words: (choose, guest) =>
     choose([
       `My friend ${guest} left a blue scarf there yesterday`,
@@ -81,13 +68,12 @@ const remark = (end: string): Turn => ({
 /** A transcript without its full stop leaves doubt, and two of these ten turns have none. */
 const TURNS: readonly Turn[] = [
   {
-    answeredBy: 'form',
     words: (choose) =>
       `${choose(['I would like to book', 'I want to reserve', 'Please book me'])} a table for ${choose(NUMBERS)} people.`,
   },
-  { answeredBy: 'form', words: (choose) => `On ${choose(WEEKDAYS)} at ${choose(['six', 'seven', 'eight'])} p.m.` },
-  { answeredBy: 'form', words: (choose) => `The name is ${choose(NAMES)}.` },
-  { answeredBy: 'form', words: () => 'Yes, that is right.' },
+  { words: (choose) => `On ${choose(WEEKDAYS)} at ${choose(['six', 'seven', 'eight'])} p.m.` },
+  { words: (choose) => `The name is ${choose(NAMES)}.` },
+  { words: () => 'Yes, that is right.' },
   question,
   remark(''),
   question,
@@ -103,12 +89,7 @@ function turnOf({ connection, index }: Speech): Turn {
 }
 
 /** Of ten turns, four fill the form, three ask what the knowledge holds, and three are for the LLM alone. */
-export function fullAgentTranscript(speech: Speech): string {
+export function fullAgentWords(guest: string, speech: Speech): string {
   const serial = Math.floor(speech.connection / FIRST_TURNS.length) + speech.index;
-  return turnOf(speech).words((options) => options[serial % options.length] as string, guestOf(speech));
-}
-
-/** The form answers its turns itself. Every other turn is classified, searches the knowledge, and goes to the LLM. */
-export function answeredByLlm(speech: Speech): boolean {
-  return turnOf(speech).answeredBy !== 'form';
+  return turnOf(speech).words((options) => options[serial % options.length] as string, guest);
 }

@@ -178,6 +178,8 @@ export interface SessionHost {
    * the code that served it before a restart: the session is about to be suspended, and must leave its reply as it is.
    */
   handBack?(): boolean;
+  /** Asks for the next tick on time, because `Session.activity` has become `urgent` since the last. */
+  wake?(): void;
   /** Ends the call. The session has finished speaking and has freed all that it held. */
   hangUp(ending: Ending): void;
 }
@@ -205,12 +207,18 @@ export interface MutedSpan {
   readonly decided: boolean;
 }
 
+/**
+ * How promptly a session needs its audio and its ticks. In `speech` the caller is talking and the agent is not. In `idle`
+ * the caller is silent and nothing is about to be decided.
+ */
+export type Activity = 'urgent' | 'speech' | 'idle';
+
 /** One call's conversation. A session runs from its construction until `stop`, `suspend` or `hangUp`. */
 export interface Session {
   /** Nobody speaks and nothing is pending, so a move would go unnoticed. */
   readonly quiet: boolean;
-  /** The caller is silent and no transcript is awaited, so their audio may come a tick late. */
-  readonly inputIdle?: boolean;
+  /** A busy worker reads this after each tick, to decide when the next is due. Default: `urgent`. */
+  readonly activity?: Activity;
   /** This method also works after `stop` and `suspend`. Spans that are still undecided then must be silenced. */
   mutedSpans?(): readonly MutedSpan[];
   /**
@@ -224,8 +232,8 @@ export interface Session {
   pressed(digit: string): void;
   /** The audio before this `Line.mark` has played. */
   marked(name: string): void;
-  /** Called every 20 ms. */
-  tick(now: number): void;
+  /** Called every 20 ms. On a busy worker, the next tick may come up to `slackMs` later than that. */
+  tick(now: number, slackMs?: number): void;
   /** What operators use. This is undefined until the agent is known, and once the session is over. */
   supervision(): Supervision | undefined;
   /** Says the closing phrase that fits the reason, then hangs up. */

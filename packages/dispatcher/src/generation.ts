@@ -49,8 +49,11 @@ export function stagesWithoutProvider(agents: ReadonlyMap<string, AgentEntry>, o
 export interface Generation {
   readonly id: string;
   readonly workers: number;
+  readonly cores: number;
   readonly maxCallsPerWorker: number;
-  readonly maxLoopLagMs: number;
+  /** The config sets no cap, so `maxCallsPerWorker` is only the ceiling for the one that the node measures. */
+  readonly measuresCap: boolean;
+  readonly maxLoopLagMs?: number | undefined;
   readonly maxWorkerMemoryMb: number;
   readonly movesPerSecond: number;
   readonly drainTimeoutMs: number;
@@ -72,6 +75,8 @@ export interface Deployer {
   prepare(): Promise<Generation>;
   /** `generation` now serves, and its restart will not be undone. */
   settle(generation: Generation): Promise<void>;
+  /** The jobs and inference processes that are running. */
+  readonly pids: number[];
 }
 
 /** The error for a change to settings that only a new dispatcher can apply. */

@@ -26,6 +26,7 @@ import { addVariantMetrics } from './variants/metrics.ts';
 import { VariantSplits } from './variants/splits.ts';
 import type { VariantStore } from './variants/store.ts';
 import { Fleet } from './workers/fleet.ts';
+import { LoadSampler, SAMPLE_MS } from './workers/load-sampler.ts';
 
 const ANNOUNCE_MS = 1000;
 const SWEEP_MS = 5000;
@@ -144,7 +145,9 @@ export class Node {
 
   /** `mayServe` runs once the node has announced itself and before it takes calls. If it rejects, so does the start. */
   async start(mayServe?: () => Promise<void>): Promise<void> {
+    const sampler = new LoadSampler(this.fleet, this.mover, () => this.#options.deployer.pids);
     this.#timers.push(
+      setInterval(() => sampler.sample(), SAMPLE_MS),
       setInterval(() => this.#announce(), ANNOUNCE_MS),
       setInterval(() => void this.#recordAbandoned(), SWEEP_MS),
     );

@@ -101,9 +101,9 @@ export class DtmfReceiver {
     this.#listener.digit(key);
   }
 
-  /** Call every 20 ms. `held` says that the last key is still down, by a source other than its tone. */
-  tick(held = false): void {
-    this.#nowMs += PACKET_MS;
+  /** Lets `ticks` of 20 ms pass. `held` says that the last key is still down, by a source other than its tone. */
+  tick(held = false, ticks = 1): void {
+    this.#nowMs += ticks * PACKET_MS;
     if (this.#echoes.length > 0) this.#echoes = this.#echoes.filter(({ untilMs }) => untilMs > this.#nowMs);
     const latest = this.#presses.at(-1);
     if (!latest) return;

@@ -22,16 +22,18 @@ export interface MediaStream<Params extends object = object> extends Line {
   readonly state: Json;
   /** True if the call's `Link` has `transfer`. The agent then stays until a cold transfer has succeeded. */
   readonly confirmsTransfers?: boolean;
+  /** The far end has no buffer to send ahead into, so the caller hears a late `pace`. */
+  readonly unbuffered?: boolean;
   /** Handles one message. `data` is valid only until this returns. Throwing `MalformedMessage` ends the call. */
   receive(data: Buffer, binary: boolean): void;
   /** Receives the call's media parameters, if it has any, at the start and whenever they change. */
   setMediaParams?(params: Params): void;
   /** Receives each `LinkEvents.signal` in order, after the first `setMediaParams`. A move may repeat a signal. */
   signal?(signal: Json): void;
-  /** Called every 20 ms before any call's `tick`, so that audio leaves evenly however long the ticks take. */
-  pace?(now: number): void;
-  /** Called every 20 ms. */
-  tick?(now: number): void;
+  /** Called every 20 ms before any call's `tick`, so that audio leaves evenly. */
+  readonly pace?: ((now: number) => void) | undefined;
+  /** Called every 20 ms. A busy worker may call it less often, after reading the socket, with the number of those `ticks`. */
+  tick?(now: number, ticks?: number): void;
   /** The stream's last chance to send before the socket closes. It may return the WebSocket close code. */
   ending?(ending: Ending): number | undefined;
   /** The call is leaving this worker, for good or for another. Frees what the stream holds besides the socket. */

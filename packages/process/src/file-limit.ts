@@ -7,6 +7,9 @@ const DISPATCHER_FILES_PER_CALL = 2;
 /** Each process needs these for its event loop, threads, pipes, listeners and Redis. */
 const FILES_PER_PROCESS = 64;
 
+/** Where the node sets its own cap, the limit on open files should allow for this one. */
+export const LIKELY_CALLS_PER_WORKER = 1000;
+
 let limit: number | undefined;
 
 /** How many files and sockets each process may open. */

@@ -28,6 +28,10 @@ export class Supervisor {
     this.#log = log;
   }
 
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
   start(): ChildProcess {
     const child = this.#fork();
     const startedAt = performance.now();

@@ -131,6 +131,10 @@ export interface WorkerLoad {
   readonly poolBacklogMs: number;
   /** The recent share of time in which the event loop was working or waiting for a core. */
   readonly loopUtilization: number;
+  /** The recent share of a core that all its threads used. */
+  readonly cpu: number;
+  /** Some of its lines have no buffer, as RTP has none, so a late tick is heard. */
+  readonly unbuffered: boolean;
   readonly memoryBytes: number;
 }
 

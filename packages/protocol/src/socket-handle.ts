@@ -1,7 +1,7 @@
 // Every private Node call that socket hand-off needs is in this file. Tests pin each one.
 import type { SendHandle } from 'node:child_process';
 import type { Socket as UdpSocket } from 'node:dgram';
-import { readSync } from 'node:fs';
+import { readSync, writeSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { createRtpSocket } from '@trunkline/sip';
 
@@ -67,6 +67,21 @@ export function readWaiting(socket: Socket, buffer: Buffer): number | undefined 
   return readFrom((socket as unknown as { _handle: { fd: number } | null })._handle, buffer);
 }
 
+/**
+ * Writes the first `length` bytes to a socket without TLS, and copies what cannot leave at once, so `bytes` may be
+ * reused. A small write that bypasses Node's stream costs about half as much.
+ */
+export function writeNow(socket: Socket, bytes: Uint8Array, length: number): void {
+  const handle = (socket as unknown as { _handle: { fd: number } | null })._handle;
+  let written = 0;
+  try {
+    if (handle && socket.writableLength === 0) written = writeSync(handle.fd, bytes, 0, length);
+  } catch {
+    // The stream's own write then waits for room, or reports the error.
+  }
+  if (written < length) socket.write(Buffer.from(bytes.subarray(written, length)));
+}
+
 /** Switches an open UDP socket between reads by the event loop and synchronous reads. */
 export interface UdpReader {
   pause(): void;
@@ -85,9 +100,14 @@ export function udpReaderOf(received: unknown): UdpReader {
 }
 
 function readFrom(handle: { readonly fd: number } | null, buffer: Buffer): number | undefined {
+  // An empty socket is reported by an exception, whose stack trace would cost several times as much as the read.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
   try {
     return handle ? readSync(handle.fd, buffer, 0, buffer.length, null) : 0;
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'EAGAIN' ? undefined : 0;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }

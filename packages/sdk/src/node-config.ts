@@ -98,12 +98,14 @@ export const nodeSettings = z.strictObject({
     .describe('The admin API.'),
   workers: count.max(1024).optional().describe('The number of worker processes. Default: one for each usable core.'),
   maxCallsPerWorker: count
-    .default(200)
-    .describe('The most calls that a worker accepts. Calls that move in from another worker may exceed it.'),
-  maxLoopLagMs: count
-    .default(25)
+    .optional()
     .describe(
-      'A worker whose event loop lags this much on average takes no new calls. The default is low because RTP has no buffer to hide lag.',
+      'The most calls that a worker accepts. Default: as many as its CPU can carry, which the node measures. Calls that move in from another worker may exceed it.',
+    ),
+  maxLoopLagMs: count
+    .optional()
+    .describe(
+      'A worker whose event loop lags this much on average takes no new calls. Default: 75, or 25 while it has calls on RTP, WebRTC or AudioSocket, which have no buffer to hide lag.',
     ),
   maxWorkerMemoryMb: count
     .min(256)

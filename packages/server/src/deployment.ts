@@ -8,7 +8,7 @@ import { gatewayControls, gatewayListeners, type NodeContext } from '@trunkline/
 import { defaultModelsDir } from '@trunkline/inference/models';
 import { forkEntry } from '@trunkline/process/child';
 import { usableCores } from '@trunkline/process/cores';
-import { callsWithin, filesNeeded, openFileLimit } from '@trunkline/process/file-limit';
+import { callsWithin, filesNeeded, LIKELY_CALLS_PER_WORKER, openFileLimit } from '@trunkline/process/file-limit';
 import { Supervisor } from '@trunkline/process/supervisor';
 import { RecordsClient } from '@trunkline/records';
 import type { AgentNeeds, NodeSettings } from '@trunkline/sdk/runtime';
@@ -30,6 +30,9 @@ const NEEDS_NEW_DISPATCHER = [
   'admin',
   'tracing',
 ] satisfies (keyof NodeSettings)[];
+
+/** However little CPU calls need, this many keep a worker's memory within the default `maxWorkerMemoryMb`. */
+const MAX_MEASURED_CAP = 1500;
 
 const WORKER_HEAP = [
   // A worker has one core, where the collector's helper threads only delay the tick.
@@ -95,6 +98,10 @@ export class Deployment implements Deployer {
     return [...this.config.snapshot.files, ...(this.#indexes.get(this.config)?.files ?? [])];
   }
 
+  get pids(): number[] {
+    return [this.#jobs?.pid, this.#inference.pid].filter((pid) => pid !== undefined);
+  }
+
   generationOf(config: LoadedConfig): Generation {
     const { settings, agents } = config.plan;
     const localSeat = { name: this.#inference.seatName, max: 0 };
@@ -127,6 +134,8 @@ export class Deployment implements Deployer {
       ...settings,
       id: randomBytes(3).toString('hex'),
       workers,
+      cores: usableCores(),
+      measuresCap: settings.maxCallsPerWorker === undefined,
       maxCallsPerWorker: this.#withinFileLimit(settings.maxCallsPerWorker, workers),
       agents: new Map(entries),
       gateways,
@@ -180,10 +189,11 @@ export class Deployment implements Deployer {
   /**
    * Lowers the call limit to fit the open-file limit, so that a caller gets a busy signal instead of a call that fails.
    */
-  #withinFileLimit(maxCallsPerWorker: number, workers: number): number {
+  #withinFileLimit(configured: number | undefined, workers: number): number {
     const limit = openFileLimit();
     const allowed = callsWithin(limit, workers);
-    if (allowed >= maxCallsPerWorker) return maxCallsPerWorker;
+    const maxCallsPerWorker = configured ?? LIKELY_CALLS_PER_WORKER;
+    if (allowed >= maxCallsPerWorker) return configured ?? Math.min(allowed, MAX_MEASURED_CAP);
     const fix = `Raise it to ${filesNeeded(workers, maxCallsPerWorker)} or more, with "ulimit -n" or LimitNOFILE.`;
     if (allowed === 0) throw new Error(`A process may open only ${limit} files, which is too few for a call. ${fix}`);
     this.#log.warn(`A process may open only ${limit} files, so each worker takes ${allowed} calls at most. ${fix}`);

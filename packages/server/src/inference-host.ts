@@ -53,6 +53,10 @@ export class InferenceHost {
     this.#log = log;
   }
 
+  get pid(): number | undefined {
+    return this.#process?.pid;
+  }
+
   /** Makes the plan's models ready. Resolves to the number of calls that they can hold. */
   async provide(plan: Plan): Promise<number> {
     const here = typeof this.address === 'string';

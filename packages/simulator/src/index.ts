@@ -2,6 +2,7 @@ export { Caller, describeEnding, type HeardReply, ifHeard, NotHeard } from './ca
 export { CallerAudio } from './caller/caller-audio.ts';
 export type { CallerEnding, Dialer } from './caller/line.ts';
 export { withLineFaults } from './caller/line-faults.ts';
+export { atLevel, roomNoise } from './caller/noise.ts';
 export { isSound } from './caller/playout-buffer.ts';
 export { syntheticSpeech } from './caller/synthetic-speech.ts';
 export { type Callee, startSimulatedCarrier } from './gateways/carrier.ts';

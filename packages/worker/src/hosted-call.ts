@@ -1,8 +1,9 @@
 import { durationMs } from '@trunkline/audio';
 import type { Ending, QueueDepths, SessionSnapshot } from '@trunkline/core';
 import { type LineEvents, MalformedMessage, type MediaStream } from '@trunkline/gateways';
-import { type Adoption, type CallCommand, decodeCheckpoint, type EndHookRequest } from '@trunkline/protocol';
+import { type Adoption, type CallCommand, decodeCheckpoint, type EndHookRequest, TICK_MS } from '@trunkline/protocol';
 import type { Logger } from 'pino';
+import { type Batching, NO_BATCHING } from './batching.ts';
 import { CallProgress } from './call-progress.ts';
 import { InboundLimits } from './inbound-limits.ts';
 import { SessionRunner, type SessionServices } from './session-runner.ts';
@@ -39,6 +40,10 @@ type Phase =
 
 /** One call on a worker. Joins the call's connection, media stream and session, and keeps their errors to this call. */
 export class HostedCall {
+  // A tick that skips this call reads only these two fields.
+  /** The ticks until the next visit. */
+  #dueIn = 1;
+  #checkpointed = false;
   readonly progress: CallProgress;
   readonly #host: CallHost;
   readonly #connection: CallConnection;
@@ -46,7 +51,10 @@ export class HostedCall {
   readonly #limits: InboundLimits;
   readonly #runner: SessionRunner;
   #supervision: SupervisionLink | undefined;
-  #readsThisTick = Math.random() < 0.5;
+  /** Spreads the visits to different calls over the ticks. */
+  readonly #offset = Math.floor(Math.random() * 60);
+  #visitedTick: number | undefined;
+  #polled = false;
   #sessionStarted = false;
   #phase: Phase = { name: 'live' };
 
@@ -87,7 +95,11 @@ export class HostedCall {
       guard: (action) => this.#guard(action),
       hungUp: (ending) => this.#stop(ending),
       handBack: () => !adoption.handedBack && this.#handBack(),
+      wake: () => {
+        this.#dueIn = 1;
+      },
       checkpointed: () => {
+        this.#checkpointed = true;
         // New code may crash this process before the next tick, so the caller's question is saved at once.
         if (!host.handsBackFailures()) return;
         this.#sendProgress();
@@ -112,6 +124,15 @@ export class HostedCall {
     return this.#phase.name === 'ended' ? this.#phase.ending : undefined;
   }
 
+  get unbuffered(): boolean {
+    return this.#stream.unbuffered === true;
+  }
+
+  /** Whether `pace` has work to do. */
+  get paced(): boolean {
+    return this.#stream.pace !== undefined;
+  }
+
   pace(now: number): void {
     if (this.#phase.name !== 'live') return;
     try {
@@ -121,23 +142,24 @@ export class HostedCall {
     }
   }
 
-  /** With `batchReads`, a silent caller is read every other tick, because two frames cost little more than one. */
-  read(batchReads: boolean): void {
-    if (this.#phase.name !== 'live') return;
-    this.#readsThisTick = !this.#readsThisTick;
-    if (!batchReads || !this.#runner.session?.inputIdle) this.#connection.listen?.();
-    else if (this.#readsThisTick) this.#connection.poll?.();
+  /** `tick` counts the worker's ticks. A busy worker visits the call only at some of them. */
+  tick(now: number, tick = (this.#visitedTick ?? 0) + 1, batching = NO_BATCHING): void {
+    if (--this.#dueIn <= 0) this.#visit(now, tick, batching);
+    else if (this.#checkpointed) this.#sendProgress();
   }
 
-  tick(now: number): void {
+  /** Reads what has waited in the socket and ticks the session, together, so that the call enters the cache once. */
+  #visit(now: number, tick: number, batching: Batching): void {
+    if (this.#polled && this.#phase.name === 'live') this.#connection.poll?.();
     const phase = this.#phase;
     if (phase.name !== 'live') return;
     try {
       this.#limits.tick(now);
       if (this.#limits.silent) this.#checkSilentPeer();
-      this.#stream.tick?.(now);
+      this.#stream.tick?.(now, tick - (this.#visitedTick ?? tick - 1));
+      this.#visitedTick = tick;
       this.#supervision?.tick(now);
-      this.#runner.tick(now);
+      this.#runner.tick(now, (batching.idle - 1) * TICK_MS);
       if (this.#limits.timedOut(this.#runner.session !== undefined)) this.#disconnect();
       else if (
         phase.releaseBy !== undefined &&
@@ -150,9 +172,20 @@ export class HostedCall {
       this.#fail(error);
     }
     this.#sendProgress();
+    if (this.#phase.name === 'live') this.#schedule(tick, batching[this.#runner.session?.activity ?? 'urgent']);
+  }
+
+  #schedule(tick: number, everyTicks: number): void {
+    this.#dueIn = everyTicks - ((tick + this.#offset) % everyTicks);
+    const polled = everyTicks > 1;
+    if (polled === this.#polled) return;
+    this.#polled = polled;
+    if (polled) this.#connection.pause?.();
+    else this.#connection.listen?.();
   }
 
   handleCommand(command: CallCommand): void {
+    if (command.type !== 'saved') this.#dueIn = 1;
     this.#guard(() => {
       switch (command.type) {
         case 'saved':
@@ -220,6 +253,7 @@ export class HostedCall {
   }
 
   #sendProgress(): void {
+    this.#checkpointed = false;
     const progress = this.progress.takeReport();
     if (progress) this.#host.report(progress);
   }

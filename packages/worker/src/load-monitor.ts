@@ -7,6 +7,7 @@ const SMOOTHING = 0.04;
 export class LoadMonitor {
   #loopLagMs = 0;
   #poolBacklogMs = 0;
+  #cpuMs = 0;
   #loopAtLastReading = performance.eventLoopUtilization();
 
   tick(lateMs: number, poolBacklogMs: number): void {
@@ -14,11 +15,16 @@ export class LoadMonitor {
     this.#poolBacklogMs += (poolBacklogMs - this.#poolBacklogMs) * SMOOTHING;
   }
 
-  read(): WorkerLoad {
+  read(unbuffered: boolean): WorkerLoad {
     const loop = performance.eventLoopUtilization();
-    const { utilization } = performance.eventLoopUtilization(loop, this.#loopAtLastReading);
+    const { utilization, active, idle } = performance.eventLoopUtilization(loop, this.#loopAtLastReading);
     this.#loopAtLastReading = loop;
+    const { user, system } = process.cpuUsage();
+    const cpuMs = (user + system) / 1000 - this.#cpuMs;
+    this.#cpuMs += cpuMs;
     return {
+      unbuffered,
+      cpu: Math.min(1, cpuMs / Math.max(1, active + idle)),
       loopLagMs: this.#loopLagMs,
       poolBacklogMs: this.#poolBacklogMs,
       loopUtilization: utilization,

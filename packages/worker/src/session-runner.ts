@@ -36,6 +36,7 @@ export interface SessionRunnerListener {
   /** Returns a failed call to the dispatcher. If the result is false, the session must handle the failure itself. */
   handBack(): boolean;
   checkpointed(): void;
+  wake(): void;
 }
 
 /** A call's side of a warm transfer, whose second call the dispatcher places. */
@@ -100,9 +101,9 @@ export class SessionRunner {
     return this.session;
   }
 
-  tick(now: number): void {
+  tick(now: number, slackMs: number): void {
     if (this.#transfer && now > this.#transfer.dueAt) this.transferFailed('No word came of it');
-    this.session?.tick(now);
+    this.session?.tick(now, slackMs);
   }
 
   take(): Session | undefined {
@@ -163,6 +164,7 @@ export class SessionRunner {
       },
       prepared: this.#services.preparedConnections(this.#callId),
       handBack: () => this.#listener.handBack(),
+      wake: () => this.#listener.wake(),
       report: (event) => this.record(event),
       checkpoint: (snapshot, routine) => this.#checkpoint(snapshot, routine),
       consult: (request, signal) => this.consultations.ask(request, signal),

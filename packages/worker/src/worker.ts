@@ -13,6 +13,7 @@ import {
 import type { Logger } from 'pino';
 import { AdoptionQueue } from './adoption-queue.ts';
 import type { AudioPool } from './audio/pool.ts';
+import { BatchingControl } from './batching.ts';
 import { type AdminAddress, DispatcherLink } from './dispatcher-link.ts';
 import { logEvent } from './event-log.ts';
 import { type CallHost, HostedCall } from './hosted-call.ts';
@@ -28,9 +29,6 @@ import { NODE_TRANSPORTS, openMediaConnection, type Transports } from './transpo
 /** How long ended calls wait for a new dispatcher before this worker writes their records itself. */
 const ORPHAN_WAIT_MS = 3000;
 const MESSAGES_PER_CLOCK_CHECK = 512;
-
-/** From this many calls on, CPU matters more than the 20 ms that polling adds, on average, to noticing speech. */
-const BATCH_READS_FROM_CALLS = 150;
 
 export interface WorkerOptions {
   readonly id: string;
@@ -59,6 +57,8 @@ export class Worker {
   readonly finished: Promise<void>;
   readonly #options: WorkerOptions;
   readonly #calls = new Map<string, HostedCall>();
+  readonly #pacedCalls = new Set<HostedCall>();
+  readonly #batchingControl = new BatchingControl();
   readonly #chats: HostedChats;
   readonly #adoptions = new AdoptionQueue();
   readonly #transports: Transports;
@@ -67,6 +67,7 @@ export class Worker {
   readonly #load = new LoadMonitor();
   readonly #preparations: Preparations;
   #handsBackFailures = false;
+  #ticks = 0;
   #heartbeatAt = 0;
   #messagesRead = 0;
   #orphanedAt: number | undefined;
@@ -102,6 +103,7 @@ export class Worker {
       report: (report) => this.#link.send(report),
       flushReports: () => this.#link.flush(),
       forget: (call) => {
+        this.#pacedCalls.delete(call);
         if (this.#calls.get(call.id) === call) this.#calls.delete(call.id);
       },
     };
@@ -121,15 +123,13 @@ export class Worker {
     const { pool, metrics } = this.#options;
     this.#load.tick(lateMs, pool.backlogMs(now));
     metrics.observeLoopLag(lateMs);
-    for (const call of this.#calls.values()) call.pace(now);
-    const batchReads = this.#calls.size >= BATCH_READS_FROM_CALLS;
-    for (const call of this.#calls.values()) {
-      call.read(batchReads);
-      call.tick(now);
-    }
+    for (const call of this.#pacedCalls) call.pace(now);
+    const { batching } = this.#batchingControl;
+    const tick = ++this.#ticks;
+    for (const call of this.#calls.values()) call.tick(now, tick, batching);
     pool.flush();
     if (!this.#link.connected) this.#tickOrphaned(now);
-    else if (now >= this.#heartbeatAt) this.#sendHeartbeat(now);
+    if (now >= this.#heartbeatAt) this.#sendHeartbeat(now);
     this.#link.flush();
   }
 
@@ -145,7 +145,9 @@ export class Worker {
 
   #sendHeartbeat(now: number): void {
     this.#heartbeatAt = now + HEARTBEAT_MS;
-    this.#link.send({ type: 'heartbeat', load: this.#load.read() });
+    const load = this.#load.read([...this.#pacedCalls].some((call) => call.unbuffered));
+    this.#batchingControl.update(this.#calls.size, Math.max(load.cpu, load.loopUtilization));
+    this.#link.send({ type: 'heartbeat', load });
     const attempts = this.#options.attemptTally?.take();
     if (attempts?.length) this.#link.send({ type: 'provider_attempts', attempts });
   }
@@ -210,7 +212,9 @@ export class Worker {
     }
     this.#calls.get(callId)?.handleCommand({ type: 'drop', callId, disconnect: false });
     this.#link.send({ type: 'adopted', callId });
-    this.#calls.set(callId, new HostedCall(adoption, connection, this.#callHost));
+    const call = new HostedCall(adoption, connection, this.#callHost);
+    this.#calls.set(callId, call);
+    if (call.paced) this.#pacedCalls.add(call);
   }
 
   #runEndHook({ info: call, checkpoint, ending }: Omit<EndHookRequest, 'type'>): void {

@@ -1,4 +1,4 @@
-import type { Ending, JsonObject, PendingOutput, Transcript } from '@trunkline/core';
+import type { Activity, Ending, JsonObject, PendingOutput, Transcript } from '@trunkline/core';
 import { callerCaption, keyedTurn, messageOf, ProviderError } from '@trunkline/core';
 import type { AudioInput, AudioInputListener } from '../input/audio-input.ts';
 import { followCaller } from '../languages/call-language.ts';
@@ -77,6 +77,12 @@ export class CascadeResponder implements Responder, AudioInputListener {
     return !this.#generator.busy && !this.#turns.words.text && !this.#turns.awaitsTranscript(this.#context.clock.now());
   }
 
+  get activity(): Activity {
+    const { reply } = this.#session;
+    if (this.#input.voice.speaking) return reply ? 'urgent' : 'speech';
+    return this.#input.settled && !this.#turns.words.text && !reply?.paused ? 'idle' : 'urgent';
+  }
+
   get transcribed(): boolean {
     return this.#input.settled;
   }
@@ -113,6 +119,8 @@ export class CascadeResponder implements Responder, AudioInputListener {
   voiceChanged(began: boolean): void {
     if (began) this.#context.agent.llm.warm?.();
     this.#turns.voiceChanged(this.#context.clock.now());
+    // The voice may be a barge-in, which is timed by ticks.
+    if (this.#session.reply) this.#context.host.wake?.();
     this.#session.step();
   }
 

@@ -6,6 +6,8 @@ import { OPENER_PAUSE_MS, type Segment } from './segment.ts';
 
 /** Each write is a system call, so the gateway is topped up only once it has room for this much. */
 const TOP_UP_MS = 150;
+/** A worker whose ticks may be late sends this many times that delay further ahead, which also covers its stalls. */
+const LEAD_PER_SLACK = 3;
 /** A shorter gap is lost in the gateway's jitter buffer. */
 const UNDERRUN_MS = 10;
 
@@ -19,6 +21,8 @@ export interface OutputTap {
 export class LinePacer {
   /** When the audio sent so far ends. */
   endsAt = Number.NEGATIVE_INFINITY;
+  /** How late the next tick may be. */
+  slackMs = 0;
   background: BackgroundSound | undefined;
   tap: OutputTap | undefined;
   readonly #host: SessionHost;
@@ -43,13 +47,13 @@ export class LinePacer {
   }
 
   hasRoom(now: number): boolean {
-    return this.endsAt - now <= this.#line.leadMs - TOP_UP_MS;
+    return this.endsAt - now <= this.#leadMs - TOP_UP_MS - this.slackMs;
   }
 
   /** Sends what there is room for, and a mark after each segment. Returns whether any audio went. */
   send(segments: readonly Segment[], now: number): boolean {
-    const { output, leadMs } = this.#line;
-    let room = this.hasRoom(now) ? byteLengthOf(output, Math.max(0, leadMs - this.aheadMs(now))) : 0;
+    const { output } = this.#line;
+    let room = this.hasRoom(now) ? byteLengthOf(output, Math.max(0, this.#leadMs - this.aheadMs(now))) : 0;
     let sent = false;
     for (const segment of segments) {
       if (segment.mark) continue;
@@ -94,6 +98,10 @@ export class LinePacer {
     this.#line.clear();
     this.background?.cleared(now);
     this.tap?.cleared(now);
+  }
+
+  get #leadMs(): number {
+    return this.#line.leadMs + LEAD_PER_SLACK * this.slackMs;
   }
 
   #play(segment: Segment, length: number, now: number): void {

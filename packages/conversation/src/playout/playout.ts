@@ -143,7 +143,8 @@ export class Playout {
     this.pump(now);
   }
 
-  tick(now: number): void {
+  tick(now: number, slackMs = 0): void {
+    this.pacer.slackMs = slackMs;
     if (!this.finished) this.#tickSpeech(now);
     this.pacer.background?.tick(now);
   }

@@ -1,4 +1,5 @@
 import type {
+  Activity,
   Call,
   Consultation,
   ConsultationResult,
@@ -92,8 +93,6 @@ class CallSession implements TypedSession, ResponderSession {
   #wait: Wait | undefined;
   /** Something has happened since the last checkpoint that the next one should hold. */
   #changed = true;
-  /** The worker reads `inputIdle` for every frame, so this is a field and not a look at the agent. */
-  #usesStt = false;
 
   constructor(options: CallSessionOptions) {
     this.#options = options;
@@ -133,8 +132,9 @@ class CallSession implements TypedSession, ResponderSession {
     return this.#nothingToSay && this.#conversation.tools.background.idle && !this.#supervision?.hasLinesToSay;
   }
 
-  get inputIdle(): boolean {
-    return this.#input.settled && this.#usesStt && !this.takenOver;
+  get activity(): Activity {
+    if (this.#supervision || this.#playout.pacer.background) return 'urgent';
+    return this.#phase.conversation?.responder.activity ?? 'urgent';
   }
 
   get confidential(): boolean {
@@ -185,7 +185,7 @@ class CallSession implements TypedSession, ResponderSession {
     this.step();
   }
 
-  tick(now: number): void {
+  tick(now: number, slackMs = 0): void {
     const phase = this.#phase;
     if (phase.name === 'over') return;
     if (!phase.conversation) {
@@ -201,7 +201,7 @@ class CallSession implements TypedSession, ResponderSession {
     if (this.#over) return;
     this.#input.tick(now);
     this.#synthesiser.tick(now);
-    this.#playout.tick(now);
+    this.#playout.tick(now, slackMs);
     responder.tick(now);
     this.step(now);
     this.#supervision?.tick(now);
@@ -428,7 +428,6 @@ class CallSession implements TypedSession, ResponderSession {
     if (!neverBegins) this.#useHooks(agent);
     const conversation = this.#createConversation(agent);
     if (!this.#transition({ name: 'active', conversation, toVoicemail })) return;
-    this.#usesStt = !agent.sts;
     noteLanguage(conversation.context, pending.start === true);
     this.#playout.useBackground(toVoicemail ? undefined : agent.backgroundSound);
     this.silence.restart(conversation.startedAt);

@@ -1,4 +1,4 @@
-import type { Ending, JsonObject, PendingOutput } from '@trunkline/core';
+import type { Activity, Ending, JsonObject, PendingOutput } from '@trunkline/core';
 import type { FixedLine } from '../playout/segment.ts';
 import type { Reply } from '../reply/reply.ts';
 import type { SilenceTimer } from './silence-timer.ts';
@@ -7,6 +7,8 @@ import type { SilenceTimer } from './silence-timer.ts';
 export interface Responder {
   /** Nobody is speaking and no work is under way, so a move would lose nothing. */
   readonly quiet: boolean;
+  /** Default: `urgent`. */
+  readonly activity?: Activity;
   /** Everything that the caller has said so far has been transcribed. */
   readonly transcribed: boolean;
   /** The caller's audio must be replaced with silence for now. */

@@ -3,7 +3,7 @@ import { messageOf } from '@trunkline/core/errors';
 import { GATEWAYS, isLoopback } from '@trunkline/gateways';
 import { defaultModelsDir, missingFiles } from '@trunkline/inference/models';
 import { usableCores } from '@trunkline/process/cores';
-import { callsWithin, filesNeeded, openFileLimit } from '@trunkline/process/file-limit';
+import { callsWithin, filesNeeded, LIKELY_CALLS_PER_WORKER, openFileLimit } from '@trunkline/process/file-limit';
 import type { NodeSettings, Plan } from '@trunkline/sdk/runtime';
 import type { Finding } from './finding.ts';
 
@@ -68,7 +68,10 @@ export async function checkPublicUrl({ publicUrl, gateways }: NodeSettings): Pro
   }
 }
 
-export function checkFileLimit({ workers = usableCores(), maxCallsPerWorker }: NodeSettings): Finding {
+export function checkFileLimit({
+  workers = usableCores(),
+  maxCallsPerWorker = LIKELY_CALLS_PER_WORKER,
+}: NodeSettings): Finding {
   const subject = 'open files';
   const limit = openFileLimit();
   const needed = filesNeeded(workers, maxCallsPerWorker);

@@ -79,7 +79,7 @@ export class Admission {
   }
 
   get totalSeats(): number {
-    return this.#fleet.generation.workers * this.#fleet.generation.maxCallsPerWorker;
+    return this.#fleet.generation.workers * this.#fleet.callsPerWorker;
   }
 
   get freeSeats(): number {
@@ -89,7 +89,7 @@ export class Admission {
     for (const worker of this.#fleet.all()) {
       seated += worker.callIds.size;
       if (worker.state !== 'ready' || worker.overloaded) continue;
-      room += Math.max(0, this.#fleet.generation.maxCallsPerWorker - worker.callIds.size);
+      room += Math.max(0, this.#fleet.callsPerWorker - worker.callIds.size);
     }
     return Math.max(0, Math.min(room, this.totalSeats - seated) - this.#reservations.size);
   }

@@ -75,6 +75,10 @@ export class Mover extends EventEmitter<MoverEvents> {
     });
   }
 
+  get moving(): boolean {
+    return this.#moves.size > 0;
+  }
+
   /** The calls that have yet to leave a retiring worker. */
   get pending(): ManagedCall[] {
     return this.movableTo(this.#fleet.generation, this.#fleet.inState('retiring'));

@@ -53,11 +53,11 @@ export class Placement {
   }
 
   leastLoaded(among = this.#fleet.inState('ready')): WorkerProcess | undefined {
-    const { maxCallsPerWorker } = this.#fleet.generation;
+    const { callsPerWorker } = this.#fleet;
     // A worker's lag is a reason to prefer another, but never a reason to put the other over its cap.
     const rank = (worker: WorkerProcess) => {
       const calls = worker.callIds.size + worker.expectedCallIds.size;
-      return calls + (calls >= maxCallsPerWorker ? 2 : Number(worker.overloaded)) * 1e9;
+      return calls + (calls >= callsPerWorker ? 2 : Number(worker.overloaded)) * 1e9;
     };
     return among.toSorted((a, b) => rank(a) - rank(b))[0];
   }
@@ -130,7 +130,7 @@ export class Placement {
     const warm = this.#fleet.inState('ready').filter((worker) => worker.callIds.size > 0 && !worker.overloaded);
     for (const call of waiting.filter((call) => call.phase.name === 'waiting' && !isolated.has(call))) {
       const worker = needsEveryStage(call) ? this.leastLoaded(warm) : undefined;
-      if (worker && worker.callIds.size < this.#fleet.generation.maxCallsPerWorker) this.#calls.assign(call, worker);
+      if (worker && worker.callIds.size < this.#fleet.callsPerWorker) this.#calls.assign(call, worker);
       else this.place(call);
     }
   }

@@ -4,7 +4,9 @@ import { backoffMs } from '@trunkline/core';
 import type { FromWorker } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { Generation } from '../generation.ts';
-import { HANG_CHECK_MS, HangDetector, sampleMainThread } from './hang-detector.ts';
+import { CallCap } from './call-cap.ts';
+import { HANG_CHECK_MS, HangDetector } from './hang-detector.ts';
+import { sampleMainThread } from './process-stats.ts';
 import {
   type ChannelEvents,
   ipcChannel,
@@ -17,7 +19,7 @@ import {
 const START_TIMEOUT_MS = 120_000;
 const EXIT_TIMEOUT_MS = 15_000;
 const RESTART_BACKOFF = { firstMs: 100, maxMs: 10_000 };
-const NO_LOAD = { loopLagMs: 0, poolBacklogMs: 0, loopUtilization: 0, memoryBytes: 0 };
+const NO_LOAD = { loopLagMs: 0, poolBacklogMs: 0, loopUtilization: 0, cpu: 0, unbuffered: false, memoryBytes: 0 };
 /** A worker that dies sooner after starting than this counts as having failed to start. */
 const SETTLED_AFTER_MS = 1000;
 /** After a crash a second spare is kept for this long, in case some calls need a quarantine worker. */
@@ -55,6 +57,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   rollbackTo: Generation | undefined;
   /** The latest workers that died or hung, the most recent first. */
   crashes: readonly { at: number; worker: string; calls: number; cause: string }[] = [];
+  readonly cap = new CallCap();
   readonly #unproven = new WeakSet<Generation>();
   readonly #workers = new Map<WorkerProcess, Supervision>();
   readonly #log: Logger;
@@ -85,6 +88,12 @@ export class Fleet extends EventEmitter<FleetEvents> {
   /** The workers that hold calls or may be given one. */
   active(): WorkerProcess[] {
     return this.inState('ready', 'standby', 'quarantine', 'retiring', 'inherited');
+  }
+
+  /** The most calls that a worker takes now. */
+  get callsPerWorker(): number {
+    const { maxCallsPerWorker, measuresCap } = this.generation;
+    return measuresCap ? Math.min(maxCallsPerWorker, this.cap.calls) : maxCallsPerWorker;
   }
 
   /** The share of the serving workers' cores that calls leave unused. */

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import type { ThreadSample } from './process-stats.ts';
 
 export const HANG_CHECK_MS = 100;
 const SAMPLE_AFTER_MS = 500;
@@ -6,23 +6,6 @@ const HUNG_AFTER_MS = 1500;
 /** A silent worker counts as blocked once it has run or slept this long, as opposed to waiting for a core. */
 const BLOCKED_FOR_MS = 400;
 const STARVED_AFTER_MS = 10_000;
-const CLOCK_TICK_MS = 10;
-
-export interface ThreadSample {
-  readonly runnable: boolean;
-  readonly cpuMs: number;
-}
-
-/** Returns undefined where there is no /proc. */
-export function sampleMainThread(pid: number): ThreadSample | undefined {
-  try {
-    const stat = readFileSync(`/proc/${pid}/task/${pid}/stat`, 'latin1');
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return { runnable: fields[0] === 'R', cpuMs: (Number(fields[11]) + Number(fields[12])) * CLOCK_TICK_MS };
-  } catch {
-    return undefined;
-  }
-}
 
 /**
  * Distinguishes a blocked event loop from a busy machine. Time that a silent worker spends waiting for a core does not

@@ -2,6 +2,9 @@ import type { ChildProcess, SendHandle } from 'node:child_process';
 import type { ToWorker, WorkerLoad } from '@trunkline/protocol';
 import type { Generation } from '../generation.ts';
 
+/** The defaults of `maxLoopLagMs`. Audio that was sent ahead hides lag, and RTP cannot be sent ahead. */
+const MAX_LAG_MS = { buffered: 75, unbuffered: 25 };
+
 export type WorkerState =
   | 'starting'
   /** The worker is kept idle, so that it can take a dead worker's calls at once. */
@@ -86,7 +89,8 @@ export class WorkerProcess {
   }
 
   get overloaded(): boolean {
-    const limitMs = this.generation?.maxLoopLagMs ?? Number.POSITIVE_INFINITY;
+    if (!this.generation) return false;
+    const limitMs = this.generation.maxLoopLagMs ?? MAX_LAG_MS[this.load.unbuffered ? 'unbuffered' : 'buffered'];
     // Audio waits one tick for the pool even on an idle worker, so the pool gets twice the limit.
     return this.load.loopLagMs > limitMs || this.load.poolBacklogMs > 2 * limitMs;
   }

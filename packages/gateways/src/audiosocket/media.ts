@@ -17,6 +17,7 @@ class AudioSocketStream implements MediaStream<AudioSocketParams> {
   readonly input: AudioFormat;
   readonly output: AudioFormat;
   readonly leadMs = 300;
+  readonly unbuffered = true;
   canTransfer = false;
   readonly #events: LineEvents;
   readonly #audioType: number;
@@ -77,9 +78,9 @@ class AudioSocketStream implements MediaStream<AudioSocketParams> {
     this.#pacer.tick(now);
   }
 
-  tick(): void {
-    this.#filler.tick();
-    this.#dtmf.tick();
+  tick(_now: number, ticks = 1): void {
+    for (let tick = 0; tick < ticks; tick++) this.#filler.tick();
+    this.#dtmf.tick(false, ticks);
   }
 
   play(audio: Uint8Array): void {

@@ -61,6 +61,7 @@ class BrowserStream implements MediaStream {
   readonly canTransfer = false;
   readonly state = null;
   readonly maxCallMs: number;
+  readonly pace: ((now: number) => void) | undefined;
   readonly #noAudioMs: number;
   readonly #writer: WebSocketWriter;
   readonly #events: LineEvents;
@@ -93,6 +94,18 @@ class BrowserStream implements MediaStream {
         },
       });
     this.#output = this.#webRtc ?? socket;
+    const webRtc = this.#webRtc;
+    // WebRTC's packets are never left waiting in the socket, so its receiver needs every tick too.
+    this.pace =
+      webRtc &&
+      ((now) => {
+        webRtc.pace(now);
+        if (this.#started) webRtc.tick(now);
+      });
+  }
+
+  get unbuffered(): boolean {
+    return this.#webRtc?.connected === true;
   }
 
   receive(data: Buffer, binary: boolean): void {
@@ -106,17 +119,12 @@ class BrowserStream implements MediaStream {
     else if (!this.#webRtc?.connected) this.#hear(data);
   }
 
-  pace(now: number): void {
-    this.#webRtc?.pace(now);
-  }
-
   tick(now: number): void {
     this.#start();
     if (now >= this.#nextHeartbeatAt) {
       this.#nextHeartbeatAt = now + PAGE_HEARTBEAT_MS;
       this.#sendHeartbeat();
     }
-    this.#webRtc?.tick(now);
     this.#quietSince ??= now;
     if (now - this.#quietSince < this.#noAudioMs) return;
     this.#starved = true;

@@ -74,6 +74,7 @@ class RtpStream implements MediaStream<SipMediaParams> {
   input: AudioFormat = TELEPHONE;
   output: AudioFormat = TELEPHONE;
   readonly leadMs = 300;
+  readonly unbuffered = true;
   readonly canTransfer = true;
   readonly confirmsTransfers = true;
   held = false;
@@ -143,10 +144,10 @@ class RtpStream implements MediaStream<SipMediaParams> {
     if (this.#pipeline?.session.ready) this.#pipeline.pacer.tick(now);
   }
 
-  tick(): void {
-    this.#pipeline?.session.tick();
-    this.#pipeline?.receiver.tick();
-    this.#pipeline?.keys.tick(this.#pipeline.receiver.events.held);
+  tick(_now: number, ticks = 1): void {
+    this.#pipeline?.session.tick(ticks);
+    this.#pipeline?.receiver.tick(ticks);
+    this.#pipeline?.keys.tick(this.#pipeline.receiver.events.held, ticks);
   }
 
   play(audio: Uint8Array): void {

@@ -56,6 +56,7 @@ class WebSocketStream implements MediaStream<WebSocketMediaParams> {
   readonly input: AudioFormat;
   readonly output: AudioFormat;
   readonly leadMs: number;
+  readonly pace: ((now: number) => void) | undefined;
   canTransfer = true;
   sendDigits: ((digits: string) => void) | undefined;
   readonly #protocol: StreamProtocol;
@@ -74,6 +75,7 @@ class WebSocketStream implements MediaStream<WebSocketMediaParams> {
     this.input = this.output = protocol.format;
     // Audio that waits here to fill a packet is not yet at the gateway, so the lead grows by one packet.
     this.leadMs = LEAD_MS + (protocol.packetSizes?.minMs ?? 0);
+    this.pace = protocol.packetSizes && ((now) => this.#packetizer?.tick(now));
     this.#protocol = protocol;
     this.#writer = writer;
     this.#events = events;
@@ -197,9 +199,8 @@ class WebSocketStream implements MediaStream<WebSocketMediaParams> {
     this.#events.started();
   }
 
-  tick(now: number): void {
-    this.#packetizer?.tick(now);
-    this.#dtmf?.tick();
+  tick(_now: number, ticks = 1): void {
+    this.#dtmf?.tick(false, ticks);
   }
 
   play(audio: Uint8Array): void {

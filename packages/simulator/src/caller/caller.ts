@@ -18,6 +18,8 @@ export interface HeardReply extends Readonly<HeardSpeech> {
 export interface CallerOptions {
   /** Keep the audio that is heard. Default: true. */
   readonly record?: boolean;
+  /** The caller's number. Default: the dialer's. */
+  readonly from?: string | undefined;
 }
 
 /** The error of a wait that ended because the time ran out or the call ended. */
@@ -47,6 +49,7 @@ const STALL_LINGERS_MS = 2000;
 /** One person on the telephone, in real time. All times are on the clock of `performance.now()`. */
 export class Caller {
   readonly dialledMs = performance.now();
+  readonly from: string | undefined;
   /** Settles when the media stream first connects, or the call ends without one. */
   readonly answered: Promise<void>;
   readonly ended: Promise<CallerEnding>;
@@ -69,40 +72,44 @@ export class Caller {
   readonly #playout: PlayoutBuffer;
   readonly #waits = new Set<(nowMs: number) => void>();
 
-  constructor(dialer: Dialer, { record = true }: CallerOptions = {}) {
+  constructor(dialer: Dialer, { record = true, from }: CallerOptions = {}) {
+    this.from = from;
     const playout = new PlayoutBuffer({ record });
     let answer = () => {};
     let end = (_: CallerEnding) => {};
     this.#playout = playout;
     this.answered = new Promise((resolve) => (answer = resolve));
     this.ended = new Promise((resolve) => (end = resolve));
-    this.#line = dialer({
-      connected: () => {
-        this.connected = true;
-        this.#connections++;
-        this.#tickedMs = performance.now();
-        this.#leaveClock ??= frameClock.join((nowMs) => this.#tick(nowMs));
-        answer();
+    this.#line = dialer(
+      {
+        connected: () => {
+          this.connected = true;
+          this.#connections++;
+          this.#tickedMs = performance.now();
+          this.#leaveClock ??= frameClock.join((nowMs) => this.#tick(nowMs));
+          answer();
+        },
+        disconnected: () => {
+          this.connected = false;
+          // A real gateway would by now have played the audio that this process's stall held up.
+          playout.clear(performance.now() + this.#behindMs);
+        },
+        play: (audio) => playout.play(audio, performance.now()),
+        mark: (reached) => playout.mark(reached, performance.now()),
+        clear: () => {
+          this.clears++;
+          playout.clear(performance.now());
+        },
+        announced: (text) => this.announcements.push(text),
+        warned: (message) => this.warnings.push(message),
+        ended: (ending) => {
+          this.#end(ending);
+          answer();
+          end(ending);
+        },
       },
-      disconnected: () => {
-        this.connected = false;
-        // A real gateway would by now have played the audio that this process's stall held up.
-        playout.clear(performance.now() + this.#behindMs);
-      },
-      play: (audio) => playout.play(audio, performance.now()),
-      mark: (reached) => playout.mark(reached, performance.now()),
-      clear: () => {
-        this.clears++;
-        playout.clear(performance.now());
-      },
-      announced: (text) => this.announcements.push(text),
-      warned: (message) => this.warnings.push(message),
-      ended: (ending) => {
-        this.#end(ending);
-        answer();
-        end(ending);
-      },
-    });
+      from,
+    );
   }
 
   /** Resolves once the call is answered, or has ended without that: see `ending`. */

@@ -28,24 +28,27 @@ function lossPattern(share: number, random: () => number): () => boolean {
 
 /** The same call over a worse line. A lost frame becomes silence, as it does at a carrier that conceals nothing. */
 export function withLineFaults(dialer: Dialer, { noise, echo, packetLoss, random }: LineFaults): Dialer {
-  return (handset) => {
+  return (handset, from) => {
     const heard = new PlayoutBuffer({ record: echo !== undefined });
     const echoGain = echo ? 10 ** (-echo.lossDb / 20) : 0;
     const isLost = lossPattern(packetLoss, random);
     let noiseAt = Math.floor(random() * (noise?.length ?? 0));
     /** Counting frames keeps the echo continuous, however unevenly the timer fires. */
     let sentUntilMs: number | undefined;
-    const line = dialer({
-      ...handset,
-      play(audio) {
-        heard.play(audio, performance.now());
-        handset.play(audio);
+    const line = dialer(
+      {
+        ...handset,
+        play(audio) {
+          heard.play(audio, performance.now());
+          handset.play(audio);
+        },
+        clear() {
+          heard.clear(performance.now());
+          handset.clear();
+        },
       },
-      clear() {
-        heard.clear(performance.now());
-        handset.clear();
-      },
-    });
+      from,
+    );
     return {
       get callId() {
         return line.callId;

@@ -40,5 +40,5 @@ export interface CallerLine {
   hangUp(): void;
 }
 
-/** Places one call in some gateway's dialect. */
-export type Dialer = (handset: Handset) => CallerLine;
+/** Places one call in some gateway's dialect. `from` replaces the number that the dialer was made with. */
+export type Dialer = (handset: Handset, from?: string) => CallerLine;

@@ -33,7 +33,14 @@ export function simulatedGateways(secret: string): Record<GatewayName, WebhookFi
 
 /** `url` is a voice webhook, or a bare `ws://` stream. */
 export function gatewayDialer(gateway: GatewayName, url: string, options: GatewayOptions = {}): Dialer {
-  return (handset) => new GatewayLine(GATEWAY_SIMULATORS[gateway], url, newGatewayCall(options), options, handset);
+  return (handset, from) =>
+    new GatewayLine(
+      GATEWAY_SIMULATORS[gateway],
+      url,
+      newGatewayCall({ ...options, ...(from && { from }) }),
+      options,
+      handset,
+    );
 }
 
 export const twilioDialer = gatewayDialer.bind(undefined, 'twilio');

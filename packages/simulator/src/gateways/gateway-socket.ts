@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { writeNow } from '@trunkline/protocol';
 import { WebSocket } from 'ws';
 
 export interface GatewaySocketOptions {
@@ -22,39 +23,54 @@ const SPLIT_DELAY_MS = 5;
 const HANDSHAKE_TIMEOUT_MS = 10_000;
 const CLOSE_TIMEOUT_MS = 2000;
 
-/** One masked frame in one buffer, so that it takes one write and can be cut anywhere. */
-function clientFrame(opcode: number, payload: string | Uint8Array): Buffer {
+const MAX_HEADER_BYTES = 14;
+
+/** Every socket builds its frames here, since a load test sends tens of thousands of them a second. */
+let frame = Buffer.allocUnsafeSlow(4096);
+let view = new DataView(frame.buffer);
+
+/** Puts one masked message in `frame`, so that it takes one write and can be cut anywhere. Returns its length. */
+function buildFrame(opcode: number, payload: string | Uint8Array): number {
   const length = Buffer.byteLength(payload);
+  if (MAX_HEADER_BYTES + length > frame.length) {
+    frame = Buffer.allocUnsafeSlow(MAX_HEADER_BYTES + length);
+    view = new DataView(frame.buffer);
+  }
   const lengthBytes = length < 126 ? 0 : length < 2 ** 16 ? 2 : 8;
   const maskAt = 2 + lengthBytes;
   const payloadAt = maskAt + 4;
-  const frame = Buffer.allocUnsafe(payloadAt + length);
+  const end = payloadAt + length;
   frame[0] = 0x80 | opcode;
   frame[1] = 0x80 | (lengthBytes === 0 ? length : lengthBytes === 2 ? 126 : 127);
   if (lengthBytes === 2) frame.writeUInt16BE(length, 2);
   if (lengthBytes === 8) frame.writeBigUInt64BE(BigInt(length), 2);
   if (typeof payload === 'string') frame.write(payload, payloadAt);
   else frame.set(payload, payloadAt);
+  applyMask(view, maskAt, end);
+  return end;
+}
 
+function applyMask(bytes: DataView, maskAt: number, end: number): void {
   const mask = (Math.random() * 2 ** 32) | 0;
-  const view = new DataView(frame.buffer, frame.byteOffset, frame.length);
-  view.setInt32(maskAt, mask);
-  let at = payloadAt;
-  for (; at + 4 <= frame.length; at += 4) view.setInt32(at, view.getInt32(at) ^ mask);
-  for (let shift = 24; at < frame.length; at++, shift -= 8) view.setUint8(at, view.getUint8(at) ^ (mask >> shift));
-  return frame;
+  bytes.setInt32(maskAt, mask);
+  let at = maskAt + 4;
+  for (; at + 4 <= end; at += 4) bytes.setInt32(at, bytes.getInt32(at) ^ mask);
+  for (let shift = 24; at < end; at++, shift -= 8) bytes.setUint8(at, bytes.getUint8(at) ^ (mask >> shift));
 }
 
 /** The WebSocket that a gateway opens to a bot. */
 export class GatewaySocket {
   readonly #webSocket: WebSocket;
   readonly #splitFrames: boolean;
+  /** Frames go whole and without TLS, so they can be written straight to the socket. */
+  readonly #direct: boolean;
   #socket: Socket | undefined;
   #unwritten: Buffer | undefined;
 
   constructor(url: string, { headers, protocol, splitFrames }: GatewaySocketOptions, events: GatewaySocketEvents) {
     let refusal: string | undefined;
     this.#splitFrames = splitFrames;
+    this.#direct = !splitFrames && url.startsWith('ws:');
     this.#webSocket = new WebSocket(url, protocol, {
       headers,
       perMessageDeflate: false,
@@ -64,13 +80,13 @@ export class GatewaySocket {
       .on('upgrade', ({ socket }) => (this.#socket = socket))
       .on('open', events.opened)
       .on('message', events.message)
-      .on('ping', (data) => this.#write(clientFrame(PONG, data)))
+      .on('ping', (data) => this.#send(PONG, data))
       .on('error', ({ message }) => (refusal = this.#socket ? undefined : message))
       .on('close', () => events.closed(refusal));
   }
 
   send(message: string | Uint8Array): void {
-    this.#write(clientFrame(typeof message === 'string' ? TEXT : BINARY, message));
+    this.#send(typeof message === 'string' ? TEXT : BINARY, message);
   }
 
   sendBytes(bytes: Uint8Array): void {
@@ -85,11 +101,17 @@ export class GatewaySocket {
     setTimeout(() => this.#webSocket.terminate(), CLOSE_TIMEOUT_MS).unref();
   }
 
-  #write(frame: Buffer): void {
-    const cut = this.#splitFrames ? 1 + Math.floor(Math.random() * (frame.length - 1)) : 0;
-    this.sendBytes(cut ? frame.subarray(0, cut) : frame);
+  #send(opcode: number, payload: string | Uint8Array): void {
+    const length = buildFrame(opcode, payload);
+    if (this.#direct && this.#socket && this.#webSocket.readyState === WebSocket.OPEN) {
+      writeNow(this.#socket, frame, length);
+      return;
+    }
+    const bytes = Buffer.from(frame.subarray(0, length));
+    const cut = this.#splitFrames ? 1 + Math.floor(Math.random() * (length - 1)) : 0;
+    this.sendBytes(cut ? bytes.subarray(0, cut) : bytes);
     if (!cut) return;
-    this.#unwritten = frame.subarray(cut);
+    this.#unwritten = bytes.subarray(cut);
     setTimeout(() => this.#flush(), SPLIT_DELAY_MS);
   }
 

@@ -27,6 +27,8 @@ export interface Search {
   readonly maxCalls: number;
   /** Levels rise by this factor until one fails, and fall by no more than it. */
   readonly growth: number;
+  /** What levels are held to, in place of a measurement with one call. */
+  readonly baselineMs?: number | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly onLevel?: ((level: Level) => void) | undefined;
 }
@@ -46,13 +48,17 @@ export function lossesIn({ dropped, failed, refused, unanswered, cutShort }: Out
   return losses.filter(([, count]) => count > 0).map(([name, count]) => `${count} ${name}`);
 }
 
+/** Where the providers' delays vary, only what the server adds to them can be compared between levels. */
+const judgedTimes = ({ addedMs, responseMs }: Outcomes) => addedMs ?? responseMs;
+
 /** The limits of capacity: nothing lost, under 1% of replies with a gap, and p95 within 100 ms of one call's. */
 export function faultsOf(result: LoadResult, baselineMs: number): string[] {
   const { responseMs, gappedReplies, replies, harness } = result;
   const faults = lossesIn(result);
-  const addedMs = (responseMs?.p95 ?? 0) - baselineMs;
+  const addedMs = (judgedTimes(result)?.p95 ?? 0) - baselineMs;
   if (!responseMs) faults.push('no replies');
-  if (addedMs > MAX_ADDED_RESPONSE_MS) faults.push(`p95 response ${Math.round(addedMs)} ms above one call's`);
+  if (addedMs > MAX_ADDED_RESPONSE_MS)
+    faults.push(`p95 response ${Math.round(addedMs)} ms above ${baselineMs ? "one call's" : "the providers'"}`);
   if (replies > 0 && gappedReplies / replies >= MAX_GAPPED_SHARE) faults.push(`gaps in ${gappedReplies} of ${replies}`);
   if (harness.bottleneck) faults.push('the harness fell behind');
   return faults;
@@ -68,17 +74,20 @@ function limitOf(failure: Level | undefined): Capacity['limitedBy'] {
 export async function searchCapacity(measure: Measure, search: Search): Promise<Capacity> {
   const { startAt, maxCalls, growth, signal, onLevel } = search;
   const levels: Level[] = [];
-  let baselineMs: number | undefined;
+  let { baselineMs } = search;
   let passed = 0;
   let failure: Level | undefined;
   const hopeless = ({ measuredMs, outcomes }: Progress) =>
     measuredMs >= STANDARD_TURN_MS &&
-    (lossesIn(outcomes).length > 0 || (outcomes.responseMs?.p50 ?? 0) > (baselineMs ?? NaN) + MAX_ADDED_RESPONSE_MS);
+    (lossesIn(outcomes).length > 0 || (judgedTimes(outcomes)?.p50 ?? 0) > (baselineMs ?? NaN) + MAX_ADDED_RESPONSE_MS);
 
-  for (let calls = 1; calls > passed && calls < (failure?.calls ?? maxCalls + 1); ) {
+  for (
+    let calls = baselineMs === undefined ? 1 : startAt;
+    calls > passed && calls < (failure?.calls ?? maxCalls + 1);
+  ) {
     const result = await measure(calls, hopeless);
     if (signal?.aborted) return { calls: passed, limitedBy: 'search', baselineMs, levels: inOrder(levels) };
-    baselineMs ??= result.responseMs?.p95;
+    baselineMs ??= judgedTimes(result)?.p95;
     // One call sets the baseline, so the response time of that level is not judged.
     const level = { ...result, faults: faultsOf(result, calls === 1 ? Infinity : (baselineMs ?? 0)) };
     levels.push(level);

@@ -13,6 +13,13 @@ export interface CallerScript {
   readonly replyTimeoutMs: number;
   /** Each call's first turns are not timed, though they must be answered. Default: none. */
   readonly warmUpTurns?: number;
+  /** Gives each caller a number. Default: all have the dialer's. */
+  readonly nextNumber?: () => string;
+  /**
+   * For providers whose delays vary: how long they needed for the turn that ended at `askedMs`, if that is known. What
+   * the server added is then measured for each turn.
+   */
+  readonly providersMs?: (caller: Caller, askedMs: number) => number | undefined;
 }
 
 export const GREETING_WAIT_MS = 1000;
@@ -71,7 +78,12 @@ export class LoadCaller {
     const stats = this.#stats;
     const speech = await ifHeard(caller.waitForSound({ timeoutMs: this.#script.replyTimeoutMs }));
     if (!speech) return 'unanswered';
-    if (measured) stats.responseMs.push(speech.startMs - askedMs);
+    if (measured) {
+      const responseMs = speech.startMs - askedMs;
+      const providersMs = this.#script.providersMs?.(caller, askedMs);
+      stats.responseMs.push(responseMs);
+      if (providersMs !== undefined) stats.addedMs.push(responseMs - providersMs);
+    }
 
     if (Math.random() < this.#script.bargeInShare) {
       await ifHeard(caller.until((nowMs) => nowMs >= speech.startMs + BARGE_IN_AFTER_MS));

@@ -20,6 +20,8 @@ export interface Outcomes {
   /** Replies that ran dry for over 40 ms. */
   readonly gappedReplies: number;
   readonly responseMs: Percentiles | undefined;
+  /** The response less the providers' own delays, if the script knows those. */
+  readonly addedMs?: Percentiles | undefined;
   /** From the caller's first word over a reply to the reply's last sound. */
   readonly bargeInMs: Percentiles | undefined;
   /** From dialling to the open stream, the greeting's first sound, and the refusal. */
@@ -41,6 +43,7 @@ export class LoadStats {
   cutShort = 0;
   gappedReplies = 0;
   readonly responseMs: number[] = [];
+  readonly addedMs: number[] = [];
   readonly bargeInMs: number[] = [];
   readonly connectMs: number[] = [];
   readonly greetingMs: number[] = [];
@@ -75,6 +78,7 @@ export class LoadStats {
       cutShort: this.cutShort,
       gappedReplies: this.gappedReplies,
       responseMs: percentiles(this.responseMs),
+      addedMs: percentiles(this.addedMs),
       bargeInMs: percentiles(this.bargeInMs),
       connectMs: percentiles(this.connectMs),
       greetingMs: percentiles(this.greetingMs),

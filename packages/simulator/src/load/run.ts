@@ -77,7 +77,7 @@ export async function runLoad(options: LoadOptions): Promise<LoadResult> {
   const callers: Caller[] = [];
   const talks: Promise<void>[] = [];
   const dial = () => {
-    const caller = new Caller(dialer, { record: false });
+    const caller = new Caller(dialer, { record: false, from: script.nextNumber?.() });
     callers.push(caller);
     talks.push(new LoadCaller(caller, script, stats).run());
   };

@@ -58,6 +58,7 @@ export function describeLoad(result: LoadResult): string {
       `${replies} heard, ${gappedReplies} with a gap over ${GAP_MS} ms, ${cutShort} cut short, ${unanswered} missing`,
     ],
     ['Response', result.responseMs && spread(result.responseMs)],
+    ['Added', result.addedMs && `${spread(result.addedMs)} (${result.addedMs.count} turns)`],
     ['Barge-in', result.bargeInMs && `${spread(result.bargeInMs)} (${result.bargeInMs.count} times)`],
     ['Connect', result.connectMs && spread(result.connectMs)],
     ['Greeting', result.greetingMs && spread(result.greetingMs)],
@@ -69,11 +70,12 @@ export function describeLoad(result: LoadResult): string {
   return [`${callCount(result.calls)}, measured for ${Math.round(result.measuredMs / 1000)} s`, ...lines].join('\n');
 }
 
-export function describeLevel({ calls, responseMs, server, harness, faults }: Level): string {
+export function describeLevel({ calls, responseMs, addedMs, server, harness, faults }: Level): string {
   return [
     callCount(calls).padStart(11),
     `p50 ${ms(responseMs?.p50).padStart(7)}`,
     `p95 ${ms(responseMs?.p95).padStart(7)}`,
+    ...(addedMs ? [`added ${ms(addedMs.p95).padStart(6)}`] : []),
     ...(server ? [`CPU ${percent(server.cores).padStart(4)}`, mb(server.memoryBytes).padStart(7)] : []),
     `harness ${percent(harness.busyShare).padStart(4)}`,
     faults.length > 0 ? `FAILS: ${faults.join(', ')}` : 'ok',

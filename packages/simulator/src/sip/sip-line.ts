@@ -163,7 +163,7 @@ export function sipDialer(uri: string, options: SipOptions = {}): Dialer {
   const server = peerAt(uri);
   if (!server) throw new Error(`${uri} is not a SIP address over UDP, TCP or TLS.`);
   const phones = new SharedPhone(server, options.tls);
-  return (handset) => new SipLine(phones, uri, options, handset);
+  return (handset, from) => new SipLine(phones, uri, { ...options, ...(from && { from }) }, handset);
 }
 
 export function dialSip(uri: string, options: SipOptions & CallerOptions = {}): Promise<Caller> {

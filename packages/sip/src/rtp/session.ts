@@ -96,9 +96,10 @@ export class RtpSession {
     return packet;
   }
 
-  /** Call every 20 ms. */
-  tick(): void {
-    if (--this.#ticksToReport > 0) return;
+  /** Lets `ticks` of 20 ms pass. */
+  tick(ticks = 1): void {
+    this.#ticksToReport -= ticks;
+    if (this.#ticksToReport > 0) return;
     this.#ticksToReport = REPORT_TICKS * (0.5 + Math.random());
     this.#statistics.sampleJitter();
     const epochMs = Date.now();

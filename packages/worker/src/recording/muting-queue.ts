@@ -1,42 +1,43 @@
-import { type AudioFormat, ByteQueue, byteLengthOf } from '@trunkline/audio';
+import { type AudioFormat, ByteQueue, byteLengthOf, bytesPerSample } from '@trunkline/audio';
 import type { MutedSpan } from '@trunkline/core';
 import type { Piece } from './stereo-file.ts';
+import { allocateFrames, FRAME_BYTES, writeChannel } from './stereo-frames.ts';
 
-const FRAME_BYTES = 4;
+const CHANNELS = [0, 1] as const;
 /** Past this much audio in memory, which is 4 minutes of a phone call, the oldest undecided piece is silenced. */
 const MAX_HELD_BYTES = 8 * 1024 * 1024;
 
-function interleave(left: Uint8Array, right: Uint8Array): Uint8Array {
-  const frames = new Uint8Array(2 * left.length);
-  for (let at = 0; at < left.length; at += 2) {
-    frames[2 * at] = left[at] as number;
-    frames[2 * at + 1] = left[at + 1] as number;
-    frames[2 * at + 2] = right[at] as number;
-    frames[2 * at + 3] = right[at + 1] as number;
-  }
-  return frames;
-}
+/** The formats in which the caller's and the agent's audio come. Both have the file's sample rate. */
+export type ChannelFormats = readonly [AudioFormat, AudioFormat];
 
 /** Interleaves the two channels, and holds each piece in memory until it is known which parts must be silenced. */
 export class MutingQueue {
   readonly #format: AudioFormat;
+  readonly #formats: ChannelFormats;
   readonly #channels = [new ByteQueue(), new ByteQueue()] as const;
   #held: Piece[] = [];
   #position: number;
 
-  constructor(format: AudioFormat, fromMs: number) {
+  constructor(format: AudioFormat, formats: ChannelFormats, fromMs: number) {
     this.#format = format;
+    this.#formats = formats;
     this.#position = this.#positionOf(fromMs);
   }
 
   /** Channel 0 is the caller's. Returns whether the audio has completed a piece. */
   add(channel: 0 | 1, audio: Uint8Array): boolean {
-    const [left, right] = this.#channels;
     this.#channels[channel].push(audio);
-    const length = Math.min(left.length, right.length);
-    if (length === 0) return false;
-    this.#held.push({ frames: interleave(left.take(length), right.take(length)), position: this.#position });
-    this.#position += 2 * length;
+    const count = Math.min(
+      ...CHANNELS.map((each) => this.#channels[each].length / bytesPerSample(this.#formats[each])),
+    );
+    if (count === 0) return false;
+    const frames = allocateFrames(count);
+    for (const each of CHANNELS) {
+      const format = this.#formats[each];
+      writeChannel(frames, each, format, this.#channels[each].take(count * bytesPerSample(format)));
+    }
+    this.#held.push({ frames, position: this.#position });
+    this.#position += frames.length;
     return true;
   }
 

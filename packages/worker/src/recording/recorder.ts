@@ -27,7 +27,7 @@ export class Recorder {
   readonly #file: StereoFile;
   readonly #caller: Track;
   readonly #agent: Track;
-  readonly #conversions: readonly [Conversion, Conversion];
+  readonly #agentConversion: Conversion;
   #writtenMs: number;
   #lateSinceMs: number | undefined;
 
@@ -35,16 +35,15 @@ export class Recorder {
     const format = pcm16(line.input.sampleRate);
     const onError = (error: unknown) => call.failed(error);
     this.#call = call;
-    this.#writtenMs = call.nowMs();
+    this.#writtenMs = Math.floor(call.nowMs());
     this.#maxHeardBytes = byteLengthOf(line.input, MAX_HEARD_MS);
-    this.#queue = new MutingQueue(format, this.#writtenMs);
+    // Only resampling is worth a trip to the audio thread. The queue decodes the rest as it interleaves.
+    const agentFormat = line.output.sampleRate === format.sampleRate ? line.output : format;
+    this.#queue = new MutingQueue(format, [line.input, agentFormat], this.#writtenMs);
     this.#file = new StereoFile(path, format, call);
     this.#caller = new Track(line.input, this.#writtenMs);
     this.#agent = new Track(line.output, this.#writtenMs);
-    this.#conversions = [
-      audio.convert(line.input, format, (converted) => this.#add(0, converted), false, onError),
-      audio.convert(line.output, format, (converted) => this.#add(1, converted), false, onError),
-    ];
+    this.#agentConversion = audio.convert(line.output, agentFormat, (bytes) => this.#add(1, bytes), false, onError);
   }
 
   /** No audio is being written, because writes fail or the disk is nearly full. */
@@ -73,12 +72,13 @@ export class Recorder {
 
   tick(): void {
     const settledMs = this.#call.nowMs() - SETTLE_MS;
-    if (settledMs - this.#writtenMs >= WRITE_EVERY_MS) this.#writeUpTo(settledMs);
+    // Pieces of one length can reuse each other's memory.
+    while (settledMs - this.#writtenMs >= WRITE_EVERY_MS) this.#writeUpTo(this.#writtenMs + WRITE_EVERY_MS);
   }
 
   async close(): Promise<void> {
     this.#writeUpTo(this.#call.nowMs());
-    await Promise.all(this.#conversions.map((conversion) => new Promise<void>((done) => conversion.finish(done))));
+    await new Promise<void>((done) => this.#agentConversion.finish(done));
     this.#flush(true);
     await this.#file.close();
   }
@@ -93,7 +93,7 @@ export class Recorder {
 
   #writeUpTo(ms: number): void {
     this.#writtenMs = ms;
-    this.#conversions[0].write(this.#caller.take(ms));
-    this.#conversions[1].write(this.#agent.take(ms));
+    this.#add(0, this.#caller.take(ms));
+    this.#agentConversion.write(this.#agent.take(ms));
   }
 }

@@ -7,8 +7,9 @@ import type { SessionFactory } from '../session-runner.ts';
 import { DiskReserve } from './disk-reserve.ts';
 import { type RecordedCall, Recorder } from './recorder.ts';
 
-/** How often the recorders write what is due, and notice that they are paused. */
-const TICK_MS = 100;
+/** At each tick, the next of several groups of recorders writes what is due, and notices that it is paused. */
+const TICK_MS = 20;
+const GROUPS = 16;
 
 /** The recorder comes or goes when the call learns its tenant. */
 interface Tap {
@@ -51,7 +52,8 @@ export class Recordings {
   readonly #disk: DiskReserve;
   readonly #closing = new Set<Promise<void>>();
   /** Each open recording's tick. */
-  readonly #ticks = new Set<() => void>();
+  readonly #groups = Array.from({ length: GROUPS }, () => new Set<() => void>());
+  #opened = 0;
   #loggedLow = false;
 
   constructor(pathOf: (callId: string) => string, log: Logger, metrics: WorkerMetrics) {
@@ -63,8 +65,9 @@ export class Recordings {
 
   /** Resolves once it is known whether the disk has room for recordings. */
   start(): Promise<void> {
+    let ticks = 0;
     setInterval(() => {
-      for (const tick of this.#ticks) tick();
+      for (const tick of this.#groups[ticks++ % GROUPS] ?? []) tick();
     }, TICK_MS).unref();
     return this.#disk.watch();
   }
@@ -90,6 +93,7 @@ export class Recordings {
         return new Recorder(path, host.line, host.audio, call);
       };
       const tap: Tap = { recorder: isRecorded(tenant) ? newRecorder() : undefined };
+      const group = this.#groups[this.#opened++ % GROUPS] as Set<() => void>;
       let paused = false;
       const tick = () => {
         tap.recorder?.tick();
@@ -107,7 +111,7 @@ export class Recordings {
         write: (audio: Uint8Array) => tap.recorder?.heard(audio),
         close: () => {
           // The session is still freeing itself, and its last transcripts may add to the spans that must be silenced.
-          if (this.#ticks.delete(tick)) this.#track(Promise.resolve().then(close));
+          if (group.delete(tick)) this.#track(Promise.resolve().then(close));
         },
       };
       const report: SessionHost['report'] = (event) => {
@@ -120,7 +124,7 @@ export class Recordings {
         ...options,
         host: { ...host, line: tapOutput(host.line, tap), inputTap, report },
       });
-      this.#ticks.add(tick);
+      group.add(tick);
       return session;
     };
   }

@@ -1,6 +1,7 @@
 import { constants, type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type AudioFormat, durationMs, wavHeader } from '@trunkline/audio';
+import { recycleFrames } from './stereo-frames.ts';
 
 /** Past this much unwritten audio, pieces are skipped. Each piece has its own position, so the rest stay in time. */
 const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
@@ -47,7 +48,7 @@ export class StereoFile {
     this.#owner = owner;
   }
 
-  /** Pieces may come in any order. */
+  /** Pieces may come in any order. A piece's memory is reused once it is written. */
   write(piece: Piece): void {
     if (!this.#owner.hasSpace() || this.#unwritten > MAX_UNWRITTEN_BYTES) {
       this.#skip(piece);
@@ -86,6 +87,7 @@ export class StereoFile {
       this.#skip(piece);
     }
     this.#unwritten -= frames.length;
+    recycleFrames(frames);
   }
 
   async #open(): Promise<FileHandle> {

@@ -37,10 +37,11 @@ export class Track {
 
   /** Removes and returns the audio up to `ms`, with silence where nothing was added. */
   take(ms: number): Uint8Array {
-    const taken = new Uint8Array(Math.max(0, byteLengthOf(this.#format, ms) - this.#start)).fill(this.#silentByte);
-    const held = Math.min(taken.length, this.#window.length);
-    taken.set(this.#window.subarray(0, held));
-    this.#window.copyWithin(0, held).fill(this.#silentByte, this.#window.length - held);
+    const taken = Buffer.allocUnsafe(Math.max(0, byteLengthOf(this.#format, ms) - this.#start));
+    const filled = Math.min(this.#end - this.#start, this.#window.length);
+    const held = Math.min(taken.length, filled);
+    taken.fill(this.#silentByte, held).set(this.#window.subarray(0, held));
+    this.#window.copyWithin(0, held, filled).fill(this.#silentByte, filled - held, filled);
     this.#start += taken.length;
     this.#end = Math.max(this.#end, this.#start);
     return taken;

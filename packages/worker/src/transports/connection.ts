@@ -20,7 +20,9 @@ export interface CallConnection {
   events: CallConnectionEvents | undefined;
   /** Processes the bytes that the socket's last reader had read but not used. */
   feed(bytes: Buffer): void;
-  /** Reads what has arrived, and then nothing more until the next `poll` or `listen`. */
+  /** Leaves bytes in the socket, until `poll` or `listen`. */
+  pause?(): void;
+  /** Reads what has arrived while paused. */
   poll?(): void;
   /** Reads bytes as they arrive. A new connection starts in this mode. */
   listen?(): void;

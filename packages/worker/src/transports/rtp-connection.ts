@@ -40,14 +40,19 @@ export class RtpConnection extends RtpSocket implements CallConnection, RtpWrite
     }
   }
 
+  pause(): void {
+    if (!this.connected || this.#polled) return;
+    this.#reader.pause();
+    this.#polled = true;
+  }
+
   /** Polling cannot see a packet's source address, so the socket listens normally until it is connected to its peer. */
   poll(): void {
     if (!this.connected) {
       this.listen();
       return;
     }
-    if (!this.#polled) this.#reader.pause();
-    this.#polled = true;
+    this.pause();
     while (this.connected) {
       const length = this.#reader.read(readBuffer);
       if (!length) return;

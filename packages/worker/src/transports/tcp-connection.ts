@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { MessageReader, TcpMedia, TcpWriter } from '@trunkline/gateways';
-import { readWaiting, socketFromHandle } from '@trunkline/protocol';
+import { readWaiting, socketFromHandle, writeNow } from '@trunkline/protocol';
 import { BaseConnection, type CallConnection, MAX_UNSENT_BYTES } from './connection.ts';
 
 const CLOSE_TIMEOUT_MS = 1000;
@@ -31,9 +31,13 @@ export abstract class TcpConnection extends BaseConnection implements CallConnec
     }
   }
 
-  poll(): void {
-    if (!this.#polled) this.#socket.pause();
+  pause(): void {
+    this.#socket.pause();
     this.#polled = true;
+  }
+
+  poll(): void {
+    if (!this.#polled) return;
     const length = readWaiting(this.#socket, readBuffer);
     // At the end of the stream, listening lets Node find the end too and emit `end` as usual.
     if (length === 0) this.listen();
@@ -70,9 +74,10 @@ export abstract class TcpConnection extends BaseConnection implements CallConnec
 
   protected abstract sendClose(code: number): void;
 
+  /** `frame` may be reused once this returns. */
   protected write(frame: Uint8Array): void {
     if (!this.#socket.writable) return;
-    this.#socket.write(frame);
+    writeNow(this.#socket, frame, frame.length);
     if (this.#socket.writableLength > MAX_UNSENT_BYTES) this.#socket.destroy(new Error('the peer stopped reading'));
   }
 }

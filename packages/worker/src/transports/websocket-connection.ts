@@ -3,10 +3,14 @@ import type { WebSocketWriter } from '@trunkline/gateways';
 import { type FrameMatcher, FrameReader, Opcode } from './frame-reader.ts';
 import { TcpConnection } from './tcp-connection.ts';
 
-/** Allocates a frame with its header written and room for its payload, so that one write sends the whole frame. */
-function allocateFrame(opcode: number, payloadLength: number): Buffer {
+/** Every call builds its frames here, because each is written or copied before the next. */
+const writeBuffer = Buffer.allocUnsafeSlow(64 * 1024);
+
+/** Returns a frame with its header written and room for its payload, so that one write sends the whole frame. */
+function startFrame(opcode: number, payloadLength: number): Buffer {
   const extra = payloadLength < 126 ? 0 : payloadLength < 65536 ? 2 : 8;
-  const frame = Buffer.allocUnsafe(2 + extra + payloadLength);
+  const length = 2 + extra + payloadLength;
+  const frame = length > writeBuffer.length ? Buffer.allocUnsafe(length) : writeBuffer.subarray(0, length);
   frame[0] = 0x80 | opcode;
   frame[1] = extra === 0 ? payloadLength : extra === 2 ? 126 : 127;
   if (extra === 2) frame.writeUInt16BE(payloadLength, 2);
@@ -25,7 +29,7 @@ export class WebSocketConnection extends TcpConnection implements WebSocketWrite
 
   sendText(text: string): void {
     const length = Buffer.byteLength(text);
-    const frame = allocateFrame(Opcode.text, length);
+    const frame = startFrame(Opcode.text, length);
     frame.write(text, frame.length - length);
     this.write(frame);
   }
@@ -52,7 +56,7 @@ export class WebSocketConnection extends TcpConnection implements WebSocketWrite
   }
 
   #send(opcode: number, payload: Uint8Array): void {
-    const frame = allocateFrame(opcode, payload.length);
+    const frame = startFrame(opcode, payload.length);
     frame.set(payload, frame.length - payload.length);
     this.write(frame);
   }

@@ -1,0 +1,47 @@
+/** The share of the CPU that calls may use. The rest absorbs peaks, and is larger where a late tick is heard. */
+const TARGET = { buffered: 0.88, unbuffered: 0.8 };
+/** The cores that a call is taken to need until the node is busy enough to tell. It errs on the high side. */
+const ASSUMED_CALL_COST = 0.002;
+/** Below this share of the CPU, most of the cost is the node's own, and says little of a call's. */
+const TELLING_SHARE = 0.3;
+/** The CPU time of starting a call, which is paid once and so is no part of what the call goes on costing. */
+const START_MS = 5;
+/** The averages span about half a turn, so that callers who speak together do not move the cap much. */
+const SMOOTHING_MS = 4000;
+/** A worker that so few calls keep busy is held up by something that a lower cap would not cure. */
+const MIN_CALLS = 20;
+
+/** Each figure is a mean over the workers that take calls. */
+export interface LoadSample {
+  readonly calls: number;
+  /** The share that is in use of whichever runs out first: a worker's core, or all the node's cores. */
+  readonly busy: number;
+  readonly unbuffered: boolean;
+}
+
+/**
+ * Finds how many calls a worker can carry, from what its calls have lately cost. The cap is a number of calls, so a
+ * call that was just admitted counts at the full expected cost, before it has used any CPU.
+ */
+export class CallCap {
+  #calls = 0;
+  #busy = 0;
+  #lastCalls = 0;
+  #target = TARGET.buffered;
+
+  get calls(): number {
+    const measured = this.#calls > 0 ? this.#busy / this.#calls : Number.POSITIVE_INFINITY;
+    const cost = this.#busy < TELLING_SHARE ? Math.min(measured, ASSUMED_CALL_COST) : measured;
+    return Math.max(MIN_CALLS, Math.floor(this.#target / cost));
+  }
+
+  /** `sample` covers the last `elapsedMs`. */
+  add({ calls, busy, unbuffered }: LoadSample, elapsedMs: number): void {
+    const starting = (Math.max(0, calls - this.#lastCalls) * START_MS) / elapsedMs;
+    const weight = 1 - Math.exp(-elapsedMs / SMOOTHING_MS);
+    this.#busy += (Math.max(busy / 2, busy - starting) - this.#busy) * weight;
+    this.#calls += (calls - this.#calls) * weight;
+    this.#lastCalls = calls;
+    this.#target = unbuffered ? TARGET.unbuffered : TARGET.buffered;
+  }
+}
