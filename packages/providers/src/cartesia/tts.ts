@@ -8,7 +8,8 @@ import { forcedSampleRate, modelSetting } from '../settings.ts';
 import { Endpoint } from '../transport/endpoint.ts';
 import { closestFormat } from '../transport/formats.ts';
 import { Preflight } from '../transport/preflight.ts';
-import { type ActiveUtterances, SharedConnection, SocketVoice } from '../transport/socket-voice.ts';
+import { SocketVoice, VoiceConnections } from '../transport/socket-voice.ts';
+import type { ActiveUtterances } from '../transport/voice-connection.ts';
 
 type CartesiaMessage = { context_id?: string } & (
   | { type: 'chunk'; data: string }
@@ -57,7 +58,7 @@ export const cartesiaTts = defineProvider({
   create(config) {
     const endpoint = new Endpoint(VENDOR, config);
     const url = endpoint.url();
-    const shared = new SharedConnection<CartesiaMessage>();
+    const shared = new VoiceConnections<CartesiaMessage>();
     const preflight = new Preflight(endpoint);
     const provider: TtsProvider = {
       name: endpoint.name,

@@ -4,7 +4,8 @@ import { defineProvider } from '../definition.ts';
 import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../transport/endpoint.ts';
 import { closestFormat } from '../transport/formats.ts';
-import { type ActiveUtterances, SocketVoice, type SynthesisProtocol } from '../transport/socket-voice.ts';
+import { SocketVoice } from '../transport/socket-voice.ts';
+import type { ActiveUtterances, SynthesisProtocol } from '../transport/voice-connection.ts';
 import { deepgram, formatQuery, isFatalClose, isRateLimit } from './service.ts';
 
 interface AuraMessage {

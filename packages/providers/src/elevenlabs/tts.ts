@@ -8,7 +8,8 @@ import { modelSetting } from '../settings.ts';
 import { Endpoint } from '../transport/endpoint.ts';
 import { closestFormat } from '../transport/formats.ts';
 import { Preflight } from '../transport/preflight.ts';
-import { type ActiveUtterances, SocketVoice, type SynthesisProtocol } from '../transport/socket-voice.ts';
+import { SocketVoice } from '../transport/socket-voice.ts';
+import type { ActiveUtterances, SynthesisProtocol } from '../transport/voice-connection.ts';
 import { type Alignment, WordTimer } from './word-timer.ts';
 
 interface ElevenLabsMessage {

@@ -3,6 +3,7 @@ import type { ProviderError } from '@trunkline/core';
 import WebSocket from 'ws';
 import { type QueuedConnection, queueConnection } from './connect-queue.ts';
 import { type Endpoint, MAX_REFUSAL_LENGTH } from './endpoint.ts';
+import { resumingAgent } from './tls.ts';
 
 const OPTIONS = { perMessageDeflate: false, maxPayload: 4 * 2 ** 20, closeTimeout: 1000 };
 
@@ -29,7 +30,8 @@ function readRefusal(endpoint: Endpoint, response: IncomingMessage, failed: Hand
 export function openSocket(endpoint: Endpoint, url: URL, { opened, failed }: HandshakeListener): QueuedConnection {
   return queueConnection(() => {
     try {
-      const socket: WebSocket = new WebSocket(url, { ...OPTIONS, headers: endpoint.headers })
+      const agent = /^(wss|https):$/.test(url.protocol) ? resumingAgent() : undefined;
+      const socket: WebSocket = new WebSocket(url, { ...OPTIONS, agent, headers: endpoint.headers })
         .on('open', () => opened(socket))
         .on('unexpected-response', (_request, response) => readRefusal(endpoint, response, failed))
         .on('error', (error) => failed(endpoint.unreachable(error)));

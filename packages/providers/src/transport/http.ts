@@ -2,6 +2,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import { Agent, type Dispatcher } from 'undici';
 import { type Endpoint, MAX_REFUSAL_LENGTH } from './endpoint.ts';
+import { sharedSecureContext } from './tls.ts';
 
 const KEEP_ALIVE_MS = 60_000;
 const MAX_RESPONSE_BYTES = 16 * 2 ** 20;
@@ -14,7 +15,7 @@ const CALLS_PER_CONNECTION = 4;
  */
 const pools = new Agent({
   keepAliveTimeout: KEEP_ALIVE_MS,
-  connect: { timeout: 4000 },
+  connect: { timeout: 4000, secureContext: sharedSecureContext() },
   headersTimeout: 120_000,
   bodyTimeout: 60_000,
   maxResponseSize: MAX_RESPONSE_BYTES,

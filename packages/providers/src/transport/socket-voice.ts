@@ -1,112 +1,66 @@
 import type { Utterance, UtteranceListener, Voice } from '@trunkline/core';
 import type { Endpoint } from './endpoint.ts';
-import { ServiceSocket, type ServiceSocketOptions } from './service-socket.ts';
+import { VoiceConnection, type VoiceConnectionOptions } from './voice-connection.ts';
 
-/** A connection that lasted this long was not rejected by the service, so it is reopened as soon as it drops. */
-const ESTABLISHED_MS = 10_000;
-/** A connection is shared only this soon after its last message, so that a retry never uses a dead one. */
-const SHAREABLE_MS = 500;
+/** A call speaks for a small part of its time, so this many calls seldom have more than five utterances at once. */
+const VOICES_PER_CONNECTION = 16;
 
-/** The utterances that are being spoken on one connection. */
-export interface ActiveUtterances {
-  get(id: string | undefined): UtteranceListener | undefined;
-  /** Removes the utterance, and returns its listener so that `done` or `error` can be called. */
-  end(id: string | undefined): UtteranceListener | undefined;
-}
-
-/** The vendor-specific messages of one TTS connection. */
-export interface SynthesisProtocol<Message> {
-  /** Returns the messages that make the service speak. */
-  speak(id: string, text: string): readonly object[];
-  /** Returns the messages that cancel an utterance. */
-  cancel(id: string): readonly object[];
-  message(message: Message): void;
-  binary?(audio: Buffer): void;
-  /** The connection has reached a limit of the service, so the next utterance needs a new one. */
-  exhausted?(): boolean;
-}
-
-export interface SocketVoiceOptions<Message> extends ServiceSocketOptions {
-  readonly url: URL;
+export interface SocketVoiceOptions<Message> extends VoiceConnectionOptions<Message> {
   /** For a service whose connections hold no settings and carry any number of utterances. */
-  readonly shared?: SharedConnection<Message>;
+  readonly shared?: VoiceConnections<Message>;
   /** For a service that checks the key, the model or the voice only when it is asked to speak. */
   preflight?(): Promise<void>;
-  protocol(utterances: ActiveUtterances): SynthesisProtocol<Message>;
 }
 
 /**
- * Tracks a provider's most recently active connection. A call whose own connection is still opening, as after a move to
- * another worker, speaks through this one.
+ * The connections of one voice, or those that all of a provider's voices share. Sharing spares most calls a TLS
+ * handshake, at their start and at each move, and needs fewer of the sockets that an account may open.
  */
-export class SharedConnection<Message> {
-  #connection: Connection<Message> | undefined;
-  #lastMessageAt = 0;
+export class VoiceConnections<Message> {
+  #connections: VoiceConnection<Message>[] = [];
+  #voices = 0;
 
-  get connection(): Connection<Message> | undefined {
-    const usable = this.#connection?.socket.open && !this.#connection.retired;
-    return usable && performance.now() - this.#lastMessageAt < SHAREABLE_MS ? this.#connection : undefined;
+  join(endpoint: Endpoint, options: VoiceConnectionOptions<Message>): void {
+    this.#voices++;
+    this.replenish(endpoint, options);
   }
 
-  markAlive(connection: Connection<Message>): void {
-    this.#connection = connection;
-    this.#lastMessageAt = performance.now();
+  leave(): void {
+    this.#voices--;
+    // One too many is kept, so that calls which come and go around a multiple do not keep opening connections.
+    const kept = this.#voices === 0 ? 0 : this.#wanted + 1;
+    for (const surplus of this.#connections.splice(kept)) surplus.retire();
   }
-}
 
-let utteranceCount = 0;
+  /** Returns the least busy connection, and an open one if there is any. */
+  take(endpoint: Endpoint, options: VoiceConnectionOptions<Message>): VoiceConnection<Message> {
+    this.replenish(endpoint, options);
+    const rank = ({ socket, utterances }: VoiceConnection<Message>) => utterances + (socket.open ? 0 : 1e6);
+    return this.#connections.reduce((best, each) => (rank(each) < rank(best) ? each : best));
+  }
 
-class Connection<Message> implements ActiveUtterances {
-  readonly socket: ServiceSocket<Message>;
-  readonly protocol: SynthesisProtocol<Message>;
-  readonly #utterances = new Map<string | undefined, { readonly listener: UtteranceListener; onEnd(): void }>();
-  readonly #openedAt = performance.now();
-  retired = false;
+  retire(connection: VoiceConnection<Message>): void {
+    this.#remove(connection);
+    connection.retire();
+  }
 
-  /** `onLost` is told whether the connection is worth replacing before a sentence needs one. */
-  constructor(endpoint: Endpoint, options: SocketVoiceOptions<Message>, onLost: (worthReplacing: boolean) => void) {
-    this.protocol = options.protocol(this);
-    this.socket = new ServiceSocket(endpoint, options.url, options, {
-      message: (message) => {
-        options.shared?.markAlive(this);
-        this.protocol.message(message);
-      },
-      binary: (audio) => this.protocol.binary?.(audio),
-      failed: (error) => {
-        onLost(this.#utterances.size === 0 && !error.fatal && performance.now() - this.#openedAt > ESTABLISHED_MS);
-        for (const id of this.#utterances.keys()) this.end(id)?.error(error);
-      },
+  /** Opens one connection if there are too few. */
+  replenish(endpoint: Endpoint, options: VoiceConnectionOptions<Message>): void {
+    if (this.#connections.length >= this.#wanted) return;
+    const connection: VoiceConnection<Message> = new VoiceConnection(endpoint, options, (worthReplacing) => {
+      if (this.#remove(connection) && worthReplacing) this.replenish(endpoint, options);
     });
+    this.#connections.push(connection);
   }
 
-  /** `onEnd` is called however the utterance ends. */
-  speak(text: string, listener: UtteranceListener, onEnd: () => void): Utterance {
-    const id = `u${utteranceCount++}`;
-    this.#utterances.set(id, { listener, onEnd });
-    for (const message of this.protocol.speak(id, text)) this.socket.request(JSON.stringify(message));
-    return { cancel: () => this.#cancel(id) };
+  get #wanted(): number {
+    return Math.ceil(this.#voices / VOICES_PER_CONNECTION);
   }
 
-  get(id: string | undefined): UtteranceListener | undefined {
-    return this.#utterances.get(id)?.listener;
-  }
-
-  end(id: string | undefined): UtteranceListener | undefined {
-    const utterance = this.#utterances.get(id);
-    this.#utterances.delete(id);
-    utterance?.onEnd();
-    if (this.retired) this.retire();
-    return utterance?.listener;
-  }
-
-  /** Closes the connection once its utterances have ended. */
-  retire(): void {
-    this.retired = true;
-    if (this.#utterances.size === 0) this.socket.close();
-  }
-
-  #cancel(id: string): void {
-    if (this.end(id)) for (const message of this.protocol.cancel(id)) this.socket.send(JSON.stringify(message));
+  #remove(connection: VoiceConnection<Message>): boolean {
+    const { length } = this.#connections;
+    this.#connections = this.#connections.filter((each) => each !== connection);
+    return this.#connections.length < length;
   }
 }
 
@@ -114,7 +68,7 @@ class Connection<Message> implements ActiveUtterances {
 export class SocketVoice<Message> implements Voice {
   readonly #endpoint: Endpoint;
   readonly #options: SocketVoiceOptions<Message>;
-  #current: Connection<Message> | undefined;
+  readonly #connections: VoiceConnections<Message>;
   /** These are tracked for `close`, because some may be on a retired or shared connection that outlives this voice. */
   readonly #unfinished = new Set<Utterance>();
   #closed = false;
@@ -122,43 +76,39 @@ export class SocketVoice<Message> implements Voice {
   constructor(endpoint: Endpoint, options: SocketVoiceOptions<Message>) {
     this.#endpoint = endpoint;
     this.#options = options;
-    this.#connect();
+    this.#connections = options.shared ?? new VoiceConnections();
+    this.#connections.join(endpoint, options);
   }
 
   async accepted(): Promise<void> {
     if (this.#closed) throw this.#endpoint.error('the voice was closed on this side');
-    await (this.#current ?? this.#connect()).socket.accepted();
+    await this.#connections.take(this.#endpoint, this.#options).socket.accepted();
     await this.#options.preflight?.();
   }
 
   speak(text: string, listener: UtteranceListener): Utterance {
     if (this.#closed) return { cancel() {} };
-    const own = this.#current ?? this.#connect();
-    const connection = own.socket.open ? own : (this.#options.shared?.connection ?? own);
-    const utterance: Utterance = connection.speak(text, listener, () => this.#unfinished.delete(utterance));
+    const { shared } = this.#options;
+    const connection = this.#connections.take(this.#endpoint, this.#options);
+    // A shared connection's own protocol has the format and language of whichever voice opened it.
+    const protocol = shared ? this.#options.protocol(connection) : connection.protocol;
+    const utterance: Utterance = connection.speak(protocol, text, listener, {
+      onEnd: () => this.#unfinished.delete(utterance),
+      // Failover closes a voice that has failed, but that does not close a connection which others share.
+      onStall: () => shared?.retire(connection),
+    });
     this.#unfinished.add(utterance);
-    if (own.protocol.exhausted?.()) {
-      own.retire();
-      this.#connect();
+    if (protocol.exhausted?.()) {
+      this.#connections.retire(connection);
+      this.#connections.replenish(this.#endpoint, this.#options);
     }
     return utterance;
   }
 
   close(): void {
+    if (this.#closed) return;
     this.#closed = true;
-    const own = this.#current;
-    this.#current = undefined;
-    own?.retire();
+    this.#connections.leave();
     for (const utterance of this.#unfinished) utterance.cancel();
-  }
-
-  #connect(): Connection<Message> {
-    const connection: Connection<Message> = new Connection(this.#endpoint, this.#options, (worthReplacing) => {
-      if (this.#current !== connection) return;
-      this.#current = undefined;
-      if (worthReplacing) this.#connect();
-    });
-    this.#current = connection;
-    return connection;
   }
 }
