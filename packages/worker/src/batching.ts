@@ -6,29 +6,36 @@ import type { Activity } from '@trunkline/core';
  */
 export type Batching = Readonly<Record<Activity, number>>;
 
-const LEVELS: readonly Batching[] = [
-  { urgent: 1, speech: 1, idle: 1 },
-  { urgent: 1, speech: 1, idle: 2 },
-  { urgent: 1, speech: 2, idle: 4 },
-  { urgent: 1, speech: 3, idle: 5 },
+/** Each level is entered when the worker uses more than `cpu` of a core. */
+const LEVELS: readonly (Batching & { readonly cpu: number })[] = [
+  { cpu: 0, urgent: 1, speech: 1, idle: 1 },
+  { cpu: 0.35, urgent: 1, speech: 1, idle: 2 },
+  { cpu: 0.45, urgent: 1, speech: 2, idle: 4 },
+  { cpu: 0.6, urgent: 2, speech: 4, idle: 6 },
 ];
 export const NO_BATCHING = LEVELS[0] as Batching;
 
-/** The shares of a core above which batches grow, and below which they shrink. A level saves less than the difference. */
-const CPU = { grow: 0.4, shrink: 0.25 };
+/** A level is left below this share of the use at which it was entered, which is less than what it saves. */
+const LEAVE_AT = 0.65;
+/** Each reading's weight in the moving average, which therefore spans about a second. */
+const SMOOTHING = 0.25;
 /** With fewer calls, whatever keeps the worker busy is not the visits. */
 const MIN_CALLS = 40;
 
 /** Trades a little latency for CPU, and only while the worker is short of CPU. */
 export class BatchingControl {
   #level = 0;
+  #cpu = 0;
 
   get batching(): Batching {
     return LEVELS[this.#level] as Batching;
   }
 
+  /** Call at every heartbeat. */
   update(calls: number, cpu: number): void {
-    if (calls < MIN_CALLS || cpu < CPU.shrink) this.#level = Math.max(0, this.#level - 1);
-    else if (cpu > CPU.grow) this.#level = Math.min(LEVELS.length - 1, this.#level + 1);
+    this.#cpu += (cpu - this.#cpu) * SMOOTHING;
+    if (calls < MIN_CALLS) this.#level = 0;
+    else if (this.#cpu < LEAVE_AT * (LEVELS[this.#level]?.cpu ?? 0)) this.#level--;
+    else if (this.#cpu > (LEVELS[this.#level + 1]?.cpu ?? Number.POSITIVE_INFINITY)) this.#level++;
   }
 }

@@ -5,6 +5,7 @@ import { type Adoption, type CallCommand, decodeCheckpoint, type EndHookRequest,
 import type { Logger } from 'pino';
 import { type Batching, NO_BATCHING } from './batching.ts';
 import { CallProgress } from './call-progress.ts';
+import { FrameJoiner } from './frame-joiner.ts';
 import { InboundLimits } from './inbound-limits.ts';
 import { SessionRunner, type SessionServices } from './session-runner.ts';
 import { SupervisionLink } from './supervision-link.ts';
@@ -41,8 +42,8 @@ type Phase =
 /** One call on a worker. Joins the call's connection, media stream and session, and keeps their errors to this call. */
 export class HostedCall {
   // A tick that skips this call reads only these two fields.
-  /** The ticks until the next visit. */
-  #dueIn = 1;
+  /** The tick from which the next visit is due. */
+  #dueTick = 0;
   #checkpointed = false;
   readonly progress: CallProgress;
   readonly #host: CallHost;
@@ -50,8 +51,13 @@ export class HostedCall {
   readonly #stream: MediaStream;
   readonly #limits: InboundLimits;
   readonly #runner: SessionRunner;
+  readonly #frames = new FrameJoiner((audio) => {
+    this.#limits.countAudio(durationMs(this.#stream.input, audio.length));
+    this.#runner.session?.hear(audio);
+  });
+  readonly #poll = () => this.#connection.poll?.();
   #supervision: SupervisionLink | undefined;
-  /** Spreads the visits to different calls over the ticks. */
+  /** Spreads the visits to different calls over the ticks at which urgent calls are visited. */
   readonly #offset = Math.floor(Math.random() * 60);
   #visitedTick: number | undefined;
   #polled = false;
@@ -81,13 +87,20 @@ export class HostedCall {
     };
     const lineEvents: LineEvents = {
       started: () => this.#startSession(checkpoint?.snapshot, adoption, lost),
-      audio: (audio) => {
-        this.#limits.countAudio(durationMs(this.#stream.input, audio.length));
-        this.#runner.session?.hear(audio);
+      audio: (audio) => this.#frames.add(audio),
+      digit: (digit) => {
+        // A key may end a secret, whose audio must not be heard as what follows it.
+        this.#frames.flush();
+        this.#runner.session?.pressed(digit);
       },
-      digit: (digit) => this.#runner.session?.pressed(digit),
-      mark: (name) => this.#runner.session?.marked(name),
-      ended: (ending) => this.#stop(ending),
+      mark: (name) => {
+        this.#frames.flush();
+        this.#runner.session?.marked(name);
+      },
+      ended: (ending) => {
+        this.#frames.flush();
+        this.#stop(ending);
+      },
       record: (event) => this.#runner.record(event),
     };
     this.#stream = createStream(lineEvents, cause === 'reconnect' ? null : (checkpoint?.gateway ?? null));
@@ -96,7 +109,7 @@ export class HostedCall {
       hungUp: (ending) => this.#stop(ending),
       handBack: () => !adoption.handedBack && this.#handBack(),
       wake: () => {
-        this.#dueIn = 1;
+        this.#dueTick = 0;
       },
       checkpointed: () => {
         this.#checkpointed = true;
@@ -144,13 +157,13 @@ export class HostedCall {
 
   /** `tick` counts the worker's ticks. A busy worker visits the call only at some of them. */
   tick(now: number, tick = (this.#visitedTick ?? 0) + 1, batching = NO_BATCHING): void {
-    if (--this.#dueIn <= 0) this.#visit(now, tick, batching);
+    if (tick >= this.#dueTick) this.#visit(now, tick, batching);
     else if (this.#checkpointed) this.#sendProgress();
   }
 
   /** Reads what has waited in the socket and ticks the session, together, so that the call enters the cache once. */
   #visit(now: number, tick: number, batching: Batching): void {
-    if (this.#polled && this.#phase.name === 'live') this.#connection.poll?.();
+    if (this.#polled && this.#phase.name === 'live') this.#guard(() => this.#frames.join(this.#poll));
     const phase = this.#phase;
     if (phase.name !== 'live') return;
     try {
@@ -172,11 +185,12 @@ export class HostedCall {
       this.#fail(error);
     }
     this.#sendProgress();
-    if (this.#phase.name === 'live') this.#schedule(tick, batching[this.#runner.session?.activity ?? 'urgent']);
+    if (this.#phase.name === 'live') this.#schedule(tick, batching);
   }
 
-  #schedule(tick: number, everyTicks: number): void {
-    this.#dueIn = everyTicks - ((tick + this.#offset) % everyTicks);
+  #schedule(tick: number, batching: Batching): void {
+    const everyTicks = batching[this.#runner.session?.activity ?? 'urgent'];
+    this.#dueTick = tick + everyTicks - ((tick + this.#offset * batching.urgent) % everyTicks);
     const polled = everyTicks > 1;
     if (polled === this.#polled) return;
     this.#polled = polled;
@@ -185,7 +199,7 @@ export class HostedCall {
   }
 
   handleCommand(command: CallCommand): void {
-    if (command.type !== 'saved') this.#dueIn = 1;
+    if (command.type !== 'saved') this.#dueTick = 0;
     this.#guard(() => {
       switch (command.type) {
         case 'saved':

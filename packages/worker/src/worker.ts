@@ -126,6 +126,8 @@ export class Worker {
     for (const call of this.#pacedCalls) call.pace(now);
     const { batching } = this.#batchingControl;
     const tick = ++this.#ticks;
+    // Leaving out whole ticks also halves the batches for the audio thread, and the messages to the dispatcher.
+    if (tick % batching.urgent !== 0) return;
     for (const call of this.#calls.values()) call.tick(now, tick, batching);
     pool.flush();
     if (!this.#link.connected) this.#tickOrphaned(now);

@@ -21,6 +21,8 @@ const TURN_AUDIO_MS = 8000;
 const CHUNK_MS = 80;
 /** Chunks are longer while nobody speaks. The first sound sends the waiting audio at once. */
 const IDLE_CHUNK_MS = 320;
+/** On a busy worker, each of the two grows by this many times the delay that its ticks may have. */
+const CHUNK_PER_SLACK = { speech: 0.8, idle: 2 };
 /** A sound that has had no transcript for this long held no words. */
 const FORGET_MS = 10_000;
 /** Replayed audio goes to STT at most this far ahead of the VAD, so that the VAD's signals keep their place in it. */
@@ -90,8 +92,7 @@ export class AudioInput {
   /** The call was under way before it came to this worker. */
   readonly #resumed: boolean;
   readonly #tap: AudioSink | undefined;
-  readonly #chunkBytes: number;
-  readonly #idleChunkBytes: number;
+  #slackMs = 0;
   #processors: AudioSink | undefined;
   /** The mode of the latest frame, for audio that the processors deliver later. */
   #mode: InputMode = 'listen';
@@ -133,8 +134,6 @@ export class AudioInput {
     this.#resumed = memory !== undefined;
     this.#foreground.restore((memory?.levels ?? {}) as JsonObject);
     this.#tap = host.inputTap;
-    this.#chunkBytes = byteLengthOf(this.#format, CHUNK_MS);
-    this.#idleChunkBytes = byteLengthOf(this.#format, IDLE_CHUNK_MS);
     this.#processors = host.audio.processInput?.(
       this.#format,
       (audio) => this.#accept(audio, this.#mode),
@@ -213,13 +212,14 @@ export class AudioInput {
     } else this.#accept(audio, mode);
   }
 
-  tick(now: number): void {
+  tick(now: number, slackMs = 0): void {
+    this.#slackMs = slackMs;
     if (this.#role === 'sts') {
       if (now - this.#heardAt > GAP_MS) this.#append(silence(this.#format, TICK_MS));
       this.#trim();
       return;
     }
-    if (now - this.#tickedAt > OWN_STALL_MS) this.#windowAt = now;
+    if (now - this.#tickedAt > OWN_STALL_MS + slackMs) this.#windowAt = now;
     this.#tickedAt = now;
     if (this.settled) return;
     const { voice } = this;
@@ -314,7 +314,10 @@ export class AudioInput {
       return;
     }
     const awaited = !this.settled && !this.voice.speaking && this.voice.positionMs - this.voice.endMs < STALL_MS;
-    const chunkBytes = this.settled ? this.#idleChunkBytes : this.#chunkBytes;
+    const chunkMs = this.settled
+      ? IDLE_CHUNK_MS + CHUNK_PER_SLACK.idle * this.#slackMs
+      : CHUNK_MS + CHUNK_PER_SLACK.speech * this.#slackMs;
+    const chunkBytes = byteLengthOf(this.#format, chunkMs);
     const sendable = Math.min(this.#buffer.end, byteLengthOf(this.#format, this.#gate.limitMs));
     if (!awaited && sendable - (this.#transcriber?.sent ?? 0) < chunkBytes) return;
     this.#send();

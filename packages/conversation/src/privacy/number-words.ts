@@ -1,3 +1,4 @@
+import { matchesOf } from '../text/matches.ts';
 import { type NumberToken, otherNumberWords } from './other-number-words.ts';
 
 /** Digits that were written or said together: "4242", "forty-two", "double four" or "사". */
@@ -132,7 +133,7 @@ export function digitGroups(text: string): DigitGroup[] {
   const readOthers = (upTo: number) => {
     for (let token = others[next]; token && token.start <= upTo; token = others[++next]) reader.token(token);
   };
-  for (const { 0: found, 1: numeral, 2: english, index } of text.matchAll(NUMBER)) {
+  for (const { 0: found, 1: numeral, 2: english, index } of matchesOf(text, NUMBER)) {
     readOthers(index);
     // "Six" and "zero" are words of other languages too.
     if (index < (others[next - 1]?.end ?? 0)) continue;

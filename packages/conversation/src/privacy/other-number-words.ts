@@ -7,6 +7,7 @@ import type { NumberWord, NumberWords } from '../languages/number-words.ts';
 import { portugueseNumberWords } from '../languages/portuguese/numbers.ts';
 import { spanishNumberWords } from '../languages/spanish/numbers.ts';
 import { literalPattern } from '../text/literal-pattern.ts';
+import { matchesOf } from '../text/matches.ts';
 
 /** A number word in a text. It either has a value, or multiplies what stands before it. */
 export interface NumberToken extends Partial<NumberWord> {
@@ -65,8 +66,7 @@ export function otherNumberWords(text: string): NumberToken[] {
   const lower = text.replaceAll('İ', 'I').toLowerCase();
   const runs: RegExpExecArray[][] = [];
   let end = Number.NEGATIVE_INFINITY;
-  // `matchAll` would copy the pattern for each text, which takes longer than the search.
-  for (let match = NUMBER.exec(lower); match; match = NUMBER.exec(lower)) {
+  for (const match of matchesOf(lower, NUMBER)) {
     if (end < 0 || !WITHIN_RUN.test(lower.slice(end, match.index))) runs.push([]);
     runs.at(-1)?.push(match);
     end = match.index + match[0].length;

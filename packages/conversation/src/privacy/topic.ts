@@ -1,3 +1,5 @@
+import { matchesOf } from '../text/matches.ts';
+
 /** What kind of number the conversation has just named: a payment card's, or one that is plainly something else. */
 export type NumberTopic = 'card' | 'other';
 
@@ -7,7 +9,7 @@ const OTHER =
   /\b(?:(?:tele|cell)?phone|mobile|contact|callback|order|booking|reservation|tracking|confirmation|reference|invoice|ticket|policy|serial|room|flight) (?:number|code|reference|id)\b|\b(?:zip|post(?:al )?code|price)\b|(?:전화|휴대폰|핸드폰|예약|주문|운송장|우편) ?번호|연락처|가격|\b(?:tel[eé]fon[oe]|téléphone|celular|cellulare|(?:telefon|handy|bestell|buchungs)nummer|c[oó]digo postal|code postal|postleitzahl)\b|फ़?ोन नंबर|मोबाइल नंबर|(?:電話|予約|注文|郵便)番号/gi;
 
 function lastIndexOf(pattern: RegExp, text: string): number {
-  return [...text.matchAll(pattern)].at(-1)?.index ?? -1;
+  return matchesOf(text, pattern).at(-1)?.index ?? -1;
 }
 
 /** `unclear` if the text names a card and then another kind of number, and undefined if it names neither. */

@@ -199,7 +199,7 @@ class CallSession implements TypedSession, ResponderSession {
     if (now - this.#startedAt >= limitMs) this.close({ reason: 'length_limit' });
     if (this.#lateBeep) this.#watchLateBeep(this.#lateBeep, now);
     if (this.#over) return;
-    this.#input.tick(now);
+    this.#input.tick(now, slackMs);
     this.#synthesiser.tick(now);
     this.#playout.tick(now, slackMs);
     responder.tick(now);

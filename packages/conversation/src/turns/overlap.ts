@@ -16,12 +16,14 @@ function phrasesOf(list: readonly string[]): string[] {
 
 /** Says whether a text holds nothing but entries of the lists. An interim transcript may end halfway through one. */
 export function consistsOf(text: string, lists: readonly (readonly string[] | undefined)[], interim = false): boolean {
-  const phrases = lists.flatMap((list) => (list ? phrasesOf(list) : [])).sort((a, b) => b.length - a.length);
+  const phrases = lists.map((list) => (list ? phrasesOf(list) : []));
   let rest = `${wordsOf(text).join(' ')} `;
   while (rest.length > 1) {
-    const phrase = phrases.find((candidate) => rest.startsWith(candidate));
-    if (!phrase) return interim && phrases.some((candidate) => candidate.startsWith(rest));
-    rest = rest.slice(phrase.length);
+    let longest = 0;
+    for (const list of phrases)
+      for (const phrase of list) if (phrase.length > longest && rest.startsWith(phrase)) longest = phrase.length;
+    if (longest === 0) return interim && phrases.some((list) => list.some((phrase) => phrase.startsWith(rest)));
+    rest = rest.slice(longest);
   }
   return true;
 }

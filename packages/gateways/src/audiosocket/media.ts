@@ -79,7 +79,7 @@ class AudioSocketStream implements MediaStream<AudioSocketParams> {
   }
 
   tick(_now: number, ticks = 1): void {
-    for (let tick = 0; tick < ticks; tick++) this.#filler.tick();
+    this.#filler.tick(false, ticks);
     this.#dtmf.tick(false, ticks);
   }
 

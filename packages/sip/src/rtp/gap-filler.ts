@@ -36,9 +36,10 @@ export class GapFiller {
     this.#fillTo(Math.min(packets * this.#packetMs, MAX_CONCEALED_MS));
   }
 
-  /** Call every 20 ms. With `waiting`, later audio has come and is held back, so the sender is not silent. */
-  tick(waiting = false): void {
-    this.#quietMs += PACKET_MS;
+  /** Lets `ticks` of 20 ms pass. With `waiting`, later audio has come and is held back, so the sender is not silent. */
+  tick(waiting = false, ticks = 1): void {
+    // Audio that came during these ticks may have come in the last of them.
+    this.#quietMs += (this.#quietMs === 0 ? 1 : ticks) * PACKET_MS;
     const overdueMs = this.#quietMs - this.#packetMs;
     if (overdueMs <= UNDERRUN_MS || waiting) return;
     if (overdueMs > UNDERRUN_IN_SOUND_MS || !this.#concealer.endsInSound) this.#fillTo(overdueMs);

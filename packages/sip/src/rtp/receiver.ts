@@ -33,7 +33,6 @@ export class RtpReceiver {
   });
   /** A decoder is kept, so that a peer which keeps changing codec cannot make us allocate for every packet. */
   readonly #decoders: Partial<Record<CodecName, Coder>> = {};
-  #received = false;
   #negotiated: NegotiatedMedia | undefined;
   #decoder: { readonly payloadType: number; readonly decode: Coder } | undefined;
 
@@ -57,20 +56,15 @@ export class RtpReceiver {
   }
 
   push(packet: RtpPacket): void {
-    this.#received = true;
     if (this.#negotiated) this.#buffer.push(packet);
   }
 
   /** Lets `ticks` of 20 ms pass, in which the packets since the last call arrived. */
   tick(ticks = 1): void {
-    // The newest of those packets may have come just now, so only the last tick counts as a wait for more.
-    const waited = this.#received ? 1 : ticks;
-    this.#received = false;
-    for (let tick = 0; tick < waited; tick++) {
-      this.#buffer.tick();
-      this.#filler.tick(!this.#buffer.empty);
-    }
+    // A packet behind a gap may have come just now, so all of these count as one tick of its wait.
+    this.#buffer.tick();
     for (let tick = 0; tick < ticks; tick++) this.events.tick();
+    this.#filler.tick(!this.#buffer.empty, ticks);
   }
 
   #play(packet: RtpPacket): void {

@@ -1,7 +1,7 @@
 import { type AudioFormat, ByteQueue, byteLengthOf, bytesPerSample } from '@trunkline/audio';
 import type { MutedSpan } from '@trunkline/core';
 import type { Piece } from './stereo-file.ts';
-import { allocateFrames, FRAME_BYTES, writeChannel } from './stereo-frames.ts';
+import { FRAME_BYTES, interleave } from './stereo-frames.ts';
 
 const CHANNELS = [0, 1] as const;
 /** Past this much audio in memory, which is 4 minutes of a phone call, the oldest undecided piece is silenced. */
@@ -31,11 +31,11 @@ export class MutingQueue {
       ...CHANNELS.map((each) => this.#channels[each].length / bytesPerSample(this.#formats[each])),
     );
     if (count === 0) return false;
-    const frames = allocateFrames(count);
-    for (const each of CHANNELS) {
+    const take = (each: 0 | 1) => {
       const format = this.#formats[each];
-      writeChannel(frames, each, format, this.#channels[each].take(count * bytesPerSample(format)));
-    }
+      return { format, audio: this.#channels[each].take(count * bytesPerSample(format)) };
+    };
+    const frames = interleave(count, take(0), take(1));
     this.#held.push({ frames, position: this.#position });
     this.#position += frames.length;
     return true;

@@ -11,18 +11,19 @@ const MAX_SPARE_BYTES = 16 * 2 ** 20;
 const spares = new Map<number, Uint8Array[]>();
 let spareBytes = 0;
 
-const linearTables: Partial<Record<AudioFormat['encoding'], Int16Array>> = {};
+const linearTables: Partial<Record<AudioFormat['encoding'], Uint16Array>> = {};
 
-/** The PCM16 value of each G.711 code. */
-function linearTable(format: AudioFormat): Int16Array {
-  linearTables[format.encoding] ??= Int16Array.from(
+/** The PCM16 value of each G.711 code. PCM16 itself needs no table. */
+function tableFor(format: AudioFormat): Uint16Array | undefined {
+  if (bytesPerSample(format) > 1) return undefined;
+  linearTables[format.encoding] ??= Uint16Array.from(
     decode(format, Uint8Array.from(Array(256).keys())),
     (sample) => sample * 2 ** 15,
   );
-  return linearTables[format.encoding] as Int16Array;
+  return linearTables[format.encoding];
 }
 
-export function allocateFrames(count: number): Uint8Array {
+function allocateFrames(count: number): Uint8Array {
   const spare = spares.get(count * FRAME_BYTES)?.pop();
   spareBytes -= spare?.length ?? 0;
   return spare ?? Buffer.allocUnsafeSlow(count * FRAME_BYTES);
@@ -40,15 +41,22 @@ export function recycleFrames(frames: Uint8Array): void {
   else spares.set(frames.length, [frames]);
 }
 
-/** Fills one channel of `frames`. */
-export function writeChannel(frames: Uint8Array, channel: 0 | 1, format: AudioFormat, audio: Uint8Array): void {
-  const samples = new Int16Array(frames.buffer, frames.byteOffset, frames.length / 2);
-  const count = frames.length / FRAME_BYTES;
-  if (bytesPerSample(format) === 1) {
-    const table = linearTable(format);
-    for (let i = 0; i < count; i++) samples[2 * i + channel] = table[audio[i] as number] as number;
-  } else {
-    for (let i = 0; i < count; i++)
-      samples[2 * i + channel] = (audio[2 * i] as number) | ((audio[2 * i + 1] as number) << 8);
-  }
+export interface Channel {
+  readonly format: AudioFormat;
+  readonly audio: Uint8Array;
+}
+
+export function interleave(count: number, left: Channel, right: Channel): Uint8Array {
+  const frames = allocateFrames(count);
+  const pairs = new Int32Array(frames.buffer, frames.byteOffset, count);
+  const [leftTable, rightTable] = [tableFor(left.format), tableFor(right.format)];
+  const [leftAudio, rightAudio] = [left.audio, right.audio];
+  for (let i = 0; i < count; i++)
+    pairs[i] = sampleAt(leftAudio, leftTable, i) | (sampleAt(rightAudio, rightTable, i) << 16);
+  return frames;
+}
+
+/** Returns the sample's 16 bits, without a sign. */
+function sampleAt(audio: Uint8Array, table: Uint16Array | undefined, i: number): number {
+  return table ? (table[audio[i] as number] as number) : (audio[2 * i] as number) | ((audio[2 * i + 1] as number) << 8);
 }
