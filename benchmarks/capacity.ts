@@ -55,7 +55,7 @@ const options = new Command('capacity')
     wholeNumber(1, MAX_SECONDS),
     Math.round(LEVEL_MS / 1000),
   )
-  .option('--start-at <calls>', 'where the search starts', callCount, 600)
+  .option('--start-at <calls>', 'where the search starts', callCount, 400)
   .option('--report <file>', "write the search's HTML report")
   .option('--calls <count>', 'run this one level, and no search', callCount)
   .option('--seed <number>', 'chooses the delays of field timing', wholeNumber(0, 2 ** 32), 1)

@@ -1,72 +1,109 @@
-// The same callers and simulated providers against Trunkline and its peers, one after another on the same core.
+// The same callers and simulated providers against Trunkline and its peers, in turn on the same core.
 // Run: npx tsx benchmarks/peers/compare.ts [--help]
 import { writeFileSync } from 'node:fs';
-import type { Capacity } from '@trunkline/simulator';
+import { type Capacity, runLoad } from '@trunkline/simulator';
 import { Argument, Command } from 'commander';
-import { type Contender, capacityOf, levelAtCapacity } from '../support/contender.ts';
+import { wholeNumber } from '../../apps/cli/src/options.ts';
+import { type Contender, capacityOf, levelAtCapacity, standardLoad } from '../support/contender.ts';
 import { describeHardware, pinHarness } from '../support/cores.ts';
 import { startTable } from '../support/table.ts';
-import { buildTrunkline, startTrunkline } from '../support/trunkline.ts';
+import { buildTrunkline, startTrunkline, untilSpare, type Variant } from '../support/trunkline.ts';
 import { barChart } from './bar-chart.ts';
 import { startLiveKit } from './livekit.ts';
 import { startPipecat } from './pipecat.ts';
 
+/** This many calls show what a peer adds to the providers' delays when it is not busy. */
+const BASELINE_CALLS = 4;
+/** After the first round, a search starts at this share of the last capacity. */
+const RESTART_SHARE = 0.92;
+
+async function trunkline(variant: Variant): Promise<Contender> {
+  const started = await startTrunkline(variant);
+  await untilSpare(started.runtime);
+  return started;
+}
+
 /** `startAt` only saves time: the search goes up or down from it. */
 const CONTENDERS = {
-  trunkline: { startAt: 500, start: () => startTrunkline({ redis: true }) },
-  pipecat: { startAt: 20, start: () => startPipecat({ turnModel: false }) },
-  livekit: { startAt: 5, start: startLiveKit },
-  'trunkline-turn': { startAt: 220, start: () => startTrunkline({ redis: true, turnModel: true, tls: true }) },
-  'pipecat-turn': { startAt: 10, start: () => startPipecat({ turnModel: true }) },
+  trunkline: { startAt: 450, start: () => trunkline({ production: true }) },
+  release: { startAt: 200, start: () => trunkline({ production: true, release }) },
+  pipecat: { startAt: 16, start: () => startPipecat({ turnModel: false, production: true }) },
+  'trunkline-standard': { startAt: 500, start: () => trunkline({}) },
+  'pipecat-standard': { startAt: 20, start: () => startPipecat({ turnModel: false }) },
+  'livekit-standard': { startAt: 5, start: startLiveKit },
 } satisfies Record<string, { startAt: number; start(): Promise<Contender> }>;
 
 type Name = keyof typeof CONTENDERS;
-const NAMES = Object.keys(CONTENDERS) as Name[];
 
 const command = new Command('compare')
-  .addArgument(new Argument('[contenders...]', 'default: all').choices(NAMES))
-  .option('--chart <file>', 'write the capacities as an SVG chart')
+  .addArgument(new Argument('[contenders...]').choices(Object.keys(CONTENDERS)).default(['trunkline', 'pipecat']))
+  .option('--rounds <count>', 'how many times each contender takes its turn', wholeNumber(1, 9), 3)
+  .option('--release <folder>', 'a built checkout, for the contender "release"')
+  .option('--chart <file>', 'write the median capacities as an SVG chart')
   .parse();
-const { chart } = command.opts<{ chart?: string }>();
+const { chart, rounds, release } = command.opts<{ chart?: string; rounds: number; release?: string }>();
+const [names] = command.processedArgs as [Name[]];
+if (names.includes('release') && !release) throw new Error('The contender "release" needs --release.');
 
 function figureOf({ calls, limitedBy }: Capacity): string {
   return limitedBy === 'harness' || limitedBy === 'search' ? `${calls} or more` : String(calls);
 }
 
-const COLUMNS = ['Calls a core', 'p95 at one call, ms', 'p95 at capacity, ms', 'CPU ms per call-second', 'MB a call'];
-
-function cellsOf(capacity: Capacity) {
-  const level = levelAtCapacity(capacity);
-  return [
-    figureOf(capacity),
-    capacity.baselineMs?.toFixed(0),
-    level?.responseMs?.p95.toFixed(0),
-    level?.server?.cpuMsPerCallSecond.toFixed(1),
-    level?.server && (level.server.memoryBytesPerCall / 1e6).toFixed(1),
-  ];
+/**
+ * Trunkline may add 100 ms to the providers' delays. A peer may add that to whatever it adds with hardly any load, which
+ * could otherwise fail it at one call.
+ */
+async function baselineOf(name: Name, contender: Contender): Promise<number | undefined> {
+  if (!contender.script) return undefined;
+  if (name === 'trunkline') return 0;
+  const load = await standardLoad(contender);
+  const { addedMs } = await runLoad({ ...load, script: { ...load.script, warmUpTurns: 1 }, calls: BASELINE_CALLS });
+  return Math.max(0, addedMs?.p95 ?? 0);
 }
 
 buildTrunkline();
 pinHarness();
-const results: [string, Capacity][] = [];
-for (const name of command.args.length > 0 ? (command.args as Name[]) : NAMES) {
-  const contender = await CONTENDERS[name].start();
-  try {
-    results.push([contender.name, await capacityOf(contender, CONTENDERS[name].startAt)]);
-  } finally {
-    await contender.stop();
+const results = new Map<Name, { label: string; runs: Capacity[] }>();
+for (let round = 0; round < rounds; round++) {
+  for (const name of names) {
+    const contender = await CONTENDERS[name].start();
+    const { runs = [] } = results.get(name) ?? {};
+    const last = runs.at(-1);
+    try {
+      const startAt = last?.calls ? Math.ceil(last.calls * RESTART_SHARE) : CONTENDERS[name].startAt;
+      const baselineMs = last?.baselineMs ?? (await baselineOf(name, contender));
+      const capacity = await capacityOf(contender, { startAt, baselineMs });
+      results.set(name, { label: contender.name, runs: [...runs, capacity] });
+    } finally {
+      await contender.stop();
+    }
   }
 }
 
-const printRow = startTable(`On ${describeHardware()}`, ...COLUMNS);
-for (const [name, capacity] of results) printRow(name, ...cellsOf(capacity));
+const medianOf = (runs: Capacity[]) => runs.toSorted((a, b) => a.calls - b.calls)[runs.length >> 1] as Capacity;
+const columns = ['Calls a core', 'Each round', 'Baseline, ms', 'p95 added, ms', 'CPU ms per call-second', 'MB a call'];
+const printRow = startTable(`On ${describeHardware()}`, ...columns);
+for (const { label, runs } of results.values()) {
+  const median = medianOf(runs);
+  const { addedMs, server } = levelAtCapacity(median) ?? {};
+  printRow(
+    label,
+    figureOf(median),
+    runs.map(figureOf).join(', '),
+    median.baselineMs?.toFixed(0),
+    addedMs?.p95.toFixed(0),
+    server?.cpuMsPerCallSecond.toFixed(2),
+    server && (server.memoryBytesPerCall / 1e6).toFixed(1),
+  );
+}
 
 if (chart) {
-  const bars = results.map(([label, capacity]) => ({
-    label,
-    value: capacity.calls,
-    text: figureOf(capacity),
-    highlighted: label.startsWith('Trunkline'),
+  const bars = [...results].map(([name, { label, runs }]) => ({
+    label: label.replace(', production call', ''),
+    value: medianOf(runs).calls,
+    text: figureOf(medianOf(runs)),
+    highlighted: name.startsWith('trunkline'),
   }));
-  writeFileSync(chart, barChart('Calls a core', `Capacity for the standard call, on ${describeHardware()}`, bars));
+  const call = names.some((name) => name.endsWith('standard')) ? 'Calls' : 'Production calls';
+  writeFileSync(chart, barChart(`${call} a core`, `The median of ${rounds} rounds, on ${describeHardware()}`, bars));
 }

@@ -4,6 +4,8 @@ import gc
 import json
 import os
 import sys
+import uuid
+import wave
 
 import uvicorn
 from fastapi import FastAPI, WebSocket
@@ -19,6 +21,7 @@ from pipecat.pipeline.pipeline import Pipeline
 from pipecat.pipeline.worker import PipelineParams, PipelineWorker
 from pipecat.processors.aggregators.llm_context import LLMContext
 from pipecat.processors.aggregators.llm_response_universal import LLMContextAggregatorPair, LLMUserAggregatorParams
+from pipecat.processors.audio.audio_buffer_processor import AudioBufferProcessor
 from pipecat.serializers.twilio import TwilioFrameSerializer
 from pipecat.services.cartesia.tts import CartesiaTTSService
 from pipecat.services.deepgram.stt import DeepgramSTTService
@@ -30,6 +33,7 @@ from pipecat.workers.runner import WorkerRunner
 
 SETUP = json.loads(os.environ["BENCHMARK_SETUP"])
 RATE = 8000
+SECURE = "s" if SETUP.get("tls") else ""
 
 app = FastAPI()
 
@@ -39,6 +43,19 @@ def end_of_turn():
         return TurnAnalyzerUserTurnStopStrategy(turn_analyzer=LocalSmartTurnAnalyzerV3())
     # The default adds 0.6 s to every response. Without it the turn ends on the final transcript.
     return SpeechTimeoutUserTurnStopStrategy(user_speech_timeout=0)
+
+
+def recorder(folder):
+    """Writes a stereo WAV file two seconds at a time, as Trunkline does."""
+    processor = AudioBufferProcessor(num_channels=2, buffer_size=2 * 2 * RATE)
+    file = wave.open(os.path.join(folder, f"{uuid.uuid4()}.wav"), "wb")
+    file.setparams((2, 2, RATE, 0, "NONE", ""))
+
+    @processor.event_handler("on_audio_data")
+    async def write(_processor, audio, _rate, _channels):
+        file.writeframes(audio)
+
+    return processor
 
 
 @app.websocket("/stream")
@@ -51,14 +68,15 @@ async def stream(socket: WebSocket):
         socket, FastAPIWebsocketParams(audio_in_enabled=True, audio_out_enabled=True, serializer=serializer)
     )
     host, key = SETUP["providersHost"], SETUP["apiKey"]
-    stt = DeepgramSTTService(api_key=key, base_url=f"ws://{SETUP.get('sttHost', host)}")
+    instructions = SETUP["instructions"].replace("{from}", socket.query_params.get("from", ""))
+    stt = DeepgramSTTService(api_key=key, base_url=f"ws{SECURE}://{SETUP.get('sttHost', host)}")
     llm = OpenAILLMService(
         api_key=key,
-        base_url=f"http://{host}/v1",
-        settings=OpenAILLMService.Settings(model="simulated", system_instruction=SETUP["instructions"]),
+        base_url=f"http{SECURE}://{host}/v1",
+        settings=OpenAILLMService.Settings(model="simulated", system_instruction=instructions),
     )
     tts = CartesiaTTSService(
-        api_key=key, url=f"ws://{host}/tts/websocket", settings=CartesiaTTSService.Settings(voice="simulated")
+        api_key=key, url=f"ws{SECURE}://{host}/tts/websocket", settings=CartesiaTTSService.Settings(voice="simulated")
     )
     caller, agent = LLMContextAggregatorPair(
         LLMContext(),
@@ -66,8 +84,9 @@ async def stream(socket: WebSocket):
             vad_analyzer=SileroVADAnalyzer(), user_turn_strategies=UserTurnStrategies(stop=[end_of_turn()])
         ),
     )
+    recorders = [recorder(SETUP["recordings"])] if "recordings" in SETUP else []
     worker = PipelineWorker(
-        Pipeline([transport.input(), stt, caller, llm, tts, transport.output(), agent]),
+        Pipeline([transport.input(), stt, caller, llm, tts, transport.output(), *recorders, agent]),
         params=PipelineParams(audio_in_sample_rate=RATE, audio_out_sample_rate=RATE),
         enable_rtvi=False,
         enable_turn_tracking=False,
@@ -76,6 +95,8 @@ async def stream(socket: WebSocket):
 
     @transport.event_handler("on_client_connected")
     async def greet(_transport, _client):
+        for each in recorders:
+            await each.start_recording()
         if "greeting" in SETUP:
             await worker.queue_frame(TTSSpeakFrame(SETUP["greeting"]))
 

@@ -6,7 +6,7 @@ import {
   LoadCaller,
   LoadStats,
   percentiles,
-  STANDARD_TURN_MS,
+  rampMsFor,
 } from '@trunkline/simulator';
 
 const REDIAL_MS = 1000;
@@ -26,8 +26,11 @@ export class Churn {
     readonly longestCallMs: number,
   ) {}
 
-  start(lines: number): void {
-    for (let line = 0; line < lines; line++) void this.#keepBusy();
+  /** Resolves once every line has dialled. */
+  async start(lines: number): Promise<void> {
+    const rampMs = rampMsFor(lines);
+    for (let line = 0; line < lines; line++) void this.#keepBusy(Math.random() * rampMs);
+    await sleep(rampMs);
   }
 
   async stop(): Promise<void> {
@@ -35,18 +38,19 @@ export class Churn {
     await Promise.all([...this.#callers].map((caller) => caller.hangUp()));
   }
 
-  /** Counts are from the start; `responseMs` covers the time since the last reading. */
+  /** Counts are from the start; `responseMs` and `addedMs` cover the time since the last reading. */
   read() {
     const tally = this.#tally;
     const responseMs = percentiles(tally.responseMs.splice(0));
+    const addedMs = percentiles(tally.addedMs.splice(0));
     this.#connected += tally.connectMs.splice(0).length;
     this.#bargeIns += tally.bargeInMs.splice(0).length;
     const own = { connected: this.#connected, reconnects: this.#reconnects, bargeIns: this.#bargeIns };
-    return { ...tally.outcomes, ...own, live: tally.live, responseMs };
+    return { ...tally.outcomes, ...own, live: tally.live, responseMs, addedMs };
   }
 
-  async #keepBusy(): Promise<void> {
-    await sleep(Math.random() * 2 * STANDARD_TURN_MS);
+  async #keepBusy(afterMs: number): Promise<void> {
+    await sleep(afterMs);
     while (!this.#stopped) {
       const caller = new Caller(this.dialer, { record: false, from: this.script.nextNumber?.() });
       const hangUp = setTimeout(() => caller.hangUp(), Math.random() * this.longestCallMs);

@@ -71,7 +71,7 @@ export async function capacityOf(
     startAt,
     baselineMs,
     maxCalls: 5000,
-    growth: 1.14,
+    growth: 1.07,
     onLevel,
   });
 }

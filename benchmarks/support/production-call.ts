@@ -30,6 +30,8 @@ const NOISE = atLevel(roomNoise(40_000), -38);
 const SHORTEST_LINE_MS = 1500;
 
 export class ProductionCall {
+  /** This is removed when the benchmark ends. */
+  readonly folder = mkdtempSync(join(tmpdir(), 'trunkline-bench-'));
   /** The providers' certificate, which a contender must trust. */
   readonly certificate: ReturnType<typeof makeCertificate>;
   readonly #turns: FieldTurns;
@@ -40,14 +42,13 @@ export class ProductionCall {
   constructor({ seed = 1, full = false }: { seed?: number | undefined; full?: boolean | undefined } = {}) {
     this.#turns = new FieldTurns(seed, full ? { words: fullAgentWords } : {});
     this.#full = full;
-    const folder = mkdtempSync(join(tmpdir(), 'trunkline-bench-'));
-    process.on('exit', () => rmSync(folder, { recursive: true }));
-    this.certificate = makeCertificate(folder);
+    process.on('exit', () => rmSync(this.folder, { recursive: true }));
+    this.certificate = makeCertificate(this.folder);
   }
 
-  /** Trunkline's settings, besides its providers. An acknowledgement would hide what the server adds to a slow turn. */
+  /** Trunkline's settings, besides its providers. */
   get agent(): object {
-    return { instructions: instructionsFor('{{from}}'), acknowledgements: [], ...(this.#full && FULL_AGENT) };
+    return { instructions: instructionsFor('{{from}}'), ...(this.#full && FULL_AGENT) };
   }
 
   startProviders(): Promise<SimulatedProviders> {

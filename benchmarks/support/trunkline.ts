@@ -93,6 +93,8 @@ export async function startTrunkline(
     llm,
     tts: variant.wideband ? { ...tts, sampleRate: 24_000 } : tts,
     ...call?.agent,
+    // An acknowledgement would hide what the server adds to a slow turn. The release has none.
+    ...(call && !variant.release && { acknowledgements: [] }),
     ...variant.agent,
   };
   const environment = call ? [`NODE_EXTRA_CA_CERTS=${call.certificate.certFile}`] : [];

@@ -145,7 +145,7 @@ export class Deployment implements Deployer {
         forkEntry(
           'worker',
           { ...this.#setup(id, config), checkpointSecrets },
-          { execArgv: [...process.execArgv, ...WORKER_HEAP, ...(process.env.XF?.split(' ') ?? [])] },
+          { execArgv: [...process.execArgv, ...WORKER_HEAP] },
         ),
     };
     this.#configs.set(generation, config);

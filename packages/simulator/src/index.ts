@@ -19,7 +19,7 @@ export { htmlReport } from './load/html-report.ts';
 export { type CallerScript, LoadCaller } from './load/load-caller.ts';
 export { LoadStats } from './load/load-stats.ts';
 export { percentiles } from './load/percentiles.ts';
-export { type LoadOptions, type Progress, runLoad } from './load/run.ts';
+export { Load, type LoadOptions, type Progress, rampMsFor, runLoad } from './load/run.ts';
 export { ServerMeter, type ServerProcesses } from './load/server-meter.ts';
 export * from './load/standard-call.ts';
 export {

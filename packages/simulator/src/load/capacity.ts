@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Outcomes } from './load-stats.ts';
-import { type LoadOptions, type LoadResult, type Progress, runLoad } from './run.ts';
+import { Load, type LoadOptions, type LoadResult, type Progress } from './run.ts';
 import { STANDARD_TURN_MS } from './standard-call.ts';
 
 export const MAX_ADDED_RESPONSE_MS = 100;
@@ -95,7 +95,7 @@ export async function searchCapacity(measure: Measure, search: Search): Promise<
     if (level.faults.length === 0) passed = calls;
     else failure = level;
 
-    if (!failure) calls = Math.min(maxCalls, Math.max(startAt, Math.ceil(calls * growth)));
+    if (!failure) calls = Math.min(maxCalls, Math.max(startAt, Math.floor(calls * growth), calls + 1));
     else if (failure.calls > passed * (1 + PRECISION))
       calls = Math.floor(Math.max((passed + failure.calls) / 2, failure.calls / growth));
   }
@@ -106,23 +106,37 @@ function inOrder(levels: Level[]): Level[] {
   return levels.toSorted((a, b) => a.calls - b.calls);
 }
 
-export function findCapacity(load: Omit<LoadOptions, 'calls'>, search: Omit<Search, 'signal'>): Promise<Capacity> {
+/** While the levels rise, the calls stay up, and each level only adds to them. */
+export async function findCapacity(
+  options: Omit<LoadOptions, 'calls'>,
+  search: Omit<Search, 'signal'>,
+): Promise<Capacity> {
+  // A first turn pays for its call's set-up, which the response at one call leaves out.
+  const newLoad = () => new Load({ ...options, script: { ...options.script, warmUpTurns: 1 } });
+  let load = newLoad();
+  let lastCalls = 0;
   const measure: Measure = async (calls, hopeless) => {
+    if (calls < lastCalls) {
+      await load.hangUp();
+      await sleep(REST_MS);
+      load = newLoad();
+    }
+    lastCalls = calls;
     const givenUp = new AbortController();
-    const result = await runLoad({
-      ...load,
+    return load.measure({
+      ...options,
       calls,
-      // A first turn pays for its call's set-up, which the response at one call leaves out.
-      script: { ...load.script, warmUpTurns: 1 },
-      durationMs: calls === 1 ? BASELINE_MS : Math.max(load.durationMs, MIN_LEVEL_MS),
-      signal: AbortSignal.any([givenUp.signal, ...(load.signal ? [load.signal] : [])]),
+      durationMs: calls === 1 ? BASELINE_MS : Math.max(options.durationMs, MIN_LEVEL_MS),
+      signal: AbortSignal.any([givenUp.signal, ...(options.signal ? [options.signal] : [])]),
       onProgress: (progress) => {
-        load.onProgress?.(progress);
+        options.onProgress?.(progress);
         if (hopeless(progress)) givenUp.abort();
       },
     });
-    await sleep(REST_MS);
-    return result;
   };
-  return searchCapacity(measure, { ...search, signal: load.signal });
+  try {
+    return await searchCapacity(measure, { ...search, signal: options.signal });
+  } finally {
+    await load.hangUp();
+  }
 }

@@ -52,6 +52,13 @@ export class LoadStats {
   #failed = 0;
   #dropped = 0;
 
+  /** Makes ready to measure again. Calls and losses go on counting. */
+  forgetTurns(): void {
+    this.fromMs = this.untilMs = Number.POSITIVE_INFINITY;
+    this.replies = this.gappedReplies = 0;
+    for (const times of [this.responseMs, this.addedMs, this.bargeInMs]) times.length = 0;
+  }
+
   measures(atMs: number): boolean {
     return atMs >= this.fromMs && atMs < this.untilMs;
   }
