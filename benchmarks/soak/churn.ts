@@ -9,7 +9,7 @@ import {
   rampMsFor,
 } from '@trunkline/simulator';
 
-const REDIAL_MS = 1000;
+const REDIAL_MS = 5000;
 
 /** Keeps a number of lines busy: each hangs up at a random moment and dials again. It keeps nothing of a past call. */
 export class Churn {

@@ -14,7 +14,11 @@ export const CLI = resolve(ROOT, process.env.TRUNKLINE_DIST ?? 'dist', 'cli.js')
 export const AUTH_TOKEN = 'test-auth-token';
 
 /** A busy machine is no reason to turn a test's call away, or to give up on its providers. */
-export const TOLERANT = { maxLoopLagMs: 60_000, failover: { sttMs: 20_000, llmMs: 20_000, ttsMs: 20_000 } };
+export const TOLERANT = {
+  maxCallsPerWorker: 200,
+  maxLoopLagMs: 60_000,
+  failover: { sttMs: 20_000, llmMs: 20_000, ttsMs: 20_000 },
+};
 
 const BASE = {
   port: 0,

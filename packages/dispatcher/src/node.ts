@@ -145,7 +145,7 @@ export class Node {
 
   /** `mayServe` runs once the node has announced itself and before it takes calls. If it rejects, so does the start. */
   async start(mayServe?: () => Promise<void>): Promise<void> {
-    const sampler = new LoadSampler(this.fleet, this.mover, () => this.#options.deployer.pids);
+    const sampler = new LoadSampler(this.fleet, this.mover, this.admission.pacer, () => this.#options.deployer.pids);
     this.#timers.push(
       setInterval(() => sampler.sample(), SAMPLE_MS),
       setInterval(() => this.#announce(), ANNOUNCE_MS),

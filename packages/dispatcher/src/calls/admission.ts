@@ -5,6 +5,7 @@ import { agentSeats } from '../generation.ts';
 import { until } from '../until.ts';
 import type { Fleet } from '../workers/fleet.ts';
 import type { CallTable, Handover } from './call-table.ts';
+import { StartPacer } from './start-pacer.ts';
 import { tenantSeats } from './tenant-limits.ts';
 
 /** How long a reserved seat waits for the call's connection, which may well reach another node. */
@@ -37,6 +38,7 @@ export interface CallClaim {
 
 /** Decides whether a call gets a seat. A node's seat is reserved synchronously, so no burst can exceed the cap. */
 export class Admission {
+  readonly pacer = new StartPacer();
   readonly #fleet: Fleet;
   readonly #calls: CallTable;
   readonly #directory: Directory;
@@ -118,11 +120,18 @@ export class Admission {
     // A call under way exceeds the cap, and delays a drain, unless its gateway can be sent to a node that has room.
     const canTryPeer = via !== 'dial' && peerHasRoom && (this.#draining || attempt === 0);
     const mustStay = begun && via !== 'webhook' && !canTryPeer;
-    const here = mustStay || this.#reservations.has(call.id) || this.freeSeats > 0;
+    const reserved = this.#reservations.has(call.id);
+    // A caller who is still hearing it ring can wait a little. The dialler paces its own calls.
+    const paced = this.#fleet.generation.measuresCap && !begun && !reserved && (via === 'webhook' || via === 'direct');
+    const here = mustStay || reserved || (this.freeSeats > 0 && !(paced && this.pacer.full));
     if (here) this.reserve(call.id);
     else if (!peerHasRoom) return this.#draining ? 'draining' : 'full';
     // A webhook's answer can name the other node, so the cluster's limits apply to that call too.
     else if (via !== 'webhook') return 'peer';
+    if (here && paced) {
+      await this.pacer.wait();
+      this.reserve(call.id);
+    }
     // `claim` checks a stream's limits, once its token has proved unused.
     const checksLimits = via === 'dial' || (via !== 'stream' && !begun);
     if (!checksLimits || (await this.#takeClusterSeats(call, holdMs))) return here ? 'here' : 'peer';

@@ -1,11 +1,13 @@
 /** The share of the CPU that calls may use. The rest absorbs peaks, and is larger where a late tick is heard. */
 const TARGET = { buffered: 0.88, unbuffered: 0.8 };
 /** The cores that a call is taken to need until the node is busy enough to tell. It errs on the high side. */
-const ASSUMED_CALL_COST = 0.002;
+const ASSUMED_CALL_COST = 0.003;
 /** Below this share of the CPU, most of the cost is the node's own, and says little of a call's. */
 const TELLING_SHARE = 0.3;
+/** One more call costs less than the mean, since a busier worker does its work in larger batches. */
+const MARGINAL_SHARE = 0.7;
 /** The CPU time of starting a call, which is paid once and so is no part of what the call goes on costing. */
-const START_MS = 5;
+export const START_MS = 5;
 /** The averages span about half a turn, so that callers who speak together do not move the cap much. */
 const SMOOTHING_MS = 4000;
 /** A worker that so few calls keep busy is held up by something that a lower cap would not cure. */
@@ -29,10 +31,16 @@ export class CallCap {
   #lastCalls = 0;
   #target = TARGET.buffered;
 
+  /** The share of the CPU that the calls go on needing. */
+  get busy(): number {
+    return this.#busy;
+  }
+
   get calls(): number {
     const measured = this.#calls > 0 ? this.#busy / this.#calls : Number.POSITIVE_INFINITY;
     const cost = this.#busy < TELLING_SHARE ? Math.min(measured, ASSUMED_CALL_COST) : measured;
-    return Math.max(MIN_CALLS, Math.floor(this.#target / cost));
+    const room = (this.#target - this.#calls * cost) / (cost * MARGINAL_SHARE);
+    return Math.max(MIN_CALLS, Math.floor(this.#calls + room));
   }
 
   /** `sample` covers the last `elapsedMs`. */

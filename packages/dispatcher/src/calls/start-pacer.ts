@@ -1,0 +1,66 @@
+import { START_MS } from '../workers/call-cap.ts';
+
+/** A caller hears this as one more ring. It is shorter than a seat is held, and than any gateway waits for a webhook. */
+const MAX_WAIT_MS = 4000;
+/** Above this share of the CPU, calls that are under way begin to wait for it. */
+const SATURATED = 0.92;
+/** For each worker. Calls end at about this rate on a full worker, and their seats must be filled again. */
+const MIN_PER_SECOND = 8;
+/** This many calls may start at once, so that chance alone seldom makes one wait. */
+const BURST = 4;
+/** With fewer calls on a worker, whatever keeps it busy is not their starts. */
+const MIN_CALLS = 40;
+
+export interface PacingSample {
+  readonly workers: number;
+  /** The mean number of calls on a worker. */
+  readonly calls: number;
+  /** The share of the CPU that is in use just now, and the share that the calls under way go on needing. */
+  readonly busy: number;
+  readonly steadyBusy: number;
+}
+
+/**
+ * Spreads out the starts of a burst of calls. A start costs as much CPU as several seconds of a call, so a burst that
+ * fits under the cap could still starve the calls that are under way.
+ */
+export class StartPacer {
+  #perSecond = Number.POSITIVE_INFINITY;
+  #allowance = BURST;
+  #refilledAt = 0;
+  readonly #waiting: { readonly start: () => void; readonly deadline: number }[] = [];
+  #timer: NodeJS.Timeout | undefined;
+
+  /** One more call would have to wait too long. */
+  get full(): boolean {
+    return (this.#waiting.length * 1000) / this.#perSecond >= MAX_WAIT_MS;
+  }
+
+  update({ workers, calls, busy, steadyBusy }: PacingSample): void {
+    const affordable = (workers * (1 - steadyBusy) * 1000) / START_MS;
+    const adjusted = busy > SATURATED ? Math.min(affordable, this.#perSecond) * 0.6 : this.#perSecond * 1.15;
+    const perSecond = calls < MIN_CALLS ? affordable : Math.min(affordable, adjusted);
+    this.#perSecond = Math.max(workers * MIN_PER_SECOND, perSecond);
+  }
+
+  /** Resolves when the call may start. */
+  wait(): Promise<void> {
+    return new Promise((start) => {
+      this.#waiting.push({ start, deadline: performance.now() + MAX_WAIT_MS });
+      if (!this.#timer) this.#release();
+    });
+  }
+
+  #release(): void {
+    const now = performance.now();
+    const refill = now > this.#refilledAt ? ((now - this.#refilledAt) * this.#perSecond) / 1000 : 0;
+    this.#allowance = Math.min(BURST, this.#allowance + refill);
+    this.#refilledAt = now;
+    while (this.#waiting[0] && (this.#allowance >= 1 || this.#waiting[0].deadline <= now)) {
+      this.#allowance = Math.max(0, this.#allowance - 1);
+      this.#waiting.shift()?.start();
+    }
+    const [next] = this.#waiting;
+    this.#timer = next && setTimeout(() => this.#release(), Math.min(1000 / this.#perSecond, next.deadline - now));
+  }
+}
