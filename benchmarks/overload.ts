@@ -43,7 +43,8 @@ async function restart(server: Server, capacity: number): Promise<void> {
     'POST',
     '/restart',
   );
-  // The new spare starts only now, and replies that were playing have yet to be judged.
+  // The start of the new spare is part of the restart, and the replies that played meanwhile have yet to be judged.
+  await untilSpare(server.runtime);
   await sleep(STANDARD_TURN_MS);
   const after = churn.read();
   await churn.stop();

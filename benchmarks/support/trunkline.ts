@@ -74,7 +74,7 @@ export function buildTrunkline(): void {
 
 /** The spare starts after the node is ready, and would count as the calls' cost. */
 export async function untilSpare(runtime: Runtime): Promise<void> {
-  await until(async () => (await askServer<NodeView>(runtime, 'GET', '/node')).spares.length > 0);
+  await until(async () => (await askServer<NodeView>(runtime, 'GET', '/node')).spares.length > 0, 60_000);
 }
 
 export async function startTrunkline(

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { forkEntry } from '@trunkline/process/child';
+import { forkEntry, lowerPriority } from '@trunkline/process/child';
 import type { Plan } from '@trunkline/sdk/runtime';
 import type { ConfigSnapshot, ConfigSource } from './snapshot.ts';
 
@@ -24,18 +24,19 @@ export function findConfigFile(named: string | undefined): string | undefined {
 }
 
 /** Reads and checks the config in a process of its own, where the user's code can do no harm. */
-export function loadConfig(source: ConfigSource): Promise<LoadedConfig> {
-  return runLoader('config-loader', source);
+export function loadConfig(source: ConfigSource, inBackground = false): Promise<LoadedConfig> {
+  return runLoader('config-loader', source, inBackground);
 }
 
 /** Starts an entry that reads the config, and resolves to what it replies. What the config prints goes to stderr. */
-export function runLoader<Loaded>(entry: string, source: ConfigSource): Promise<Loaded> {
+export function runLoader<Loaded>(entry: string, source: ConfigSource, inBackground = false): Promise<Loaded> {
   const loader = forkEntry(entry, source, {
     stdio: ['ignore', 2, 2, 'ipc'],
-    detached: false,
+    detached: inBackground,
     timeout: LOAD_TIMEOUT_MS,
     killSignal: 'SIGKILL',
   });
+  if (inBackground) lowerPriority(loader);
   return new Promise((resolve, reject) => {
     loader.on('message', (message: unknown) => {
       // The user's code may send messages of its own, such as a process manager's "ready".

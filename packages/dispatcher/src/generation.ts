@@ -70,11 +70,12 @@ export interface Generation {
   forkWorker(id: string): ChildProcess;
 }
 
+/** With `busy`, the node has little CPU to spare, so the processes that these methods start give way to calls. */
 export interface Deployer {
   /** Snapshots the config and code as they are now. Rejects with a message for the operator. */
-  prepare(): Promise<Generation>;
+  prepare(busy?: boolean): Promise<Generation>;
   /** `generation` now serves, and its restart will not be undone. */
-  settle(generation: Generation): Promise<void>;
+  settle(generation: Generation, busy?: boolean): Promise<void>;
   /** The jobs and inference processes that are running. */
   readonly pids: number[];
 }

@@ -1,6 +1,11 @@
 import { type ChildProcess, type ForkOptions, fork } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { setPriority } from 'node:os';
 import { join } from 'node:path';
+
+/** Beside a worker that wants a whole core, this still gets a tenth of it. */
+const BACKGROUND_NICENESS = 10;
 
 export const SUPERVISOR_HEARTBEAT_MS = 1000;
 export const HEARTBEAT_MESSAGE = 'pulse';
@@ -23,6 +28,18 @@ export function forkEntry(entry: string, setup: object, options: ForkOptions = {
   // A fork that found no free descriptor has no channel, and says so with an `error` event.
   if (child.connected) child.send(setup, () => {});
   return child;
+}
+
+/** Makes a detached child give way to calls, for the rest of its life. */
+export function lowerPriority({ pid }: ChildProcess): void {
+  if (!pid) return;
+  try {
+    setPriority(pid, BACKGROUND_NICENESS);
+    // Outside a container or a service, Linux shares the CPU between sessions, whatever their processes' priorities.
+    writeFileSync(`/proc/${pid}/autogroup`, String(BACKGROUND_NICENESS));
+  } catch {
+    // The child has exited, or this system does not schedule by session.
+  }
 }
 
 export async function receiveSetup<Setup>(): Promise<Setup> {

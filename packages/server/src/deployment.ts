@@ -6,7 +6,7 @@ import { CHAT_GATEWAY } from '@trunkline/core/chat';
 import { type Deployer, type Generation, restartRefusal } from '@trunkline/dispatcher';
 import { gatewayControls, gatewayListeners, type NodeContext } from '@trunkline/gateways';
 import { defaultModelsDir } from '@trunkline/inference/models';
-import { forkEntry } from '@trunkline/process/child';
+import { forkEntry, lowerPriority } from '@trunkline/process/child';
 import { usableCores } from '@trunkline/process/cores';
 import { callsWithin, filesNeeded, LIKELY_CALLS_PER_WORKER, openFileLimit } from '@trunkline/process/file-limit';
 import { Supervisor } from '@trunkline/process/supervisor';
@@ -160,9 +160,9 @@ export class Deployment implements Deployer {
     this.#indexes.set(config, await this.#inference.index(config.plan, dirname(config.snapshot.file)));
   }
 
-  async prepare(): Promise<Generation> {
+  async prepare(busy = false): Promise<Generation> {
     const { file, overrides } = this.#first.snapshot;
-    const config = await loadConfig({ file, overrides });
+    const config = await loadConfig({ file, overrides }, busy);
     const [before, after] = [withoutCallLimit(this.#first.plan.settings), withoutCallLimit(config.plan.settings)];
     const changed = NEEDS_NEW_DISPATCHER.filter((key) => !isDeepStrictEqual(before[key], after[key]));
     if (changed.length > 0) throw restartRefusal(changed);
@@ -171,13 +171,13 @@ export class Deployment implements Deployer {
     return generation;
   }
 
-  async settle(generation: Generation): Promise<void> {
+  async settle(generation: Generation, busy = false): Promise<void> {
     const config = this.#configs.get(generation);
     if (!config || generation === this.#serving) return;
     this.#serving = generation;
     this.#log.level = config.plan.settings.log.level;
     const previous = this.#jobs;
-    this.#jobs = new Supervisor('jobs', () => this.#forkJobs(config), this.#log);
+    this.#jobs = new Supervisor('jobs', () => this.#forkJobs(config, busy), this.#log);
     this.#jobs.start();
     await previous?.stop();
   }
@@ -200,8 +200,9 @@ export class Deployment implements Deployer {
     return allowed;
   }
 
-  #forkJobs(config: LoadedConfig) {
+  #forkJobs(config: LoadedConfig, inBackground: boolean) {
     const child = forkEntry('jobs', this.#setup('jobs', config));
+    if (inBackground) lowerPriority(child);
     this.records.attach(child);
     return child;
   }

@@ -7,7 +7,7 @@ import { OPENER_PAUSE_MS, type Segment } from './segment.ts';
 /** Each write is a system call, so the gateway is topped up only once it has room for this much. */
 const TOP_UP_MS = 150;
 /** A worker whose ticks may be late sends this many times that delay further ahead, which also covers its stalls. */
-const LEAD_PER_SLACK = 3;
+const LEAD_PER_SLACK = 6;
 /** A shorter gap is lost in the gateway's jitter buffer. */
 const UNDERRUN_MS = 10;
 

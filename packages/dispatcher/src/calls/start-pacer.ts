@@ -2,8 +2,8 @@ import { START_MS } from '../workers/call-cap.ts';
 
 /** A caller hears this as one more ring. It is shorter than a seat is held, and than any gateway waits for a webhook. */
 const MAX_WAIT_MS = 4000;
-/** Above this share of the CPU, calls that are under way begin to wait for it. */
-const SATURATED = 0.92;
+/** Past both of these, calls that are under way are waiting for the CPU. */
+const SATURATED = { busy: 0.9, lagMs: 10 };
 /** For each worker. Calls end at about this rate on a full worker, and their seats must be filled again. */
 const MIN_PER_SECOND = 8;
 /** This many calls may start at once, so that chance alone seldom makes one wait. */
@@ -18,6 +18,7 @@ export interface PacingSample {
   /** The share of the CPU that is in use just now, and the share that the calls under way go on needing. */
   readonly busy: number;
   readonly steadyBusy: number;
+  readonly lagMs: number;
 }
 
 /**
@@ -36,9 +37,10 @@ export class StartPacer {
     return (this.#waiting.length * 1000) / this.#perSecond >= MAX_WAIT_MS;
   }
 
-  update({ workers, calls, busy, steadyBusy }: PacingSample): void {
+  update({ workers, calls, busy, steadyBusy, lagMs }: PacingSample): void {
     const affordable = (workers * (1 - steadyBusy) * 1000) / START_MS;
-    const adjusted = busy > SATURATED ? Math.min(affordable, this.#perSecond) * 0.6 : this.#perSecond * 1.15;
+    const saturated = busy > SATURATED.busy && lagMs > SATURATED.lagMs;
+    const adjusted = saturated ? Math.min(affordable, this.#perSecond) * 0.6 : this.#perSecond * 1.15;
     const perSecond = calls < MIN_CALLS ? affordable : Math.min(affordable, adjusted);
     this.#perSecond = Math.max(workers * MIN_PER_SECOND, perSecond);
   }

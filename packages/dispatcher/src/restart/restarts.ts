@@ -64,7 +64,8 @@ export class Restarts {
     const startedAt = performance.now();
     this.underWay = true;
     try {
-      const generation = await deployer.prepare();
+      const { busy } = fleet;
+      const generation = await deployer.prepare(busy);
       listeners.checkSamePorts(generation.listeners);
       this.#checkProvidersOn(generation);
       const rollout = new Rollout(this.#deps, generation);
@@ -72,7 +73,7 @@ export class Restarts {
       const movedCalls = await rollout.run();
       this.#rollout = undefined;
       this.#fallback.begin(generation, rollout.from);
-      await deployer.settle(fleet.generation);
+      await deployer.settle(fleet.generation, busy);
       const result = { generation: generation.id, movedCalls, durationMs: Math.round(performance.now() - startedAt) };
       log.info(result, 'Restarted');
       return result;

@@ -8,6 +8,8 @@ const TELLING_SHARE = 0.3;
 const MARGINAL_SHARE = 0.7;
 /** The CPU time of starting a call, which is paid once and so is no part of what the call goes on costing. */
 export const START_MS = 5;
+/** A new node's first few hundred calls also pay for compiling its code, at first this much each. */
+const WARM_UP = { ms: 15, calls: 300 };
 /** The averages span about half a turn, so that callers who speak together do not move the cap much. */
 const SMOOTHING_MS = 4000;
 /** A worker that so few calls keep busy is held up by something that a lower cap would not cure. */
@@ -29,6 +31,7 @@ export class CallCap {
   #calls = 0;
   #busy = 0;
   #lastCalls = 0;
+  #added = 0;
   #target = TARGET.buffered;
 
   /** The share of the CPU that the calls go on needing. */
@@ -45,7 +48,9 @@ export class CallCap {
 
   /** `sample` covers the last `elapsedMs`. */
   add({ calls, busy, unbuffered }: LoadSample, elapsedMs: number): void {
-    const starting = (Math.max(0, calls - this.#lastCalls) * START_MS) / elapsedMs;
+    const added = Math.max(0, calls - this.#lastCalls);
+    this.#added += added;
+    const starting = (added * (START_MS + WARM_UP.ms * Math.exp(-this.#added / WARM_UP.calls))) / elapsedMs;
     const weight = 1 - Math.exp(-elapsedMs / SMOOTHING_MS);
     this.#busy += (Math.max(busy / 2, busy - starting) - this.#busy) * weight;
     this.#calls += (calls - this.#calls) * weight;

@@ -27,7 +27,11 @@ const EXTRA_SPARE_MS = 30_000;
 /** With this share of the workers' cores unused, moving calls or starting a process delays no other call. */
 export const AMPLE_HEADROOM = 0.5;
 /** A retiring worker may keep some calls to their end, and the node must not lack a spare for that long. */
-const SPARE_WAIT_MS = 60_000;
+const SPARE_WAIT_MS = 120_000;
+/** After the last calls have moved, the jobs process starts and the new workers compile their code. */
+const SPARE_AFTER_MOVES_MS = 10_000;
+/** With fewer calls, whatever keeps the workers busy is likely to pass. */
+const BUSY_CALLS = 40;
 const KEPT_CRASHES = 5;
 
 interface Supervision extends WorkerStatus {
@@ -103,6 +107,12 @@ export class Fleet extends EventEmitter<FleetEvents> {
     return Math.max(0, 1 - used / this.generation.workers);
   }
 
+  /** Many calls leave so little CPU that a starting process could delay them. */
+  get busy(): boolean {
+    const calls = this.all().reduce((sum, { callIds }) => sum + callIds.size, 0);
+    return calls >= BUSY_CALLS && this.headroom < AMPLE_HEADROOM;
+  }
+
   /** Whether no worker is ready, and the last one that was started failed to come up. */
   get outage(): boolean {
     return this.#lastStartFailed && this.inState('ready').length === 0;
@@ -143,7 +153,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
 
   /** Makes `generation` the serving one, on those of its workers that still run. All others retire. */
   promote(generation: Generation): void {
-    if (this.#replenishing && this.headroom < AMPLE_HEADROOM) this.#sparesWaitUntil = performance.now() + SPARE_WAIT_MS;
+    if (this.#replenishing && this.busy) this.#sparesWaitUntil = performance.now() + SPARE_WAIT_MS;
     this.generation = generation;
     for (const worker of this.inState('starting', 'spare')) if (worker.generation !== generation) this.stop(worker);
     for (const worker of this.inState('ready', 'standby', 'quarantine', 'retiring')) this.#setState(worker, 'retiring');
@@ -341,7 +351,9 @@ export class Fleet extends EventEmitter<FleetEvents> {
     for (const surplus of spares.splice(sparesWanted)) this.stop(surplus);
     const starting = this.inState('starting').filter((worker) => worker.generation === this.generation).length;
     // Spares start one at a time, and not while a busy node moves calls, because a starting process uses much CPU.
-    const sparesAtOnce = now < this.#sparesWaitUntil && this.inState('retiring').length > 0 ? 0 : 1;
+    if (this.inState('retiring').length === 0)
+      this.#sparesWaitUntil = Math.min(this.#sparesWaitUntil, now + SPARE_AFTER_MOVES_MS);
+    const sparesAtOnce = now < this.#sparesWaitUntil ? 0 : 1;
     const wanted = vacancies > 0 ? vacancies : Math.min(sparesAtOnce, sparesWanted - spares.length);
     if (starting >= wanted || now < this.#forkAt) return;
     try {
