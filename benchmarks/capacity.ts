@@ -15,7 +15,7 @@ import { CODEC_NAMES } from '@trunkline/sip';
 import { Command, Option } from 'commander';
 import { clearProgress } from '../apps/cli/src/actions/progress-line.ts';
 import { wholeNumber } from '../apps/cli/src/options.ts';
-import { capacityOf, LEVEL_MS, levelAtCapacity, standardLoad } from './support/contender.ts';
+import { addedWhenIdle, capacityOf, LEVEL_MS, levelAtCapacity, standardLoad } from './support/contender.ts';
 import { describeHardware, pinHarness } from './support/cores.ts';
 import { MAX_TURNS_A_CALL } from './support/field-turns.ts';
 import { describeProfiles, prepareProfiling } from './support/profile.ts';
@@ -87,7 +87,8 @@ async function runLevel(calls: number): Promise<void> {
 }
 
 async function search(): Promise<void> {
-  const baselineMs = options.standard ? undefined : 0;
+  // The full agent waits longer on purpose where a turn leaves doubt, and the release waits longer at every turn.
+  const baselineMs = options.standard || options.full || options.release ? await addedWhenIdle(trunkline) : 0;
   const capacity = await capacityOf(trunkline, { startAt: options.startAt, durationMs, baselineMs });
   const level = levelAtCapacity(capacity);
   const target = `${trunkline.name}; ${describeHardware()}`;

@@ -1,30 +1,32 @@
-// Standard calls that come and go for a long time, through provider faults and restarts; then, what is left over.
+// Production calls with a form that come and go for a long time, through provider faults and restarts; then, what is left over.
 // Run: npx tsx benchmarks/soak.ts [--help]. Ctrl-C ends it early, with its report.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ServerMeter, standardScript, startSimulatedProviders, twilioDialer } from '@trunkline/simulator';
+import { ServerMeter, twilioDialer } from '@trunkline/simulator';
 import { Command } from 'commander';
 import { wholeNumber } from '../apps/cli/src/options.ts';
 import { AUTH_TOKEN } from '../test/support/cluster.ts';
+import { startPostgres } from '../test/support/postgres.ts';
 import { ask, withCleanUp } from '../test/support/rig.ts';
 import { Churn } from './soak/churn.ts';
 import { MemoryLog } from './soak/memory-log.ts';
+import { describeRecords } from './soak/records.ts';
 import { breakProvider, restart, withBackup } from './soak/troubles.ts';
-import { INSTRUCTIONS, standardSpeech } from './support/contender.ts';
 import { describeHardware, pinHarness } from './support/cores.ts';
 import { describeLeftovers, processesOf, takeStock } from './support/leftovers.ts';
+import { ProductionCall } from './support/production-call.ts';
 import { buildTrunkline } from './support/trunkline.ts';
 import { startWatchedServer } from './support/watched-server.ts';
 
 const MINUTE_MS = 60_000;
 const BARGE_IN_SHARE = 0.1;
 /** All in the first third, so that one worker lives through the rest. */
-const RESTART_MINUTES = [1, 4, 7];
+const RESTART_MINUTES = [2, 5, 8];
 /** Longer than a spent token and an idle connection are kept. */
-const SETTLE_MS = 100_000;
+const SETTLE_MS = 75_000;
 
 const { calls, minutes } = new Command('soak')
-  .option('--calls <count>', 'how many calls to keep up', wholeNumber(1, 5000), 450)
+  .option('--calls <count>', 'how many calls to keep up', wholeNumber(1, 5000), 400)
   .option('--minutes <count>', 'for how long', wholeNumber(1, 1440), 30)
   .parse()
   .opts();
@@ -53,9 +55,14 @@ function countComplaints(cluster, counts: Record<string, number>): void {
 buildTrunkline();
 pinHarness();
 await withCleanUp(async (own) => {
-  const [first, second] = [own(await startSimulatedProviders()), own(await startSimulatedProviders())];
-  const agents = { default: { instructions: INSTRUCTIONS, ...withBackup(first, second) } };
-  const server = await startWatchedServer(own, { agents });
+  const call = new ProductionCall({ forms: true });
+  const [first, second] = [own(await call.startProviders()), own(await call.startProviders({ backup: true }))];
+  // The database would have a machine of its own, so it shares the harness's core.
+  const postgres = own(await startPostgres());
+  const databaseUrl = await postgres.newDatabase();
+  const agents = { default: { ...call.agent, ...withBackup(first, second) } };
+  const config = { agents, databaseUrl, records: { recording: true }, maxCallsPerWorker: undefined };
+  const server = await startWatchedServer(own, config, [`NODE_EXTRA_CA_CERTS=${call.certificate.certFile}`]);
   const { cluster } = server;
   // One call opens whatever is opened on first use.
   const pioneer = await cluster.dial();
@@ -71,7 +78,7 @@ await withCleanUp(async (own) => {
   process.on('uncaughtException', (error) => console.log(`THE HARNESS FAILED: ${error.stack}`));
   const churn = new Churn(
     twilioDialer(cluster.webhookUrl, { authToken: AUTH_TOKEN }),
-    { ...standardScript([standardSpeech()]), bargeInShare: BARGE_IN_SHARE },
+    { ...call.script, bargeInShare: BARGE_IN_SHARE },
     Math.min(4, minutes / 2) * MINUTE_MS,
   );
   const memory = new MemoryLog();
@@ -80,7 +87,7 @@ await withCleanUp(async (own) => {
   harnessDelay.enable();
   const complaints: Record<string, number> = {};
   console.log(`${calls} calls for ${minutes} minutes; ${describeHardware()}`);
-  churn.start(calls);
+  await churn.start(calls);
 
   for (let minute = 1; minute <= minutes && !interrupted.signal.aborted; minute++) {
     const startedAt = performance.now();
@@ -100,7 +107,7 @@ await withCleanUp(async (own) => {
     const busy = Math.round(100 * performance.eventLoopUtilization(loopBefore).utilization);
     const parts = [
       `${minute} min: ${reading.live} live, ${describeCalls(reading)}`,
-      `p95 ${Math.round(reading.responseMs?.p95)} ms, CPU ${Math.round(100 * cores)}%, lag p99 under ${loopLagP99UnderMs} ms`,
+      `added p95 ${Math.round(reading.addedMs?.p95)} ms, CPU ${Math.round(100 * cores)}%, lag p99 under ${loopLagP99UnderMs} ms`,
       await attempt(processesOf(server).then((processes) => memory.add(minute, processes))),
       `harness ${busy}% busy, longest stall ${Math.round(harnessDelay.max / 1e6)} ms, ${Math.round(process.memoryUsage.rss() / 1e6)} MB`,
       troubles.join(', '),
@@ -113,6 +120,7 @@ await withCleanUp(async (own) => {
   const total = churn.read();
   console.log(`In all: ${describeCalls(total)}; ${total.bargeIns} barge-ins, ${total.reconnects} reconnects`);
   for (const [how, count] of Object.entries(total.endings)) console.log(`  ${count} × ${how}`);
+  console.log(await attempt(describeRecords(databaseUrl, [pioneer.callId, ...churn.callIds])));
   console.log(`\n${memory.describe()}\n`);
   console.log(await attempt(describeLeftovers(server, idle, SETTLE_MS), 2 * SETTLE_MS));
   countComplaints(cluster, complaints);

@@ -1,10 +1,10 @@
 // The same callers and simulated providers against Trunkline and its peers, in turn on the same core.
 // Run: npx tsx benchmarks/peers/compare.ts [--help]
 import { writeFileSync } from 'node:fs';
-import { type Capacity, runLoad } from '@trunkline/simulator';
+import type { Capacity } from '@trunkline/simulator';
 import { Argument, Command } from 'commander';
 import { wholeNumber } from '../../apps/cli/src/options.ts';
-import { type Contender, capacityOf, levelAtCapacity, standardLoad } from '../support/contender.ts';
+import { addedWhenIdle, type Contender, capacityOf, levelAtCapacity } from '../support/contender.ts';
 import { describeHardware, pinHarness } from '../support/cores.ts';
 import { startTable } from '../support/table.ts';
 import { buildTrunkline, startTrunkline, untilSpare, type Variant } from '../support/trunkline.ts';
@@ -12,8 +12,6 @@ import { barChart } from './bar-chart.ts';
 import { startLiveKit } from './livekit.ts';
 import { startPipecat } from './pipecat.ts';
 
-/** This many calls show what a peer adds to the providers' delays when it is not busy. */
-const BASELINE_CALLS = 4;
 /** After the first round, a search starts at this share of the last capacity. */
 const RESTART_SHARE = 0.92;
 
@@ -49,18 +47,6 @@ function figureOf({ calls, limitedBy }: Capacity): string {
   return limitedBy === 'harness' || limitedBy === 'search' ? `${calls} or more` : String(calls);
 }
 
-/**
- * Trunkline may add 100 ms to the providers' delays. A peer may add that to whatever it adds with hardly any load, which
- * could otherwise fail it at one call.
- */
-async function baselineOf(name: Name, contender: Contender): Promise<number | undefined> {
-  if (!contender.script) return undefined;
-  if (name === 'trunkline') return 0;
-  const load = await standardLoad(contender);
-  const { addedMs } = await runLoad({ ...load, script: { ...load.script, warmUpTurns: 1 }, calls: BASELINE_CALLS });
-  return Math.max(0, addedMs?.p95 ?? 0);
-}
-
 buildTrunkline();
 pinHarness();
 const results = new Map<Name, { label: string; runs: Capacity[] }>();
@@ -71,7 +57,8 @@ for (let round = 0; round < rounds; round++) {
     const last = runs.at(-1);
     try {
       const startAt = last?.calls ? Math.ceil(last.calls * RESTART_SHARE) : CONTENDERS[name].startAt;
-      const baselineMs = last?.baselineMs ?? (await baselineOf(name, contender));
+      // A peer that adds over 100 ms with no load at all would otherwise have no capacity.
+      const baselineMs = last?.baselineMs ?? (name === 'trunkline' ? 0 : await addedWhenIdle(contender));
       const capacity = await capacityOf(contender, { startAt, baselineMs });
       results.set(name, { label: contender.name, runs: [...runs, capacity] });
     } finally {

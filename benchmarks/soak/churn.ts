@@ -11,8 +11,10 @@ import {
 
 const REDIAL_MS = 5000;
 
-/** Keeps a number of lines busy: each hangs up at a random moment and dials again. It keeps nothing of a past call. */
+/** Keeps a number of lines busy: each hangs up at a random moment and dials again. It keeps only a past call's id. */
 export class Churn {
+  /** The calls that connected, and have ended. */
+  readonly callIds: string[] = [];
   readonly #tally = Object.assign(new LoadStats(), { fromMs: 0 });
   readonly #callers = new Set<Caller>();
   #connected = 0;
@@ -36,6 +38,7 @@ export class Churn {
   async stop(): Promise<void> {
     this.#stopped = true;
     await Promise.all([...this.#callers].map((caller) => caller.hangUp()));
+    while (this.#callers.size > 0) await sleep(10);
   }
 
   /** Counts are from the start; `responseMs` and `addedMs` cover the time since the last reading. */
@@ -55,7 +58,9 @@ export class Churn {
       const caller = new Caller(this.dialer, { record: false, from: this.script.nextNumber?.() });
       const hangUp = setTimeout(() => caller.hangUp(), Math.random() * this.longestCallMs);
       this.#callers.add(caller);
+      const connected = caller.answered.then(() => !caller.ending);
       await new LoadCaller(caller, this.script, this.#tally).run();
+      if ((await connected) && caller.callId) this.callIds.push(caller.callId);
       clearTimeout(hangUp);
       this.#callers.delete(caller);
       this.#reconnects += caller.reconnects;

@@ -8,6 +8,7 @@ import {
   findCapacity,
   type Level,
   type LoadOptions,
+  runLoad,
   ServerMeter,
   type ServerProcesses,
   STANDARD_SPEECH_MS,
@@ -27,6 +28,8 @@ export interface Contender extends ServerProcesses {
 }
 
 export const INSTRUCTIONS = 'You take table bookings.';
+/** Enough calls that their turns show a p95, and few enough to be no load even for a peer. */
+const IDLE_CALLS = 7;
 /** Two turns of every call. */
 export const LEVEL_MS = 2 * STANDARD_TURN_MS;
 
@@ -46,6 +49,15 @@ export async function standardLoad(contender: Contender, durationMs = LEVEL_MS):
     meter: await ServerMeter.attach(contender),
     onProgress: process.stderr.isTTY ? showProgress : undefined,
   };
+}
+
+/** What a contender adds to the providers' delays at p95 with hardly any load. Undefined for the standard call. */
+export async function addedWhenIdle(contender: Contender): Promise<number | undefined> {
+  if (!contender.script) return undefined;
+  const load = await standardLoad(contender);
+  const { addedMs } = await runLoad({ ...load, script: { ...load.script, warmUpTurns: 1 }, calls: IDLE_CALLS });
+  console.error(`With ${IDLE_CALLS} calls, ${contender.name} adds ${addedMs?.p95.toFixed(0)} ms at p95.`);
+  return Math.max(0, addedMs?.p95 ?? 0);
 }
 
 interface SearchOptions {

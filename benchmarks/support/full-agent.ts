@@ -33,6 +33,10 @@ export const FULL_AGENT = {
   },
 };
 
+const { examples: _, ...form } = FULL_AGENT.routes.booking;
+/** The same form, which a pattern opens. The LLM answers everything else. */
+export const FORM_AGENT = { timeZone: 'UTC', routes: { booking: { ...form, pattern: 'a table for' } } };
+
 const NUMBERS = ['two', 'three', 'four', 'five', 'six', 'seven', 'eight'];
 const WEEKDAYS = ['Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday', 'Sunday'];
 const NAMES = ['Smith', 'Patel', 'Garcia', 'Nguyen', 'Okafor', 'Murphy', 'Kowalski', 'Jones', 'Larsen', 'Haddad'];

@@ -16,7 +16,7 @@ import {
 import { makeCertificate } from '../../test/support/certificate.ts';
 import { INSTRUCTIONS, standardSpeech } from './contender.ts';
 import { FieldTurns } from './field-turns.ts';
-import { FULL_AGENT, fullAgentWords } from './full-agent.ts';
+import { FORM_AGENT, FULL_AGENT, fullAgentWords } from './full-agent.ts';
 
 /** The number in the prompt tells the simulated LLM whose turn it is, so that each turn's own delays are known. */
 export const instructionsFor = (from: string) => `${INSTRUCTIONS} The caller's number is ${from}.`;
@@ -29,18 +29,29 @@ const NOISE = atLevel(roomNoise(40_000), -38);
 /** A form's lines differ in length, so only a reply that hardly began counts as cut short. */
 const SHORTEST_LINE_MS = 1500;
 
+interface ProductionOptions {
+  readonly seed?: number | undefined;
+  /** The callers talk to `FULL_AGENT`, and a fifth of them from a noisy place. */
+  readonly full?: boolean | undefined;
+  /** The callers say the same, to an agent that has the form and no local model. */
+  readonly forms?: boolean;
+}
+
 export class ProductionCall {
   /** This is removed when the benchmark ends. */
   readonly folder = mkdtempSync(join(tmpdir(), 'trunkline-bench-'));
   /** The providers' certificate, which a contender must trust. */
   readonly certificate: ReturnType<typeof makeCertificate>;
+  readonly #newTurns: () => FieldTurns;
   readonly #turns: FieldTurns;
   readonly #full: boolean;
+  readonly #forms: boolean;
   #calls = 0;
 
-  /** With `full`, the callers talk to `FULL_AGENT`, and a fifth of them from a noisy place. */
-  constructor({ seed = 1, full = false }: { seed?: number | undefined; full?: boolean | undefined } = {}) {
-    this.#turns = new FieldTurns(seed, full ? { words: fullAgentWords } : {});
+  constructor({ seed = 1, full = false, forms = full }: ProductionOptions = {}) {
+    this.#forms = forms;
+    this.#newTurns = () => new FieldTurns(seed, forms ? { words: fullAgentWords } : {});
+    this.#turns = this.#newTurns();
     this.#full = full;
     process.on('exit', () => rmSync(this.folder, { recursive: true }));
     this.certificate = makeCertificate(this.folder);
@@ -48,12 +59,16 @@ export class ProductionCall {
 
   /** Trunkline's settings, besides its providers. */
   get agent(): object {
-    return { instructions: instructionsFor('{{from}}'), ...(this.#full && FULL_AGENT) };
+    return { instructions: instructionsFor('{{from}}'), ...(this.#full ? FULL_AGENT : this.#forms && FORM_AGENT) };
   }
 
-  startProviders(): Promise<SimulatedProviders> {
+  /** A backup's turns have delays of their own, which the script does not know. */
+  startProviders({ backup = false } = {}): Promise<SimulatedProviders> {
     const { keyFile, pem } = this.certificate;
-    return startSimulatedProviders({ ...this.#turns.options, tls: { key: readFileSync(keyFile, 'utf8'), cert: pem } });
+    return startSimulatedProviders({
+      ...(backup ? this.#newTurns() : this.#turns).options,
+      tls: { key: readFileSync(keyFile, 'utf8'), cert: pem },
+    });
   }
 
   get script(): CallerScript {
@@ -65,7 +80,7 @@ export class ProductionCall {
       ...standardScript([standardSpeech()], 'field'),
       nextNumber: () => `+1202${5_000_000 + this.#calls++}`,
       providersMs,
-      ...(this.#full && { minReplyMs: SHORTEST_LINE_MS }),
+      ...(this.#forms && { minReplyMs: SHORTEST_LINE_MS }),
     };
   }
 

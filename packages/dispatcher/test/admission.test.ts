@@ -7,7 +7,7 @@ afterEach(() => jest.useRealTimers());
 /** A node with one seat. `conditions` may name `full`, `draining`, `peer` (another node has room) and `limit`. */
 function admissionWith(conditions) {
   const worker = { state: 'ready', callIds: new Set(conditions.includes('full') ? ['other'] : []) };
-  const fleet = { generation: { workers: 1, maxCallsPerWorker: 1, agents: new Map() }, all: () => [worker] };
+  const fleet = { generation: { workers: 1, agents: new Map() }, callsPerWorker: 1, all: () => [worker] };
   const directory = {
     peers: () => [{ freeSeats: Number(conditions.includes('peer')) }],
     takeSeats: async () => !conditions.includes('limit'),

@@ -33,7 +33,7 @@ async function restartAt(loopUtilization) {
   const fleet = new Fleet(generation(), { error() {} });
   await fleet.launch(fleet.generation);
   const [old] = fleet.inState('ready');
-  old.callIds.add('many');
+  for (let id = 0; id < 1000; id++) old.callIds.add(id);
   let moved = 0;
   const calls = Array.from({ length: 1000 }, (_, id) => ({
     id,
@@ -68,8 +68,8 @@ test.each([
 });
 
 test.each([
-  ['its calls have moved', 2000, (old) => old.callIds.clear()],
-  ['a minute has passed', 60_000, () => {}],
+  ['its calls have moved and settled', 11_000, (old) => old.callIds.clear()],
+  ['two minutes have passed', 120_000, () => {}],
 ])('a busy node gets its spare once %s', async (_, waitMs, act) => {
   const { fleet, old } = await restartAt(1);
   act(old);

@@ -1,4 +1,5 @@
-import { HANG_CHECK_MS, HangDetector, sampleMainThread } from '../src/workers/hang-detector.ts';
+import { HANG_CHECK_MS, HangDetector } from '../src/workers/hang-detector.ts';
+import { sampleMainThread } from '../src/workers/process-stats.ts';
 
 /** How long a worker may stay silent when it is runnable or not, and gets `share` of a core. */
 function msUntilHung(runnable, share) {

@@ -152,7 +152,7 @@ test.each([
   const call = connect();
   call.run(20);
   act(call);
-  call.stream.tick(11_000);
+  call.stream.pace(11_000);
   expect(call.states).toEqual([state]);
   expect(call.peers[0].closed).toBe(true);
 });
@@ -162,7 +162,7 @@ test('a failed handshake is tried again soon, and then ever more seldom', () => 
   const offeredAt = [];
   for (let now = 20; now < 60_000; now += 20) {
     call.stream.receive(Buffer.alloc(640), true);
-    call.stream.tick(now);
+    call.stream.pace(now);
     if (call.peers.length > offeredAt.length) offeredAt.push(Math.round(now / 500) / 2);
     call.peers.at(-1).fail();
   }

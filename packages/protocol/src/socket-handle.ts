@@ -99,6 +99,18 @@ export function udpReaderOf(received: unknown): UdpReader {
   };
 }
 
+/** Returns a function that sends on a connected UDP socket, without the request object that Node makes for each packet. */
+export function udpWriterOf(received: unknown): (packet: Uint8Array) => void {
+  const { fd } = received as UdpHandle;
+  return (packet) => {
+    try {
+      writeSync(fd, packet);
+    } catch {
+      // A full buffer, or a peer that is not listening, counts as ordinary packet loss.
+    }
+  };
+}
+
 function readFrom(handle: { readonly fd: number } | null, buffer: Buffer): number | undefined {
   // An empty socket is reported by an exception, whose stack trace would cost several times as much as the read.
   const { stackTraceLimit } = Error;

@@ -1,5 +1,6 @@
 import { type AudioFormat, decode, encode } from '@trunkline/audio';
 import type {
+  Activity,
   AudioWork,
   CallEvent,
   CallEventBody,
@@ -73,6 +74,8 @@ export class FakeCall implements SessionHost {
   ending: Ending | undefined;
   /** Set to make the line return the agent's voice. */
   echo: { delayMs: number; gain: number } | undefined;
+  /** Set to deliver frames and ticks only after this many, as a busy worker does. */
+  batching: Readonly<Record<Activity, number>> | undefined;
   /** The next 20 ms from the caller's side. */
   microphone = (): Uint8Array => this.#ownFrame;
   readonly transfer: SessionHost['transfer'];
@@ -83,6 +86,8 @@ export class FakeCall implements SessionHost {
   readonly #agents: AgentSource;
   readonly #pipeline: Partial<CallSessionOptions> | undefined;
   #ownFrame: Uint8Array;
+  readonly #unread: Uint8Array[] = [];
+  #ticksToVisit = 1;
   /** Counts sessions, so that one that has crashed is not heard from again. */
   #life = 0;
   #orders = 0;
@@ -151,8 +156,8 @@ export class FakeCall implements SessionHost {
   async wait(ms: number): Promise<void> {
     for (let waited = 0; waited < ms; waited += FRAME_MS) {
       await this.clock.advance(FRAME_MS);
-      this.session.hear(this.#frame());
-      this.session.tick(this.clock.now());
+      this.#unread.push(this.#frame());
+      if (this.#unread.length >= this.#ticksToVisit) this.#visit();
     }
     await this.clock.advance(0);
   }
@@ -213,6 +218,13 @@ export class FakeCall implements SessionHost {
     this.session = this.#start(this.checkpoints.at(-1));
   }
 
+  #visit(): void {
+    const { batching } = this;
+    this.session.hear(Buffer.concat(this.#unread.splice(0)));
+    this.session.tick(this.clock.now(), batching && (batching.idle - 1) * FRAME_MS);
+    this.#ticksToVisit = batching?.[this.session.activity ?? 'urgent'] ?? 1;
+  }
+
   #start(resume: SessionSnapshot | undefined): Session {
     const life = ++this.#life;
     const report = (event: CallEventBody) => life === this.#life && this.report(event);
@@ -224,6 +236,9 @@ export class FakeCall implements SessionHost {
       audio,
       report,
       handBack,
+      wake: () => {
+        this.#ticksToVisit = this.batching?.urgent ?? 1;
+      },
       transfer: this.transfer,
       consult: this.consult,
       checkpoint: this.checkpoint.bind(this),

@@ -87,13 +87,11 @@ export class Admission {
   get freeSeats(): number {
     if (!this.open || !this.#mayAdmit()) return 0;
     let room = 0;
-    let seated = 0;
     for (const worker of this.#fleet.all()) {
-      seated += worker.callIds.size;
       if (worker.state !== 'ready' || worker.overloaded) continue;
       room += Math.max(0, this.#fleet.callsPerWorker - worker.callIds.size);
     }
-    return Math.max(0, Math.min(room, this.totalSeats - seated) - this.#reservations.size);
+    return Math.max(0, Math.min(room, this.totalSeats - this.#seatedCalls) - this.#reservations.size);
   }
 
   /** Whether the node has no calls and expects none. */
@@ -130,6 +128,11 @@ export class Admission {
     else if (via !== 'webhook') return 'peer';
     if (here && paced) {
       await this.pacer.wait();
+      // The calls ahead of this one may have proved dearer than expected.
+      if (this.#seatedCalls >= this.totalSeats) {
+        this.release(call.id);
+        return this.admit({ call, via, begun, attempt, holdMs });
+      }
       this.reserve(call.id);
     }
     // `claim` checks a stream's limits, once its token has proved unused.
@@ -176,6 +179,10 @@ export class Admission {
   release(callId: string): void {
     clearTimeout(this.#reservations.get(callId));
     this.#reservations.delete(callId);
+  }
+
+  get #seatedCalls(): number {
+    return this.#fleet.all().reduce((sum, { callIds }) => sum + callIds.size, 0);
   }
 
   #takeClusterSeats(call: CallInfo, holdMs?: number): Promise<boolean> {

@@ -1,11 +1,9 @@
-import { START_MS } from '../workers/call-cap.ts';
-
 /** A caller hears this as one more ring. It is shorter than a seat is held, and than any gateway waits for a webhook. */
 const MAX_WAIT_MS = 4000;
 /** Past both of these, calls that are under way are waiting for the CPU. */
 const SATURATED = { busy: 0.9, lagMs: 10 };
 /** For each worker. Calls end at about this rate on a full worker, and their seats must be filled again. */
-const MIN_PER_SECOND = 8;
+const MIN_PER_SECOND = 5;
 /** This many calls may start at once, so that chance alone seldom makes one wait. */
 const BURST = 4;
 /** With fewer calls on a worker, whatever keeps it busy is not their starts. */
@@ -15,9 +13,10 @@ export interface PacingSample {
   readonly workers: number;
   /** The mean number of calls on a worker. */
   readonly calls: number;
-  /** The share of the CPU that is in use just now, and the share that the calls under way go on needing. */
+  /** The share of the CPU that is in use just now. */
   readonly busy: number;
-  readonly steadyBusy: number;
+  /** How many starts a worker has the CPU for. */
+  readonly startsPerSecond: number;
   readonly lagMs: number;
 }
 
@@ -37,8 +36,8 @@ export class StartPacer {
     return (this.#waiting.length * 1000) / this.#perSecond >= MAX_WAIT_MS;
   }
 
-  update({ workers, calls, busy, steadyBusy, lagMs }: PacingSample): void {
-    const affordable = (workers * (1 - steadyBusy) * 1000) / START_MS;
+  update({ workers, calls, busy, startsPerSecond, lagMs }: PacingSample): void {
+    const affordable = workers * startsPerSecond;
     const saturated = busy > SATURATED.busy && lagMs > SATURATED.lagMs;
     const adjusted = saturated ? Math.min(affordable, this.#perSecond) * 0.6 : this.#perSecond * 1.15;
     const perSecond = calls < MIN_CALLS ? affordable : Math.min(affordable, adjusted);

@@ -5,13 +5,16 @@ const ASSUMED_CALL_COST = 0.003;
 /** Below this share of the CPU, most of the cost is the node's own, and says little of a call's. */
 const TELLING_SHARE = 0.3;
 /** One more call costs less than the mean, since a busier worker does its work in larger batches. */
-const MARGINAL_SHARE = 0.7;
+const MARGINAL_SHARE = 0.8;
 /** The CPU time of starting a call, which is paid once and so is no part of what the call goes on costing. */
-export const START_MS = 5;
+const START_MS = 5;
 /** A new node's first few hundred calls also pay for compiling its code, at first this much each. */
 const WARM_UP = { ms: 15, calls: 300 };
-/** The averages span about half a turn, so that callers who speak together do not move the cap much. */
-const SMOOTHING_MS = 4000;
+/** However many calls are starting, this share of the CPU in use is put down to those under way. */
+const MIN_STEADY_SHARE = 0.7;
+const FULL = 0.98;
+/** The averages span a third of a turn, so that callers who speak together do not move the cap much. */
+const SMOOTHING_MS = 3000;
 /** A worker that so few calls keep busy is held up by something that a lower cap would not cure. */
 const MIN_CALLS = 20;
 
@@ -34,14 +37,13 @@ export class CallCap {
   #added = 0;
   #target = TARGET.buffered;
 
-  /** The share of the CPU that the calls go on needing. */
-  get busy(): number {
-    return this.#busy;
+  /** How many calls a second a worker could start with the CPU that its calls leave. The averages trail the load, so the calls that they do not show yet must fit too. */
+  get startsPerSecond(): number {
+    return ((1 - this.#busy) * 1000) / (this.#startMs + SMOOTHING_MS * this.#cost);
   }
 
   get calls(): number {
-    const measured = this.#calls > 0 ? this.#busy / this.#calls : Number.POSITIVE_INFINITY;
-    const cost = this.#busy < TELLING_SHARE ? Math.min(measured, ASSUMED_CALL_COST) : measured;
+    const cost = this.#cost;
     const room = (this.#target - this.#calls * cost) / (cost * MARGINAL_SHARE);
     return Math.max(MIN_CALLS, Math.floor(this.#calls + room));
   }
@@ -50,11 +52,22 @@ export class CallCap {
   add({ calls, busy, unbuffered }: LoadSample, elapsedMs: number): void {
     const added = Math.max(0, calls - this.#lastCalls);
     this.#added += added;
-    const starting = (added * (START_MS + WARM_UP.ms * Math.exp(-this.#added / WARM_UP.calls))) / elapsedMs;
+    const starting = (added * this.#startMs) / elapsedMs;
     const weight = 1 - Math.exp(-elapsedMs / SMOOTHING_MS);
-    this.#busy += (Math.max(busy / 2, busy - starting) - this.#busy) * weight;
+    // A full core hides how much more the calls would use, so nothing is then taken off.
+    const steady = busy >= FULL ? busy : Math.max(busy * MIN_STEADY_SHARE, busy - starting);
+    this.#busy += (steady - this.#busy) * weight;
     this.#calls += (calls - this.#calls) * weight;
     this.#lastCalls = calls;
     this.#target = unbuffered ? TARGET.unbuffered : TARGET.buffered;
+  }
+
+  get #cost(): number {
+    const measured = this.#calls > 0 ? this.#busy / this.#calls : Number.POSITIVE_INFINITY;
+    return this.#busy < TELLING_SHARE ? Math.min(measured, ASSUMED_CALL_COST) : measured;
+  }
+
+  get #startMs(): number {
+    return START_MS + WARM_UP.ms * Math.exp(-this.#added / WARM_UP.calls);
   }
 }

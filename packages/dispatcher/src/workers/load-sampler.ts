@@ -52,7 +52,7 @@ export class LoadSampler {
     const callsBusy = shareWith(Math.min(ownCpu, workersCpu * MAX_DISPATCHER_SHARE));
     const { cap } = this.#fleet;
     const lagMs = sum(loads.map((load) => load.loopLagMs)) / workers.length;
-    this.#pacer.update({ workers: workers.length, calls, busy, steadyBusy: cap.busy, lagMs });
+    this.#pacer.update({ workers: workers.length, calls, busy, startsPerSecond: cap.startsPerSecond, lagMs });
     // A restart's cost passes, and must not make the node refuse calls that it can carry.
     if (this.#mover.moving) this.#settledAt = now + SETTLE_MS;
     if (now >= this.#settledAt && this.#fleet.inState('starting').length === 0)

@@ -99,8 +99,9 @@ class BrowserStream implements MediaStream {
     this.pace =
       webRtc &&
       ((now) => {
+        this.#start();
         webRtc.pace(now);
-        if (this.#started) webRtc.tick(now);
+        webRtc.tick(now);
       });
   }
 

@@ -8,8 +8,8 @@ import { DiskReserve } from './disk-reserve.ts';
 import { type RecordedCall, Recorder } from './recorder.ts';
 
 /** At each tick, the next of several groups of recorders writes what is due, and notices that it is paused. */
-const TICK_MS = 20;
-const GROUPS = 16;
+const TICK_MS = 80;
+const GROUPS = 4;
 
 /** The recorder comes or goes when the call learns its tenant. */
 interface Tap {

@@ -1,5 +1,5 @@
 import type { RtpWriter } from '@trunkline/gateways';
-import { type UdpReader, udpReaderOf, udpSocketFromHandle } from '@trunkline/protocol';
+import { type UdpReader, udpReaderOf, udpSocketFromHandle, udpWriterOf } from '@trunkline/protocol';
 import { type RtpPeer, RtpSocket } from '@trunkline/sip';
 import type { CallConnection, CallConnectionEvents } from './connection.ts';
 
@@ -10,12 +10,14 @@ const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 export class RtpConnection extends RtpSocket implements CallConnection, RtpWriter {
   events: CallConnectionEvents | undefined;
   readonly #reader: UdpReader;
+  readonly #write: (packet: Uint8Array) => void;
   #polled = true;
   #hasPeer = false;
 
   constructor(handle: unknown) {
     super(udpSocketFromHandle(handle), (datagram) => this.feed(datagram));
     this.#reader = udpReaderOf(handle);
+    this.#write = udpWriterOf(handle);
     // A busy worker can get the socket well before the peer's address, and the caller's first words must wait for it.
     this.#reader.pause();
   }
@@ -28,6 +30,12 @@ export class RtpConnection extends RtpSocket implements CallConnection, RtpWrite
     super.setPeer(peer);
     this.#hasPeer = true;
     this.listen();
+  }
+
+  /** A closed socket is never connected, so its descriptor is not used again. */
+  override send(packet: Uint8Array): void {
+    if (this.connected) this.#write(packet);
+    else super.send(packet);
   }
 
   feed(datagram: Buffer): void {

@@ -82,6 +82,7 @@ class CounterModeCipher implements PacketCipher {
   readonly #outerPad = Buffer.alloc(SHA1.blockBytes, 0x5c);
   /** The key streams of `#packets` packets of `#ssrc`, from index `#first` on, each `#streamBytes` long. */
   #streams = new Uint8Array();
+  #streamWords = new DataView(this.#streams.buffer);
   #ssrc = 0;
   #first = 0;
   #packets = 0;
@@ -115,9 +116,12 @@ class CounterModeCipher implements PacketCipher {
     const ssrc = packet.readInt32BE(SSRC_AT[this.#protocol]);
     const ready = ssrc === this.#ssrc && index >= this.#first && index < this.#first + this.#packets;
     if (!ready || end - start > this.#streamBytes) this.#makeKeyStreams(ssrc, index, end - start);
-    const streams = this.#streams;
+    const streams = this.#streamWords;
     const offset = (index - this.#first) * this.#streamBytes - start;
-    for (let at = start; at < end; at++) packet[at] = (packet[at] as number) ^ (streams[offset + at] as number);
+    const words = new DataView(packet.buffer, packet.byteOffset, end);
+    let at = start;
+    for (; at + 4 <= end; at += 4) words.setInt32(at, words.getInt32(at) ^ streams.getInt32(offset + at));
+    for (; at < end; at++) words.setUint8(at, words.getUint8(at) ^ streams.getUint8(offset + at));
   }
 
   /** A counter block is the salt, XORed with the SSRC and the 48-bit index, and then the block's number. */
@@ -138,7 +142,10 @@ class CounterModeCipher implements PacketCipher {
       }
     }
     // The result is copied, because a buffer that lived for several ticks would need a full collection to free it.
-    if (this.#streams.length < at) this.#streams = new Uint8Array(at);
+    if (this.#streams.length < at) {
+      this.#streams = new Uint8Array(at);
+      this.#streamWords = new DataView(this.#streams.buffer);
+    }
     this.#streams.set(this.#aes.update(counterPrefix(at)));
   }
 
