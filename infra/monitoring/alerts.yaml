@@ -50,7 +50,7 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "Workers on {{ $labels.instance }} run late. Lower maxCallsPerWorker, or look for agent code that blocks."
+          summary: "Workers on {{ $labels.instance }} run late. Set or lower maxCallsPerWorker, or look for agent code that blocks."
 
       - alert: TrunklineAudioGaps
         expr: >-

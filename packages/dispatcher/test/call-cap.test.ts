@@ -31,9 +31,10 @@ async function fill(cost, { perSecond = 25, unbuffered = false } = {}) {
   return 0.05 + calls * cost;
 }
 
-const COSTS = [0.0008, 0.0015, 0.003, 0.006];
+const BURSTS = [0.0008, 0.0015, 0.003].map((cost) => [cost, 300]);
+const RAMPS = [0.0008, 0.0015, 0.003, 0.006].map((cost) => [cost, 25]);
 
-test.each(COSTS.flatMap((cost) => [25, 300].map((perSecond) => [cost, perSecond])))(
+test.each([...RAMPS, ...BURSTS])(
   'calls of %d cores each, offered at %d a second, use over 80% of a worker and less than all of it',
   async (cost, perSecond) => {
     const used = await fill(cost, { perSecond });

@@ -9,6 +9,7 @@ import { defaultModelsDir } from '@trunkline/inference/models';
 import { forkEntry, lowerPriority } from '@trunkline/process/child';
 import { usableCores } from '@trunkline/process/cores';
 import { callsWithin, filesNeeded, LIKELY_CALLS_PER_WORKER, openFileLimit } from '@trunkline/process/file-limit';
+import { callsWithinMemory } from '@trunkline/process/memory-limit';
 import { Supervisor } from '@trunkline/process/supervisor';
 import { RecordsClient } from '@trunkline/records';
 import type { AgentNeeds, NodeSettings } from '@trunkline/sdk/runtime';
@@ -30,9 +31,6 @@ const NEEDS_NEW_DISPATCHER = [
   'admin',
   'tracing',
 ] satisfies (keyof NodeSettings)[];
-
-/** However little CPU calls need, this many keep a worker's memory within the default `maxWorkerMemoryMb`. */
-const MAX_MEASURED_CAP = 1500;
 
 const WORKER_HEAP = [
   // A worker has one core, where the collector's helper threads only delay the tick.
@@ -192,8 +190,9 @@ export class Deployment implements Deployer {
   #withinFileLimit(configured: number | undefined, workers: number): number {
     const limit = openFileLimit();
     const allowed = callsWithin(limit, workers);
-    const maxCallsPerWorker = configured ?? LIKELY_CALLS_PER_WORKER;
-    if (allowed >= maxCallsPerWorker) return configured ?? Math.min(allowed, MAX_MEASURED_CAP);
+    const ceiling = configured ?? callsWithinMemory(workers);
+    const maxCallsPerWorker = configured ?? Math.min(ceiling, LIKELY_CALLS_PER_WORKER);
+    if (allowed >= maxCallsPerWorker) return Math.min(allowed, ceiling);
     const fix = `Raise it to ${filesNeeded(workers, maxCallsPerWorker)} or more, with "ulimit -n" or LimitNOFILE.`;
     if (allowed === 0) throw new Error(`A process may open only ${limit} files, which is too few for a call. ${fix}`);
     this.#log.warn(`A process may open only ${limit} files, so each worker takes ${allowed} calls at most. ${fix}`);

@@ -101,7 +101,9 @@ export function describeCapacity(capacity: Capacity, workers?: number): string[]
   if (caveat) lines.push(caveat);
   if (workers) {
     const basis = `${percent(RECOMMENDED_SHARE)} of that, over ${workers} ${workers === 1 ? 'worker' : 'workers'}`;
-    lines.push(`Recommended: maxCallsPerWorker: ${recommendedCallsPerWorker(capacity, workers)} (${basis})`);
+    lines.push(
+      `For a fixed cap, in place of the node's own: maxCallsPerWorker: ${recommendedCallsPerWorker(capacity, workers)} (${basis})`,
+    );
   }
   return lines;
 }
