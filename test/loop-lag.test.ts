@@ -14,7 +14,7 @@ test(
     const { cluster } = await startRig(own, { code: LAGS_ON_DEMAND, config: { maxLoopLagMs: undefined } });
     const caller = await dialUntilAdmitted(own, cluster);
     writeFileSync(join(cluster.folder, 'lag'), '');
-    await until(async () => (await cluster.get('/v1/workers'))[0].loopLagMs > 50, 30_000);
+    await until(async () => (await cluster.get('/v1/workers'))[0].loopLagMs > 80, 30_000);
     expect((await dial(own, cluster)).ending).toMatchObject({ reason: 'rejected' });
 
     rmSync(join(cluster.folder, 'lag'));

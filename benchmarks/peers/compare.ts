@@ -23,7 +23,7 @@ async function trunkline(variant: Variant): Promise<Contender> {
 
 /** `startAt` only saves time: the search goes up or down from it. */
 const CONTENDERS = {
-  trunkline: { startAt: 450, start: () => trunkline({ production: true }) },
+  trunkline: { startAt: 400, start: () => trunkline({ production: true }) },
   release: { startAt: 200, start: () => trunkline({ production: true, release }) },
   pipecat: { startAt: 16, start: () => startPipecat({ turnModel: false, production: true }) },
   'trunkline-standard': { startAt: 500, start: () => trunkline({}) },

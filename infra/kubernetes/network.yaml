@@ -22,7 +22,7 @@ spec:
 # The controller must pass WebSockets, keep a terminating pod's streams open, and try another pod
 # after a refusal or a 503. How to ask for that differs from one controller to the next.
 # Kubernetes leaves the streams of a frozen pod open. To have them cut within seconds, route through
-# ../haproxy.cfg, with each pod's name under trunkline-admin as a node's address.
+# ../haproxy.cfg, with each pod's complete DNS name under trunkline-admin as a node's address.
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:

@@ -27,6 +27,8 @@ export const TIMINGS: Timings = {
 
 /** Tombstones are all that ended calls leave in Redis, so only those that somebody may ask about late are kept long. */
 export function tombstoneLifetimeMs({ info, epoch }: OwnedCall, { reason }: Ending, timings: Timings): number {
-  if (epoch > 1 || reason === 'connection_lost') return timings.lateTombstoneMs;
+  // A page that was asleep at the end of its call tries to resume it on waking.
+  const unseen = reason === 'connection_lost' || (info.gateway === 'browser' && reason !== 'caller_hung_up');
+  if (epoch > 1 || unseen) return timings.lateTombstoneMs;
   return info.direction ? timings.outboundTombstoneMs : timings.tombstoneMs;
 }

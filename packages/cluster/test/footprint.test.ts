@@ -40,9 +40,10 @@ test('a tombstone lasts two minutes, unless somebody may ask about its call late
   expect({
     plain: await minutesKept(await own(a)),
     outbound: await minutesKept(await own(a, { ...newCall(), direction: 'outbound' })),
+    page: await minutesKept(await own(a, { ...newCall(), gateway: 'browser' }), { reason: 'silence_limit' }),
     lost: await minutesKept(await own(a), LOST),
     reconnected: await minutesKept(await own(a, (await own(a)).info)),
-  }).toEqual({ plain: 2, outbound: 10, lost: 60, reconnected: 60 });
+  }).toEqual({ plain: 2, outbound: 10, page: 60, lost: 60, reconnected: 60 });
 });
 
 test('a save sends no head that Redis has, and never leaves a tail beside the wrong head', async () => {

@@ -58,3 +58,15 @@ test('on the busiest worker, a stall of half a second leaves no gap in a reply',
   await call.untilQuiet();
   expect(call.eventsOf('underrun')).toEqual([]);
 });
+
+test('after a crash, the audio that was sent far ahead is cleared before the sentence is said again', async () => {
+  const call = await callOn(BUSIEST, 0);
+  await intoReply(call, 1000);
+  call.crash();
+  const clearsBefore = call.line.clears.length;
+  call.session.inheritAudio();
+  await call.wait(20);
+  expect(call.line.clears).toHaveLength(clearsBefore);
+  await call.untilQuiet();
+  expect(call.line.clears).toHaveLength(clearsBefore + 1);
+});

@@ -228,6 +228,8 @@ export interface Session {
   hear(audio: Uint8Array, replayed?: boolean): void;
   /** Some seconds of the caller's audio were lost. If the agent has nothing to say, it asks the caller to repeat. */
   missedAudio(): void;
+  /** The last worker crashed, so the gateway may still hold audio that it sent. */
+  inheritAudio?(): void;
   /** The caller pressed a key (DTMF). */
   pressed(digit: string): void;
   /** The audio before this `Line.mark` has played. */

@@ -1,6 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { jest } from '@jest/globals';
 import { Admission } from '../src/calls/admission.ts';
-import { StartPacer } from '../src/calls/start-pacer.ts';
+import { MAX_WAIT_MS, StartPacer } from '../src/calls/start-pacer.ts';
 import { CallCap } from '../src/workers/call-cap.ts';
 
 const STEP_MS = 200;
@@ -18,7 +19,7 @@ async function fill(cost, { perSecond = 25, unbuffered = false } = {}) {
   pacer.update({ workers: 1, calls, busy: 0, startsPerSecond: cap.startsPerSecond, lagMs: 0 });
   for (let ms = 0; ms < 60_000; ms += STEP_MS) {
     const before = calls;
-    for (let offer = 0; offer < (perSecond * STEP_MS) / 1000 && seated < cap.calls && !pacer.full; offer++) {
+    for (let offer = 0; offer < (perSecond * STEP_MS) / 1000 && seated < cap.calls && !pacer.isFull(); offer++) {
       seated++;
       void pacer.wait().then(() => (calls < cap.calls ? calls++ : seated--));
     }
@@ -92,19 +93,19 @@ function saturatedAdmission(measuresCap) {
       void admission.admit({ call: { id }, via: 'webhook', begun: false, ...request }).then((d) => decisions.push(d));
     }
   };
-  return { offer, count: (decision) => decisions.filter((each) => each === decision).length };
+  return { admission, offer, count: (decision) => decisions.filter((each) => each === decision).length };
 }
 
-test('in a burst, callers ring for up to 4 s, the rest are refused at once, and a call under way never waits', async () => {
+test('in a burst, callers ring for up to 2 s, the rest are refused at once, and a call under way never waits', async () => {
   const { offer, count } = saturatedAdmission(true);
   offer(100);
   await jest.advanceTimersByTimeAsync(0);
-  expect([count('here'), count('full')]).toEqual([4, 76]);
+  expect([count('here'), count('full')]).toEqual([4, 90]);
   offer(1, { begun: true });
   await jest.advanceTimersByTimeAsync(0);
   expect(count('here')).toBe(5);
-  await jest.advanceTimersByTimeAsync(4000);
-  expect(count('here')).toBe(25);
+  await jest.advanceTimersByTimeAsync(2000);
+  expect(count('here')).toBe(11);
 });
 
 test('under a cap that the config sets, no call waits or is refused', async () => {
@@ -112,4 +113,26 @@ test('under a cap that the config sets, no call waits or is refused', async () =
   offer(100);
   await jest.advanceTimersByTimeAsync(0);
   expect(count('here')).toBe(100);
+});
+
+test('a node with no calls keeps its seats, whatever else uses its CPU', () => {
+  const cap = new CallCap();
+  const { calls } = cap;
+  for (let step = 0; step < 100; step++) cap.add({ calls: 0, busy: 0.7, unbuffered: false }, STEP_MS);
+  expect(cap.calls).toBe(calls);
+  expect(cap.startsPerSecond).toBeGreaterThan(5);
+});
+
+test('callers who are still ringing when a drain begins are not taken', async () => {
+  const { admission, offer, count } = saturatedAdmission(true);
+  offer(10);
+  await jest.advanceTimersByTimeAsync(0);
+  admission.drain();
+  await jest.advanceTimersByTimeAsync(MAX_WAIT_MS);
+  expect([count('here'), count('draining')]).toEqual([4, 6]);
+});
+
+test('the shipped proxy waits for a webhook longer than a call may wait to start', () => {
+  const config = readFileSync(new URL('../../../infra/haproxy.cfg', import.meta.url), 'utf8');
+  expect(Number(/timeout server (\d+)ms/.exec(config)[1])).toBeGreaterThanOrEqual(MAX_WAIT_MS + 500);
 });

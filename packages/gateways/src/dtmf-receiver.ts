@@ -12,8 +12,8 @@ export type DtmfSource = (typeof SOURCES)[number];
  * `redundant` allows for three, and applies once the caller is known to send each press in several ways.
  */
 const SAME_PRESS_MS = { usual: 800, redundant: 4000 };
-/** Audio leaves up to half a second before it is played, and its echo then has to travel there and back. */
-const ECHO_MS = 1200;
+/** Audio leaves up to a second before it is played, and its echo then has to travel there and back. */
+const ECHO_MS = 1800;
 const MAX_REMEMBERED = 32;
 
 /** The saved state leaves out the keys, which may be part of a secret. */

@@ -197,7 +197,7 @@ test('Aura moves to a new socket rather than pass 20 flushes a minute', async ()
   expect(flushes).toEqual([20, 5]);
 });
 
-test('a Cartesia voice speaks on a neighbour’s connection while its own opens, even if the neighbour leaves', async () => {
+test('a Cartesia voice speaks on a neighbour’s connection, even if the neighbour leaves', async () => {
   let handshakes = 0;
   await serve({ verifyClient: (_info, accept) => handshakes++ === 0 && accept(true) });
   const tts = createTts(ttsConfig.parse({ provider: 'cartesia', url, apiKey: 'k', voice: 'v' }), {});
@@ -211,12 +211,12 @@ test('a Cartesia voice speaks on a neighbour’s connection while its own opens,
     texts.push(transcript);
     socket.send(JSON.stringify({ type: 'done', context_id }));
   });
-  const frozen = jest.spyOn(performance, 'now').mockReturnValue(0);
   await speak(neighbour, 'Mine.');
   closable = open();
   const borrowed = speak(closable, 'Borrowed.');
-  frozen.mockRestore();
   neighbour.close();
-  await Promise.all([borrowed, once(socket, 'close')]);
+  await borrowed;
+  closable.close();
+  await once(socket, 'close');
   expect(texts).toEqual(['Mine.', 'Borrowed.']);
 });

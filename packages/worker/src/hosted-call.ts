@@ -261,6 +261,7 @@ export class HostedCall {
     this.#host.report({ type: 'line', callId: this.id, line: { input, output, canTransfer } });
     const session = this.#runner.start(resume);
     const unheard = adoption.bufferedInput?.untranscribedAudio;
+    if (adoption.cause === 'crash') session.inheritAudio?.();
     if (adoption.missedAudio) session.missedAudio();
     if (lost) session.close({ reason: 'checkpoint_lost' });
     else if (unheard) session.hear(Buffer.from(unheard, 'base64'), true);

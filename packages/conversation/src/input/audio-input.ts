@@ -215,7 +215,10 @@ export class AudioInput {
   tick(now: number, slackMs = 0): void {
     this.#slackMs = slackMs;
     if (this.#role === 'sts') {
-      if (now - this.#heardAt > GAP_MS) this.#append(silence(this.#format, TICK_MS));
+      // Only a worker that says so leaves ticks out. After any other delay, the line's audio is waiting in its socket.
+      const ticks = Math.max(1, Math.round(Math.min(now - this.#tickedAt, TICK_MS + slackMs) / TICK_MS));
+      this.#tickedAt = now;
+      if (now - this.#heardAt > GAP_MS) this.#append(silence(this.#format, ticks * TICK_MS));
       this.#trim();
       return;
     }

@@ -8,6 +8,7 @@ import { OPENER_PAUSE_MS, type Segment } from './segment.ts';
 const TOP_UP_MS = 150;
 /** A worker whose ticks may be late sends this many times that delay further ahead, which also covers its stalls. */
 const LEAD_PER_SLACK = 6;
+const MAX_INHERITED_MS = 1000;
 /** A shorter gap is lost in the gateway's jitter buffer. */
 const UNDERRUN_MS = 10;
 
@@ -34,12 +35,19 @@ export class LinePacer {
   /** Audio was last sent without a clear since, so a gap now would be heard as a fault. */
   #flowing = false;
   #afterOpener = false;
+  /** Until then, the gateway may still be playing what a crashed worker sent. */
+  #inheritedUntil = Number.NEGATIVE_INFINITY;
 
   constructor(host: SessionHost, echo: EchoDetector) {
     this.#host = host;
     this.#line = host.line;
     this.#echo = echo;
     this.#markPrefix = Math.round(host.clock.now()).toString(36);
+  }
+
+  /** That audio fills the silence of the move, but is cleared before any new audio, whose timing it would shift. */
+  inheritAudio(now: number): void {
+    this.#inheritedUntil = now + MAX_INHERITED_MS;
   }
 
   aheadMs(now: number): number {
@@ -120,6 +128,8 @@ export class LinePacer {
   }
 
   #write(audio: Uint8Array, startsAt: number): void {
+    if (startsAt < this.#inheritedUntil) this.#line.clear();
+    this.#inheritedUntil = Number.NEGATIVE_INFINITY;
     this.endsAt = startsAt + durationMs(this.#line.output, audio.length);
     if (this.background) this.background.play(audio, startsAt);
     else this.#line.play(audio);

@@ -168,6 +168,10 @@ class CallSession implements TypedSession, ResponderSession {
     if (!this.ignoresCaller) this.#deliver((responder) => responder.pressed(digit));
   }
 
+  inheritAudio(): void {
+    this.#playout.pacer.inheritAudio(this.#host.clock.now());
+  }
+
   missedAudio(): void {
     this.silence.missedAudio();
   }

@@ -24,6 +24,8 @@ const worker = z.object({
   loopLagMs: z.number(),
   poolBacklogMs: z.number(),
   loopUtilization: z.number(),
+  cpu: z.number().describe('The recent share of a core that all its threads used.'),
+  unbuffered: z.boolean().describe('Whether it has calls on RTP, WebRTC or AudioSocket.'),
   memoryBytes: z.number(),
 });
 

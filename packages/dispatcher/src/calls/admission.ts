@@ -5,7 +5,7 @@ import { agentSeats } from '../generation.ts';
 import { until } from '../until.ts';
 import type { Fleet } from '../workers/fleet.ts';
 import type { CallTable, Handover } from './call-table.ts';
-import { StartPacer } from './start-pacer.ts';
+import { MAX_WAIT_MS, StartPacer } from './start-pacer.ts';
 import { tenantSeats } from './tenant-limits.ts';
 
 /** How long a reserved seat waits for the call's connection, which may well reach another node. */
@@ -46,6 +46,8 @@ export class Admission {
   readonly #withHistory: (call: OwnedCall) => OwnedCall;
   readonly #variantFor: (call: CallInfo) => string | undefined;
   readonly #reservations = new Map<string, NodeJS.Timeout>();
+  /** The calls that will wait for the pacer if their limits allow. */
+  #checkingLimits = 0;
   #started = false;
   #draining = false;
 
@@ -114,32 +116,44 @@ export class Admission {
 
   /** Every call passes through here, however it arrives. With `here`, a seat is reserved until `claim` or a timeout. */
   async admit({ call, via, begun, attempt = 0, holdMs = SEAT_HOLD_MS }: SeatRequest): Promise<SeatDecision> {
-    const peerHasRoom = this.#directory.peers().some((peer) => peer.freeSeats > 0);
+    const peerHasRoom = this.#peerHasRoom;
     // A call under way exceeds the cap, and delays a drain, unless its gateway can be sent to a node that has room.
     const canTryPeer = via !== 'dial' && peerHasRoom && (this.#draining || attempt === 0);
     const mustStay = begun && via !== 'webhook' && !canTryPeer;
     const reserved = this.#reservations.has(call.id);
     // A caller who is still hearing it ring can wait a little. The dialler paces its own calls.
     const paced = this.#fleet.generation.measuresCap && !begun && !reserved && (via === 'webhook' || via === 'direct');
-    const here = mustStay || reserved || (this.freeSeats > 0 && !(paced && this.pacer.full));
+    const here = mustStay || reserved || (this.freeSeats > 0 && !(paced && this.pacer.isFull(this.#checkingLimits)));
     if (here) this.reserve(call.id);
     else if (!peerHasRoom) return this.#draining ? 'draining' : 'full';
     // A webhook's answer can name the other node, so the cluster's limits apply to that call too.
     else if (via !== 'webhook') return 'peer';
-    if (here && paced) {
-      await this.pacer.wait();
-      // The calls ahead of this one may have proved dearer than expected.
-      if (this.#seatedCalls >= this.totalSeats) {
-        this.release(call.id);
-        return this.admit({ call, via, begun, attempt, holdMs });
-      }
-      this.reserve(call.id);
-    }
     // `claim` checks a stream's limits, once its token has proved unused.
     const checksLimits = via === 'dial' || (via !== 'stream' && !begun);
-    if (!checksLimits || (await this.#takeClusterSeats(call, holdMs))) return here ? 'here' : 'peer';
-    this.release(call.id);
-    return 'limit';
+    // A call that is over a limit must not take another's turn to start.
+    const waits = Number(here && paced);
+    this.#checkingLimits += waits;
+    const allowed =
+      !checksLimits ||
+      (await this.#takeClusterSeats(call, holdMs + waits * MAX_WAIT_MS).finally(() => (this.#checkingLimits -= waits)));
+    if (!allowed) {
+      this.release(call.id);
+      return 'limit';
+    }
+    if (!here) return 'peer';
+    return paced ? this.#afterWait(call.id) : 'here';
+  }
+
+  /** During the wait a drain may begin, or the calls ahead of this one may prove dearer than expected. */
+  async #afterWait(callId: string): Promise<SeatDecision> {
+    await this.pacer.wait();
+    if (!this.#draining && this.#seatedCalls < this.totalSeats) {
+      this.reserve(callId);
+      return 'here';
+    }
+    this.release(callId);
+    if (this.#peerHasRoom) return 'peer';
+    return this.#draining ? 'draining' : 'full';
   }
 
   /** Makes this node the owner of an admitted call, and spends the call's single-use token if it has one. */
@@ -179,6 +193,10 @@ export class Admission {
   release(callId: string): void {
     clearTimeout(this.#reservations.get(callId));
     this.#reservations.delete(callId);
+  }
+
+  get #peerHasRoom(): boolean {
+    return this.#directory.peers().some((peer) => peer.freeSeats > 0);
   }
 
   get #seatedCalls(): number {

@@ -1,5 +1,5 @@
-/** A caller hears this as one more ring. It is shorter than a seat is held, and than any gateway waits for a webhook. */
-const MAX_WAIT_MS = 4000;
+/** A caller hears this as ringing. It is shorter than the shipped proxy, or any gateway, waits for an answer. */
+export const MAX_WAIT_MS = 2000;
 /** Past both of these, calls that are under way are waiting for the CPU. */
 const SATURATED = { busy: 0.9, lagMs: 10 };
 /** For each worker. Calls end at about this rate on a full worker, and their seats must be filled again. */
@@ -31,9 +31,9 @@ export class StartPacer {
   readonly #waiting: { readonly start: () => void; readonly deadline: number }[] = [];
   #timer: NodeJS.Timeout | undefined;
 
-  /** One more call would have to wait too long. */
-  get full(): boolean {
-    return (this.#waiting.length * 1000) / this.#perSecond >= MAX_WAIT_MS;
+  /** Whether one more call would have to wait too long, behind the queue and `others` that are about to join it. */
+  isFull(others = 0): boolean {
+    return ((this.#waiting.length + others) * 1000) / this.#perSecond >= MAX_WAIT_MS;
   }
 
   update({ workers, calls, busy, startsPerSecond, lagMs }: PacingSample): void {

@@ -63,7 +63,9 @@ export class CallCap {
   }
 
   get #cost(): number {
-    const measured = this.#calls > 0 ? this.#busy / this.#calls : Number.POSITIVE_INFINITY;
+    // With no calls, the CPU has gone to something else, such as an export.
+    if (this.#calls < 1 || this.#busy === 0) return ASSUMED_CALL_COST;
+    const measured = this.#busy / this.#calls;
     return this.#busy < TELLING_SHARE ? Math.min(measured, ASSUMED_CALL_COST) : measured;
   }
 

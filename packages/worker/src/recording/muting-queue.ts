@@ -1,7 +1,7 @@
 import { type AudioFormat, ByteQueue, byteLengthOf, bytesPerSample } from '@trunkline/audio';
 import type { MutedSpan } from '@trunkline/core';
 import type { Piece } from './stereo-file.ts';
-import { FRAME_BYTES, interleave } from './stereo-frames.ts';
+import { interleave, STEREO_FRAME_BYTES } from './stereo-frames.ts';
 
 const CHANNELS = [0, 1] as const;
 /** Past this much audio in memory, which is 4 minutes of a phone call, the oldest undecided piece is silenced. */
@@ -56,7 +56,7 @@ export class MutingQueue {
       }
       for (const { speaker, from, to } of touching) {
         if (speaker === 'agent') piece.frames.fill(0, from, to);
-        else for (let at = from; at < to; at += FRAME_BYTES) piece.frames[at] = piece.frames[at + 1] = 0;
+        else for (let at = from; at < to; at += STEREO_FRAME_BYTES) piece.frames[at] = piece.frames[at + 1] = 0;
       }
       excess -= piece.frames.length;
       taken.push(piece);

@@ -95,12 +95,15 @@ export class Recordings {
       const tap: Tap = { recorder: isRecorded(tenant) ? newRecorder() : undefined };
       const group = this.#groups[this.#opened++ % GROUPS] as Set<() => void>;
       let paused = false;
-      const tick = () => {
-        tap.recorder?.tick();
+      const reportPause = () => {
         if (!tap.recorder || tap.recorder.paused === paused) return;
         paused = !paused;
         this.#logSpace();
         host.report({ type: 'recording', state: paused ? 'paused' : 'resumed' });
+      };
+      const tick = () => {
+        tap.recorder?.tick();
+        reportPause();
       };
       const close = async () => {
         const { recorder } = tap;
@@ -110,6 +113,7 @@ export class Recordings {
       const inputTap = {
         write: (audio: Uint8Array) => tap.recorder?.heard(audio),
         close: () => {
+          reportPause();
           // The session is still freeing itself, and its last transcripts may add to the spans that must be silenced.
           if (group.delete(tick)) this.#track(Promise.resolve().then(close));
         },

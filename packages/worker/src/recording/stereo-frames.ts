@@ -1,7 +1,7 @@
 import { type AudioFormat, bytesPerSample, decode } from '@trunkline/audio';
 
 /** Two PCM16 samples. */
-export const FRAME_BYTES = 4;
+export const STEREO_FRAME_BYTES = 4;
 const MAX_SPARE_BYTES = 16 * 2 ** 20;
 
 /**
@@ -24,9 +24,9 @@ function tableFor(format: AudioFormat): Uint16Array | undefined {
 }
 
 function allocateFrames(count: number): Uint8Array {
-  const spare = spares.get(count * FRAME_BYTES)?.pop();
+  const spare = spares.get(count * STEREO_FRAME_BYTES)?.pop();
   spareBytes -= spare?.length ?? 0;
-  return spare ?? Buffer.allocUnsafeSlow(count * FRAME_BYTES);
+  return spare ?? Buffer.allocUnsafeSlow(count * STEREO_FRAME_BYTES);
 }
 
 export function recycleFrames(frames: Uint8Array): void {
