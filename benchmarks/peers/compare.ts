@@ -13,7 +13,7 @@ import { startLiveKit } from './livekit.ts';
 import { startPipecat } from './pipecat.ts';
 
 /** After the first round, a search starts at this share of the last capacity. */
-const RESTART_SHARE = 0.92;
+const RESTART_SHARE = 0.94;
 
 async function trunkline(variant: Variant): Promise<Contender> {
   const started = await startTrunkline(variant);
@@ -23,9 +23,9 @@ async function trunkline(variant: Variant): Promise<Contender> {
 
 /** `startAt` only saves time: the search goes up or down from it. */
 const CONTENDERS = {
-  trunkline: { startAt: 400, start: () => trunkline({ production: true }) },
+  trunkline: { startAt: 420, start: () => trunkline({ production: true }) },
   release: { startAt: 200, start: () => trunkline({ production: true, release }) },
-  pipecat: { startAt: 16, start: () => startPipecat({ turnModel: false, production: true }) },
+  pipecat: { startAt: 17, start: () => startPipecat({ turnModel: false, production: true }) },
   'trunkline-standard': { startAt: 500, start: () => trunkline({}) },
   'pipecat-standard': { startAt: 20, start: () => startPipecat({ turnModel: false }) },
   'livekit-standard': { startAt: 5, start: startLiveKit },

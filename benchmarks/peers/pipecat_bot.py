@@ -7,6 +7,7 @@ import sys
 import uuid
 import wave
 
+import onnxruntime
 import uvicorn
 from fastapi import FastAPI, WebSocket
 from loguru import logger
@@ -36,6 +37,19 @@ RATE = 8000
 SECURE = "s" if SETUP.get("tls") else ""
 
 app = FastAPI()
+
+# Pipecat loads its VAD model again for each call. A model's session holds no call's state, so all calls can share one.
+load_session = onnxruntime.InferenceSession
+sessions = {}
+
+
+def shared_session(path, *arguments, **options):
+    if path not in sessions:
+        sessions[path] = load_session(path, *arguments, **options)
+    return sessions[path]
+
+
+onnxruntime.InferenceSession = shared_session
 
 
 def end_of_turn():

@@ -36,10 +36,10 @@ const BURSTS = [0.0008, 0.0015, 0.003].map((cost) => [cost, 300]);
 const RAMPS = [0.0008, 0.0015, 0.003, 0.006].map((cost) => [cost, 25]);
 
 test.each([...RAMPS, ...BURSTS])(
-  'calls of %d cores each, offered at %d a second, use over 80% of a worker and less than all of it',
+  'calls of %d cores each, offered at %d a second, use over three quarters of a worker and less than all of it',
   async (cost, perSecond) => {
     const used = await fill(cost, { perSecond });
-    expect(used).toBeGreaterThan(0.8);
+    expect(used).toBeGreaterThan(0.75);
     expect(used).toBeLessThan(1);
   },
 );

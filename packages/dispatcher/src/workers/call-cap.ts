@@ -1,5 +1,5 @@
 /** The share of the CPU that calls may use. The rest absorbs peaks, and is larger where a late tick is heard. */
-const TARGET = { buffered: 0.88, unbuffered: 0.8 };
+const TARGET = { buffered: 0.8, unbuffered: 0.72 };
 /** The cores that a call is taken to need until the node is busy enough to tell. It errs on the high side. */
 const ASSUMED_CALL_COST = 0.003;
 /** Below this share of the CPU, most of the cost is the node's own, and says little of a call's. */
