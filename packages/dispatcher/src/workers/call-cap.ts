@@ -37,7 +37,10 @@ export class CallCap {
   #added = 0;
   #target = TARGET.buffered;
 
-  /** How many calls a second a worker could start with the CPU that its calls leave. The averages trail the load, so the calls that they do not show yet must fit too. */
+  /**
+   * How many calls a second a worker could start with the CPU that its calls leave. The averages trail the load, so
+   * the calls that they do not show yet must fit too.
+   */
   get startsPerSecond(): number {
     return ((1 - this.#busy) * 1000) / (this.#startMs + SMOOTHING_MS * this.#cost);
   }
