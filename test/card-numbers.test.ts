@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startCluster } from './support/cluster.ts';
 import { startDialling } from './support/outbound.ts';
 import { startRedis } from './support/redis.ts';
@@ -48,12 +49,13 @@ test.concurrent(
     const records = { recording: true, webhooks: [receiver.config] };
     const log = { level: 'debug', transcripts: true };
     const cluster = own(await startCluster(configFor(providers, { records, log, redisUrl: redis.url })));
-    // While the node's other processes start, the VAD can fall so far behind that the first line's times miss its sound.
     await Promise.all([cluster.untilSpare(), cluster.get('/v1/records')]);
     const caller = await dial(own, cluster);
     const lines = ['Good evening.', ...GROUPS.slice(0, 2), GROUPS.slice(2).join(' '), 'That is all.', 'Try 4821.'];
     const views = [];
     for (const [index, line] of lines.entries()) {
+      // The recording stays muted for half a second after a card's line is on record, and a question is hardly longer.
+      if (line === 'That is all.') await sleep(1000);
       await say(cluster, caller, line);
       views.push(await cluster.get(`/v1/calls/${caller.callId}`), await cluster.get('/v1/calls'));
       if (index === 2) expect((await cluster.cli('restart')).code).toBe(0);
@@ -80,7 +82,11 @@ test.concurrent(
     const said = record.events.filter(({ type }) => type === 'caller_said' || type === 'agent_said');
     const loudness = () => said.map((event) => peakDuring(readFileSync(file), event));
     const audible = said.map(({ text }) => !text.includes('[card]'));
-    await until(() => loudness().every((peak, index) => peak > 1000 || !audible[index]));
+    await until(() => {
+      const peaks = loudness();
+      expect(said.filter((_, index) => audible[index] && peaks[index] <= 1000)).toEqual([]);
+      return true;
+    });
     expect(loudness().map((peak) => peak > 0)).toEqual(audible);
   }),
   120_000,

@@ -1,5 +1,5 @@
 import { RouteTable, Sealer } from '@trunkline/conversation';
-import { FakeCall, hum } from '@trunkline/conversation/testing';
+import { FakeCall, fakeAudioWork, hum } from '@trunkline/conversation/testing';
 import { applyRevisions } from '@trunkline/core';
 import fc from 'fast-check';
 import { digitRuns } from '../src/privacy/digit-runs.ts';
@@ -433,4 +433,33 @@ test('a card that is said while the agent function runs is held back from the re
   call.stt.stream.final(CARD);
   await call.untilQuiet();
   expect(spanAtStart().decided).toBe(true);
+});
+
+test("a line's times, and what is muted of it, are those of its sound, however far the VAD has fallen behind", async () => {
+  let stalled = [];
+  let deliver;
+  const audio = {
+    ...fakeAudioWork,
+    detectVoice(format, onWindow, onError) {
+      deliver = onWindow;
+      return fakeAudioWork.detectVoice(
+        format,
+        (...window) => (stalled ? stalled.push(window) : onWindow(...window)),
+        onError,
+      );
+    },
+  };
+  const call = new FakeCall({ answers: () => 'Thank you.', audio });
+  await call.wait(2000);
+  await call.sound(600);
+  await call.wait(800);
+  for (const window of stalled) deliver(...window);
+  stalled = undefined;
+  call.stt.stream.final(CARD);
+  await call.untilQuiet();
+
+  const [{ atMs, speech }] = call.eventsOf('caller_said');
+  expect(Math.abs(atMs - speech.startedAgoMs - 2000)).toBeLessThan(40);
+  expect(Math.abs(speech.durationMs - 600)).toBeLessThan(70);
+  expect(call.session.mutedSpans().find(({ speaker }) => speaker === 'caller').from).toBeLessThan(2000);
 });

@@ -338,7 +338,7 @@ export class CascadeResponder implements Responder, AudioInputListener {
     const text = this.#generator.forms.forRecord(turn.text);
     // In a takeover no form gets the turn, to take a secret out of the history again.
     history.addCaller(this.#session.takenOver ? text : turn.text);
-    host.report({ type: 'caller_said', text, ...spanOf(turn.speechStartedAt, turn.speechEndedAt, now) });
+    host.report({ type: 'caller_said', text, ...spanOf(turn.spokenFrom, turn.spokenTo, now) });
     host.line.caption?.(callerCaption(turn.text, this.asksForSecret));
     this.#session.silence.restart(now);
     this.#session.markChanged();

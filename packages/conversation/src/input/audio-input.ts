@@ -75,6 +75,8 @@ export interface AudioInputListener {
  */
 export class AudioInput {
   readonly voice = new VoiceActivity();
+  /** When the latest unbroken speech was on the line. A VAD that has fallen behind reports it much later. */
+  readonly spoken = { from: 0, to: 0 };
   readonly echo = new EchoDetector(() => this.#windowHasPitch());
   /** All the speech so far has a final transcript, or has been taken up by the speech-to-speech model. */
   settled = true;
@@ -368,6 +370,10 @@ export class AudioInput {
     if (this.#role === 'sts') {
       if (voice.speaking && this.settled) this.#setUnanswered(voice.startMs);
       return;
+    }
+    if (voice.speaking) {
+      this.spoken.to = this.#windowAt - (this.#heardMs - voice.positionMs);
+      if (!wasSpeaking) this.spoken.from = this.spoken.to - (began ? voice.voicedMs : VAD_WINDOW_MS);
     }
     // An STT that streams words can hear a caller under the echo, and its transcripts are cleared of the agent's words.
     this.#gate.window(voice, this.#foreground, this.echo.echoing && !this.streamsWords && this.echo.mayReturn(at));

@@ -7,7 +7,10 @@ export interface CallerTurn {
   readonly alternatives?: readonly string[];
   /** The caller may yet go on, so nothing that cannot be undone happens before this time. */
   readonly actFrom?: number;
-  readonly speechStartedAt?: number | undefined;
+  /** Where the turn is in the call's recording. */
+  readonly spokenFrom?: number | undefined;
+  readonly spokenTo?: number | undefined;
+  /** The time from which the caller's silence counts. */
   readonly speechEndedAt?: number | undefined;
   readonly transcribedAt?: number;
 }

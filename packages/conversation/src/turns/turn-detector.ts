@@ -47,6 +47,8 @@ export class TurnDetector {
   /** The expectation whose words STT has been given. */
   #hinted: Expectation | undefined;
   #startedAt: number | undefined;
+  /** When the turn's first speech was on the line, if the VAD has heard any. */
+  #spokenFrom: number | undefined;
   #wordsAt = Number.NEGATIVE_INFINITY;
   #transcribedAt = 0;
   #takenAt = Number.NEGATIVE_INFINITY;
@@ -90,6 +92,7 @@ export class TurnDetector {
     this.#endOfTurn.reset();
     this.#silenceBeforeMoveMs = undefined;
     this.#endedByService = false;
+    this.#spokenFrom ??= this.#input.spoken.from;
     if (this.#startedAt === undefined) this.#begin(now);
   }
 
@@ -187,7 +190,8 @@ export class TurnDetector {
     this.#pace.turnEnded();
     const turn = {
       alternatives: this.words.readings,
-      speechStartedAt: this.#startedAt,
+      spokenFrom: Math.min(this.#startedAt ?? now, this.#spokenFrom ?? now),
+      spokenTo: speechEndedAt === undefined ? undefined : this.#input.spoken.to,
       speechEndedAt,
       transcribedAt: this.#transcribedAt,
       actFrom: this.#actFrom(now),
@@ -239,7 +243,7 @@ export class TurnDetector {
   }
 
   #reset(now: number): string {
-    this.#startedAt = this.#silenceBeforeMoveMs = this.#heldMs = this.#setting = undefined;
+    this.#startedAt = this.#spokenFrom = this.#silenceBeforeMoveMs = this.#heldMs = this.#setting = undefined;
     this.#backChannel = this.#endedByService = false;
     if (this.words.text !== '') this.#takenAt = now;
     this.#endOfTurn.reset();
