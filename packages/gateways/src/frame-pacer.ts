@@ -1,26 +1,48 @@
-import { type AudioFormat, ByteQueue, silence } from '@trunkline/audio';
+import { type AudioFormat, silence } from '@trunkline/audio';
+import { PagedBuffer } from '@trunkline/core';
 import { PACKET_MS } from '@trunkline/sip';
 
 /** After a stall, a longer burst would only overflow the peer's jitter buffer. */
 const MAX_BURST_FRAMES = 5;
 /** A mark is delayed by the peer's jitter buffer, so that a hang-up does not cut off the last word. */
 const PLAYOUT_FRAMES = 3;
+/** How many frames wait in a sink that queues them. It is filled in batches, and `min` covers an uneven tick. */
+const AHEAD = { min: 2, refillAt: 10, max: 15 };
+/** The frames that wait in the sink may have to be made again, as may a burst that is about to leave. */
+const KEPT_FRAMES = AHEAD.max + MAX_BURST_FRAMES;
 
 export interface FrameSink {
-  /** `audio` is valid only until this returns. */
-  frame(audio: Uint8Array): void;
+  /** `audio` is valid only until this returns. `dueAt` is on the clock of `tick`. */
+  frame(audio: Uint8Array, dueAt: number): void;
   /** Reports that the time of this many frames passed with nothing sent. */
   skipped?(frames: number): void;
   mark(name: string): void;
+  /** Whether the sink can now keep a frame until it is due. */
+  queues?(): boolean;
+  /** Takes back up to this many of the last frames, if they have not left, and returns how many. */
+  retract?(frames: number): number;
 }
 
-/** The playout buffer for a gateway that has none: one frame every 20 ms, silence when there is nothing to say. */
+/**
+ * The playout buffer for a gateway that has none: one frame every 20 ms, silence when there is nothing to say. A sink
+ * that queues frames gets them early. They are taken back when what is to be played changes, so that adds no delay.
+ */
 export class FramePacer {
   readonly #sink: FrameSink;
   readonly #silence: Uint8Array;
-  readonly #queue = new ByteQueue();
+  readonly #audio = new PagedBuffer();
+  /** Where in the audio each of the latest frames began, by its number. */
+  readonly #starts: number[] = new Array(KEPT_FRAMES).fill(0);
+  /** Where in the audio the next frame begins. */
+  #position = 0;
   #marks: { readonly name: string; readonly atFrame: number }[] = [];
   #frames = 0;
+  /** How many of the latest frames can be made again. */
+  #retractable = 0;
+  /** How many of the latest frames were padded with silence. */
+  #padded = 0;
+  /** How many of the frames were not yet due at the last tick. */
+  #ahead = 0;
   #dueAt: number | undefined;
 
   constructor(format: AudioFormat, sink: FrameSink) {
@@ -29,22 +51,44 @@ export class FramePacer {
   }
 
   play(audio: Uint8Array): void {
-    this.#queue.push(new Uint8Array(audio));
+    this.retract(this.#padded);
+    this.#audio.append(audio);
+    this.fill();
   }
 
   clear(): void {
-    this.#queue.clear();
+    this.retract();
+    this.#audio.clear();
+    this.#position = this.#audio.end;
+    this.#retractable = 0;
     this.#marks = [];
+    this.fill();
+  }
+
+  /** Takes frames back from the sink. `fill`, or the next tick, gives them to it again. */
+  retract(frames = KEPT_FRAMES): void {
+    const most = Math.min(frames, this.#retractable);
+    const count = most > 0 ? (this.#sink.retract?.(most) ?? 0) : 0;
+    if (count === 0 || this.#dueAt === undefined) return;
+    this.#frames -= count;
+    this.#retractable -= count;
+    this.#ahead -= count;
+    this.#dueAt -= count * PACKET_MS;
+    this.#padded = Math.max(0, this.#padded - count);
+    this.#position = this.#starts[this.#frames % KEPT_FRAMES] as number;
   }
 
   /** Removes what has not played, for another line to play. */
   takeUnplayed(): { audio: Uint8Array; marks: string[] } {
-    return { audio: this.#queue.take(this.#queue.length), marks: this.#marks.splice(0).map(({ name }) => name) };
+    const unplayed = { audio: this.#audio.read(this.#position), marks: this.#marks.map(({ name }) => name) };
+    this.clear();
+    return unplayed;
   }
 
   mark(name: string): void {
-    const atFrame = this.#frames + Math.ceil(this.#queue.length / this.#silence.length) + PLAYOUT_FRAMES;
-    this.#marks.push({ name, atFrame });
+    const waiting = Math.ceil((this.#audio.end - this.#position) / this.#silence.length);
+    const endFrame = this.#frames + (waiting || -Math.min(this.#ahead, this.#padded));
+    this.#marks.push({ name, atFrame: endFrame + PLAYOUT_FRAMES });
   }
 
   /** Sends one frame even if the tick is early or late. Drift is corrected only once it is a whole frame. */
@@ -52,23 +96,50 @@ export class FramePacer {
     this.#dueAt ??= now;
     const behind = Math.floor((now - this.#dueAt) / PACKET_MS);
     const due = behind < -1 ? 0 : 1 + Math.max(0, behind);
-    this.#dueAt += due * PACKET_MS;
-    if (due > MAX_BURST_FRAMES) this.#sink.skipped?.(due - MAX_BURST_FRAMES);
-    for (let left = Math.min(due, MAX_BURST_FRAMES); left > 0; left--) {
-      this.#frames++;
-      this.#sink.frame(this.#nextFrame());
+    if (due > MAX_BURST_FRAMES) {
+      this.#sink.skipped?.(due - MAX_BURST_FRAMES);
+      this.#dueAt += (due - MAX_BURST_FRAMES) * PACKET_MS;
     }
-    while (this.#marks[0] && this.#marks[0].atFrame <= this.#frames) {
+    for (let left = Math.min(due, MAX_BURST_FRAMES); left > 0; left--) this.#sendFrame();
+    this.#ahead = this.#sink.queues?.() ? Math.ceil((this.#dueAt - now) / PACKET_MS) - 1 : 0;
+    if (this.#ahead <= AHEAD.refillAt) this.fill();
+    while (this.#marks[0] && this.#marks[0].atFrame <= this.#frames - this.#ahead) {
       const { name } = this.#marks[0];
       this.#marks.shift();
       this.#sink.mark(name);
     }
   }
 
+  /**
+   * Gives frames to a sink that queues them. Silence goes only as far ahead as it has lasted, because more speech may be
+   * about to come, and an encoder that keeps state should not have encoded much more silence than the peer has decoded.
+   */
+  fill(): void {
+    if (this.#dueAt === undefined || !this.#sink.queues?.()) return;
+    for (; this.#ahead < AHEAD.max; this.#ahead++) {
+      const whole = this.#audio.end - this.#position >= this.#silence.length;
+      if (!whole && this.#ahead >= Math.max(AHEAD.min, this.#padded / 2)) return;
+      this.#sendFrame();
+    }
+  }
+
+  #sendFrame(): void {
+    const dueAt = this.#dueAt as number;
+    this.#audio.dropBefore(this.#position - KEPT_FRAMES * this.#silence.length);
+    this.#starts[this.#frames++ % KEPT_FRAMES] = this.#position;
+    this.#retractable = Math.min(KEPT_FRAMES, this.#retractable + 1);
+    this.#dueAt = dueAt + PACKET_MS;
+    this.#sink.frame(this.#nextFrame(), dueAt);
+  }
+
   #nextFrame(): Uint8Array {
-    if (this.#queue.length === 0) return this.#silence;
-    const audio = this.#queue.take(this.#silence.length);
-    if (audio.length === this.#silence.length) return audio;
+    const from = this.#position;
+    this.#position = Math.min(this.#audio.end, from + this.#silence.length);
+    const whole = this.#position - from === this.#silence.length;
+    this.#padded = whole ? 0 : this.#padded + 1;
+    if (this.#position === from) return this.#silence;
+    const audio = this.#audio.read(from, this.#position);
+    if (whole) return audio;
     const padded = this.#silence.slice();
     padded.set(audio);
     return padded;

@@ -6,7 +6,7 @@ import { Socket, type SocketConstructorOpts } from 'node:net';
 import { createRtpSocket } from '@trunkline/sip';
 
 interface WithHandle {
-  _handle: (SendHandle & { readStop(): number; reading: boolean }) | null;
+  _handle: (SendHandle & { readonly fd: number; readStop(): number; reading: boolean }) | null;
 }
 
 type UdpHandle = SendHandle & {
@@ -64,7 +64,7 @@ export function udpSocketFromHandle(received: unknown): UdpSocket {
 
 /** Reads from a paused socket synchronously. Returns 0 at the end of the stream, and undefined if no data waits. */
 export function readWaiting(socket: Socket, buffer: Buffer): number | undefined {
-  return readFrom((socket as unknown as { _handle: { fd: number } | null })._handle, buffer);
+  return readFrom((socket as unknown as WithHandle)._handle, buffer);
 }
 
 /**
@@ -72,7 +72,7 @@ export function readWaiting(socket: Socket, buffer: Buffer): number | undefined 
  * reused. A small write that bypasses Node's stream costs about half as much.
  */
 export function writeNow(socket: Socket, bytes: Uint8Array, length: number): void {
-  const handle = (socket as unknown as { _handle: { fd: number } | null })._handle;
+  const handle = (socket as unknown as WithHandle)._handle;
   let written = 0;
   try {
     if (handle && socket.writableLength === 0) written = writeSync(handle.fd, bytes, 0, length);
@@ -99,16 +99,8 @@ export function udpReaderOf(received: unknown): UdpReader {
   };
 }
 
-/** Returns a function that sends on a connected UDP socket, without the request object that Node makes for each packet. */
-export function udpWriterOf(received: unknown): (packet: Uint8Array) => void {
-  const { fd } = received as UdpHandle;
-  return (packet) => {
-    try {
-      writeSync(fd, packet);
-    } catch {
-      // A full buffer, or a peer that is not listening, counts as ordinary packet loss.
-    }
-  };
+export function udpDescriptorOf(received: unknown): number {
+  return (received as UdpHandle).fd;
 }
 
 function readFrom(handle: { readonly fd: number } | null, buffer: Buffer): number | undefined {

@@ -8,6 +8,7 @@ export {
   encoderFor,
   type NegotiatedMedia,
 } from './rtp/codecs.ts';
+export { currentFrame } from './rtp/frame-clock.ts';
 export { GapFiller } from './rtp/gap-filler.ts';
 export { JitterBuffer } from './rtp/jitter-buffer.ts';
 export { OpusDecoder, OpusEncoder } from './rtp/libopus.ts';
@@ -16,8 +17,7 @@ export { createRtpSocket, RtpPorts } from './rtp/ports.ts';
 export { RtpReceiver } from './rtp/receiver.ts';
 export { type RtpPeer, RtpSocket } from './rtp/rtp-socket.ts';
 export { RtpSender } from './rtp/sender.ts';
-export { RtpSession, type RtpSessionState, type RtpWire } from './rtp/session.ts';
-export { currentFrame } from './rtp/srtp/schedule.ts';
+export { type PacketQueue, RtpSession, type RtpSessionState, type RtpWire } from './rtp/session.ts';
 export type { QualityTotals } from './rtp/statistics.ts';
 export { bridge, redirectToPeer } from './signalling/bridge.ts';
 export type { SipCall, SipCallState } from './signalling/call.ts';

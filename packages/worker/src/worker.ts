@@ -36,8 +36,8 @@ export interface WorkerOptions {
   readonly logTranscripts: boolean;
   readonly hasRedis: boolean;
   readonly gateways: ReadonlyMap<string, AnyMedia>;
-  /** Replacements for the default transports, such as the `uws` engine's for WebSockets. */
-  readonly transports?: Partial<Transports>;
+  /** The transport for RTP, and any replacement for another, such as the `uws` engine's for WebSockets. */
+  readonly transports: Pick<Transports, 'rtp'> & Partial<Transports>;
   readonly pool: AudioPool;
   readonly metrics: WorkerMetrics;
   readonly startSession: SessionFactory;

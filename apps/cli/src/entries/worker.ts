@@ -18,6 +18,7 @@ import {
   AttemptTally,
   AudioPool,
   Recordings,
+  RtpTransport,
   type SessionFactory,
   UwsTransport,
   Worker,
@@ -76,10 +77,12 @@ async function run({
       id,
       log,
       pool,
-      transports:
-        config.engine === 'uws'
-          ? { websocket: new UwsTransport({ ...config.uws, host: config.host }, snapshot.file) }
-          : {},
+      transports: {
+        rtp: new RtpTransport(distPath('rtp-thread.js'), log),
+        ...(config.engine === 'uws' && {
+          websocket: new UwsTransport({ ...config.uws, host: config.host }, snapshot.file),
+        }),
+      },
       logTranscripts: config.log.transcripts,
       hasRedis: config.redisUrl !== undefined,
       metrics,

@@ -6,6 +6,7 @@ import {
   type CodecName,
   currentFrame,
   type NegotiatedMedia,
+  PACKET_MS,
   RtpReceiver,
   RtpSender,
   RtpSession,
@@ -74,7 +75,6 @@ class RtpStream implements MediaStream<SipMediaParams> {
   input: AudioFormat = TELEPHONE;
   output: AudioFormat = TELEPHONE;
   readonly leadMs = 300;
-  readonly unbuffered = true;
   readonly canTransfer = true;
   readonly confirmsTransfers = true;
   held = false;
@@ -108,10 +108,13 @@ class RtpStream implements MediaStream<SipMediaParams> {
     this.#params = params;
     const starting = !this.#pipeline;
     this.#pipeline ??= this.#createPipeline(media, ssrc);
-    const { session, receiver, sender, keys } = this.#pipeline;
+    const { session, receiver, sender, pacer, keys } = this.#pipeline;
+    pacer.retract();
     this.held = !(media.sends && media.receives);
     const sendEvents = (digits: string) => {
+      pacer.retract();
       sender.press(digits);
+      pacer.fill();
       // A gateway further on turns the events into tones, which may echo.
       keys.played(dtmfTones(digits, this.output));
     };
@@ -119,6 +122,7 @@ class RtpStream implements MediaStream<SipMediaParams> {
     this.#writer.setPeer({ address: media.address, port: media.port, rtcpPort: media.rtcpPort, signalledFrom });
     session.setMedia(media);
     sender.setMedia(media);
+    pacer.fill();
     // Audio that arrives while we are on hold is music, so the receiver ignores it.
     receiver.setMedia(media.sends ? media : undefined);
     if (starting) this.#events.started();
@@ -140,8 +144,8 @@ class RtpStream implements MediaStream<SipMediaParams> {
     if (packet) this.#pipeline?.receiver.push(packet);
   }
 
-  pace(now: number): void {
-    if (this.#pipeline?.session.ready) this.#pipeline.pacer.tick(now);
+  pace(): void {
+    if (this.#pipeline?.session.ready) this.#pipeline.pacer.tick(currentFrame() * PACKET_MS);
   }
 
   tick(_now: number, ticks = 1): void {
@@ -164,6 +168,7 @@ class RtpStream implements MediaStream<SipMediaParams> {
   }
 
   ending(): undefined {
+    this.#pipeline?.pacer.retract();
     const totals = this.#pipeline?.session.state.totals;
     const { media, trunk } = this.#params ?? {};
     if (totals && media) this.#events.record?.({ type: 'line_quality', quality: lineQualityOf(totals, media, trunk) });
@@ -180,11 +185,17 @@ class RtpStream implements MediaStream<SipMediaParams> {
     });
     receiver.events.state = this.#saved?.digits ?? [];
     const session = new RtpSession(this.#writer, { ssrc, movable: true, saved: this.#saved?.session });
-    const sender = new RtpSender(format, ssrc, currentFrame() + 1, (packet) => session.send(packet));
+    const sender = new RtpSender(format, ssrc, currentFrame() + 1, (packet, frame) => session.send(packet, frame));
     const pacer = new FramePacer(format, {
-      frame: (audio) => sender.sendFrame(audio),
+      frame: (audio, dueAt) => sender.sendFrame(audio, dueAt / PACKET_MS),
       skipped: (frames) => sender.skip(frames),
       mark: this.#events.mark,
+      queues: () => session.queues,
+      retract(frames) {
+        const count = session.retract(Math.min(frames, sender.rewindable));
+        sender.rewind(count);
+        return count;
+      },
     });
     return { codec, session, receiver, sender, pacer, keys };
   }

@@ -1,5 +1,6 @@
 import type { NegotiatedMedia, SrtpKeys } from './codecs.ts';
-import { CODECS } from './codecs.ts';
+import { CODECS, frameTicksOf } from './codecs.ts';
+import { currentFrame } from './frame-clock.ts';
 import { HEADER_BYTES, isRtcp, isRtp, PACKET_MS, type RtpPacket, readPacket } from './packet.ts';
 import { readRtcpReport, writeReport } from './rtcp.ts';
 import { SrtpInbound, type SrtpSourceState } from './srtp/inbound.ts';
@@ -10,6 +11,13 @@ import { type QualityTotals, RtpStatistics } from './statistics.ts';
 /** RFC 3550's interval is 5 s, which is varied by half either way so that calls do not report together. */
 const REPORT_TICKS = 5000 / PACKET_MS;
 
+/** Keeps packets until their time, which is a value of `currentFrame`. */
+export interface PacketQueue {
+  push(packet: Uint8Array, frame: number): void;
+  /** Takes back up to this many of the last packets, and returns how many had not left. */
+  retract(packets: number): number;
+}
+
 /** The sockets of one call. A packet is valid only until the method returns. */
 export interface RtpWire {
   send(packet: Uint8Array): void;
@@ -18,6 +26,8 @@ export interface RtpWire {
   refuse(): void;
   /** True while packets wait in the socket for a tick, so that the times of their arrival are unknown. */
   readonly polled?: boolean;
+  /** Present while packets can be given ahead of their time. */
+  readonly queue?: PacketQueue | undefined;
 }
 
 /** What the next process needs. It holds no key. */
@@ -41,7 +51,12 @@ export class RtpSession {
   #outbound: SrtpOutbound | undefined;
   #packetsSent = 0;
   #bytesSent = 0;
+  /** The last packet's timestamp, the frame at which it leaves if it was queued, and the length of its payload. */
   #lastTimestamp = 0;
+  #lastFrame = 0;
+  #lastBytes = 0;
+  /** How many packets in a row were queued under the present keys. */
+  #queued = 0;
   #sentSinceReport = false;
   #ticksToReport = REPORT_TICKS * (0.25 + Math.random() / 2);
 
@@ -61,21 +76,43 @@ export class RtpSession {
     return !this.#media?.sends || !this.#outbound || this.#outbound.indexes.ready;
   }
 
+  /** Whether a packet that is given a later frame waits until then. */
+  get queues(): boolean {
+    return this.#media?.sends === true && this.#wire.queue !== undefined && this.ready;
+  }
+
   setMedia(media: NegotiatedMedia): void {
+    this.#queued = 0;
     if (media.srtp) this.#setKeys(media.srtp, this.#media?.srtp);
     this.#media = media;
     this.#statistics.ticksPerMs = CODECS[media.codec].clockRate / 1000;
   }
 
   /** Sends a plain packet that has the fixed header alone. */
-  send(packet: Buffer): void {
-    const sealed = this.#outbound ? this.#outbound.protectRtp(packet) : packet;
+  send(packet: Buffer, frame = 0): void {
+    const { queue } = this.#wire;
+    this.#lastFrame = queue ? frame : 0;
+    const sealed = this.#outbound ? this.#outbound.protectRtp(packet, this.#lastFrame) : packet;
+    this.#queued = sealed && queue ? this.#queued + 1 : 0;
     if (!sealed || !this.#media) return;
-    this.#packetsSent++;
-    this.#bytesSent += packet.length - HEADER_BYTES;
     this.#lastTimestamp = packet.readInt32BE(4);
+    this.#lastBytes = packet.length - HEADER_BYTES;
+    this.#packetsSent++;
+    this.#bytesSent += this.#lastBytes;
     this.#sentSinceReport = true;
-    this.#wire.send(sealed);
+    if (queue) queue.push(sealed, frame);
+    else this.#wire.send(sealed);
+  }
+
+  /** Takes back up to this many of the last packets, and returns how many. Each must have been a frame of audio. */
+  retract(packets: number): number {
+    const count = this.#wire.queue?.retract(Math.min(packets, this.#queued)) ?? 0;
+    const before = this.#sentBefore(count);
+    this.#outbound?.indexes.rewind(count);
+    this.#queued -= count;
+    this.#lastFrame -= count;
+    ({ timestamp: this.#lastTimestamp, packets: this.#packetsSent, bytes: this.#bytesSent } = before);
+    return count;
   }
 
   /** Decrypts the datagram in place. Returns undefined for RTCP, and for anything that is not the peer's. */
@@ -103,7 +140,7 @@ export class RtpSession {
     this.#ticksToReport = REPORT_TICKS * (0.5 + Math.random());
     this.#statistics.sampleJitter();
     const epochMs = Date.now();
-    const sent = { epochMs, timestamp: this.#lastTimestamp, packets: this.#packetsSent, bytes: this.#bytesSent };
+    const sent = { epochMs, ...this.#sentBefore(Math.max(0, this.#lastFrame - currentFrame())) };
     const report = writeReport(
       this.#ssrc,
       this.#sentSinceReport ? sent : undefined,
@@ -112,6 +149,15 @@ export class RtpSession {
     const sealed = this.#outbound ? this.#outbound.protectRtcp(report) : report;
     this.#sentSinceReport = false;
     if (sealed && this.#media) this.#wire.sendRtcp(sealed);
+  }
+
+  /** What a sender report says if the last packets, which are taken to be of one size, have not left. */
+  #sentBefore(packets: number): { timestamp: number; packets: number; bytes: number } {
+    return {
+      timestamp: (this.#lastTimestamp - packets * (this.#media ? frameTicksOf(this.#media.codec) : 0)) | 0,
+      packets: this.#packetsSent - packets,
+      bytes: Math.max(0, this.#bytesSent - packets * this.#lastBytes),
+    };
   }
 
   get #ssrc(): number {

@@ -9,7 +9,6 @@ import type {
 } from '@trunkline/gateways';
 import type { UpgradeRequest } from '@trunkline/protocol';
 import type { CallConnection } from './connection.ts';
-import { RtpConnection } from './rtp-connection.ts';
 import { FramedTcpConnection } from './tcp-connection.ts';
 import { WebSocketConnection } from './websocket-connection.ts';
 
@@ -34,14 +33,13 @@ export interface Transport<Name extends TransportName> {
 
 export type Transports = { readonly [Name in TransportName]: Transport<Name> };
 
-/** The transports on Node's own sockets, which can move between processes. */
-export const NODE_TRANSPORTS: Transports = {
+/** The transports on Node's own TCP sockets, which can move between processes. */
+export const NODE_TRANSPORTS: Omit<Transports, 'rtp'> = {
   websocket: {
     open: ({ handle, realign }, { recognises }) =>
       handle ? new WebSocketConnection(handle, realign ? recognises : undefined) : undefined,
   },
   tcp: { open: ({ handle, realign }, media) => (handle ? new FramedTcpConnection(handle, media, realign) : undefined) },
-  rtp: { open: ({ handle }) => (handle ? new RtpConnection(handle) : undefined) },
 };
 
 /** An open connection, and the means to put its gateway's media stream on it. */

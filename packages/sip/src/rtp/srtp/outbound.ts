@@ -30,9 +30,9 @@ export class SrtpOutbound {
     this.indexes = indexes;
   }
 
-  /** `packet` must have the fixed header alone. */
-  protectRtp(packet: Buffer): Buffer | undefined {
-    const index = this.indexes.nextRtp();
+  /** `packet` must have the fixed header alone. `frame` is given if it will not leave before then. */
+  protectRtp(packet: Buffer, frame?: number): Buffer | undefined {
+    const index = this.indexes.nextRtp(frame);
     if (index === undefined) return undefined;
     sealed.set(packet);
     sealed.writeUInt16BE(index % SEQUENCE_CYCLE, 2);

@@ -1,6 +1,6 @@
 // Which packet indexes a sender may use. Two packets with one key, SSRC and index would share a key stream.
 import { randomInt } from 'node:crypto';
-import { PACKET_MS } from '../packet.ts';
+import { currentFrame } from '../frame-clock.ts';
 
 /** The first packet must have a rollover counter of zero, even if it is sent after minutes of ringing. */
 const FIRST_INDEX_BELOW = 2 ** 14;
@@ -24,12 +24,6 @@ export interface IndexSchedule {
   readonly heldSince?: number | undefined;
 }
 
-/** Counts 20 ms frames on a clock that all of a machine's processes share. */
-export function currentFrame(): number {
-  const time = process.hrtime();
-  return time[0] * (1000 / PACKET_MS) + Math.floor(time[1] / (PACKET_MS * 1e6));
-}
-
 export function newSchedule(): IndexSchedule {
   const now = currentFrame();
   return { ssrc: randomInt(2 ** 32), createdAt: now, origin: now - randomInt(FIRST_INDEX_BELOW) };
@@ -49,7 +43,10 @@ export interface PacketIndexes {
   /** False while a new sender waits for its first index. */
   readonly ready: boolean;
   follow(schedule: IndexSchedule): void;
-  nextRtp(): number | undefined;
+  /** `frame` is given for a packet that will not leave before then. */
+  nextRtp(frame?: number): number | undefined;
+  /** Frees the last RTP indexes, whose packets are certain never to leave. */
+  rewind(packets: number): void;
   nextRtcp(): number | undefined;
 }
 
@@ -79,12 +76,16 @@ export class ScheduledIndexes implements PacketIndexes {
     if (schedule.heldSince === undefined) this.#nextRtp ??= this.#due() + 1;
   }
 
-  nextRtp(): number | undefined {
+  nextRtp(frame = 0): number | undefined {
     if (this.#nextRtp === undefined || this.#schedule.heldSince !== undefined || !this.ready) return undefined;
     const due = this.#due();
-    if (this.#nextRtp > due) return undefined;
+    if (this.#nextRtp > Math.max(due, frame - this.#schedule.origin)) return undefined;
     if (due - this.#nextRtp > MAX_LAG) this.#nextRtp = due - HEADROOM;
     return this.#nextRtp++;
+  }
+
+  rewind(packets: number): void {
+    if (this.#nextRtp !== undefined) this.#nextRtp -= packets;
   }
 
   /** An SRTCP packet carries its whole index, which may therefore jump. It is the stream's age in frames. */
@@ -111,6 +112,10 @@ export class CountedIndexes implements PacketIndexes {
 
   nextRtp(): number {
     return this.#nextRtp++;
+  }
+
+  rewind(packets: number): void {
+    this.#nextRtp -= packets;
   }
 
   nextRtcp(): number {

@@ -1,7 +1,8 @@
 import type { RtpWriter } from '@trunkline/gateways';
-import { type UdpReader, udpReaderOf, udpSocketFromHandle, udpWriterOf } from '@trunkline/protocol';
+import { type UdpReader, udpDescriptorOf, udpReaderOf, udpSocketFromHandle } from '@trunkline/protocol';
 import { type RtpPeer, RtpSocket } from '@trunkline/sip';
-import type { CallConnection, CallConnectionEvents } from './connection.ts';
+import type { CallConnection, CallConnectionEvents } from '../connection.ts';
+import type { SendQueue, SendQueues } from './send-queues.ts';
 
 /** Every call shares this buffer, because each packet is consumed before the next is read. */
 const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
@@ -10,14 +11,17 @@ const readBuffer = Buffer.allocUnsafeSlow(64 * 1024);
 export class RtpConnection extends RtpSocket implements CallConnection, RtpWriter {
   events: CallConnectionEvents | undefined;
   readonly #reader: UdpReader;
-  readonly #write: (packet: Uint8Array) => void;
+  readonly #fd: number;
+  readonly #queues: SendQueues;
+  #queue: SendQueue | undefined;
   #polled = true;
   #hasPeer = false;
 
-  constructor(handle: unknown) {
+  constructor(handle: unknown, queues: SendQueues) {
     super(udpSocketFromHandle(handle), (datagram) => this.feed(datagram));
     this.#reader = udpReaderOf(handle);
-    this.#write = udpWriterOf(handle);
+    this.#fd = udpDescriptorOf(handle);
+    this.#queues = queues;
     // A busy worker can get the socket well before the peer's address, and the caller's first words must wait for it.
     this.#reader.pause();
   }
@@ -28,14 +32,20 @@ export class RtpConnection extends RtpSocket implements CallConnection, RtpWrite
 
   override setPeer(peer: RtpPeer): void {
     super.setPeer(peer);
+    if (!this.connected) this.#closeQueue();
     this.#hasPeer = true;
     this.listen();
   }
 
-  /** A closed socket is never connected, so its descriptor is not used again. */
-  override send(packet: Uint8Array): void {
-    if (this.connected) this.#write(packet);
-    else super.send(packet);
+  /** The thread cannot address a packet, so there is a queue only while the socket is connected to its peer. */
+  get queue(): SendQueue | undefined {
+    if (this.connected) this.#queue ??= this.#queues.open(this.#fd);
+    return this.#queue;
+  }
+
+  override close(): void {
+    this.#closeQueue();
+    super.close();
   }
 
   feed(datagram: Buffer): void {
@@ -81,5 +91,10 @@ export class RtpConnection extends RtpSocket implements CallConnection, RtpWrite
 
   abandon(): void {
     this.close();
+  }
+
+  #closeQueue(): void {
+    if (this.#queue) this.#queues.close(this.#queue);
+    this.#queue = undefined;
   }
 }
