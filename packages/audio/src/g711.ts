@@ -3,6 +3,8 @@
 export interface CompandingLaw {
   /** The sample, from -1 to 1, of each of the 256 codes. */
   readonly samples: Float32Array;
+  /** The 16 bits of each code's PCM16 sample, without a sign. */
+  readonly pcm16: Uint16Array;
   /** The code of each 14-bit linear sample, offset by LINEAR_ZERO. */
   readonly codes: Uint8Array;
 }
@@ -44,6 +46,7 @@ function compressAlaw(linear: number): number {
 function tabulate(expand: (code: number) => number, compress: (linear: number) => number): CompandingLaw {
   return {
     samples: new Float32Array(256).map((_, code) => expand(code) / LINEAR_ZERO),
+    pcm16: new Uint16Array(256).map((_, code) => 4 * expand(code)),
     codes: new Uint8Array(2 * LINEAR_ZERO).map((_, index) => compress(index - LINEAR_ZERO)),
   };
 }

@@ -6,6 +6,7 @@ export * from './dtmf-detector.ts';
 export { type FilterBank, isSimpleRatio } from './filter-bank.ts';
 export * from './filter-history.ts';
 export * from './format.ts';
+export { LAWS } from './g711.ts';
 export * from './g722.ts';
 export * from './resampler.ts';
 export * from './wav-reader.ts';

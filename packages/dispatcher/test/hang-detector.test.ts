@@ -1,5 +1,5 @@
+import { readProcessStat } from '@trunkline/protocol';
 import { HANG_CHECK_MS, HangDetector } from '../src/workers/hang-detector.ts';
-import { sampleMainThread } from '../src/workers/process-stats.ts';
 
 /** How long a worker may stay silent when it is runnable or not, and gets `share` of a core. */
 function msUntilHung(runnable, share) {
@@ -31,7 +31,7 @@ test('each message starts the count again', () => {
 });
 
 test('reads a real process', () => {
-  expect(sampleMainThread(process.pid)).toEqual(
-    process.platform === 'linux' ? { runnable: true, cpuMs: expect.any(Number) } : undefined,
+  expect(readProcessStat(process.pid, process.pid)).toEqual(
+    process.platform === 'linux' ? expect.objectContaining({ runnable: true, parent: process.ppid }) : undefined,
   );
 });

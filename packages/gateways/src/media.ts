@@ -22,7 +22,7 @@ export interface MediaStream<Params extends object = object> extends Line {
   readonly state: Json;
   /** True if the call's `Link` has `transfer`. The agent then stays until a cold transfer has succeeded. */
   readonly confirmsTransfers?: boolean;
-  /** The far end has no buffer to send ahead into, so the caller hears a late `pace`. */
+  /** There is no buffer to send ahead into, so the caller hears a late `pace`. */
   readonly unbuffered?: boolean;
   /** Handles one message. `data` is valid only until this returns. Throwing `MalformedMessage` ends the call. */
   receive(data: Buffer, binary: boolean): void;

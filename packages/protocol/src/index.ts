@@ -2,6 +2,7 @@ export * from './chat-messages.ts';
 export * from './checkpoint.ts';
 export * from './checkpoint-encoder.ts';
 export * from './messages.ts';
+export * from './process-stat.ts';
 export * from './reattachment.ts';
 export * from './socket-handle.ts';
 export * from './supervision.ts';

@@ -2,11 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { backoffMs } from '@trunkline/core';
 import type { FromWorker } from '@trunkline/protocol';
+import { readProcessStat } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { Generation } from '../generation.ts';
 import { CallCap } from './call-cap.ts';
 import { HANG_CHECK_MS, HangDetector } from './hang-detector.ts';
-import { sampleMainThread } from './process-stats.ts';
 import {
   type ChannelEvents,
   ipcChannel,
@@ -185,7 +185,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
   /** Supervises a worker that outlived the previous dispatcher. */
   inherit(id: string, open: (events: ChannelEvents) => WorkerChannel): WorkerProcess {
     const [worker, supervision] = this.#add(id, undefined, open);
-    supervision.hang = new HangDetector(() => sampleMainThread(worker.pid));
+    supervision.hang = new HangDetector(() => readProcessStat(worker.pid, worker.pid));
     return worker;
   }
 
@@ -275,7 +275,7 @@ export class Fleet extends EventEmitter<FleetEvents> {
     if (worker.state !== 'starting') return;
     supervision.port = port;
     clearTimeout(supervision.deadline);
-    supervision.hang = new HangDetector(() => sampleMainThread(worker.pid));
+    supervision.hang = new HangDetector(() => readProcessStat(worker.pid, worker.pid));
     supervision.readyAt = performance.now();
     if (worker.generation && this.#unproven.has(worker.generation))
       worker.send({ type: 'hand_back_failures', enabled: true });

@@ -1,4 +1,6 @@
-import type { ThreadSample } from './process-stats.ts';
+import type { ProcessStat } from '@trunkline/protocol';
+
+type ThreadSample = Pick<ProcessStat, 'runnable' | 'cpuMs'>;
 
 export const HANG_CHECK_MS = 100;
 const SAMPLE_AFTER_MS = 500;

@@ -1,7 +1,7 @@
+import { readProcessStat } from '@trunkline/protocol';
 import type { Mover } from '../calls/mover.ts';
 import type { StartPacer } from '../calls/start-pacer.ts';
 import type { Fleet } from './fleet.ts';
-import { sampleProcess } from './process-stats.ts';
 
 export const SAMPLE_MS = 200;
 /** A worker that has been given calls needs about this long to compile its code. */
@@ -62,7 +62,7 @@ export class LoadSampler {
   /** The CPU time since the last sample, of this process and then of the others. */
   #takeCpuMs(): number[] {
     const before = this.#cpuMs;
-    this.#cpuMs = new Map([process.pid, ...this.#otherPids()].map((pid) => [pid, sampleProcess(pid)?.cpuMs ?? 0]));
+    this.#cpuMs = new Map([process.pid, ...this.#otherPids()].map((pid) => [pid, readProcessStat(pid)?.cpuMs ?? 0]));
     return [...this.#cpuMs].map(([pid, cpuMs]) => Math.max(0, cpuMs - (before.get(pid) ?? cpuMs)));
   }
 }

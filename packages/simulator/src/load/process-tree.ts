@@ -1,5 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { readProcessStat } from '@trunkline/protocol';
 
 export interface ProcessSample {
   readonly pid: number;
@@ -11,25 +12,9 @@ export interface ProcessSample {
   readonly memoryBytes: number;
 }
 
-/** Linux reports times in hundredths of a second, whatever the kernel's own tick. */
-const TICK_MS = 10;
-
 /** Empty if the process has gone. */
 function readProc(pid: number, file: string): Promise<string> {
   return readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
-}
-
-async function readStat(pid: number) {
-  const stat = await readProc(pid, 'stat');
-  // The numbers are those of proc(5). Field 2, the name, may hold spaces and brackets.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  const field = (number: number) => Number(fields[number - 3]);
-  return {
-    pid,
-    parent: field(4),
-    userMs: (field(14) + field(16)) * TICK_MS,
-    systemMs: (field(15) + field(17)) * TICK_MS,
-  };
 }
 
 function nameOf(commandLine: string): string {
@@ -41,8 +26,11 @@ function nameOf(commandLine: string): string {
 export async function sampleProcessTree(roots: readonly number[]): Promise<ProcessSample[]> {
   const entries = await readdir('/proc').catch(() => []);
   const pids = entries.map(Number).filter((pid) => pid > 0 && pid !== process.pid);
-  const stats = await Promise.all(pids.map(readStat));
-  const tree = new Set(stats.filter(({ pid, parent }) => roots.includes(pid) && parent >= 0));
+  const stats = pids.flatMap((pid) => {
+    const stat = readProcessStat(pid);
+    return stat ? { pid, ...stat } : [];
+  });
+  const tree = new Set(stats.filter(({ pid }) => roots.includes(pid)));
   for (const { pid } of tree) for (const stat of stats) if (stat.parent === pid) tree.add(stat);
   return Promise.all(
     [...tree].map(async ({ pid, userMs, systemMs }) => {

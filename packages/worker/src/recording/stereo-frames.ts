@@ -1,4 +1,4 @@
-import { type AudioFormat, bytesPerSample, decode } from '@trunkline/audio';
+import { type AudioFormat, LAWS } from '@trunkline/audio';
 
 /** Two PCM16 samples. */
 export const STEREO_FRAME_BYTES = 4;
@@ -10,18 +10,6 @@ const MAX_SPARE_BYTES = 16 * 2 ** 20;
  */
 const spares = new Map<number, Uint8Array[]>();
 let spareBytes = 0;
-
-const linearTables: Partial<Record<AudioFormat['encoding'], Uint16Array>> = {};
-
-/** The PCM16 value of each G.711 code. PCM16 itself needs no table. */
-function tableFor(format: AudioFormat): Uint16Array | undefined {
-  if (bytesPerSample(format) > 1) return undefined;
-  linearTables[format.encoding] ??= Uint16Array.from(
-    decode(format, Uint8Array.from(Array(256).keys())),
-    (sample) => sample * 2 ** 15,
-  );
-  return linearTables[format.encoding];
-}
 
 function allocateFrames(count: number): Uint8Array {
   const spare = spares.get(count * STEREO_FRAME_BYTES)?.pop();
@@ -49,7 +37,9 @@ export interface Channel {
 export function interleave(count: number, left: Channel, right: Channel): Uint8Array {
   const frames = allocateFrames(count);
   const pairs = new Int32Array(frames.buffer, frames.byteOffset, count);
-  const [leftTable, rightTable] = [tableFor(left.format), tableFor(right.format)];
+  const [leftTable, rightTable] = [left, right].map(({ format: { encoding } }) =>
+    encoding === 'pcm16' ? undefined : LAWS[encoding].pcm16,
+  );
   const [leftAudio, rightAudio] = [left.audio, right.audio];
   for (let i = 0; i < count; i++)
     pairs[i] = sampleAt(leftAudio, leftTable, i) | (sampleAt(rightAudio, rightTable, i) << 16);
