@@ -5,7 +5,7 @@ import { timeCommands } from './features/commands.ts';
 import { timeForms } from './features/forms.ts';
 import { timeKnowledge } from './features/knowledge.ts';
 import { timeLists } from './features/lists.ts';
-import { timeRecords } from './features/records.ts';
+import { timeRecords, timeUpgrade } from './features/records.ts';
 import { timeScenarios } from './features/scenarios.ts';
 import { startTable } from './support/table.ts';
 
@@ -15,6 +15,7 @@ const PARTS = {
   knowledge: timeKnowledge,
   scenarios: timeScenarios,
   records: timeRecords,
+  upgrade: timeUpgrade,
   lists: timeLists,
 };
 

@@ -3,6 +3,10 @@ import { join } from 'node:path';
 import { Database } from '@trunkline/database';
 import { RecordStore } from '../../packages/records/src/store/record-store.ts';
 import { storedRecord } from '../../packages/records/src/store/stored-record.ts';
+import { startCluster } from '../../test/support/cluster.ts';
+import { startPostgres } from '../../test/support/postgres.ts';
+import { configFor, startProviders } from '../../test/support/rig.ts';
+import { until } from '../../test/support/until.ts';
 import { clinicRecord } from '../store/clinic-records.ts';
 import { ownFolder } from './project.ts';
 import { startServer } from './server.ts';
@@ -52,5 +56,22 @@ export async function timeRecords(own, report: Report): Promise<void> {
     for (const name of ['all.csv', 'few.csv']) expectCount('rows', linesIn(name), count + 1);
     await time('records save-test', 'save-test', id);
     await time('records erase', 'erase', from);
+  }
+}
+
+/** The time runs from the start of `serve` until a node's own records are in PostgreSQL. */
+export async function timeUpgrade(own, report: Report): Promise<void> {
+  const [postgres, providers] = [own(await startPostgres()), own(await startProviders())];
+  for (const count of SIZES) {
+    const folder = ownFolder(own);
+    await fillStore(join(folder, 'data'), count);
+    const config = configFor(providers, { databaseUrl: await postgres.newDatabase() });
+    const ms = await timed(async () => {
+      const server = own(await startCluster(config, { folder }));
+      await until(() => server.output.includes('has been imported'), 300_000);
+    });
+    await trunkline(folder, 'records', 'export', '-o', 'all.jsonl');
+    expectCount('lines', readFileSync(join(folder, 'all.jsonl'), 'latin1').split('\n').length - 1, count);
+    report('serve, with the import of records.db', `${count} records`, ms);
   }
 }

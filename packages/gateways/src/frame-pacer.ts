@@ -6,7 +6,7 @@ import { PACKET_MS } from '@trunkline/sip';
 const MAX_BURST_FRAMES = 5;
 /** A mark is delayed by the peer's jitter buffer, so that a hang-up does not cut off the last word. */
 const PLAYOUT_FRAMES = 3;
-/** How many frames wait in a sink that queues them. It is filled in batches, and `min` covers an uneven tick. */
+/** A sink's queue is kept at `min` frames, which covers an uneven tick. It is filled to `max` once it is at `refillAt`. */
 const AHEAD = { min: 2, refillAt: 10, max: 15 };
 /** The frames that wait in the sink may have to be made again, as may a burst that is about to leave. */
 const KEPT_FRAMES = AHEAD.max + MAX_BURST_FRAMES;
@@ -17,15 +17,15 @@ export interface FrameSink {
   /** Reports that the time of this many frames passed with nothing sent. */
   skipped?(frames: number): void;
   mark(name: string): void;
-  /** Whether the sink can now keep a frame until it is due. */
-  queues?(): boolean;
+  /** The time now, while the sink can keep a frame until it is due. Undefined while it cannot. */
+  queueTime?(): number | undefined;
   /** Takes back up to this many of the last frames, if they have not left, and returns how many. */
   retract?(frames: number): number;
 }
 
 /**
  * The playout buffer for a gateway that has none: one frame every 20 ms, silence when there is nothing to say. A sink
- * that queues frames gets them early. They are taken back when what is to be played changes, so that adds no delay.
+ * that queues frames gets them early. They are taken back when what is to be played changes, so queueing adds no delay.
  */
 export class FramePacer {
   readonly #sink: FrameSink;
@@ -39,10 +39,8 @@ export class FramePacer {
   #frames = 0;
   /** How many of the latest frames can be made again. */
   #retractable = 0;
-  /** How many of the latest frames were padded with silence. */
+  /** How many of the latest frames were padded with silence, whether or not they have left. */
   #padded = 0;
-  /** How many of the frames were not yet due at the last tick. */
-  #ahead = 0;
   #dueAt: number | undefined;
 
   constructor(format: AudioFormat, sink: FrameSink) {
@@ -51,9 +49,11 @@ export class FramePacer {
   }
 
   play(audio: Uint8Array): void {
-    this.retract(this.#padded);
+    // The first padding after a sound stays. Audio that comes in real time then builds up a small buffer, and an encoder
+    // that keeps state is not fed silence that the peer never gets between every two frames.
+    this.retract(this.#padded - AHEAD.min);
     this.#audio.append(audio);
-    this.fill();
+    this.fill(0);
   }
 
   clear(): void {
@@ -72,7 +72,6 @@ export class FramePacer {
     if (count === 0 || this.#dueAt === undefined) return;
     this.#frames -= count;
     this.#retractable -= count;
-    this.#ahead -= count;
     this.#dueAt -= count * PACKET_MS;
     this.#padded = Math.max(0, this.#padded - count);
     this.#position = this.#starts[this.#frames % KEPT_FRAMES] as number;
@@ -87,7 +86,9 @@ export class FramePacer {
 
   mark(name: string): void {
     const waiting = Math.ceil((this.#audio.end - this.#position) / this.#silence.length);
-    const endFrame = this.#frames + (waiting || -Math.min(this.#ahead, this.#padded));
+    // The first padded frame may hold the end of the sound.
+    const queuedSilence = waiting > 0 ? 0 : Math.min(this.#ahead, Math.max(0, this.#padded - 1));
+    const endFrame = this.#frames + waiting - queuedSilence;
     this.#marks.push({ name, atFrame: endFrame + PLAYOUT_FRAMES });
   }
 
@@ -101,8 +102,7 @@ export class FramePacer {
       this.#dueAt += (due - MAX_BURST_FRAMES) * PACKET_MS;
     }
     for (let left = Math.min(due, MAX_BURST_FRAMES); left > 0; left--) this.#sendFrame();
-    this.#ahead = this.#sink.queues?.() ? Math.ceil((this.#dueAt - now) / PACKET_MS) - 1 : 0;
-    if (this.#ahead <= AHEAD.refillAt) this.fill();
+    if (this.#dueAt - now <= (AHEAD.refillAt + 1) * PACKET_MS) this.fill();
     while (this.#marks[0] && this.#marks[0].atFrame <= this.#frames - this.#ahead) {
       const { name } = this.#marks[0];
       this.#marks.shift();
@@ -111,16 +111,24 @@ export class FramePacer {
   }
 
   /**
-   * Gives frames to a sink that queues them. Silence goes only as far ahead as it has lasted, because more speech may be
-   * about to come, and an encoder that keeps state should not have encoded much more silence than the peer has decoded.
+   * Gives frames to a sink that queues them. Past `paddedTo` frames, no more silence is queued than has already left,
+   * because an encoder that keeps state should not have encoded much more silence than the peer has decoded.
    */
-  fill(): void {
-    if (this.#dueAt === undefined || !this.#sink.queues?.()) return;
-    for (; this.#ahead < AHEAD.max; this.#ahead++) {
+  fill(paddedTo = AHEAD.min): void {
+    const now = this.#sink.queueTime?.();
+    // After a stall, the next tick must first skip the frames whose time has passed.
+    if (now === undefined || this.#dueAt === undefined || now - this.#dueAt >= MAX_BURST_FRAMES * PACKET_MS) return;
+    for (let ahead = (this.#dueAt - now) / PACKET_MS - 1; ahead < AHEAD.max; ahead++) {
       const whole = this.#audio.end - this.#position >= this.#silence.length;
-      if (!whole && this.#ahead >= Math.max(AHEAD.min, this.#padded / 2)) return;
+      if (!whole && ahead >= Math.max(paddedTo, this.#padded / 2)) return;
       this.#sendFrame();
     }
+  }
+
+  /** How many frames wait in the sink. */
+  get #ahead(): number {
+    const now = this.#sink.queueTime?.();
+    return now === undefined ? 0 : Math.max(0, ((this.#dueAt ?? now) - now) / PACKET_MS - 1);
   }
 
   #sendFrame(): void {

@@ -35,10 +35,12 @@ function startCall() {
     retract: (packets) => waiting.splice(Math.max(0, waiting.length - packets)).length,
   };
   const writer = { queue, setPeer() {}, sendRtcp() {} };
-  const stream = sipMedia.connect(writer, { started() {}, mark: () => marks.push(heard.length) }, null);
+  const stream = sipMedia.connect(writer, { started() {}, audio() {}, mark: () => marks.push(heard.length) }, null);
+  let offers = 0;
   const negotiate = () =>
     stream.setMediaParams({
       ssrc: 1,
+      trunk: String(offers++),
       media: { ...MEDIA, srtp: { ...srtp, localKey: KEYS.ours, remoteKey: KEYS.theirs } },
     });
   function pass(frames, stalled = false) {
@@ -51,7 +53,7 @@ function startCall() {
   }
   negotiate();
   pass(40);
-  return { stream, schedule, heard, marks, negotiate, pass };
+  return { stream, writer, schedule, heard, marks, negotiate, pass };
 }
 
 const soundIn = (packets) =>
@@ -70,10 +72,10 @@ test('a reply starts and stops with the next packet, and a stall of 200 ms in it
   stream.mark('cleared');
   pass(10);
   expect(heard.slice(from).map(({ payload }) => payload[0])).toEqual([...Array(20).fill(1), ...Array(10).fill(SILENT)]);
-  expect(marks).toEqual([from + 23]);
+  expect(marks).toEqual([from + 24]);
 });
 
-test('through any audio, keys, stalls and re-INVITEs, the peer gets every byte once, in an unbroken stream', () => {
+test('through any audio, short stalls and re-INVITEs, and then a key, the peer gets every byte once, in an unbroken stream', () => {
   const step = fc.oneof(
     fc.record({ type: fc.constant('play'), bytes: fc.integer({ min: 1, max: 4000 }) }),
     fc.record({ type: fc.constant('pass'), frames: fc.integer({ min: 1, max: 30 }) }),
@@ -117,4 +119,50 @@ test('through any audio, keys, stalls and re-INVITEs, the peer gets every byte o
     expect(wrong.map(({ payload, ...header }) => header)).toEqual([]);
   });
   fc.assert(property, { seed: 20, numRuns: 60 });
+});
+
+test('speech that comes straight after a long stall is not sent with the times of the stall', () => {
+  const { stream, heard, pass } = startCall();
+  pass(100, true);
+  const from = heard.length;
+  stream.play(Buffer.alloc(160 * 20, 1));
+  pass(30);
+  const [last, next] = [heard[from - 1], heard[from]];
+  const lateFrames = next.at - last.at - ((next.timestamp - last.timestamp) | 0) / 160;
+  expect([next.marker, next.payload[0], lateFrames]).toEqual([true, 1, 5]);
+  expect(soundIn(heard)).toHaveLength(160 * 20);
+});
+
+test('audio that comes in real time is encoded once, and speech follows a key without delay', () => {
+  const { stream, writer, heard, pass } = startCall();
+  const { retract } = writer.queue;
+  let retracted = 0;
+  for (let frame = 0; frame < 50; frame++) {
+    stream.play(Buffer.alloc(160, 1));
+    writer.queue.retract = (packets) => {
+      retracted += packets;
+      return retract(packets);
+    };
+    pass(1);
+  }
+  expect(retracted).toBe(0);
+
+  pass(60);
+  const from = heard.length;
+  stream.sendDigits('1');
+  stream.play(Buffer.alloc(160 * 10, SILENT));
+  stream.play(Buffer.alloc(160 * 10, 2));
+  pass(20);
+  expect(heard.slice(from).findIndex(({ payload, payloadType }) => payloadType === 0 && payload[0] === 2)).toBe(10);
+});
+
+test('a call that has had no queue for a second tells the worker that it is unbuffered', () => {
+  const { stream, writer } = startCall();
+  stream.tick(0, 100);
+  expect(stream.unbuffered).toBe(false);
+  writer.queue = undefined;
+  stream.tick(0, 10);
+  expect(stream.unbuffered).toBe(false);
+  stream.tick(0, 50);
+  expect(stream.unbuffered).toBe(true);
 });

@@ -105,7 +105,7 @@ export const nodeSettings = z.strictObject({
   maxLoopLagMs: count
     .optional()
     .describe(
-      'A worker whose event loop lags this much on average takes no new calls. Default: 75, or 25 while it has calls on WebRTC or AudioSocket, which have no buffer to hide lag.',
+      'A worker whose event loop lags this much on average takes no new calls. Default: 75, or 25 while it has calls on WebRTC, AudioSocket or unlatched RTP, which have no buffer to hide lag.',
     ),
   maxWorkerMemoryMb: count
     .min(256)

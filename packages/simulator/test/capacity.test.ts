@@ -65,6 +65,13 @@ test('a harness that falls behind with one call is named as the cause', async ()
   expect(describeCapacity(capacity).join()).toMatch(/The harness fell behind/);
 });
 
+test('one stall of the harness does not end the search', async () => {
+  let runs = 0;
+  const measure = async (calls) =>
+    ++runs === 3 ? level(calls, { harness: { bottleneck: true } }) : failingPast(80, slow)(calls);
+  expect(await searchCapacity(measure, SEARCH)).toMatchObject({ calls: 80, limitedBy: 'server' });
+});
+
 test('a search that starts a little too high does not fall far', async () => {
   const { calls, levels } = await searchCapacity(failingPast(90, slow), { ...SEARCH, startAt: 100, growth: 1.25 });
   expect(calls).toBe(90);

@@ -36,8 +36,8 @@ export interface WorkerOptions {
   readonly logTranscripts: boolean;
   readonly hasRedis: boolean;
   readonly gateways: ReadonlyMap<string, AnyMedia>;
-  /** The transport for RTP, and any replacement for another, such as the `uws` engine's for WebSockets. */
-  readonly transports: Pick<Transports, 'rtp'> & Partial<Transports>;
+  /** The transport for RTP, if a gateway needs it, and any replacement for another, such as the `uws` engine's for WebSockets. */
+  readonly transports?: Transports;
   readonly pool: AudioPool;
   readonly metrics: WorkerMetrics;
   readonly startSession: SessionFactory;
@@ -111,7 +111,7 @@ export class Worker {
     this.finished = new Promise<void>((resolve) => {
       this.#finish = resolve;
     }).finally(stopTicker);
-    const port = this.#transports.websocket.forwardUpgrades?.((request) => {
+    const port = this.#transports.websocket?.forwardUpgrades?.((request) => {
       this.#link.send(request);
       this.#link.flush();
     });
@@ -178,7 +178,7 @@ export class Worker {
         this.#adoptions.startInBatches();
         break;
       case 'refuse_upgrade':
-        this.#transports.websocket.refuseUpgrade?.(message.upgradeId, message.status);
+        this.#transports.websocket?.refuseUpgrade?.(message.upgradeId, message.status);
         break;
       case 'disable_providers':
         this.#options.disableProviders(message.names);

@@ -78,7 +78,7 @@ async function run({
       log,
       pool,
       transports: {
-        rtp: new RtpTransport(distPath('rtp-thread.js'), log),
+        ...(config.gateways.sip && { rtp: new RtpTransport(distPath('rtp-thread.js'), log) }),
         ...(config.engine === 'uws' && {
           websocket: new UwsTransport({ ...config.uws, host: config.host }, snapshot.file),
         }),

@@ -25,7 +25,7 @@ const worker = z.object({
   poolBacklogMs: z.number(),
   loopUtilization: z.number(),
   cpu: z.number().describe('The recent share of a core that all its threads used.'),
-  unbuffered: z.boolean().describe('Whether it has calls on WebRTC or AudioSocket.'),
+  unbuffered: z.boolean().describe('Whether it has calls on WebRTC, AudioSocket or unlatched RTP.'),
   memoryBytes: z.number(),
 });
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type AudioFormat, dtmfTones, TELEPHONE } from '@trunkline/audio';
 import type { Json } from '@trunkline/core';
 import {
@@ -20,6 +21,12 @@ import { lineQualityOf } from './quality.ts';
 
 /** A dispatcher may deliver a signal again after a move, and a phone may repeat an INFO to a new dispatcher. */
 const REMEMBERED_INFOS = 64;
+
+/** A call normally gets its queue with the caller's first packet. Behind NAT that takes seconds, and it may never come. */
+const MAX_UNQUEUED_TICKS = 50;
+
+/** The pacer runs on the clock of the queue, so that each frame is due as one of that clock's frames begins. */
+const frameTime = () => currentFrame() * PACKET_MS;
 
 const pressState = z.object({
   ssrc: z.number(),
@@ -88,12 +95,17 @@ class RtpStream implements MediaStream<SipMediaParams> {
   #infos: number[];
   /** An INFO may overtake the ACK that starts the call. */
   readonly #earlySignals: SipSignal[] = [];
+  #unqueuedTicks = 0;
 
   constructor(writer: RtpWriter, events: LineEvents, state: Json) {
     this.#writer = writer;
     this.#events = events;
     this.#saved = savedState.parse(state);
     this.#infos = this.#saved?.infos ?? [];
+  }
+
+  get unbuffered(): boolean {
+    return this.#unqueuedTicks > MAX_UNQUEUED_TICKS;
   }
 
   get state(): Json {
@@ -104,7 +116,8 @@ class RtpStream implements MediaStream<SipMediaParams> {
 
   setMediaParams(params: SipMediaParams): void {
     const { media, ssrc, signalledFrom } = params;
-    if (!media) return;
+    // Queued packets are made again after a change, which a codec that keeps state does not quite hide.
+    if (!media || isDeepStrictEqual(params, this.#params)) return;
     this.#params = params;
     const starting = !this.#pipeline;
     this.#pipeline ??= this.#createPipeline(media, ssrc);
@@ -114,7 +127,6 @@ class RtpStream implements MediaStream<SipMediaParams> {
     const sendEvents = (digits: string) => {
       pacer.retract();
       sender.press(digits);
-      pacer.fill();
       // A gateway further on turns the events into tones, which may echo.
       keys.played(dtmfTones(digits, this.output));
     };
@@ -145,10 +157,11 @@ class RtpStream implements MediaStream<SipMediaParams> {
   }
 
   pace(): void {
-    if (this.#pipeline?.session.ready) this.#pipeline.pacer.tick(currentFrame() * PACKET_MS);
+    if (this.#pipeline?.session.ready) this.#pipeline.pacer.tick(frameTime());
   }
 
   tick(_now: number, ticks = 1): void {
+    this.#unqueuedTicks = this.held || this.#pipeline?.session.queues !== false ? 0 : this.#unqueuedTicks + ticks;
     this.#pipeline?.session.tick(ticks);
     this.#pipeline?.receiver.tick(ticks);
     this.#pipeline?.keys.tick(this.#pipeline.receiver.events.held, ticks);
@@ -168,7 +181,7 @@ class RtpStream implements MediaStream<SipMediaParams> {
   }
 
   ending(): undefined {
-    this.#pipeline?.pacer.retract();
+    this.clear();
     const totals = this.#pipeline?.session.state.totals;
     const { media, trunk } = this.#params ?? {};
     if (totals && media) this.#events.record?.({ type: 'line_quality', quality: lineQualityOf(totals, media, trunk) });
@@ -190,7 +203,7 @@ class RtpStream implements MediaStream<SipMediaParams> {
       frame: (audio, dueAt) => sender.sendFrame(audio, dueAt / PACKET_MS),
       skipped: (frames) => sender.skip(frames),
       mark: this.#events.mark,
-      queues: () => session.queues,
+      queueTime: () => (session.queues ? frameTime() : undefined),
       retract(frames) {
         const count = session.retract(Math.min(frames, sender.rewindable));
         sender.rewind(count);

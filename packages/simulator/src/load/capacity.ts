@@ -85,7 +85,9 @@ export async function searchCapacity(measure: Measure, search: Search): Promise<
     let calls = baselineMs === undefined ? 1 : startAt;
     calls > passed && calls < (failure?.calls ?? maxCalls + 1);
   ) {
-    const result = await measure(calls, hopeless);
+    let result = await measure(calls, hopeless);
+    // One stall of the harness says nothing of the server, and must not end the search.
+    if (result.harness.bottleneck && !signal?.aborted) result = await measure(calls, hopeless);
     if (signal?.aborted) return { calls: passed, limitedBy: 'search', baselineMs, levels: inOrder(levels) };
     baselineMs ??= judgedTimes(result)?.p95;
     // One call sets the baseline, so the response time of that level is not judged.

@@ -60,7 +60,7 @@ export class RtpSender {
     this.#keys += keys;
   }
 
-  /** `frame` is passed on to `send`. */
+  /** `frame` is the time at which the packet should leave, for a `send` that can keep it until then. */
   sendFrame(audio: Uint8Array, frame?: number): void {
     const negotiated = this.#negotiated;
     if (!negotiated?.sends || !this.#encode) {

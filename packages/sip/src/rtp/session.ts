@@ -51,8 +51,8 @@ export class RtpSession {
   #outbound: SrtpOutbound | undefined;
   #packetsSent = 0;
   #bytesSent = 0;
-  /** The last packet's timestamp, the frame at which it leaves if it was queued, and the length of its payload. */
   #lastTimestamp = 0;
+  /** The frame at which the last packet leaves, or 0 if it was not queued. */
   #lastFrame = 0;
   #lastBytes = 0;
   /** How many packets in a row were queued under the present keys. */

@@ -31,16 +31,16 @@ export interface Transport<Name extends TransportName> {
   refuseUpgrade?(upgradeId: number, status: number): void;
 }
 
-export type Transports = { readonly [Name in TransportName]: Transport<Name> };
+export type Transports = { readonly [Name in TransportName]?: Transport<Name> };
 
 /** The transports on Node's own TCP sockets, which can move between processes. */
-export const NODE_TRANSPORTS: Omit<Transports, 'rtp'> = {
+export const NODE_TRANSPORTS = {
   websocket: {
     open: ({ handle, realign }, { recognises }) =>
       handle ? new WebSocketConnection(handle, realign ? recognises : undefined) : undefined,
   },
   tcp: { open: ({ handle, realign }, media) => (handle ? new FramedTcpConnection(handle, media, realign) : undefined) },
-};
+} satisfies Transports;
 
 /** An open connection, and the means to put its gateway's media stream on it. */
 export interface MediaConnection {
@@ -55,6 +55,6 @@ export function openMediaConnection<Name extends TransportName>(
   socket: IncomingSocket,
 ): MediaConnection | undefined {
   const gateway: Media<Name> = media;
-  const connection = transports[gateway.transport].open(socket, media);
+  const connection = transports[gateway.transport]?.open(socket, media);
   return connection && { connection, createStream: (events, state) => gateway.connect(connection, events, state) };
 }

@@ -6,29 +6,18 @@ import { SendQueues } from './send-queues.ts';
 
 /**
  * Opens calls' RTP ports. A phone buffers too little audio to hide a pause of the event loop, so packets are made ahead
- * of their time, and a thread that does nothing else sends them. The thread starts with the first RTP call.
+ * of their time, and a thread that does nothing else sends them.
  */
 export class RtpTransport implements Transport<'rtp'> {
-  readonly #threadFile: string;
-  readonly #log: Logger;
-  #queues: SendQueues | undefined;
+  readonly #queues = new SendQueues();
 
   constructor(threadFile: string, log: Logger) {
-    this.#threadFile = threadFile;
-    this.#log = log;
+    new Worker(threadFile, { workerData: this.#queues.memory })
+      .on('error', (error) => log.error({ err: error }, 'The RTP thread failed'))
+      .unref();
   }
 
   open({ handle }: IncomingSocket): RtpConnection | undefined {
-    if (!handle) return undefined;
-    this.#queues ??= this.#startThread();
-    return new RtpConnection(handle, this.#queues);
-  }
-
-  #startThread(): SendQueues {
-    const queues = new SendQueues();
-    new Worker(this.#threadFile, { workerData: queues.memory })
-      .on('error', (error) => this.#log.error({ err: error }, 'The RTP thread did not start, so audio may have gaps'))
-      .unref();
-    return queues;
+    return handle ? new RtpConnection(handle, this.#queues) : undefined;
   }
 }

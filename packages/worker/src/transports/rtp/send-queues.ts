@@ -16,8 +16,8 @@ const CELL_WORDS = CELL.packet + PACKET_BYTES / 4;
 const QUEUE_WORDS = QUEUE.cells + CELLS * CELL_WORDS;
 
 /**
- * Any other state of a cell is the frame at which its packet is due. Either side takes a packet by exchanging that
- * state atomically, so a packet is either sent or retracted, and never both.
+ * A cell's state is one of these two, or else the frame at which its packet is due. Either side takes a packet by
+ * exchanging that state atomically, so a packet is either sent or retracted, and never both.
  */
 const EMPTY = 0;
 const SENDING = -1;
