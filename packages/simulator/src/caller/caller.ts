@@ -94,7 +94,7 @@ export class Caller {
           // A real gateway would by now have played the audio that this process's stall held up.
           playout.clear(performance.now() + this.#behindMs);
         },
-        play: (audio) => playout.play(audio, performance.now()),
+        play: (audio, unreadMs) => playout.play(audio, performance.now(), unreadMs),
         mark: (reached) => playout.mark(reached, performance.now()),
         clear: () => {
           this.clears++;

@@ -14,6 +14,9 @@ class FrameClock {
   readonly #phases = Array.from({ length: CALLER_FRAME_MS }, () => new Set<Tick>());
   #timer: NodeJS.Timeout | undefined;
   #dueMs = 0;
+  /** When the timer last ran, and the time before. The event loop has read its sockets since the earlier one. */
+  #ranAtMs = 0;
+  #ranBeforeMs = 0;
 
   /** Calls `tick` every 20 ms until the returned function is called. */
   join(tick: Tick): () => void {
@@ -22,7 +25,7 @@ class FrameClock {
     const phase = emptiest[Math.floor(Math.random() * emptiest.length)] as Set<Tick>;
     phase.add(tick);
     if (!this.#timer) {
-      this.#dueMs = Math.ceil(performance.now());
+      this.#dueMs = this.#ranAtMs = this.#ranBeforeMs = Math.ceil(performance.now());
       this.#timer = setInterval(() => this.#catchUp(), 1);
     }
     return () => {
@@ -33,8 +36,16 @@ class FrameClock {
     };
   }
 
+  /** How long a packet that is read now may have waited for this process, if that is more than a frame. */
+  stalledMs(nowMs: number): number {
+    const unreadMs = this.#timer ? nowMs - this.#ranBeforeMs : 0;
+    return unreadMs > CALLER_FRAME_MS ? unreadMs : 0;
+  }
+
   #catchUp(): void {
-    for (const untilMs = performance.now(); this.#dueMs <= untilMs; this.#dueMs++) {
+    this.#ranBeforeMs = this.#ranAtMs;
+    this.#ranAtMs = performance.now();
+    for (; this.#dueMs <= this.#ranAtMs; this.#dueMs++) {
       const phase = this.#phases[this.#dueMs % CALLER_FRAME_MS];
       if (!phase?.size) continue;
       const nowMs = performance.now();

@@ -18,7 +18,7 @@ export interface Handset {
   connected(): void;
   /** The media stream is gone, with whatever it had buffered. The call may yet reconnect. */
   disconnected(): void;
-  play(audio: Uint8Array): void;
+  play(audio: Uint8Array, unreadMs?: number): void;
   /** Calls back once the audio queued so far has been played or cleared. */
   mark(reached: () => void): void;
   clear(): void;

@@ -30,9 +30,10 @@ export class PlayoutBuffer {
     this.#recorded = record ? [] : undefined;
   }
 
-  play(audio: Uint8Array, nowMs: number): void {
+  /** The audio may have come `unreadMs` ago, so that much of a gap is not the far end's. */
+  play(audio: Uint8Array, nowMs: number, unreadMs = 0): void {
     const atMs = Math.max(nowMs, this.playsUntilMs);
-    this.#gapMs = Math.max(this.#gapMs, atMs - this.playsUntilMs);
+    this.#gapMs = Math.max(this.#gapMs, atMs - this.playsUntilMs - unreadMs);
     this.playsUntilMs = atMs + durationMs(TELEPHONE, audio.length);
     this.#recorded?.push({ atMs, audio });
 
