@@ -93,7 +93,7 @@ function saturatedAdmission(measuresCap) {
       void admission.admit({ call: { id }, via: 'webhook', begun: false, ...request }).then((d) => decisions.push(d));
     }
   };
-  return { admission, offer, count: (decision) => decisions.filter((each) => each === decision).length };
+  return { admission, fleet, offer, count: (decision) => decisions.filter((each) => each === decision).length };
 }
 
 test('in a burst, callers ring for up to 2 s, the rest are refused at once, and a call under way never waits', async () => {
@@ -106,6 +106,19 @@ test('in a burst, callers ring for up to 2 s, the rest are refused at once, and 
   expect(count('here')).toBe(5);
   await jest.advanceTimersByTimeAsync(2000);
   expect(count('here')).toBe(11);
+});
+
+test('near the cap fewer callers ring, so that none is refused late when the cap falls a little', async () => {
+  const { fleet, offer, count } = saturatedAdmission(true);
+  fleet.callsPerWorker = 10;
+  for (let call = 0; call < 10; call++) {
+    offer(1, { call: { id: `call ${call}` } });
+    await jest.advanceTimersByTimeAsync(0);
+  }
+  expect([count('here'), count('full')]).toEqual([4, 3]);
+  fleet.callsPerWorker = 7;
+  await jest.advanceTimersByTimeAsync(MAX_WAIT_MS);
+  expect([count('here'), count('full')]).toEqual([7, 3]);
 });
 
 test('under a cap that the config sets, no call waits or is refused', async () => {

@@ -123,7 +123,7 @@ export class Admission {
     const reserved = this.#reservations.has(call.id);
     // A caller who is still hearing it ring can wait a little. The dialler paces its own calls.
     const paced = this.#fleet.generation.measuresCap && !begun && !reserved && (via === 'webhook' || via === 'direct');
-    const here = mustStay || reserved || (this.freeSeats > 0 && !(paced && this.pacer.isFull(this.#checkingLimits)));
+    const here = mustStay || reserved || (paced ? this.#mayRing : this.freeSeats > 0);
     if (here) this.reserve(call.id);
     else if (!peerHasRoom) return this.#draining ? 'draining' : 'full';
     // A webhook's answer can name the other node, so the cluster's limits apply to that call too.
@@ -193,6 +193,11 @@ export class Admission {
   release(callId: string): void {
     clearTimeout(this.#reservations.get(callId));
     this.#reservations.delete(callId);
+  }
+
+  /** Each caller who waits holds a second seat, so that a cap which falls meanwhile seldom refuses one after the wait. */
+  get #mayRing(): boolean {
+    return this.freeSeats > this.pacer.waiting && !this.pacer.isFull(this.#checkingLimits);
   }
 
   get #peerHasRoom(): boolean {

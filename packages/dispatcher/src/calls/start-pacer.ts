@@ -31,6 +31,10 @@ export class StartPacer {
   readonly #waiting: { readonly start: () => void; readonly deadline: number }[] = [];
   #timer: NodeJS.Timeout | undefined;
 
+  get waiting(): number {
+    return this.#waiting.length;
+  }
+
   /** Whether one more call would have to wait too long, behind the queue and `others` that are about to join it. */
   isFull(others = 0): boolean {
     return ((this.#waiting.length + others) * 1000) / this.#perSecond >= MAX_WAIT_MS;
