@@ -30,6 +30,8 @@ export const MAX_STEP_CHARACTERS = 1000;
 /** A caller who speaks this soon into a reply cannot be answering it, and is going on with their own turn. */
 const REACTION_MS = 1000;
 const MAX_PAUSE_MS = 2500;
+/** A caller who begins this close to the end of a line has heard it. The start of speech is known only to a VAD window. */
+const LAST_SOUND_MS = 64;
 /** A line that follows the last after this long, with no cause in between, was brought on by the caller's silence. */
 const UNPROMPTED_MS = 2000;
 const CAUSES: readonly CallEvent['type'][] = ['tool_finished', 'warm_transfer', 'handed_off', 'error', 'moved'];
@@ -60,7 +62,7 @@ function spokenStep(event: EventOf<'caller_said'>, before: readonly CallEvent[])
   if (!clipMs) return wasCut ? { interrupt: text } : { say: text };
 
   const [startMs] = clipMs;
-  const heardOut = line?.type === 'agent_said' && !line.interrupted && endOf(line) <= startMs;
+  const heardOut = line?.type === 'agent_said' && !line.interrupted && endOf(line) - LAST_SOUND_MS <= startMs;
   if (previous?.type === 'caller_said' && previous.speech && !asksForKeys && !heardOut) {
     const pause = delay(endOf(previous), startMs);
     const intoReplyMs = sound ? startMs - startOf(sound) : -1;

@@ -10,7 +10,7 @@ export interface StereoRecording {
 
 export type Clip = readonly [startMs: number, endMs: number];
 
-/** A record knows the start of speech only from the VAD, which notices it late, so this much is played before it. */
+/** A record knows the start of speech only from the VAD, which misses a soft beginning, so this much is played before it. */
 const LEAD_MS = 400;
 const BACKGROUND_FRAMES = 10;
 /** The agent's voice may return as echo for this long. */
