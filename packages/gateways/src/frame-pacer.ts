@@ -25,7 +25,7 @@ export interface FrameSink {
 
 /**
  * The playout buffer for a gateway that has none: one frame every 20 ms, silence when there is nothing to say. A sink
- * that queues frames gets them early. They are taken back when what is to be played changes, so queueing adds no delay.
+ * that queues frames gets them early. They are taken back when what is to be played changes, so queueing does not delay a reply.
  */
 export class FramePacer {
   readonly #sink: FrameSink;

@@ -195,7 +195,7 @@ export class Admission {
     this.#reservations.delete(callId);
   }
 
-  /** Each caller who waits holds a second seat, so that a cap which falls meanwhile seldom refuses one after the wait. */
+  /** A seat stays free for each caller who waits, so that a cap which falls meanwhile seldom refuses one after the wait. */
   get #mayRing(): boolean {
     return this.freeSeats > this.pacer.waiting && !this.pacer.isFull(this.#checkingLimits);
   }

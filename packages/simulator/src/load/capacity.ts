@@ -86,8 +86,9 @@ export async function searchCapacity(measure: Measure, search: Search): Promise<
     calls > passed && calls < (failure?.calls ?? maxCalls + 1);
   ) {
     let result = await measure(calls, hopeless);
-    // One stall of the harness says nothing of the server, and must not end the search.
-    if (result.harness.bottleneck && !signal?.aborted) result = await measure(calls, hopeless);
+    // One stall of the harness says nothing of the server, and must not end the search. Losses would carry over.
+    if (result.harness.bottleneck && lossesIn(result).length === 0 && !signal?.aborted)
+      result = await measure(calls, hopeless);
     if (signal?.aborted) return { calls: passed, limitedBy: 'search', baselineMs, levels: inOrder(levels) };
     baselineMs ??= judgedTimes(result)?.p95;
     // One call sets the baseline, so the response time of that level is not judged.
