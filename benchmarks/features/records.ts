@@ -23,6 +23,9 @@ const REPORTS = {
   'A comparison of variants': `/v1/agents/${AGENT}/variants/comparison`,
 };
 
+const linesIn = (folder: string, name: string) =>
+  readFileSync(join(folder, name), 'latin1').split(name.endsWith('csv') ? '\r\n' : '\n').length - 1;
+
 /** Resolves to one of the records. */
 async function fillStore(dataDir: string, count: number) {
   const database = await Database.open({ dataDir });
@@ -45,15 +48,13 @@ export async function timeRecords(own, report: Report): Promise<void> {
     const input = `${count} records`;
     const time = async (what: string, ...args: string[]) =>
       report(what, input, await timed(() => trunkline(folder, 'records', ...args)));
-    const linesIn = (name: string) =>
-      readFileSync(join(folder, name), 'latin1').split(name.endsWith('csv') ? '\r\n' : '\n').length - 1;
     for (const [what, path] of Object.entries(REPORTS))
       report(what, input, await medianMs(5, () => request(server, 'GET', path)));
     await time('records export, as JSON Lines', 'export', '-o', 'all.jsonl');
-    expectCount('lines', linesIn('all.jsonl'), count);
+    expectCount('lines', linesIn(folder, 'all.jsonl'), count);
     await time('records export, as CSV', 'export', '-o', 'all.csv');
     await time('records export, three columns', 'export', '-o', 'few.csv', '--columns', 'id,from,outcome.reason');
-    for (const name of ['all.csv', 'few.csv']) expectCount('rows', linesIn(name), count + 1);
+    for (const name of ['all.csv', 'few.csv']) expectCount('rows', linesIn(folder, name), count + 1);
     await time('records save-test', 'save-test', id);
     await time('records erase', 'erase', from);
   }
@@ -71,7 +72,7 @@ export async function timeUpgrade(own, report: Report): Promise<void> {
       await until(() => server.output.includes('has been imported'), 300_000);
     });
     await trunkline(folder, 'records', 'export', '-o', 'all.jsonl');
-    expectCount('lines', readFileSync(join(folder, 'all.jsonl'), 'latin1').split('\n').length - 1, count);
+    expectCount('lines', linesIn(folder, 'all.jsonl'), count);
     report('serve, with the import of records.db', `${count} records`, ms);
   }
 }

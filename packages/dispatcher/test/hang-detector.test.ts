@@ -32,6 +32,8 @@ test('each message starts the count again', () => {
 
 test('reads a real process', () => {
   expect(readProcessStat(process.pid, process.pid)).toEqual(
-    process.platform === 'linux' ? expect.objectContaining({ runnable: true, parent: process.ppid }) : undefined,
+    process.platform === 'linux'
+      ? expect.objectContaining({ runnable: true, cpuMs: expect.any(Number), parent: process.ppid })
+      : undefined,
   );
 });

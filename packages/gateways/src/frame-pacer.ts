@@ -11,6 +11,9 @@ const AHEAD = { min: 2, refillAt: 10, max: 15 };
 /** The frames that wait in the sink may have to be made again, as may a burst that is about to leave. */
 const KEPT_FRAMES = AHEAD.max + MAX_BURST_FRAMES;
 
+/** How many frames are still to leave after `now`, if the next to be made is due at `dueAt`. */
+const framesAhead = (dueAt: number, now: number) => (dueAt - now) / PACKET_MS - 1;
+
 export interface FrameSink {
   /** `audio` is valid only until this returns. `dueAt` is on the clock of `tick`. */
   frame(audio: Uint8Array, dueAt: number): void;
@@ -25,7 +28,8 @@ export interface FrameSink {
 
 /**
  * The playout buffer for a gateway that has none: one frame every 20 ms, silence when there is nothing to say. A sink
- * that queues frames gets them early. They are taken back when what is to be played changes, so queueing does not delay a reply.
+ * that queues frames gets them early. They are taken back when what is to be played changes, so queueing does not
+ * delay a reply.
  */
 export class FramePacer {
   readonly #sink: FrameSink;
@@ -102,7 +106,7 @@ export class FramePacer {
       this.#dueAt += (due - MAX_BURST_FRAMES) * PACKET_MS;
     }
     for (let left = Math.min(due, MAX_BURST_FRAMES); left > 0; left--) this.#sendFrame();
-    if (this.#dueAt - now <= (AHEAD.refillAt + 1) * PACKET_MS) this.fill();
+    if (framesAhead(this.#dueAt, now) <= AHEAD.refillAt) this.fill();
     while (this.#marks[0] && this.#marks[0].atFrame <= this.#frames - this.#ahead) {
       const { name } = this.#marks[0];
       this.#marks.shift();
@@ -118,7 +122,7 @@ export class FramePacer {
     const now = this.#sink.queueTime?.();
     // After a stall, the next tick must first skip the frames whose time has passed.
     if (now === undefined || this.#dueAt === undefined || now - this.#dueAt >= MAX_BURST_FRAMES * PACKET_MS) return;
-    for (let ahead = (this.#dueAt - now) / PACKET_MS - 1; ahead < AHEAD.max; ahead++) {
+    for (let ahead = framesAhead(this.#dueAt, now); ahead < AHEAD.max; ahead++) {
       const whole = this.#audio.end - this.#position >= this.#silence.length;
       if (!whole && ahead >= Math.max(paddedTo, this.#padded / 2)) return;
       this.#sendFrame();
@@ -128,7 +132,7 @@ export class FramePacer {
   /** How many frames wait in the sink. */
   get #ahead(): number {
     const now = this.#sink.queueTime?.();
-    return now === undefined ? 0 : Math.max(0, ((this.#dueAt ?? now) - now) / PACKET_MS - 1);
+    return now === undefined ? 0 : Math.max(0, framesAhead(this.#dueAt ?? now, now));
   }
 
   #sendFrame(): void {

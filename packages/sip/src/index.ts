@@ -17,7 +17,7 @@ export { createRtpSocket, RtpPorts } from './rtp/ports.ts';
 export { RtpReceiver } from './rtp/receiver.ts';
 export { type RtpPeer, RtpSocket } from './rtp/rtp-socket.ts';
 export { RtpSender } from './rtp/sender.ts';
-export { type PacketQueue, RtpSession, type RtpSessionState, type RtpWire } from './rtp/session.ts';
+export { RtpSession, type RtpSessionState, type RtpWire } from './rtp/session.ts';
 export type { QualityTotals } from './rtp/statistics.ts';
 export { bridge, redirectToPeer } from './signalling/bridge.ts';
 export type { SipCall, SipCallState } from './signalling/call.ts';

@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { backoffMs } from '@trunkline/core';
-import type { FromWorker } from '@trunkline/protocol';
-import { readProcessStat } from '@trunkline/protocol';
+import { type FromWorker, readProcessStat } from '@trunkline/protocol';
 import type { Logger } from 'pino';
 import type { Generation } from '../generation.ts';
 import { CallCap } from './call-cap.ts';
