@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { Database } from '@trunkline/database';
 import { dialTwilio } from '@trunkline/simulator';
 import { AUTH_TOKEN, CLI, isRunning, startCluster } from './support/cluster.ts';
 import { startPostgres } from './support/postgres.ts';
@@ -23,7 +24,21 @@ async function startOnSmallDisk(own, { config, ...options } = {}) {
   return { ...rig, disk, settings, receiver, delivered };
 }
 
+const filesIn = (folder) => (existsSync(folder) ? readdirSync(folder) : []);
 const untilReady = (cluster) => until(async () => (await readiness(cluster)) === 'ready');
+
+/** SQLite reuses a checkpointed write-ahead log, which needs no free space, so that log is emptied too. */
+async function fillLeavingNoRoomInLog(disk) {
+  const database = await Database.open({ dataDir: disk.path });
+  await until(async () => {
+    await disk.free();
+    await database.scrub();
+    await disk.fill();
+    const spooled = ['outbox', 'audit'].flatMap((name) => filesIn(join(disk.path, name)));
+    return statSync(join(disk.path, 'records.db-wal')).size === 0 && spooled.length === 0;
+  });
+  await database.close();
+}
 
 async function untilAllArrive({ cluster, delivered }, ids) {
   await until(
@@ -200,9 +215,7 @@ scenario('a webhook whose outcome cannot be stored is not sent again', async (ow
   receiver.respond = (response) => held.push(response);
   const ids = await placeShortCalls(own, cluster, 3);
   await until(() => held.length === 3);
-  // SQLite reuses a checkpointed write-ahead log, which needs no free space. Deleting a record empties that log.
-  expect((await cluster.request('DELETE', `/v1/records/${ids[0]}`)).status).toBe(204);
-  await disk.fill();
+  await fillLeavingNoRoomInLog(disk);
   for (const response of held) response.end();
   await cluster.untilMetric('trunkline_records_problem{kind="database"', 1);
   await disk.free();
