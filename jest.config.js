@@ -35,6 +35,8 @@ const ALONE = system(
   'sip-sipp',
   'sip-tls',
 );
+/** Minutes of `npm install`, which takes only the CPU that other suites leave. */
+const INSTALL = system('git-install');
 /** Unit tests that hold calls on the real clock. */
 const SIMULATOR = `${root}/packages/simulator/test/**/*.test.ts`;
 /** Unit tests that hold no call, and mostly wait for Redis, a database or a retry. */
@@ -51,9 +53,10 @@ export default {
   projects: [
     project('unit', '<rootDir>/{apps,packages}/*/test/**/*.test.ts', `!${SIMULATOR}`, `!${STORES}`),
     project('heavy', HEAVY),
-    project('timed', SYSTEM, SIMULATOR, `!${HEAVY}`, `!${ALONE}`),
+    project('timed', SYSTEM, SIMULATOR, `!${HEAVY}`, `!${ALONE}`, `!${INSTALL}`),
     project('alone', ALONE),
     project('stores', STORES),
+    project('install', INSTALL),
     // `npm test` leaves these out: each needs something that a build machine lacks.
     project('optional', '<rootDir>/test/optional/*.test.ts'),
   ],

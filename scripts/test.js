@@ -10,7 +10,7 @@ const PHASES = [
   [{ projects: ['timed'], workers: 2 }],
   [
     { projects: ['alone'], workers: 1 },
-    { projects: ['stores'], workers: 1 },
+    { projects: ['stores', 'install'], workers: 1 },
   ],
 ];
 
