@@ -43,7 +43,8 @@ test('a second final transcript after the turn was taken joins it, and one reply
   expect(call.history).toEqual([user('A table please. For two.'), agent('You said A table please. For two.')]);
 });
 
-test.each([60, 250, 900])(
+// The last is how long a backup STT takes when the first hangs.
+test.each([60, 250, 900, 1300])(
   'the newest words are answered without delay when they trail the speech by %i ms',
   async (ms) => {
     const call = new FakeCall();

@@ -14,8 +14,11 @@ import { PauseWatcher } from './pause-watcher.ts';
 import { greetingIsPlaying, openQuestion } from './questions.ts';
 import { MAX_TURN_CHARACTERS, TurnWords } from './turn-words.ts';
 
-/** How long a final transcript is awaited: from a service that streams words, and from one that does not. */
-const FINAL_WAIT_MS = { streaming: 1000, batch: 3000 };
+/**
+ * How long a final transcript is awaited: from a service that streams words, from one whose words stopped before the
+ * speech did, and from one that does not stream. The second may have hung, and its backup is only asked after a second.
+ */
+const FINAL_WAIT_MS = { streaming: 1000, behind: 1600, batch: 3000 };
 /** A service that ends turns is given this long after its own time-out, for its message to arrive. */
 const SERVICE_GRACE_MS = 500;
 /** A sound that brings no new words for this long is background. */
@@ -255,7 +258,8 @@ export class TurnDetector {
     // A paused reply does not wait for the service to end a back-channel.
     const heldMs = this.needsAnswer ? this.#heldMs : undefined;
     if (heldMs === undefined && input.settled && !this.words.interim) return true;
-    const waitMs = input.streamsWords ? FINAL_WAIT_MS.streaming : FINAL_WAIT_MS.batch;
+    const behind = this.needsAnswer && this.words.interim !== '' && !input.upToDate;
+    const waitMs = input.streamsWords ? FINAL_WAIT_MS[behind ? 'behind' : 'streaming'] : FINAL_WAIT_MS.batch;
     return now - Math.max(input.voice.endedAt, this.#wordsAt) > Math.max(waitMs, (heldMs ?? 0) + SERVICE_GRACE_MS);
   }
 
