@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { encode, TELEPHONE } from '@trunkline/audio';
-import { FakeCall } from '../src/testing/index.ts';
+import { FakeCall, fakeAudioWork } from '../src/testing/index.ts';
 
 const GREETING = 'Hello, this is the clinic. This call is recorded.';
 const MESSAGE = 'Please call us back.';
@@ -103,4 +103,64 @@ test('a person who says hello after a tone is greeted', async () => {
   await call.sound(500);
   await call.until(() => call.said.length > 0);
   expect([verdicts(call), call.said]).toEqual([['person'], [GREETING]]);
+});
+
+/** A call whose VAD gives no result between `stall` and `catchUp`. */
+function dialledWithSlowVad() {
+  let held;
+  const audio = {
+    ...fakeAudioWork,
+    detectVoice: (format, onWindow, onError) =>
+      fakeAudioWork.detectVoice(
+        format,
+        (...window) => (held ? held.push(() => onWindow(...window)) : onWindow(...window)),
+        onError,
+      ),
+  };
+  const settings = { greeting: GREETING, voicemail: { message: MESSAGE } };
+  return Object.assign(new FakeCall({ settings, call: { direction: 'outbound' }, audio }), {
+    stall: () => (held = []),
+    catchUp() {
+      for (const deliver of held) deliver();
+      held = undefined;
+    },
+  });
+}
+
+test('a mailbox is not taken for a person when the VAD starts late', async () => {
+  const call = dialledWithSlowVad();
+  call.stall();
+  await call.sound(900);
+  call.catchUp();
+  await call.sound(1400);
+  await call.wait(1000);
+  await beep(call);
+  await call.until(() => call.ending);
+  expect(verdicts(call)).toEqual(['voicemail']);
+});
+
+test('a beep is not taken for speech when the VAD reports it late', async () => {
+  const call = dialledWithSlowVad();
+  await call.sound(3000);
+  await call.wait(500);
+  call.stall();
+  await beep(call);
+  await call.wait(400);
+  call.catchUp();
+  await call.until(() => verdicts(call).length > 0);
+  expect(verdicts(call)).toEqual(['voicemail']);
+});
+
+test('a late beep corrects the verdict even if the VAD reports it late', async () => {
+  const call = dialledWithSlowVad();
+  await call.sound(1000);
+  await call.wait(900);
+  await call.say('I cannot come to the phone, so please leave a message.');
+  await call.wait(500);
+  call.stall();
+  await beep(call);
+  await call.wait(500);
+  call.catchUp();
+  await call.wait(1000);
+  expect(verdicts(call)).toEqual(['person', 'voicemail']);
 });

@@ -367,13 +367,13 @@ export class AudioInput {
     const caller = this.#callerProbability(level, probability, at);
     const leadInMs = this.#role === 'sts' ? 0 : this.#foreground.leadInMs;
     const began = voice.window(caller, level, this.#agent.turnTaking.speechThreshold, at, leadInMs);
-    if (this.#role === 'sts') {
-      if (voice.speaking && this.settled) this.#setUnanswered(voice.startMs);
-      return;
-    }
     if (voice.speaking) {
       this.spoken.to = this.#windowAt - (this.#heardMs - voice.positionMs);
       if (!wasSpeaking) this.spoken.from = this.spoken.to - (began ? voice.voicedMs : VAD_WINDOW_MS);
+    }
+    if (this.#role === 'sts') {
+      if (voice.speaking && this.settled) this.#setUnanswered(voice.startMs);
+      return;
     }
     // An STT that streams words can hear a caller under the echo, and its transcripts are cleared of the agent's words.
     this.#gate.window(voice, this.#foreground, this.echo.echoing && !this.streamsWords && this.echo.mayReturn(at));

@@ -53,7 +53,7 @@ export class LateBeepWatcher {
     const { input, playout } = this.#context;
     const { speaking, endedAt } = input.voice;
     if (this.#beepedAt !== undefined) {
-      if (endedAt <= this.#beepedAt + TONE_TAIL_MS)
+      if (input.spoken.to <= this.#beepedAt + TONE_TAIL_MS)
         return now - this.#beepedAt >= SILENCE_AFTER_BEEP_MS.announced ? 'voicemail' : undefined;
       this.#beepedAt = undefined;
     }

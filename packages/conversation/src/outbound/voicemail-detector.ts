@@ -1,4 +1,5 @@
-import type { AudioSink, Call, PendingOutput, SessionHost } from '@trunkline/core';
+import { durationMs } from '@trunkline/audio';
+import { type AudioSink, type Call, type PendingOutput, type SessionHost, VAD_WINDOW_MS } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import { VoiceActivity } from '../input/voice-activity.ts';
 import { fillLine } from '../llm/prompt.ts';
@@ -18,6 +19,8 @@ const PAUSE_AFTER_SCREENER_MS = 1200;
 export const SILENCE_AFTER_BEEP_MS = { announced: 600, unannounced: 2000 };
 /** The VAD may take a tone for speech, from the tone's start until this long after its end. */
 export const TONE_TAIL_MS = 200;
+/** A VAD that is further behind has lost some audio, and will not catch up. */
+const MAX_VAD_LAG_MS = 2000;
 export const MAX_DETECTION_MS = 90_000;
 
 export type AnsweredBy = 'person' | 'screener' | 'voicemail';
@@ -32,6 +35,7 @@ export class VoicemailDetector {
   readonly #beeps: BeepDetector;
   readonly #vad: AudioSink;
   readonly #startedAt: number;
+  #heardMs = 0;
   /** When the speech since the latest tone began. */
   #speechFrom: number | undefined;
   #beep: { endedAt: number; silenceMs: number } | undefined;
@@ -43,10 +47,10 @@ export class VoicemailDetector {
     this.#startedAt = clock.now();
     this.#beeps = new BeepDetector(line.input);
     this.#vad = audio.detectVoice(line.input, (probability, level) => {
-      const now = clock.now();
-      this.#voice.window(probability, level, agent.turnTaking.speechThreshold, now);
-      if (!this.#voice.speaking || (this.#beep && now - this.#beep.endedAt < TONE_TAIL_MS)) return;
-      this.#speechFrom ??= now;
+      const at = clock.now() - this.#vadLagMs;
+      this.#voice.window(probability, level, agent.turnTaking.speechThreshold, at);
+      if (!this.#voice.speaking || (this.#beep && at - this.#beep.endedAt < TONE_TAIL_MS)) return;
+      this.#speechFrom ??= at;
       this.#beep = undefined;
     });
   }
@@ -62,6 +66,7 @@ export class VoicemailDetector {
   }
 
   hear(audio: Uint8Array): void {
+    this.#heardMs += durationMs(this.#host.line.input, audio.length);
     this.#vad.write(audio);
     const beepMs = this.#beeps.hear(audio);
     if (beepMs === 0) return;
@@ -77,7 +82,7 @@ export class VoicemailDetector {
     if (now - this.#startedAt > MAX_DETECTION_MS) return 'person';
     if (this.#beeps.beeping) return undefined;
     if (this.#beep) return now - this.#beep.endedAt >= this.#beep.silenceMs ? 'voicemail' : undefined;
-    const pauseMs = now - Math.max(this.#voice.endedAt, this.#startedAt);
+    const pauseMs = now - this.#vadLagMs - Math.max(this.#voice.endedAt, this.#startedAt);
     if (this.chimed && this.longGreeting) return pauseMs >= PAUSE_AFTER_SCREENER_MS ? 'screener' : undefined;
     const short = this.#speechFrom !== undefined && !this.longGreeting;
     return pauseMs >= (short ? PAUSE_AFTER_SHORT_MS : BEEP_WITHIN_MS) ? 'person' : undefined;
@@ -85,6 +90,11 @@ export class VoicemailDetector {
 
   close(): void {
     this.#vad.close();
+  }
+
+  /** Beeps are found as the audio arrives, but the VAD runs in another thread, whose results may come much later. */
+  get #vadLagMs(): number {
+    return Math.min(MAX_VAD_LAG_MS, Math.max(0, this.#heardMs - this.#voice.positionMs - VAD_WINDOW_MS));
   }
 }
 
