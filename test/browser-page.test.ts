@@ -211,7 +211,8 @@ test('the call outlives its worker on the same socket, and a broken socket by re
   await pressCall(page);
   const { id } = await liveCall();
   const moves = async () => (await cluster.get(`/v1/calls/${id}`)).events.flatMap((event) => event.cause ?? []);
-  await bubble('agent', 'Good evening').waitFor();
+  // The caller's one sentence would interrupt the operator's lines.
+  await bubble('agent', 'For what time?').waitFor();
 
   process.kill((await cluster.get('/v1/workers'))[0].pid, 'SIGKILL');
   await until(async () => (await moves()).length === 1);

@@ -69,6 +69,7 @@ test.concurrent(
     const { startMs } = await caller.waitForSound();
     await caller.until((nowMs) => nowMs > startMs + 1000);
     await ask(caller);
+    await until(() => lastHistory(providers).length >= 3);
     const [, heard] = lastHistory(providers);
     expect(caller.clears).toBeGreaterThan(0);
     expect(heard).toMatch(/^This is/);

@@ -12,10 +12,11 @@ async function startTalking(own, config) {
   const receiver = own(await startReceiver());
   const cluster = await startTwoNodes(own, configFor(providers, { records: receiver.config, ...config }));
   const caller = await dial(own, cluster);
+  const answeredMs = performance.now();
   await ask(caller);
   const [owner, other] = await cluster.ownerFirst(caller);
   await untilSaid(owner, caller, 'Certainly.');
-  return { providers, receiver, cluster, caller, owner, other };
+  return { providers, receiver, cluster, caller, answeredMs, owner, other };
 }
 
 async function expectResumed({ cluster, caller, other, providers }) {
@@ -159,9 +160,9 @@ test.concurrent(
 test.concurrent(
   'a call that comes back with no checkpoint to be found hears an apology, and is ended',
   withCleanUp(async (own) => {
-    const { cluster, caller, owner, other } = await startTalking(own);
+    const { cluster, caller, answeredMs, owner, other } = await startTalking(own);
     await cluster.redis.stop();
-    await caller.until((nowMs) => nowMs > caller.dialledMs + 4000);
+    await caller.until((nowMs) => nowMs > answeredMs + 4000);
     owner.signalAll('SIGKILL');
     expect((await caller.waitForReply({ timeoutMs: 30_000 })).durationMs).toBeGreaterThan(1000);
     expect(await caller.ended).toEqual({ reason: 'hung_up' });

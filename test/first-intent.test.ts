@@ -8,7 +8,8 @@ const AS_A_FUNCTION = 'export default (config) => ({ ...config, agents: { defaul
 const inferencePid = (cluster) =>
   cluster.pids().find((pid) => readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('inference.js'));
 
-test.concurrent.each([
+// The inference process must be back within a classifier's time limit, so the cases do not share the cores.
+test.each([
   ['a fixed agent', undefined],
   ["an agent function's agent", AS_A_FUNCTION],
 ])(

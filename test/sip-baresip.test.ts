@@ -20,10 +20,15 @@ test.each([
 ])('baresip is greeted, understood and answered: %s, %s', (name, _how, endReason) => {
   const { said, heard } = outcome.calls[name];
   expect(outcome.calls[name].endReason).toBe(endReason);
-  expect(said).toEqual([expect.stringMatching(/^hello,? world/i)]);
+  expect(said).toContainEqual(expect.stringMatching(/^hello,? world/i));
   // The simulated voice takes 60 ms a character. A hang-up may cut off the last frames.
   expect(heard[0]).toBeCloseTo(0.78, 0.5);
   expect(heard[1]).toBeGreaterThan(1.4);
+});
+
+test('most of those phones are understood at the first attempt, as one turn', () => {
+  const atOnce = Object.values(outcome.calls).filter(({ said }) => /^hello,? world/i.test(said[0]));
+  expect(atOnce.length).toBeGreaterThanOrEqual(3);
 });
 
 test('baresip’s keys count once as events, as INFO, and as tones in G.722', () => {

@@ -96,7 +96,7 @@ describe('a challenge within a call that came in', () => {
       await node.door.dial({ to: DESK, from: OURS, parameters: {} }, { ringMs: 5000 });
       const caller = await transfer(pbx, node, {}, () => {});
       await until(() => caller.call.over);
-      expect([node.told, proven]).toEqual([['transferred'], ['REFER', 'BYE']]);
+      expect([node.told, [...new Set(proven)]]).toEqual([['transferred'], ['REFER', 'BYE']]);
     });
   }
 

@@ -18,7 +18,9 @@ const LONG = 'One two three four five six seven eight nine ten. '.repeat(4).trim
 
 function relayConfig(providers, provider, agent = {}) {
   const { tts } = providers.agent;
-  return configFor({ agent: { sts: providers.configs.sts[provider], tts } }, { agent });
+  // A stall of the caller leaves a hole in its question, which the service must not take for its end.
+  const sts = { ...providers.configs.sts[provider], ...(provider === 'openai-realtime' && { silenceMs: 1200 }) };
+  return configFor({ agent: { sts, tts } }, { agent });
 }
 
 /** A busy machine may add the filler while the model connects. */

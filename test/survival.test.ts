@@ -91,7 +91,9 @@ test.concurrent(
     await cluster.untilSpare();
     const caller = await dial(own, cluster);
     await caller.say(syntheticSpeech(600));
-    const { startMs } = await caller.waitForSound();
+    // The first sound of a late reply is an acknowledgement.
+    await until(() => said.some((text) => text.includes('the first')));
+    const startMs = Math.max(performance.now(), (await caller.waitForSound()).startMs);
     await caller.until((nowMs) => nowMs > startMs + 2500);
     await killWorker(cluster);
     await until(async () =>
@@ -200,7 +202,11 @@ test.concurrent(
 test.concurrent(
   'a worker past its memory limit is replaced, and its calls moved',
   withCleanUp(async (own) => {
-    const code = withTool('globalThis.leak = Buffer.alloc(300e6, 1); return "ok";');
+    // All of it at once could block the worker for long enough to count as a hang.
+    const code = withTool(`
+      globalThis.leak = [];
+      while (leak.push(Buffer.alloc(10e6, 1)) < 30) await new Promise(setImmediate);
+      return 'ok';`);
     const { cluster } = await startRig(own, { script: actingScript, code, config: { maxWorkerMemoryMb: 300 } });
     const caller = await dial(own, cluster);
     const [{ pid }] = await cluster.get('/v1/workers');

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdtemp, rm, statfs, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
 const run = promisify(execFile);
@@ -30,8 +31,9 @@ export async function mountSmallDisk(megabytes = 16) {
 
     /** Takes all the free space but `leaveBytes`. */
     async fill(leaveBytes = 0) {
-      // A server's temporary files come and go, so one write may leave a little over.
+      // A server's temporary files come and go, so space may come free a moment after it was all taken.
       for (let pass = 0; pass < 3; pass++) {
+        if (pass > 0) await sleep(250);
         const bytes = Math.max(0, (await freeBytes()) - leaveBytes);
         await writeFile(filler, Buffer.alloc(bytes), { flag: 'a' }).catch((error) => {
           if (error.code !== 'ENOSPC') throw error;

@@ -22,7 +22,9 @@ async function start(command, args, files, readyText) {
 
 export function startKamailio(config, files = {}) {
   const args = (folder) => ['-f', 'kamailio.cfg', '-DD', '-E', '-n', '1', '-N', '1', '-w', folder, '-Y', folder];
-  return start('/usr/sbin/kamailio', args, { 'kamailio.cfg': config, ...files }, 'Listening on');
+  // By default Kamailio waits a minute for a child that does not exit.
+  const quick = config.replace('#!KAMAILIO\n', '$&exit_timeout=1\n');
+  return start('/usr/sbin/kamailio', args, { 'kamailio.cfg': quick, ...files }, 'Listening on');
 }
 
 /** The spans of a recording that are louder than silence, in seconds. */

@@ -33,10 +33,15 @@ request_route {
 `;
 
 /** The opening pause lets the greeting end, even while ten phones start at once. */
-function saying(prompt, sampleRate) {
+function saying(prompt, sampleRate, times = 1) {
   const format = pcm16(sampleRate);
-  return writeWav(format, Buffer.concat([silence(format, 6000), recording(prompt, format), silence(format, 90_000)]));
+  const attempts = Array(times).fill([silence(format, 6000), recording(prompt, format)]);
+  return writeWav(format, Buffer.concat([...attempts.flat(), silence(format, 90_000)]));
 }
+
+/** A phone that stalls in the middle of a word is misheard, so the caller says it again, as a person would. */
+const sayingHello = (sampleRate) => saying('hello-world', sampleRate, 3);
+const isHello = (text) => /^hello,? world/i.test(text);
 
 await withCleanUp(async (keep) => {
   const own = (program) => {
@@ -72,16 +77,22 @@ await withCleanUp(async (keep) => {
   // Nothing listens on the second node's port, so one call in two must fail over.
   own(await startKamailio(PROXY, { 'dispatcher.list': '1 sip:127.0.0.1:5060\n1 sip:127.0.0.1:5062\n' }));
 
-  const hello = saying('hello-world', 8000);
+  const [hello, helloOnce] = [sayingHello(8000), saying('hello-world', 8000)];
   const [callee, desk, manager] = await Promise.all(
-    [5200, 5210, 5220].map((port) => startBaresip({ port, codec: 'PCMU,PCMA', wav: hello }).then(own)),
+    [5200, 5210, 5220].map((port) =>
+      startBaresip({ port, codec: 'PCMU,PCMA', wav: port === 5200 ? hello : helloOnce }).then(own),
+    ),
   );
   const phones = [];
   const dial = async (uri, options) =>
     own(await startBaresip({ port: 5300 + 10 * phones.push(uri), codec: 'PCMU', wav: hello, uri, ...options }));
   const untilOutput = (phone, text) => until(() => phone.output.includes(text), 60_000);
   const untilAnswered = (id) =>
-    until(async () => spoken(await cluster.get(`/v1/calls/${id}`), 'agent_said').length >= 2, 60_000);
+    until(async () => {
+      const call = await cluster.get(`/v1/calls/${id}`);
+      const said = spoken(call, 'caller_said');
+      return spoken(call, 'agent_said').length >= 2 && (said.some(isHello) || said.length >= 3);
+    }, 60_000);
 
   async function converse(called, phone, afterwards = untilAnswered) {
     let id;
@@ -97,7 +108,7 @@ await withCleanUp(async (keep) => {
     direct: async () => converse('1', await dial('sip:1@127.0.0.1')),
     tcp: async () => converse('2', await dial('sip:2@127.0.0.1;transport=tcp', { codec: 'PCMA' })),
     async proxied() {
-      const phone = await dial('sip:3@127.0.0.1:5070', { codec: 'G722/16000', wav: saying('hello-world', 16_000) });
+      const phone = await dial('sip:3@127.0.0.1:5070', { codec: 'G722/16000', wav: sayingHello(16_000) });
       return converse('3', phone, async (id) => {
         await untilAnswered(id);
         await cluster.request('DELETE', `/v1/calls/${id}`);

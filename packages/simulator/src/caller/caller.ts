@@ -229,7 +229,8 @@ export class Caller {
   #catchUp(): void {
     this.#catchingUp = true;
     const wokeMs = performance.now();
-    this.#stall = { lengthMs: wokeMs - this.#tickedMs, endMs: wokeMs };
+    const earlierMs = wokeMs - this.#stall.endMs < STALL_LINGERS_MS ? this.#stall.lengthMs : 0;
+    this.#stall = { lengthMs: Math.max(earlierMs, wokeMs - this.#tickedMs), endMs: wokeMs };
     setImmediate(() => {
       this.#catchingUp = false;
       this.#checkWaits(wokeMs);
