@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { cpus } from 'node:os';
+import { readdirSync, readFileSync } from 'node:fs';
+import { constants, cpus, setPriority } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 
 function allowedCores(): number[] {
@@ -24,8 +24,10 @@ function pin(pid: number, core: number | undefined): void {
 /** Moves this process, and whatever it starts from now on, off the server's core. */
 export function pinHarness(): void {
   pin(process.pid, harnessCore);
-  // On one core, the collector's pauses would make callers' frames late.
+  // On one core, the collector's pauses and V8's other threads would make callers' frames late.
   setFlagsFromString('--no-parallel-scavenge --heap-growing-percent=400');
+  for (const thread of readdirSync('/proc/self/task').map(Number))
+    if (thread !== process.pid) setPriority(thread, constants.priority.PRIORITY_LOW);
 }
 
 export function pinToServerCore(pid: number): void {
