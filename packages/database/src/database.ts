@@ -7,6 +7,7 @@ import { SqliteFile } from './sqlite/file.ts';
 import { databasePath } from './sqlite/integrity.ts';
 
 const PAGE_ROWS = 200;
+const DEADLOCK_DETECTED = '40P01';
 
 export interface DatabaseOptions {
   readonly dataDir: string;
@@ -62,6 +63,17 @@ export class Database {
    */
   transaction<Result>(work: (db: Connection) => Promise<Result>): Promise<Result> {
     return this.query((db) => db.transaction().execute(work));
+  }
+
+  /** As `transaction`, for `work` that may run again. PostgreSQL ends a deadlock by undoing one side, and the other goes on. */
+  async retryingTransaction<Result>(work: (db: Connection) => Promise<Result>): Promise<Result> {
+    for (;;) {
+      try {
+        return await this.transaction(work);
+      } catch (error) {
+        if (Object(error).code !== DEADLOCK_DETECTED) throw error;
+      }
+    }
   }
 
   /** Reads a whole table in pages, in the order of `key`, which must be a unique column of text. */

@@ -3,6 +3,7 @@ import { keys } from '@trunkline/cluster/keys';
 import type { RedisLink } from '@trunkline/cluster/redis';
 import type { Database, Tables } from '@trunkline/database';
 import type { Job } from '../jobs/job.ts';
+import { storeBatches } from '../store/batches.ts';
 import type { Changes, RecordStore } from '../store/record-store.ts';
 import { unpack } from '../store/stored-record.ts';
 
@@ -14,10 +15,7 @@ function changesOf({ key, callId, version, endedAt, body }: Omit<Tables['entries
   return body ? { jobs: [unpack<Job>(body)] } : {};
 }
 
-/** Moves the entries of a `records.db` into the store, newest first. The store may be that same file. */
-export async function importEntries(file: Database, store: RecordStore, keepSource: boolean): Promise<void> {
-  const tables = await file.query((db) => db.introspection.getTables());
-  if (!tables.some(({ name }) => name === 'entries')) return;
+async function* newestFirst(file: Database) {
   for (let below = Number.MAX_SAFE_INTEGER; ; ) {
     const rows = await file.query((db) =>
       db
@@ -28,11 +26,22 @@ export async function importEntries(file: Database, store: RecordStore, keepSour
         .limit(BATCH)
         .execute(),
     );
-    if (rows.length === 0) break;
-    await store.write(...rows.map(changesOf));
-    below = rows.at(-1)?.rowid ?? 0;
-    if (!keepSource) await file.query((db) => db.deleteFrom('entries').where('rowid', '>=', below).execute());
+    const last = rows.at(-1);
+    if (!last) return;
+    yield rows;
+    below = last.rowid;
   }
+}
+
+/** Moves the entries of a `records.db` into the store, newest first. The store may be that same file. */
+export async function importEntries(file: Database, store: RecordStore, keepSource: boolean): Promise<void> {
+  const tables = await file.query((db) => db.introspection.getTables());
+  if (!tables.some(({ name }) => name === 'entries')) return;
+  await storeBatches(newestFirst(file), async (rows) => {
+    await store.write(...rows.map(changesOf));
+    const stored = rows.map(({ rowid }) => rowid);
+    if (!keepSource) await file.query((db) => db.deleteFrom('entries').where('rowid', 'in', stored).execute());
+  });
   if (!keepSource) await file.query((db) => db.schema.dropTable('entries').ifExists().execute());
 }
 

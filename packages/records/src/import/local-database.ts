@@ -2,11 +2,34 @@ import { existsSync } from 'node:fs';
 import { rename, rm, stat, utimes } from 'node:fs/promises';
 import type { Log } from '@trunkline/core';
 import { Database, databasePath } from '@trunkline/database';
+import { storeBatches } from '../store/batches.ts';
 import { jobOf } from '../store/job-store.ts';
 import type { RecordStore } from '../store/record-store.ts';
 import { importEntries } from './format-1.ts';
 
+const BATCH = 200;
+
 const importedPath = (dataDir: string) => `${databasePath(dataDir)}.imported`;
+
+/** Calls that ended together change the same few rows of totals, where a batch in the order of ids would change thousands. */
+async function* inOrderOfTime(file: Database) {
+  for (let after = { endedAt: -1, id: '' }; ; ) {
+    const rows = await file.query((db) =>
+      db
+        .selectFrom('records')
+        .selectAll()
+        .where(({ eb, refTuple, tuple }) => eb(refTuple('endedAt', 'id'), '>', tuple(after.endedAt, after.id)))
+        .orderBy('endedAt')
+        .orderBy('id')
+        .limit(BATCH)
+        .execute(),
+    );
+    const last = rows.at(-1);
+    if (!last) return;
+    yield rows;
+    after = last;
+  }
+}
 
 /**
  * Copies a node's `records.db`, of any format, into PostgreSQL, and then renames the file. The newer version of each
@@ -25,7 +48,7 @@ export async function importLocalDatabase(
   const file = await Database.open({ dataDir });
   await importOthers(file);
   await importEntries(file, store, true);
-  for await (const page of file.pages('records', 'id')) await store.write({ records: page });
+  await storeBatches(inOrderOfTime(file), (records) => store.write({ records }));
   for await (const page of file.pages('jobs', 'id')) await store.write({ jobs: page.map(jobOf) });
   await file.close();
   await utimes(path, new Date(), new Date());

@@ -7,11 +7,10 @@ import { messageOf } from '@trunkline/core/errors';
 import { problemWith, StorageError } from '@trunkline/database/problem';
 import { z } from 'zod';
 import { type CallRecord, RECORD_VERSION } from '../record.ts';
+import { BATCHES_AT_ONCE } from '../store/batches.ts';
 import { Outbox } from './outbox.ts';
 
 const BATCH = 250;
-/** While the database stores one batch, this process prepares the next. */
-const BATCHES_AT_ONCE = 3;
 /** A file that is still unfinished after this long belongs to a process that died. */
 const UNFINISHED_MS = 600_000;
 

@@ -35,6 +35,8 @@ export class CallIndex {
       position: positionAt(record.endedAt) + randomInt(POSITIONS_PER_MS / 2),
     }));
     for (let waiting = calls; waiting.length > 0; ) {
+      // In this order, two transactions seldom wait for each other.
+      waiting.sort((a, b) => a.position - b.position);
       const tried = new Map(waiting.map((call) => [call.position, call]));
       const inserted = await db
         .insertInto('calls')

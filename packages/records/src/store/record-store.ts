@@ -55,7 +55,8 @@ export class RecordStore {
     const records = changes.flatMap(({ records = [] }) => records);
     const jobs = changes.flatMap(({ jobs = [] }) => jobs);
     if (records.length + jobs.length === 0) return [];
-    const { written, deletes } = await this.#database.transaction(async (db) => {
+    // Calls that ended in the same millisecond, as in a drain, may want each other's positions.
+    const { written, deletes } = await this.#database.retryingTransaction(async (db) => {
       const latest = latestOfEach(records, ({ version }) => version);
       const unpacked = latest.map((row) => ({
         ...row,
