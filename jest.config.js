@@ -36,7 +36,7 @@ const ALONE = system(
   'sip-tls',
 );
 /** Minutes of `npm install`, which takes only the CPU that other suites leave. */
-const INSTALL = system('git-install');
+const INSTALL = `${root}/test/git-install.test.ts`;
 /** Unit tests that hold calls on the real clock. */
 const SIMULATOR = `${root}/packages/simulator/test/**/*.test.ts`;
 /** Unit tests that hold no call, and mostly wait for Redis, a database or a retry. */
