@@ -230,10 +230,8 @@ test.concurrent(
     await once(own(collector).listen(0, '127.0.0.1'), 'listening');
     const { cluster } = await startRig(own, {
       script: { reply: () => ({ text: 'Certainly.', toolCalls: [{ name: 'bye', arguments: {} }] }) },
-      config: {
-        tracing: { url: `http://127.0.0.1:${collector.address().port}/v1/traces` },
-        agent: { tools: { bye: { builtIn: 'hangUp' } } },
-      },
+      config: { tracing: {}, agent: { tools: { bye: { builtIn: 'hangUp' } } } },
+      files: { '.env': `OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:${collector.address().port}` },
     });
     await ask(await dial(own, cluster));
     await until(() => spans.some(({ name }) => name === 'call'));

@@ -228,10 +228,11 @@ scenario(
     const shared = { redisUrl: redis.url, databaseUrl: own(await startPostgres()).url };
     const providers = own(await startProviders());
     const pbx = own(await startPbx({ username: 'line', password: 'a trunk secret' }));
-    const trunk = { url: pbx.url, username: 'line', password: 'a trunk secret', register: true };
+    const trunk = { url: pbx.url, username: 'line', register: true };
+    const files = { '.env': 'SIP_TRUNK_PASSWORD="a trunk secret"' };
     const config = (sip) => configFor(providers, { gateways: { ...gateways, sip }, agent, ...shared });
     const [first, second] = await Promise.all(
-      [{ port: 0, trunk }, { port: 0 }].map((sip) => startCluster(config(sip)).then(own)),
+      [{ port: 0, trunk }, { port: 0 }].map((sip) => startCluster(config(sip), { files }).then(own)),
     );
     await until(async () => (await first.get('/v1/nodes')).filter(({ freeSeats }) => freeSeats > 0).length === 2);
     await until(() => pbx.registrations.join() === '300');

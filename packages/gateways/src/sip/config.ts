@@ -70,7 +70,7 @@ const trunkSchema = (passwordVariable: string) =>
       error: 'must use TLS, because url does',
     });
 
-export const sipConfig = z.strictObject({
+const sipFields = z.strictObject({
   host: z.string().min(1).optional().describe("The address for SIP and RTP. Default: the node's host."),
   port: port.default(5060).describe('The SIP port, for both UDP and TCP.'),
   advertisedAddress: z
@@ -122,7 +122,24 @@ export const sipConfig = z.strictObject({
     .describe('More trunks, by name, each with the settings of trunk.'),
 });
 
-export type SipConfig = z.output<typeof sipConfig>;
+export type SipConfig = z.output<typeof sipFields>;
+
+function withPassword(trunk: NonNullable<SipConfig['trunk']>, variable: string) {
+  return trunk.username ? { ...trunk, password: trunk.password ?? process.env[variable] } : trunk;
+}
+
+/** The passwords are read as the config is parsed, because the dispatcher, which uses them, never loads `.env`. */
+export const sipConfig = sipFields.overwrite((sip) => ({
+  ...sip,
+  ...(sip.trunk && { trunk: withPassword(sip.trunk, 'SIP_TRUNK_PASSWORD') }),
+  trunks: Object.fromEntries(
+    Object.entries(sip.trunks).map(([name, trunk]) => [
+      name,
+      withPassword(trunk, `SIP_TRUNK_${name.toUpperCase().replaceAll('-', '_')}_PASSWORD`),
+    ]),
+  ),
+}));
+
 export type Trunk = NonNullable<SipConfig['trunk']> & {
   readonly name: string;
   /** Where the trunk stands in the config, for messages. */
@@ -145,11 +162,8 @@ function listTrunks({ trunk, trunks }: SipConfig): Trunk[] {
     ...each,
     name,
     setting: `gateways.sip.trunks.${name}`,
-    password: each.password ?? process.env[`SIP_TRUNK_${name.toUpperCase().replaceAll('-', '_')}_PASSWORD`],
   }));
-  if (!trunk) return named;
-  const password = trunk.password ?? process.env.SIP_TRUNK_PASSWORD;
-  return [{ ...trunk, name: 'default', setting: 'gateways.sip.trunk', password }, ...named];
+  return trunk ? [{ ...trunk, name: 'default', setting: 'gateways.sip.trunk' }, ...named] : named;
 }
 
 function checkEncryption({ srtp, tls }: SipConfig, trunks: readonly Trunk[]): void {
