@@ -173,6 +173,19 @@ describe('the turn model', () => {
     expect(ms).toBeGreaterThanOrEqual(atLeast);
     expect(ms).toBeLessThanOrEqual(atMost);
   });
+
+  const PASSAGE = { source: 'faq.md', heading: 'Parking', text: 'There is a car park.' };
+  test.each([
+    ['its files answer it', { fixed: true, search: async () => [PASSAGE] }, 700, 900],
+    ['its files do not', { fixed: true, search: async () => [] }, 1500, 1700],
+    ["only the user's own search could tell", { search: async () => [PASSAGE] }, 1500, 1700],
+  ])('makes a request that sounds unfinished wait by whether %s', async (_, knowledge, atLeast, atMost) => {
+    const turnModel = { finished: async () => 0.1 };
+    const call = new FakeCall({ agent: { knowledge: { timeoutMs: 1000, ...knowledge }, turnModel } });
+    const ms = await responseMs(call, 'I need somewhere to park.', '');
+    expect(ms).toBeGreaterThanOrEqual(atLeast);
+    expect(ms).toBeLessThanOrEqual(atMost);
+  });
 });
 
 describe('a reply begun on an interim transcript', () => {

@@ -18,7 +18,7 @@ export class EndOfTurn {
   /** What the sound adds to each kind of words, since the final transcript may come later and be of the other kind. */
   #bySound: { readonly statement: number; readonly other: number } | undefined;
   #asking: AbortController | undefined;
-  /** The latest words that were compared with the routes, and whether one of those knows them. */
+  /** The latest words that were compared with the routes and the knowledge, and whether those know them. */
   #request: { readonly text: string; known: boolean } | undefined;
 
   constructor(context: CallContext) {
