@@ -6,6 +6,7 @@ import { timeForms } from './features/forms.ts';
 import { timeKnowledge } from './features/knowledge.ts';
 import { timeLists } from './features/lists.ts';
 import { timeRecords, timeUpgrade } from './features/records.ts';
+import { timeReplay } from './features/replay.ts';
 import { timeScenarios } from './features/scenarios.ts';
 import { startTable } from './support/table.ts';
 
@@ -14,6 +15,7 @@ const PARTS = {
   forms: timeForms,
   knowledge: timeKnowledge,
   scenarios: timeScenarios,
+  replay: timeReplay,
   records: timeRecords,
   upgrade: timeUpgrade,
   lists: timeLists,

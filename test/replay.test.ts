@@ -3,29 +3,9 @@ import { join } from 'node:path';
 import { byteLengthOf, readWav, TELEPHONE, writeWav } from '@trunkline/audio';
 import { expandRecording } from '@trunkline/records/ogg-opus';
 import { syntheticSpeech } from '@trunkline/simulator';
-import { makeFolder, ROOT, runCli } from './support/cluster.ts';
+import { makeFolder, runCli } from './support/cluster.ts';
+import { CUT_OFF_CALL, configWith, ID } from './support/cut-off-call.ts';
 import { configFor, startRig, withCleanUp } from './support/rig.ts';
-
-/**
- * The record and the recording of a call to the first release, with the local voice as its caller. The recording is
- * compressed as it would be in S3.
- */
-const CUT_OFF_CALL = join(ROOT, 'test/cut-off-call');
-const ID = 'c2f8a083-7ddd-4f68-b0b7-f2ed7b94ffd4';
-
-/** With 500 ms, this is the agent that took that call. */
-const configWith = (unfinishedSilenceMs) => `
-agents:
-  default:
-    greeting: Hello, how can I help?
-    llm: none
-    turnTaking: { unfinishedSilenceMs: ${unfinishedSilenceMs} }
-    defaultRoute: again
-    routes:
-      hours: { pattern: open, say: We open at five. }
-      booking: { pattern: table.*people, say: Your table is booked. }
-      again: { say: 'Sorry, I did not understand that. Could you say it again?' }
-`;
 
 test(
   'a recorded call that was cut off becomes a failing test with one command, and passes once the setting is mended',
