@@ -3,7 +3,11 @@
 name: trunkline
 
 x-node: &node
-  build: { context: .., dockerfile: infra/Dockerfile }
+  build:
+    context: ..
+    dockerfile: infra/Dockerfile
+    args:
+      MODELS: ${MODELS:-silero-vad}
   env_file: .env
   environment:
     PUBLIC_URL: ${PUBLIC_URL:?copy .env.example to .env and fill it in}

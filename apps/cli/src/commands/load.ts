@@ -11,7 +11,7 @@ export const loadCommand = withTargetOptions(new Command('load'))
   .option('--duration <seconds>', 'how long to measure, once every call is up', wholeNumber(1, 86_400), 25)
   .option(
     '--ramp <seconds>',
-    'the time over which calls arrive (default: 8.5 s for each 850 calls)',
+    'the time over which calls arrive (default: whole turns of 8.5 s, at up to 25 calls a second)',
     wholeNumber(0, 3600),
   )
   .option('--in <files...>', 'WAV files for the callers to say (default: synthetic babble)')
