@@ -43,7 +43,7 @@ test('a second final transcript after the turn was taken joins it, and one reply
   expect(call.history).toEqual([user('A table please. For two.'), agent('You said A table please. For two.')]);
 });
 
-// The last is how long a backup STT takes when the first hangs.
+// The last delay is how long a backup STT takes when the first STT hangs.
 test.each([60, 250, 900, 1300])(
   'the newest words are answered without delay when they trail the speech by %i ms',
   async (ms) => {
@@ -185,6 +185,26 @@ describe('the turn model', () => {
     const ms = await responseMs(call, 'I need somewhere to park.', '');
     expect(ms).toBeGreaterThanOrEqual(atLeast);
     expect(ms).toBeLessThanOrEqual(atMost);
+  });
+
+  test.each([
+    ['an ordinary sentence', 'I need somewhere to park.', false, true],
+    ['a sentence with digits', 'It begins 4111 and I need to park.', false, false],
+    ['a secret that a form asks for', 'I need somewhere to park.', true, false],
+  ])('searches the knowledge for %s only if it may be kept', async (_, text, secret, searched) => {
+    const questions = [];
+    const search = async ({ question, want }) => {
+      if (want === 'answer') questions.push(question);
+      return [];
+    };
+    const verify = { collect: { phrase: { type: 'text', ask: 'Your pass phrase?' } }, verify: 'find' };
+    const routes = new RouteTable([{ name: 'account', pattern: /account/, ...verify }]);
+    await prepareForms(routes, 'en');
+    const [knowledge, turnModel] = [{ fixed: true, timeoutMs: 1000, search }, { finished: async () => 0.1 }];
+    const call = new FakeCall({ agent: { routes, knowledge, turnModel } });
+    if (secret) await responseMs(call, 'My account.', '').then(() => call.untilQuiet());
+    await responseMs(call, text, '');
+    expect(questions.includes(text)).toBe(searched);
   });
 });
 

@@ -164,3 +164,19 @@ test('a late beep corrects the verdict even if the VAD reports it late', async (
   await call.wait(1000);
   expect(verdicts(call)).toEqual(['person', 'voicemail']);
 });
+
+test.each([
+  ['first', (call) => call.sound(3000)],
+  ['late', (call) => call.sound(1000).then(() => call.wait(900).then(() => call.say('I will just look.')))],
+])('someone who speaks after a %s beep is not hung up on while the VAD is behind', async (_, speak) => {
+  const call = dialledWithSlowVad();
+  await speak(call);
+  await call.wait(500);
+  call.stall();
+  await beep(call);
+  await call.wait(300);
+  await call.sound(700);
+  call.catchUp();
+  await call.wait(3000);
+  expect(verdicts(call)).toEqual(['person']);
+});

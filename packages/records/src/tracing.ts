@@ -9,11 +9,6 @@ import type { CallRecord } from './record.ts';
 const MAX_QUEUED_SPANS = 50_000;
 const EXPORT_TIMEOUT_MS = 5000;
 
-export interface TracingSettings {
-  readonly url?: string;
-  readonly headers?: Record<string, string>;
-}
-
 /**
  * Makes one trace of each call's record, so that a trace is whole however often its call moved, and
  * costs workers nothing. Spans hold no words, numbers or tool arguments.
@@ -21,7 +16,7 @@ export interface TracingSettings {
 export class Tracing {
   readonly #provider: BasicTracerProvider;
 
-  constructor(settings: TracingSettings, nodeId: string) {
+  constructor(settings: { readonly url?: string; readonly headers?: Record<string, string> }, nodeId: string) {
     const exporter = new OTLPTraceExporter({ ...settings, timeoutMillis: EXPORT_TIMEOUT_MS });
     this.#provider = new BasicTracerProvider({
       resource: resourceFromAttributes({

@@ -12,7 +12,6 @@ import { createLog } from '@trunkline/process/log';
 import { closeDatabase, ownProblem, RecordsMonitor, recordPolicyOf } from '@trunkline/records';
 import { buildRecord, OutboxWriter, recordingPath } from '@trunkline/records/outbox';
 import type { RecordingService } from '@trunkline/records/recordings';
-import type { TracingSettings } from '@trunkline/records/tracing';
 import { callerSecrets } from './caller-secrets.ts';
 import { Deployment } from './deployment.ts';
 import { finishUploads } from './finish-uploads.ts';
@@ -79,7 +78,8 @@ export async function runServer(options: ServeOptions): Promise<number> {
   void recordsMonitor.run();
   const recordings = deployer.records.storeNamed<RecordingService>('recordings');
   const runtimeWriter = new RuntimeWriter(dataDir, log);
-  const tracing = settings.tracing && (await startTracing(settings.tracing, config.snapshot.env, nodeId));
+  const tracing =
+    settings.tracing && new (await import('@trunkline/records/tracing')).Tracing(settings.tracing, nodeId);
   const adminToken = settings.admin.token ?? generated.adminToken;
   const store = deployer.records.storeNamed<AccessStore>('access');
   const control = new AccessControl({ ...settings.admin, adminToken, store, dataDir, log });
@@ -163,11 +163,4 @@ export async function runServer(options: ServeOptions): Promise<number> {
       runtimeWriter.remove(),
     ]);
   }
-}
-
-/** OpenTelemetry reads its variables itself, and the dispatcher takes no others from `.env`. */
-async function startTracing(settings: TracingSettings, env: NodeJS.ProcessEnv, nodeId: string) {
-  for (const [name, value] of Object.entries(env)) if (name.startsWith('OTEL_')) process.env[name] ??= value;
-  const { Tracing } = await import('@trunkline/records/tracing');
-  return new Tracing(settings, nodeId);
 }

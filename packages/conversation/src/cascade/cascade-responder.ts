@@ -66,7 +66,11 @@ export class CascadeResponder implements Responder, AudioInputListener {
     this.#context = context;
     this.#input = context.input;
     this.#tools = tools;
-    this.#turns = new TurnDetector(context, () => session.reply?.incomplete === true);
+    this.#turns = new TurnDetector(
+      context,
+      () => session.reply?.incomplete === true,
+      () => this.asksForSecret,
+    );
     this.#generator = new ReplyGenerator(context, tools, localOnly, (turn) => this.#enqueue(turn, this.#answer));
     this.#speculation = new Speculation(context, this.#answer);
     this.#input.listener = this;

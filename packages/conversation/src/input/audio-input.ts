@@ -160,6 +160,10 @@ export class AudioInput {
     return !this.#withheld && !this.settled && this.voice.endMs > positionMs;
   }
 
+  get vadLagMs(): number {
+    return this.voice.lagMs(this.#heardMs);
+  }
+
   /** Why a transcript is late, if the cause is a fault of STT. */
   get delay(): string | undefined {
     return this.#transcriber?.delay;
@@ -362,7 +366,7 @@ export class AudioInput {
     const wasSpeaking = voice.speaking;
     this.#windowAt = this.#host.clock.now();
     // Live windows trail the audio by a tick or two. A window that is further behind belongs to replayed audio.
-    const lagMs = Math.min(Math.max(0, this.#heardMs - voice.positionMs - VAD_WINDOW_MS), VAD_LEAD_MS);
+    const lagMs = Math.min(this.vadLagMs, VAD_LEAD_MS);
     const at = this.#role === 'sts' ? this.#windowAt : this.#windowAt - lagMs;
     const caller = this.#callerProbability(level, probability, at);
     const leadInMs = this.#role === 'sts' ? 0 : this.#foreground.leadInMs;

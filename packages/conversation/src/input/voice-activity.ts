@@ -11,6 +11,8 @@ const FADED = { level: 0.03, threshold: 0.75 };
 const ONSET_WINDOWS = 2;
 /** A gap up to this long does not end a stretch of speech. */
 const GAP_MS = 200;
+/** No decision waits longer than this for a VAD that is behind, so that the caller still hears something. */
+const MAX_LAG_MS = 2000;
 
 /** Turns the VAD's windows into stretches of speech. `Ms` fields count the caller's audio, and `At` is clock time. */
 export class VoiceActivity {
@@ -44,6 +46,11 @@ export class VoiceActivity {
     this.endMs = this.positionMs;
     this.endedAt = at;
     return !continues;
+  }
+
+  /** How far the VAD is behind the `heardMs` of audio that it was given, leaving out the window that is under way. */
+  lagMs(heardMs: number): number {
+    return Math.min(MAX_LAG_MS, Math.max(0, heardMs - this.positionMs - VAD_WINDOW_MS));
   }
 
   /** Treats the present sound as background, such as hold music, until the sound stops. */

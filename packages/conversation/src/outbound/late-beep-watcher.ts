@@ -54,7 +54,7 @@ export class LateBeepWatcher {
     const { speaking, endedAt } = input.voice;
     if (this.#beepedAt !== undefined) {
       if (input.spoken.to <= this.#beepedAt + TONE_TAIL_MS)
-        return now - this.#beepedAt >= SILENCE_AFTER_BEEP_MS.announced ? 'voicemail' : undefined;
+        return now - input.vadLagMs - this.#beepedAt >= SILENCE_AFTER_BEEP_MS.announced ? 'voicemail' : undefined;
       this.#beepedAt = undefined;
     }
     if (speaking) {

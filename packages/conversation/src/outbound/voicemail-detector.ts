@@ -1,5 +1,5 @@
 import { durationMs } from '@trunkline/audio';
-import { type AudioSink, type Call, type PendingOutput, type SessionHost, VAD_WINDOW_MS } from '@trunkline/core';
+import type { AudioSink, Call, PendingOutput, SessionHost } from '@trunkline/core';
 import type { Agent } from '../contracts/agent.ts';
 import { VoiceActivity } from '../input/voice-activity.ts';
 import { fillLine } from '../llm/prompt.ts';
@@ -19,8 +19,6 @@ const PAUSE_AFTER_SCREENER_MS = 1200;
 export const SILENCE_AFTER_BEEP_MS = { announced: 600, unannounced: 2000 };
 /** The VAD may take a tone for speech, from the tone's start until this long after its end. */
 export const TONE_TAIL_MS = 200;
-/** A VAD that is further behind has lost some audio, and will not catch up. */
-const MAX_VAD_LAG_MS = 2000;
 export const MAX_DETECTION_MS = 90_000;
 
 export type AnsweredBy = 'person' | 'screener' | 'voicemail';
@@ -81,8 +79,9 @@ export class VoicemailDetector {
   verdict(now: number): AnsweredBy | undefined {
     if (now - this.#startedAt > MAX_DETECTION_MS) return 'person';
     if (this.#beeps.beeping) return undefined;
-    if (this.#beep) return now - this.#beep.endedAt >= this.#beep.silenceMs ? 'voicemail' : undefined;
-    const pauseMs = now - this.#vadLagMs - Math.max(this.#voice.endedAt, this.#startedAt);
+    const judgedAt = now - this.#vadLagMs;
+    if (this.#beep) return judgedAt - this.#beep.endedAt >= this.#beep.silenceMs ? 'voicemail' : undefined;
+    const pauseMs = judgedAt - Math.max(this.#voice.endedAt, this.#startedAt);
     if (this.chimed && this.longGreeting) return pauseMs >= PAUSE_AFTER_SCREENER_MS ? 'screener' : undefined;
     const short = this.#speechFrom !== undefined && !this.longGreeting;
     return pauseMs >= (short ? PAUSE_AFTER_SHORT_MS : BEEP_WITHIN_MS) ? 'person' : undefined;
@@ -94,7 +93,7 @@ export class VoicemailDetector {
 
   /** Beeps are found as the audio arrives, but the VAD runs in another thread, whose results may come much later. */
   get #vadLagMs(): number {
-    return Math.min(MAX_VAD_LAG_MS, Math.max(0, this.#heardMs - this.#voice.positionMs - VAD_WINDOW_MS));
+    return this.#voice.lagMs(this.#heardMs);
   }
 }
 

@@ -12,6 +12,7 @@ const MODEL_AFTER_MS = 190;
 /** Judges whether a turn is complete: by its words and, where they leave doubt, by its sound as well. */
 export class EndOfTurn {
   readonly #context: CallContext;
+  readonly #asksForSecret: () => boolean;
   #text = '';
   #asked: Expectation | Question | undefined;
   #byWords: Judgement = { confidence: CONFIDENCE.unsure, doubtful: true };
@@ -21,7 +22,8 @@ export class EndOfTurn {
   /** The latest words that were compared with the routes and the knowledge, and whether those know them. */
   #request: { readonly text: string; known: boolean } | undefined;
 
-  constructor(context: CallContext) {
+  constructor(context: CallContext, asksForSecret: () => boolean) {
+    this.#asksForSecret = asksForSecret;
     this.#context = context;
   }
 
@@ -69,6 +71,8 @@ export class EndOfTurn {
   async #askRoutes(text: string, signal: AbortSignal): Promise<void> {
     const request = { text, known: false };
     this.#request = request;
+    // What verifies a caller is shown to no model, and to none of the user's rules.
+    if (this.#asksForSecret()) return;
     // A fault in a rule or in the classifier is reported when the turn is routed.
     request.known = await isKnownRequest(this.#context, text, signal).catch(() => false);
   }

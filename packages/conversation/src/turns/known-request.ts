@@ -1,4 +1,5 @@
 import { languageOf } from '../languages/index.ts';
+import { mayHoldDigits } from '../privacy/number-words.ts';
 import { isConfident } from '../routing/router.ts';
 import type { CallContext } from '../session/context.ts';
 import { completenessOf } from './completeness.ts';
@@ -26,5 +27,7 @@ async function asksForForm({ agent }: CallContext, text: string, signal: AbortSi
 async function hasAnswer({ agent, call }: CallContext, text: string, signal: AbortSignal): Promise<boolean> {
   // Only files are searched, since a user's own search may be remote or paid for.
   if (!agent.knowledge?.fixed) return false;
+  // A search keeps its question in a cache, and a card's number is not masked until the turn is over.
+  if (mayHoldDigits(text)) return false;
   return (await agent.knowledge.search({ question: text, want: 'answer' }, call, signal)).length > 0;
 }

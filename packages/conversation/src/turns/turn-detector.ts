@@ -16,7 +16,8 @@ import { MAX_TURN_CHARACTERS, TurnWords } from './turn-words.ts';
 
 /**
  * How long a final transcript is awaited: from a service that streams words, from one whose words stopped before the
- * speech did, and from one that does not stream. The second may have hung, and its backup is only asked after a second.
+ * speech did, and from one that does not stream. A service whose words stopped early may have hung, and its
+ * backup is not asked until 1 s has passed.
  */
 const FINAL_WAIT_MS = { streaming: 1000, behind: 1600, batch: 3000 };
 /** A service that ends turns is given this long after its own time-out, for its message to arrive. */
@@ -65,12 +66,12 @@ export class TurnDetector {
   /** The silence before a move, until the caller is heard again. */
   #silenceBeforeMoveMs: number | undefined;
 
-  constructor(context: CallContext, agentIsGenerating: () => boolean) {
+  constructor(context: CallContext, agentIsGenerating: () => boolean, asksForSecret: () => boolean) {
     this.#context = context;
     this.#agentIsGenerating = agentIsGenerating;
     this.#input = context.input;
     this.#playout = context.playout;
-    this.#endOfTurn = new EndOfTurn(context);
+    this.#endOfTurn = new EndOfTurn(context, asksForSecret);
     this.#pace = new CallerPace(context.memory);
     this.#pauses = new PauseWatcher(this.#pace);
   }
