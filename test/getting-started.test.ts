@@ -248,5 +248,8 @@ test.concurrent(
       'tool bye': 'call',
     });
     expect(JSON.stringify(spans)).not.toMatch(/Question|Certainly|2025550100/);
+
+    writeFileSync(join(cluster.folder, '.env'), '');
+    expect((await cluster.cli('restart')).stderr).toMatch(/cannot change the OTEL_ variables/);
   }),
 );

@@ -16,6 +16,7 @@ import type { AgentNeeds, NodeSettings } from '@trunkline/sdk/runtime';
 import type { Logger } from 'pino';
 import { InferenceHost } from './inference-host.ts';
 import type { KnowledgeIndexes, ProcessSetup } from './setup.ts';
+import { tracingVariables } from './tracing.ts';
 
 const NEEDS_NEW_DISPATCHER = [
   'host',
@@ -164,6 +165,8 @@ export class Deployment implements Deployer {
     const [before, after] = [withoutCallLimit(this.#first.plan.settings), withoutCallLimit(config.plan.settings)];
     const changed = NEEDS_NEW_DISPATCHER.filter((key) => !isDeepStrictEqual(before[key], after[key]));
     if (changed.length > 0) throw restartRefusal(changed);
+    if (!isDeepStrictEqual(tracingVariables(this.#first), tracingVariables(config)))
+      throw restartRefusal(['the OTEL_ variables in .env']);
     const generation = this.generationOf(config);
     await this.provision(config);
     return generation;

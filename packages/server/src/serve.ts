@@ -21,6 +21,7 @@ import type { Runtime } from './runtime.ts';
 import { RuntimeWriter } from './runtime-writer.ts';
 import { ensureSharedDatabase } from './shared-database.ts';
 import { handleSignals } from './signals.ts';
+import { startTracing } from './tracing.ts';
 import { restartOnEdit } from './watch.ts';
 
 const INTERRUPTED = 130;
@@ -78,8 +79,7 @@ export async function runServer(options: ServeOptions): Promise<number> {
   void recordsMonitor.run();
   const recordings = deployer.records.storeNamed<RecordingService>('recordings');
   const runtimeWriter = new RuntimeWriter(dataDir, log);
-  const tracing =
-    settings.tracing && new (await import('@trunkline/records/tracing')).Tracing(settings.tracing, nodeId);
+  const tracing = await startTracing(config, nodeId);
   const adminToken = settings.admin.token ?? generated.adminToken;
   const store = deployer.records.storeNamed<AccessStore>('access');
   const control = new AccessControl({ ...settings.admin, adminToken, store, dataDir, log });

@@ -11,7 +11,7 @@ const BATCH = 200;
 
 const importedPath = (dataDir: string) => `${databasePath(dataDir)}.imported`;
 
-/** Calls that ended together change the same few rows of totals, where a batch in the order of ids would change thousands. */
+/** Calls that ended together change the same few rows of totals. A batch in the order of ids would change thousands. */
 async function* inOrderOfTime(file: Database) {
   for (let after = { endedAt: -1, id: '' }; ; ) {
     const rows = await file.query((db) =>
